@@ -32,9 +32,9 @@ test-mutations:
 
 FUZZ_TIME ?= 10m
 fuzz:
-	$(GO) test -run '^$$' -fuzz FuzzWhole -fuzztime $(FUZZ_TIME) ./internal/cell
+	$(GO) test -run '^$$' -fuzz FuzzWhole -fuzztime $(FUZZ_TIME) ./internal/input/cell
 	set -e; for target in FuzzDelimited FuzzJSON FuzzJSONShape FuzzFile; do \
-		$(GO) test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) ./internal/scan; \
+		$(GO) test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) ./internal/input; \
 	done
 
 LINT_VERSION := v2.12.2

@@ -16,7 +16,7 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/sample"
+	"example.com/jobstages/internal/input/sample"
 	"example.com/jobstages/internal/testenv"
 )
 

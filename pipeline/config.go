@@ -18,8 +18,8 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/store"
-	"example.com/jobstages/internal/table"
 )
 
 // DefaultGap is the silence that ends a stage unless another is set.

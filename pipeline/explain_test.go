@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/oracle"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/internal/testenv/oracle"
 )
 
 func explanationOf(t *testing.T, c Config, job datatypes.JobID) string {

@@ -8,11 +8,11 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"example.com/jobstages/internal/fault"
-	"example.com/jobstages/internal/outbox"
-	"example.com/jobstages/internal/publish"
-	"example.com/jobstages/internal/submit"
-	"example.com/jobstages/internal/watch"
+	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/stream/outbox"
+	"example.com/jobstages/internal/stream/watch"
 	"example.com/jobstages/transforms/dedup"
 	"example.com/jobstages/transforms/stages"
 )

@@ -14,13 +14,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/oracle"
-	"example.com/jobstages/internal/scan"
-	"example.com/jobstages/internal/session"
-	"example.com/jobstages/internal/submit"
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/sdk/session"
+	"example.com/jobstages/internal/stream/watch"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/feed"
-	"example.com/jobstages/internal/watch"
+	"example.com/jobstages/internal/testenv/oracle"
 	"example.com/jobstages/transforms/dedup"
 )
 
@@ -57,7 +57,7 @@ func (fn *arriveFn) ProcessElement(step int64, emit func(string, dedup.Batch)) {
 	// Small buckets, so that many are cleared while copies of their neighbours still arrive.
 	packer := dedup.NewPacker(dedup.ByShard(2, s.gap))
 	for _, e := range s.arrivals[step].events {
-		packer.Add(watch.Event(nil, scan.Row{Time: datatypes.Micros(e.Time), Job: datatypes.JobID(e.Job), Task: e.Task, Type: datatypes.EventType(e.Type)}))
+		packer.Add(watch.Event(nil, input.Row{Time: datatypes.Micros(e.Time), Job: datatypes.JobID(e.Job), Task: e.Task, Type: datatypes.EventType(e.Type)}))
 	}
 	packer.Flush(emit)
 	s.mu.Lock()

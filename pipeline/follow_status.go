@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/outbox"
 	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/stream/outbox"
 )
 
 // FollowStatus says how far a stream has come. The counts run from the start of the stream, through

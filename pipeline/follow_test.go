@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/oracle"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/cloud"
 	"example.com/jobstages/internal/testenv/feed"
+	"example.com/jobstages/internal/testenv/oracle"
 )
 
 // follower is a call of Follow in the background.

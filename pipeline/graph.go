@@ -6,8 +6,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/batch"
-	"example.com/jobstages/internal/table"
+	"example.com/jobstages/internal/jobs/batch"
+	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/transforms/stages"
 	"example.com/jobstages/transforms/traceio"
 )

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/oracle"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/internal/testenv/oracle"
 )
 
 func rulesFile(t *testing.T, name string) string {

@@ -11,10 +11,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/fault"
-	"example.com/jobstages/internal/publish"
+	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
-	"example.com/jobstages/internal/submit"
 )
 
 // runBatch plans a job, has build make its graph, runs that, and collects the summary.

@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/submit"
+	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/internal/testenv"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/jobstages/internal/batch"
-	"example.com/jobstages/internal/publish"
-	"example.com/jobstages/internal/scan"
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/jobs/batch"
+	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/store"
 )
 
@@ -35,11 +35,11 @@ func newPlan(ctx context.Context, c Config) (*plan, error) {
 		// A cluster runs a reader for each core. Two goroutines still inflate and scan side by side.
 		p.read.Threads = 2
 	}
-	tasks, err := p.list(ctx, scan.Tasks, c.TaskInputs)
+	tasks, err := p.list(ctx, input.Tasks, c.TaskInputs)
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := p.list(ctx, scan.Jobs, c.JobInputs)
+	jobs, err := p.list(ctx, input.Jobs, c.JobInputs)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func newPlan(ctx context.Context, c Config) (*plan, error) {
 	return p, p.tryOutputs(ctx, slices.Concat(tasks, jobs))
 }
 
-func (p *plan) list(ctx context.Context, table scan.Table, patterns []string) ([]store.File, error) {
+func (p *plan) list(ctx context.Context, table input.Table, patterns []string) ([]store.File, error) {
 	if p.Trace != "" {
 		var err error
 		if patterns, err = findTable(ctx, p.Trace, table); err != nil {
@@ -66,7 +66,7 @@ func (p *plan) list(ctx context.Context, table scan.Table, patterns []string) ([
 }
 
 // findTable returns the files and folders of one table in a trace's folder.
-func findTable(ctx context.Context, dir string, table scan.Table) ([]string, error) {
+func findTable(ctx context.Context, dir string, table input.Table) ([]string, error) {
 	var found []string
 	for _, prefix := range table.Prefixes() {
 		entries, err := store.Entries(ctx, dir, prefix)

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/oracle"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/internal/testenv/oracle"
 )
 
 // randomCase is a random trace with random settings, and the trace as the oracle should see it.

@@ -10,8 +10,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/report"
-	"example.com/jobstages/internal/table"
+	"example.com/jobstages/internal/output/report"
+	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/transforms/stages"
 	"example.com/jobstages/transforms/traceio"
 )

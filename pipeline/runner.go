@@ -11,7 +11,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"example.com/jobstages/internal/submit"
+	"example.com/jobstages/internal/runners/submit"
 )
 
 const (

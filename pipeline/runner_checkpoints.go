@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"example.com/jobstages/internal/flink"
-	"example.com/jobstages/internal/snapshot"
+	"example.com/jobstages/internal/runners/flink"
+	"example.com/jobstages/internal/runners/snapshot"
 	"example.com/jobstages/internal/store"
 )
 

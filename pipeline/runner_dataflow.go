@@ -10,7 +10,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/dataflow/dataflowlib"
 
-	"example.com/jobstages/internal/submit"
+	"example.com/jobstages/internal/runners/submit"
 )
 
 // DataflowOptions are Dataflow's optional settings, named after Beam's flags.

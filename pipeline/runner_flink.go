@@ -10,8 +10,8 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"example.com/jobstages/internal/flink"
-	"example.com/jobstages/internal/submit"
+	"example.com/jobstages/internal/runners/flink"
+	"example.com/jobstages/internal/runners/submit"
 )
 
 // arrivalTimeout bounds the wait for a submitted job to show on the cluster, once it is to be cancelled.

@@ -10,8 +10,8 @@ import (
 	"regexp"
 	"strings"
 
-	"example.com/jobstages/internal/flink"
-	"example.com/jobstages/internal/snapshot"
+	"example.com/jobstages/internal/runners/flink"
+	"example.com/jobstages/internal/runners/snapshot"
 	"example.com/jobstages/internal/store"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/jobstages/internal/snapshot"
+	"example.com/jobstages/internal/runners/snapshot"
 )
 
 func TestRunnerCheck(t *testing.T) {

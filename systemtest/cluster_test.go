@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"example.com/jobstages/internal/flink"
+	"example.com/jobstages/internal/runners/flink"
 	"example.com/jobstages/internal/testenv"
 )
 

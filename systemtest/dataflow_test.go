@@ -21,7 +21,7 @@ import (
 	df "google.golang.org/api/dataflow/v1b3"
 	"google.golang.org/protobuf/proto"
 
-	"example.com/jobstages/internal/fault"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/cloud"
 )

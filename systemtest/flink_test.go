@@ -15,9 +15,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"example.com/jobstages/internal/flink"
-	"example.com/jobstages/internal/oracle"
+	"example.com/jobstages/internal/runners/flink"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/internal/testenv/oracle"
 )
 
 // batchResult runs the main job on the cluster, and checks that Flink finished it with this output.

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/jobstages/internal/snapshot"
+	"example.com/jobstages/internal/runners/snapshot"
 	"example.com/jobstages/internal/testenv"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/batch"
-	"example.com/jobstages/internal/fold"
-	"example.com/jobstages/internal/submit"
+	"example.com/jobstages/internal/jobs/batch"
+	"example.com/jobstages/internal/jobs/fold"
+	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/transforms/stages"
 )

@@ -12,8 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"example.com/jobstages/internal/flink"
-	"example.com/jobstages/internal/outbox"
+	"example.com/jobstages/internal/runners/flink"
+	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/feed"
 )

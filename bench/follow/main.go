@@ -15,7 +15,7 @@ import (
 	"regexp"
 	"time"
 
-	"example.com/jobstages/internal/outbox"
+	"example.com/jobstages/internal/stream/outbox"
 )
 
 // patience is the longest wait for a part's results.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/sample"
-	"example.com/jobstages/internal/submit"
+	"example.com/jobstages/internal/input/sample"
+	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/pipeline"
 )
 

@@ -6,7 +6,7 @@ import (
 	"flag"
 	"time"
 
-	"example.com/jobstages/internal/submit"
+	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/pipeline"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"example.com/jobstages/internal/watch"
+	"example.com/jobstages/internal/stream/watch"
 	"example.com/jobstages/internal/words"
 	"example.com/jobstages/pipeline"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"example.com/jobstages/internal/wire"
+	"example.com/jobstages/internal/sdk/wire"
 )
 
 func init() {

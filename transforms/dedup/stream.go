@@ -10,7 +10,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/state"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/timers"
 
-	"example.com/jobstages/internal/eventtime"
+	"example.com/jobstages/internal/sdk/eventtime"
 )
 
 func init() {

@@ -8,8 +8,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/timers"
 	"github.com/google/go-cmp/cmp"
 
-	"example.com/jobstages/internal/eventtime"
-	"example.com/jobstages/internal/statetest"
+	"example.com/jobstages/internal/sdk/eventtime"
+	"example.com/jobstages/internal/testenv/statetest"
 )
 
 // rig runs streamFn over counting state.

@@ -7,10 +7,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/batch"
-	"example.com/jobstages/internal/fold"
-	"example.com/jobstages/internal/history"
-	"example.com/jobstages/internal/submit"
+	"example.com/jobstages/internal/jobs/batch"
+	"example.com/jobstages/internal/jobs/fold"
+	"example.com/jobstages/internal/jobs/history"
+	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/internal/testenv"
 )
 

@@ -4,9 +4,9 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"example.com/jobstages/internal/coders"
-	"example.com/jobstages/internal/history"
-	"example.com/jobstages/internal/report"
+	"example.com/jobstages/internal/jobs/history"
+	"example.com/jobstages/internal/output/report"
+	"example.com/jobstages/internal/sdk/coders"
 )
 
 func init() {

@@ -5,7 +5,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/history"
+	"example.com/jobstages/internal/jobs/history"
 )
 
 func init() {

@@ -12,7 +12,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/eventtime"
+	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/transforms/ttlstate"
 )
 

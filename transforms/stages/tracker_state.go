@@ -6,8 +6,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/eventtime"
-	"example.com/jobstages/internal/wire"
+	"example.com/jobstages/internal/sdk/eventtime"
+	"example.com/jobstages/internal/sdk/wire"
 )
 
 func init() {

@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/eventtime"
-	"example.com/jobstages/internal/statetest"
+	"example.com/jobstages/internal/sdk/eventtime"
+	"example.com/jobstages/internal/testenv/statetest"
 )
 
 // trackedJob runs trackFn for one job. Its times are in seconds; the gap is 10, the range 100, and

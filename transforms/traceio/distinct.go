@@ -9,9 +9,9 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/batch"
-	"example.com/jobstages/internal/fold"
-	"example.com/jobstages/internal/publish"
+	"example.com/jobstages/internal/jobs/batch"
+	"example.com/jobstages/internal/jobs/fold"
+	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/transforms/dedup"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/scan"
+	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/store"
 )
 
@@ -81,20 +81,20 @@ func matchSingly(ctx context.Context, s beam.Scope, p EventParams) (beam.PCollec
 type taskEventsFn struct{ Year datatypes.Year }
 
 func (fn *taskEventsFn) ProcessElement(ctx context.Context, g fileGroup, emit func(datatypes.TaskEvent)) error {
-	return readEvents(ctx, g.Files[0], scan.Options{Table: scan.Tasks, Year: fn.Year}, datatypes.ParseTaskEvent, emit)
+	return readEvents(ctx, g.Files[0], input.Options{Table: input.Tasks, Year: fn.Year}, datatypes.ParseTaskEvent, emit)
 }
 
 type jobEventsFn struct{ Year datatypes.Year }
 
 func (fn *jobEventsFn) ProcessElement(ctx context.Context, g fileGroup, emit func(datatypes.JobEvent)) error {
-	return readEvents(ctx, g.Files[0], scan.Options{Table: scan.Jobs, Year: fn.Year}, datatypes.ParseJobEvent, emit)
+	return readEvents(ctx, g.Files[0], input.Options{Table: input.Jobs, Year: fn.Year}, datatypes.ParseJobEvent, emit)
 }
 
 func readEvents[E datatypes.TaskEvent | datatypes.JobEvent](
-	ctx context.Context, f store.File, o scan.Options, parse func([]string) (E, error), emit func(E),
+	ctx context.Context, f store.File, o input.Options, parse func([]string) (E, error), emit func(E),
 ) error {
 	return relay(ctx, emit, func(ctx context.Context, send func(E)) error {
-		return scan.ReadWhole(ctx, f, o, func(columns []string) error {
+		return input.ReadWhole(ctx, f, o, func(columns []string) error {
 			event, err := parse(columns)
 			if err == nil {
 				send(event)

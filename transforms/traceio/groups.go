@@ -7,11 +7,11 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"example.com/jobstages/internal/batch"
-	"example.com/jobstages/internal/coders"
-	"example.com/jobstages/internal/fault"
-	"example.com/jobstages/internal/publish"
-	"example.com/jobstages/internal/scan"
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/jobs/batch"
+	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/sdk/coders"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 )
 
@@ -42,7 +42,7 @@ func threads(r batch.Read) int {
 	return cmp.Or(r.Threads, runtime.GOMAXPROCS(0))
 }
 
-func scanOptions(r batch.Read, table scan.Table) scan.Options {
+func scanOptions(r batch.Read, table input.Table) input.Options {
 	o := r.Options(table)
 	if launcher := publish.Launchers.Find(r.Launcher); launcher != nil {
 		o.Progress = launcher.Progress

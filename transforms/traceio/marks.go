@@ -7,11 +7,11 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/batch"
-	"example.com/jobstages/internal/coders"
-	"example.com/jobstages/internal/history"
-	"example.com/jobstages/internal/publish"
-	"example.com/jobstages/internal/scan"
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/jobs/batch"
+	"example.com/jobstages/internal/jobs/history"
+	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/sdk/coders"
 )
 
 func init() {
@@ -40,17 +40,17 @@ func (fn *readMarksFn) ProcessElement(
 	ctx context.Context, g fileGroup, emitMarks func(int64, history.Bundle), emitEnded func([]byte), emitTally func(publish.Tally),
 ) error {
 	q := fn.Query
-	o := scanOptions(fn.Read, scan.Jobs)
+	o := scanOptions(fn.Read, input.Jobs)
 	if q.Job == nil {
 		for t := datatypes.Submit; t <= datatypes.Enable; t++ {
 			if q.EndedBy.Has(t) || (q.Outcomes && datatypes.AnyJob.Has(t)) {
-				o.Only |= scan.TypesOf(t)
+				o.Only |= input.TypesOf(t)
 			}
 		}
 	}
 	var ended coders.Ints
 	var bundler history.Bundler
-	consume := func(rows []scan.Row) {
+	consume := func(rows []input.Row) {
 		for _, r := range rows {
 			bundler.Add(history.Job{ID: r.Job, Marks: []history.Mark{{Time: r.Time, Type: r.Type}}}, emitMarks)
 			if q.EndedBy != datatypes.AnyJob && q.EndedBy.Has(r.Type) {
@@ -59,11 +59,11 @@ func (fn *readMarksFn) ProcessElement(
 		}
 	}
 	var tally publish.Tally
-	err := relay(ctx, consume, func(ctx context.Context, send func([]scan.Row)) (err error) {
-		sinks := make([]scan.Sink, threads(fn.Read))
+	err := relay(ctx, consume, func(ctx context.Context, send func([]input.Row)) (err error) {
+		sinks := make([]input.Sink, threads(fn.Read))
 		for i := range sinks {
-			sinks[i] = func(rows []scan.Row) {
-				kept := make([]scan.Row, 0, len(rows))
+			sinks[i] = func(rows []input.Row) {
+				kept := make([]input.Row, 0, len(rows))
 				for _, r := range rows {
 					if q.Job == nil || r.Job == *q.Job {
 						kept = append(kept, r)
@@ -72,7 +72,7 @@ func (fn *readMarksFn) ProcessElement(
 				send(kept)
 			}
 		}
-		tally.Files, err = scan.Read(ctx, g.Files, o, sinks...)
+		tally.Files, err = input.Read(ctx, g.Files, o, sinks...)
 		return err
 	})
 	if err != nil {

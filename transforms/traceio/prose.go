@@ -7,11 +7,11 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/batch"
-	"example.com/jobstages/internal/explain"
-	"example.com/jobstages/internal/history"
-	"example.com/jobstages/internal/publish"
-	"example.com/jobstages/internal/report"
+	"example.com/jobstages/internal/jobs/batch"
+	"example.com/jobstages/internal/jobs/history"
+	"example.com/jobstages/internal/output/explain"
+	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/output/report"
 )
 
 func init() {

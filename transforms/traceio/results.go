@@ -7,9 +7,9 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/history"
-	"example.com/jobstages/internal/publish"
-	"example.com/jobstages/internal/table"
+	"example.com/jobstages/internal/jobs/history"
+	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/output/table"
 )
 
 func init() {

@@ -4,10 +4,10 @@ import (
 	"context"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/batch"
-	"example.com/jobstages/internal/coders"
-	"example.com/jobstages/internal/publish"
-	"example.com/jobstages/internal/scan"
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/jobs/batch"
+	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/sdk/coders"
 )
 
 // selection is the set of jobs whose SUBMITs can matter. It only saves work: the join decides.
@@ -34,7 +34,7 @@ func (s *selection) load(q batch.Query, ended func(*[]byte) bool) {
 }
 
 // keep removes the rows of other jobs, in place.
-func (s *selection) keep(rows []scan.Row) []scan.Row {
+func (s *selection) keep(rows []input.Row) []input.Row {
 	if s.all {
 		return rows
 	}
@@ -53,7 +53,7 @@ func (s *selection) keep(rows []scan.Row) []scan.Row {
 }
 
 // submits are SUBMIT rows of selected jobs.
-type submits []scan.Row
+type submits []input.Row
 
 // submitReader is the part of reading the task table that is the same with and without deduplication.
 type submitReader struct {
@@ -66,15 +66,15 @@ func (sr submitReader) read(
 	ctx context.Context, g fileGroup, selected *selection, threads int, take func(thread int, rows submits),
 ) (publish.Tally, error) {
 	q := sr.Query
-	o := scanOptions(sr.Read, scan.Tasks)
+	o := scanOptions(sr.Read, input.Tasks)
 	o.NeedTask = q.NeedTasks || q.Dedup
 	if q.Job == nil {
-		o.Only = scan.TypesOf(datatypes.Submit)
+		o.Only = input.TypesOf(datatypes.Submit)
 	}
-	tallies, sinks := make([]publish.Tally, threads), make([]scan.Sink, threads)
+	tallies, sinks := make([]publish.Tally, threads), make([]input.Sink, threads)
 	for i := range sinks {
 		tallies[i] = publish.Tally{PerMinute: map[int64]int64{}, SelectedPerMinute: map[int64]int64{}}
-		sinks[i] = func(rows []scan.Row) {
+		sinks[i] = func(rows []input.Row) {
 			if q.PerMinute {
 				countByMinute(tallies[i].PerMinute, rows)
 			}
@@ -92,7 +92,7 @@ func (sr submitReader) read(
 			take(i, rows)
 		}
 	}
-	files, err := scan.Read(ctx, g.Files, o, sinks...)
+	files, err := input.Read(ctx, g.Files, o, sinks...)
 	total := publish.Tally{Files: files}
 	for _, t := range tallies {
 		total.Add(t)
@@ -100,7 +100,7 @@ func (sr submitReader) read(
 	return total, err
 }
 
-func onlySubmits(rows []scan.Row) []scan.Row {
+func onlySubmits(rows []input.Row) []input.Row {
 	kept := rows[:0]
 	for _, r := range rows {
 		if r.Type == datatypes.Submit {
@@ -110,7 +110,7 @@ func onlySubmits(rows []scan.Row) []scan.Row {
 	return kept
 }
 
-func countByMinute(counts map[int64]int64, rows []scan.Row) {
+func countByMinute(counts map[int64]int64, rows []input.Row) {
 	const minute = 60_000_000
 	for _, r := range rows {
 		if r.Time.InTrace() {

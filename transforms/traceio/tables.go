@@ -9,10 +9,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/batch"
-	"example.com/jobstages/internal/history"
-	"example.com/jobstages/internal/publish"
-	"example.com/jobstages/internal/table"
+	"example.com/jobstages/internal/jobs/batch"
+	"example.com/jobstages/internal/jobs/history"
+	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/output/table"
 )
 
 func init() {

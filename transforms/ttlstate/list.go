@@ -15,7 +15,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/state"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/timers"
 
-	"example.com/jobstages/internal/eventtime"
+	"example.com/jobstages/internal/sdk/eventtime"
 )
 
 // Entry is a value that knows its own time. It is stored with its type's Beam coder.

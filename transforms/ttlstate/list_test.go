@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"example.com/jobstages/internal/eventtime"
-	"example.com/jobstages/internal/statetest"
+	"example.com/jobstages/internal/sdk/eventtime"
+	"example.com/jobstages/internal/testenv/statetest"
 )
 
 // tick is an entry that is nothing but its time.

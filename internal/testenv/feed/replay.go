@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"example.com/jobstages/internal/outbox"
+	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/testenv"
 )
 

@@ -1,0 +1,116 @@
+package input
+
+import "example.com/jobstages/datatypes"
+
+// column is what a cell means, wherever it stands.
+type column uint8
+
+const (
+	colOther column = iota
+	colTime
+	colJob
+	colType
+	colTask
+	colCollectionType
+	// Only whole events need the columns from here on.
+	colMissing
+	colMachine
+	colUser
+	colClass
+	colPriority
+	colCPU
+	colMemory
+	colDisk
+	colSpread
+	colName
+	colLogicalName
+	colResources // The 2019 trace's object of requests.
+	numColumns
+)
+
+func (c column) inRow() bool { return c != colOther && c < colMissing }
+
+var columnTitles = [colMissing]string{
+	colTime: "time", colJob: "job ID", colType: "event type", colTask: "task index", colCollectionType: "collection type",
+}
+
+// published lists each table's columns in the order of the 2011 trace.
+var published = [...][]column{
+	Tasks: {
+		colTime, colMissing, colJob, colTask, colMachine, colType, colUser, colClass, colPriority,
+		colCPU, colMemory, colDisk, colSpread,
+	},
+	Jobs: {colTime, colMissing, colJob, colType, colUser, colClass, colName, colLogicalName},
+}
+
+// meaning is what a column's name tells us.
+type meaning struct {
+	column column
+	// year is set if only one trace has a column of this name.
+	year datatypes.Year
+	// loose marks a name that gives way to a better one for the same column.
+	loose bool
+}
+
+const (
+	y2011 = datatypes.Trace2011
+	y2019 = datatypes.Trace2019
+)
+
+// meanings is keyed by cell.Name. A time in another unit, such as time_ms, is left out on purpose.
+var meanings = map[string]meaning{
+	"time":                         {column: colTime},
+	"timestamp":                    {column: colTime, loose: true},
+	"timeus":                       {column: colTime, loose: true},
+	"timestampus":                  {column: colTime, loose: true},
+	"timemicros":                   {column: colTime, loose: true},
+	"timemicroseconds":             {column: colTime, loose: true},
+	"eventtime":                    {column: colTime, loose: true},
+	"jobid":                        {column: colJob},
+	"job":                          {column: colJob, loose: true},
+	"collectionid":                 {column: colJob, year: y2019},
+	"eventtype":                    {column: colType},
+	"type":                         {column: colType},
+	"event":                        {column: colType, loose: true},
+	"taskindex":                    {column: colTask, year: y2011},
+	"taskindexwithinthejob":        {column: colTask, year: y2011},
+	"taskindexwithinjob":           {column: colTask, year: y2011},
+	"taskidx":                      {column: colTask, loose: true},
+	"taskid":                       {column: colTask, loose: true},
+	"task":                         {column: colTask, loose: true},
+	"instanceindex":                {column: colTask, year: y2019},
+	"collectiontype":               {column: colCollectionType, year: y2019},
+	"missinginfo":                  {column: colMissing, year: y2011},
+	"missingtype":                  {column: colMissing, year: y2019},
+	"machineid":                    {column: colMachine},
+	"user":                         {column: colUser},
+	"username":                     {column: colUser, loose: true},
+	"schedulingclass":              {column: colClass},
+	"priority":                     {column: colPriority},
+	"cpurequest":                   {column: colCPU, year: y2011},
+	"resourcerequestcpus":          {column: colCPU, year: y2019},
+	"memoryrequest":                {column: colMemory, year: y2011},
+	"resourcerequestmemory":        {column: colMemory, year: y2019},
+	"resourcerequest":              {column: colResources, year: y2019},
+	"diskspacerequest":             {column: colDisk, year: y2011},
+	"differentmachinesrestriction": {column: colSpread, year: y2011},
+	"differentmachineconstraint":   {column: colSpread, year: y2011},
+	"jobname":                      {column: colName, year: y2011},
+	"collectionname":               {column: colName, year: y2019},
+	"logicaljobname":               {column: colLogicalName, year: y2011},
+	"collectionlogicalname":        {column: colLogicalName, year: y2019},
+	"alloccollectionid":            {year: y2019},
+	"allocinstanceindex":           {year: y2019},
+	"parentcollectionid":           {year: y2019},
+}
+
+// otherTables tells the rest of the traces' tables by a column that ours lack.
+var otherTables = [][2]string{
+	{"comparisonoperator", "task_constraints"},
+	{"attributename", "machine_attributes"},
+	{"platformid", "machine_events"},
+	{"cpurate", "task_usage"},
+	{"averageusage", "instance_usage"},
+	{"starttime", "task_usage or instance_usage"},
+	{"deleted", "machine_attributes"},
+}

@@ -1,0 +1,182 @@
+package input
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/store"
+)
+
+// FuzzDelimited checks both ways of reading a row against encoding/csv.
+func FuzzDelimited(f *testing.F) {
+	for _, seed := range []string{rowA, rowB, "1234567890123456,,12345678,0,,8,,,,,,,", "\"5\",,\"6\",7,,0,\"a,\n\"\"b\",0,2,,,,0", "1,2,3,0", "1\t2\t3\t0\r"} {
+		f.Add(seed, uint8(0))
+	}
+	arrangements := [][]column{published[Tasks], published[Jobs], {colJob, colTask, colTime, colType}, {colOther, colType, colTime, colJob}}
+	f.Fuzz(func(t *testing.T, text string, choice uint8) {
+		l := &layout{delimiter: delimiters[choice%3], header: header{columns: arrangements[choice/3%4]}, year: y2011}
+		// The chunker lets no lone CR through, and encoding/csv knows no byte order mark.
+		text = strings.TrimSuffix(text, "\n") + "\n"
+		if strings.Contains(strings.ReplaceAll(text, "\r\n", ""), "\r") || strings.HasPrefix(text, byteOrderMark) || len(text) > maxQuotedBytes {
+			return
+		}
+		data, line := []byte(text+strings.Repeat("1", lookahead)+"\n"), strings.IndexByte(text, '\n')+1
+		peer := csv.NewReader(strings.NewReader(text))
+		peer.Comma = rune(l.delimiter)
+		want, peerErr := peer.Read()
+
+		s, got := newPlainScanner(l, ^Types(0)), Row{}
+		if s.scan(data[:line], &got) && !strings.Contains(text[:line], `"`) {
+			if peerErr != nil || len(want) != len(l.columns) {
+				t.Fatalf("the fast scanner took a row of which encoding/csv says %q, %v", want, peerErr)
+			}
+			number := func(c column) int64 {
+				if !l.has(c) {
+					return NoTask
+				}
+				n, err := strconv.ParseInt(want[slices.Index(l.columns, c)], 10, 64)
+				if err != nil {
+					t.Fatalf("the fast scanner took a row with %v", err)
+				}
+				return n
+			}
+			row := Row{datatypes.Micros(number(colTime)), datatypes.JobID(number(colJob)), number(colTask), datatypes.EventType(number(colType))}
+			if diff := cmp.Diff(row, got); diff != "" {
+				t.Fatalf("(-encoding/csv +fast):\n%s", diff)
+			}
+		}
+
+		length, _ := rowLength(data, l.delimiter)
+		cells, err := splitCells(nil, data[:length-1], l.delimiter)
+		// We also take spaces around quotes and a quote inside a bare cell, so only what the peer takes compares.
+		if peerErr != nil || strings.TrimSpace(text[:line]) == "" {
+			return
+		}
+		if err != nil || len(cells) != len(want) || int64(length) != peer.InputOffset() {
+			t.Fatalf("got %q in %d bytes, %v; encoding/csv has %q in %d", cells, length, err, want, peer.InputOffset())
+		}
+		for i := range cells {
+			if got := strings.ReplaceAll(string(cells[i]), "\r\n", "\n"); got != strings.TrimSpace(want[i]) {
+				t.Fatalf("cell %d is %q; encoding/csv has %q", i, got, want[i])
+			}
+		}
+	})
+}
+
+// FuzzJSON checks that the scanner and encoding/json take the same lines, and find the same values.
+func FuzzJSON(f *testing.F) {
+	for _, seed := range []string{object, `{}`, `{"a":[1.5e-3,{"time":null},true,false],"time":"\u0031\n","Type":-0}`, `{"user":"a long string, \\ with \" escapes"} `} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var s jsonScanner
+		s.reset(&layout{})
+		var want map[string]json.RawMessage
+		valid := json.Unmarshal(data, &want) == nil && want != nil
+		// The second time, the keys are known and predicted.
+		for range 2 {
+			var got values
+			err := s.object(data, &got)
+			if errors.Is(err, errNesting) && bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxJSONDepth {
+				return
+			}
+			if err != nil && strings.HasSuffix(err.Error(), " twice") {
+				return
+			}
+			if (err == nil) != valid {
+				t.Fatalf("got %v, but encoding/json says valid is %v", err, valid)
+			}
+			for key, c := range map[string]column{"time": colTime, "type": colType, "collection_id": colJob, "instance_index": colTask} {
+				raw, present := want[key]
+				text := string(raw)
+				if present && (raw[0] == '"' || raw[0] == 'n') {
+					text = ""
+					_ = json.Unmarshal(raw, &text)
+				}
+				if valid && present && string([]rune(string(got[c]))) != string([]rune(text)) {
+					t.Fatalf("%s is %q; encoding/json has %q", key, got[c], text)
+				}
+			}
+		}
+	})
+}
+
+// FuzzJSONShape checks a line that is read by the shape of another against encoding/json.
+func FuzzJSONShape(f *testing.F) {
+	f.Add([]byte(object), []byte(strings.Replace(object, "2", "20", 1)))
+	f.Add([]byte(longObject), []byte(strings.Replace(longObject, "0.0125", "-1e5", 1)))
+	f.Add([]byte(`{"x":["a\"",{"time":1}], "time":"1","type":0,"collection_id":2}`), []byte(`{"x":["",{"time":2}], "time":"07","type":6,"collection_id":0}`))
+	f.Fuzz(func(t *testing.T, first, second []byte) {
+		d := newDecoder(Options{})
+		d.layout = &layout{year: y2019}
+		d.json.reset(d.layout)
+		if len(first) == 0 || d.decodeObject(first) != nil {
+			return
+		}
+		got, ok := d.shapes.scan(second, y2019)
+		if !ok {
+			return
+		}
+		var peer map[string]json.RawMessage
+		if err := json.Unmarshal(second, &peer); err != nil {
+			t.Fatalf("the shape took a line of which encoding/json says %v", err)
+		}
+		if raw, present := peer["time"]; present {
+			if want, err := strconv.ParseInt(strings.Trim(string(raw), `"`), 10, 64); err != nil || int64(got.Time) != want {
+				t.Fatalf("the time is %d; encoding/json has %s", got.Time, raw)
+			}
+		}
+		d.rows = nil
+		if err := d.decodeObject(second); err != nil || !slices.Equal(d.rows, []Row{got}) {
+			t.Fatalf("the shape gives %v, and the scanner %v, %v", got, d.rows, err)
+		}
+	})
+}
+
+// FuzzFile feeds whole files to everything from the unpacker on. Nothing may panic, the fast scanner must
+// change nothing, and the first reject must be what the error would have been.
+func FuzzFile(f *testing.F) {
+	for _, seed := range []string{
+		both, titles + both, "Title\n# note\n" + short + "1,2,3,SUBMIT\n\"4\",5,6,0\n" + short, object + object, ",0,2,3,5\n0,1,2,3,4\n",
+		gzipped(both), zstded(both), "\xff\xfe1\x00,\x00", "time;type;collection_id;collection_type\r1;0;2;1\r\n1,0;0;2;0",
+	} {
+		f.Add([]byte(seed), false)
+	}
+	var u unpacker
+	f.Fuzz(func(t *testing.T, content []byte, jobs bool) {
+		run := func(keepGoing, slow bool) (rows []Row, report Report, err error) {
+			o := Options{KeepGoing: keepGoing}
+			if jobs {
+				o.Table = Jobs
+			}
+			w := &worker{group: &group{}, decoder: newDecoder(o), unpacker: u, sink: func(r []Row) { rows = append(rows, r...) }}
+			if slow {
+				w.whole = func(*values, datatypes.EventType) error { return nil }
+			}
+			w.firstBad.Store(1)
+			report, err = w.readStream(t.Context(), 0, store.File{Name: "f"}, io.LimitReader(bytes.NewReader(content), 1<<16))
+			u.buffers, u.zstds = w.unpacker.buffers, w.unpacker.zstds
+			return rows, report, err
+		}
+		rows, report, err := run(true, false)
+		slowRows, slowReport, slowErr := run(true, true)
+		if (err == nil) != (slowErr == nil) || !slices.Equal(rows, slowRows) || report.Counts != slowReport.Counts || !slices.Equal(report.Rejects, slowReport.Rejects) {
+			t.Fatalf("fast: %v, %v, %v\nslow: %v, %v, %v", rows, report, err, slowRows, slowReport, slowErr)
+		}
+		_, _, strictErr := run(false, false)
+		if (strictErr == nil) != (err == nil && len(report.Rejects) == 0) ||
+			(len(report.Rejects) > 0 && !strings.HasSuffix(strictErr.Error(), report.Rejects[0].Reason)) {
+			t.Fatalf("with rejects: %v, %v; without: %v", report.Rejects, err, strictErr)
+		}
+	})
+}

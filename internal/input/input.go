@@ -1,0 +1,163 @@
+// Package input turns trace files, in every form that we take, into rows. It looks at a file's start to
+// choose the decompressor, the text encoding and the columns, then cuts the text into chunks of whole
+// rows that any core can decode. It does not import Beam's core.
+package input
+
+import (
+	"errors"
+	"fmt"
+
+	"example.com/jobstages/datatypes"
+)
+
+// The limits keep memory bounded. Each lies far above what a real trace needs.
+const (
+	maxRowBytes    = 1 << 20
+	maxJSONDepth   = 100
+	maxZstdWindow  = 128 << 20
+	maxLayers      = 3 // of compression, one inside the other
+	maxRejects     = 1_000_000
+	maxRejectBytes = 1000 // of a bad row's text that are kept
+)
+
+// Table is one of the two tables that we read.
+type Table int
+
+// The 2019 trace calls these instance_events and collection_events.
+const (
+	Tasks Table = iota
+	Jobs
+)
+
+func (t Table) String() string {
+	if t == Jobs {
+		return "job events"
+	}
+	return "task events"
+}
+
+// Prefixes returns how the names of the table's files or folders start, in 2011 and in 2019.
+func (t Table) Prefixes() []string {
+	if t == Jobs {
+		return []string{"job_events", "collection_events"}
+	}
+	return []string{"task_events", "instance_events"}
+}
+
+// Row is what the stage jobs need of an event.
+type Row struct {
+	Time datatypes.Micros
+	Job  datatypes.JobID
+	// Task is [NoTask] for a job event, and where the input has no task index.
+	Task int64
+	Type datatypes.EventType
+}
+
+// NoTask stands for an absent task index.
+const NoTask = -1
+
+// Types is a set of event types.
+type Types uint32
+
+// TypesOf returns the set of the given types.
+func TypesOf(types ...datatypes.EventType) Types {
+	var set Types
+	for _, t := range types {
+		set |= 1 << t
+	}
+	return set
+}
+
+func (set Types) has(t datatypes.EventType) bool { return set>>(t&31)&1 != 0 }
+
+// Options says how to read a table.
+type Options struct {
+	Table Table
+	// Year decides for a file that could be of either year. It may be 0.
+	Year datatypes.Year
+	// Only limits the rows that are delivered. The empty set means all. Every row is checked.
+	Only Types
+	// NeedTask refuses task events without a task index.
+	NeedTask bool
+	// KeepGoing lists bad rows in the report, where otherwise the first would be an error.
+	KeepGoing bool
+	// Progress, if set, is told of the stored bytes read, from several goroutines.
+	Progress func(bytes int64) `json:"-"`
+}
+
+// Report says what one file held.
+type Report struct {
+	Name  string
+	Path  string
+	Table Table
+	// Year is 0 if nothing in the file depends on it.
+	Year datatypes.Year
+	// Form is, for instance, "CSV, gzip". It is empty for a file with no rows.
+	Form string
+	Counts
+	Rejects []Reject
+}
+
+// Counts sums up good rows.
+type Counts struct {
+	// Rows includes the AllocRows, which belong to alloc sets and are not delivered.
+	Rows, AllocRows, Submits int64
+	// First and Last bound the times within the trace. They are 0 if there is no such time.
+	First, Last datatypes.Micros
+}
+
+// Add takes in the counts of other rows.
+func (c *Counts) Add(o Counts) {
+	c.Rows += o.Rows
+	c.AllocRows += o.AllocRows
+	c.Submits += o.Submits
+	if c.First == 0 || (o.First != 0 && o.First < c.First) {
+		c.First = o.First
+	}
+	c.Last = max(c.Last, o.Last)
+}
+
+// Reject is a bad row.
+type Reject struct {
+	Line         int64
+	Reason, Text string
+}
+
+// These errors are about an archive, and no option excuses them.
+var (
+	// ErrCutShort means that the file ends early, and may be whole later.
+	ErrCutShort = errors.New("is incomplete")
+	// ErrDamaged means that the bytes are wrong.
+	ErrDamaged = errors.New("is damaged")
+)
+
+// lineError ends the reading of a file at a line.
+type lineError struct {
+	line  int64
+	cause error
+}
+
+func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.cause) }
+
+// fatalError is a fault in one row that puts the whole file in doubt, so that it cannot be a reject.
+type fatalError struct{ error }
+
+func fatalf(format string, args ...any) error {
+	return fatalError{fmt.Errorf(format, args...)}
+}
+
+// MixedYears returns an error if the reports are of both traces.
+func MixedYears(reports []Report) error {
+	var first *Report
+	for i := range reports {
+		switch r := &reports[i]; {
+		case r.Year == 0:
+		case first == nil:
+			first = r
+		case r.Year != first.Year:
+			return fmt.Errorf("%s is of the %d trace but %s is of the %d trace; one run cannot mix the years",
+				first.Name, first.Year, r.Name, r.Year)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+package input
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+
+	"example.com/jobstages/internal/store"
+)
+
+// Passing reports whether an error from [Read] of f alone says nothing against the file's content,
+// so that a reader who can wait should try again: the disk or the network failed.
+func Passing(ctx context.Context, f store.File, err error) bool {
+	if _, ok := errors.AsType[*sourceError](err); ok || errors.Is(err, fs.ErrNotExist) {
+		return true
+	}
+	stored, err := store.Open(ctx, f.Path)
+	return err != nil || stored.Close() != nil
+}
+
+// CutInLastRow reports whether an error from [Read] of f alone is about the last line of an
+// uncompressed file with no final line end, as when its writer has paused.
+func CutInLastRow(ctx context.Context, f store.File, err error) bool {
+	bad := int64(1) // Nothing shows the form of a file that is cut in its first line.
+	if at, ok := errors.AsType[*lineError](err); ok {
+		bad = at.line
+	} else if _, ok := errors.AsType[*formError](err); !ok {
+		return false
+	}
+	stored, err := store.Open(ctx, f.Path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = stored.Close() }()
+	t, err := new(unpacker).open(f.Name, stored)
+	if err != nil || t.compression != "" {
+		return false
+	}
+	lines := bufio.NewReaderSize(t, maxRowBytes)
+	for line := int64(1); line <= bad; line++ {
+		if text, err := lines.ReadSlice('\n'); err != nil {
+			return errors.Is(err, io.EOF) && line == bad && len(text) > 0
+		}
+	}
+	return false
+}

@@ -1,0 +1,114 @@
+package flink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/sdk/fault"
+)
+
+const (
+	// patience is how long the cluster may stay silent, or take to cancel a job.
+	patience = time.Minute
+	// failedStarts is the number of failures after which a stream that has never
+	// worked is given up. Flink would restore a bad snapshot again for ever.
+	failedStarts = 3
+)
+
+// Await returns the job of this name that is not among those that were there
+// before. Beam's job server does not tell Flink's ID for a job.
+func (c Cluster) Await(ctx context.Context, name string, before []Status) (Job, error) {
+	old := map[string]bool{}
+	for _, s := range before {
+		old[s.ID] = true
+	}
+	job := Job{Cluster: c}
+	err := poll(ctx, func() (bool, error) {
+		jobs, _ := c.Jobs(ctx) // If the cluster stays away, the job server will say so.
+		for _, s := range jobs {
+			if s.Name == name && !old[s.ID] {
+				job.ID = s.ID
+			}
+		}
+		return job.ID != "", nil
+	})
+	return job, err
+}
+
+// Watch follows a job until it has ended, or until reached reports true, which
+// is asked while every task is at work, and is nil for a batch job. It tells
+// note of each restart.
+//
+// It cancels a job that no restart can help: one that failed on bad input, or a
+// stream that has failed again and again without ever getting to work.
+func (j Job) Watch(ctx context.Context, note func(string), reached func() bool) error {
+	w := watch{job: j, note: note, worked: reached == nil}
+	heard := time.Now()
+	return poll(ctx, func() (bool, error) {
+		status, err := j.Status(ctx)
+		if err != nil {
+			if time.Since(heard) < patience {
+				return false, nil
+			}
+			return false, fmt.Errorf("lost the cluster, and the job may still be running: %w", err)
+		}
+		heard = time.Now()
+		switch status.State {
+		case "":
+			return false, errors.New("the cluster no longer knows the job: it was probably restarted")
+		case Finished:
+			return true, nil
+		case Canceled:
+			return false, submit.ErrCancelled
+		}
+		if err := w.judge(ctx, status); err != nil {
+			return false, errors.Join(err, j.Abandon(ctx))
+		}
+		return reached != nil && status.Working() && reached(), nil
+	})
+}
+
+// Abandon cancels the job, even if ctx has ended.
+func (j Job) Abandon(ctx context.Context) error {
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer stop()
+	if err := j.Cancel(ctx); err != nil {
+		return fmt.Errorf("job %s may still be running, since cancelling it failed: %w", j.ID, err)
+	}
+	return nil
+}
+
+type watch struct {
+	job    Job
+	note   func(string)
+	worked bool
+	told   int64 // the time of the newest failure that note has had
+}
+
+// judge returns the reason to give the job up, if there is one.
+func (w *watch) judge(ctx context.Context, status Status) error {
+	w.worked = w.worked || status.Working()
+	failures, err := w.job.Failures(ctx)
+	if err != nil || len(failures) == 0 {
+		return nil //nolint:nilerr // Flink answers from a cache, so the next round will have the cause.
+	}
+	for _, f := range failures {
+		if raw := errors.New(f.Stacktrace); !errors.Is(fault.Find(raw), raw) {
+			return raw
+		}
+	}
+	newest := failures[0]
+	switch {
+	case status.State == Failed:
+		return fmt.Errorf("the job failed: %s", newest.Cause())
+	case !w.worked && len(failures) >= failedStarts:
+		return fmt.Errorf("the job could not start: %s", newest.Cause())
+	case newest.Timestamp > w.told:
+		w.told = newest.Timestamp
+		w.note("Flink is recovering from a failure: " + newest.Cause())
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+package outbox
+
+import (
+	"context"
+	"reflect"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/sdk/wire"
+	"example.com/jobstages/internal/stream/watch"
+)
+
+func init() {
+	beam.RegisterCoder(reflect.TypeFor[tally](), encodeTally, decodeTally)
+}
+
+const second datatypes.Micros = 1e6
+
+// keptWarnings is the number of the latest warnings that the status holds.
+const keptWarnings = 100
+
+// Status is the content of the status file.
+type Status struct {
+	Updated time.Time `json:"updated"`
+	// Finished is set once the final flush is written.
+	Finished  bool             `json:"finished"`
+	Watermark datatypes.Micros `json:"watermark_us"`
+	Totals
+	DedupBuckets int   `json:"dedup_buckets"`
+	DedupBytes   int64 `json:"dedup_bytes"`
+	// Lines and Results count the lines and the jobs in the folder, those of earlier runs too.
+	Lines   int64 `json:"lines"`
+	Results int   `json:"results"`
+}
+
+// Totals is the part of the status that checkpoints keep.
+type Totals struct {
+	// Run tells one submission of the job from the next.
+	Run string `json:"run"`
+	watch.Progress
+	// Written is the watermark up to which all results are in the folder, to the second.
+	Written   datatypes.Micros `json:"written_us"`
+	Repeats   int64            `json:"repeats"`
+	Forgotten int64            `json:"forgotten_jobs"`
+	// Warnings holds the latest of this run's WarningCount warnings.
+	WarningCount int64     `json:"warning_count"`
+	Warnings     []Warning `json:"warnings"`
+}
+
+// Warning is something that the operator should know.
+type Warning struct {
+	Number int64     `json:"number"`
+	At     time.Time `json:"at"`
+	Text   string    `json:"text"`
+}
+
+// Status returns the status that was last written. If there is none, the error matches fs.ErrNotExist.
+func (f Folder) Status(ctx context.Context) (Status, error) {
+	return readJSON[Status](ctx, f.statusFile())
+}
+
+// tally is the writer's state.
+type tally struct {
+	Totals Totals `json:"totals"`
+	// Buckets holds the size of each dedup bucket that has not been cleared.
+	Buckets map[string]int64 `json:"buckets"`
+}
+
+// take adds a note with the given timestamp, and reports whether that changed anything.
+func (t *tally) take(n note, at beam.EventTime, now time.Time) bool {
+	totals := &t.Totals
+	switch {
+	case n.Source != nil:
+		if n.Source.Progress.Serial > totals.Serial {
+			totals.Progress = n.Source.Progress
+		}
+		for _, text := range n.Source.Warnings {
+			totals.WarningCount++
+			totals.Warnings = append(totals.Warnings, Warning{Number: totals.WarningCount, At: now, Text: text})
+		}
+		totals.Warnings = totals.Warnings[max(len(totals.Warnings)-keptWarnings, 0):]
+	case n.Bucket != "":
+		totals.Repeats += n.Repeats
+		if t.Buckets[n.Bucket] = n.Bytes; n.Bytes == 0 {
+			delete(t.Buckets, n.Bucket)
+		}
+	// The final flush forgets every job, with timers that the watermark never really reached.
+	case n.Forgotten && at.Milliseconds() <= int64(totals.Watermark()/1000):
+		totals.Forgotten++
+	default:
+		return false
+	}
+	return true
+}
+
+func (t *tally) status(r *results, now time.Time) Status {
+	s := Status{Updated: now, Watermark: t.Totals.Watermark(), Totals: t.Totals, DedupBuckets: len(t.Buckets), Lines: r.lines, Results: len(r.largest)}
+	if s.Watermark-s.Written < second {
+		s.Written = s.Watermark
+	}
+	for _, bytes := range t.Buckets {
+		s.DedupBytes += bytes
+	}
+	return s
+}
+
+var tallyFormat = wire.Format{Name: "status", Version: 1}
+
+func encodeTally(t tally) ([]byte, error) { return wire.EncodeJSON(tallyFormat, t) }
+
+func decodeTally(data []byte) (tally, error) { return wire.DecodeJSON[tally](tallyFormat, data) }

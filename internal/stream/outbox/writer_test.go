@@ -1,0 +1,186 @@
+package outbox
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/timers"
+	"github.com/google/go-cmp/cmp"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/stream/watch"
+	"example.com/jobstages/internal/testenv/statetest"
+)
+
+var usual = Settings{Gap: "10m0s", EndedBy: "finish"}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func claimed(t *testing.T) Folder {
+	f := Folder(filepath.Join(t.TempDir(), "new", "out"))
+	must(t, f.Claim(t.Context(), usual))
+	return f
+}
+
+func runBundle(t *testing.T, fn *writeFn, key *statetest.Key, at beam.EventTime, notes ...note) {
+	t.Helper()
+	fn.StartBundle()
+	for _, n := range notes {
+		must(t, fn.ProcessElement(at, key, key, theWriter, n))
+	}
+	must(t, fn.FinishBundle(t.Context()))
+}
+
+func contents(t *testing.T, f Folder) (texts []string) {
+	files, err := f.textFiles(t.Context())
+	must(t, err)
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		must(t, err)
+		texts = append(texts, string(data))
+	}
+	return texts
+}
+
+func line(job datatypes.JobID, submits int64) note { return note{Job: job, Submits: submits} }
+
+func TestWritersAddOnlyCountsThatGrow(t *testing.T) {
+	f := claimed(t)
+	first, second := newWriteFn(Params{Folder: f}), newWriteFn(Params{Folder: f})
+	runBundle(t, first, statetest.NewKey(), 0, line(10, 1), line(9, 2), line(10, 3), line(10, 2))
+	runBundle(t, first, statetest.NewKey(), 0, line(9, 2))               // a retried bundle
+	runBundle(t, second, statetest.NewKey(), 0, line(10, 2), line(9, 5)) // a restart
+	runBundle(t, first, statetest.NewKey(), 0, line(9, 5), line(8, 1))   // an old worker is used again
+	if diff := cmp.Diff([]string{"(9,2)\n(10,3)\n", "(9,5)\n", "(8,1)\n"}, contents(t, f)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestWritersAtTheSameTimeAddNoLineTwice(t *testing.T) {
+	const jobs = 20
+	f := claimed(t)
+	var writers sync.WaitGroup
+	for range 3 {
+		writers.Go(func() {
+			r := newResults(f)
+			for job := range datatypes.JobID(jobs) {
+				if err := r.add(t.Context(), map[datatypes.JobID]int64{job: 1}); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	writers.Wait()
+	var want []string
+	for job := range jobs {
+		want = append(want, fmt.Sprintf("(%d,1)\n", job))
+	}
+	if diff := cmp.Diff(want, contents(t, f)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestStatusSumsUpTheNotes(t *testing.T) {
+	f, key := claimed(t), statetest.NewKey()
+	fn := newWriteFn(Params{Folder: f, Run: "run"})
+	newer := watch.Progress{Serial: 2, Tasks: watch.TableProgress{Latest: 9e6}, Jobs: watch.TableProgress{Latest: 5.9e6}}
+	runBundle(t, fn, key, 4000,
+		note{Source: &watch.Update{Progress: newer, Warnings: make([]string, keptWarnings)}},
+		note{Source: &watch.Update{Progress: watch.Progress{Serial: 1}, Warnings: []string{"last"}}},
+		note{Bucket: "a", Bytes: 7}, note{Bucket: "b", Repeats: 2, Bytes: 1}, note{Bucket: "b", Repeats: 1, Bytes: 3},
+		note{Forgotten: true}, line(1, 1))
+	runBundle(t, fn, key, 5901, note{Bucket: "a"}, note{Forgotten: true}, line(1, 2))
+
+	fn.StartBundle()
+	key.Advance(4999, func(_ beam.EventTime, timer timers.Context) { must(t, fn.OnTimer(key, key, theWriter, timer)) })
+	must(t, fn.FinishBundle(t.Context()))
+
+	got, err := f.Status(t.Context())
+	must(t, err)
+	if n := len(got.Warnings); n != keptWarnings || got.Warnings[n-1].Text != "last" {
+		t.Errorf("warnings: %v", got.Warnings)
+	}
+	got.Updated, got.Warnings = time.Time{}, nil
+	want := Status{
+		Watermark: 5.9e6, DedupBuckets: 1, DedupBytes: 3, Lines: 2, Results: 1,
+		Totals: Totals{Run: "run", Progress: newer, Written: 5.9e6, Repeats: 3, Forgotten: 1, WarningCount: keptWarnings + 1},
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestBadRowsAreListedOnce(t *testing.T) {
+	f := claimed(t)
+	fn := newWriteFn(Params{Folder: f, Rejects: f.path("bad.csv")})
+	for _, file := range []string{"a", "b", "a"} {
+		bad := []watch.BadRows{{File: file, Rows: []input.Reject{{Line: 2, Reason: "why", Text: "=1,\"x\""}}}}
+		runBundle(t, fn, statetest.NewKey(), 0, note{Source: &watch.Update{BadRows: bad}})
+	}
+	got, err := os.ReadFile(fn.Params.Rejects)
+	must(t, err)
+	if diff := cmp.Diff("file,line,reason,text\na,2,why,\"'=1,\"\"x\"\"\"\nb,2,why,\"'=1,\"\"x\"\"\"\n", string(got)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestClaim(t *testing.T) {
+	for _, tc := range []struct {
+		name     string
+		files    map[string]string
+		settings Settings
+		want     string
+	}{
+		{"the same settings", map[string]string{"results-1.txt": "(1,2)\n", "_stop": ""}, usual, ""},
+		{"other settings before any result", nil, Settings{Gap: "1m0s"}, ""},
+		{"another gap", map[string]string{"results-1.txt": ""}, Settings{"1m0s", "finish"}, "written with --gap 10m0s"},
+		{"another rule", map[string]string{"results-1.txt": ""}, Settings{"10m0s", "kill"}, "--ended_by finish, not"},
+		{"a later layout", map[string]string{"results-1.txt": "", "_settings.json": `{"version":2}`}, usual, "version 2"},
+		{"damaged settings", map[string]string{"results-1.txt": "", "_settings.json": "{"}, usual, "_settings.json is damaged"},
+		{"a stranger", map[string]string{"notes.txt": "(1,2)\nhello\n"}, usual, "notes.txt, line 2"},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			f := claimed(t)
+			for name, content := range tc.files {
+				must(t, os.WriteFile(f.path(name), []byte(content), 0o666))
+			}
+			if err := f.Claim(t.Context(), tc.settings); (err == nil) != (tc.want == "") || !strings.Contains(fmt.Sprint(err), tc.want) {
+				t.Errorf("got %v, want %q", err, tc.want)
+			}
+			if _, err := os.Stat(f.StopFile()); err == nil {
+				t.Error("an old request to stop was left")
+			}
+		})
+	}
+}
+
+func TestClaimRefusesTheResultsOfAnotherProgram(t *testing.T) {
+	f := Folder(t.TempDir())
+	must(t, os.WriteFile(f.path("result.txt"), []byte("(1,2)\n"), 0o666))
+	if err := f.Claim(t.Context(), usual); err == nil || !strings.Contains(err.Error(), "no _settings.json") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestStoredFormat(t *testing.T) {
+	const progress = `"serial":1,"task_events":{"files":0,"rows":0,"latest_us":0},"job_events":{"files":0,"rows":0,"latest_us":0},` +
+		`"late_rows":0,"bad_rows":0,"backlog_files":0,"stuck_files":null,"waiting":""`
+	totals := Totals{Run: "r", Progress: watch.Progress{Serial: 1}, Written: 6, Repeats: 2, Forgotten: 3, WarningCount: 4, Warnings: []Warning{{4, time.Unix(1, 0).UTC(), "w"}}}
+	statetest.Stored(t, tally{Totals: totals, Buckets: map[string]int64{"0/1": 5}},
+		"\x01"+`{"totals":{"run":"r",`+progress+`,"written_us":6,"repeats":2,"forgotten_jobs":3,"warning_count":4,`+
+			`"warnings":[{"number":4,"at":"1970-01-01T00:00:01Z","text":"w"}]},"buckets":{"0/1":5}}`, encodeTally, decodeTally)
+	statetest.Stored(t, note{Job: 1, Submits: 2, Forgotten: true, Source: &watch.Update{Progress: totals.Progress}, Bucket: "b", Repeats: 3, Bytes: 4},
+		"\x01"+`{"job":1,"submits":2,"forgotten":true,"source":{"progress":{`+progress+`}},"bucket":"b","repeats":3,"bytes":4}`, encodeNote, decodeNote)
+}
