@@ -19,14 +19,16 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/output/table"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
+	"example.com/jobstages/pipeline/runner"
 )
 
 // DefaultGap is the silence that ends a stage unless another is set.
 const DefaultGap = 10 * time.Minute
 
 // ErrConfig matches every error that is the fault of the settings alone, whatever the files hold.
-var ErrConfig = errors.New("the settings are wrong")
+var ErrConfig = fault.ErrConfig
 
 // Config describes a batch job. Its fields follow the command's flags, and errors use the flags' names.
 type Config struct {
@@ -64,14 +66,14 @@ type Config struct {
 
 // Check reports settings that cannot work. It looks at no file. Its error matches [ErrConfig].
 func (c Config) Check() error {
-	return cmp.Or(c.checkJob(), wrongConfig(c.Runner.check()))
+	return cmp.Or(c.checkJob(), fault.Config(c.Runner.Check(false)))
 }
 
 func (c Config) checkJob() error {
-	if _, known := runners[c.Runner.name()]; !known {
-		return wrongConfig(c.Runner.check())
+	if c.Runner.Can() == (runner.Capabilities{}) {
+		return fault.Config(c.Runner.Check(false))
 	}
-	return wrongConfig(cmp.Or(c.checkInputs(), c.checkRules(), c.checkOutputs(), c.checkReach()))
+	return fault.Config(cmp.Or(c.checkInputs(), c.checkRules(), c.checkOutputs(), c.checkReach()))
 }
 
 func (c Config) checkInputs() error {
@@ -111,7 +113,7 @@ func (c Config) checkOutputs() error {
 
 // checkReach refuses paths that the workers could not open.
 func (c Config) checkReach() error {
-	if c.Runner.can().localFiles {
+	if c.Runner.Can().LocalFiles {
 		return nil
 	}
 	for _, p := range slices.Concat(c.TaskInputs, c.JobInputs, []string{c.Trace, c.Output, c.Rejects}) {
@@ -138,15 +140,4 @@ func (c Config) format(otherwise table.Format) table.Format {
 		return ending
 	}
 	return otherwise
-}
-
-type configError struct{ error }
-
-func (configError) Is(target error) bool { return target == ErrConfig }
-
-func wrongConfig(err error) error {
-	if err == nil {
-		return nil
-	}
-	return configError{err}
 }

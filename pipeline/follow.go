@@ -13,6 +13,7 @@ import (
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/stream/watch"
+	"example.com/jobstages/pipeline/runner"
 	"example.com/jobstages/transforms/dedup"
 	"example.com/jobstages/transforms/stages"
 )
@@ -103,7 +104,7 @@ func (f following) execute(ctx context.Context, p *beam.Pipeline) error {
 	asked := make(chan error, 1)
 	spare := context.AfterFunc(ctx, func() {
 		var err error
-		if f.Runner.checkpointing() {
+		if f.Runner.Checkpointing() {
 			cancel() // The runner stops with a savepoint, which keeps what is pending.
 		} else if err = f.folder().Stop(lasting); err != nil {
 			err = fmt.Errorf("pending results were not written: %w", err)
@@ -112,10 +113,10 @@ func (f following) execute(ctx context.Context, p *beam.Pipeline) error {
 		asked <- err
 	})
 
-	err := fault.Find(f.Runner.execute(jobCtx, p, job{name: "jobstages-follow", streaming: true, settings: map[string]string{
+	err := fault.Find(f.Runner.Execute(jobCtx, p, runner.Job{Name: "jobstages-follow", Streaming: true, Settings: map[string]string{
 		"gap": f.Gap.String(), "ended_by": f.EndedBy.String(), "dedup_range": f.DedupRange.String(),
 	}}))
-	if errors.Is(err, errNotWaited) {
+	if errors.Is(err, runner.ErrNotWaited) {
 		spare()
 		return nil
 	}

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
+	"example.com/jobstages/pipeline/runner"
 )
 
 // FollowConfig describes the main job as a stream. Its fields follow the command's flags, and
@@ -50,14 +52,14 @@ type FollowConfig struct {
 // Check reports settings that cannot work. It looks at no file. Its error matches [ErrConfig].
 func (c FollowConfig) Check() error {
 	c = c.complete()
-	if can, known := runners[c.Runner.Name]; known && !can.streams {
-		return wrongConfig(fmt.Errorf("follow runs on --runner prism or flink, not on %s", c.Runner.Name))
+	if can := c.Runner.Can(); can != (runner.Capabilities{}) && !can.Streams {
+		return fault.Config(fmt.Errorf("follow runs on --runner prism or flink, not on %s", c.Runner.Name))
 	}
 	common := Config{
 		TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Trace: c.Trace, TraceYear: c.TraceYear,
 		Gap: c.Gap, EndedBy: c.EndedBy, Output: c.Output, Rejects: c.Rejects,
 	}
-	return wrongConfig(cmp.Or(common.checkInputs(), common.checkRules(), c.checkStream(), common.checkOutputs(), c.Runner.checkFor(true)))
+	return fault.Config(cmp.Or(common.checkInputs(), common.checkRules(), c.checkStream(), common.checkOutputs(), c.Runner.Check(true)))
 }
 
 func (c FollowConfig) checkStream() error {
@@ -80,7 +82,7 @@ func (c FollowConfig) checkStream() error {
 func (c FollowConfig) complete() FollowConfig {
 	c.Gap, c.EndedBy = cmp.Or(c.Gap, DefaultGap), cmp.Or(c.EndedBy, datatypes.EndedByFinish)
 	c.DedupRange, c.ForgetAfter = cmp.Or(c.DedupRange, 24*time.Hour), cmp.Or(c.ForgetAfter, 840*time.Hour)
-	c.Settle, c.Runner.Name = cmp.Or(c.Settle, time.Second), cmp.Or(c.Runner.Name, runnerPrism)
+	c.Settle, c.Runner.Name = cmp.Or(c.Settle, time.Second), cmp.Or(c.Runner.Name, runner.Prism)
 	for _, inputs := range []*[]string{&c.TaskInputs, &c.JobInputs} {
 		*inputs = slices.Clone(*inputs)
 		for i, input := range *inputs {

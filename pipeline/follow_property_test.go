@@ -21,6 +21,7 @@ import (
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/feed"
 	"example.com/jobstages/internal/testenv/oracle"
+	"example.com/jobstages/pipeline/runner"
 	"example.com/jobstages/transforms/dedup"
 )
 
@@ -99,7 +100,7 @@ func play(t *testing.T, gap, dedupRange time.Duration, arrivals ...fileArrival) 
 	out, err := FollowConfig{Gap: gap, DedupRange: dedupRange}.complete().track(root, batches)
 	testenv.Must(t, err)
 	beam.ParDo0(root, &collectFn{id}, out.Results)
-	testenv.Must(t, Runner{Name: runnerPrism}.execute(t.Context(), p, job{name: "property", streaming: true}))
+	testenv.Must(t, Runner{Name: runner.Prism}.Execute(t.Context(), p, runner.Job{Name: "property", Streaming: true}))
 	return s
 }
 

@@ -50,7 +50,7 @@ func (p *plan) largestStages(s beam.Scope) (counts beam.PCollection) {
 func (p *plan) histories(s beam.Scope, q batch.Query) (jobs, tallies beam.PCollection) {
 	marks, ended, jobTallies := traceio.ReadMarks(s, p.read, q)
 	runs, taskTallies := traceio.ReadRuns(s, p.read, q, ended)
-	if p.Runner.can().sessions {
+	if p.Runner.Can().Sessions {
 		runs = stages.Sessions(s, q, runs)
 	}
 	return stages.Join(s, q, runs, marks), beam.Flatten(s, jobTallies, taskTallies)

@@ -15,6 +15,7 @@ import (
 	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
+	"example.com/jobstages/pipeline/runner"
 )
 
 // runBatch plans a job, has build make its graph, runs that, and collects the summary.
@@ -22,9 +23,9 @@ func runBatch(ctx context.Context, c Config, build func(beam.Scope, *plan)) (*da
 	if err := c.Check(); err != nil {
 		return nil, err
 	}
-	inProcess := c.Runner.can().inProcess
+	inProcess := c.Runner.Can().InProcess
 	if !inProcess && (c.Output == "" || store.IsStream(c.Output)) {
-		return nil, wrongConfig(errors.New("--output must name a file when the workers are other processes"))
+		return nil, fault.Config(errors.New("--output must name a file when the workers are other processes"))
 	}
 	p, err := newPlan(ctx, c)
 	if err != nil {
@@ -39,22 +40,22 @@ func runBatch(ctx context.Context, c Config, build func(beam.Scope, *plan)) (*da
 	id, done := publish.Launchers.Open(launcher)
 	defer done()
 	p.read.Launcher, p.target.Launcher = id, id
-	if !inProcess && c.Runner.waits() {
+	if !inProcess && c.Runner.Waits() {
 		p.target.Receipt = store.Beside(p.target.Output, id)
 	}
 
 	submit.Init()
 	graph, root := beam.NewPipelineWithRoot()
 	build(root, p)
-	err = c.Runner.execute(ctx, graph, job{name: "jobstages"})
+	err = c.Runner.Execute(ctx, graph, runner.Job{Name: "jobstages"})
 
 	// Once the output has been replaced the run has succeeded, even if it was interrupted just after.
 	switch outcome := launcher.Outcome.Load(); {
 	case outcome != nil && (c.Output != "" || ctx.Err() == nil):
 		return &outcome.Summary, c.print(outcome.Unwritten)
-	case errors.Is(err, errNotWaited):
+	case errors.Is(err, runner.ErrNotWaited):
 		return nil, nil
-	case ctx.Err() != nil && c.Runner.can().spread && errors.Is(err, ctx.Err()):
+	case ctx.Err() != nil && c.Runner.Can().Spread && errors.Is(err, ctx.Err()):
 		return nil, err // It says so if the job could not be cancelled.
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -66,7 +67,7 @@ func runBatch(ctx context.Context, c Config, build func(beam.Scope, *plan)) (*da
 	summary, err := p.target.TakeReceipt(ctx)
 	if err != nil && store.IsRemote(p.target.Receipt) {
 		// All machines see the same bucket, so the runner's word stands.
-		c.Runner.notef("jobstages: warning: the job is done, but it left no summary: %v", err)
+		c.Runner.Notef("jobstages: warning: the job is done, but it left no summary: %v", err)
 		return nil, nil
 	}
 	if err != nil {

@@ -31,7 +31,7 @@ func newPlan(ctx context.Context, c Config) (*plan, error) {
 		read:   batch.Read{Year: c.TraceYear, KeepGoing: c.Rejects != "", SpillAt: cmp.Or(c.spillAt, defaultSpillAt)},
 		target: publish.Target{Output: store.Abs(c.Output), Rejects: store.Abs(c.Rejects)},
 	}
-	if p.read.Spread = c.Runner.can().spread; p.read.Spread {
+	if p.read.Spread = c.Runner.Can().Spread; p.read.Spread {
 		// A cluster runs a reader for each core. Two goroutines still inflate and scan side by side.
 		p.read.Threads = 2
 	}

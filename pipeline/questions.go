@@ -12,13 +12,14 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/output/report"
 	"example.com/jobstages/internal/output/table"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/transforms/stages"
 	"example.com/jobstages/transforms/traceio"
 )
 
 var (
-	errNoTuples = wrongConfig(errors.New("--format tuple is for the main job only; use csv or jsonl"))
-	errNoFormat = wrongConfig(errors.New("--format is for tables only"))
+	errNoTuples = fault.Config(errors.New("--format tuple is for the main job only; use csv or jsonl"))
+	errNoFormat = fault.Config(errors.New("--format is for tables only"))
 )
 
 // RunStages writes every stage of every selected job, as CSV or JSON Lines. The input must have the task
@@ -42,12 +43,12 @@ func RunSweep(ctx context.Context, c Config, gaps ...time.Duration) (*datatypes.
 		return nil, errNoTuples
 	}
 	if len(gaps) == 0 {
-		return nil, wrongConfig(errors.New("sweep needs --gaps, such as 1m,10m,1h"))
+		return nil, fault.Config(errors.New("sweep needs --gaps, such as 1m,10m,1h"))
 	}
 	ascending := make([]datatypes.Micros, len(gaps))
 	for i, gap := range gaps {
 		if ascending[i] = datatypes.MicrosOf(gap); gap < time.Microsecond {
-			return nil, wrongConfig(fmt.Errorf("%v in --gaps is less than 1µs", gap))
+			return nil, fault.Config(fmt.Errorf("%v in --gaps is less than 1µs", gap))
 		}
 	}
 	slices.Sort(ascending)

@@ -31,3 +31,18 @@ func Find(err error) error {
 	}
 	return err
 }
+
+// ErrConfig matches every error that is the fault of the settings.
+var ErrConfig = errors.New("the settings are wrong")
+
+type configError struct{ error }
+
+func (configError) Is(target error) bool { return target == ErrConfig }
+
+// Config makes err match [ErrConfig]. It returns nil for nil.
+func Config(err error) error {
+	if err == nil {
+		return nil
+	}
+	return configError{err}
+}

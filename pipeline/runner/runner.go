@@ -1,4 +1,6 @@
-package pipeline
+// Package runner holds what differs between Beam's runners: their settings and checks, checkpoints, and
+// stopping a stream.
+package runner
 
 import (
 	"cmp"
@@ -14,11 +16,12 @@ import (
 	"example.com/jobstages/internal/runners/submit"
 )
 
+// The names of the runners.
 const (
-	runnerDirect   = "direct"
-	runnerPrism    = "prism"
-	runnerFlink    = "flink"
-	runnerDataflow = "dataflow"
+	Direct   = "direct"
+	Prism    = "prism"
+	Flink    = "flink"
+	Dataflow = "dataflow"
 )
 
 // Runner says where a job runs. Its zero value is the direct runner. Each field
@@ -63,31 +66,31 @@ type Runner struct {
 	Notes io.Writer
 }
 
-// capabilities is what a graph may rely on in a runner.
-type capabilities struct {
-	// sessions: a Sessions window is affordable. Prism's cost is windows × keys.
-	sessions bool
-	// inProcess: DoFns run in the launcher's process and can reach its objects.
-	inProcess bool
-	// spread: work is shared out over machines, so file groups are small and reshuffled.
-	spread bool
-	// localFiles: a worker can open a path that is not gs://.
-	localFiles bool
-	// streams: state, timers and unbounded sources work.
-	streams bool
-	// checkpoints: state can outlive the job.
-	checkpoints bool
+// Capabilities is what a graph may rely on in a runner.
+type Capabilities struct {
+	// Sessions: a Sessions window is affordable. Prism's cost is windows × keys.
+	Sessions bool
+	// InProcess: DoFns run in the launcher's process and can reach its objects.
+	InProcess bool
+	// Spread: work is shared out over machines, so file groups are small and reshuffled.
+	Spread bool
+	// LocalFiles: a worker can open a path that is not gs://.
+	LocalFiles bool
+	// Streams: state, timers and unbounded sources work.
+	Streams bool
+	// Checkpoints: state can outlive the job.
+	Checkpoints bool
 }
 
 // runners is the one table of the differences between runners.
-var runners = map[string]capabilities{
-	runnerDirect:   {sessions: true, inProcess: true, localFiles: true},
-	runnerPrism:    {inProcess: true, localFiles: true, streams: true},
-	runnerFlink:    {sessions: true, inProcess: true, spread: true, localFiles: true, streams: true, checkpoints: true},
-	runnerDataflow: {sessions: true, spread: true},
+var runners = map[string]Capabilities{
+	Direct:   {Sessions: true, InProcess: true, LocalFiles: true},
+	Prism:    {InProcess: true, LocalFiles: true, Streams: true},
+	Flink:    {Sessions: true, InProcess: true, Spread: true, LocalFiles: true, Streams: true, Checkpoints: true},
+	Dataflow: {Sessions: true, Spread: true},
 }
 
-func (r Runner) name() string { return cmp.Or(r.Name, runnerDirect) }
+func (r Runner) name() string { return cmp.Or(r.Name, Direct) }
 
 func (r Runner) workers() submit.Workers {
 	w := submit.Workers{Type: r.EnvironmentType, Config: r.EnvironmentConfig, Binary: r.WorkerBinary}
@@ -97,68 +100,70 @@ func (r Runner) workers() submit.Workers {
 	return w
 }
 
-func (r Runner) notef(format string, args ...any) {
+// Notef writes a line to r.Notes.
+func (r Runner) Notef(format string, args ...any) {
 	if r.Notes != nil {
 		_, _ = fmt.Fprintf(r.Notes, format+"\n", args...)
 	}
 }
 
-func (r Runner) can() capabilities {
+// Can returns the zero value for an unknown runner.
+func (r Runner) Can() Capabilities {
 	c := runners[r.name()]
-	c.inProcess = c.inProcess && r.workers().InProcess()
+	c.InProcess = c.InProcess && r.workers().InProcess()
 	return c
 }
 
-// waits reports whether execute stays until the job has ended.
-func (r Runner) waits() bool {
+// Waits reports whether Execute stays until the job has ended.
+func (r Runner) Waits() bool {
 	return !r.Detach && !r.Dataflow.DryRun && r.Dataflow.TemplateLocation == ""
 }
 
-// job is what a runner must know of a pipeline besides its graph.
-type job struct {
-	// name starts the job's name on the runner: lower-case letters and hyphens.
-	name string
-	// streaming marks a graph with an unbounded source, state and timers.
-	streaming bool
-	// settings are the flags that give saved state its meaning, by name, such as
+// Job is what a runner must know of a pipeline besides its graph.
+type Job struct {
+	// Name starts the job's name on the runner: lower-case letters and hyphens.
+	Name string
+	// Streaming marks a graph with an unbounded source, state and timers.
+	Streaming bool
+	// Settings are the flags that give saved state its meaning, by name, such as
 	// "gap": "10m0s". A restore with other values is refused.
-	settings map[string]string
+	Settings map[string]string
 }
 
-// errNotWaited is execute's success without a result: it wrote a template, made
+// ErrNotWaited is Execute's success without a result: it wrote a template, made
 // a dry run, or left the job running.
-var errNotWaited = errors.New("the job was not run to its end")
+var ErrNotWaited = errors.New("the job was not run to its end")
 
-// execute runs p. A failed job's error holds the runner's own text. If ctx
+// Execute runs p. A failed job's error holds the runner's own text. If ctx
 // ends, the job is cancelled and the error wraps ctx's.
-func (r Runner) execute(ctx context.Context, p *beam.Pipeline, j job) error {
+func (r Runner) Execute(ctx context.Context, p *beam.Pipeline, j Job) error {
 	submit.Init()
 	switch r.name() {
-	case runnerDirect:
+	case Direct:
 		return submit.Direct(ctx, p)
-	case runnerFlink:
+	case Flink:
 		return r.executeOnFlink(ctx, p, j)
-	case runnerDataflow:
+	case Dataflow:
 		return r.executeOnDataflow(ctx, p, j)
 	default:
 		return r.portable(j).Run(ctx, p)
 	}
 }
 
-func (r Runner) portable(j job) submit.Portable {
+func (r Runner) portable(j Job) submit.Portable {
 	s := submit.Portable{
 		Name:        r.jobName(j),
 		Endpoint:    r.Endpoint,
 		Workers:     r.workers(),
 		Experiments: r.Experiments,
 	}
-	if j.streaming && r.name() == runnerPrism {
+	if j.Streaming && r.name() == Prism {
 		// Without this, Prism delivers elements to stateful steps twice.
 		s.Experiments = append([]string{"prism_disable_sdf_split"}, s.Experiments...)
 	}
 	return s
 }
 
-func (r Runner) jobName(j job) string {
-	return cmp.Or(r.JobName, j.name+"-"+strings.ToLower(rand.Text()[:8]))
+func (r Runner) jobName(j Job) string {
+	return cmp.Or(r.JobName, j.Name+"-"+strings.ToLower(rand.Text()[:8]))
 }

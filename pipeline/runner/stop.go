@@ -1,4 +1,4 @@
-package pipeline
+package runner
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 
 	"example.com/jobstages/internal/runners/flink"
 	"example.com/jobstages/internal/runners/snapshot"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 )
 
@@ -37,7 +38,7 @@ type Stopped struct {
 func Stop(ctx context.Context, c StopConfig) (Stopped, error) {
 	dir := c.CheckpointDir
 	if dir == "" {
-		return Stopped{}, wrongConfig(errors.New("--checkpoint_dir is needed, to name the job"))
+		return Stopped{}, fault.Config(errors.New("--checkpoint_dir is needed, to name the job"))
 	}
 	s := &savedState{dir: store.Abs(snapshot.Path(dir))}
 	var err error
@@ -95,14 +96,14 @@ func (s *savedState) stoppedAt(path string) Stopped {
 
 // stopOnInterrupt ends the job in any case, since its workers may be about to end with this process.
 func (r Runner) stopOnInterrupt(ctx context.Context, onFlink flink.Job, s *savedState) error {
-	r.notef("Stopping with a savepoint.")
+	r.Notef("Stopping with a savepoint.")
 	stopped, err := s.stop(ctx, onFlink)
 	if stopped.Snapshot == "" {
-		r.notef("Cancelling instead, since %v", err)
+		r.Notef("Cancelling instead, since %v", err)
 		stopped, err = s.cancel(ctx, onFlink)
 	}
 	if stopped.Snapshot != "" {
-		r.notef("To resume: %s", cmp.Or(stopped.Resume, "restore from "+stopped.Snapshot))
+		r.Notef("To resume: %s", cmp.Or(stopped.Resume, "restore from "+stopped.Snapshot))
 	}
 	return err
 }

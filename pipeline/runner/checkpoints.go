@@ -1,4 +1,4 @@
-package pipeline
+package runner
 
 import (
 	"cmp"
@@ -45,7 +45,8 @@ type Checkpoints struct {
 	Command []string
 }
 
-func (r Runner) checkpointing() bool {
+// Checkpointing reports whether a stream's state is saved.
+func (r Runner) Checkpointing() bool {
 	return r.Checkpoints.Dir != "" || r.Checkpoints.RestoreFrom != ""
 }
 
@@ -53,13 +54,13 @@ func (r Runner) checkCheckpoints(streaming bool) error {
 	const flags = "--checkpoint_dir, --checkpoint_interval, --restore_from and --state_backend"
 	c := r.Checkpoints
 	switch {
-	case !r.checkpointing() && c.Interval == 0 && c.StateBackend == "":
+	case !r.Checkpointing() && c.Interval == 0 && c.StateBackend == "":
 		return nil
 	case !streaming:
 		return errors.New(flags + " are for follow on Flink: a batch job keeps no checkpoints, so after a failure run it again")
-	case !r.can().checkpoints:
+	case !r.Can().Checkpoints:
 		return fmt.Errorf("%s keeps no checkpoints, so %s need --runner flink; on %[1]s, start follow again on the same folders, and it adds no line twice", r.name(), flags)
-	case !r.checkpointing():
+	case !r.Checkpointing():
 		return errors.New("--checkpoint_interval and --state_backend need --checkpoint_dir")
 	case c.Interval != 0 && c.Interval < minCheckpointInterval:
 		return fmt.Errorf("--checkpoint_interval %v is below %v", c.Interval, minCheckpointInterval)
@@ -89,11 +90,11 @@ func (s *savedState) remember(ctx context.Context, onFlink flink.Job) error {
 
 // openSavedState refuses a start that cannot be right, and adds Flink's
 // checkpoint options to options. It changes no file.
-func (r Runner) openSavedState(ctx context.Context, j job, options map[string]string) (*savedState, error) {
+func (r Runner) openSavedState(ctx context.Context, j Job, options map[string]string) (*savedState, error) {
 	c := r.Checkpoints
 	// The kind of worker is part of the name under which Flink files each step's state.
 	settings := map[string]string{"environment_type": r.workers().Kind()}
-	maps.Copy(settings, j.settings)
+	maps.Copy(settings, j.Settings)
 	s := &savedState{record: snapshot.Record{
 		Settings: settings, MaxParallelism: maxParallelism, FlinkMaster: string(r.cluster()), Command: c.Command,
 	}}
@@ -114,7 +115,7 @@ func (r Runner) openSavedState(ctx context.Context, j job, options map[string]st
 			return nil, fmt.Errorf("%s is not in a checkpoint folder, so give one in --checkpoint_dir", from.Path)
 		}
 		options["savepoint_path"] = snapshot.URI(from.Path)
-		r.notef("Restoring from %s.", from.Path)
+		r.Notef("Restoring from %s.", from.Path)
 	}
 	if err := r.checkFolder(ctx, s); err != nil {
 		return nil, err
@@ -171,7 +172,7 @@ func (r Runner) checkEnded(ctx context.Context, record snapshot.Record, dir stri
 func (r Runner) claimSavedState(ctx context.Context, s *savedState) error {
 	if stateBackends[r.Checkpoints.StateBackend] == stateBackends[""] {
 		if incremental, err := r.cluster().Incremental(ctx); err == nil && !incremental {
-			r.notef("Every checkpoint will be a full one: set execution.checkpointing.incremental to true in the cluster's configuration.")
+			r.Notef("Every checkpoint will be a full one: set execution.checkpointing.incremental to true in the cluster's configuration.")
 		}
 	}
 	if !store.IsRemote(s.dir) {

@@ -1,4 +1,4 @@
-package pipeline
+package runner
 
 import (
 	"context"
@@ -25,9 +25,9 @@ func (r Runner) cluster() flink.Cluster {
 	return flink.Cluster(net.JoinHostPort(host, "8081"))
 }
 
-func (r Runner) flinkOptions(j job) map[string]string {
+func (r Runner) flinkOptions(j Job) map[string]string {
 	options := map[string]string{}
-	if j.streaming {
+	if j.Streaming {
 		options = map[string]string{
 			"streaming":       "true",
 			"max_parallelism": strconv.Itoa(maxParallelism),
@@ -53,9 +53,9 @@ func (r Runner) flinkOptions(j job) map[string]string {
 // restarts returns how often Flink may restart a stream.
 func (r Runner) restarts() int {
 	switch {
-	case !r.checkpointing():
+	case !r.Checkpointing():
 		return 0 // It would start empty.
-	case r.can().inProcess:
+	case r.Can().InProcess:
 		return 100 // If this process is killed, the job must not hold its slots for ever.
 	}
 	return math.MaxInt32
@@ -63,14 +63,14 @@ func (r Runner) restarts() int {
 
 // executeOnFlink submits through Beam's job server, and then deals with Flink
 // itself: the job server reports a job cancelled and leaves it running.
-func (r Runner) executeOnFlink(ctx context.Context, p *beam.Pipeline, j job) error {
+func (r Runner) executeOnFlink(ctx context.Context, p *beam.Pipeline, j Job) error {
 	s := r.portable(j)
 	s.Options = r.flinkOptions(j)
 	var saved *savedState
-	if j.streaming {
+	if j.Streaming {
 		s.Rewrite = submit.PinIDs
 	}
-	if r.checkpointing() {
+	if r.Checkpointing() {
 		var err error
 		if saved, err = r.openSavedState(ctx, j, s.Options); err != nil {
 			return err
@@ -83,14 +83,14 @@ func (r Runner) executeOnFlink(ctx context.Context, p *beam.Pipeline, j job) err
 	cluster := r.cluster()
 	before, err := cluster.Jobs(ctx)
 	if err != nil {
-		if j.streaming || r.FlinkMaster != "" {
+		if j.Streaming || r.FlinkMaster != "" {
 			return err
 		}
-		r.notef("Ctrl-C will not cancel this job, since %v.", err)
+		r.Notef("Ctrl-C will not cancel this job, since %v.", err)
 		return s.Run(ctx, p)
 	}
 	if free, err := cluster.FreeSlots(ctx); err == nil && free < max(r.Parallelism, 1) {
-		r.notef("The cluster has %d free slots, too few: the job will wait for more.", free)
+		r.Notef("The cluster has %d free slots, too few: the job will wait for more.", free)
 	}
 	if saved != nil {
 		if err := r.claimSavedState(ctx, saved); err != nil {
@@ -107,9 +107,9 @@ func (r Runner) executeOnFlink(ctx context.Context, p *beam.Pipeline, j job) err
 	if onFlink.ID == "" {
 		return err
 	}
-	r.notef("Flink job: %s", onFlink.Page())
+	r.Notef("Flink job: %s", onFlink.Page())
 
-	if j.streaming {
+	if j.Streaming {
 		return r.watchStream(ctx, onFlink, saved)
 	}
 	err = onFlink.Watch(ctx, r.note, nil)
@@ -167,11 +167,11 @@ func (r Runner) watchStream(ctx context.Context, onFlink flink.Job, saved *saved
 	case err != nil:
 		return err
 	case r.Detach:
-		r.notef("The job is running. To stop it: jobstages stop --checkpoint_dir %s", shellWord(saved.dir))
+		r.Notef("The job is running. To stop it: jobstages stop --checkpoint_dir %s", shellWord(saved.dir))
 	default:
-		r.notef("The job was stopped with a savepoint.")
+		r.Notef("The job was stopped with a savepoint.")
 	}
-	return errNotWaited
+	return ErrNotWaited
 }
 
-func (r Runner) note(text string) { r.notef("%s", text) }
+func (r Runner) note(text string) { r.Notef("%s", text) }

@@ -1,4 +1,4 @@
-package pipeline
+package runner
 
 import (
 	"errors"
@@ -9,15 +9,12 @@ import (
 	"strings"
 )
 
-// check reports a wrong call of a batch job. It reaches no server.
-func (r Runner) check() error { return r.checkFor(false) }
-
-// checkFor is check for a batch job or a stream.
-func (r Runner) checkFor(streaming bool) error {
+// Check reports settings that cannot work for a batch job or a stream. It reaches no server.
+func (r Runner) Check(streaming bool) error {
 	if _, ok := runners[r.name()]; !ok {
 		return fmt.Errorf("--runner %q is not one of direct, prism, flink and dataflow", r.Name)
 	}
-	if streaming && !r.can().streams {
+	if streaming && !r.Can().Streams {
 		return fmt.Errorf("follow runs on prism or flink, not on %s", r.name())
 	}
 	if err := r.checkCheckpoints(streaming); err != nil {
@@ -30,9 +27,9 @@ func (r Runner) checkFor(streaming bool) error {
 		return fmt.Errorf("--parallelism %d is negative", r.Parallelism)
 	}
 	switch r.name() {
-	case runnerDataflow:
+	case Dataflow:
 		return r.checkDataflow()
-	case runnerFlink:
+	case Flink:
 		if err := r.checkFlink(streaming); err != nil {
 			return err
 		}
@@ -48,7 +45,7 @@ func (r Runner) checkFor(streaming bool) error {
 // checkFlagsApply refuses a flag of another runner: one who gives it has
 // forgotten --runner, and would wait in vain for the job on their cluster.
 func (r Runner) checkFlagsApply() error {
-	portable := []string{runnerFlink, runnerPrism}
+	portable := []string{Flink, Prism}
 	for _, f := range []struct {
 		flags   string
 		given   bool
@@ -56,11 +53,11 @@ func (r Runner) checkFlagsApply() error {
 	}{
 		{"--endpoint is", r.Endpoint != "", portable},
 		{"--environment_type and --environment_config are", r.EnvironmentType+r.EnvironmentConfig != "", portable},
-		{"--worker_binary is", r.WorkerBinary != "", []string{runnerFlink, runnerPrism, runnerDataflow}},
-		{"--flink_master is", r.FlinkMaster != "", []string{runnerFlink}},
-		{"--detach is", r.Detach, []string{runnerFlink, runnerDataflow}},
-		{"--project, --region and --staging_location are", r.Project+r.Region+r.StagingLocation != "", []string{runnerDataflow}},
-		{"--dry_run, --template_location and Dataflow's other flags are", !reflect.ValueOf(r.Dataflow).IsZero(), []string{runnerDataflow}},
+		{"--worker_binary is", r.WorkerBinary != "", []string{Flink, Prism, Dataflow}},
+		{"--flink_master is", r.FlinkMaster != "", []string{Flink}},
+		{"--detach is", r.Detach, []string{Flink, Dataflow}},
+		{"--project, --region and --staging_location are", r.Project+r.Region+r.StagingLocation != "", []string{Dataflow}},
+		{"--dry_run, --template_location and Dataflow's other flags are", !reflect.ValueOf(r.Dataflow).IsZero(), []string{Dataflow}},
 	} {
 		if f.given && !slices.Contains(f.runners, r.name()) {
 			return fmt.Errorf("%s for --runner %s, not %s", f.flags, strings.Join(f.runners, " or "), r.name())
@@ -75,7 +72,7 @@ func (r Runner) checkFlink(streaming bool) error {
 		return errors.New("--runner flink needs --endpoint, the host:port of Beam's job server (make flink-up starts one at localhost:8099)")
 	case r.Detach && !streaming:
 		return errors.New("on Flink, --detach is for follow: a batch job is waited for")
-	case r.Detach && !r.checkpointing():
+	case r.Detach && !r.Checkpointing():
 		return errors.New("--detach needs --checkpoint_dir, where jobstages stop finds the job")
 	case r.Detach && r.workers().InProcess():
 		return errors.New("LOOPBACK workers end with this process, so --detach needs another --environment_type")

@@ -1,4 +1,4 @@
-package pipeline
+package runner
 
 import (
 	"strings"
@@ -54,7 +54,7 @@ func TestRunnerCheck(t *testing.T) {
 		{dataflow(Runner{Parallelism: 3}), batch, "--num_workers"},
 		{dataflow(Runner{WorkerBinary: "runner.go"}), batch, "not a Linux program"},
 	} {
-		err := c.runner.checkFor(c.streaming)
+		err := c.runner.Check(c.streaming)
 		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: got %v, want %q", c.runner, err, c.want)
 		}

@@ -1,4 +1,4 @@
-package pipeline
+package runner
 
 import (
 	"context"
@@ -69,7 +69,7 @@ func (r Runner) checkDataflow() error {
 	return err
 }
 
-func (r Runner) executeOnDataflow(ctx context.Context, p *beam.Pipeline, j job) error {
+func (r Runner) executeOnDataflow(ctx context.Context, p *beam.Pipeline, j Job) error {
 	d := r.Dataflow
 	s := submit.Dataflow{StagingLocation: r.StagingLocation, Endpoint: d.Endpoint, Options: dataflowlib.JobOptions{
 		Name: r.jobName(j), Project: r.Project, Region: r.Region, Experiments: r.Experiments, Worker: r.WorkerBinary,
@@ -84,8 +84,8 @@ func (r Runner) executeOnDataflow(ctx context.Context, p *beam.Pipeline, j job) 
 		if err != nil {
 			return err
 		}
-		r.notef("%s", request)
-		return errNotWaited
+		r.Notef("%s", request)
+		return ErrNotWaited
 	}
 
 	id, err := s.Start(ctx, p)
@@ -95,12 +95,12 @@ func (r Runner) executeOnDataflow(ctx context.Context, p *beam.Pipeline, j job) 
 	case err != nil:
 		return err
 	case d.TemplateLocation != "":
-		r.notef("Wrote the template to %s.", d.TemplateLocation)
-		return errNotWaited
+		r.Notef("Wrote the template to %s.", d.TemplateLocation)
+		return ErrNotWaited
 	}
-	r.notef("Dataflow job: https://console.cloud.google.com/dataflow/jobs/%s/%s?project=%s", r.Region, id, r.Project)
+	r.Notef("Dataflow job: https://console.cloud.google.com/dataflow/jobs/%s/%s?project=%s", r.Region, id, r.Project)
 	if r.Detach {
-		return errNotWaited
+		return ErrNotWaited
 	}
 	return s.Wait(ctx, id)
 }
