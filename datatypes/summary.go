@@ -19,6 +19,12 @@ type Summary struct {
 	JobsWithoutSubmit int64
 	// Lines counts the rows of results, without a header.
 	Lines int64
+	// SelectedSubmits counts the SUBMITs of the selected jobs, repeats included.
+	SelectedSubmits int64
+	// PassedOver counts, by what they are, the rows of a batch system's log that are no events.
+	PassedOver map[string]int64
+	// BatchLog means that the input is a batch system's log: jobs are users, and all are selected.
+	BatchLog bool
 	// Gaps has an entry for each gap of a sweep, smallest first.
 	Gaps []GapEffect
 	// Warnings are sentences about input that may have changed the answer without being an error.

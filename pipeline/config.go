@@ -38,6 +38,10 @@ type Config struct {
 	Trace string
 	// TraceYear decides for a file that could be of either trace. It may be 0.
 	TraceYear datatypes.Year
+	// Layout describes a log that is not one of Google's traces.
+	Layout datatypes.Layout
+	// From and To limit both tables to the rows with From ≤ time < To. A To of zero means no end.
+	From, To datatypes.Micros
 
 	// Gap is the longest pause within a stage. Zero means [DefaultGap].
 	Gap time.Duration

@@ -22,6 +22,10 @@ type FollowConfig struct {
 	TaskInputs, JobInputs []string
 	Trace                 string
 	TraceYear             datatypes.Year
+	// Layout is as in [Config], except that jobs with names are refused.
+	Layout datatypes.Layout
+	// KafkaConfig is a file of properties for kafka:// inputs, which each worker reads itself.
+	KafkaConfig string
 
 	// Gap and EndedBy are as in [Config], except that [datatypes.AnyJob] is refused.
 	Gap     time.Duration

@@ -6,6 +6,7 @@ package input
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"example.com/jobstages/datatypes"
 )
@@ -51,6 +52,17 @@ type Row struct {
 	// Task is [NoTask] for a job event, and where the input has no task index.
 	Task int64
 	Type datatypes.EventType
+	// Priority is that of a task SUBMIT, or [NoPriority]. It means nothing without Options.Attributes.
+	Priority int32
+}
+
+// NoPriority stands for an absent priority.
+const NoPriority = math.MinInt32
+
+// Attributes is what a job event says of its job. An empty string stands for an absent value.
+type Attributes struct {
+	User, LogicalName string
+	Class             datatypes.Optional[int64]
 }
 
 // NoTask stands for an absent task index.
@@ -75,6 +87,15 @@ type Options struct {
 	Table Table
 	// Year decides for a file that could be of either year. It may be 0.
 	Year datatypes.Year
+	// Layout has passed [CheckLayout].
+	Layout datatypes.Layout `json:",omitzero"`
+	// From and To pass over good rows outside From ≤ time < To, which are then in no count. A To of 0
+	// means no end.
+	From, To datatypes.Micros `json:",omitempty"`
+	// Attributes fills in the priority of task SUBMITs.
+	Attributes bool `json:",omitempty"`
+	// NeedBatchLog refuses, with [ErrNotBatchLog], a file with rows that is not of a batch system.
+	NeedBatchLog bool `json:",omitempty"`
 	// Only limits the rows that are delivered. The empty set means all. Every row is checked.
 	Only Types
 	// NeedTask refuses task events without a task index.
@@ -96,7 +117,33 @@ type Report struct {
 	Form string
 	Counts
 	Rejects []Reject
+	Traits
+	// Names holds the name of each job in a delivered row, if jobs have names. A job's ID is then
+	// [datatypes.JobNamed] of it.
+	Names map[datatypes.JobID]string `json:",omitempty"`
+	// PassedOver counts, by what they are, the good rows that the format does not take for events, such
+	// as "job steps". They are not among the Rows.
+	PassedOver map[string]int64 `json:",omitempty"`
+	// Warnings are sentences that name no file, so that the same one from several files is shown once.
+	Warnings []string `json:",omitempty"`
 }
+
+// Traits says how the jobs and times of a file are to be shown. They are also set for a header with no rows.
+type Traits struct {
+	// Named means that jobs have names.
+	Named bool `json:",omitempty"`
+	// Dated means that times count from 1970.
+	Dated bool `json:",omitempty"`
+	// BatchLog means that it is a batch system's log, where a job is a user and a stage is a session.
+	BatchLog bool `json:",omitempty"`
+	// BareTimes means that the times are numbers, and neither the file nor the Layout gives their unit.
+	BareTimes bool `json:",omitempty"`
+	// Joined means that each row holds an event of both tables, so one file may be given as both.
+	Joined bool `json:",omitempty"`
+}
+
+// ErrNotBatchLog is the error of Options.NeedBatchLog.
+var ErrNotBatchLog = errors.New("is not a batch system's log")
 
 // Counts sums up good rows.
 type Counts struct {

@@ -1,0 +1,18 @@
+package datatypes
+
+// Layout says how to read an event log whose columns, types or times are not those of Google's traces.
+// Its zero value finds the columns by their names.
+type Layout struct {
+	// TaskColumns and JobColumns are lists of ROLE=COLUMN, as in "time=ts,job_name=meta.job,type=3".
+	// The roles are time, job or job_name, task or task_name, and type. A column is a header's name, a
+	// position from 1, or a JSON path. If all are positions, the files have no header. In TaskColumns,
+	// type=none makes every row a SUBMIT.
+	TaskColumns, JobColumns string `json:",omitempty"`
+	// EventTypes is a list of VALUE=TYPE, as in "queued=submit,done=finish,*=other". Without *, a value
+	// that is not listed is a bad row.
+	EventTypes string `json:",omitempty"`
+	// TimeUnit is s, ms, us or ns, for times that are numbers. Empty means us.
+	TimeUnit string `json:",omitempty"`
+	// TimeZone is an IANA name, for date-times with no offset. Empty means UTC.
+	TimeZone string `json:",omitempty"`
+}
