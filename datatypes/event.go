@@ -3,6 +3,14 @@ package datatypes
 // JobID names a job. The 2019 trace calls it a collection ID.
 type JobID int64
 
+// Event is what the stages need to know of a row of either table. Task is 0 for a job event.
+type Event struct {
+	Time Micros
+	Job  JobID
+	Task int64
+	Type EventType
+}
+
 // Optional is the value of a column that may be empty. Value is zero unless Present.
 type Optional[T int64 | float64 | bool] struct {
 	Value   T
@@ -26,6 +34,13 @@ type TaskEvent struct {
 	MemoryRequest     Optional[float64]
 	DiskRequest       Optional[float64]
 	DifferentMachines Optional[bool]
+	// JobName is set in a log whose jobs have names. Job is then [JobNamed] of it.
+	JobName string
+}
+
+// Event returns what the stages need of e.
+func (e TaskEvent) Event() Event {
+	return Event{Time: e.Time, Job: e.Job, Task: e.TaskIndex, Type: e.Type}
 }
 
 // JobEvent is a row of job_events, or of the 2019 trace's collection_events. An empty string stands
@@ -38,6 +53,11 @@ type JobEvent struct {
 	Type            EventType
 	User            string
 	SchedulingClass Optional[int64]
-	Name            string
-	LogicalName     string
+	// Name is also that of a job in a log whose jobs have names. Job is then [JobNamed] of it.
+	Name, LogicalName string
+}
+
+// Event returns what the stages need of e.
+func (e JobEvent) Event() Event {
+	return Event{Time: e.Time, Job: e.Job, Type: e.Type}
 }

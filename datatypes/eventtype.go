@@ -11,7 +11,8 @@ import (
 // codes in the files do: see [Year.EventType].
 type EventType int32
 
-// The types of event. Queue and Enable occur only in the 2019 trace.
+// The types of event. Queue and Enable occur only in the 2019 trace. Other is for a value that
+// a [Layout] calls so: it neither counts in a stage nor ends a job, and no file has it by name.
 const (
 	Submit EventType = iota
 	Schedule
@@ -24,15 +25,17 @@ const (
 	UpdateRunning
 	Queue
 	Enable
+	Other
 )
 
 var eventNames = [...]string{
 	"SUBMIT", "SCHEDULE", "EVICT", "FAIL", "FINISH", "KILL", "LOST", "UPDATE_PENDING", "UPDATE_RUNNING", "QUEUE", "ENABLE",
+	"OTHER",
 }
 
 var eventsByName = func() map[string]EventType {
 	m := make(map[string]EventType, len(eventNames))
-	for t, name := range eventNames {
+	for t, name := range eventNames[:Other] {
 		m[cell.Name(name)] = EventType(t)
 	}
 	return m

@@ -41,6 +41,13 @@ func Merge(spans []Span, gap Micros) []Span {
 	return merged
 }
 
+// Stage is one stage of a job. Number counts from 1, in time order.
+type Stage struct {
+	Job    JobID
+	Number int64
+	Span   Span
+}
+
 // Result is the number of SUBMITs in a job's largest stage.
 type Result struct {
 	Job     JobID

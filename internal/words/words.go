@@ -3,20 +3,16 @@ package words
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"example.com/jobstages/datatypes"
 )
 
-// Number groups the digits of n, which is not negative.
-func Number(n int64) string {
-	digits := strconv.FormatInt(n, 10)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
+// Number groups the digits of n.
+func Number(n int64) string { return humanize.Comma(n) }
 
 // Count is n with a noun that takes an s in the plural.
 func Count(n int64, noun string) string {
@@ -26,7 +22,7 @@ func Count(n int64, noun string) string {
 	return Number(n) + " " + noun
 }
 
-// Duration writes d exactly, as --gap takes it: 10m, 1h30m, 10m0.000001s, 250ms.
+// Duration writes d exactly, in the form that a user types: 10m, 1h30m, 10m0.000001s, 250ms.
 func Duration(d datatypes.Micros) string {
 	switch {
 	case d == 0:
@@ -64,6 +60,14 @@ func Clock(t datatypes.Micros) string {
 	return fmt.Sprintf("%dd %02d:%02d:%02d.%06d", t/86400e6, t/3600e6%24, t/60e6%60, t/1e6%60, t%1e6)
 }
 
+// Date writes a time that counts from 1970 as a date and a time of day, in UTC.
+func Date(t datatypes.Micros) string {
+	if !t.InTrace() {
+		return Clock(t)
+	}
+	return time.UnixMicro(int64(t)).UTC().Format("2006-01-02 15:04:05.999999")
+}
+
 // Endings writes the event types that select a job: "FINISH", or "FAIL or KILL".
 func Endings(endedBy datatypes.Endings) string {
 	return strings.ReplaceAll(strings.ToUpper(endedBy.String()), ",", " or ")
@@ -76,10 +80,10 @@ func WhyEmpty(s *datatypes.Summary, endedBy datatypes.Endings) string {
 		return "the task input has no rows"
 	case s.Submits == 0:
 		return "the task input has no SUBMIT"
-	case s.JobRows == 0:
+	case s.JobRows == 0 && endedBy != datatypes.AnyJob:
 		return "the job input has no rows"
 	case s.Jobs == 0:
-		return "no job in the input has a " + Endings(endedBy) + " event (see --ended_by)"
+		return "no job in the input has a " + Endings(endedBy) + " event (see `EndedBy`)"
 	}
 	return "no job with a " + Endings(endedBy) + " event has a SUBMIT in the input"
 }

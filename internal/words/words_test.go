@@ -18,14 +18,21 @@ func TestDurationIsExactAndReadsBack(t *testing.T) {
 
 func TestWhyEmpty(t *testing.T) {
 	for want, s := range map[string]datatypes.Summary{
-		"the task input has no rows":                                    {JobRows: 1},
-		"the task input has no SUBMIT":                                  {TaskRows: 1},
-		"the job input has no rows":                                     {TaskRows: 1, Submits: 1},
-		"no job in the input has a FAIL or KILL event (see --ended_by)": {TaskRows: 1, Submits: 1, JobRows: 1},
-		"no job with a FAIL or KILL event has a SUBMIT in the input":    {TaskRows: 1, Submits: 1, JobRows: 1, Jobs: 1},
+		"the task input has no rows":                                   {JobRows: 1},
+		"the task input has no SUBMIT":                                 {TaskRows: 1},
+		"the job input has no rows":                                    {TaskRows: 1, Submits: 1},
+		"no job in the input has a FAIL or KILL event (see `EndedBy`)": {TaskRows: 1, Submits: 1, JobRows: 1},
+		"no job with a FAIL or KILL event has a SUBMIT in the input":   {TaskRows: 1, Submits: 1, JobRows: 1, Jobs: 1},
 	} {
 		if got := WhyEmpty(&s, datatypes.EndedByKill|datatypes.EndedByFail); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestAsFlags(t *testing.T) {
+	got := AsFlags("set `TraceYear` or `Dedup`, not `header=None` or TimeUnit")
+	if want := "set --trace_year or --dedup, not `header=None` or TimeUnit"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -1,4 +1,4 @@
-// Package fault carries an error's plain sentence from a DoFn to the launcher. On the way, the SDK and
+// Package fault carries an error's plain sentence from a DoFn to our launcher. On the way, the SDK and
 // the runner turn the error into text, wrap it in their own, and may escape it.
 package fault
 
@@ -8,29 +8,6 @@ import (
 	"fmt"
 	"regexp"
 )
-
-var mark = regexp.MustCompile(`\[jobstages-fault ([0-9a-f]+)\]`)
-
-// Mark returns err with a copy of its text that [Find] recognises. It returns nil for nil.
-func Mark(err error) error {
-	if err == nil || mark.MatchString(err.Error()) {
-		return err
-	}
-	return fmt.Errorf("%w [jobstages-fault %x]", err, err.Error())
-}
-
-// Find returns the first error that was marked within err's text, or else err itself.
-func Find(err error) error {
-	if err == nil {
-		return nil
-	}
-	if m := mark.FindStringSubmatch(err.Error()); m != nil {
-		if text, decodeErr := hex.DecodeString(m[1]); decodeErr == nil {
-			return errors.New(string(text))
-		}
-	}
-	return err
-}
 
 // ErrConfig matches every error that is the fault of the settings.
 var ErrConfig = errors.New("the settings are wrong")
@@ -45,4 +22,37 @@ func Config(err error) error {
 		return nil
 	}
 	return configError{err}
+}
+
+var mark = regexp.MustCompile(`\[jobstages-fault (config )?([0-9a-f]+)\]`)
+
+// Mark returns err with a copy of its text that [Find] recognises. It returns nil for nil. It is only for
+// a graph that we run ourselves, since in a caller's own pipeline nothing takes the mark off.
+func Mark(err error) error {
+	switch {
+	case err == nil || mark.MatchString(err.Error()):
+		return err
+	case errors.Is(err, ErrConfig):
+		return fmt.Errorf("%w [jobstages-fault config %x]", err, err.Error())
+	}
+	return fmt.Errorf("%w [jobstages-fault %x]", err, err.Error())
+}
+
+// Find returns the first error that was marked within err's text, or else err itself.
+func Find(err error) error {
+	if err == nil {
+		return nil
+	}
+	m := mark.FindStringSubmatch(err.Error())
+	if m == nil {
+		return err
+	}
+	text, decodeErr := hex.DecodeString(m[2])
+	switch {
+	case decodeErr != nil:
+		return err
+	case m[1] != "":
+		return Config(errors.New(string(text)))
+	}
+	return errors.New(string(text))
 }
