@@ -40,7 +40,7 @@ func (fn *writeResultsFn) ProcessElement(
 	ctx context.Context, _ []byte, counts func(*history.Counts) bool, tallies func(*publish.Tally) bool,
 ) error {
 	return fn.Target.Commit(ctx, tallies, func(_ *publish.Tally, s *datatypes.Summary) ([]byte, error) {
-		w := table.New(fn.Format, "job_id", "submits")
+		w := table.New(fn.Format, table.Ints("job_id", "submits")...)
 		for all := (history.Counts{}); counts(&all); {
 			s.Jobs += int64(len(all.Results))
 			for _, r := range all.Results {
@@ -50,6 +50,6 @@ func (fn *writeResultsFn) ProcessElement(
 			}
 		}
 		s.Lines, s.JobsWithoutSubmit = w.Rows(), s.Jobs-w.Rows()
-		return w.Bytes(), nil
+		return w.Bytes()
 	})
 }

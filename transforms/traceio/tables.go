@@ -39,7 +39,8 @@ func (fn *writeStagesFn) ProcessElement(ctx context.Context, _ []byte, next func
 	return fn.Target.Commit(ctx, tallies, func(t *publish.Tally, s *datatypes.Summary) ([]byte, error) {
 		jobs, edge := collect(next), t.Edge()
 		slices.SortFunc(jobs, func(a, b history.Job) int { return cmp.Compare(a.ID, b.ID) })
-		w := table.New(fn.Format, "job_id", "stage", "start_us", "end_us", "submits", "tasks", "largest", "outcome", "at_edge")
+		w := table.New(fn.Format, slices.Concat(table.Ints("job_id", "stage", "start_us", "end_us", "submits", "tasks"),
+			table.Bools("largest"), table.Texts("outcome"), table.Bools("at_edge"))...)
 		for _, job := range jobs {
 			if len(job.Spans) == 0 {
 				s.JobsWithoutSubmit++
@@ -48,12 +49,12 @@ func (fn *writeStagesFn) ProcessElement(ctx context.Context, _ []byte, next func
 			for i, stage := range job.Spans {
 				w.Int(int64(job.ID), int64(i+1), int64(stage.First), int64(stage.Last), stage.Count, tasks[i])
 				w.Bool(i == largest)
-				w.Word(outcome)
+				w.Text(outcome)
 				w.Bool(edge.Cuts(stage, fn.Gap))
 			}
 		}
 		s.Jobs, s.Lines = int64(len(jobs)), w.Rows()
-		return w.Bytes(), nil
+		return w.Bytes()
 	})
 }
 
@@ -76,7 +77,7 @@ func (fn *writeSweepFn) ProcessElement(ctx context.Context, _ []byte, next func(
 		s.Jobs = int64(len(jobs))
 		jobs = slices.DeleteFunc(jobs, func(job history.Sweep) bool { return len(job.Stages) == 0 })
 		slices.SortFunc(jobs, func(a, b history.Sweep) int { return cmp.Compare(a.Job, b.Job) })
-		w := table.New(fn.Format, "gap_us", "job_id", "stages", "submits")
+		w := table.New(fn.Format, table.Ints("gap_us", "job_id", "stages", "submits")...)
 		for i, gap := range fn.Gaps {
 			effect := datatypes.GapEffect{Gap: gap}
 			for _, job := range jobs {
@@ -89,7 +90,7 @@ func (fn *writeSweepFn) ProcessElement(ctx context.Context, _ []byte, next func(
 			s.Gaps = append(s.Gaps, effect)
 		}
 		s.JobsWithoutSubmit, s.Lines = s.Jobs-int64(len(jobs)), w.Rows()
-		return w.Bytes(), nil
+		return w.Bytes()
 	})
 }
 

@@ -1,0 +1,68 @@
+package table
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// rowsPerGroup bounds what the library holds uncompressed, and lets readers share a large table among their cores.
+const rowsPerGroup = 1 << 17
+
+// parquetFile encodes Parquet with what the oldest readers know: pages of version 1, Snappy, and plain or dictionary values.
+type parquetFile struct {
+	data   bytes.Buffer
+	writer *parquet.Writer
+	row    [1]parquet.Row
+	err    error
+}
+
+var parquetNodes = map[Kind]parquet.Node{
+	Int:  parquet.Int(64),
+	Bool: parquet.Leaf(parquet.BooleanType),
+	Text: parquet.Encoded(parquet.String(), &parquet.RLEDictionary),
+}
+
+func newParquetFile(columns []Column) *parquetFile {
+	var schema orderedGroup
+	for _, c := range columns {
+		schema.fields = append(schema.fields, parquet.Group{c.Name: parquet.Optional(parquetNodes[c.Kind])}.Fields()...)
+	}
+	f := &parquetFile{row: [1]parquet.Row{make(parquet.Row, len(columns))}}
+	f.writer = parquet.NewWriter(&f.data, parquet.NewSchema("jobstages", schema),
+		parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.MaxRowsPerRowGroup(rowsPerGroup),
+		&parquet.WriterConfig{CreatedBy: "jobstages"}) // the default differs between builds
+	return f
+}
+
+// orderedGroup keeps its fields in the order given, where parquet.Group sorts them by name.
+type orderedGroup struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (g orderedGroup) Fields() []parquet.Field { return g.fields }
+
+func (f *parquetFile) set(column int, v parquet.Value) { f.row[0][column] = v.Level(0, 1, column) }
+
+func (f *parquetFile) int(column int, v int64) { f.set(column, parquet.Int64Value(v)) }
+
+func (f *parquetFile) bool(column int, v bool) { f.set(column, parquet.BooleanValue(v)) }
+
+func (f *parquetFile) text(column int, v string) { f.set(column, parquet.ByteArrayValue([]byte(v))) }
+
+func (f *parquetFile) null(column int) { f.row[0][column] = parquet.NullValue().Level(0, 0, column) }
+
+func (f *parquetFile) endRow() {
+	if f.err == nil {
+		_, f.err = f.writer.WriteRows(f.row[:])
+	}
+}
+
+func (f *parquetFile) bytes() ([]byte, error) {
+	if err := cmp.Or(f.err, f.writer.Close()); err != nil {
+		return nil, err
+	}
+	return f.data.Bytes(), nil
+}
