@@ -10,6 +10,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/jobs/digest"
 	"example.com/jobstages/internal/output/report"
 	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/sdk/fault"
@@ -82,12 +83,12 @@ func RunReport(ctx context.Context, c Config) (*datatypes.Summary, error) {
 	}
 	return runBatch(ctx, c, func(s beam.Scope, p *plan) {
 		settings := report.Settings{
-			Gap: p.gap(), EndedBy: p.endedBy(), Dedup: p.Dedup, Year: p.TraceYear,
+			Params: digest.Params{Gap: p.gap()}, EndedBy: p.endedBy(), Dedup: p.Dedup, Year: p.TraceYear,
 			Trace: p.Trace, TaskInputs: p.TaskInputs, JobInputs: p.JobInputs,
 		}
 		q := p.query()
 		q.Gap, q.Outcomes, q.CountTasks, q.PerMinute = settings.FoldGap(), true, true, true
 		jobs, tallies := p.histories(s, q)
-		traceio.WriteReport(s, p.target, settings, stages.Digest(s, settings, jobs), tallies)
+		traceio.WriteReport(s, p.target, settings, stages.Digest(s, settings.Params, jobs), tallies)
 	})
 }

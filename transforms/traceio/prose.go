@@ -8,6 +8,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/jobs/batch"
+	"example.com/jobstages/internal/jobs/digest"
 	"example.com/jobstages/internal/jobs/history"
 	"example.com/jobstages/internal/output/explain"
 	"example.com/jobstages/internal/output/publish"
@@ -17,7 +18,7 @@ import (
 func init() {
 	beam.RegisterDoFn(&writeExplanationFn{})
 	beam.RegisterDoFn(&writeReportFn{})
-	register.Iter1[report.Digest]()
+	register.Iter1[digest.Digest]()
 }
 
 // WriteExplanation writes the text about q's job.
@@ -44,7 +45,7 @@ func (fn *writeExplanationFn) ProcessElement(ctx context.Context, _ []byte, next
 
 // WriteReport writes the HTML page.
 //
-// It takes a PCollection<report.Digest> of at most one element, and a PCollection<publish.Tally>.
+// It takes a PCollection<digest.Digest> of at most one element, and a PCollection<publish.Tally>.
 func WriteReport(s beam.Scope, t publish.Target, settings report.Settings, digests, tallies beam.PCollection) {
 	writeOnce(s.Scope("traceio.WriteReport"), &writeReportFn{Target: t, Settings: settings}, digests, tallies)
 }
@@ -54,13 +55,13 @@ type writeReportFn struct {
 	Settings report.Settings
 }
 
-func (fn *writeReportFn) ProcessElement(ctx context.Context, _ []byte, next func(*report.Digest) bool, tallies func(*publish.Tally) bool) error {
+func (fn *writeReportFn) ProcessElement(ctx context.Context, _ []byte, next func(*digest.Digest) bool, tallies func(*publish.Tally) bool) error {
 	return fn.Target.Commit(ctx, tallies, func(t *publish.Tally, s *datatypes.Summary) ([]byte, error) {
-		digest := report.NewDigest(fn.Settings)
-		for one := (report.Digest{}); next(&one); {
-			digest.Add(one)
+		sum := digest.New(fn.Settings.Params)
+		for one := (digest.Digest{}); next(&one); {
+			sum.Add(one)
 		}
-		s.Jobs, s.JobsWithoutSubmit = digest.Jobs, digest.JobsWithoutSubmit
-		return report.Page(fn.Settings, digest, t, s)
+		s.Jobs, s.JobsWithoutSubmit = sum.Jobs, sum.JobsWithoutSubmit
+		return report.Page(fn.Settings, sum, t, s)
 	})
 }

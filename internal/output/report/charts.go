@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/jobs/digest"
 	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/words"
 )
@@ -66,13 +67,13 @@ type jobRow struct {
 
 func seconds(t datatypes.Micros) float64 { return float64(t) / 1e6 }
 
-func newCharts(d Digest, t *publish.Tally) charts {
+func newCharts(d digest.Digest, t *publish.Tally) charts {
 	c := charts{
 		GapSeconds: seconds(d.Gap), GapLabel: words.Duration(d.Gap),
 		StageSizes: countBins(d.StageSizes), StagesPerJob: countBins(d.StagesPerJob),
 	}
 	for _, bin := range slices.Sorted(maps.Keys(d.Pauses)) {
-		c.Pauses = append(c.Pauses, pauseBar{sixDigits(binEnd(bin-1, d.Gap) / 1e6), sixDigits(binEnd(bin, d.Gap) / 1e6), d.Pauses[bin], bin > 0})
+		c.Pauses = append(c.Pauses, pauseBar{sixDigits(digest.BinEnd(bin-1, d.Gap) / 1e6), sixDigits(digest.BinEnd(bin, d.Gap) / 1e6), d.Pauses[bin], bin > 0})
 	}
 	if jobs := d.Jobs - d.JobsWithoutSubmit; jobs > 0 {
 		for _, at := range d.AtGaps {
@@ -125,7 +126,7 @@ func overTime(t *publish.Tally) (points []timePoint, step int64) {
 	return points, step
 }
 
-func newJobRow(job Job) jobRow {
+func newJobRow(job digest.Job) jobRow {
 	row := jobRow{
 		ID: strconv.FormatInt(int64(job.ID), 10), Outcome: job.Outcome, Largest: job.Largest.Count, LargestTasks: job.LargestTasks,
 		Stages: job.Stages, Submits: job.Submits, Tasks: job.Tasks, Seconds: seconds(job.To - job.From), Period: "outside the trace",

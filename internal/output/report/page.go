@@ -10,6 +10,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/jobs/digest"
 	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/words"
 )
@@ -34,7 +35,7 @@ type page struct {
 type headline struct{ Value, Label, Detail string }
 
 // Page returns the report. The same input and settings give the same bytes.
-func Page(s Settings, d Digest, t *publish.Tally, summary *datatypes.Summary) ([]byte, error) {
+func Page(s Settings, d digest.Digest, t *publish.Tally, summary *datatypes.Summary) ([]byte, error) {
 	p := page{
 		Kind: "selected", Gap: words.Duration(s.Gap), Warnings: slices.Clone(summary.Warnings), Settings: describe(s, summary),
 		Files: listFiles(t.Files), Listed: len(d.Largest), Charts: newCharts(d, t),
@@ -76,7 +77,7 @@ func Page(s Settings, d Digest, t *publish.Tally, summary *datatypes.Summary) ([
 	return b.Bytes(), err
 }
 
-func headlines(d Digest, summary *datatypes.Summary, kind string) []headline {
+func headlines(d digest.Digest, summary *datatypes.Summary, kind string) []headline {
 	percent := func(part, whole int64) string { return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(max(1, whole))) }
 	all := []headline{
 		{words.Number(d.Jobs), kind + " jobs", words.Number(d.JobsWithoutSubmit) + " with no SUBMIT"},

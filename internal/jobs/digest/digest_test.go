@@ -1,4 +1,4 @@
-package report
+package digest
 
 import (
 	"testing"
@@ -10,7 +10,7 @@ import (
 	"example.com/jobstages/internal/jobs/history"
 )
 
-var settings = Settings{Gap: 600e6}
+var params = Params{Gap: 600e6}
 
 // jobOf submits task 0 at each time.
 func jobOf(id datatypes.JobID, times ...datatypes.Micros) history.Job {
@@ -18,12 +18,12 @@ func jobOf(id datatypes.JobID, times ...datatypes.Micros) history.Job {
 	for _, t := range times {
 		job.Append(fold.Runs{Spans: []datatypes.Span{{First: t, Last: t, Count: 1}}, Tasks: []fold.TaskRange{{At: t}}})
 	}
-	job.Merge(settings.FoldGap())
+	job.Merge(params.FoldGap())
 	return job
 }
 
 func TestPausesFallOnTheRightSideOfTheGap(t *testing.T) {
-	d := NewDigest(settings)
+	d := New(params)
 	d.AddJob(jobOf(1, 0, 0, 1000e6, 1000e6+5, 1600e6+5, 2200e6+6, 2260e6+6, datatypes.AfterTrace))
 	if diff := cmp.Diff(map[int]int64{0: 1, 1: 1, -5: 1}, d.Pauses); diff != "" || d.ShortPauses != 1 {
 		t.Errorf("%d short pauses, and (-want +got):\n%s", d.ShortPauses, diff)
@@ -36,7 +36,7 @@ func TestPausesFallOnTheRightSideOfTheGap(t *testing.T) {
 
 func TestTheTableKeepsTheLargestJobsInAnyOrder(t *testing.T) {
 	const jobs = 5 * tableJobs
-	up, down, all := NewDigest(settings), NewDigest(settings), NewDigest(settings)
+	up, down, all := New(params), New(params), New(params)
 	for id := range datatypes.JobID(jobs / 2) {
 		up.AddJob(jobOf(2*id, 5))
 		down.AddJob(jobOf(jobs-1-2*id, 5))

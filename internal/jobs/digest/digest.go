@@ -1,4 +1,4 @@
-package report
+package digest
 
 import (
 	"cmp"
@@ -45,16 +45,16 @@ type Job struct {
 	From, To datatypes.Micros
 }
 
-// NewDigest returns the digest of no jobs.
-func NewDigest(s Settings) Digest {
-	d := Digest{Gap: s.Gap, StageSizes: map[int]int64{}, StagesPerJob: map[int]int64{}, Pauses: map[int]int64{}}
-	for _, gap := range s.gaps() {
+// New returns the digest of no jobs.
+func New(p Params) Digest {
+	d := Digest{Gap: p.Gap, StageSizes: map[int]int64{}, StagesPerJob: map[int]int64{}, Pauses: map[int]int64{}}
+	for _, gap := range p.gaps() {
 		d.AtGaps = append(d.AtGaps, datatypes.GapEffect{Gap: gap})
 	}
 	return d
 }
 
-// AddJob takes in a job that is merged at [Settings.FoldGap].
+// AddJob takes in a job that is merged at [Params.FoldGap].
 func (d *Digest) AddJob(job history.Job) {
 	d.Jobs++
 	if len(job.Spans) == 0 {
