@@ -36,14 +36,14 @@ func siftBucket(ctx context.Context, _ string, next func(*Batch) bool, emit func
 			seen = newSet(b.Len())
 		}
 		fresh := seen.sift(b)
-		count(ctx, b, fresh)
+		count(ctx, b.Len(), fresh.Len())
 		if fresh.Len() > 0 {
 			emit(fresh)
 		}
 	}
 }
 
-func count(ctx context.Context, all, fresh Batch) {
-	freshCounter.Inc(ctx, int64(fresh.Len()))
-	repeatCounter.Inc(ctx, int64(all.Len()-fresh.Len()))
+func count(ctx context.Context, all, fresh int) {
+	freshCounter.Inc(ctx, int64(fresh))
+	repeatCounter.Inc(ctx, int64(all-fresh))
 }

@@ -17,6 +17,49 @@ import (
 func init() {
 	register.Function2x0(pack)
 	register.Function1x0(show)
+	beam.RegisterDoFn(identify) // This registers the type payment as well.
+	beam.RegisterDoFn(showPayment)
+}
+
+type payment struct {
+	Card   string
+	Second int64
+	Cents  int64
+}
+
+// payments holds one that was sent twice, and a later one with the same card.
+var payments = []payment{{"red", 60, 250}, {"blue", 90, 700}, {"red", 60, 250}, {"red", 300, 250}}
+
+func identify(p payment) (string, time.Time) { return p.Card, time.Unix(p.Second, 0) }
+
+func showPayment(p payment) { fmt.Printf("%+v\n", p) }
+
+func ExampleDistinct() {
+	p, s := beam.NewPipelineWithRoot()
+	once, err := dedup.Distinct(s, identify, beam.CreateList(s, payments))
+	if err != nil {
+		log.Fatal(err)
+	}
+	beam.ParDo0(s, showPayment, once)
+	run(p)
+	// Unordered output:
+	// {Card:red Second:60 Cents:250}
+	// {Card:blue Second:90 Cents:700}
+	// {Card:red Second:300 Cents:250}
+}
+
+func ExampleDistinctWithin() {
+	p, s := beam.NewPipelineWithRoot()
+	once, err := dedup.DistinctWithin(s, 72*time.Hour, identify, beam.CreateList(s, payments))
+	if err != nil {
+		log.Fatal(err)
+	}
+	beam.ParDo0(s, showPayment, once)
+	run(p)
+	// Unordered output:
+	// {Card:red Second:60 Cents:250}
+	// {Card:blue Second:90 Cents:700}
+	// {Card:red Second:300 Cents:250}
 }
 
 // upload is what a door lock sends: who opened it, and at which second. A lock that gets no

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/timers"
 
 	"example.com/jobstages/internal/sdk/eventtime"
+	"example.com/jobstages/internal/sdk/stateful"
 )
 
 func init() {
@@ -48,7 +49,8 @@ type Report struct {
 // are appended, and a timer clears it, so an incremental checkpoint holds just what is new.
 //
 // The input must be in the global window, with no element's timestamp behind the watermark; the
-// times of the events inside may be. On Prism, pass --experiments=prism_disable_sdf_split.
+// times of the events inside may be. On Prism, pass --experiments=prism_disable_sdf_split. On the
+// direct runner, which has no state, the run fails with an error that says so.
 //
 // It takes a PCollection<KV<string, Batch>> from a [Packer], and returns a PCollection<Batch>
 // and a PCollection<Report>, which the caller may ignore.
@@ -73,39 +75,54 @@ func newStreamFn(params Params) *streamFn {
 	return &streamFn{Params: params, Seen: state.MakeBagState[Batch]("seen"), Expiry: timers.InEventTime("expiry")}
 }
 
+func (*streamFn) Setup(ctx context.Context) error { return stateful.Check(ctx, "dedup.Stream") }
+
 func (fn *streamFn) ProcessElement(ctx context.Context, now beam.EventTime, sp state.Provider, tp timers.Provider,
 	bucket string, batch Batch, emit func(Batch), report func(Report),
 ) error {
 	if batch.Len() == 0 {
 		return nil
 	}
-	stored, _, err := fn.Seen.Read(sp)
+	seen, size, err := fn.load(sp)
 	if err != nil {
 		return err
 	}
-	seen := newSet(batch.Len())
+	fresh := seen.sift(batch)
+	count(ctx, batch.Len(), fresh.Len())
+	if fresh.Len() > 0 {
+		if err := fn.remember(sp, tp, now, seen, fresh); err != nil {
+			return err
+		}
+		emit(fresh)
+	}
+	report(Report{Bucket: bucket, Repeats: int64(batch.Len() - fresh.Len()), Bytes: int64(size + len(fresh.data))})
+	return nil
+}
+
+// load returns the bucket's events, and their packed size.
+func (fn *streamFn) load(sp state.Provider) (seen *set, size int, err error) {
+	stored, _, err := fn.Seen.Read(sp)
+	events := 0
+	for _, b := range stored {
+		events, size = events+b.Len(), size+len(b.data)
+	}
+	seen = newSet(events)
 	for _, b := range stored {
 		for e := range b.All() {
 			seen.add(e)
 		}
 	}
-	fresh := seen.sift(batch)
-	count(ctx, batch, fresh)
+	return seen, size, err
+}
 
-	if fresh.Len() > 0 {
-		if err := fn.Seen.Add(sp, fresh); err != nil {
-			return err
-		}
-		// A timer behind the element's timestamp would lie behind the watermark.
+// remember stores the fresh events, which seen holds by now.
+func (fn *streamFn) remember(sp state.Provider, tp timers.Provider, now beam.EventTime, seen *set, fresh Batch) error {
+	// A timer behind the element's timestamp would lie behind the watermark. Past the horizon, where a
+	// GroupByKey puts its output, the state ends with the input and needs none.
+	if now <= eventtime.Horizon {
 		fn.Expiry.Set(tp, max(fn.expiry(seen), now).ToTime())
-		emit(fresh)
 	}
-	size := len(fresh.data)
-	for _, b := range stored {
-		size += len(b.data)
-	}
-	report(Report{Bucket: bucket, Repeats: int64(batch.Len() - fresh.Len()), Bytes: int64(size)})
-	return nil
+	return fn.Seen.Add(sp, fresh)
 }
 
 // expiry returns the watermark at which all the events are out of range.

@@ -37,6 +37,8 @@ type countFn struct {
 	Timer  timers.EventTime
 }
 
+func (fn *countFn) Setup(ctx context.Context) error { return fn.Recent.Setup(ctx) }
+
 func (fn *countFn) ProcessElement(now beam.EventTime, sp state.Provider, tp timers.Provider, account string, f failure) error {
 	recent, err := fn.Recent.Read(sp, now)
 	if err != nil {

@@ -6,6 +6,7 @@
 package ttlstate
 
 import (
+	"context"
 	"reflect"
 	"strconv"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/timers"
 
 	"example.com/jobstages/internal/sdk/eventtime"
+	"example.com/jobstages/internal/sdk/stateful"
 )
 
 // Entry is a value that knows its own time. It is stored with its type's Beam coder.
@@ -38,6 +40,12 @@ type List[T Entry] struct {
 // Prism hangs on a DoFn with two families.
 func NewList[T Entry](name string, ttl time.Duration, family timers.EventTime) List[T] {
 	return List[T]{Key: name, TTL: ttl, Family: family.Family}
+}
+
+// Setup returns an error on the direct runner, which has no state. Call it from the DoFn's Setup:
+// otherwise Beam panics there at the first element, before the DoFn is called.
+func (l List[T]) Setup(ctx context.Context) error {
+	return stateful.Check(ctx, "the ttlstate list "+strconv.Quote(l.Key))
 }
 
 // Read returns the entries that are alive at now, in the order in which they were added, and

@@ -2,6 +2,7 @@ package ttlstate_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/passert"
 
+	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/transforms/ttlstate"
 )
 
@@ -49,4 +51,14 @@ func TestReadAfterExpiryInTheSameCall(*testing.T) {
 	fn := &rereadFn{List: ttlstate.NewList[failure]("list", time.Minute, timer), Bag: state.MakeBagState[failure]("bag"), Timer: timer}
 	passert.Equals(s, beam.ParDo(s, fn, beam.ParDo(s, byAccount, beam.Create(s, failure{"admin", 60}))), 2, 1)
 	run(p)
+}
+
+func TestTheDirectRunnerIsRefused(t *testing.T) {
+	p, s := beam.NewPipelineWithRoot()
+	timer := timers.InEventTime("timer")
+	fn := &countFn{Recent: ttlstate.NewList[failure]("recent", time.Minute, timer), Timer: timer}
+	beam.ParDo0(s, fn, beam.ParDo(s, byAccount, beam.Create(s, failure{"admin", 1})))
+	if err := submit.Direct(t.Context(), p); err == nil || !strings.Contains(err.Error(), `"recent" needs state and timers`) {
+		t.Errorf("got %v", err)
+	}
 }
