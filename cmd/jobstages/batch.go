@@ -2,116 +2,90 @@ package main
 
 import (
 	"context"
-	"errors"
-	"flag"
+	"os"
+	"runtime/debug"
+	"slices"
 	"time"
+
+	"github.com/urfave/cli/v3"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/sample"
-	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/pipeline"
 )
 
-// batchJob runs a job once its flags are parsed.
-type batchJob func(context.Context, pipeline.Config) (*datatypes.Summary, error)
-
-// batchCommand is a command that reads a trace once, and writes one output.
-type batchCommand struct {
-	help string
-	// flags defines the flags that not all batch commands have.
-	flags func(fs *flag.FlagSet, c *pipeline.Config) batchJob
-	// prose means that the output is no table, and so has no lines to count.
-	prose bool
-	// page means that the output is not for a terminal.
-	page bool
-	// demo means that the input is the embedded sample.
-	demo bool
+// batchCall is a call of a command that reads its input once and writes one output, as its flags fill it in.
+type batchCall struct {
+	pipeline.Config
+	diagnostics
+	timeRange
 }
 
-var batchCommands = map[string]batchCommand{
-	"run": {help: mainHelp, flags: func(fs *flag.FlagSet, c *pipeline.Config) batchJob {
-		durationFlag(fs, "gap", &c.Gap)
-		fs.StringVar(&c.Format, "format", "", "")
-		return pipeline.Run
-	}},
-	"stages": {help: stagesHelp, flags: func(fs *flag.FlagSet, c *pipeline.Config) batchJob {
-		durationFlag(fs, "gap", &c.Gap)
-		fs.StringVar(&c.Format, "format", "", "")
-		return pipeline.RunStages
-	}},
-	"sweep":   {help: sweepHelp, flags: sweepFlags},
-	"explain": {help: explainHelp, flags: explainFlags, prose: true},
-	"report": {help: reportHelp, prose: true, page: true, flags: func(fs *flag.FlagSet, c *pipeline.Config) batchJob {
-		durationFlag(fs, "gap", &c.Gap)
-		return pipeline.RunReport
-	}},
-}
-
-// runDemo runs a batch command, by default the main job, on the sample.
-func runDemo(ctx context.Context, con console, args []string) error {
-	b := batchCommands["run"]
-	if len(args) > 0 {
-		if named, ok := batchCommands[args[0]]; ok {
-			b, args = named, args[1:]
-		}
+// batchCommands returns the main job's command, with each question as a command under it. For the demo,
+// they read the built-in sample.
+func batchCommands(con console, demo bool) *cli.Command {
+	parent := askLargest(new(batchCall)).command(con, demo)
+	parent.Usage = "Finds the stages of the jobs in a cluster's event log"
+	if demo {
+		parent.Name, parent.Usage = "demo", "Runs a command on a built-in, made-up trace: 64 jobs over one day"
 	}
-	b.demo, b.help = true, demoHelp
-	return b.run(ctx, con, args)
+	for _, ask := range questions {
+		parent.Commands = append(parent.Commands, ask(new(batchCall)).command(con, demo))
+	}
+	return parent
 }
 
-func (b batchCommand) run(ctx context.Context, con console, args []string) (err error) {
-	started := time.Now()
-	c := pipeline.Config{Writer: con.out}
-	fs := newFlagSet()
-	if b.demo {
+func (q question) command(con console, demo bool) *cli.Command {
+	c := q.call
+	var input []cli.Flag
+	if demo {
 		c.TaskInputs, c.JobInputs = []string{sample.Tasks}, []string{sample.Jobs}
 	} else {
-		listFlag(fs, "task_input", &c.TaskInputs)
-		listFlag(fs, "job_input", &c.JobInputs)
-		pathFlag(fs, "trace", &c.Trace)
-		yearFlag(fs, &c.TraceYear)
+		input = inputFlags(&c.Trace, &c.TaskInputs, &c.JobInputs, &c.TraceYear, &c.Layout)
+		q.example = "--trace clusterdata-2011-2 " + q.example
 	}
-	pathFlag(fs, "output", &c.Output)
-	pathFlag(fs, "rejects", &c.Rejects)
-	endedByFlag(fs, &c.EndedBy)
-	fs.BoolVar(&c.Dedup, "dedup", false, "")
-	quiet, verbose := fs.Bool("quiet", false, ""), fs.Bool("verbose", false, "")
-	profiles := addProfileFlags(fs)
-	addRunnerFlags(fs, &c.Runner)
-	job := b.flags(fs, &c)
-	if err := parseFlags(con, fs, args, b.help); err != nil {
-		return err
+	return &cli.Command{
+		Name: q.name, Usage: q.usage, Description: q.more, UsageText: q.example,
+		Flags: slices.Concat(input, q.flags, []cli.Flag{
+			valueFlag(&c.Output, "output FILE", "where the result goes (default: standard output)", parseOutput),
+			valueFlag(&c.EndedBy, "ended_by LIST", "out of finish (default), fail, kill, lost; or any", datatypes.ParseEndings),
+			valueFlag(&c.from, "from T", "only rows at or after T: a duration (2d) or a date-time", notEmpty),
+			valueFlag(&c.to, "to T", "only rows before T", notEmpty),
+			switchFlag(&c.Dedup, "dedup", "count a repeated event once"),
+			rejectsFlag(&c.Rejects),
+		}, runnerFlags(&c.Runner, "direct (default), prism, flink or dataflow"), c.diagnostics.flags()),
+		Action: func(ctx context.Context, _ *cli.Command) (err error) {
+			if c.From, c.To, err = c.resolve(c.Layout); err != nil {
+				return err
+			}
+			switch {
+			case c.Output == "" && q.page && canRedraw(con.out):
+				return wrongCallf("the report is an HTML page; name a file for it with --output")
+			case c.Output == "" && c.Format == "parquet" && isTerminal(con.out):
+				return wrongCallf("Parquet is not text; name a file for it with --output")
+			}
+			return c.around(func() error { return q.answer(ctx, con) })
+		},
 	}
-	if c.Output == "-" {
-		c.Output = ""
-	}
+}
 
-	if b.page && c.Output == "" && isTerminal(con.out) {
-		return wrongCallf("the report is an HTML page; name a file for it with --output")
-	}
-
-	submit.SetVerbose(*verbose)
+func (q question) answer(ctx context.Context, con console) error {
+	c, started := q.call, time.Now()
 	tuneCollector()
-	stopProfiles, err := profiles.start()
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, stopProfiles()) }()
-	if !*quiet {
-		c.Runner.Notes = con.err
-	}
-	bar := newProgressBar(con, !*quiet && !*verbose)
-	c.Progress, c.Writer = bar.update, bar.before(con.out)
-	summary, err := job(ctx, c)
+	bar := newProgressBar(con, !c.quiet && !c.verbose)
+	c.Progress, c.Writer, c.Runner.Notes = bar.update, bar.before(con.results(ctx)), notesTo(con.notef)
+	summary, err := q.run(ctx, c.Config)
 	bar.remove()
-	if err != nil || summary == nil {
-		return err
+	if err == nil && summary != nil {
+		con.notef("%s", closingWords{summary, c.Config, q.prose}.text(c.quiet, time.Since(started)))
 	}
-	for _, warning := range summary.Warnings {
-		con.notef("jobstages: warning: %s\n", printable(warning))
+	return err
+}
+
+// tuneCollector trades memory for time, unless the user has chosen. What a batch job allocates is mostly
+// held until a grouping ends, so frequent collections find little to free.
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
 	}
-	if !*quiet {
-		con.notef("%s", describe(summary, c, b.prose, time.Since(started)))
-	}
-	return nil
 }

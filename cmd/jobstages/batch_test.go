@@ -20,12 +20,13 @@ func TestResultAndSummaryGoToTheirOwnStreams(t *testing.T) {
 	for _, runner := range []string{"direct", "prism"} {
 		p := program(t, "--trace", testenv.Testdata(t, "rules"), "--runner="+runner)
 		status := p.status(t)
-		got := []string{fmt.Sprint(status), p.out.String(), regexp.MustCompile(`[\d.]+ s\n`).ReplaceAllString(p.err.String(), "T\n"), p.files(t)}
+		got := []string{fmt.Sprint(status), p.out.String(), regexp.MustCompile(`([\d.]+ s|\d+ \(.*%\))\n`).ReplaceAllString(p.err.String(), "T\n"), p.files(t)}
 		want := []string{"0", testenv.ReadFile(t, testenv.Testdata(t, "rules/expected.txt")), `format:                        2011 CSV
 rows read:                     91 (54 task, 37 job)
 SUBMITs:                       51
 jobs finished:                 16
 finished jobs with no SUBMIT:  1
+SUBMITs of finished jobs:      T
 lines written:                 15
 time taken:                    T
 `, ""}
@@ -45,7 +46,7 @@ func TestCallsAndTheirStatuses(t *testing.T) {
 		{"run --trace RULES --quiet", 0, `^$`},
 		{"--trace RULES --verbose", 0, `Executing pipeline`},
 		{"--trace RULES --ended_by lost", 0, `The result is empty: no job in the input has a LOST event`},
-		{"sweep --trace RULES --gaps 10m,1h", 0, `(?s)gap +stages +jobs changed\n +10m +25 +-\n +1h +16 +8\n$`},
+		{"sweep --trace RULES --gaps 10m,1h", 0, `(?s)gap +stages +jobs changed from the gap before\n +10m +25 +-\n +1h +16 +8\n$`},
 		{"--trace RULES --rejects r.csv --cpu_profile c.prof --memory_profile m.prof", 0, `rows rejected: +0 \(listed in r.csv\)`},
 		{"--task_input none.csv --job_input RULES", 1, `^jobstages: cannot read none.csv: no such file or directory\n$`},
 		{"--task_input *.gz --job_input RULES", 1, `^jobstages: no input files match \*.gz\n$`},
@@ -58,7 +59,7 @@ func TestCallsAndTheirStatuses(t *testing.T) {
 		{"--task-input a", 2, `it is spelled --task_input`},
 		{"--trace RULES --gap 600", 2, `--gap: it has no unit`},
 		{"--trace RULES --gap 0s", 2, `1us or more`},
-		{"--trace RULES --gap=-1m", 2, `1us or more`},
+		{"--trace RULES --gap=-1m", 2, `--gap: it is negative`},
 		{"--trace RULES --output=", 2, `--output: it is empty`},
 		{"--trace RULES --ended_by evict", 2, `"evict" is not one of`},
 		{"--trace RULES --format xml", 2, `--format "xml"`},

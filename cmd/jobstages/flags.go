@@ -2,114 +2,64 @@ package main
 
 import (
 	"errors"
-	"flag"
-	"fmt"
-	"io"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
 
-	"example.com/jobstages/datatypes"
-	"example.com/jobstages/pipeline"
+	"github.com/urfave/cli/v3"
 )
 
-type wrongCall struct{ error }
-
-func (wrongCall) Is(target error) bool { return target == pipeline.ErrConfig }
-
-func wrongCallf(format string, args ...any) error {
-	return wrongCall{fmt.Errorf(format, args...)}
+// funcFlag defines a flag that calls set for each value, as typed. Its spelling is its name and what
+// help shows for the value, as in "output FILE" or "gap 10m".
+func funcFlag(spelling, usage string, set func(string) error) *cli.StringFlag {
+	name, value, _ := strings.Cut(spelling, " ")
+	return &cli.StringFlag{Name: name, DefaultText: value, Usage: usage, Validator: set, Local: true}
 }
 
-// newFlagSet starts a set of our own, since importing Beam's runners fills the global one.
-func newFlagSet() *flag.FlagSet {
-	fs := flag.NewFlagSet("jobstages", flag.ContinueOnError)
-	fs.SetOutput(io.Discard)
-	return fs
-}
-
-var oneDash = regexp.MustCompile(`(for flag|for|defined:|argument:) -`)
-
-// parseFlags parses all of args, and prints help if it is asked for.
-func parseFlags(con console, fs *flag.FlagSet, args []string, help string) error {
-	err := fs.Parse(args)
-	switch {
-	case errors.Is(err, flag.ErrHelp):
-		if _, err := io.WriteString(con.out, help); err != nil {
-			return err
-		}
-		return flag.ErrHelp
-	case err != nil:
-		text := oneDash.ReplaceAllString(err.Error(), "$1 --")
-		if name, unknown := strings.CutPrefix(text, "flag provided but not defined: --"); unknown {
-			if meant := strings.ReplaceAll(name, "-", "_"); fs.Lookup(meant) != nil {
-				return wrongCallf("there is no flag --%s; it is spelled --%s", name, meant)
-			}
-			return wrongCallf("this command has no flag --%s", name)
-		}
-		return wrongCallf("%s", text)
-	case fs.NArg() > 0:
-		return wrongCallf("%q belongs to no flag; if the shell expanded a glob, put the glob in quotes", fs.Arg(0))
-	}
-	return nil
-}
-
-// listFlag defines a flag that may be repeated.
-func listFlag(fs *flag.FlagSet, name string, list *[]string) {
-	fs.Func(name, "", func(value string) error {
-		*list = append(*list, value)
-		return nil
-	})
-}
-
-// pathFlag defines a flag that refuses an empty value, which is most often an unset shell variable.
-func pathFlag(fs *flag.FlagSet, name string, path *string) {
-	fs.Func(name, "", func(value string) error {
-		if value == "" {
-			return errors.New("it is empty")
-		}
-		*path = value
-		return nil
-	})
-}
-
-// durationFlag defines a flag that takes what [parseDuration] does.
-func durationFlag(fs *flag.FlagSet, name string, d *time.Duration) {
-	fs.Func(name, "", func(value string) (err error) {
-		*d, err = parseDuration(value)
+// valueFlag defines a flag whose last value counts.
+func valueFlag[T any](into *T, spelling, usage string, parse func(string) (T, error)) cli.Flag {
+	return funcFlag(spelling, usage, func(text string) (err error) {
+		*into, err = parse(text)
 		return err
 	})
 }
 
-// parseDuration reads a Go duration of 1 µs or more.
-func parseDuration(text string) (time.Duration, error) {
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		return 0, fmt.Errorf("it has no unit; write, for instance, %ss or %sm", text, text)
-	}
-	d, err := time.ParseDuration(text)
-	if err != nil {
-		return 0, errors.New("it is not a duration such as 500ms, 90s, 10m or 1h30m")
-	}
-	if d < time.Microsecond {
-		return 0, errors.New("it must be 1us or more")
-	}
-	return d, nil
+func textFlag(into *string, spelling, usage string) cli.Flag {
+	return valueFlag(into, spelling, usage, func(text string) (string, error) { return text, nil })
 }
 
-func endedByFlag(fs *flag.FlagSet, endings *datatypes.Endings) {
-	fs.Func("ended_by", "", func(value string) (err error) {
-		*endings, err = datatypes.ParseEndings(value)
-		return err
-	})
-}
-
-func yearFlag(fs *flag.FlagSet, year *datatypes.Year) {
-	fs.Func("trace_year", "", func(value string) error {
-		known := map[string]datatypes.Year{"2011": datatypes.Trace2011, "2019": datatypes.Trace2019}
-		if *year = known[value]; *year == 0 {
-			return errors.New("it is neither 2011 nor 2019")
+func wholeFlag[T int | int64](into *T, spelling, usage string) cli.Flag {
+	return valueFlag(into, spelling, usage, func(text string) (T, error) {
+		n, err := strconv.ParseInt(text, 0, 64)
+		if err != nil {
+			return 0, errors.New("it is not a whole number")
 		}
-		return nil
+		return T(n), nil
 	})
+}
+
+func switchFlag(into *bool, name, usage string) cli.Flag {
+	return &cli.BoolFlag{Name: name, Usage: usage, Destination: into, Local: true}
+}
+
+// notEmpty refuses an empty value, which is most often an unset shell variable.
+func notEmpty(text string) (string, error) {
+	if text == "" {
+		return "", errors.New("it is empty")
+	}
+	return text, nil
+}
+
+// category moves flags from their command's help to "help flags".
+func category(name string, flags ...cli.Flag) []cli.Flag {
+	for _, f := range flags {
+		f.(cli.CategorizableFlag).SetCategory(name)
+	}
+	return flags
+}
+
+// hasFlag reports whether cmd or a command under it has the flag.
+func hasFlag(cmd *cli.Command, name string) bool {
+	return slices.ContainsFunc(cmd.Flags, func(f cli.Flag) bool { return slices.Contains(f.Names(), name) }) ||
+		slices.ContainsFunc(cmd.Commands, func(sub *cli.Command) bool { return hasFlag(sub, name) })
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"sync"
@@ -29,13 +30,14 @@ func (l *statusLine) show(s pipeline.FollowStatus) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, warning := range s.Warnings {
-		l.print("jobstages: warning: " + printable(warning) + "\n")
+		l.print("jobstages: warning: " + warning + "\n")
 	}
-	if l.quiet {
-		return
-	}
-	if s.Waiting != l.waiting && s.Waiting != "" && !s.Finished {
+	// Before the first watermark the wait is for a table with no rows. Later ones are progress.
+	if s.Waiting != l.waiting && s.Waiting != "" && !s.Finished && (!l.quiet || s.Watermark == 0) {
 		l.print("jobstages: " + s.Waiting + "\n")
+	}
+	if l.waiting = s.Waiting; l.quiet {
+		return
 	}
 	text := describeStatus(s)
 	if l.terminal {
@@ -43,7 +45,7 @@ func (l *statusLine) show(s pipeline.FollowStatus) {
 	} else if text != l.text {
 		l.print(time.Now().Format(time.DateTime) + " " + text + "\n")
 	}
-	l.text, l.waiting = text, s.Waiting
+	l.text = text
 }
 
 // finish leaves the last status on the screen, and names the files that were never counted.
@@ -54,28 +56,23 @@ func (l *statusLine) finish(s pipeline.FollowStatus) {
 		l.print(l.text + "\n")
 	}
 	for _, name := range s.Stuck {
-		l.print("jobstages: warning: " + printable(name) + " is still incomplete or unreadable, so the results lack it\n")
+		l.print("jobstages: warning: " + name + " is still incomplete or unreadable, so the results lack it\n")
 	}
 }
 
-func (l *statusLine) say(text string) {
-	if !l.quiet {
-		_, _ = l.interject([]byte("jobstages: " + text + "\n"))
-	}
-}
-
-func (l *statusLine) interject(lines []byte) (int, error) {
+// notef writes a message above the status, with --quiet too.
+func (l *statusLine) notef(format string, args ...any) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.print(string(lines))
-	return len(lines), nil
+	l.print(fmt.Sprintf(format, args...))
 }
 
 const eraseLine = "\r\x1b[K"
 
 func (l *statusLine) print(lines string) {
 	if l.drawn {
-		lines, l.drawn = eraseLine+lines, false
+		_, _ = io.WriteString(l.con.err, eraseLine)
+		l.drawn = false
 	}
 	l.con.notef("%s", lines)
 }
@@ -87,7 +84,7 @@ func (l *statusLine) draw(text string) {
 			text = text[:min(len(text), width-1)]
 		}
 	}
-	l.con.notef("%s%s", eraseLine, text)
+	_, _ = io.WriteString(l.con.err, eraseLine+text)
 	l.drawn = true
 }
 

@@ -1,18 +1,18 @@
-// Jobstages finds the stages of the jobs in Google's cluster traces. Run it with --help for its commands.
+// Jobstages finds the stages of the jobs in a cluster's event log. Run it with --help for its commands.
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"flag"
-	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"strings"
 	"syscall"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/urfave/cli/v3"
 
 	"example.com/jobstages/pipeline"
 )
@@ -25,32 +25,6 @@ const (
 	exitInterrupted = 130
 )
 
-// console is where a command writes: results to out, all else to err.
-type console struct {
-	out, err io.Writer
-}
-
-// command returns the function for a command's name. Each returns flag.ErrHelp once it has printed its
-// help, and an error that matches [pipeline.ErrConfig] for a wrong call.
-func command(name string) func(ctx context.Context, con console, args []string) error {
-	if b, ok := batchCommands[name]; ok {
-		return b.run
-	}
-	switch name {
-	case "follow":
-		return runFollow
-	case "demo":
-		return runDemo
-	case "version", "--version", "-version":
-		return runVersion
-	case "stop":
-		return runStop
-	case "help":
-		return runHelp
-	}
-	return nil
-}
-
 func main() {
 	if isWorkerCall(os.Args[1:]) {
 		flag.Parse()
@@ -62,50 +36,44 @@ func main() {
 	os.Exit(execute(ctx, console{os.Stdout, os.Stderr}, os.Args[1:]))
 }
 
+// newProgram returns the tree of commands, whose root is the main job.
+func newProgram(con console) *cli.Command {
+	root := batchCommands(con, false)
+	root.Name, root.EnableShellCompletion, root.HideHelpCommand = "jobstages", true, true
+	root.Commands = append(root.Commands, batchCommands(con, true), followCommand(con), stopCommand(con), versionCommand(), helpCommand())
+	root.Version, root.ConfigureShellCompletionCommand = describeVersion(), describeCompletion
+	root.ArgValidator, root.OnUsageError = refuseArguments, rewordUsageError
+	root.ExitErrHandler = func(context.Context, *cli.Command, error) {} // The default one may exit.
+	return root
+}
+
 func execute(ctx context.Context, con console, args []string) int {
+	root := newProgram(con)
 	if len(args) == 0 {
-		con.notef("%s", mainHelp)
+		printHelp(con.err, root)
 		return exitWrongCall
 	}
-	name, helpCall := "run", "jobstages --help"
-	if command(args[0]) != nil || !strings.HasPrefix(args[0], "-") {
-		name, args = args[0], args[1:]
-	}
-	var err error
-	if run := command(name); run == nil {
-		err = wrongCallf("%q is not a command", name)
-	} else {
-		if name != "run" && name != "help" {
-			helpCall = "jobstages " + name + " --help"
-		}
-		err = run(ctx, con, args)
+	// The library ignores a failed write of its help, so that is gathered and written here.
+	var help bytes.Buffer
+	root.Writer = &help
+	err := root.Run(ctx, append([]string{root.Name}, args...))
+	if help.Len() > 0 {
+		_, err = con.results(ctx).Write(help.Bytes())
 	}
 	switch {
-	case err == nil || errors.Is(err, flag.ErrHelp):
+	case err == nil:
 		return exitDone
 	case errors.Is(err, pipeline.ErrConfig):
-		con.notef("jobstages: %s (see %s)\n", printable(err.Error()), helpCall)
+		if named := root.Command(args[0]); named != nil && named.Name != "help" {
+			root = named
+		}
+		con.notef("jobstages: %v (see %s --help)\n", err, root.FullName())
 		return exitWrongCall
 	case ctx.Err() != nil:
 		_, more, _ := strings.Cut(err.Error(), "\n")
-		con.notef("jobstages: %s\n", strings.TrimSpace("interrupted\n"+printable(more)))
+		con.notef("jobstages: %s\n", strings.TrimSpace("interrupted\n"+more))
 		return exitInterrupted
 	}
-	con.notef("jobstages: %s\n", printable(err.Error()))
+	con.notef("jobstages: %v\n", err)
 	return exitFailed
-}
-
-// notef writes to standard error. If that fails there is nowhere left to say so.
-func (con console) notef(format string, args ...any) {
-	_, _ = fmt.Fprintf(con.err, format, args...)
-}
-
-// printable keeps a file's name from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if (r < ' ' && r != '\n' && r != '\t') || (r >= 0x7f && r < 0xa0) {
-			return '\uFFFD'
-		}
-		return r
-	}, text)
 }

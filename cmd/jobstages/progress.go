@@ -2,12 +2,10 @@ package main
 
 import (
 	"io"
-	"os"
 	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 )
 
 // progressDelay keeps the bar from flickering up on a short run.
@@ -24,14 +22,9 @@ type progressBar struct {
 	shown    int64
 }
 
-func isTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
-}
-
 func newProgressBar(con console, wanted bool) *progressBar {
 	p := &progressBar{started: time.Now()}
-	if wanted && isTerminal(con.err) {
+	if wanted && canRedraw(con.err) {
 		p.terminal = con.err
 	}
 	return p
@@ -73,10 +66,6 @@ func (p *progressBar) before(w io.Writer) io.Writer {
 		return w.Write(data)
 	})
 }
-
-type writerFunc func([]byte) (int, error)
-
-func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
 
 // delayed drops what is written before a time.
 type delayed struct {

@@ -2,50 +2,96 @@ package main
 
 import (
 	"context"
-	"errors"
-	"flag"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/urfave/cli/v3"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/pipeline"
 )
 
-func sweepFlags(fs *flag.FlagSet, c *pipeline.Config) batchJob {
+// question is what sets one batch command apart from the others.
+type question struct {
+	name, usage, more, example string
+	call                       *batchCall
+	flags                      []cli.Flag
+	run                        func(context.Context, pipeline.Config) (*datatypes.Summary, error)
+	// prose means that the output is no table, and so has no lines to count.
+	prose bool
+	// page means that the output is not for a terminal.
+	page bool
+}
+
+var questions = []func(*batchCall) question{askLargest, askStages, askSweep, askExplain, askReport}
+
+func tableFlag(c *batchCall) cli.Flag {
+	return textFlag(&c.Format, "format NAME", "csv (default), jsonl or parquet")
+}
+
+func askLargest(c *batchCall) question {
+	return question{
+		name: "run", usage: "Finds the largest stage of each finished job (the default)", example: "--output result.txt",
+		flags: []cli.Flag{gapFlag(&c.Gap), textFlag(&c.Format, "format NAME", "tuple (default; csv for named jobs), csv, jsonl or parquet")},
+		call:  c, run: pipeline.Run,
+	}
+}
+
+func askStages(c *batchCall) question {
+	return question{
+		name: "stages", usage: "Lists every stage of every selected job", example: "--output stages.csv",
+		more:  "Columns: job_id,stage,start_us,end_us,submits,tasks,largest,outcome,at_edge",
+		flags: []cli.Flag{gapFlag(&c.Gap), tableFlag(c)},
+		call:  c, run: pipeline.RunStages,
+	}
+}
+
+func askSweep(c *batchCall) question {
 	var gaps []time.Duration
-	fs.Func("gaps", "", func(list string) error {
+	addGaps := func(list string) error {
 		for text := range strings.SplitSeq(list, ",") {
-			gap, err := parseDuration(strings.TrimSpace(text))
+			gap, err := parseGap(strings.TrimSpace(text))
 			if err != nil {
 				return fmt.Errorf("%q: %w", text, err)
 			}
 			gaps = append(gaps, gap)
 		}
 		return nil
-	})
-	fs.StringVar(&c.Format, "format", "", "")
-	return func(ctx context.Context, c pipeline.Config) (*datatypes.Summary, error) {
-		return pipeline.RunSweep(ctx, c, gaps...)
+	}
+	return question{
+		name: "sweep", usage: "Runs the main job for several gaps in one read", example: "--gaps 1m,10m,1h",
+		more:  "Columns: gap_us,job_id,stages,submits (of the largest stage)",
+		flags: []cli.Flag{funcFlag("gaps LIST", "durations, separated by commas", addGaps), tableFlag(c)},
+		call:  c, run: func(ctx context.Context, c pipeline.Config) (*datatypes.Summary, error) {
+			return pipeline.RunSweep(ctx, c, gaps...)
+		},
 	}
 }
 
-func explainFlags(fs *flag.FlagSet, c *pipeline.Config) batchJob {
-	job := datatypes.JobID(-1)
-	fs.Func("job", "", func(text string) error {
-		id, err := strconv.ParseUint(text, 10, 63)
-		if err != nil {
-			return errors.New("it is not a job ID, which is a whole number")
-		}
-		job = datatypes.JobID(id)
-		return nil
-	})
-	durationFlag(fs, "gap", &c.Gap)
-	return func(ctx context.Context, c pipeline.Config) (*datatypes.Summary, error) {
-		if job < 0 {
-			return nil, wrongCallf("explain needs --job, the ID of a job")
-		}
-		return pipeline.RunExplain(ctx, c, job)
+func askExplain(c *batchCall) question {
+	var job string
+	return question{
+		name: "explain", usage: "Shows one job's stages and events, and why it has a line or none", example: "--job 6251812952",
+		flags: []cli.Flag{valueFlag(&job, "job ID", "the job's ID, or its name where jobs have names", notEmpty), gapFlag(&c.Gap)},
+		call:  c, prose: true, run: func(ctx context.Context, c pipeline.Config) (*datatypes.Summary, error) {
+			if job == "" {
+				return nil, wrongCallf("explain needs --job, the ID or name of a job")
+			}
+			id, err := strconv.ParseUint(job, 10, 63)
+			if err != nil {
+				return nil, wrongCallf("--job %q is not a job ID, which is a whole number", job)
+			}
+			return pipeline.RunExplain(ctx, c, datatypes.JobID(id))
+		},
+	}
+}
+
+func askReport(c *batchCall) question {
+	return question{
+		name: "report", usage: "Writes one HTML page of charts, which works offline", example: "--output report.html",
+		flags: []cli.Flag{gapFlag(&c.Gap)},
+		call:  c, prose: true, page: true, run: pipeline.RunReport,
 	}
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,47 +13,133 @@ import (
 	"example.com/jobstages/pipeline"
 )
 
-// describe words the summary of a run. With prose, it is only about the input.
-func describe(s *datatypes.Summary, c pipeline.Config, prose bool, took time.Duration) string {
+// smallShare is the part of all SUBMITs under which the selected jobs say little about the input.
+const smallShare = 0.25
+
+// closingWords is what a batch run says at its end.
+type closingWords struct {
+	*datatypes.Summary
+	config pipeline.Config
+	// prose means that the output is no table, so only the input is summed up.
+	prose bool
+}
+
+// text gives the warnings and the summary. With quiet, it keeps of the summary what nobody should miss.
+func (s closingWords) text(quiet bool, took time.Duration) string {
 	var b strings.Builder
-	line := func(label, value string) { fmt.Fprintf(&b, "%-30s %s\n", label+":", value) }
+	for _, warning := range s.Warnings {
+		fmt.Fprintf(&b, "jobstages: warning: %s\n", warning)
+	}
+	if !quiet {
+		line := func(label, value string) { fmt.Fprintf(&b, "%-30s %s\n", label+":", value) }
+		s.input(line)
+		if !s.prose {
+			s.output(line)
+		}
+		line("time taken", fmt.Sprintf("%.2f s", took.Seconds()))
+	} else if s.Rejects > 0 {
+		b.WriteString(describeRejects(s.Rejects, s.config.Rejects))
+	}
+	if !s.prose && s.Lines == 0 {
+		fmt.Fprintf(&b, "The result is empty: %s.\n", words.WhyEmpty(s.Summary, s.endedBy()))
+	}
+	if !quiet && !s.prose {
+		b.WriteString(s.advice() + s.gapTable())
+	}
+	return b.String()
+}
+
+func describeRejects(rows int64, file string) string {
+	return fmt.Sprintf("jobstages: warning: %s rejected, listed in %s\n", words.Count(rows, "row"), file)
+}
+
+func (s closingWords) endedBy() datatypes.Endings {
+	if s.BatchLog {
+		return datatypes.AnyJob
+	}
+	return cmp.Or(s.config.EndedBy, datatypes.EndedByFinish)
+}
+
+// selected is the word for the jobs that count.
+func (s closingWords) selected() string {
+	if s.endedBy() == datatypes.EndedByFinish {
+		return "finished"
+	}
+	return "selected"
+}
+
+func (s closingWords) input(line func(label, value string)) {
 	if len(s.Formats) > 0 {
 		line("format", strings.Join(s.Formats, "; "))
 	}
-	line("rows read", fmt.Sprintf("%s (%s task, %s job)", words.Number(s.TaskRows+s.JobRows), words.Number(s.TaskRows), words.Number(s.JobRows)))
+	rows, submits := words.Number(s.TaskRows+s.JobRows), "jobs submitted"
+	if !s.BatchLog {
+		rows, submits = fmt.Sprintf("%s (%s task, %s job)", rows, words.Number(s.TaskRows), words.Number(s.JobRows)), "SUBMITs"
+	}
+	line("rows read", rows)
 	if s.AllocRows > 0 {
 		line("alloc set rows skipped", words.Number(s.AllocRows))
 	}
-	if c.Rejects != "" {
-		line("rows rejected", fmt.Sprintf("%s (listed in %s)", words.Number(s.Rejects), printable(c.Rejects)))
+	for _, kind := range slices.Sorted(maps.Keys(s.PassedOver)) {
+		line("rows passed over", fmt.Sprintf("%s (%s)", words.Number(s.PassedOver[kind]), kind))
 	}
-	line("SUBMITs", words.Number(s.Submits))
-	if c.Dedup {
+	if s.config.Rejects != "" {
+		line("rows rejected", fmt.Sprintf("%s (listed in %s)", words.Number(s.Rejects), s.config.Rejects))
+	}
+	line(submits, words.Number(s.Submits))
+	if s.config.Dedup {
 		line("repeated SUBMITs dropped", words.Number(s.Repeats))
 	}
-	endedBy := cmp.Or(c.EndedBy, datatypes.EndedByFinish)
-	if !prose {
-		kind := "selected"
-		if endedBy == datatypes.EndedByFinish {
-			kind = "finished"
-		}
-		line("jobs "+kind, words.Number(s.Jobs))
-		line(kind+" jobs with no SUBMIT", words.Number(s.JobsWithoutSubmit))
-		line("lines written", words.Number(s.Lines))
-	}
-	line("time taken", fmt.Sprintf("%.2f s", took.Seconds()))
-	if !prose && s.Lines == 0 {
-		fmt.Fprintf(&b, "The result is empty: %s.\n", words.WhyEmpty(s, endedBy))
-	}
-	if len(s.Gaps) > 0 {
-		fmt.Fprintf(&b, "\n%12s %12s %14s\n", "gap", "stages", "jobs changed")
-		for i, g := range s.Gaps {
-			changed := words.Number(g.Changed)
-			if i == 0 {
-				changed = "-"
-			}
-			fmt.Fprintf(&b, "%12s %12s %14s\n", words.Duration(g.Gap), words.Number(g.Stages), changed)
+}
+
+func (s closingWords) output(line func(label, value string)) {
+	if s.BatchLog {
+		line("users", words.Number(s.Jobs))
+	} else {
+		line("jobs "+s.selected(), words.Number(s.Jobs))
+		line(s.selected()+" jobs with no SUBMIT", words.Number(s.JobsWithoutSubmit))
+		if s.Submits > 0 {
+			line("SUBMITs of "+s.selected()+" jobs", fmt.Sprintf("%s (%s)", words.Number(s.SelectedSubmits), percent(s.SelectedSubmits, s.Submits)))
 		}
 	}
-	return b.String()
+	line("lines written", words.Number(s.Lines))
+}
+
+// percent never rounds some to none, or most to all.
+func percent(part, whole int64) string {
+	share := 100 * float64(part) / float64(whole)
+	switch {
+	case part > 0 && share < 0.1:
+		return "under 0.1%"
+	case part < whole && share > 99.9:
+		return "over 99.9%"
+	}
+	return fmt.Sprintf("%.1f%%", share)
+}
+
+func (s closingWords) advice() string {
+	if s.endedBy() == datatypes.AnyJob || s.SelectedSubmits == 0 || float64(s.SelectedSubmits) >= smallShare*float64(s.Submits) {
+		return ""
+	}
+	return fmt.Sprintf("Most SUBMITs belong to jobs with no %s event; --ended_by any takes all jobs.\n", words.Endings(s.endedBy()))
+}
+
+func (s closingWords) gapTable() string {
+	if len(s.Gaps) == 0 {
+		return ""
+	}
+	const row = "%12s %12s %34s\n"
+	stages, jobs := "stages", "jobs"
+	if s.BatchLog {
+		stages, jobs = "sessions", "users"
+	}
+	table := "\n" + fmt.Sprintf(row, "gap", stages, jobs+" changed from the gap before")
+	for i, g := range s.Gaps {
+		changed := words.Number(g.Changed)
+		if i == 0 {
+			changed = "-"
+		}
+		table += fmt.Sprintf(row, words.Duration(g.Gap), words.Number(g.Stages), changed)
+	}
+	return table
 }
