@@ -3,7 +3,6 @@ package submit
 import (
 	"context"
 	"fmt"
-	"net"
 	"sync"
 	"time"
 
@@ -27,7 +26,7 @@ type pool struct {
 }
 
 func startPool(ctx context.Context) (*pool, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	listener, err := listenOnLoopback(ctx, "0")
 	if err != nil {
 		return nil, fmt.Errorf("opening a port for the workers: %w", err)
 	}

@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 	jobpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/jobmanagement_v1"
 	pipepb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/pipeline_v1"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/runnerlib"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/connectivity"
@@ -58,8 +56,8 @@ func (j Portable) Run(ctx context.Context, p *beam.Pipeline) error {
 type Running struct {
 	id     string
 	client jobpb.JobServiceClient
-	conn   *grpc.ClientConn // nil for the shared Prism
-	pool   *pool            // nil unless the workers run in this process
+	conn   *grpc.ClientConn
+	pool   *pool // nil unless the workers run in this process
 }
 
 // Start submits p. The caller must Close the result.
@@ -71,14 +69,14 @@ func (j Portable) Start(ctx context.Context, p *beam.Pipeline) (_ *Running, err 
 		}
 	}()
 	if j.Endpoint == "" {
-		r.client, err = sharedPrism()
-	} else {
-		r.conn, err = connect(ctx, j.Endpoint)
-		r.client = jobpb.NewJobServiceClient(r.conn)
+		if j.Endpoint, err = sharedPrism(); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
+	if r.conn, err = connect(ctx, j.Endpoint); err != nil {
 		return nil, err
 	}
+	r.client = jobpb.NewJobServiceClient(r.conn)
 	if j.Workers.InProcess() {
 		if r.pool, err = startPool(ctx); err != nil {
 			return nil, err
@@ -195,11 +193,6 @@ func (r *Running) Close() {
 		_ = r.conn.Close()
 	}
 }
-
-// sharedPrism starts Prism once: its server cannot be stopped from outside.
-var sharedPrism = sync.OnceValues(func() (jobpb.JobServiceClient, error) {
-	return prism.CreateJobServer(context.Background(), prism.Options{})
-})
 
 // Reach reports whether a job server answers at endpoint.
 func Reach(ctx context.Context, endpoint string) error {
