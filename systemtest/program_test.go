@@ -1,4 +1,4 @@
-//go:build flink || recovery || dataflow
+//go:build flink || recovery || dataflow || kafka
 
 package systemtest
 

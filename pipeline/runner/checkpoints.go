@@ -2,17 +2,12 @@ package runner
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
-	"os"
 	"strconv"
 	"strings"
 	"time"
 
-	"example.com/jobstages/internal/runners/flink"
 	"example.com/jobstages/internal/runners/snapshot"
 	"example.com/jobstages/internal/store"
 )
@@ -75,110 +70,17 @@ func (r Runner) checkCheckpoints(streaming bool) error {
 	return nil
 }
 
-// savedState is the checkpoint folder of a job.
-type savedState struct {
-	dir    string
-	record snapshot.Record
-}
-
-func (s *savedState) uri() string { return snapshot.URI(s.dir) }
-
-func (s *savedState) remember(ctx context.Context, onFlink flink.Job) error {
-	s.record.JobID = onFlink.ID
-	return s.record.Write(ctx, s.dir)
-}
-
-// openSavedState refuses a start that cannot be right, and adds Flink's
-// checkpoint options to options. It changes no file.
-func (r Runner) openSavedState(ctx context.Context, j Job, options map[string]string) (*savedState, error) {
-	c := r.Checkpoints
-	// The kind of worker is part of the name under which Flink files each step's state.
-	settings := map[string]string{"environment_type": r.workers().Kind()}
-	maps.Copy(settings, j.Settings)
-	s := &savedState{record: snapshot.Record{
-		Settings: settings, MaxParallelism: maxParallelism, FlinkMaster: string(r.cluster()), Command: c.Command,
-	}}
-	s.record.Directory, _ = os.Getwd()
-	if c.Dir != "" {
-		s.dir = store.Abs(snapshot.Path(c.Dir))
-	}
-
-	if c.RestoreFrom != "" {
-		from, err := snapshot.Find(ctx, c.RestoreFrom)
-		if err == nil {
-			err = cmp.Or(from.Record.Admits(settings, r.Parallelism), r.checkEnded(ctx, from.Record, from.Folder))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("cannot restore from %s: %w", c.RestoreFrom, err)
-		}
-		if s.dir = cmp.Or(s.dir, from.Folder); s.dir == "" {
-			return nil, fmt.Errorf("%s is not in a checkpoint folder, so give one in --checkpoint_dir", from.Path)
-		}
-		options["savepoint_path"] = snapshot.URI(from.Path)
-		r.Notef("Restoring from %s.", from.Path)
-	}
-	if err := r.checkFolder(ctx, s); err != nil {
-		return nil, err
-	}
-
-	maps.Copy(options, map[string]string{
+// flinkOptions returns Beam's options for a stream that checkpoints to s.
+func (c Checkpoints) flinkOptions(s *savedState) map[string]string {
+	options := map[string]string{
 		"checkpointing_interval":                          strconv.FormatInt(cmp.Or(c.Interval, defaultCheckpointInterval).Milliseconds(), 10),
 		"state_backend":                                   stateBackends[c.StateBackend],
 		"state_backend_storage_path":                      s.uri(),
 		"externalized_checkpoints_enabled":                "true",
 		"retain_externalized_checkpoints_on_cancellation": "true",
-	})
-	return s, nil
-}
-
-// checkFolder keeps a checkpoint folder to one job at a time and one set of settings.
-func (r Runner) checkFolder(ctx context.Context, s *savedState) error {
-	earlier, recordErr := snapshot.ReadRecord(ctx, s.dir)
-	if err := r.checkEnded(ctx, earlier, s.dir); err != nil {
-		return err
 	}
-	newest, err := snapshot.Newest(ctx, s.dir)
-	switch {
-	case errors.Is(err, fs.ErrNotExist), err == nil && newest == "":
-		return nil
-	case err != nil:
-		return err
-	case r.Checkpoints.RestoreFrom == "":
-		return fmt.Errorf("%s holds saved state: go on from it with --restore_from %s, or start afresh with an empty --checkpoint_dir", s.dir, shellWord(s.dir))
-	case errors.Is(recordErr, fs.ErrNotExist):
-		return nil
-	case recordErr != nil:
-		return recordErr
+	if s.restoreFrom != "" {
+		options["savepoint_path"] = snapshot.URI(s.restoreFrom)
 	}
-	if err := earlier.Admits(s.record.Settings, 0); err != nil {
-		return fmt.Errorf("--checkpoint_dir %s belongs to another job: %w", s.dir, err)
-	}
-	return nil
-}
-
-// checkEnded keeps a second job from writing beside the one that checkpoints to dir.
-func (r Runner) checkEnded(ctx context.Context, record snapshot.Record, dir string) error {
-	if record.JobID == "" {
-		return nil
-	}
-	// A cluster that does not answer is reported when the job is submitted.
-	if status, _ := (flink.Job{Cluster: r.cluster(), ID: record.JobID}).Status(ctx); status.ID != "" && !status.Ended() {
-		return fmt.Errorf("the job that checkpoints to %s is still running: end it first with jobstages stop --checkpoint_dir %s", dir, shellWord(dir))
-	}
-	return nil
-}
-
-// claimSavedState writes the settings before any snapshot that depends on them.
-func (r Runner) claimSavedState(ctx context.Context, s *savedState) error {
-	if stateBackends[r.Checkpoints.StateBackend] == stateBackends[""] {
-		if incremental, err := r.cluster().Incremental(ctx); err == nil && !incremental {
-			r.Notef("Every checkpoint will be a full one: set execution.checkpointing.incremental to true in the cluster's configuration.")
-		}
-	}
-	if !store.IsRemote(s.dir) {
-		if err := os.MkdirAll(s.dir, 0o777); err != nil {
-			return fmt.Errorf("cannot make --checkpoint_dir: %w", err)
-		}
-	}
-	return s.record.Write(ctx, s.dir)
+	return options
 }

@@ -15,7 +15,7 @@ import (
 
 // DataflowOptions are Dataflow's optional settings, named after Beam's flags.
 type DataflowOptions struct {
-	// DryRun writes the job request to the Runner's Notes, and uploads nothing.
+	// DryRun writes the job request to the Runner's Notes, and writes nothing else.
 	DryRun bool
 	// TemplateLocation is a gs:// file to write a classic template to, in place of running the job.
 	TemplateLocation string
@@ -35,6 +35,8 @@ type DataflowOptions struct {
 var (
 	bucketAddress   = regexp.MustCompile(`^gs://[a-z0-9][-_.a-z0-9]*(/|$)`)
 	dataflowJobName = regexp.MustCompile(`^[a-z]([-a-z0-9]*[a-z0-9])?$`)
+	// againstRunnerV2 matches the experiments that Beam's own launcher refuses.
+	againstRunnerV2 = regexp.MustCompile(`disable_(prime_)?runner_v2|disable_portable_runner|enable_streaming_java_runner`)
 )
 
 func (r Runner) checkDataflow() error {
@@ -65,7 +67,12 @@ func (r Runner) checkDataflow() error {
 	case d.MaxNumWorkers > 0 && d.NumWorkers > d.MaxNumWorkers:
 		return fmt.Errorf("--num_workers %d is above --max_num_workers %d", d.NumWorkers, d.MaxNumWorkers)
 	}
-	_, err := submit.LinuxWorker(r.WorkerBinary)
+	for _, experiment := range r.Experiments {
+		if againstRunnerV2.MatchString(experiment) {
+			return fmt.Errorf("--experiments %s turns off Dataflow's Runner v2, and Go runs on no other", experiment)
+		}
+	}
+	_, err := submit.DataflowProgram(r.WorkerBinary, d.MachineType)
 	return err
 }
 
@@ -95,12 +102,14 @@ func (r Runner) executeOnDataflow(ctx context.Context, p *beam.Pipeline, j Job) 
 	case err != nil:
 		return err
 	case d.TemplateLocation != "":
-		r.Notef("Wrote the template to %s.", d.TemplateLocation)
+		r.progressf("Wrote the template to %s.", d.TemplateLocation)
 		return ErrNotWaited
 	}
-	r.Notef("Dataflow job: https://console.cloud.google.com/dataflow/jobs/%s/%s?project=%s", r.Region, id, r.Project)
+	page := fmt.Sprintf("Dataflow job: https://console.cloud.google.com/dataflow/jobs/%s/%s?project=%s", r.Region, id, r.Project)
 	if r.Detach {
+		r.Notef("%s", page) // Nothing else leads to the job.
 		return ErrNotWaited
 	}
+	r.progressf("%s", page)
 	return s.Wait(ctx, id)
 }

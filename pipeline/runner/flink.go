@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"net"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 
 	"example.com/jobstages/internal/runners/flink"
 	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/words"
 )
 
 // arrivalTimeout bounds the wait for a submitted job to show on the cluster, once it is to be cancelled.
@@ -61,40 +63,55 @@ func (r Runner) restarts() int {
 	return math.MaxInt32
 }
 
-// executeOnFlink submits through Beam's job server, and then deals with Flink
-// itself: the job server reports a job cancelled and leaves it running.
-func (r Runner) executeOnFlink(ctx context.Context, p *beam.Pipeline, j Job) error {
-	s := r.portable(j)
-	s.Options = r.flinkOptions(j)
-	var saved *savedState
-	if j.Streaming {
-		s.Rewrite = submit.PinIDs
-	}
+// flinkPlan is what was learned of the cluster and the saved state before a job is submitted.
+type flinkPlan struct {
+	saved *savedState // nil without checkpoints
+	// before lists the cluster's jobs, unless its REST API is out of reach for the reason in blind.
+	before []flink.Status
+	blind  error
+}
+
+// planForFlink refuses a job that cannot start. It changes nothing.
+func (r Runner) planForFlink(ctx context.Context, j Job) (plan flinkPlan, err error) {
 	if r.Checkpointing() {
-		var err error
-		if saved, err = r.openSavedState(ctx, j, s.Options); err != nil {
-			return err
+		if plan.saved, err = r.openSavedState(ctx, j); err != nil {
+			return plan, err
 		}
 	}
 	if err := submit.Reach(ctx, r.Endpoint); err != nil {
+		return plan, err
+	}
+	plan.before, plan.blind = r.cluster().Jobs(ctx)
+	if j.Streaming || r.FlinkMaster != "" {
+		return plan, plan.blind
+	}
+	return plan, nil
+}
+
+// executeOnFlink submits through Beam's job server, and then deals with Flink
+// itself: the job server reports a job cancelled and leaves it running.
+func (r Runner) executeOnFlink(ctx context.Context, p *beam.Pipeline, j Job) error {
+	plan, err := r.planForFlink(ctx, j)
+	if err != nil {
 		return err
 	}
-
-	cluster := r.cluster()
-	before, err := cluster.Jobs(ctx)
-	if err != nil {
-		if j.Streaming || r.FlinkMaster != "" {
-			return err
-		}
-		r.Notef("Ctrl-C will not cancel this job, since %v.", err)
+	s := r.portable(j)
+	s.Options = r.flinkOptions(j)
+	if j.Streaming {
+		s.Rewrite = submit.PinIDs
+	}
+	if plan.blind != nil {
+		r.Notef("Ctrl-C will not cancel this job, since %s.", words.AsFlags(plan.blind.Error()))
 		return s.Run(ctx, p)
 	}
-	if free, err := cluster.FreeSlots(ctx); err == nil && free < max(r.Parallelism, 1) {
-		r.Notef("The cluster has %d free slots, too few: the job will wait for more.", free)
-	}
-	if saved != nil {
-		if err := r.claimSavedState(ctx, saved); err != nil {
+	r.warnOfCluster(ctx, plan.saved)
+	if saved := plan.saved; saved != nil {
+		if err := saved.claim(ctx); err != nil {
 			return err
+		}
+		maps.Copy(s.Options, r.Checkpoints.flinkOptions(saved))
+		if saved.restoreFrom != "" {
+			r.progressf("Restoring from %s.", saved.restoreFrom)
 		}
 	}
 
@@ -103,21 +120,41 @@ func (r Runner) executeOnFlink(ctx context.Context, p *beam.Pipeline, j Job) err
 		return err
 	}
 	defer run.Close()
-	onFlink, err := arrival(ctx, run, cluster, s.Name, before)
+	onFlink, err := arrival(ctx, run, r.cluster(), s.Name, plan.before)
 	if onFlink.ID == "" {
 		return err
 	}
-	r.Notef("Flink job: %s", onFlink.Page())
+	r.progressf("Flink job: %s", onFlink.Page())
 
 	if j.Streaming {
-		return r.watchStream(ctx, onFlink, saved)
+		return (&stream{Runner: r, job: j, onFlink: onFlink, saved: plan.saved}).watch(ctx)
 	}
-	err = onFlink.Watch(ctx, r.note, nil)
+	err = onFlink.Watch(ctx, r.noteRestart, nil)
 	if ctx.Err() != nil {
 		return errors.Join(ctx.Err(), onFlink.Abandon(ctx))
 	}
 	return err
 }
+
+// warnOfCluster tells what will hamper a job without keeping it from starting.
+func (r Runner) warnOfCluster(ctx context.Context, saved *savedState) {
+	if free, err := r.cluster().FreeSlots(ctx); err == nil && free < max(r.Parallelism, 1) {
+		r.Notef("The cluster has %d free slots, too few: the job will wait for more.", free)
+	}
+	if saved == nil {
+		return
+	}
+	if saved.silent != "" {
+		r.Notef("Flink at %s, where the earlier job ran, does not answer. That job is taken to have ended.", saved.silent)
+	}
+	if stateBackends[r.Checkpoints.StateBackend] == stateBackends[""] {
+		if incremental, err := r.cluster().Incremental(ctx); err == nil && !incremental {
+			r.Notef("Every checkpoint will be a full one: set execution.checkpointing.incremental to true in the cluster's configuration.")
+		}
+	}
+}
+
+func (r Runner) noteRestart(cause string) { r.Notef("Flink is recovering from a failure: %s", cause) }
 
 // arrival returns the job once it is on the cluster. If it never shows there,
 // the error is the job's outcome as the job server has it.
@@ -140,38 +177,3 @@ func arrival(ctx context.Context, run *submit.Running, cluster flink.Cluster, na
 	}
 	return flink.Job{}, err
 }
-
-// watchStream stays with a stream until it has flushed, is stopped, or may be left.
-func (r Runner) watchStream(ctx context.Context, onFlink flink.Job, saved *savedState) error {
-	// Flink writes the savepoint that ends a flushed job here, and removes it.
-	scratch := "file:///tmp"
-	if saved != nil {
-		scratch = saved.uri()
-		if err := saved.remember(context.WithoutCancel(ctx), onFlink); err != nil {
-			return errors.Join(err, onFlink.Abandon(ctx))
-		}
-	}
-
-	flushed := false
-	err := onFlink.Watch(ctx, r.note, func() bool {
-		flushed, _ = onFlink.Flushed(ctx)
-		return flushed || r.Detach
-	})
-	switch {
-	case flushed:
-		return onFlink.Finish(context.WithoutCancel(ctx), scratch)
-	case ctx.Err() != nil && saved == nil:
-		return errors.Join(ctx.Err(), onFlink.Abandon(ctx))
-	case ctx.Err() != nil:
-		return errors.Join(ctx.Err(), r.stopOnInterrupt(context.WithoutCancel(ctx), onFlink, saved))
-	case err != nil:
-		return err
-	case r.Detach:
-		r.Notef("The job is running. To stop it: jobstages stop --checkpoint_dir %s", shellWord(saved.dir))
-	default:
-		r.Notef("The job was stopped with a savepoint.")
-	}
-	return ErrNotWaited
-}
-
-func (r Runner) note(text string) { r.Notef("%s", text) }

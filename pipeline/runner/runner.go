@@ -1,5 +1,5 @@
 // Package runner holds what differs between Beam's runners: their settings and checks, checkpoints, and
-// stopping a stream.
+// stopping a stream. Package pipeline runs its graphs through it, and has aliases for the settings.
 package runner
 
 import (
@@ -14,6 +14,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // The names of the runners.
@@ -37,12 +38,12 @@ type Runner struct {
 	Experiments []string
 
 	// Endpoint is the host:port of Beam's job server. Flink needs one; without
-	// one, Prism runs inside this process.
+	// one, Prism runs inside this process, and listens on loopback alone.
 	Endpoint string
 	// EnvironmentType is LOOPBACK (the default), PROCESS, DOCKER or EXTERNAL.
 	// PROCESS with no EnvironmentConfig starts this program at its present path.
 	EnvironmentType, EnvironmentConfig string
-	// Parallelism is the number of Flink subtasks. Zero leaves it to the cluster.
+	// Parallelism is the number of Flink subtasks. Zero means 1, whatever the cluster's default.
 	Parallelism int
 	// WorkerBinary is a build of this program for the workers. Empty means this one.
 	WorkerBinary string
@@ -61,9 +62,11 @@ type Runner struct {
 	// Dataflow holds its other settings.
 	Dataflow DataflowOptions
 
-	// Notes, if set, is told what a user needs to find the job on the runner, of
-	// its restarts, how to resume it, and the request of a dry run.
+	// Notes, if set, is told of the job's progress on the runner, and of what a user must
+	// not miss: warnings, how to find, stop or resume a job, and the request of a dry run.
 	Notes io.Writer
+	// Quiet keeps the progress out of Notes, and nothing else.
+	Quiet bool
 }
 
 // Capabilities is what a graph may rely on in a runner.
@@ -100,14 +103,21 @@ func (r Runner) workers() submit.Workers {
 	return w
 }
 
-// Notef writes a line to r.Notes.
+// Notef writes a line to r.Notes that a user must not miss.
 func (r Runner) Notef(format string, args ...any) {
 	if r.Notes != nil {
 		_, _ = fmt.Fprintf(r.Notes, format+"\n", args...)
 	}
 }
 
-// Can returns the zero value for an unknown runner.
+// progressf writes a line to r.Notes that a user can do without.
+func (r Runner) progressf(format string, args ...any) {
+	if !r.Quiet {
+		r.Notef(format, args...)
+	}
+}
+
+// Can returns what a graph may rely on, which is nothing on an unknown runner.
 func (r Runner) Can() Capabilities {
 	c := runners[r.name()]
 	c.InProcess = c.InProcess && r.workers().InProcess()
@@ -128,15 +138,41 @@ type Job struct {
 	// Settings are the flags that give saved state its meaning, by name, such as
 	// "gap": "10m0s". A restore with other values is refused.
 	Settings map[string]string
+	// Output is a stream's output folder, and Run is the mark of this submission in the
+	// status there. They tell whether the stream has written its final flush.
+	Output, Run string
+	// Started, if set, is told the REST API and the ID of a stream that has reached Flink.
+	// If it fails, the job is cancelled.
+	Started func(flinkMaster, jobID string) error
 }
 
 // ErrNotWaited is Execute's success without a result: it wrote a template, made
 // a dry run, or left the job running.
 var ErrNotWaited = errors.New("the job was not run to its end")
 
-// Execute runs p. A failed job's error holds the runner's own text. If ctx
-// ends, the job is cancelled and the error wraps ctx's.
+// Admit reports why Execute would refuse j before submitting it. It asks the servers and reads the
+// saved state, but writes nothing. The settings must have passed [Runner.Check].
+func (r Runner) Admit(ctx context.Context, j Job) error {
+	if _, err := r.workers().Program(); err != nil && r.name() != Dataflow {
+		return err
+	}
+	switch {
+	case r.name() == Flink:
+		_, err := r.planForFlink(ctx, j)
+		return err
+	case r.Endpoint != "":
+		return submit.Reach(ctx, r.Endpoint)
+	}
+	return nil
+}
+
+// Execute runs p, with settings that have passed [Runner.Check]. If ctx ends, the job is cancelled,
+// or stopped with a savepoint if it keeps checkpoints, and the error wraps ctx's.
 func (r Runner) Execute(ctx context.Context, p *beam.Pipeline, j Job) error {
+	return fault.Find(r.execute(ctx, p, j))
+}
+
+func (r Runner) execute(ctx context.Context, p *beam.Pipeline, j Job) error {
 	submit.Init()
 	switch r.name() {
 	case Direct:

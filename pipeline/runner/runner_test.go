@@ -34,7 +34,7 @@ func TestRunnerCheck(t *testing.T) {
 		{Runner{Name: "flink", Endpoint: "http://localhost"}, batch, "not a host:port"},
 		{flink(Runner{Parallelism: -1}), batch, "negative"},
 		{flink(Runner{EnvironmentType: "VM"}), batch, "not one of LOOPBACK"},
-		{flink(Runner{EnvironmentType: "EXTERNAL"}), batch, "--environment_config"},
+		{flink(Runner{EnvironmentType: "EXTERNAL"}), batch, "`EnvironmentConfig`"},
 		{flink(Runner{EnvironmentType: "PROCESS", EnvironmentConfig: "/opt/boot"}), batch, "must be JSON"},
 		{flink(Runner{Detach: true}), batch, "--detach is for follow"},
 		{flink(Runner{Detach: true}), stream, "--detach needs --checkpoint_dir"},
@@ -52,6 +52,9 @@ func TestRunnerCheck(t *testing.T) {
 		{dataflow(Runner{Dataflow: DataflowOptions{TemplateLocation: "t.json"}}), batch, "t.json is not a gs:// address"},
 		{dataflow(Runner{JobName: "My Job"}), batch, "lower-case"},
 		{dataflow(Runner{Parallelism: 3}), batch, "--num_workers"},
+		{dataflow(Runner{Experiments: []string{"one", "disable_runner_v2"}}), batch, "disable_runner_v2 turns off Dataflow's Runner v2"},
+		{dataflow(Runner{Experiments: []string{"disable_runner_v2_until_2023"}}), batch, "Runner v2"},
+		{dataflow(Runner{Experiments: []string{"disable_prime_runner_v2"}}), batch, "Runner v2"},
 		{dataflow(Runner{WorkerBinary: "runner.go"}), batch, "not a Linux program"},
 	} {
 		err := c.runner.Check(c.streaming)

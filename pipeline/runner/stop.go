@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
-	"strings"
 
 	"example.com/jobstages/internal/runners/flink"
 	"example.com/jobstages/internal/runners/snapshot"
@@ -54,10 +52,14 @@ func Stop(ctx context.Context, c StopConfig) (Stopped, error) {
 		return Stopped{}, err
 	}
 	if status.ID == "" || status.Ended() {
+		if s.flushed(ctx) {
+			return Stopped{}, fmt.Errorf("the job of %s is not running: it has ended for good, and left no state to resume from", dir)
+		}
 		return Stopped{}, fmt.Errorf("the job of %s is not running; --restore_from %s goes on from its newest snapshot", dir, shellWord(dir))
 	}
-	if flushed, _ := onFlink.Flushed(ctx); flushed {
-		return Stopped{}, onFlink.Finish(ctx, s.uri())
+	// A finished job leaves no checkpoint behind, as a cancelled one does.
+	if status.Working() && s.flushed(ctx) && onFlink.Finish(ctx, s.uri()) == nil {
+		return Stopped{}, nil
 	}
 	if c.Cancel {
 		return s.cancel(ctx, onFlink)
@@ -69,17 +71,27 @@ func Stop(ctx context.Context, c StopConfig) (Stopped, error) {
 	return stopped, err
 }
 
+// flushed reports whether the folder's job has written its final flush.
+func (s *savedState) flushed(ctx context.Context) bool {
+	_, flushed := finalFlush(ctx, s.record.Output, s.record.Run)
+	return flushed
+}
+
 func (s *savedState) stop(ctx context.Context, onFlink flink.Job) (Stopped, error) {
 	uri, err := onFlink.Stop(ctx, s.uri())
 	if err != nil {
 		return Stopped{}, err
 	}
+	if s.flushed(ctx) { // The stream ended just ahead of the savepoint.
+		return Stopped{}, onFlink.Cluster.Discard(ctx, uri)
+	}
+	// With a record of its own, the savepoint can be moved.
 	savepoint := snapshot.Path(uri)
-	return s.stoppedAt(savepoint), snapshot.Seal(ctx, savepoint, s.record)
+	return s.stoppedAt(savepoint), s.record.Write(ctx, savepoint)
 }
 
 func (s *savedState) cancel(ctx context.Context, onFlink flink.Job) (Stopped, error) {
-	if err := onFlink.Abandon(ctx); err != nil {
+	if err := onFlink.Abandon(ctx); err != nil || s.flushed(ctx) {
 		return Stopped{}, err
 	}
 	newest, err := snapshot.Newest(ctx, s.dir)
@@ -92,48 +104,4 @@ func (s *savedState) cancel(ctx context.Context, onFlink flink.Job) (Stopped, er
 func (s *savedState) stoppedAt(path string) Stopped {
 	here, _ := os.Getwd()
 	return Stopped{Snapshot: path, Resume: resumeLine(s.record, path, here)}
-}
-
-// stopOnInterrupt ends the job in any case, since its workers may be about to end with this process.
-func (r Runner) stopOnInterrupt(ctx context.Context, onFlink flink.Job, s *savedState) error {
-	r.Notef("Stopping with a savepoint.")
-	stopped, err := s.stop(ctx, onFlink)
-	if stopped.Snapshot == "" {
-		r.Notef("Cancelling instead, since %v", err)
-		stopped, err = s.cancel(ctx, onFlink)
-	}
-	if stopped.Snapshot != "" {
-		r.Notef("To resume: %s", cmp.Or(stopped.Resume, "restore from "+stopped.Snapshot))
-	}
-	return err
-}
-
-// resumeLine returns the job's command with the savepoint in place of any earlier
-// --restore_from, for a shell whose working directory is here.
-func resumeLine(record snapshot.Record, savepoint, here string) string {
-	if len(record.Command) == 0 {
-		return ""
-	}
-	var words []string
-	if record.Directory != "" && record.Directory != here {
-		words = append(words, "cd", shellWord(record.Directory), "&&")
-	}
-	for i := 0; i < len(record.Command); i++ {
-		switch name, _, joined := strings.Cut(record.Command[i], "="); {
-		case name != "--restore_from" && name != "-restore_from":
-			words = append(words, shellWord(record.Command[i]))
-		case !joined:
-			i++
-		}
-	}
-	return strings.Join(append(words, "--restore_from", shellWord(savepoint)), " ")
-}
-
-var plainWord = regexp.MustCompile(`^[-\w./:=,@%+]+$`)
-
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -43,7 +43,7 @@ func call[T any](ctx context.Context, c Cluster, method, path string, params map
 	}
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
-		return out, fmt.Errorf("no Flink REST API answers at %s (--flink_master)", c)
+		return out, fmt.Errorf("no Flink REST API answers at %s (`FlinkMaster`)", c)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode >= http.StatusMultipleChoices {
@@ -52,7 +52,7 @@ func call[T any](ctx context.Context, c Cluster, method, path string, params map
 		return out, fmt.Errorf("%s answered %s to %s: %s", c, resp.Status, path, rootCause(strings.Join(refusal.Errors, "\n")))
 	}
 	if err := json.NewDecoder(resp.Body).Decode(&out); err != nil {
-		return out, fmt.Errorf("%s is not Flink's REST API (--flink_master): %w", c, err)
+		return out, fmt.Errorf("%s is not Flink's REST API (`FlinkMaster`): %w", c, err)
 	}
 	return out, nil
 }
@@ -128,6 +128,12 @@ func (j Job) Status(ctx context.Context) (Status, error) {
 	return Status{}, err
 }
 
+// Running reports whether the cluster has the job, and it has not ended.
+func (j Job) Running(ctx context.Context) (bool, error) {
+	s, err := j.Status(ctx)
+	return s.ID != "" && !s.Ended(), err
+}
+
 // Failures returns the stack traces of the job's latest failures, newest first.
 func (j Job) Failures(ctx context.Context) ([]Failure, error) {
 	answer, err := Get[struct{ ExceptionHistory struct{ Entries []Failure } }](ctx, j.Cluster, j.path("/exceptions"))
@@ -154,7 +160,8 @@ func rootCause(trace string) string {
 }
 
 // Flushed reports whether the end of time has reached every step, as it does
-// when the source stops.
+// when the source stops. Flink answers from metrics that it fetched when it was
+// last asked, so the answer can be of any age unless the caller keeps asking.
 func (j Job) Flushed(ctx context.Context) (bool, error) {
 	type node struct {
 		ID     string
@@ -209,7 +216,12 @@ func (j Job) Finish(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	_, err = operate(ctx, j.Cluster, "/savepoint-disposal", "/savepoint-disposal/", map[string]string{"savepoint-path": savepoint})
+	return j.Cluster.Discard(ctx, savepoint)
+}
+
+// Discard removes the savepoint at a URI.
+func (c Cluster) Discard(ctx context.Context, savepoint string) error {
+	_, err := operate(ctx, c, "/savepoint-disposal", "/savepoint-disposal/", map[string]string{"savepoint-path": savepoint})
 	return err
 }
 

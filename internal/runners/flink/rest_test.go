@@ -26,7 +26,7 @@ func TestAnotherServerIsToldFromFlink(t *testing.T) {
 	}))
 	defer server.Close()
 	_, err := Cluster(server.Listener.Addr().String()).Jobs(t.Context())
-	if err == nil || !strings.Contains(err.Error(), "is not Flink's REST API (--flink_master)") {
+	if err == nil || !strings.Contains(err.Error(), "is not Flink's REST API (`FlinkMaster`)") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -18,6 +18,9 @@ const (
 	failedStarts = 3
 )
 
+// ErrNoStart matches the error of a stream that never got to work.
+var ErrNoStart = errors.New("the job could not start")
+
 // Await returns the job of this name that is not among those that were there
 // before. Beam's job server does not tell Flink's ID for a job.
 func (c Cluster) Await(ctx context.Context, name string, before []Status) (Job, error) {
@@ -40,7 +43,7 @@ func (c Cluster) Await(ctx context.Context, name string, before []Status) (Job, 
 
 // Watch follows a job until it has ended, or until reached reports true, which
 // is asked while every task is at work, and is nil for a batch job. It tells
-// note of each restart.
+// note the cause of each restart.
 //
 // It cancels a job that no restart can help: one that failed on bad input, or a
 // stream that has failed again and again without ever getting to work.
@@ -102,13 +105,13 @@ func (w *watch) judge(ctx context.Context, status Status) error {
 	}
 	newest := failures[0]
 	switch {
+	case !w.worked && (status.State == Failed || len(failures) >= failedStarts):
+		return fmt.Errorf("%w: %s", ErrNoStart, newest.Cause())
 	case status.State == Failed:
 		return fmt.Errorf("the job failed: %s", newest.Cause())
-	case !w.worked && len(failures) >= failedStarts:
-		return fmt.Errorf("the job could not start: %s", newest.Cause())
 	case newest.Timestamp > w.told:
 		w.told = newest.Timestamp
-		w.note("Flink is recovering from a failure: " + newest.Cause())
+		w.note(newest.Cause())
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io/fs"
 	"path"
 	"regexp"
@@ -19,17 +18,17 @@ const metadataName = "_metadata"
 
 var jobFolder = regexp.MustCompile(`^[0-9a-f]{32}$`)
 
-// Snapshot is a checkpoint or a savepoint that is whole, as far as can be told without loading it.
+// Snapshot is a checkpoint or a savepoint that Flink has completed. Whether it is whole shows when Flink loads it.
 type Snapshot struct {
-	Path   string
-	Record Record
+	Path    string
+	Written time.Time
+	Record  Record
 	// Folder is the checkpoint folder that holds it, or empty for a savepoint that was moved away.
 	Folder string
 }
 
 // Find returns the snapshot at place, or the newest one if place is a checkpoint
-// folder. It does not fall back on an older one when that is damaged: the input
-// since then may be gone, and only the user knows.
+// folder.
 func Find(ctx context.Context, place string) (Snapshot, error) {
 	dir := strings.TrimSuffix(store.Abs(Path(place)), "/"+metadataName)
 	dir = strings.TrimSuffix(dir, "/")
@@ -42,7 +41,11 @@ func Find(ctx context.Context, place string) (Snapshot, error) {
 		}
 	}
 
-	s := Snapshot{Path: dir}
+	written, err := store.Modified(ctx, store.Join(dir, metadataName))
+	if err != nil {
+		return Snapshot{}, err
+	}
+	s := Snapshot{Path: dir, Written: written}
 	// A savepoint's own record comes first, then the folder's, one or two levels up.
 	for i, at := range []string{dir, parent(dir), parent(parent(dir))} {
 		record, err := ReadRecord(ctx, at)
@@ -62,9 +65,6 @@ func Find(ctx context.Context, place string) (Snapshot, error) {
 	}
 	if s.Record.Version == 0 {
 		return Snapshot{}, fmt.Errorf("there is no %s in or above %s, so the settings of the saved state are unknown", recordName, dir)
-	}
-	if err := verify(ctx, dir, s.Record.MetadataCRC); err != nil {
-		return Snapshot{}, fmt.Errorf("%s is damaged: %w", path.Base(dir), err)
 	}
 	return s, nil
 }
@@ -98,17 +98,6 @@ func Newest(ctx context.Context, folder string) (string, error) {
 		}
 	}
 	return newest, nil
-}
-
-// Seal copies r into a savepoint, so that it can be moved, and damage to it shows.
-func Seal(ctx context.Context, savepoint string, r Record) error {
-	metadata, err := store.ReadFile(ctx, store.Join(savepoint, metadataName))
-	if err != nil {
-		return err
-	}
-	sum := crc32.ChecksumIEEE(metadata)
-	r.MetadataCRC = &sum
-	return r.Write(ctx, savepoint)
 }
 
 // URI returns the name by which Flink knows a local path or a gs:// address.

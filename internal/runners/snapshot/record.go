@@ -1,5 +1,5 @@
 // Package snapshot finds Flink's checkpoints and savepoints in a folder, and
-// tells whether a job can be restored from one. Flink alone writes them.
+// keeps a record of their job beside them. Flink alone writes and reads them.
 //
 //	FOLDER/jobstages.json              the Record of the latest job
 //	FOLDER/JOB_ID/chk-N/_metadata      a checkpoint; its files are in FOLDER/JOB_ID/shared
@@ -10,8 +10,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 
 	"example.com/jobstages/internal/store"
 )
@@ -25,7 +23,7 @@ const (
 // Record is what is kept beside the snapshots. It is a stored format.
 type Record struct {
 	Version int `json:"version"`
-	// Settings are the flags that give the saved state its meaning, by name.
+	// Settings are the values that give the saved state its meaning, by name.
 	Settings map[string]string `json:"settings"`
 	// MaxParallelism is the number of key groups that the state is split into.
 	MaxParallelism int `json:"max_parallelism"`
@@ -36,8 +34,9 @@ type Record struct {
 	Command     []string `json:"command,omitempty"`
 	Directory   string   `json:"directory,omitempty"`
 
-	// MetadataCRC is the CRC-32 of _metadata, in a savepoint's copy.
-	MetadataCRC *uint32 `json:"metadata_crc32,omitempty"`
+	// Output and Run find the job's status. Older records lack them.
+	Output string `json:"output,omitempty"`
+	Run    string `json:"run,omitempty"`
 }
 
 // ReadRecord reads the record in dir. If there is none, the error matches fs.ErrNotExist.
@@ -65,17 +64,4 @@ func (r Record) Write(ctx context.Context, dir string) error {
 		return err
 	}
 	return store.Write(ctx, store.Output{Path: store.Join(dir, recordName), Data: append(data, '\n')})
-}
-
-// Admits reports why state saved under r cannot serve a job with these settings.
-func (r Record) Admits(settings map[string]string, parallelism int) error {
-	for _, name := range slices.Sorted(maps.Keys(r.Settings)) {
-		if saved := r.Settings[name]; saved != settings[name] {
-			return fmt.Errorf("its state was saved with --%s %s, not %s", name, saved, settings[name])
-		}
-	}
-	if parallelism > r.MaxParallelism {
-		return fmt.Errorf("its state is split %d ways, so --parallelism cannot be %d", r.MaxParallelism, parallelism)
-	}
-	return nil
 }

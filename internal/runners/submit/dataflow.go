@@ -44,7 +44,7 @@ type staging struct {
 func (j Dataflow) plan(ctx context.Context, p *beam.Pipeline) (s staging, err error) {
 	s.options = j.Options
 	o := &s.options
-	if o.Worker, err = LinuxWorker(o.Worker); err != nil {
+	if o.Worker, err = DataflowProgram(o.Worker, o.MachineType); err != nil {
 		return s, err
 	}
 	if o.ContainerImage == "" {

@@ -1,0 +1,177 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/jobstages/internal/runners/flink"
+	"example.com/jobstages/internal/runners/snapshot"
+	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/stream/outbox"
+)
+
+// savedState is the checkpoint folder of a job.
+type savedState struct {
+	dir    string
+	record snapshot.Record
+	// restoreFrom is the snapshot that the job starts from, if any.
+	restoreFrom string
+	// silent is the cluster of the folder's earlier job, if it did not say whether that has ended.
+	silent flink.Cluster
+}
+
+func (s *savedState) uri() string { return snapshot.URI(s.dir) }
+
+// openSavedState refuses a start that cannot be right. It changes no file.
+func (r Runner) openSavedState(ctx context.Context, j Job) (*savedState, error) {
+	c := r.Checkpoints
+	// The kind of worker is part of the name under which Flink files each step's state.
+	settings := map[string]string{"environment_type": r.workers().Kind()}
+	maps.Copy(settings, j.Settings)
+	s := &savedState{record: snapshot.Record{
+		Settings: settings, MaxParallelism: maxParallelism,
+		FlinkMaster: string(r.cluster()), Command: c.Command, Output: j.Output, Run: j.Run,
+	}}
+	s.record.Directory, _ = os.Getwd()
+	if c.Dir != "" {
+		s.dir = store.Abs(snapshot.Path(c.Dir))
+	}
+
+	if c.RestoreFrom != "" {
+		from, err := snapshot.Find(ctx, c.RestoreFrom)
+		if err == nil {
+			err = s.checkSnapshot(ctx, from, r.Parallelism)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot restore from %s: %w", c.RestoreFrom, err)
+		}
+		if s.dir, s.restoreFrom = cmp.Or(s.dir, from.Folder), from.Path; s.dir == "" {
+			return nil, fmt.Errorf("%s is not in a checkpoint folder, so give one in --checkpoint_dir", from.Path)
+		}
+	}
+	return s, cmp.Or(s.checkPlace(), s.checkFolder(ctx))
+}
+
+// checkSnapshot reports why the job cannot go on from a snapshot.
+func (s *savedState) checkSnapshot(ctx context.Context, from snapshot.Snapshot, parallelism int) error {
+	if err := sameSettings(from.Record.Settings, s.record.Settings); err != nil {
+		return err
+	}
+	if parallelism > from.Record.MaxParallelism {
+		return fmt.Errorf("its state is split %d ways, so --parallelism cannot be %d", from.Record.MaxParallelism, parallelism)
+	}
+	if err := s.checkEnded(ctx, from.Record, cmp.Or(from.Folder, from.Path)); err != nil {
+		return err
+	}
+	// Such a snapshot has no source left, so the job would start and read nothing.
+	if at, flushed := finalFlush(ctx, cmp.Or(from.Record.Output, s.record.Output), from.Record.Run); flushed && !from.Written.Before(at) {
+		return errors.New("it was taken after the stream's final flush, and holds nothing to go on from: start afresh with an empty --checkpoint_dir")
+	}
+	return nil
+}
+
+// checkPlace reports a local folder that is not one, or that cannot be made.
+func (s *savedState) checkPlace() error {
+	if store.IsRemote(s.dir) {
+		return nil
+	}
+	for at := s.dir; ; at = filepath.Dir(at) {
+		info, err := os.Stat(at)
+		switch {
+		case errors.Is(err, fs.ErrNotExist), errors.Is(err, unix.ENOTDIR):
+			continue
+		case err == nil && !info.IsDir():
+			err = fmt.Errorf("%s is a file", at)
+		case err == nil:
+			err = unix.Access(at, unix.W_OK)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot write to --checkpoint_dir %s: %w", s.dir, err)
+		}
+		return nil
+	}
+}
+
+// checkFolder keeps a checkpoint folder to one job at a time and one set of settings.
+func (s *savedState) checkFolder(ctx context.Context) error {
+	earlier, recordErr := snapshot.ReadRecord(ctx, s.dir)
+	if err := s.checkEnded(ctx, earlier, s.dir); err != nil {
+		return err
+	}
+	newest, err := snapshot.Newest(ctx, s.dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist), err == nil && newest == "":
+		return nil
+	case err != nil:
+		return err
+	case s.restoreFrom == "":
+		return fmt.Errorf("%s holds saved state: go on from it with --restore_from %s, or start afresh with an empty --checkpoint_dir", s.dir, shellWord(s.dir))
+	case errors.Is(recordErr, fs.ErrNotExist):
+		return nil
+	case recordErr != nil:
+		return recordErr
+	}
+	if err := sameSettings(earlier.Settings, s.record.Settings); err != nil {
+		return fmt.Errorf("--checkpoint_dir %s belongs to another job: %w", s.dir, err)
+	}
+	return nil
+}
+
+func sameSettings(saved, now map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(saved)) {
+		if saved[name] != now[name] {
+			return fmt.Errorf("its state was saved with --%s %s, not %s", name, saved[name], now[name])
+		}
+	}
+	return nil
+}
+
+// checkEnded keeps a second job from writing beside the one that checkpoints to dir. It asks the
+// cluster that the job was started on, and also the new job's, which may be the same at a new address.
+func (s *savedState) checkEnded(ctx context.Context, earlier snapshot.Record, dir string) error {
+	for _, master := range slices.Compact([]string{earlier.FlinkMaster, s.record.FlinkMaster}) {
+		job := flink.Job{Cluster: flink.Cluster(master), ID: earlier.JobID}
+		if job.ID == "" || job.Cluster == s.silent {
+			continue
+		}
+		switch running, err := job.Running(ctx); {
+		case err != nil:
+			// Restoring after the loss of a cluster must work, so this is no refusal.
+			s.silent = job.Cluster
+		case running:
+			return fmt.Errorf("the job that checkpoints to %s is still running, on Flink at %s: end it first with jobstages stop --checkpoint_dir %s", dir, master, shellWord(dir))
+		}
+	}
+	return nil
+}
+
+// claim writes the settings before any snapshot that depends on them.
+func (s *savedState) claim(ctx context.Context) error {
+	if !store.IsRemote(s.dir) {
+		if err := os.MkdirAll(s.dir, 0o777); err != nil {
+			return fmt.Errorf("cannot make --checkpoint_dir: %w", err)
+		}
+	}
+	return s.record.Write(ctx, s.dir)
+}
+
+// finalFlush reports whether, and when, a run wrote its final flush to an output folder. An empty
+// run stands for any. Flink's barriers travel behind the end of time, so the flush is there before
+// any snapshot in which the source has ended.
+func finalFlush(ctx context.Context, output, run string) (at time.Time, flushed bool) {
+	if output == "" {
+		return at, false
+	}
+	status, err := outbox.Folder(output).Status(ctx)
+	return status.Updated, err == nil && status.Finished && (run == "" || run == status.Run)
+}
