@@ -1,5 +1,6 @@
-// Bench times jobstages beside DuckDB, Flink's DataStream API and igzip, on the same files and cores, and
-// fails if their answers differ. Run it with make bench; docs/performance.md explains the tables.
+// Bench times jobstages beside Polars, DuckDB, igzip and Flink's DataStream API, on the same files and cores.
+// It fails if an answer is wrong, and says which targets are met. Run it with make bench;
+// docs/performance.md explains the tables.
 package main
 
 import (
@@ -7,31 +8,22 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
+	"time"
 )
 
-// setup is where things are.
+// setup is where things are, and how long to measure.
 type setup struct {
 	// data holds trace-2011, peers is a conda environment, and cache keeps what is made from either.
-	program, data, peers, cache string
-	runs                        int
-}
-
-// suite is a table to print, and the traces that it needs.
-type suite struct {
-	traces []string
-	run    func(setup) error
-}
-
-var suites = map[string]suite{
-	"main": {[]string{"part-1", "x1", "x10", "2019-x1"}, func(s setup) error {
-		return s.comparePeers("part-1", "x1", "x10", "2019-x1")
-	}},
-	"whole":     {[]string{"x55"}, func(s setup) error { return s.comparePeers("x55") }},
-	"shapes":    {shapeTraces(), setup.compareShapes},
-	"questions": {[]string{"x1"}, setup.compareQuestions},
+	program, python, data, peers, cache string
+	// with names the peers that take part.
+	with     []string
+	runs     int
+	patience time.Duration
 }
 
 func main() {
@@ -39,36 +31,60 @@ func main() {
 	flag.StringVar(&s.program, "program", "bin/jobstages", "the binary to time")
 	flag.StringVar(&s.data, "data", "../shared", "a folder whose trace-2011 holds parts 0 to 13")
 	flag.StringVar(&s.peers, "peers", "", "a conda environment with DuckDB, igzip and Flink's jars")
+	flag.StringVar(&s.python, "python", "python3", "a Python that has Polars")
 	flag.StringVar(&s.cache, "cache", "", "a folder for the long traces")
-	flag.IntVar(&s.runs, "runs", 5, "timed runs of each program; those that take over 20 s get at most 3")
+	flag.IntVar(&s.runs, "runs", 5, "the most timed runs of each program")
+	flag.DurationVar(&s.patience, "patience", 15*time.Second, "a program whose runs on an input have taken this long gets no more")
+	with := flag.String("with", "polars,duckdb,igzip", "the peers that take part")
 	prepare := flag.Bool("prepare", false, "only make the traces: a child's peak memory is never reported below this process's")
 	flag.Parse()
 	log.SetFlags(0)
 	if s.cache == "" || s.peers == "" || s.runs < 1 {
 		log.Fatal("bench needs -cache, -peers and at least one run; use make bench")
 	}
-	for name := range strings.SplitSeq(cmp.Or(flag.Arg(0), "main"), ",") {
-		if err := s.runSuite(name, *prepare); err != nil {
-			log.Fatal(err)
-		}
+	s.with = list(*with)
+	if err := s.runSuites(list(cmp.Or(flag.Arg(0), "main")), *prepare); err != nil {
+		log.Fatal(err)
 	}
 }
 
-func (s setup) runSuite(name string, prepare bool) error {
-	suite, ok := suites[name]
-	if !ok {
-		return fmt.Errorf("%q is not one of main, whole, shapes and questions", name)
-	}
-	for _, trace := range suite.traces {
-		if err := s.makeTrace(trace); err != nil {
-			return fmt.Errorf("making %s: %w", trace, err)
+func list(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
+}
+
+func checkNames[T any](names []string, known map[string]T) error {
+	for _, name := range names {
+		if _, ok := known[name]; !ok {
+			return fmt.Errorf("%q is not one of %s", name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 		}
 	}
-	if prepare {
-		return nil
+	return nil
+}
+
+func (s setup) runSuites(names []string, prepare bool) error {
+	if err := cmp.Or(checkNames(names, suites), checkNames(s.with, peers)); err != nil {
+		return err
 	}
-	fmt.Printf("\n%s, on %d cores: median wall time, peak memory, and time as a multiple of the first column's\n\n", name, runtime.NumCPU())
-	return suite.run(s)
+	var targets []target
+	for _, name := range names {
+		suite := suites[name]
+		for _, q := range suite.questions {
+			if err := s.prepare(q); err != nil {
+				return fmt.Errorf("making %s: %w", q.trace, err)
+			}
+		}
+		if prepare {
+			continue
+		}
+		fmt.Printf("\n%s, on %d cores: median wall time, peak memory, and time as a multiple of the first column's\n\n", name, runtime.NumCPU())
+		judged, err := suite.run(s, suite.questions)
+		if err != nil {
+			return err
+		}
+		targets = append(targets, judged...)
+	}
+	printTargets(targets)
+	return nil
 }
 
 func (s setup) trace(name string) string { return filepath.Join(s.cache, "traces", name) }

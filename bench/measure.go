@@ -1,13 +1,13 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"syscall"
@@ -17,59 +17,75 @@ import (
 // contender is a program to time.
 type contender struct {
 	name string
-	// commands returns the processes of one run, which run side by side. The result goes to output.
+	// commands returns the processes of one run, which run side by side. The result goes to output,
+	// whose folder is theirs for the run.
 	commands func(output *os.File) []*exec.Cmd
-	// answers means that the output is the main job's result, in any order.
-	answers bool
+	// check judges the output of each run.
+	check func(path string) error
 }
 
 type score struct {
-	times []time.Duration
+	// times and busy hold each run's wall time and CPU time.
+	times, busy []time.Duration
 	// peak is the most memory that any run held, in bytes.
 	peak int64
 }
 
-func (s score) median() time.Duration { return slices.Sorted(slices.Values(s.times))[len(s.times)/2] }
+func median[T cmp.Ordered](values []T) T {
+	return slices.Sorted(slices.Values(values))[(len(values)-1)/2]
+}
 
-func (s score) String() string { return fmt.Sprintf("%.3g s, %d MB", s.median().Seconds(), s.peak/1e6) }
+func (s score) seconds() float64 { return median(s.times).Seconds() }
 
-func (s score) over(base score) float64 { return s.median().Seconds() / base.median().Seconds() }
+func (s score) megabytes() float64 { return float64(s.peak) / 1e6 }
+
+func (s score) String() string { return fmt.Sprintf("%.3g s, %.0f MB", s.seconds(), s.megabytes()) }
+
+func (s score) over(base score) float64 { return s.seconds() / base.seconds() }
+
+// serialShare is the share of the CPU time that one thread would have to spend alone, with the rest spread
+// over all cores, to give the wall time. Any wait, or another program's load, counts against it.
+func (s score) serialShare(cores int) float64 {
+	shares := make([]float64, len(s.times))
+	for i, wall := range s.times {
+		shares[i] = (float64(cores)*wall.Seconds()/s.busy[i].Seconds() - 1) / float64(cores-1)
+	}
+	return median(shares)
+}
+
+func (s score) spent() (sum time.Duration) {
+	for _, t := range s.times {
+		sum += t
+	}
+	return sum
+}
 
 // race runs the contenders in turn, round after round, so that a change in the machine's load hits all alike.
 func (s setup) race(contenders ...contender) ([]score, error) {
-	const slow, slowRuns = 20 * time.Second, 3
 	scores := make([]score, len(contenders))
-	var agreed answer
-	for round := range s.runs {
+	for range s.runs {
 		for i, c := range contenders {
-			if round >= slowRuns && scores[i].median() > slow {
+			if scores[i].spent() > s.patience {
 				continue
 			}
-			got, err := c.runOnce(&scores[i])
-			if err != nil {
+			if err := c.runOnce(&scores[i]); err != nil {
 				return nil, fmt.Errorf("%s: %w", c.name, err)
-			}
-			if !c.answers {
-				continue
-			}
-			if agreed.lines == 0 {
-				agreed = got
-			}
-			if got.lines == 0 || got != agreed {
-				return nil, fmt.Errorf("the answer of %s (%d lines) is empty, or differs from that of %s (%d lines)",
-					c.name, got.lines, contenders[0].name, agreed.lines)
 			}
 		}
 	}
 	return scores, nil
 }
 
-func (c contender) runOnce(s *score) (answer, error) {
-	output, err := os.CreateTemp("", "jobstages-bench-")
+func (c contender) runOnce(s *score) error {
+	dir, err := os.MkdirTemp("", "jobstages-bench-")
 	if err != nil {
-		return answer{}, err
+		return err
 	}
-	defer os.Remove(output.Name())
+	defer os.RemoveAll(dir)
+	output, err := os.Create(filepath.Join(dir, "output"))
+	if err != nil {
+		return err
+	}
 	defer output.Close()
 	commands := c.commands(output)
 	messages := make([]bytes.Buffer, len(commands))
@@ -77,44 +93,24 @@ func (c contender) runOnce(s *score) (answer, error) {
 	for i, cmd := range commands {
 		cmd.Stderr = &messages[i]
 		if err := cmd.Start(); err != nil {
-			return answer{}, err
+			return err
 		}
 	}
 	var peak int64
+	var busy time.Duration
 	for i, cmd := range commands {
 		if waitErr := cmd.Wait(); waitErr != nil {
 			err = errors.Join(err, fmt.Errorf("%w: %s", waitErr, &messages[i]))
 		}
 		peak += cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+		busy += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	s.times, s.peak = append(s.times, time.Since(started)), max(s.peak, peak)
-	if err != nil || !c.answers {
-		return answer{}, err
-	}
-	return readAnswer(output.Name())
-}
-
-// answer stands for a set of lines in any order. The lines themselves are not kept, because the system
-// never reports a child's peak memory below that of this process.
-type answer struct {
-	lines int
-	sum   uint64
-}
-
-var lineSeed = maphash.MakeSeed()
-
-func readAnswer(path string) (a answer, err error) {
-	f, err := os.Open(path)
+	s.times, s.busy, s.peak = append(s.times, time.Since(started)), append(s.busy, busy), max(s.peak, peak)
 	if err != nil {
-		return a, err
+		return err
 	}
-	defer f.Close()
-	lines := bufio.NewScanner(f)
-	for lines.Scan() {
-		a.lines, a.sum = a.lines+1, a.sum+maphash.Bytes(lineSeed, lines.Bytes())
-	}
-	return a, lines.Err()
+	return c.check(output.Name())
 }

@@ -1,30 +1,55 @@
 package main
 
 import (
+	"math"
 	"os"
 	"os/exec"
 	"testing"
+	"time"
 )
 
-func printing(text string) contender {
-	return contender{name: "printf", answers: true, commands: func(output *os.File) []*exec.Cmd {
-		cmd := exec.Command("printf", text)
-		cmd.Stdout = output
-		return []*exec.Cmd{cmd}
-	}}
+func TestAWrongOutputFailsTheRace(t *testing.T) {
+	s, q := setup{runs: 1, cache: t.TempDir()}, usual("t")[0]
+	if err := os.Mkdir(s.trace(""), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := writeWhole(s.answerPath(q), []byte("(1,2)\n(3,4)\n")); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		command, output string
+		right           bool
+	}{
+		{"run", "(3,4)\n(1,2)\n", true},
+		{"run", "(1,4)\n(3,2)\n", false},
+		{"run", "(1,2)\n", false},
+		{"run", "(1,2)\n(3,4)\n(3,4)\n", false},
+		{"run", "", false},
+		{"stages", "job_id,submits,largest\n1,1,false\n1,2,true\n3,4,true\n", true},
+		{"stages", "job_id,submits,largest\n1,1,true\n1,2,false\n3,4,true\n", false},
+		{"sweep", "gap_us,job_id,submits\n1,1,1\n600000000,1,2\n600000000,3,4\n", true},
+		{"sweep", "gap_us,job_id,submits\n1,1,2\n1,3,4\n", false},
+		{"jobs", "job_id,largest\n1,2\n2,0\n3,4\n", true},
+		{"jobs", "job_id,stages\n1,2\n3,4\n", false},
+		{"report", "<b>2</b></html>\n", true},
+		{"report", "<b>12</b></html>\n", false},
+		{"report", "<b>2</b>", false},
+	} {
+		_, err := s.race(contender{name: "printf", check: s.checkOf(c.command, q), commands: func(output *os.File) []*exec.Cmd {
+			cmd := exec.Command("printf", "%s", c.output)
+			cmd.Stdout = output
+			return []*exec.Cmd{cmd}
+		}})
+		if (err == nil) != c.right {
+			t.Errorf("%s with %q: got error %v, want it taken: %v", c.command, c.output, err, c.right)
+		}
+	}
 }
 
-func TestAnswersMustAgree(t *testing.T) {
-	const first = "(1,2)\n(3,4)\n"
-	for second, agrees := range map[string]bool{
-		"(3,4)\n(1,2)\n":        true,
-		"(1,4)\n(3,2)\n":        false,
-		"(1,2)\n":               false,
-		"(1,2)\n(3,4)\n(3,4)\n": false,
-		"":                      false,
-	} {
-		if _, err := (setup{runs: 1}).race(printing(first), printing(second)); (err == nil) != agrees {
-			t.Errorf("%q beside %q: got error %v, want agreement %v", second, first, err, agrees)
-		}
+func TestSerialShare(t *testing.T) {
+	// One second alone, and then two seconds on each of four cores.
+	s := score{times: []time.Duration{3 * time.Second}, busy: []time.Duration{9 * time.Second}}
+	if got := s.serialShare(4); math.Abs(got-1.0/9) > 1e-9 {
+		t.Errorf("got %v, want a ninth", got)
 	}
 }

@@ -26,6 +26,34 @@ var reshapers = map[string]reshaper{
 	"2019":     convertTo2019,
 }
 
+// reshape writes the tables of the trace in source into the empty ones in dir.
+func (s setup) reshape(kind, source, dir string) error {
+	if kind == "parquet" {
+		query, err := peerSources.ReadFile("peers/to_parquet.sql")
+		if err != nil {
+			return err
+		}
+		cmd := s.sql(query, "TRACE="+source)
+		cmd.Dir, cmd.Stderr = dir, os.Stderr
+		return cmd.Run()
+	}
+	for i, table := range tables {
+		parts, _ := filepath.Glob(filepath.Join(source, table, "*.csv.gz"))
+		target := filepath.Join(dir, table)
+		if kind == "2019" {
+			renamed := filepath.Join(dir, []string{"instance_events", "collection_events"}[i])
+			if err := os.Rename(target, renamed); err != nil {
+				return err
+			}
+			target = renamed
+		}
+		if err := reshapers[kind](parts, target); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func join(parts []string, path string, read func(string) ([]byte, error)) (err error) {
 	f, err := os.Create(path)
 	if err != nil {

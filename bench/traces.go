@@ -10,93 +10,123 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
 )
 
 const realParts = 14
 
-// makeTrace makes a trace unless the cache has it. Its name is part-1, xN for N copies of the real parts,
-// or one of [reshapers] and a hyphen before xN.
+var tables = []string{"task_events", "job_events"}
+
+// wholeJobTable is how many copies of the real parts hold as many finished jobs as the whole trace.
+const wholeJobTable = 40
+
+// splitName takes a trace's name apart. It is xN for N copies of the real parts, part-1, job-table for the
+// real task parts with a job table of the whole trace's size, one of [reshapers] or "parquet" and a hyphen
+// before xN, or one of [generators] and a hyphen before its size.
+func splitName(name string) (kind, rest string) {
+	kind, rest, _ = strings.Cut(name, "-")
+	return kind, rest
+}
+
+// makeTrace makes a trace unless the cache has it.
 func (s setup) makeTrace(name string) error {
-	dir := s.trace(name)
-	if _, err := os.Stat(dir); err == nil {
+	if exists(s.trace(name)) {
 		return nil
 	}
-	source, build := filepath.Join(s.data, "trace-2011"), reshaper(nil)
-	switch shape, base, _ := strings.Cut(name, "-"); {
-	case name == "part-1":
-		build = func(parts []string, dir string) error { return copyParts(parts[1:2], dir) }
-	case name == "x1":
-		build = copyParts
-	case base == "":
-		copies, err := strconv.Atoi(name[1:])
-		if err != nil {
-			return err
-		}
-		build = func(parts []string, dir string) error { return tile(parts, dir, copies) }
-	default:
-		if err := s.makeTrace(base); err != nil {
-			return err
-		}
-		source, build = s.trace(base), reshapers[shape]
-	}
-
-	log.Print("making ", dir)
-	unfinished := dir + ".tmp"
+	log.Print("making ", s.trace(name))
+	unfinished := s.trace(name) + ".tmp"
 	if err := os.RemoveAll(unfinished); err != nil {
 		return err
 	}
-	for table, table2019 := range map[string]string{"task_events": "instance_events", "job_events": "collection_events"} {
-		parts, _ := filepath.Glob(filepath.Join(source, table, "*.csv.gz"))
-		if len(parts) < realParts {
-			return fmt.Errorf("%s lacks parts 0 to 13 of %s; the README says how to get them", source, table)
-		}
-		if !strings.HasPrefix(source, s.trace("")) {
-			parts = parts[:realParts]
-		}
-		if is2019(name) {
-			table = table2019
-		}
+	for _, table := range tables {
 		if err := os.MkdirAll(filepath.Join(unfinished, table), 0o755); err != nil {
 			return err
 		}
-		if err := build(parts, filepath.Join(unfinished, table)); err != nil {
-			return err
-		}
 	}
-	return os.Rename(unfinished, dir)
+	if err := s.fill(name, unfinished); err != nil {
+		return err
+	}
+	return os.Rename(unfinished, s.trace(name))
 }
 
-func copyParts(parts []string, dir string) error {
-	return inParallel(len(parts), func(n int) error {
-		data, err := os.ReadFile(parts[n])
-		if err != nil {
+func (s setup) fill(name, dir string) error {
+	tasks, jobs := filepath.Join(dir, tables[0]), filepath.Join(dir, tables[1])
+	switch kind, rest := splitName(name); {
+	case name == "part-1":
+		return errors.Join(s.tile(tasks, 1, 2), s.tile(jobs, 1, 2))
+	case name == "job-table":
+		return errors.Join(s.tile(tasks, 0, realParts), s.tile(jobs, 0, wholeJobTable*realParts))
+	case rest == "":
+		copies, err := strconv.Atoi(name[1:])
+		return errors.Join(err, s.tile(tasks, 0, copies*realParts), s.tile(jobs, 0, copies*realParts))
+	case generators[kind] != nil:
+		return generate(generators[kind], rest, tasks, jobs, s.answerPath(usual(name)[0]))
+	default:
+		if err := s.makeTrace(rest); err != nil {
 			return err
 		}
-		return os.WriteFile(filepath.Join(dir, filepath.Base(parts[n])), data, 0o644)
+		return s.reshape(kind, s.trace(rest), dir)
+	}
+}
+
+// tile links into a table's folder the parts from first up to end of the endless repetition of the real
+// ones. All traces share those files.
+func (s setup) tile(dir string, first, end int) error {
+	table := filepath.Base(dir)
+	originals, _ := filepath.Glob(filepath.Join(s.data, "trace-2011", table, "*.csv.gz"))
+	if len(originals) < realParts {
+		return fmt.Errorf("%s lacks parts 0 to 13 of trace-2011/%s; the README says how to get them", s.data, table)
+	}
+	tiles := filepath.Join(s.cache, "tiles", table)
+	if err := os.MkdirAll(tiles, 0o755); err != nil {
+		return err
+	}
+	return inParallel(end-first, func(i int) error {
+		n := first + i
+		tile := filepath.Join(tiles, fmt.Sprintf("%05d.csv.gz", n))
+		if !exists(tile) {
+			if err := writeCopy(tile, originals[n%realParts], int64(n/realParts)); err != nil {
+				return err
+			}
+		}
+		return os.Link(tile, partPath(dir, n, end))
 	})
 }
 
-// tile repeats the parts, each copy later than the one before and with job IDs of its own.
-func tile(parts []string, dir string, copies int) error {
+// writeCopy writes the nth copy of a part, later than the one before and with job IDs of its own.
+func writeCopy(path, original string, nth int64) error {
 	const copyMicros, copyIDs = realParts*5_011_200_000 + 600_000_000, 10_000_000_000
-	return inParallel(copies*len(parts), func(n int) error {
-		nth := int64(n / len(parts))
-		text, err := rewrite(parts[n%len(parts)], func(out []byte, cells [][]byte) ([]byte, error) {
-			time, timeErr := strconv.ParseInt(string(cells[0]), 10, 64)
-			job, jobErr := strconv.ParseInt(string(cells[2]), 10, 64)
-			cells[0], cells[2] = strconv.AppendInt(nil, time+nth*copyMicros, 10), strconv.AppendInt(nil, job+nth*copyIDs, 10)
-			return appendRow(out, cells), errors.Join(timeErr, jobErr)
-		})
+	if nth == 0 {
+		packed, err := os.ReadFile(original)
 		if err != nil {
 			return err
 		}
-		return writePart(partPath(dir, n, copies*len(parts)), text)
+		return writeWhole(path, packed)
+	}
+	text, err := rewrite(original, func(out []byte, cells [][]byte) ([]byte, error) {
+		time, timeErr := strconv.ParseInt(string(cells[0]), 10, 64)
+		job, jobErr := strconv.ParseInt(string(cells[2]), 10, 64)
+		cells[0], cells[2] = strconv.AppendInt(nil, time+nth*copyMicros, 10), strconv.AppendInt(nil, job+nth*copyIDs, 10)
+		return appendRow(out, cells), errors.Join(timeErr, jobErr)
 	})
+	if err != nil {
+		return err
+	}
+	return writePart(path, text)
 }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// writeWhole leaves no part of a file in the cache if it is interrupted.
+func writeWhole(path string, content []byte) error { return renameio.WriteFile(path, content, 0o644) }
 
 func inParallel(count int, do func(n int) error) error {
 	var group errgroup.Group
@@ -128,7 +158,7 @@ func writePart(path string, text []byte) error {
 	var packed bytes.Buffer
 	z := gzip.NewWriter(&packed)
 	_, err := z.Write(text)
-	return errors.Join(err, z.Close(), os.WriteFile(path, packed.Bytes(), 0o644))
+	return errors.Join(err, z.Close(), writeWhole(path, packed.Bytes()))
 }
 
 // rewrite returns what row appends for the rows of a part.
@@ -138,8 +168,10 @@ func rewrite(path string, row func(out []byte, cells [][]byte) ([]byte, error)) 
 		return nil, err
 	}
 	out := make([]byte, 0, len(text)*11/10)
+	var cells [][]byte
 	for line := range bytes.Lines(text) {
-		if out, err = row(out, bytes.Split(bytes.TrimSpace(line), []byte{','})); err != nil {
+		cells = slices.AppendSeq(cells[:0], bytes.SplitSeq(bytes.TrimSpace(line), []byte{','}))
+		if out, err = row(out, cells); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"fmt"
+	"hash/maphash"
+	"log"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+const defaultGap = 10 * time.Minute
+
+// question is the main job on one trace. Its right answer is kept beside the trace.
+type question struct {
+	trace string
+	gap   time.Duration
+	// endedBy is finish or any.
+	endedBy string
+}
+
+// usual asks about each trace with the default settings.
+func usual(traces ...string) []question {
+	questions := make([]question, len(traces))
+	for i, trace := range traces {
+		questions[i] = question{trace, defaultGap, "finish"}
+	}
+	return questions
+}
+
+func (s setup) answerPath(q question) string {
+	return s.trace(fmt.Sprintf("%s.%v.%s.txt", q.trace, q.gap, q.endedBy))
+}
+
+// prepare makes the trace, and has DuckDB answer the question, unless the cache holds them. A trace that is
+// made up comes with its answer.
+func (s setup) prepare(q question) error {
+	if err := s.makeTrace(q.trace); err != nil || exists(s.answerPath(q)) {
+		return err
+	}
+	log.Print("making ", s.answerPath(q))
+	reference, err := s.duckDB(q)
+	if err != nil {
+		return err
+	}
+	reference.check = func(path string) error {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return writeWhole(s.answerPath(q), text)
+	}
+	return reference.runOnce(new(score))
+}
+
+// answer stands for a set of result lines in any order. The lines themselves are not kept, because the
+// system never reports a child's peak memory below that of this process.
+type answer struct {
+	lines int64
+	sum   uint64
+}
+
+var lineSeed = maphash.MakeSeed()
+
+func (a *answer) add(line string) { a.lines, a.sum = a.lines+1, a.sum+maphash.String(lineSeed, line) }
+
+func eachLine(path string, take func(line string)) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	lines := bufio.NewScanner(f)
+	for lines.Scan() {
+		take(lines.Text())
+	}
+	return lines.Err()
+}
+
+// answerReader works the main job's answer out of a command's output.
+type answerReader func(path string) (answer, error)
+
+func readTuples(path string) (a answer, err error) {
+	err = eachLine(path, a.add)
+	return a, err
+}
+
+// readTable reads a CSV table in which a job's result stands in the given column. If filter names a
+// column, only the rows in which it has that value are read. Jobs with no SUBMIT have no result.
+func readTable(column, filter, value string) answerReader {
+	return func(path string) (a answer, err error) {
+		var header []string
+		err = eachLine(path, func(line string) {
+			cells := strings.Split(line, ",")
+			cell := func(name string) string {
+				if i := slices.Index(header, name); i >= 0 && i < len(cells) {
+					return cells[i]
+				}
+				return ""
+			}
+			if header == nil {
+				header = cells
+			} else if cell(filter) == value && cell(column) != "0" {
+				a.add("(" + cell("job_id") + "," + cell(column) + ")")
+			}
+		})
+		return a, err
+	}
+}
+
+// agrees returns the check that an output holds the right answer.
+func (s setup) agrees(q question, read answerReader) func(path string) error {
+	return func(path string) error {
+		want, wantErr := readTuples(s.answerPath(q))
+		got, gotErr := read(path)
+		if err := cmp.Or(wantErr, gotErr); err != nil {
+			return err
+		}
+		if got.lines == 0 || got != want {
+			return fmt.Errorf("its answer of %d lines is empty, or differs from the %d in %s", got.lines, want.lines, s.answerPath(q))
+		}
+		return nil
+	}
+}
+
+// countsJobs returns the check that a report is a whole page, and shows the number of jobs in the answer.
+func (s setup) countsJobs(q question) func(path string) error {
+	return func(path string) error {
+		want, wantErr := readTuples(s.answerPath(q))
+		page, pageErr := os.ReadFile(path)
+		if err := cmp.Or(wantErr, pageErr); err != nil {
+			return err
+		}
+		if jobs := ">" + humanize.Comma(want.lines) + "<"; !bytes.Contains(page, []byte(jobs)) || !bytes.HasSuffix(page, []byte("</html>\n")) {
+			return fmt.Errorf("its page is cut short, or does not show %d jobs", want.lines)
+		}
+		return nil
+	}
+}
+
+// checkOf returns the check for the output of one of our commands.
+func (s setup) checkOf(command string, q question) func(path string) error {
+	switch command {
+	case "stages":
+		return s.agrees(q, readTable("submits", "largest", "true"))
+	case "sweep":
+		return s.agrees(q, readTable("submits", "gap_us", strconv.FormatInt(q.gap.Microseconds(), 10)))
+	case "jobs":
+		return s.agrees(q, readTable("largest", "", ""))
+	case "report":
+		return s.countsJobs(q)
+	}
+	return s.agrees(q, readTuples)
+}
