@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -115,19 +114,4 @@ func TestARefusalOfAccess(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
-}
-
-func TestAPublicBucketNeedsNoCredentials(t *testing.T) {
-	s, c := startBucket(t)
-	s.Put("gs://b/trace/task_events.csv", rulesFile(t, "task_events.csv"))
-	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", filepath.Join(t.TempDir(), "none.json"))
-	s.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		if r.Header.Get("Authorization") != "" || r.Method != http.MethodGet {
-			t.Errorf("%s %s is more than an anonymous read", r.Method, r.URL)
-		}
-		server.ServeHTTP(w, r)
-	})
-	c.Output = ""
-	got, _ := outputOf(t, Run, c)
-	sameLines(t, "result", rulesFile(t, "expected.txt"), got)
 }

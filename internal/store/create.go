@@ -8,13 +8,14 @@ import (
 )
 
 // Create writes a new file that appears whole. If the path is taken, it leaves that file alone and
-// returns an error that matches [fs.ErrExist]. On a disk with hard links, that holds even between
-// two writers in the same instant; elsewhere it looks first and then writes.
+// returns an error that matches [fs.ErrExist]. In a bucket, and on a disk with hard links, that holds
+// even between two writers in the same instant; elsewhere it looks first and then writes.
 func Create(ctx context.Context, path string, data []byte) error {
-	if !IsRemote(path) {
-		if err := link(path, data); err == nil || errors.Is(err, fs.ErrExist) {
-			return failure("write", path, err)
-		}
+	if IsRemote(path) {
+		return failure("write", path, createObject(ctx, path, data))
+	}
+	if err := link(path, data); err == nil || errors.Is(err, fs.ErrExist) {
+		return failure("write", path, err)
 	}
 	switch _, err := Modified(ctx, path); {
 	case err == nil:

@@ -1,168 +1,179 @@
 package store
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
-	"net/url"
-	"os"
-	"strings"
-	"sync"
+	"strconv"
 	"time"
 
 	"cloud.google.com/go/storage"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem/gcs"
+	"github.com/dustin/go-humanize"
 	"google.golang.org/api/googleapi"
+	"google.golang.org/api/iterator"
 )
 
-// patience is how long Cloud Storage may stay silent. Its client would retry for ever.
-const patience = 2 * time.Minute
+// The client's words for an object's current generation, and for a range with no end.
+const latest, toTheEnd = -1, -1
 
-var errSilent = fmt.Errorf("there was no answer from Cloud Storage for %v", patience)
-
-// bucketSystem is what Beam's file system for gs:// offers.
-type bucketSystem interface {
-	filesystem.Interface
-	filesystem.LastModifiedGetter
-	filesystem.Remover
+func fileOf(o *storage.ObjectAttrs, bucket string) File {
+	address := "gs://" + bucket + "/" + cmp.Or(o.Name, o.Prefix)
+	return File{Name: address, Path: address, Size: o.Size, Modified: o.Updated, Version: strconv.FormatInt(o.Generation, 10)}
 }
 
-var clients struct {
-	sync.Mutex
-	byEmulator map[string]bucketSystem
-}
-
-// call runs one request. The client is kept, since making one searches for credentials. Without any,
-// Beam falls back to anonymous access, which is enough for a public bucket.
-func call[T any](ctx context.Context, request func(context.Context, bucketSystem) (T, error)) (T, error) {
-	clients.Lock()
-	emulator := os.Getenv("STORAGE_EMULATOR_HOST")
-	client, ok := clients.byEmulator[emulator]
-	if !ok {
-		client = gcs.New(context.WithoutCancel(ctx)).(bucketSystem)
-		clients.byEmulator = map[string]bucketSystem{emulator: client}
-	}
-	clients.Unlock()
-	value, err := request(ctx, client)
-	return value, explain(ctx, err)
-}
-
-// callBriefly is [call] for a request that leaves nothing open.
-func callBriefly[T any](ctx context.Context, request func(context.Context, bucketSystem) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errSilent)
-	defer cancel()
-	return call(ctx, request)
-}
-
-func explain(ctx context.Context, err error) error {
-	api, isAPI := errors.AsType[*googleapi.Error](err)
-	switch {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case errors.Is(err, storage.ErrBucketNotExist):
-		return errors.New("the bucket does not exist")
-	case errors.Is(err, storage.ErrObjectNotExist):
-		return fs.ErrNotExist
-	case isAPI && (api.Code == http.StatusUnauthorized || api.Code == http.StatusForbidden):
-		return fmt.Errorf("access was denied (%s); check the bucket's permissions and your credentials",
-			strings.TrimSpace(fmt.Sprintf("HTTP %d %s", api.Code, api.Message)))
-	}
-	return err
-}
-
-// escape protects ?, # and % in an object's name from Beam, which parses the address as a URL.
-func escape(address string) string {
-	bucket, object, _ := strings.Cut(strings.TrimPrefix(address, "gs://"), "/")
-	return (&url.URL{Scheme: "gs", Host: bucket, Path: "/" + object}).String()
-}
-
-// objectsFrom lists the objects whose address starts with prefix.
-func objectsFrom(ctx context.Context, prefix string) ([]string, error) {
-	if i := strings.IndexAny(prefix, wildcards); i >= 0 {
-		prefix = prefix[:i]
-	}
-	return callBriefly(ctx, func(ctx context.Context, b bucketSystem) ([]string, error) {
-		return b.List(ctx, escape(prefix)+"**")
+// listObjects lists the objects whose address starts with prefix. With the delimiter "/", each folder
+// stands in for all below it.
+func listObjects(ctx context.Context, prefix, delimiter string) (files []File, err error) {
+	err = call(ctx, prefix, func(r *request) error {
+		query := &storage.Query{Prefix: r.name, Delimiter: delimiter, Projection: storage.ProjectionNoACL}
+		if err := query.SetAttrSelection([]string{"Name", "Size", "Updated", "Generation"}); err != nil {
+			return err
+		}
+		for objects := r.bucket.Objects(r.ctx, query); ; r.watchdog.Reset(patience) {
+			switch o, err := objects.Next(); {
+			case errors.Is(err, iterator.Done):
+				return nil
+			case err != nil:
+				return err
+			default:
+				files = append(files, fileOf(o, r.bucket.BucketName()))
+			}
+		}
 	})
+	return files, err
 }
 
-func objectSize(ctx context.Context, address string) (int64, error) {
-	return callBriefly(ctx, func(ctx context.Context, b bucketSystem) (int64, error) {
-		return b.Size(ctx, escape(address))
+func objectAttrs(ctx context.Context, address string) (o *storage.ObjectAttrs, err error) {
+	err = call(ctx, address, func(r *request) error {
+		o, err = r.object().Attrs(r.ctx)
+		return err
 	})
+	return o, err
 }
 
-func objectModified(ctx context.Context, address string) (time.Time, error) {
-	return callBriefly(ctx, func(ctx context.Context, b bucketSystem) (time.Time, error) {
-		return b.LastModified(ctx, escape(address))
-	})
+func statObject(ctx context.Context, address string) (File, error) {
+	o, err := objectAttrs(ctx, address)
+	if err != nil {
+		return File{}, err
+	}
+	return fileOf(o, o.Bucket), nil
 }
 
 func removeObject(ctx context.Context, address string) error {
-	_, err := callBriefly(ctx, func(ctx context.Context, b bucketSystem) (struct{}, error) {
-		return struct{}{}, b.Remove(ctx, escape(address))
+	return call(ctx, address, func(r *request) error {
+		err := r.object().Delete(r.ctx)
+		if errors.Is(err, storage.ErrObjectNotExist) && r.retried.Load() != nil {
+			return nil // An earlier try removed it, and its answer was lost.
+		}
+		return err
 	})
-	return err
 }
 
-// writeObject is atomic, as an object appears only when its upload is closed.
 func writeObject(ctx context.Context, address string, data []byte) error {
-	const slowestBytesPerSecond = 100 << 10
-	ctx, cancel := context.WithTimeoutCause(ctx, patience+time.Duration(len(data)/slowestBytesPerSecond)*time.Second, errSilent)
-	defer cancel() // This abandons an upload that was not closed.
-	_, err := call(ctx, func(ctx context.Context, b bucketSystem) (struct{}, error) {
-		w, err := b.OpenWrite(ctx, escape(address))
-		if err != nil {
-			return struct{}{}, err
+	return call(ctx, address, func(r *request) error { return r.upload(r.object(), data) })
+}
+
+func createObject(ctx context.Context, address string, data []byte) error {
+	return call(ctx, address, func(r *request) error {
+		err := r.upload(r.object().If(storage.Conditions{DoesNotExist: true}), data)
+		if api, ok := errors.AsType[*googleapi.Error](err); !ok || api.Code != http.StatusPreconditionFailed {
+			return err
 		}
-		if _, err := w.Write(data); err != nil {
-			return struct{}{}, err
+		if r.retried.Load() != nil {
+			// An earlier try may have made it, and its answer been lost.
+			if stored, err := ReadFile(ctx, address); err != nil || bytes.Equal(stored, data) {
+				return err
+			}
 		}
-		return struct{}{}, w.Close()
+		return fs.ErrExist
 	})
-	return err
+}
+
+// upload is atomic, as an object appears only when its upload is closed.
+func (r *request) upload(object *storage.ObjectHandle, data []byte) error {
+	const slowestBytesPerSecond = 100 * humanize.KiByte
+	allowed := patience + time.Duration(len(data)/slowestBytesPerSecond)*time.Second
+	r.watchdog.Reset(allowed)
+	w := object.NewWriter(r.ctx)
+	w.ChunkRetryDeadline = allowed
+	w.ChunkSize = min(w.ChunkSize, len(data)+1) // The client would allocate 16 MiB for the smallest object.
+	if _, err := w.Write(data); err != nil {
+		return err
+	}
+	return w.Close()
 }
 
 // objectReader gives up on a download that stalls. The client below it resumes a dropped connection at
 // the byte where it broke.
 type objectReader struct {
-	io.ReadCloser
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
-	watchdog *time.Timer
+	*request
+	body io.ReadCloser
 }
 
-func openObject(ctx context.Context, address string) (io.ReadCloser, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	watchdog := time.AfterFunc(patience, func() { cancel(errSilent) })
-	defer watchdog.Stop()
-	r, err := call(ctx, func(ctx context.Context, b bucketSystem) (io.ReadCloser, error) {
-		return b.OpenRead(ctx, escape(address))
-	})
+func openObject(ctx context.Context, address string, generation, offset, length int64) (io.ReadCloser, error) {
+	r, err := begin(ctx, address)
 	if err != nil {
-		cancel(nil)
 		return nil, err
 	}
-	return &objectReader{r, ctx, cancel, watchdog}, nil
+	body, err := r.object().Generation(generation).NewRangeReader(r.ctx, offset, length)
+	if err != nil {
+		defer r.end()
+		return nil, r.explain(err)
+	}
+	r.watchdog.Stop()
+	return objectReader{r, body}, nil
 }
 
-func (r *objectReader) Read(p []byte) (int, error) {
+func (r objectReader) Read(p []byte) (int, error) {
 	r.watchdog.Reset(patience)
 	defer r.watchdog.Stop()
-	n, err := r.ReadCloser.Read(p)
+	n, err := r.body.Read(p)
 	if err == io.EOF {
 		return n, err
 	}
-	return n, explain(r.ctx, err)
+	return n, r.explain(err)
 }
 
-func (r *objectReader) Close() error {
-	defer r.cancel(nil)
-	return r.ReadCloser.Close()
+func (r objectReader) Close() error {
+	defer r.end()
+	return r.body.Close()
+}
+
+// objectRanges makes a request for each read.
+type objectRanges struct {
+	ctx              context.Context
+	address          string
+	generation, size int64
+}
+
+func openObjectRanges(ctx context.Context, address string) (Ranges, error) {
+	o, err := objectAttrs(ctx, address)
+	if err != nil {
+		return Ranges{}, err
+	}
+	if o.ContentEncoding == "gzip" {
+		return Ranges{}, ErrSequential
+	}
+	return Ranges{objectRanges{ctx, address, o.Generation, o.Size}, io.NopCloser(nil), o.Size}, nil
+}
+
+func (o objectRanges) ReadAt(p []byte, offset int64) (int, error) {
+	length := min(int64(len(p)), o.size-offset)
+	if offset < 0 || length <= 0 {
+		return 0, io.EOF
+	}
+	body, err := openObject(o.ctx, o.address, o.generation, offset, length)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = body.Close() }()
+	n, err := io.ReadFull(body, p[:length])
+	if err == nil && n < len(p) {
+		err = io.EOF
+	}
+	return n, err
 }

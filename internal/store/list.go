@@ -6,18 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 )
-
-const wildcards = "*?["
-
-// IsGlob reports whether a pattern has wildcards.
-func IsGlob(pattern string) bool { return strings.ContainsAny(pattern, wildcards) }
 
 // ErrNoFiles matches the error for a folder or a glob that holds no input.
 var ErrNoFiles = errors.New("no input files")
@@ -26,38 +17,91 @@ var ErrNoFiles = errors.New("no input files")
 type Listing struct {
 	// Files holds each file once, sorted by name.
 	Files []File
-	// Unfinished names the files that were passed over because a download or a copy is still writing them.
-	Unfinished []string
+
+	// named holds the files and folders that the user spelled out, which are never passed over.
+	named []string
+	// These are for [Listing.Warnings].
+	unfinished, copies, forms, suspects []string
 }
 
-// List expands files, folders (with their subfolders) and globs. In folders and globs it passes over
-// hidden files, checksums and the like. A pattern that yields nothing is an error, which matches
-// [fs.ErrNotExist] or [ErrNoFiles].
+// List expands files, folders (with their subfolders) and globs into one table. In folders and globs it
+// passes over hidden files, checksums, backups and the like, and takes one form of what is there in
+// several. A pattern that yields nothing is an error, which matches [fs.ErrNotExist] or [ErrNoFiles].
 func List(ctx context.Context, patterns ...string) (Listing, error) {
 	var l Listing
 	for _, pattern := range patterns {
 		before := len(l.Files)
-		var err error
-		switch {
-		case IsRemote(pattern):
-			err = l.addObjects(ctx, pattern)
-		case IsEmbedded(pattern):
-			l.Files = append(l.Files, File{Name: pattern, Path: pattern, Size: int64(len(embedded[pattern]))})
-		case strings.Contains(pattern, "://"):
-			err = fmt.Errorf("cannot read %s: only local paths and gs:// addresses are supported", pattern)
-		default:
-			err = l.addLocal(pattern)
-		}
-		if err != nil {
+		switch err := l.addPattern(ctx, pattern); {
+		case err != nil:
 			return Listing{}, err
-		}
-		if len(l.Files) == before {
-			if IsGlob(pattern) {
-				return Listing{}, fmt.Errorf("%w match %s", ErrNoFiles, pattern)
-			}
-			return Listing{}, fmt.Errorf("%w are in %s", ErrNoFiles, pattern)
+		case len(l.Files) == before && IsGlob(pattern):
+			return Listing{}, fmt.Errorf("%w match %s%s", ErrNoFiles, pattern, l.leftOut())
+		case len(l.Files) == before:
+			return Listing{}, fmt.Errorf("%w are in %s%s", ErrNoFiles, pattern, l.leftOut())
 		}
 	}
+	err := l.takeOnce(ctx)
+	return l, err
+}
+
+// FindTable is [List] of the files and folders in dir whose names start with one of the prefixes. In a
+// bucket, it lists nothing else.
+func FindTable(ctx context.Context, dir string, prefixes []string) (Listing, error) {
+	var l Listing
+	if err := l.addTable(ctx, dir, prefixes); err != nil {
+		return Listing{}, err
+	}
+	if len(l.Files) == 0 {
+		return Listing{}, l.whyNoTable(ctx, dir, prefixes)
+	}
+	err := l.takeOnce(ctx)
+	return l, err
+}
+
+// ErrNoTable matches the error of [FindTable] for a folder in which nothing has the table's name.
+var ErrNoTable = errors.New("no file or folder")
+
+func (l *Listing) whyNoTable(ctx context.Context, dir string, prefixes []string) error {
+	for _, prefix := range prefixes {
+		if entries, err := Entries(ctx, dir, prefix); err == nil && len(entries) > 0 {
+			return fmt.Errorf("%w are in %s%s", ErrNoFiles, Join(dir, prefix+"*"), l.leftOut())
+		}
+	}
+	return fmt.Errorf("%s has %w whose name starts with %s", dir, ErrNoTable, strings.Join(prefixes, " or "))
+}
+
+func (l *Listing) leftOut() string {
+	if names := slices.Concat(l.unfinished, l.copies); len(names) > 0 {
+		return fmt.Sprintf(" (passed over as unfinished or as backups: %s)", some(names))
+	}
+	return ""
+}
+
+// Present is [List] for a caller that looks again and again, and drops repeated events itself. What is
+// missing or empty is no error, and each file is judged by its own name alone, so that none comes and
+// goes with its neighbours.
+func Present(ctx context.Context, patterns ...string) ([]File, error) {
+	var l Listing
+	for _, pattern := range patterns {
+		// A dangling link below a folder that is there has ended the walk, and so is an error.
+		if err := l.addPattern(ctx, pattern); err != nil && (!errors.Is(err, fs.ErrNotExist) || IsGlob(pattern) || existsLocally(pattern)) {
+			return nil, err
+		}
+	}
+	l.sort()
+	return l.Files, nil
+}
+
+// PresentInTable is to [FindTable] as [Present] is to [List].
+func PresentInTable(ctx context.Context, dir string, prefixes []string) ([]File, error) {
+	var l Listing
+	err := l.addTable(ctx, dir, prefixes)
+	l.sort()
+	return l.Files, err
+}
+
+// sort also drops a file that was reached before, under any name.
+func (l *Listing) sort() {
 	seen := make(map[string]bool, len(l.Files))
 	l.Files = slices.DeleteFunc(l.Files, func(f File) bool {
 		again := seen[f.Path]
@@ -65,156 +109,68 @@ func List(ctx context.Context, patterns ...string) (Listing, error) {
 		return again
 	})
 	slices.SortFunc(l.Files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
-	return l, nil
 }
 
-// wanted judges a file or folder that the user did not name.
-func (l *Listing) wanted(name string) bool {
-	base := path.Base(name)
-	if isClutter(base) {
-		return false
+func (l *Listing) addPattern(ctx context.Context, pattern string) error {
+	switch {
+	case IsEmbedded(pattern):
+		l.Files = append(l.Files, File{Name: pattern, Path: pattern, Size: int64(len(embedded[pattern]))})
+		return nil
+	case IsRemote(pattern) && strings.Count(pattern, "/") > 2 && !strings.HasSuffix(pattern, "/") && !strings.Contains(pattern, "*"):
+		// An object may be readable by someone who may not list its bucket.
+		if f, err := statObject(ctx, pattern); err == nil {
+			l.Files, l.named = append(l.Files, f), append(l.named, pattern)
+			return nil
+		}
 	}
-	if IsUnfinished(base) {
-		l.Unfinished = append(l.Unfinished, name)
-		return false
-	}
-	return true
-}
-
-func (l *Listing) addLocal(pattern string) error {
-	if _, err := os.Lstat(pattern); err == nil || !IsGlob(pattern) {
-		return l.walk(pattern, "", map[string]bool{})
-	}
-	// A glob's ** would match just one folder, and so leave files out in silence.
-	if strings.Contains(pattern, "**") {
-		return fmt.Errorf("cannot read %s: ** is not supported; name the folder, which is read with its subfolders", pattern)
-	}
-	matches, err := filepath.Glob(pattern)
+	s, err := parse(pattern)
 	if err != nil {
 		return failure("read", pattern, err)
 	}
-	for _, match := range matches {
-		if l.wanted(match) {
-			if err := l.walk(match, "", map[string]bool{}); err != nil {
-				return err
-			}
-		}
+	l.named = append(l.named, s.root)
+	if s.glob != "" && !IsRemote(s.root) && !strings.Contains(s.root, "://") && !existsLocally(s.root) {
+		return nil
 	}
-	return nil
+	before := len(l.Files)
+	if err := l.add(ctx, s); err != nil || len(l.Files) > before || !IsRemote(pattern) || !strings.ContainsAny(s.glob, "[{") {
+		return err
+	}
+	return l.add(ctx, selection{root: pattern}) // The brackets may be part of a folder's name.
 }
 
-// walk adds a file, or all below a folder. resolved is name's path without links, if that is known.
-func (l *Listing) walk(name, resolved string, visited map[string]bool) error {
-	info, err := os.Stat(name)
-	if err != nil {
-		return failure("read", name, err)
+func (l *Listing) addTable(ctx context.Context, dir string, prefixes []string) error {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return fmt.Errorf("cannot read %s: not a directory", dir)
 	}
-	if resolved == "" {
-		if resolved, err = filepath.EvalSymlinks(name); err != nil {
-			resolved = name // A pipe such as /dev/fd/63 leads to no path.
-		}
-		resolved = Abs(resolved)
-	}
-	if !info.IsDir() {
-		l.Files = append(l.Files, File{Name: name, Path: resolved, Size: info.Size()})
-		return nil
-	}
-	if visited[resolved] {
-		return nil
-	}
-	visited[resolved] = true
-	entries, err := os.ReadDir(name)
-	if err != nil {
-		return failure("read", name, err)
-	}
-	for _, entry := range entries {
-		child, childResolved := filepath.Join(name, entry.Name()), ""
-		if !l.wanted(child) {
-			continue
-		}
-		if entry.Type()&fs.ModeSymlink == 0 {
-			childResolved = filepath.Join(resolved, entry.Name())
-		}
-		err := l.walk(child, childResolved, visited)
-		if vanished := errors.Is(err, fs.ErrNotExist) && childResolved != ""; err != nil && !vanished {
+	for _, prefix := range prefixes {
+		if err := l.add(ctx, selection{dir, prefix + "*"}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *Listing) addObjects(ctx context.Context, pattern string) error {
-	pattern = strings.TrimRight(pattern, "/")
-	// An object may be readable by someone who may not list its bucket.
-	if strings.Count(pattern, "/") > 2 && !IsGlob(pattern) {
-		if size, err := objectSize(ctx, pattern); err == nil {
-			l.Files = append(l.Files, File{Name: pattern, Path: pattern, Size: size})
-			return nil
-		}
+func (l *Listing) add(ctx context.Context, s selection) error {
+	switch {
+	case IsRemote(s.root):
+		return l.addObjects(ctx, s)
+	case strings.Contains(s.root, "://"):
+		return failure("read", s.root, errScheme)
 	}
-	addresses, err := objectsFrom(ctx, pattern)
-	if err != nil {
-		return failure("read", pattern, err)
-	}
-	before := len(l.Files)
-	for _, address := range addresses {
-		selected, err := l.selects(pattern, address)
-		if err != nil {
-			return failure("read", pattern, err)
-		}
-		if selected {
-			l.Files = append(l.Files, File{Name: address, Path: address})
-		}
-	}
-	// Beam's listing drops the sizes.
-	var group errgroup.Group
-	group.SetLimit(16)
-	for i := before; i < len(l.Files); i++ {
-		f := &l.Files[i]
-		group.Go(func() (err error) {
-			f.Size, err = objectSize(ctx, f.Path)
-			return failure("read", f.Name, err)
-		})
-	}
-	return group.Wait()
-}
-
-// selects treats the slashes in an object's address as folders, to match as on a disk.
-func (l *Listing) selects(pattern, address string) (bool, error) {
-	parts, depth := strings.Split(address, "/"), strings.Count(pattern, "/")+1
-	if len(parts) < depth || strings.HasSuffix(address, "/") {
-		return false, nil
-	}
-	if strings.Contains(pattern, "**") {
-		return false, errors.New("** is not supported; name the folder, which is read with its subfolders")
-	}
-	if head := strings.Join(parts[:depth], "/"); head == pattern {
-		depth++
-	} else if ok, err := path.Match(pattern, head); !ok {
-		return false, err
-	}
-	for ; depth <= len(parts); depth++ {
-		if !l.wanted(strings.Join(parts[:depth], "/")) {
-			return false, nil
-		}
-	}
-	return true, nil
+	return l.walk(s, "", "", nil)
 }
 
 // Entries returns the files and folders directly in dir whose names start with prefix, leaving out
-// what [List] passes over as clutter.
+// hidden files and other clutter.
 func Entries(ctx context.Context, dir, prefix string) ([]string, error) {
 	var names []string
 	if IsRemote(dir) {
-		addresses, err := objectsFrom(ctx, Join(dir, prefix))
+		objects, err := listObjects(ctx, Join(dir, prefix), "/")
 		if err != nil {
 			return nil, failure("read", dir, err)
 		}
-		for _, address := range addresses {
-			if rest, ok := strings.CutPrefix(address, Join(dir, "")); ok {
-				name, _, _ := strings.Cut(rest, "/")
-				names = append(names, name)
-			}
+		for _, f := range objects {
+			names = append(names, strings.TrimSuffix(strings.TrimPrefix(f.Name, Join(dir, "")), "/"))
 		}
 	} else {
 		entries, err := os.ReadDir(dir)

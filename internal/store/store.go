@@ -3,16 +3,16 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // File is an input that a listing found.
@@ -23,6 +23,11 @@ type File struct {
 	Path string
 	// Size counts stored bytes. It is 0 for a pipe.
 	Size int64
+	// Modified is the time of the last change, which a copy may have set.
+	Modified time.Time `json:"-"`
+	// Version changes whenever the content may have. It is an object's generation, or a local file's
+	// inode and change time, so a chmod or a rename changes it too.
+	Version string `json:"-"`
 }
 
 // IsRemote reports whether path is a Cloud Storage address.
@@ -63,45 +68,34 @@ func Abs(path string) string {
 	return path
 }
 
-// Open opens a file for reading. If there is none, the error matches [fs.ErrNotExist].
-func Open(ctx context.Context, path string) (io.ReadCloser, error) {
-	var r io.ReadCloser
-	var err error
-	switch {
-	case IsRemote(path):
-		r, err = openObject(ctx, path)
-	case IsEmbedded(path):
-		r = io.NopCloser(bytes.NewReader(embedded[path]))
-	default:
-		r, err = os.Open(path)
+// Stat describes the file or local folder at path, which is also its Name and Path. If there is none,
+// the error matches [fs.ErrNotExist].
+func Stat(ctx context.Context, path string) (f File, err error) {
+	if IsRemote(path) {
+		f, err = statObject(ctx, path)
+	} else {
+		f, _, err = statLocal(path)
 	}
-	if err != nil {
-		return nil, failure("read", path, err)
-	}
-	return r, nil
+	return f, failure("read", path, err)
 }
 
-// ReadFile returns the content of a small file.
-func ReadFile(ctx context.Context, path string) ([]byte, error) {
-	r, err := Open(ctx, path)
-	if err != nil {
-		return nil, err
+// statLocal does not use os.Stat, which has no portable way to the change time.
+func statLocal(path string) (f File, isDir bool, err error) {
+	var s unix.Stat_t
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+		err = unix.Stat(path, &s)
 	}
-	data, err := io.ReadAll(r)
-	return data, failure("read", path, errors.Join(err, r.Close()))
+	if err != nil {
+		return File{}, false, err
+	}
+	f = File{Name: path, Path: path, Size: s.Size, Modified: time.Unix(s.Mtim.Unix()), Version: fmt.Sprintf("%x-%x", s.Ino, s.Ctim.Nano())}
+	return f, s.Mode&unix.S_IFMT == unix.S_IFDIR, nil
 }
 
 // Modified returns the time of a file's last change.
 func Modified(ctx context.Context, path string) (time.Time, error) {
-	if IsRemote(path) {
-		t, err := objectModified(ctx, path)
-		return t, failure("read", path, err)
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return time.Time{}, failure("read", path, err)
-	}
-	return info.ModTime(), nil
+	f, err := Stat(ctx, path)
+	return f.Modified, err
 }
 
 // Remove deletes a file.
@@ -121,6 +115,8 @@ func Same(a, b string) bool {
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
+
+var errScheme = errors.New("only local paths and gs:// addresses are supported")
 
 // failure words an error without the system call's name, and without the name of a temporary file.
 func failure(verb, path string, err error) error {

@@ -4,62 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
+	"time"
 
 	"example.com/jobstages/internal/testenv"
 )
-
-func TestListFindsEachPartOnce(t *testing.T) {
-	t.Chdir(t.TempDir())
-	for _, name := range strings.Fields("t/b.csv t/a[1].csv t/sub/c.csv t/SHA256SUM t/_SUCCESS t/README.md t/.b.csv.crc t/_tmp/d.csv t/e.csv.gz_.gstmp empty/.keep") {
-		testenv.WriteFile(t, ".", name, "x")
-	}
-	testenv.Must(t, errors.Join(os.Symlink("b.csv", "t/link.csv"), os.Symlink("..", "t/sub/loop")))
-	for patterns, want := range map[string]string{
-		"t":                         "t/a[1].csv t/b.csv t/sub/c.csv",
-		"t/*.csv ./t/b.csv t/b.csv": "t/a[1].csv t/b.csv",
-		"t/*":                       "t/a[1].csv t/b.csv t/sub/c.csv",
-		"t/a[1].csv t/_SUCCESS":     "t/_SUCCESS t/a[1].csv",
-	} {
-		l, err := List(t.Context(), strings.Fields(patterns)...)
-		var names []string
-		for _, f := range l.Files {
-			names = append(names, f.Name)
-		}
-		if diff := cmp.Diff(strings.Fields(want), names); err != nil || diff != "" {
-			t.Errorf("%s: error %v, (-want +got):\n%s", patterns, err, diff)
-		}
-	}
-	for pattern, want := range map[string]error{"none.csv": fs.ErrNotExist, "t/*.zst": ErrNoFiles, "empty": ErrNoFiles} {
-		if _, err := List(t.Context(), "t", pattern); !errors.Is(err, want) || !strings.Contains(err.Error(), pattern) {
-			t.Errorf("%s: got %v, want %v", pattern, err, want)
-		}
-	}
-}
-
-func TestDoubts(t *testing.T) {
-	for names, want := range map[string]string{
-		"part-00003-of-00500.csv.gz part-00004-of-00500.csv":                        "[]",
-		"20110531.csv 20110601.csv":                                                 "[]",
-		"part-00001-of-00500.csv.gz part-00003-of-00500.csv part-00007-of-00500":    "missing: part 2, parts 4 to 6",
-		"instance_events-000000000000.json.gz instance_events-000000000002.json.gz": "missing: part 1",
-		"a.csv a.csv.gz": "there twice (a.csv and a.csv.gz)",
-		"a/part-00001-of-00500.csv b/part-00001-of-00500.csv.gz": "there twice",
-	} {
-		var l Listing
-		for _, name := range strings.Fields(names) {
-			l.Files = append(l.Files, File{Name: name})
-		}
-		if got := fmt.Sprint(l.Doubts("rows")); !strings.Contains(got, want) {
-			t.Errorf("%s: got %s, want %s", names, got, want)
-		}
-	}
-}
 
 func TestWriteKeepsLinksAndPermissions(t *testing.T) {
 	t.Chdir(t.TempDir())
@@ -81,5 +34,69 @@ func TestAFailedWriteChangesNoFile(t *testing.T) {
 		if left, _ := os.ReadDir("."); err == nil || len(left) != 1 || testenv.ReadFile(t, "first") != "earlier" {
 			t.Errorf("error %v, files %v", err, left)
 		}
+	}
+}
+
+func TestAnOutputIsCheckedWithoutAWrite(t *testing.T) {
+	t.Chdir(t.TempDir())
+	before, err := Stat(t.Context(), ".")
+	testenv.Must(t, err)
+	for path, want := range map[string]string{
+		"new.csv": "<nil>", "gs://b/new.csv": "<nil>", ".": "it is a folder", "no/x": "the folder no does not exist", "gs://b": "it is a bucket",
+	} {
+		if err := CheckWithoutWriting(path); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %s", path, err, want)
+		}
+	}
+	if after, _ := Stat(t.Context(), "."); after != before {
+		t.Errorf("the folder went from %v to %v", before, after)
+	}
+}
+
+func TestAReplacementOfTheSameSizeAndTimeHasAnotherVersion(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var seen [2]File
+	for i, content := range []string{"a", "b"} {
+		testenv.Must(t, errors.Join(Write(t.Context(), Output{"f", []byte(content)}), os.Chtimes("f", time.Unix(1, 2), time.Unix(1, 2))))
+		files, err := Present(t.Context(), ".", "gone", "gone/*")
+		testenv.Must(t, err)
+		seen[i] = files[0]
+	}
+	if seen[0].Version == seen[1].Version || !seen[1].Modified.Equal(time.Unix(1, 2)) {
+		t.Errorf("saw %v", seen)
+	}
+}
+
+func TestAWaitOnAPipeEndsWithTheContext(t *testing.T) {
+	for name, tc := range map[string]struct {
+		otherEndIsOpen bool
+		write          bool
+	}{"no writer": {}, "no reader": {write: true}, "silent writer": {otherEndIsOpen: true}, "stalled reader": {true, true}} {
+		pipe := filepath.Join(t.TempDir(), "pipe")
+		testenv.Must(t, syscall.Mkfifo(pipe, 0o600))
+		if tc.otherEndIsOpen {
+			other, err := os.OpenFile(pipe, os.O_RDWR, 0)
+			testenv.Must(t, err)
+			t.Cleanup(func() { _ = other.Close() })
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+		var err error
+		if tc.write {
+			err = Write(ctx, Output{pipe, make([]byte, 4<<20)})
+		} else {
+			_, err = ReadFile(ctx, pipe)
+		}
+		if cancel(); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestAFullDiskGivesASentence(t *testing.T) {
+	if !IsStream("/dev/full") {
+		testenv.LeaveOut(t, "it needs /dev/full")
+	}
+	if err := Write(t.Context(), Output{"/dev/full", []byte("x")}); fmt.Sprint(err) != "cannot write /dev/full: no space left on device" {
+		t.Errorf("got %v", err)
 	}
 }

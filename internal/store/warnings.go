@@ -10,28 +10,32 @@ import (
 	"strings"
 )
 
-var (
-	// partName matches part-00003-of-00500.csv.gz, instance_events-000000000003.json.gz, and Spark's
-	// part-00003-UUID-c000.csv.
-	partName    = regexp.MustCompile(`^(.*(?:part|shard|events)[-_.]?)(\d+)(-of-\d+|-[0-9a-f]{8}-[^.]*)?(?:\.[a-z][a-z0-9.]*)?$`)
-	compression = regexp.MustCompile(`\.(gz|zst|bz2)$`)
-)
+// partName matches part-00003-of-00500.csv.gz, instance_events-000000000003.json.gz, and Spark's
+// part-00003-UUID-c000.csv.
+var partName = regexp.MustCompile(`^(.*(?:part|shard|events)[-_.]?)(\d+)(-of-\d+|-[0-9a-f]{8}-[^.]*)?(?:\.[a-z][a-z0-9.]*)?$`)
 
-// Doubts returns a warning for each sign, in the names alone, that the files are not the table just once.
-func (l Listing) Doubts(table string) []string {
-	var doubts []string
-	if missing := l.holes(); len(missing) > 0 {
-		doubts = append(doubts, fmt.Sprintf("the numbered parts of the %s have a hole (missing: %s), so stages may be cut and jobs left out",
-			table, some(missing)))
+// Warnings says what was passed over, and gives each sign that the files are not the table just once.
+func (l Listing) Warnings(table string) []string {
+	var warnings []string
+	for _, w := range []struct {
+		format string
+		items  []string
+	}{
+		{"the numbered parts of the %s have a hole (missing: %s), so stages may be cut and jobs left out", l.holes()},
+		{"some %s seem to be there twice (%s), and count twice without `Dedup`", slices.Concat(l.suspects, l.twins())},
+		{"unfinished downloads among the %s were passed over (%s)", l.unfinished},
+		{"backups and copies among the %s were passed over, so that nothing counts twice (%s)", l.copies},
+		{"the %s are there twice, in different forms, and one was read (%s)", l.forms},
+	} {
+		if len(w.items) > 0 {
+			warnings = append(warnings, fmt.Sprintf(w.format, table, some(w.items)))
+		}
 	}
-	if twins := l.twins(); len(twins) > 0 {
-		doubts = append(doubts, fmt.Sprintf("some %s seem to be there twice (%s), and count twice without --dedup", table, some(twins)))
-	}
-	if len(l.Unfinished) > 0 {
-		doubts = append(doubts, fmt.Sprintf("unfinished downloads among the %s were passed over (%s)", table, some(l.Unfinished)))
-	}
-	return doubts
+	return warnings
 }
+
+// Doubts is the former name of [Listing.Warnings].
+func (l Listing) Doubts(table string) []string { return l.Warnings(table) }
 
 func (l Listing) holes() []string {
 	series := map[string][]int{}
@@ -57,19 +61,17 @@ func (l Listing) holes() []string {
 	return missing
 }
 
-// twins finds a file beside its own unpacked copy, and a published part that is in two folders.
+// twins finds a published part that is in two folders.
 func (l Listing) twins() []string {
 	var twins []string
 	first := map[string]string{}
 	for _, f := range l.Files {
-		key := compression.ReplaceAllString(f.Name, "")
-		if strings.Contains(path.Base(key), "-of-") {
-			key = path.Base(key)
-		}
-		if other, seen := first[key]; seen {
+		dir, base := path.Split(f.Name)
+		stem, _, _ := splitForm(base)
+		if other, seen := first[stem]; seen && dir+path.Base(other) != other {
 			twins = append(twins, other+" and "+f.Name)
-		} else {
-			first[key] = f.Name
+		} else if strings.Contains(stem, "-of-") {
+			first[stem] = f.Name
 		}
 	}
 	return twins

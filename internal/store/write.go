@@ -5,11 +5,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
 )
 
 // Output is the whole content of a file to write.
@@ -49,7 +51,7 @@ func Write(ctx context.Context, outputs ...Output) error {
 		case IsRemote(o.Path):
 			err = writeObject(ctx, o.Path, o.Data)
 		default:
-			err = writeStream(o)
+			err = writeStream(ctx, o)
 		}
 		if err != nil {
 			return failure("write", o.Path, err)
@@ -58,46 +60,49 @@ func Write(ctx context.Context, outputs ...Output) error {
 	return nil
 }
 
-// CheckWritable finds out whether [Write] could replace path, without touching it.
+// CheckWritable finds out whether [Write] could replace path. It leaves that file alone, and writes and
+// removes a hidden one beside it.
 func CheckWritable(ctx context.Context, path string) error {
-	if strings.HasSuffix(path, "/") {
-		return fmt.Errorf("cannot write %s: it is a folder, not a file", path)
+	if err := CheckWithoutWriting(path); err != nil || IsStream(path) {
+		return err
 	}
 	if IsRemote(path) {
-		if strings.Count(path, "/") < 3 {
-			return fmt.Errorf("cannot write %s: it is a bucket, not a file", path)
-		}
 		probe := Beside(path, rand.Text())
 		if err := writeObject(ctx, probe, nil); err != nil {
 			return failure("write", path, err)
 		}
 		return Remove(ctx, probe)
 	}
-	if strings.Contains(path, "://") {
-		return fmt.Errorf("cannot write %s: only local paths and gs:// addresses are supported", path)
-	}
-	if info, err := os.Stat(path); err == nil {
-		switch {
-		case info.IsDir():
-			return fmt.Errorf("cannot write %s: it is a folder, not a file", path)
-		case IsStream(path):
-			return nil
-		}
-		// A rename would succeed even where the file is protected.
-		f, err := os.OpenFile(path, os.O_WRONLY, 0)
-		if err == nil {
-			err = f.Close()
-		}
-		if err != nil {
-			return failure("write", path, err)
-		}
-	}
 	f, err := stage(path)
-	if errors.Is(err, os.ErrNotExist) {
+	if err == nil {
+		discard(f)
+	}
+	return failure("write", path, err)
+}
+
+// CheckWithoutWriting is as much of [CheckWritable] as changes nothing. Of an object, it checks the address alone.
+func CheckWithoutWriting(path string) error {
+	info, statErr := os.Stat(path)
+	switch {
+	case strings.HasSuffix(path, "/") || statErr == nil && info.IsDir():
+		return fmt.Errorf("cannot write %s: it is a folder, not a file", path)
+	case IsRemote(path) && strings.Count(path, "/") < 3:
+		return fmt.Errorf("cannot write %s: it is a bucket, not a file", path)
+	case IsRemote(path) || IsStream(path):
+		return nil
+	case strings.Contains(path, "://"):
+		return failure("write", path, errScheme)
+	}
+	// A rename would succeed even where the file is protected.
+	if err := unix.Access(path, unix.W_OK); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return failure("write", path, err)
+	}
+	target, err := follow(path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("cannot write %s: the folder %s does not exist", path, filepath.Dir(path))
 	}
 	if err == nil {
-		discard(f)
+		err = unix.Access(filepath.Dir(target), unix.W_OK)
 	}
 	return failure("write", path, err)
 }
@@ -108,26 +113,17 @@ func Beside(path, tag string) string {
 	return dir + ".jobstages-" + tag
 }
 
-// IsStream reports whether path is a device, a pipe or an open descriptor, which a rename must not replace.
-func IsStream(path string) bool {
-	if path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") {
-		return true
-	}
-	info, err := os.Stat(path)
-	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
-}
-
-func writeStream(o Output) error {
-	f, err := os.OpenFile(o.Path, os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(o.Data)
-	return errors.Join(err, f.Close())
-}
-
 func stage(path string) (*renameio.PendingFile, error) {
-	// Links are followed by hand, as their target need not exist yet.
+	target, err := follow(path)
+	if err != nil {
+		return nil, err
+	}
+	return renameio.NewPendingFile(target,
+		renameio.WithTempDir(filepath.Dir(target)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+}
+
+// follow resolves the links in path. Unlike filepath.EvalSymlinks, it does not need the file to exist yet.
+func follow(path string) (string, error) {
 	for range 40 {
 		target, err := os.Readlink(path)
 		if err != nil {
@@ -141,11 +137,7 @@ func stage(path string) (*renameio.PendingFile, error) {
 	}
 	dir, base := filepath.Split(path)
 	dir, err := filepath.EvalSymlinks(dir + ".")
-	if err != nil {
-		return nil, err
-	}
-	return renameio.NewPendingFile(filepath.Join(dir, base),
-		renameio.WithTempDir(dir), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	return filepath.Join(dir, base), err
 }
 
 // discard removes a staged file unless it was committed. The write has succeeded or failed by now, and

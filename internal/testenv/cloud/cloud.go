@@ -23,6 +23,8 @@ import (
 // Storage is a fake-gcs-server.
 type Storage struct {
 	*fakestorage.Server
+	// Expired makes the server for tokens refuse the key.
+	Expired   atomic.Bool
 	intercept atomic.Pointer[Interceptor]
 }
 
@@ -55,6 +57,10 @@ func Start(t testing.TB, buckets ...string) *Storage {
 
 	tokens := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
+		if s.Expired.Load() {
+			http.Error(w, `{"error":"invalid_grant"}`, http.StatusBadRequest)
+			return
+		}
 		_, _ = io.WriteString(w, `{"access_token":"test","token_type":"Bearer","expires_in":3600}`)
 	}))
 	t.Cleanup(tokens.Close)
@@ -68,6 +74,7 @@ func Start(t testing.TB, buckets ...string) *Storage {
 	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", writeKey(t, tokens.URL))
 	t.Setenv("GCE_METADATA_HOST", metadata.Listener.Addr().String())
 	t.Setenv("GOOGLE_CLOUD_UNIVERSE_DOMAIN", "googleapis.com")
+	t.Setenv("GOOGLE_AUTH_TRUST_BOUNDARY_ENABLED", "false") // It would have each token looked up at Google.
 	return s
 }
 

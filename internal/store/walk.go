@@ -1,0 +1,102 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// wanted judges a file or folder below a selection's root.
+func (l *Listing) wanted(s selection, relative string) bool {
+	var passedOver *[]string
+	switch base := path.Base(relative); {
+	case s.spells(base):
+		return true
+	case isClutter(base):
+		return false
+	case IsUnfinished(base):
+		passedOver = &l.unfinished
+	case isBackup(base):
+		passedOver = &l.copies
+	default:
+		return true
+	}
+	if name := Join(s.root, relative); s.has(relative) && (len(*passedOver) == 0 || (*passedOver)[len(*passedOver)-1] != name) {
+		*passedOver = append(*passedOver, name)
+	}
+	return false
+}
+
+// walk adds a local file, or what is selected below a folder. resolved is its path without links, if
+// that is known, and above holds those of the folders that led here.
+func (l *Listing) walk(s selection, relative, resolved string, above []string) error {
+	name := s.root
+	if relative != "" {
+		name = filepath.Join(s.root, relative)
+	}
+	f, isDir, err := statLocal(name)
+	if err != nil {
+		if relative != "" && !s.has(relative) {
+			return nil
+		}
+		return failure("read", name, err)
+	}
+	if f.Path = resolved; resolved == "" {
+		if f.Path, err = filepath.EvalSymlinks(name); err != nil {
+			f.Path = name // A pipe such as /dev/fd/63 leads to no path.
+		}
+		f.Path = Abs(f.Path)
+	}
+	if !isDir && (s.glob == "" || relative != "" && s.has(relative)) {
+		l.Files = append(l.Files, f)
+	}
+	if !isDir || slices.Contains(above, f.Path) {
+		return nil
+	}
+	entries, err := os.ReadDir(name)
+	if err != nil {
+		return failure("read", name, err)
+	}
+	above = append(above, f.Path)
+	for _, entry := range entries {
+		child, childResolved := path.Join(relative, entry.Name()), ""
+		if s.glob != "" && !s.leadsTo(child) || !l.wanted(s, child) {
+			continue
+		}
+		if entry.Type()&fs.ModeSymlink == 0 {
+			childResolved = filepath.Join(f.Path, entry.Name())
+		}
+		// A file may be removed in mid-listing, which must not hide the others.
+		err := l.walk(s, child, childResolved, above)
+		if err != nil && (!errors.Is(err, fs.ErrNotExist) || existsLocally(filepath.Join(name, entry.Name()))) {
+			return err
+		}
+	}
+	return nil
+}
+
+// addObjects treats the slashes in an object's address as folders, to match as on a disk.
+func (l *Listing) addObjects(ctx context.Context, s selection) error {
+	objects, err := listObjects(ctx, Join(s.root, s.prefix()), "")
+	if err != nil {
+		return failure("read", s.root, err)
+	}
+	for _, f := range objects {
+		relative := strings.TrimPrefix(f.Name, Join(s.root, ""))
+		wanted := !strings.HasSuffix(f.Name, "/") && s.has(relative)
+		for end := 1; wanted && end <= len(relative); end++ {
+			if end == len(relative) || relative[end] == '/' {
+				wanted = l.wanted(s, relative[:end])
+			}
+		}
+		if wanted {
+			l.Files = append(l.Files, f)
+		}
+	}
+	return nil
+}
