@@ -82,22 +82,6 @@ func TestCallsAndTheirStatuses(t *testing.T) {
 	}
 }
 
-func TestHelpFitsAScreen(t *testing.T) {
-	for _, name := range []string{"run", "stages", "sweep", "explain", "report", "demo"} {
-		p := program(t, name, "--help")
-		status, text := p.status(t), p.out.String()
-		if status != 0 || !strings.Contains(text, "Example:") || strings.Count(text, "\n") > 24 || regexp.MustCompile(`.{81}`).MatchString(text) {
-			t.Errorf("%s: status %d and\n%s", name, status, text)
-		}
-	}
-}
-
-func TestVersionNamesBeam(t *testing.T) {
-	if p := program(t, "version"); p.status(t) != 0 || !strings.Contains(p.out.String(), "Apache Beam 2.") {
-		t.Errorf("got %q", p.out.String())
-	}
-}
-
 func TestStagesMatterInTheDemo(t *testing.T) {
 	p := program(t, "demo", "sweep", "--gaps", "10m,1000h")
 	if p.status(t) != 0 || !regexp.MustCompile(`1000h +35 +[1-9]\d\n`).MatchString(p.err.String()) || p.files(t) != "" {

@@ -48,7 +48,7 @@ func printHelp(w io.Writer, cmd *cli.Command) {
 }
 
 func helpCommand() *cli.Command {
-	return &cli.Command{Name: "help", SkipFlagParsing: true, Action: func(_ context.Context, cmd *cli.Command) error {
+	return &cli.Command{Name: "help", Usage: "Describes a command, or further flags", SkipFlagParsing: true, Action: func(_ context.Context, cmd *cli.Command) error {
 		root, topic := cmd.Root(), cmd.Args().First()
 		switch {
 		case topic == "" || topic == cmd.Name || strings.HasPrefix(topic, "-"):
@@ -67,4 +67,12 @@ func helpCommand() *cli.Command {
 func describeCompletion(cmd *cli.Command) {
 	cmd.Hidden, cmd.Usage = false, "Prints a script that completes commands and flags in a shell"
 	cmd.Description = "For bash, put this in ~/.bashrc: source <(jobstages completion bash)"
+}
+
+// complete offers nothing where a flag's value may follow, so that the shell offers files.
+func complete(ctx context.Context, cmd *cli.Command) {
+	word := cmd.Args().First()
+	if (word != "" || cmd.NumFlags() == 0) && !hasFlag(cmd, strings.TrimLeft(word, "-")) {
+		cli.DefaultCompleteWithFlags(ctx, cmd)
+	}
 }

@@ -44,6 +44,10 @@ func newProgram(con console) *cli.Command {
 	root.Version, root.ConfigureShellCompletionCommand = describeVersion(), describeCompletion
 	root.ArgValidator, root.OnUsageError = refuseArguments, rewordUsageError
 	root.ExitErrHandler = func(context.Context, *cli.Command, error) {} // The default one may exit.
+	_ = root.Walk(func(cmd *cli.Command) error {
+		cmd.ShellComplete = complete
+		return nil
+	})
 	return root
 }
 
@@ -57,14 +61,17 @@ func execute(ctx context.Context, con console, args []string) int {
 	var help bytes.Buffer
 	root.Writer = &help
 	err := root.Run(ctx, append([]string{root.Name}, args...))
-	if help.Len() > 0 {
+	named := root.Command(args[0])
+	if named == nil && !strings.HasPrefix(args[0], "-") {
+		err = wrongCallf("%q is not a command", args[0]) // With --help after it too.
+	} else if help.Len() > 0 {
 		_, err = con.results(ctx).Write(help.Bytes())
 	}
 	switch {
 	case err == nil:
 		return exitDone
 	case errors.Is(err, pipeline.ErrConfig):
-		if named := root.Command(args[0]); named != nil && named.Name != "help" {
+		if named != nil && named.Name != "help" {
 			root = named
 		}
 		con.notef("jobstages: %v (see %s --help)\n", err, root.FullName())

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/csv"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/urfave/cli/v3"
+
+	"example.com/jobstages/internal/testenv"
+)
+
+// call runs the program in this process.
+func call(t *testing.T, args ...string) (status int, stdout, stderr string) {
+	var out, err strings.Builder
+	status = execute(t.Context(), console{&out, &err}, args)
+	return status, out.String(), err.String()
+}
+
+func TestReleasedCallsGiveWhatTheyGave(t *testing.T) {
+	table := csv.NewReader(strings.NewReader(testenv.ReadFile(t, "testdata/released-calls.txt")))
+	table.Comma, table.Comment, table.FieldsPerRecord = ' ', '#', -1
+	calls, err := table.ReadAll()
+	testenv.Must(t, err)
+
+	rules := testenv.Testdata(t, "rules")
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"rules", "a,b c", "run", "help", "stages"} {
+		testenv.Must(t, os.Symlink(rules, name))
+	}
+	for _, name := range []string{" lead ", "-t.csv"} {
+		testenv.WriteFile(t, ".", name, testenv.ReadFile(t, "rules/task_events.csv"))
+	}
+	inputs, _ := filepath.Glob("*")
+
+	for _, fields := range calls {
+		want, args := fields[:3], fields[3:]
+		status, out, stderr := call(t, args...)
+		got := []string{fmt.Sprint(status), kindOf(out), "-"}
+		files, _ := filepath.Glob("*")
+		for _, name := range files {
+			if !slices.Contains(inputs, name) {
+				got[2] = name
+				testenv.Must(t, os.Remove(name))
+			}
+		}
+		if !slices.Equal(want, got) {
+			t.Errorf("%q: status, output and file are %q, want %q\n%s", args, got, want, stderr)
+		}
+	}
+}
+
+func kindOf(output string) string {
+	switch {
+	case output == "":
+		return "-"
+	case strings.Contains(output, "Usage:") || strings.Contains(output, "--endpoint"):
+		return "help"
+	case regexp.MustCompile(`^jobstages \S* \(Apache Beam 2\.\S+, go\S+, \w+/\w+\)\n$`).MatchString(output):
+		return "version"
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(output)))[:8]
+}
+
+func TestALineToResumeWithTakesFurtherFlags(t *testing.T) {
+	root, got := newProgram(console{}), map[string]string{}
+	root.Command("follow").Action = func(_ context.Context, cmd *cli.Command) error {
+		for _, name := range cmd.LocalFlagNames() {
+			got[name] = fmt.Sprint(cmd.Value(name))
+		}
+		return nil
+	}
+	testenv.Must(t, root.Run(t.Context(), []string{
+		"./jobstages", "follow", "-trace=in, out", "--runner", "flink", "-detach", "--parallelism=2", "--settle", "0",
+		"--restore_from", "/saved/savepoint-1", "--parallelism", "3",
+	}))
+	want := map[string]string{
+		"trace": "in, out", "runner": "flink", "detach": "true", "parallelism": "3", "settle": "0", "restore_from": "/saved/savepoint-1",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAWorkersCallIsToldFromAUsers(t *testing.T) {
+	for args, want := range map[string]bool{
+		"--worker=true --id=1-1 --logging_endpoint=a --control_endpoint=b": true,
+		"--id=1-1 --provision_endpoint=a":                                  true,
+		"--trace in --endpoint=a --job_name=id":                            false,
+		"--id=1":                                                           false,
+	} {
+		if isWorkerCall(strings.Fields(args)) != want {
+			t.Errorf("%s: want %v", args, want)
+		}
+	}
+}
+
+func TestEachHelpFitsAScreenAndNamesItsFlags(t *testing.T) {
+	_, further, _ := call(t, "help", "flags")
+	var visit func(cmd *cli.Command, path ...string)
+	visit = func(cmd *cli.Command, path ...string) {
+		status, text, _ := call(t, append(slices.Clone(path), "--help")...)
+		if status != 0 || strings.Count(text, "\n") > 24 || regexp.MustCompile(`.{81}`).MatchString(text+further) ||
+			strings.Contains(text, "Example:") != (len(cmd.Flags) > 0) {
+			t.Errorf("%s: status %d and\n%s", path, status, text)
+		}
+		for _, f := range cmd.VisibleFlags() {
+			if name := f.Names()[0]; !regexp.MustCompile(`--` + name + `\s`).MatchString(text + further) {
+				t.Errorf("%s: no help names --%s", path, name)
+			}
+		}
+		for _, sub := range cmd.VisibleCommands() {
+			visit(sub, append(slices.Clone(path), sub.Name)...)
+		}
+	}
+	visit(newProgram(console{}))
+}
+
+func TestCompletion(t *testing.T) {
+	for typed, want := range map[string]string{
+		"--ta":             "--task_input --task_columns",
+		"demo sweep --ga":  "--gaps",
+		"follow --kaf":     "--kafka_config",
+		"completion":       "bash zsh fish pwsh",
+		"--trace":          "",
+		"--trace in":       "",
+		"stop --checkpoin": "--checkpoint_dir",
+	} {
+		status, out, _ := call(t, append(strings.Fields(typed), "--generate-shell-completion")...)
+		if got := strings.Join(strings.Fields(regexp.MustCompile(`:.*`).ReplaceAllString(out, "")), " "); status != 0 || got != want {
+			t.Errorf("%s: status %d and %q, want %q", typed, status, got, want)
+		}
+	}
+	if status, script, _ := call(t, "completion", "bash"); status != 0 || !strings.HasSuffix(script, " jobstages\n") {
+		t.Errorf("status %d and %s", status, script)
+	}
+}
+
+func TestMessagesNameFlagsAndLeaveUsersTextAlone(t *testing.T) {
+	got := forUsers("set `TraceYear` or `StopWhenIdle` for `Draft`.csv\x1b[2J")
+	if want := "set --trace_year or --stop_when_idle for `Draft`.csv\uFFFD[2J"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
