@@ -73,7 +73,8 @@ func (q question) answer(ctx context.Context, con console) error {
 	c, started := q.call, time.Now()
 	tuneCollector()
 	bar := newProgressBar(con, !c.quiet && !c.verbose)
-	c.Progress, c.Writer, c.Runner.Notes = bar.update, bar.before(con.results(ctx)), notesTo(con.notef)
+	c.Progress, c.Writer = bar.update, bar.before(con.results(ctx))
+	c.Runner.Notes, c.Runner.Quiet = notesTo(con.notef), c.quiet
 	summary, err := q.run(ctx, c.Config)
 	bar.remove()
 	if err == nil && summary != nil {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -12,9 +11,6 @@ import (
 	"example.com/jobstages/pipeline"
 )
 
-const prismWarning = "Prism listens on every network interface, takes jobs from anyone who can reach it, " +
-	"and keeps no checkpoints; for long runs or shared networks, use --runner flink"
-
 func followCommand(con console) *cli.Command {
 	var c pipeline.FollowConfig
 	var d diagnostics
@@ -22,16 +18,13 @@ func followCommand(con console) *cli.Command {
 		Name: "follow", Usage: "Runs the main job as a stream, over arriving files or Kafka topics",
 		Description: "A job's largest line is its result. Ctrl-C writes what is pending.",
 		UsageText:   "--trace incoming --output results",
-		Flags:       slices.Concat(followFlags(&c), runnerFlags(&c.Runner, "prism (default), or flink for long runs"), d.flags()),
+		Flags:       slices.Concat(followFlags(&c), runnerFlags(&c.Runner, "prism (default), or flink, which keeps checkpoints"), d.flags()),
 		Action: func(ctx context.Context, _ *cli.Command) error {
 			if err := c.Check(); err != nil {
 				return err
 			}
 			line := &statusLine{con: con, quiet: d.quiet, terminal: canRedraw(con.err) && !d.verbose}
-			c.OnStatus, c.Runner.Notes = line.show, notesTo(line.notef)
-			if cmp.Or(c.Runner.Name, "prism") == "prism" && c.Runner.Endpoint == "" {
-				con.notef("jobstages: warning: %s\n", prismWarning)
-			}
+			c.OnStatus, c.Runner.Notes, c.Runner.Quiet = line.show, notesTo(line.notef), d.quiet
 			defer context.AfterFunc(ctx, func() { line.notef("jobstages: stopping; interrupt again to quit at once\n") })()
 			return d.around(func() error {
 				status, err := pipeline.Follow(ctx, c)

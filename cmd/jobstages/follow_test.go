@@ -23,10 +23,8 @@ func TestFollowFlushesOnCtrlCAndAddsNoLineWhenStartedAgain(t *testing.T) {
 	if status := first.status(t); status != exitInterrupted {
 		t.Fatalf("status %d: %s", status, &first.err)
 	}
-	for _, want := range []string{"every network interface", "watermark 5h30m40s, 2 files read, 0 repeats, 0 late, 15 results"} {
-		if !strings.Contains(first.err.String(), want) {
-			t.Errorf("standard error lacks %q:\n%s", want, &first.err)
-		}
+	if want := "watermark 5h30m40s, 2 files read, 0 repeats, 0 late, 15 results"; !strings.Contains(first.err.String(), want) {
+		t.Errorf("standard error lacks %q:\n%s", want, &first.err)
 	}
 	lines := feed.Lines(t, out)
 	if diff := cmp.Diff(testenv.ReadFile(t, testenv.Testdata(t, "rules/expected.txt")), feed.Largest(t, lines)); diff != "" {
@@ -34,11 +32,22 @@ func TestFollowFlushesOnCtrlCAndAddsNoLineWhenStartedAgain(t *testing.T) {
 	}
 
 	again := program(t, append(args, "--stop_when_idle", "0s", "--quiet")...)
-	if status := again.status(t); status != exitDone || strings.Contains(again.err.String(), "watermark") || again.out.Len() > 0 {
+	if status := again.status(t); status != exitDone || again.err.Len() > 0 || again.out.Len() > 0 {
 		t.Errorf("status %d: %s%s", status, &again.out, &again.err)
 	}
 	if diff := cmp.Diff(lines, feed.Lines(t, out)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestQuietKeepsOneLineOnRejectedRows(t *testing.T) {
+	tasks := testenv.WriteFile(t, t.TempDir(), "tasks.csv", testenv.ReadFile(t, testenv.Testdata(t, "rules/task_events.csv"))+"bad\nworse\n")
+	common := []string{"--task_input", tasks, "--job_input", testenv.Testdata(t, "rules/job_events.csv"), "--output", "out", "--rejects", "bad.csv", "--quiet"}
+	for _, command := range []string{"run", "report", "follow --settle 0 --stop_when_idle 0"} {
+		p := program(t, append(strings.Fields(command), common...)...)
+		if status := p.status(t); status != exitDone || p.err.String() != "jobstages: warning: 2 rows rejected, listed in bad.csv\n" {
+			t.Errorf("%s: status %d: %s", command, status, &p.err)
+		}
 	}
 }
 
