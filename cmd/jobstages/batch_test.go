@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/internal/testenv/feed"
 )
 
 func TestResultAndSummaryGoToTheirOwnStreams(t *testing.T) {
@@ -69,6 +70,14 @@ func TestCallsAndTheirStatuses(t *testing.T) {
 		{"sweep --trace RULES", 2, `needs --gaps`},
 		{"sweep --trace RULES --gaps 1m,5", 2, `no unit`},
 		{"explain --trace RULES", 2, `needs --job`},
+		{"--gap 1h stages --trace RULES", 2, `flags go after the command: jobstages stages FLAGS`},
+		{"--trace RULES --gap 106752d", 2, `at most 292 years`},
+		{"--trace RULES --to 0", 2, `--to 0 is not after --from 0`},
+		{"--trace RULES --to 1h --from 1d", 2, `--to 1h is not after --from 1d`},
+		{"--trace RULES --from 600", 2, `--from: it has no unit`},
+		{"--trace RULES --from=-1h", 2, `--from: it is negative`},
+		{"--trace RULES --from 0 --gap 1d --quiet", 0, `^$`},
+		{"--trace RULES --ended_by lost --quiet", 0, `^The result is empty: [^\n]*\n$`},
 		{"demo --trace RULES", 2, `no flag --trace`},
 	} {
 		args := strings.Fields(tc.call)
@@ -97,7 +106,7 @@ func TestASignalLeavesTheOutputAlone(t *testing.T) {
 		p := program(t, "--task_input", pipe, "--job_input", testenv.Testdata(t, "rules/job_events.csv"), "--output", "result.txt")
 		output := testenv.WriteFile(t, p.Dir, "result.txt", "earlier")
 		testenv.Must(t, p.Start())
-		feed, err := os.OpenFile(pipe, os.O_WRONLY, 0)
+		writer, err := os.OpenFile(pipe, os.O_WRONLY, 0)
 		testenv.Must(t, err)
 		if runtime.GOOS == "linux" {
 			descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", p.Process.Pid))
@@ -109,11 +118,55 @@ func TestASignalLeavesTheOutputAlone(t *testing.T) {
 		}
 		testenv.Must(t, p.Process.Signal(signal))
 		// On macOS, nothing wakes a read from a named pipe but its end.
-		closing := time.AfterFunc(10*time.Second, func() { _ = feed.Close() })
+		closing := time.AfterFunc(10*time.Second, func() { _ = writer.Close() })
 		if status := p.status(t); status != want || p.files(t) != "result.txt" || testenv.ReadFile(t, output) != "earlier" {
 			t.Errorf("%v: status %d, files %s, message %s", signal, status, p.files(t), p.err.String())
 		}
 		closing.Reset(0)
+	}
+}
+
+func TestTheFirstSignalEndsAWaitOnAPipe(t *testing.T) {
+	jobs := testenv.Testdata(t, "rules/job_events.csv")
+	for name, args := range map[string][]string{
+		"of tasks, with no writer": {"--task_input", "pipe", "--job_input", jobs},
+		"with no reader":           {"demo", "--output", "pipe"},
+		"that is never read":       {"demo", "report"},
+		"of jobs, with no writer":  {"stages", "--task_input", testenv.Testdata(t, "rules/task_events.csv"), "--job_input", "pipe"},
+	} {
+		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+			t.Run(fmt.Sprint(name, "/", signal), func(t *testing.T) {
+				t.Parallel()
+				p := program(t, append(args, "--cpu_profile", "started")...)
+				testenv.Must(t, syscall.Mkfifo(filepath.Join(p.Dir, "pipe"), 0o600))
+				p.Stdout = nil
+				_, err := p.StdoutPipe()
+				testenv.Must(t, err)
+				testenv.Must(t, p.Start())
+				feed.Await(t, "the start", func() bool { return strings.Contains(p.files(t), "started") })
+				time.Sleep(500 * time.Millisecond) // Nothing shows that it waits. An earlier signal must work as well.
+				testenv.Must(t, p.Process.Signal(signal))
+				defer time.AfterFunc(20*time.Second, func() { _ = p.Process.Kill() }).Stop()
+				if status := p.status(t); status != exitInterrupted || p.err.String() != "jobstages: interrupted\n" {
+					t.Errorf("status %d, message %s", status, &p.err)
+				}
+			})
+		}
+	}
+}
+
+func TestAFullStandardOutputIsNamed(t *testing.T) {
+	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+	if err != nil {
+		t.Skip("this system has no /dev/full")
+	}
+	defer full.Close()
+	for _, args := range []string{"demo", "demo stages --format jsonl", "demo report", "--help", "version", "completion bash"} {
+		var stderr strings.Builder
+		status := execute(t.Context(), console{full, &stderr}, strings.Fields(args))
+		if !regexp.MustCompile(`^jobstages: [a-z :]*standard output: no space left on device\n$`).MatchString(stderr.String()) || status != exitFailed {
+			t.Errorf("%s: status %d, message %s", args, status, &stderr)
+		}
 	}
 }
 

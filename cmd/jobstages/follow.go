@@ -29,9 +29,6 @@ func followCommand(con console) *cli.Command {
 			return d.around(func() error {
 				status, err := pipeline.Follow(ctx, c)
 				line.finish(status)
-				if status.Rejects > 0 {
-					line.notef("%s", describeRejects(status.Rejects, c.Rejects))
-				}
 				return err
 			})
 		},

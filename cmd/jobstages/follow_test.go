@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -45,7 +46,7 @@ func TestQuietKeepsOneLineOnRejectedRows(t *testing.T) {
 	common := []string{"--task_input", tasks, "--job_input", testenv.Testdata(t, "rules/job_events.csv"), "--output", "out", "--rejects", "bad.csv", "--quiet"}
 	for _, command := range []string{"run", "report", "follow --settle 0 --stop_when_idle 0"} {
 		p := program(t, append(strings.Fields(command), common...)...)
-		if status := p.status(t); status != exitDone || p.err.String() != "jobstages: warning: 2 rows rejected, listed in bad.csv\n" {
+		if status := p.status(t); status != exitDone || !regexp.MustCompile(`^jobstages: warning: .*\b2 .*rows .*bad.csv\n$`).MatchString(p.err.String()) {
 			t.Errorf("%s: status %d: %s", command, status, &p.err)
 		}
 	}

@@ -38,7 +38,7 @@ func (s closingWords) text(quiet bool, took time.Duration) string {
 		}
 		line("time taken", fmt.Sprintf("%.2f s", took.Seconds()))
 	} else if s.Rejects > 0 {
-		b.WriteString(describeRejects(s.Rejects, s.config.Rejects))
+		fmt.Fprintf(&b, "jobstages: warning: %s rejected, listed in %s\n", words.Count(s.Rejects, "row"), s.config.Rejects)
 	}
 	if !s.prose && s.Lines == 0 {
 		fmt.Fprintf(&b, "The result is empty: %s.\n", words.WhyEmpty(s.Summary, s.endedBy()))
@@ -47,10 +47,6 @@ func (s closingWords) text(quiet bool, took time.Duration) string {
 		b.WriteString(s.advice() + s.gapTable())
 	}
 	return b.String()
-}
-
-func describeRejects(rows int64, file string) string {
-	return fmt.Sprintf("jobstages: warning: %s rejected, listed in %s\n", words.Count(rows, "row"), file)
 }
 
 func (s closingWords) endedBy() datatypes.Endings {
