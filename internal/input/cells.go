@@ -28,7 +28,7 @@ func rowLength(data []byte, delimiter byte) (length int, certain bool) {
 	for {
 		rest = skipBlanks(rest, delimiter)
 		if len(rest) > 0 && rest[0] == '"' {
-			end := closingQuote(rest)
+			end := closingQuote(rest, false)
 			if end < 0 {
 				return firstLine, len(data) >= maxQuotedBytes
 			}
@@ -49,47 +49,113 @@ func rowLength(data []byte, delimiter byte) (length int, certain bool) {
 	}
 }
 
+// dialect is a way of writing a row's cells.
+type dialect struct {
+	delimiter byte
+	// padded means that spaces around a bare cell are not part of it.
+	padded bool
+	// aligned means that any run of spaces and tabs is one delimiter.
+	aligned bool
+	// backslash means that a quote inside quotes is written \", as Spark does, and not "".
+	backslash bool
+}
+
 // splitCells appends the cells of a row without its "\n" to cells, less their quotes and the spaces
 // around them. It allocates only for a cell with a doubled quote.
 func splitCells(cells [][]byte, row []byte, delimiter byte) ([][]byte, error) {
-	row = skipMark(row)
+	cells, err := dialect{delimiter: delimiter, aligned: delimiter == ' '}.split(cells, row)
+	return trimAll(cells), err
+}
+
+func trimAll(cells [][]byte) [][]byte {
+	for i, text := range cells {
+		cells[i] = bytes.TrimSpace(text)
+	}
+	return cells
+}
+
+// splitInto overwrites cells with those of a row that should have width of them. If it has not, the
+// delimiter's other dialects are tried.
+func (d dialect) splitInto(cells [][]byte, row []byte, width int) ([][]byte, error) {
+	cells, err := d.split(cells[:0], row)
+	if err == nil && len(cells) == width {
+		return cells, nil
+	}
+	if d.delimiter == ' ' && !d.aligned {
+		d.aligned = true
+		return d.splitInto(cells, row, width)
+	}
+	if bytes.Contains(row, []byte(`\"`)) {
+		d.backslash = true
+		if cells, err = d.split(cells[:0], row); err == nil && len(cells) == width {
+			return cells, nil
+		}
+		d.backslash = false
+		return d.split(cells[:0], row)
+	}
+	return cells, err
+}
+
+// split appends the cells of a row without its "\n" to cells, less their quotes.
+func (d dialect) split(cells [][]byte, row []byte) ([][]byte, error) {
+	if row = bytes.TrimSuffix(skipMark(row), []byte{'\r'}); d.aligned {
+		row = bytes.TrimSpace(row)
+	}
 	for {
-		row = skipBlanks(row, delimiter)
 		var text []byte
-		if len(row) > 0 && row[0] == '"' {
-			end := closingQuote(row)
+		if quoted := skipBlanks(row, d.delimiter); len(quoted) > 0 && quoted[0] == '"' {
+			end := closingQuote(quoted, d.backslash)
 			if end < 0 {
 				return cells, errOpenQuote
 			}
-			if text = row[1:end]; bytes.IndexByte(text, '"') >= 0 {
-				text = bytes.ReplaceAll(text, []byte(`""`), []byte(`"`))
-			}
-			if row = skipBlanks(row[end+1:], delimiter); len(row) > 0 && row[0] != delimiter {
+			text = d.unescape(quoted[1:end])
+			if row = skipBlanks(quoted[end+1:], d.delimiter); len(row) > 0 && row[0] != d.delimiter {
 				return cells, errAfterQuote
 			}
-		} else if end := bytes.IndexByte(row, delimiter); end >= 0 {
-			text, row = row[:end], row[end:]
 		} else {
-			text, row = row, nil
+			end := bytes.IndexByte(row, d.delimiter)
+			if d.aligned {
+				end = bytes.IndexAny(row, " \t")
+			}
+			if end < 0 {
+				end = len(row)
+			}
+			if text, row = row[:end], row[end:]; d.padded {
+				text = bytes.TrimSpace(text)
+			}
 		}
-		cells = append(cells, bytes.TrimSpace(text))
+		cells = append(cells, text)
 		if len(row) == 0 {
 			return cells, nil
 		}
-		row = row[1:]
+		if row = row[1:]; d.aligned {
+			row = bytes.TrimLeft(row, " \t")
+		}
 	}
 }
 
+func (d dialect) unescape(text []byte) []byte {
+	switch {
+	case bytes.IndexByte(text, '"') < 0:
+		return text
+	case d.backslash:
+		return bytes.ReplaceAll(text, []byte(`\"`), []byte(`"`))
+	}
+	return bytes.ReplaceAll(text, []byte(`""`), []byte(`"`))
+}
+
 // closingQuote returns the index of the quote that closes the one at data[0], or -1.
-func closingQuote(data []byte) int {
+func closingQuote(data []byte, backslash bool) int {
 	for i := 1; i < len(data); i++ {
-		if data[i] != '"' {
-			continue
-		}
-		if i+1 == len(data) || data[i+1] != '"' {
+		switch {
+		case backslash && data[i] == '\\':
+			i++
+		case data[i] != '"':
+		case backslash || i+1 == len(data) || data[i+1] != '"':
 			return i
+		default:
+			i++
 		}
-		i++
 	}
 	return -1
 }
@@ -97,7 +163,7 @@ func closingQuote(data []byte) int {
 func skipBlanks(data []byte, delimiter byte) []byte {
 	for len(data) > 0 {
 		switch c := data[0]; {
-		case c == ' ' || c == '\r' || (c == '\t' && delimiter != '\t'):
+		case (c == ' ' || c == '\r' || c == '\t') && c != delimiter:
 			data = data[1:]
 		case c == noBreakSpace[0] && bytes.HasPrefix(data, []byte(noBreakSpace)):
 			data = data[len(noBreakSpace):]

@@ -1,6 +1,10 @@
 package input
 
-import "example.com/jobstages/datatypes"
+import (
+	"strings"
+
+	"example.com/jobstages/datatypes"
+)
 
 // column is what a cell means, wherever it stands.
 type column uint8
@@ -25,6 +29,8 @@ const (
 	colName
 	colLogicalName
 	colResources // The 2019 trace's object of requests.
+	colRemark    // A type's name that stands beside its code, and is only compared with it.
+	colTaskName
 	numColumns
 )
 
@@ -48,43 +54,53 @@ type meaning struct {
 	column column
 	// year is set if only one trace has a column of this name.
 	year datatypes.Year
-	// loose marks a name that gives way to a better one for the same column.
-	loose bool
+	rank rank
 }
+
+// rank decides between two names for the same column.
+type rank int8
+
+const (
+	withUnit rank = iota - 2
+	loose
+	_ // the usual name
+	ofJoinedTable
+)
 
 const (
 	y2011 = datatypes.Trace2011
 	y2019 = datatypes.Trace2019
 )
 
-// meanings is keyed by cell.Name. A time in another unit, such as time_ms, is left out on purpose.
+// meanings is keyed by cell.Name.
 var meanings = map[string]meaning{
 	"time":                         {column: colTime},
-	"timestamp":                    {column: colTime, loose: true},
-	"timeus":                       {column: colTime, loose: true},
-	"timestampus":                  {column: colTime, loose: true},
-	"timemicros":                   {column: colTime, loose: true},
-	"timemicroseconds":             {column: colTime, loose: true},
-	"eventtime":                    {column: colTime, loose: true},
+	"timestamp":                    {column: colTime, rank: loose},
+	"timeus":                       {column: colTime, rank: loose},
+	"timestampus":                  {column: colTime, rank: loose},
+	"timemicros":                   {column: colTime, rank: loose},
+	"timemicroseconds":             {column: colTime, rank: loose},
+	"eventtime":                    {column: colTime, rank: loose},
 	"jobid":                        {column: colJob},
-	"job":                          {column: colJob, loose: true},
+	"job":                          {column: colJob, rank: loose},
 	"collectionid":                 {column: colJob, year: y2019},
 	"eventtype":                    {column: colType},
 	"type":                         {column: colType},
-	"event":                        {column: colType, loose: true},
+	"event":                        {column: colType, rank: loose},
 	"taskindex":                    {column: colTask, year: y2011},
 	"taskindexwithinthejob":        {column: colTask, year: y2011},
 	"taskindexwithinjob":           {column: colTask, year: y2011},
-	"taskidx":                      {column: colTask, loose: true},
-	"taskid":                       {column: colTask, loose: true},
-	"task":                         {column: colTask, loose: true},
+	"taskidx":                      {column: colTask, rank: loose},
+	"taskid":                       {column: colTask, rank: loose},
+	"task":                         {column: colTask, rank: loose},
+	"taskname":                     {column: colTaskName},
 	"instanceindex":                {column: colTask, year: y2019},
 	"collectiontype":               {column: colCollectionType, year: y2019},
 	"missinginfo":                  {column: colMissing, year: y2011},
 	"missingtype":                  {column: colMissing, year: y2019},
 	"machineid":                    {column: colMachine},
 	"user":                         {column: colUser},
-	"username":                     {column: colUser, loose: true},
+	"username":                     {column: colUser, rank: loose},
 	"schedulingclass":              {column: colClass},
 	"priority":                     {column: colPriority},
 	"cpurequest":                   {column: colCPU, year: y2011},
@@ -102,6 +118,25 @@ var meanings = map[string]meaning{
 	"alloccollectionid":            {year: y2019},
 	"allocinstanceindex":           {year: y2019},
 	"parentcollectionid":           {year: y2019},
+}
+
+// joinedTypes names each table's type in a file that joins the two of 2019, as an extract on Kaggle does.
+var joinedTypes = map[string]Table{"instanceeventstype": Tasks, "collectionseventstype": Jobs, "collectioneventstype": Jobs}
+
+// meaningOf returns what a column's title means in table. name is [cell.Name] of it.
+func meaningOf(title, name string, table Table) (meaning, bool) {
+	if m, ok := meanings[name]; ok {
+		return m, true
+	}
+	if t, ok := joinedTypes[name]; ok && t == table {
+		return meaning{column: colType, year: y2019, rank: ofJoinedTable}, true
+	}
+	if strings.Contains(name, "time") {
+		if rest, unit := cutUnit(title); unit != "" && meanings[rest].column == colTime {
+			return meaning{column: colTime, rank: withUnit}, true
+		}
+	}
+	return meaning{}, false
 }
 
 // otherTables tells the rest of the traces' tables by a column that ours lack.

@@ -2,61 +2,137 @@ package input
 
 import (
 	"errors"
-	"fmt"
-	"strings"
+	"slices"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/cell"
 )
 
-// values holds the text of a row's cells by what they mean.
-type values [numColumns][]byte
-
-// decoder turns chunks into rows. Each goroutine has its own, and keeps its buffers from chunk to chunk.
+// decoder turns parts into rows. Each goroutine has its own, and keeps its buffers from part to part.
 type decoder struct {
 	opts Options
-	// whole, if set, also gets each good row's cells, and may refuse them.
-	whole func(v *values, t datatypes.EventType) error
+	sink Sink
+	// wantsAbout fills about, which is parallel to the rows.
+	wantsAbout bool
+	// whole, if set, also gets each delivered row with all its cells, and may refuse it.
+	whole func(v *values, r Row) error
 
-	layout  *layout
-	plain   plainScanner
-	json    jsonScanner
-	shapes  jsonShapes
-	cells   [][]byte
-	rows    []Row
-	counts  Counts
-	rejects []Reject
+	file   *reading
+	layout *layout
+	// plain and shapes are the fast paths. They are made when a layout first needs them.
+	plain  *plainScanner
+	shapes *jsonShapes
+	json   jsonScanner
+	cells  [][]byte
+
+	batch
+	about []Attributes
+	findings
+}
+
+// findings is what a decoder has seen since its last flush, besides rows and counts.
+type findings struct {
+	rejects    []Reject
+	outside    int64
+	passedOver map[string]int64
+	warnings   []string
+	names      jobNamer
 }
 
 func newDecoder(o Options) *decoder {
 	if o.Only == 0 {
 		o.Only = ^Types(0)
 	}
-	return &decoder{opts: o}
+	d := &decoder{opts: o}
+	d.empty()
+	return d
 }
 
-// decode leaves the chunk's outcome in d.rows, d.counts and d.rejects.
-func (d *decoder) decode(c *chunk, l *layout) *lineError {
+// use readies the decoder for rows of the layout.
+func (d *decoder) use(l *layout) {
 	if d.layout != l {
-		d.layout, d.plain = l, newPlainScanner(l, d.opts.Only)
+		d.layout, d.plain, d.shapes, d.names = l, nil, nil, jobNamer{}
 		d.json.reset(l)
-		d.shapes = jsonShapes{}
 	}
-	d.rows, d.rejects, d.counts = d.rows[:0], d.rejects[:0], Counts{First: datatypes.AfterTrace}
-	var err *lineError
-	if l.delimiter == 0 {
-		err = d.decodeJSON(c)
+}
+
+// run decodes a part of the file, and delivers its rows.
+func (d *decoder) run(r *reading, p part) {
+	d.file = r
+	d.use(r.layout)
+	if err := p(d); err != nil {
+		r.fail(err)
+		d.empty()
 	} else {
-		err = d.decodeDelimited(c)
+		d.flush()
 	}
-	if d.counts.Last == 0 {
-		d.counts.First = 0
+}
+
+// flush delivers the rows so far. A part with very many calls it itself, and stops if it returns false.
+func (d *decoder) flush() bool {
+	defer d.empty()
+	if err := d.file.add(d.sums(), &d.findings); err != nil {
+		d.file.fail(err)
+		return false
 	}
-	return err
+	if len(d.rows) > 0 {
+		d.sink(d.rows)
+	}
+	return d.file.file.ctx.Err() == nil
+}
+
+// sums returns the counts since the last flush.
+func (d *decoder) sums() Counts {
+	c := d.counts
+	if c.Last == 0 {
+		c.First = 0
+	}
+	return c
+}
+
+func (d *decoder) empty() {
+	d.rows, d.about, d.counts = d.rows[:0], d.about[:0], Counts{First: datatypes.AfterTrace}
+	d.rejects, d.warnings, d.names.fresh, d.outside = d.rejects[:0], d.warnings[:0], d.names.fresh[:0], 0
+	clear(d.passedOver)
+}
+
+// plainRules returns the rules for the fast paths, or false if they cannot read the layout exactly.
+func (d *decoder) plainRules() (plainRules, bool) {
+	types := d.layout.typesByCode()
+	if d.whole != nil || d.wantsAbout || len(types) == 0 {
+		return plainRules{}, false
+	}
+	unit := int64(1)
+	for range d.layout.clock.power {
+		unit *= 10
+	}
+	return newPlainRules(types, unit, d.opts), true
+}
+
+// takePlain takes the rows at the start of data that a fast path can, and says how far they reach.
+func (d *decoder) takePlain(s *plainScanner, data []byte) (length int, lines int64) {
+	before := d.counts.Rows
+	length, n := s.scan(data, &d.batch)
+	d.outside += int64(n) - (d.counts.Rows - before)
+	return length, int64(n)
+}
+
+// inRange reports whether a good row at time t counts, and notes it if not.
+func (d *decoder) inRange(t datatypes.Micros) bool {
+	if t < d.opts.From || (d.opts.To != 0 && t >= d.opts.To) {
+		d.outside++
+		return false
+	}
+	return true
 }
 
 // accept takes a good row of a job.
 func (d *decoder) accept(r Row) {
+	if d.inRange(r.Time) {
+		d.count(r)
+	}
+}
+
+func (d *decoder) count(r Row) {
 	d.counts.Rows++
 	if r.Time.InTrace() {
 		d.counts.First, d.counts.Last = min(d.counts.First, r.Time), max(d.counts.Last, r.Time)
@@ -69,92 +145,28 @@ func (d *decoder) accept(r Row) {
 	}
 }
 
+// passOver takes a good row that is no event, such as a job's step. time is the text of its time.
+func (d *decoder) passOver(what string, time []byte) {
+	if t, _, err := d.layout.clock.read(time); err == nil && !d.inRange(t) {
+		return
+	}
+	if d.passedOver == nil {
+		d.passedOver = map[string]int64{}
+	}
+	d.passedOver[what]++
+}
+
+func (d *decoder) warn(warning string) {
+	if !slices.Contains(d.warnings, warning) {
+		d.warnings = append(d.warnings, warning)
+	}
+}
+
 // refuse takes a bad row, and returns an error if the reading must stop there.
 func (d *decoder) refuse(line int64, text []byte, cause error) *lineError {
 	if _, fatal := errors.AsType[fatalError](cause); fatal || !d.opts.KeepGoing {
 		return &lineError{line, cause}
 	}
-	kept := strings.TrimSuffix(string(text[:min(len(text), maxRejectBytes)]), "\r")
-	if len(text) > maxRejectBytes {
-		kept += "..."
-	}
-	d.rejects = append(d.rejects, Reject{Line: line, Reason: cause.Error(), Text: strings.ToValidUTF8(kept, "\uFFFD")})
+	d.rejects = append(d.rejects, newReject(line, text, cause))
 	return nil
-}
-
-// parse checks a row in any spelling, and accepts it if it is good.
-func (d *decoder) parse(v *values) error {
-	explain := func(c column, err error) error { return cell.Explain(columnTitles[c], string(v[c]), err) }
-	time, err := cell.Time(v[colTime])
-	if err != nil {
-		return explain(colTime, err)
-	}
-	job, err := cell.Whole(v[colJob])
-	if err != nil {
-		return explain(colJob, err)
-	}
-	r := Row{Time: datatypes.Micros(time), Job: datatypes.JobID(job), Task: NoTask}
-	if r.Type, err = eventType(v[colType], d.layout.year); err != nil {
-		return explain(colType, err)
-	}
-	alloc, err := isAllocSet(v[colCollectionType])
-	if err != nil {
-		return explain(colCollectionType, err)
-	}
-	if alloc {
-		d.counts.Rows++
-		d.counts.AllocRows++
-		return nil
-	}
-	if !cell.Absent(v[colTask]) || (d.opts.NeedTask && d.opts.Table == Tasks) {
-		if d.opts.Table == Jobs {
-			return errors.New("the row has a task index, so it is not a job event")
-		}
-		if r.Task, err = cell.Whole(v[colTask]); err != nil {
-			return explain(colTask, err)
-		}
-	}
-	if d.whole != nil {
-		copied := *v // Passing v itself would move every row's values to the heap.
-		if err := d.whole(&copied, r.Type); err != nil {
-			return err
-		}
-	}
-	d.accept(r)
-	return nil
-}
-
-var errEitherYear = fatalf("means different things in the 2011 and the 2019 trace, and the columns could be of either; " +
-	"pass --trace_year 2011 or --trace_year 2019")
-
-func eventType(text []byte, year datatypes.Year) (datatypes.EventType, error) {
-	code, err := cell.Whole(text)
-	if err == nil && year == 0 {
-		return 0, errEitherYear
-	}
-	if err == nil {
-		if t, ok := year.EventType(code); ok {
-			return t, nil
-		}
-		return 0, fmt.Errorf("is not a code of the %d trace", year)
-	}
-	if t, ok := datatypes.EventTypeNamed(string(text)); ok {
-		return t, nil
-	}
-	return 0, errNoType
-}
-
-var errNoType = errors.New("is neither a code nor the name of a type")
-
-func isAllocSet(text []byte) (bool, error) {
-	if cell.Absent(text) {
-		return false, nil
-	}
-	if code, err := cell.Whole(text); err == nil && code <= 1 {
-		return code == 1, nil
-	}
-	if name := cell.Name(string(text)); name == "job" || name == "allocset" {
-		return name == "allocset", nil
-	}
-	return false, errors.New("is neither 0 (a job) nor 1 (an alloc set)")
 }

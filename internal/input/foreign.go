@@ -42,8 +42,11 @@ func foreignFormat(head []byte) string {
 var (
 	markup       = regexp.MustCompile(`(?i)^<(!doctype|\?xml|!--|html|head|body|title|h1|error)`)
 	errorMessage = regexp.MustCompile(`(?i)^(\{\s*"(error|message)"\s*:|(HTTP\S* )?[45]\d\d\b.*[a-z]{3}|.{0,40}(not found|access denied|forbidden|unauthorized|no such object|anonymous caller))`)
+	jsonFrame    = regexp.MustCompile(`^\{\s*("[^"]*"\s*:\s*(\{\s*"\d+"\s*:|\[)|"\d+"\s*:\s*\{|"schema"\s*:)`)
 	jsonArray    = regexp.MustCompile(`^\[\s*[{\[\]]`)
 )
+
+var errJSONFrame = errors.New(`is one JSON object of columns or rows, not JSON Lines; in pandas, write it with orient="records", lines=True`)
 
 // foreignText names text that is certainly no table.
 func foreignText(start []byte) error {
@@ -62,6 +65,8 @@ func notATable(start []byte, otherwise error) error {
 	switch {
 	case errorMessage.Match(start):
 		return errors.New("is an error page saved by a failed download, not a trace")
+	case jsonFrame.Match(start):
+		return errJSONFrame
 	case bytes.ContainsFunc(start, func(r rune) bool { return r < '\t' }):
 		return errors.New("is binary data in a format that is not supported, not a trace")
 	}

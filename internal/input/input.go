@@ -1,9 +1,10 @@
-// Package input turns trace files, in every form that we take, into rows. It looks at a file's start to
-// choose the decompressor, the text encoding and the columns, then cuts the text into chunks of whole
-// rows that any core can decode. It does not import Beam's core.
+// Package input turns event logs, in every form that we take, into rows. A file's content picks its format.
+// The format finds the layout, a value that says which column is which, and cuts the file into parts that
+// any core can decode. The package does not import Beam's core.
 package input
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -18,7 +19,9 @@ const (
 	maxZstdWindow  = 128 << 20
 	maxLayers      = 3 // of compression, one inside the other
 	maxRejects     = 1_000_000
-	maxRejectBytes = 1000 // of a bad row's text that are kept
+	maxRejectBytes = 1000      // of a bad row's text that are kept
+	maxPackedBytes = 64 << 20  // of all rejects, compressed
+	maxPending     = 5_000_000 // tasks in the pending arrays of one file from sacct
 )
 
 // Table is one of the two tables that we read.
@@ -98,10 +101,12 @@ type Options struct {
 	NeedBatchLog bool `json:",omitempty"`
 	// Only limits the rows that are delivered. The empty set means all. Every row is checked.
 	Only Types
-	// NeedTask refuses task events without a task index.
+	// NeedTask refuses task events without a task. Outside the traces, only a SUBMIT needs one.
 	NeedTask bool
 	// KeepGoing lists bad rows in the report, where otherwise the first would be an error.
 	KeepGoing bool
+	// PackRejects lists them in Report.Packed, which is many times smaller than Report.Rejects.
+	PackRejects bool `json:",omitempty"`
 	// Progress, if set, is told of the stored bytes read, from several goroutines.
 	Progress func(bytes int64) `json:"-"`
 }
@@ -116,7 +121,9 @@ type Report struct {
 	// Form is, for instance, "CSV, gzip". It is empty for a file with no rows.
 	Form string
 	Counts
+	// Rejects and Packed hold the bad rows. [Report.AllRejects] yields those of both.
 	Rejects []Reject
+	Packed  []PackedRejects `json:",omitempty"`
 	Traits
 	// Names holds the name of each job in a delivered row, if jobs have names. A job's ID is then
 	// [datatypes.JobNamed] of it.
@@ -164,12 +171,6 @@ func (c *Counts) Add(o Counts) {
 	c.Last = max(c.Last, o.Last)
 }
 
-// Reject is a bad row.
-type Reject struct {
-	Line         int64
-	Reason, Text string
-}
-
 // These errors are about an archive, and no option excuses them.
 var (
 	// ErrCutShort means that the file ends early, and may be whole later.
@@ -186,11 +187,35 @@ type lineError struct {
 
 func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.cause) }
 
+// fileError, as the cause of a [lineError], is about the whole file, and continues its name.
+type fileError struct{ error }
+
+func (e fileError) Unwrap() error { return e.error }
+
+// formError says that a file's start is not that of the table.
+type formError struct{ error }
+
+func (e *formError) Unwrap() error { return e.error }
+
+// refuseForm makes err, unless it is nil, a [formError].
+func refuseForm(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &formError{err}
+}
+
 // fatalError is a fault in one row that puts the whole file in doubt, so that it cannot be a reject.
 type fatalError struct{ error }
 
 func fatalf(format string, args ...any) error {
 	return fatalError{fmt.Errorf(format, args...)}
+}
+
+// Disagreement returns an error if the files cannot be read together: they are of both traces, or only
+// some give their jobs names, or two names have one ID.
+func Disagreement(reports []Report) error {
+	return cmp.Or(MixedYears(reports), mixedNames(reports))
 }
 
 // MixedYears returns an error if the reports are of both traces.

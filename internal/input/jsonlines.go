@@ -2,7 +2,6 @@ package input
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,192 +9,167 @@ import (
 	"example.com/jobstages/internal/input/cell"
 )
 
-// sniffJSON takes the keys of the first objects for a header.
-func sniffJSON(sample []line, fileName string, o Options) (*layout, error) {
-	var keys [][]byte
-	for _, l := range sample[:min(len(sample), 20)] {
-		var object map[string]json.RawMessage
-		if json.Unmarshal(trimLine(l.text), &object) != nil {
-			continue
+// jsonLines is text with one JSON object to a line.
+type jsonLines struct{}
+
+// open takes the keys of the first objects for a header.
+func (jsonLines) open(f *file) (*layout, parts, error) {
+	s, err := f.sample()
+	if err != nil || !slices.ContainsFunc(s.lines, line.isObject) ||
+		slices.ContainsFunc(s.lines, func(l line) bool { return !l.isObject() && l.isData() }) {
+		return nil, nil, err
+	}
+	rows := s.rows()
+	l, err := f.sniffJSON(rows)
+	if err != nil {
+		if _, whole := errors.AsType[fileError](err); !whole && !errors.Is(err, ErrNotBatchLog) {
+			err = notATable(s.text(), err)
 		}
-		for key := range object {
-			if _, known := meanings[cell.Name(key)]; (known || len(keys) < 100) &&
-				!slices.ContainsFunc(keys, func(k []byte) bool { return cell.Name(string(k)) == cell.Name(key) }) {
-				keys = append(keys, []byte(key))
+		return nil, nil, refuseForm(err)
+	}
+	return l, f.chunksFrom(rows[0], 0, (*decoder).decodeJSON), nil
+}
+
+// sniffJSON returns a [fileError] where the objects are sound and could well be events.
+func (f *file) sniffJSON(rows []line) (*layout, error) {
+	var objects [][]byte
+	var firstErr error
+	var scanner jsonScanner
+	scanner.reset(&layout{})
+	for _, row := range rows {
+		if err := scanner.object(trimLine(row.text), new(values)); err == nil {
+			objects = append(objects, trimLine(row.text))
+		} else if firstErr == nil {
+			firstErr = fmt.Errorf("is not JSON Lines, with one object to a line: at line %d, %w", row.number, err)
+		}
+	}
+	if objects == nil {
+		return nil, firstErr
+	}
+	h := f.jsonHeader(objects, false)
+	if leavesOutZeros(objects, &h) {
+		return nil, fileError{errors.New("seems to leave out fields with the value 0, as Protocol Buffers' JSON does by default, " +
+			"so a SUBMIT has no type; write it again with default values included")}
+	}
+	l, err := f.jsonLayout(h)
+	if err != nil && len(objects) > 1 {
+		return nil, fileError{err}
+	} else if err != nil {
+		return nil, err
+	}
+	var times [][]byte
+	for _, object := range objects {
+		if time := member(object, l.title(colTime)); time != nil {
+			if (time[0] == '{' || time[0] == '[') && len(objects) == 1 && !f.told.tellsAny() {
+				return nil, fileError{errJSONFrame}
+			}
+			times = append(times, jsonText(time))
+		}
+	}
+	l.seeTimes(times...)
+	return l, nil
+}
+
+func (f *file) jsonLayout(h header) (*layout, error) {
+	if f.told.lastPosition() > 0 {
+		return nil, fmt.Errorf("is JSON, whose columns have no positions; give them in %s by name", f.opts.Table.columnsSetting())
+	}
+	return f.newLayout("JSON Lines", h)
+}
+
+// jsonHeader gathers the objects' keys. A told path is a column if an object has it, or on trust.
+func (f *file) jsonHeader(objects [][]byte, trust bool) header {
+	const mostKeys = 100
+	var titles, nested []string
+	seen := map[string]bool{}
+	for _, path := range append(f.told.places[:], f.told.otherJob) {
+		if path != "" && !slices.Contains(titles, path) && ((trust && path != f.told.otherJob) ||
+			slices.ContainsFunc(objects, func(object []byte) bool { return member(object, path) != nil })) {
+			titles = append(titles, path)
+		}
+	}
+	for _, object := range objects {
+		for key, value := range members(object) {
+			title, name := string(key), cell.Name(string(key))
+			if _, known := meaningOf(title, name, f.opts.Table); !seen[name] && !slices.Contains(titles, title) && (known || len(titles) < mostKeys) {
+				titles, seen[name] = append(titles, title), name != "" && known
+			}
+			for inner := range members(value) {
+				if path := title + "." + string(inner); len(nested) < mostKeys && !slices.Contains(nested, path) {
+					nested = append(nested, path)
+				}
 			}
 		}
 	}
-	if keys == nil {
-		var s jsonScanner
-		s.reset(&layout{})
-		if err := s.object(trimLine(sample[0].text), new(values)); err != nil {
-			return nil, fmt.Errorf("is not JSON Lines, with one object to a line: at line %d, %w", sample[0].number, err)
+	h := f.readHeader(titles)
+	h.nested = nested
+	return h
+}
+
+// leavesOutZeros reports whether objects of the 2019 trace lack a type, and no value in them is 0.
+func leavesOutZeros(objects [][]byte, h *header) bool {
+	if h.name(colJob) != "collectionid" || h.told.tellsAny() || h.told.allSubmits || slices.Contains(h.inFolders, colType) {
+		return false
+	}
+	untyped := 0
+	for _, object := range objects {
+		for _, value := range members(object) {
+			if text := string(jsonText(value)); text == "0" || text == "SUBMIT" {
+				return false
+			}
+		}
+		if !h.has(colType) || member(object, h.title(colType)) == nil {
+			untyped++
 		}
 	}
-	slices.SortFunc(keys, bytes.Compare)
-	return newLayout(readHeader(keys, o.Table), 0, fileName, o)
+	return untyped > 1 || untyped == len(objects)
 }
 
 func (d *decoder) decodeJSON(c *chunk) *lineError {
-	number := c.line
-	for text := range bytes.Lines(c.data) {
-		if r, ok := d.shapes.scan(text, d.layout.year); ok {
-			d.accept(r)
-		} else if err := d.decodeObject(text); err != nil {
-			if err := d.refuse(number, text[:len(text)-1], err); err != nil {
+	if d.shapes == nil {
+		if rules, ok := d.plainRules(); ok && len(d.layout.borrowed) == 0 {
+			d.shapes = newJSONShapes(rules)
+		}
+	}
+	for data, number := c.data, c.line; len(data) > 0; number++ {
+		if d.shapes != nil {
+			length, lines := d.takePlain(d.shapes.plainScanner, data)
+			if data, number = data[length:], number+lines; len(data) == 0 {
+				break
+			}
+		}
+		text := data[:bytes.IndexByte(data, '\n')+1]
+		if cause := d.decodeObject(&d.json, text); cause != nil {
+			if err := d.refuse(number, text[:len(text)-1], cause); err != nil {
 				return err
 			}
 		}
-		number++
+		data = data[len(text):]
 	}
 	return nil
 }
 
-func (d *decoder) decodeObject(text []byte) error {
+// decodeObject takes a line, or returns what is wrong with it.
+func (d *decoder) decodeObject(scanner *jsonScanner, text []byte) error {
+	object := text
 	if text[0] != '{' {
-		if text = trimLine(text); len(text) == 0 || (line{text: text}).isComment() {
+		if object = trimLine(text); len(object) == 0 || (line{text: object}).isComment() {
 			return nil
 		}
 	}
 	var v values
-	if err := d.json.object(text, &v); err != nil {
+	if err := scanner.object(object, &v); err != nil {
 		return err
 	}
+	d.layout.complete(&v)
 	for _, c := range [...]column{colTime, colJob, colType} {
-		if v[c] == nil {
+		if v[c] == nil && (c != colType || !d.layout.allSubmits) {
 			return fmt.Errorf("the object has no %s", columnTitles[c])
 		}
 	}
-	allocRows := d.counts.AllocRows
 	err := d.parse(&v)
-	if err == nil && d.whole == nil && d.counts.AllocRows == allocRows {
+	if err == nil && d.shapes != nil && text[0] == '{' {
 		d.shapes.learn(text, &v)
 	}
 	return err
-}
-
-// jsonScanner checks a line of JSON from end to end, and picks out the values that we know at its top
-// level. It is several times faster than encoding/json (see BenchmarkScanJSON), and does not allocate.
-type jsonScanner struct {
-	layout *layout
-	// keys is indexed by a key as it is written, with its quotes.
-	keys map[string]*jsonKey
-	// start is a made-up key, before the first of each object.
-	start jsonKey
-}
-
-type jsonKey struct {
-	written string
-	column  column
-	// err is set if the key shows that the row does not belong in this file.
-	err error
-	// next is the key that followed last time. Rows mostly repeat their keys' order.
-	next *jsonKey
-}
-
-var (
-	errNotObject = errors.New("the line is not a JSON object")
-	errSyntax    = errors.New("the JSON is malformed or cut short")
-	errNesting   = fatalf("the JSON nests deeper than the limit of %d levels", maxJSONDepth)
-)
-
-func (s *jsonScanner) reset(l *layout) {
-	*s = jsonScanner{layout: l}
-}
-
-// object fills v from the one object that data must hold. A null leaves its column nil.
-func (s *jsonScanner) object(data []byte, v *values) error {
-	i := skipSpace(data, 0)
-	if byteAt(data, i) != '{' {
-		return errNotObject
-	}
-	var seen uint32
-	key := &s.start
-	i = skipSpace(data, i+1)
-	for more := byteAt(data, i) != '}'; more; {
-		if key, i = s.key(data, i, key); i < 0 {
-			return errSyntax
-		}
-		if i = skipSpace(data, i); byteAt(data, i) != ':' {
-			return errSyntax
-		}
-		start := skipSpace(data, i+1)
-		if i = skipValue(data, start, 1); i == tooDeep {
-			return errNesting
-		} else if i < 0 {
-			return errSyntax
-		}
-		if key.err != nil {
-			return key.err
-		}
-		if c := key.column; c != colOther {
-			if seen&(1<<c) != 0 && c.inRow() {
-				return fmt.Errorf("the object has the %s twice", columnTitles[c])
-			}
-			seen |= 1 << c
-			v[c] = jsonText(data[start:i])
-		}
-		i = skipSpace(data, i)
-		if more = byteAt(data, i) == ','; more {
-			i = skipSpace(data, i+1)
-		}
-	}
-	if byteAt(data, i) != '}' || skipSpace(data, i+1) != len(data) {
-		return errSyntax
-	}
-	return nil
-}
-
-// key reads the key at data[i], and returns the index after it, or a negative one.
-func (s *jsonScanner) key(data []byte, i int, previous *jsonKey) (*jsonKey, int) {
-	if k := previous.next; k != nil && len(data)-i >= len(k.written) && string(data[i:i+len(k.written)]) == k.written {
-		return k, i + len(k.written)
-	}
-	end := skipString(data, i)
-	if end < 0 {
-		return nil, end
-	}
-	k := s.keys[string(data[i:end])]
-	if k == nil {
-		k = s.learn(data[i:end])
-	}
-	previous.next = k
-	return k, end
-}
-
-func (s *jsonScanner) learn(written []byte) *jsonKey {
-	const mostKeys, longestKey = 1000, 200
-	k := &jsonKey{}
-	name := cell.Name(string(jsonText(written)))
-	m := meanings[name]
-	switch chosen := s.layout.name(m.column); {
-	case chosen == name || chosen == "" || m.column == colOther:
-		k.column = m.column
-	case m.column == colJob && !slices.Contains(s.layout.names, name):
-		k.err = fatalf("the key %s differs from the file's first rows; one run cannot mix the years", written)
-	}
-	if len(s.keys) == mostKeys || s.keys == nil {
-		s.keys, s.start = map[string]*jsonKey{}, jsonKey{}
-	}
-	k.written = string(written)
-	if len(written) <= longestKey {
-		s.keys[k.written] = k
-	}
-	return k
-}
-
-// jsonText returns a valid string's content, nil for null, and any other value as it is written.
-func jsonText(value []byte) []byte {
-	switch {
-	case value[0] == 'n':
-		return nil
-	case value[0] != '"':
-		return value
-	case bytes.IndexByte(value, '\\') >= 0:
-		var text string
-		if json.Unmarshal(value, &text) == nil {
-			return []byte(text)
-		}
-	}
-	return value[1 : len(value)-1]
 }

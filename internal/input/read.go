@@ -2,7 +2,6 @@ package input
 
 import (
 	"context"
-	"errors"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -14,50 +13,61 @@ import (
 type Sink func(rows []Row)
 
 // Read reads the files on one goroutine for each sink. A goroutine takes one file at a time, and once no
-// file is left it scans chunks for the others, so that a single huge file keeps several cores busy.
+// file is left it decodes parts for the others, so that a single huge file keeps several cores busy.
 //
 // The error is that of the first bad file, at its first bad line, however the work was shared. After an
 // error the sinks may have seen any part of the input.
 func Read(ctx context.Context, files []store.File, o Options, sinks ...Sink) ([]Report, error) {
-	workers := make([]*worker, len(sinks))
+	decoders := make([]*decoder, len(sinks))
 	for i, sink := range sinks {
-		workers[i] = &worker{decoder: newDecoder(o), sink: sink}
+		decoders[i] = newDecoder(o)
+		decoders[i].sink = sink
 	}
-	return readAll(ctx, files, workers)
+	return readAll(ctx, files, decoders)
+}
+
+// ReadAttributes is [Read] for job events, with what each row says of its job. The slices are parallel.
+func ReadAttributes(ctx context.Context, files []store.File, o Options, sinks ...func(rows []Row, about []Attributes)) ([]Report, error) {
+	decoders := make([]*decoder, len(sinks))
+	for i, sink := range sinks {
+		d := newDecoder(o)
+		d.wantsAbout, d.sink = true, func(rows []Row) { sink(rows, d.about) }
+		decoders[i] = d
+	}
+	return readAll(ctx, files, decoders)
 }
 
 // group is the state that the workers of one [Read] share.
 type group struct {
-	// spare has no buffer, so a chunk goes to another worker only if that one is idle.
+	// spare has no buffer, so a part goes to another worker only if that one is idle.
 	spare chan task
 	// firstBad is the index of the first file known to be bad. Later ones need not be read.
 	firstBad atomic.Int64
-	rejects  atomic.Int64
+	rejects  rejectBudget
 }
 
 type task struct {
-	file  *reading
-	chunk *chunk
+	file *reading
+	part part
 }
 
 type worker struct {
 	*group
-	*decoder
+	decoder  *decoder
 	unpacker unpacker
-	sink     Sink
 	// carry is the chunker's buffer, kept from file to file.
 	carry []byte
 }
 
-func readAll(ctx context.Context, files []store.File, workers []*worker) ([]Report, error) {
+func readAll(ctx context.Context, files []store.File, decoders []*decoder) ([]Report, error) {
 	g := &group{spare: make(chan task)}
 	g.firstBad.Store(int64(len(files)))
 	reports, errs := make([]Report, len(files)), make([]error, len(files))
 	var next atomic.Int64
 	var readers, all sync.WaitGroup
-	readers.Add(len(workers))
-	for _, w := range workers {
-		w.group = g
+	readers.Add(len(decoders))
+	for _, d := range decoders {
+		w := &worker{group: g, decoder: d}
 		all.Go(func() {
 			for i := next.Add(1) - 1; i < g.firstBad.Load(); i = next.Add(1) - 1 {
 				if reports[i], errs[i] = w.readFile(ctx, i, files[i]); errs[i] != nil {
@@ -66,7 +76,7 @@ func readAll(ctx context.Context, files []store.File, workers []*worker) ([]Repo
 			}
 			readers.Done()
 			for t := range g.spare {
-				w.scanChunk(t)
+				w.run(t)
 			}
 		})
 	}
@@ -79,7 +89,7 @@ func readAll(ctx context.Context, files []store.File, workers []*worker) ([]Repo
 	if bad := g.firstBad.Load(); bad < int64(len(files)) {
 		return nil, errs[bad]
 	}
-	return reports, MixedYears(reports)
+	return reports, Disagreement(reports)
 }
 
 func (g *group) markBad(index int64) {
@@ -100,82 +110,30 @@ func (w *worker) readFile(ctx context.Context, index int64, f store.File) (Repor
 	return w.readStream(ctx, index, f, stored)
 }
 
-func (w *worker) readStream(ctx context.Context, index int64, f store.File, stored io.Reader) (Report, error) {
-	r := &reading{report: Report{Name: f.Name, Path: f.Path, Table: w.opts.Table}}
-	t, err := w.unpacker.open(f.Name, &source{ctx, stored, w.opts.Progress})
-	if err != nil {
-		return Report{}, r.sentence(err)
-	}
-	k := &chunker{text: t, line: 1, carry: w.carry[:0]}
-	err = w.feed(k, r, index)
-	w.carry = k.carry
-	r.pending.Wait()
-	if err := r.verdict(k, err); err != nil {
-		return Report{}, r.sentence(err)
-	}
-	return r.finish(t.compression), nil
-}
-
-// feed finds the file's layout, and has its chunks scanned until the end or the first error.
-func (w *worker) feed(k *chunker, r *reading, index int64) error {
-	for !r.failed.Load() && index < w.firstBad.Load() {
-		c, err := k.next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if r.layout == nil {
-			var rows line
-			if r.layout, rows, err = sniff(c, r.report.Name, w.opts); err != nil {
-				return &formError{err}
-			} else if r.layout != nil {
-				k.delimiter = r.layout.delimiter
+func (w *worker) readStream(ctx context.Context, index int64, name store.File, stored io.Reader) (Report, error) {
+	f := &file{File: name, ctx: ctx, opts: w.decoder.opts}
+	f.unpacker, f.chunker.carry = &w.unpacker, w.carry[:0]
+	defer f.close()
+	r := &reading{file: f, budget: &w.rejects}
+	var cut parts
+	var err error
+	if r.layout, cut, err = f.open(stored); r.layout != nil && err == nil {
+		err = cut(func(p part) bool {
+			r.pending.Add(1)
+			select {
+			case w.spare <- task{r, p}:
+			default:
+				w.run(task{r, p})
 			}
-			k.unread(c.data[rows.start:], rows.number)
-			chunks.Put(c)
-			continue
-		}
-		r.pending.Add(1)
-		select {
-		case w.spare <- task{r, c}:
-		default:
-			w.scanChunk(task{r, c})
-		}
+			return !r.failed.Load() && index < w.firstBad.Load() && ctx.Err() == nil
+		})
 	}
-	return nil
+	w.carry = f.chunker.carry
+	r.pending.Wait()
+	return r.finish(err)
 }
 
-func (w *worker) scanChunk(t task) {
+func (w *worker) run(t task) {
 	defer t.file.pending.Done()
-	err := w.decode(t.chunk, t.file.layout)
-	if n := len(w.decoder.rejects); n > 0 && w.group.rejects.Add(int64(n)) > maxRejects && err == nil {
-		err = &lineError{w.decoder.rejects[n-1].Line, errTooManyRejects}
-	}
-	chunks.Put(t.chunk)
-	t.file.add(w.counts, w.decoder.rejects, err)
-	if err == nil && len(w.rows) > 0 {
-		w.sink(w.rows)
-	}
-}
-
-// source counts the stored bytes of a file, and marks the errors that come from below it.
-type source struct {
-	ctx      context.Context
-	stored   io.Reader
-	progress func(bytes int64)
-}
-
-func (s *source) Read(p []byte) (int, error) {
-	if err := s.ctx.Err(); err != nil {
-		return 0, &sourceError{err}
-	}
-	n, err := s.stored.Read(p)
-	if s.progress != nil {
-		s.progress(int64(n))
-	}
-	if err != nil && err != io.EOF {
-		return n, &sourceError{err}
-	}
-	return n, err
+	w.decoder.run(t.file, t.part)
 }

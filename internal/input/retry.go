@@ -29,6 +29,11 @@ func CutInLastRow(ctx context.Context, f store.File, err error) bool {
 	} else if _, ok := errors.AsType[*formError](err); !ok {
 		return false
 	}
+	return EndsInLine(ctx, f, bad)
+}
+
+// EndsInLine reports whether f is uncompressed text whose last line has the given number, and no line end.
+func EndsInLine(ctx context.Context, f store.File, number int64) bool {
 	stored, err := store.Open(ctx, f.Path)
 	if err != nil {
 		return false
@@ -39,9 +44,9 @@ func CutInLastRow(ctx context.Context, f store.File, err error) bool {
 		return false
 	}
 	lines := bufio.NewReaderSize(t, maxRowBytes)
-	for line := int64(1); line <= bad; line++ {
+	for line := int64(1); line <= number; line++ {
 		if text, err := lines.ReadSlice('\n'); err != nil {
-			return errors.Is(err, io.EOF) && line == bad && len(text) > 0
+			return errors.Is(err, io.EOF) && line == number && len(text) > 0
 		}
 	}
 	return false

@@ -1,6 +1,10 @@
 package cell
 
-import "unicode"
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
 
 // Name reduces a column's or an event type's name to its letters and digits, in lower case, so that
 // "Job ID", "job_id" and "jobId" compare equal.
@@ -21,4 +25,18 @@ func AppendName(dst []byte, name string) []byte {
 		}
 	}
 	return dst
+}
+
+var word = regexp.MustCompile(`\p{Lu}+[\p{Ll}\d]*|[\p{Ll}\d]+`)
+
+// Words splits a name at punctuation and before capitals, and reduces each word as [Name] does.
+func Words(name string) []string {
+	return strings.Fields(word.ReplaceAllStringFunc(strings.Map(blankOut, name), func(w string) string { return " " + Name(w) }))
+}
+
+func blankOut(r rune) rune {
+	if unicode.IsLetter(r) || unicode.IsDigit(r) {
+		return r
+	}
+	return ' '
 }

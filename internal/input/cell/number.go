@@ -48,7 +48,7 @@ func Absent[T Text](text T) bool {
 	return false
 }
 
-// Whole reads a number from 0 to 2^63-1: 123, 123.0, 123,0 or, if no digit is missing, 1.23e2.
+// Whole reads a number from 0 to 2^63-1: 123, 123.0, 123,0 or, if no digit was lost, 1.23e2.
 func Whole[T Text](text T) (int64, error) {
 	n, err := unsigned(text)
 	if err == nil && n > math.MaxInt64 {
@@ -78,6 +78,37 @@ func Time[T Text](text T) (int64, error) {
 	return 0, err
 }
 
+// Scaled reads a time with decimals as whole microseconds, of which its unit holds 10^power. What is
+// finer is dropped. The time after the trace is known both in that unit and as [Time] knows it.
+func Scaled[T Text](text T, power int) (int64, error) {
+	d, err := scanDecimal(text)
+	switch {
+	case err != nil:
+		return 0, err
+	case d.mayBeGrouped() && d.mark == ',':
+		return 0, ErrAmbiguous
+	}
+	if len(d.whole)+d.exponent > 12 {
+		if n, err := Time(text); err == nil && n == math.MaxInt64 {
+			return n, nil
+		}
+		f, _ := Float(string(text))
+		if f *= math.Pow10(power); math.Abs(f/(1<<63)-1) < 1e-15 && power > 0 {
+			return math.MaxInt64, nil
+		}
+	}
+	n, rest, err := d.shift(power)
+	// No clock is finer than a nanosecond. More digits are the expansion of a float, which may fall just
+	// short of the time that it stands for.
+	if len(d.fraction)-d.exponent-power > 3 && rest == halfOrMore && n < math.MaxInt64 {
+		n++
+	}
+	if err == nil && n > math.MaxInt64 {
+		return 0, ErrTooLarge
+	}
+	return int64(n), err
+}
+
 // Signed is [Whole] with an optional minus sign.
 func Signed(text string) (int64, error) {
 	digits, negative := strings.CutPrefix(text, "-")
@@ -98,63 +129,18 @@ func Float(text string) (float64, error) {
 }
 
 func unsigned[T Text](text T) (uint64, error) {
-	if len(text) > 0 && text[0] == '+' {
-		text = text[1:]
-	} else if len(text) > 1 && text[0] == '-' && isDigit(text[1]) {
-		return 0, ErrNegative
-	}
-	whole, rest := cutDigits(text)
-	if len(whole) == 0 {
-		return 0, ErrNotWhole
-	}
-	fraction := rest[:0]
-	if len(rest) > 0 && (rest[0] == '.' || rest[0] == ',') {
-		fraction, rest = cutDigits(rest[1:])
-	}
-	shift := 0
-	if len(rest) > 0 {
-		exponent, err := strconv.Atoi(string(rest[1:]))
-		if err != nil || rest[0]|0x20 != 'e' || exponent < 0 {
-			if grouped.MatchString(string(text)) {
-				return 0, ErrGrouped
-			}
-			return 0, ErrNotWhole
-		}
-		if exponent > len(fraction) {
-			return 0, ErrRounded
-		}
-		shift = exponent
-	} else if len(fraction) == 3 && len(whole) <= 3 && whole[0] != '0' {
+	d, err := scanDecimal(text)
+	switch {
+	case err != nil:
+		return 0, err
+	case d.mayBeGrouped():
 		return 0, ErrAmbiguous
 	}
-	for i := shift; i < len(fraction); i++ {
-		if fraction[i] != '0' {
-			return 0, ErrNotWhole
-		}
+	n, rest, err := d.shift(0)
+	if err == nil && rest != nothing {
+		return 0, ErrNotWhole
 	}
-	n, fits := accumulate(0, whole)
-	if fits {
-		n, fits = accumulate(n, fraction[:shift])
-	}
-	switch {
-	case !fits:
-		return 0, ErrTooLarge
-	case shift > 0 && n > 1<<53:
-		// Only a float is written with an exponent, and from here on a float64 skips whole numbers.
-		return 0, ErrRounded
-	}
-	return n, nil
-}
-
-func accumulate[T Text](n uint64, digits T) (sum uint64, fits bool) {
-	for i := range len(digits) {
-		d := uint64(digits[i] - '0')
-		if n >= math.MaxUint64/10 && (n > math.MaxUint64/10 || d > math.MaxUint64%10) {
-			return 0, false
-		}
-		n = n*10 + d
-	}
-	return n, true
+	return n, err
 }
 
 func cutDigits[T Text](text T) (digits, rest T) {
