@@ -86,6 +86,24 @@ func BenchmarkScan(b *testing.B) {
 	})
 }
 
+// BenchmarkCut compares the assembly, where the processor has it, with the portable path.
+func BenchmarkCut(b *testing.B) {
+	data := inflate(b, testenv.ReadFile(b, testenv.Shared(b, realPart)))
+	data = data[:bytes.LastIndexByte(data[:chunkBytes], '\n')+1]
+	p := newCutPlan(',', published[Tasks], slotPriority)
+	found := make([]numbers, bytes.Count(data, []byte("\n")))
+	for name, cut := range map[string]cutter{"fastest": p.cutFastest, "portable": p.cutByWords} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if n := cut(data, found); n != len(found) {
+					b.Fatalf("cut %d rows of %d", n, len(found))
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(found)), "ns/row")
+		})
+	}
+}
+
 const longObject = `{"time":"45700802031","type":"0","collection_id":"6253708944","scheduling_class":"1","missing_type":null,` +
 	`"collection_type":"0","priority":"200","alloc_collection_id":"0","instance_index":"117","machine_id":"4820183646",` +
 	`"resource_request":{"cpus":0.0125,"memory":0.0159},"constraint":[]}` + "\n"

@@ -2,107 +2,157 @@ package input
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"slices"
-
-	"example.com/jobstages/datatypes"
 )
 
-// jsonShapes is the fast path for JSON Lines. An exporter writes few shapes of line, which differ from
+// The limits keep input of ever new shapes cheap.
+const (
+	mostSteps   = 4096
+	mostChoices = 16
+	// After freeLessons, only one line in lessonInterval that fits no shape is learnt.
+	freeLessons, lessonInterval = 200, 100
+)
+
+// jsonShapes is the plain scanner of JSON Lines. An exporter writes few shapes of line, which differ from
 // row to row only in their strings and numbers. Once [jsonScanner] has checked a line, another with the
 // same text around valid strings and numbers is valid too, and has its values in the same places.
+//
+// The shapes form a tree, so that an optional field costs one more comparison and not a fresh start.
 type jsonShapes struct {
-	// known has the most recently useful first.
-	known  []jsonShape
-	misses int
+	*plainScanner
+	root          *shapeStep
+	steps, misses int
 }
 
-// jsonShape is a line cut at its values. Its last piece has no value.
-type jsonShape []shapePiece
-
+// shapePiece is the text since the previous value, and what follows it.
 type shapePiece struct {
-	// before is the text since the previous value.
-	before string
-	// column is colOther for a value that is only checked.
-	column column
-	quoted bool
+	text string
+	then valueKind
+	// slot is where a [wantedDigits] or a [wantedNumber] goes.
+	slot slot
 }
 
-// scan reads a line of a known shape, if the values that we need are bare digits and the row is a job's.
-func (s *jsonShapes) scan(line []byte, year datatypes.Year) (Row, bool) {
-	var numbers [colMissing]int64
-	for i, shape := range s.known {
-		if numbers[colTask], numbers[colCollectionType] = NoTask, 0; shape.match(line, &numbers) {
-			if i > 0 {
-				s.known[i-1], s.known[i] = shape, s.known[i-1]
+type valueKind uint8
+
+const (
+	anyString valueKind = iota
+	anyNumber
+	wantedDigits // between quotes, which are part of the text around them
+	wantedNumber
+	lineEnd // which the text has held already
+)
+
+// shapeStep is a piece in the tree. If it fits, the line goes on with next, and if not, other is tried.
+type shapeStep struct {
+	shapePiece
+	next, other *shapeStep
+}
+
+func newJSONShapes(rules plainRules) *jsonShapes {
+	s := &jsonShapes{}
+	s.plainScanner = newScanner(rules, s.cutLines)
+	return s
+}
+
+// cutLines is a [cutter]. It looks at bytes between the length and the capacity of data.
+func (s *jsonShapes) cutLines(data []byte, found []numbers) int {
+	at := 0
+	for i := range found {
+		found[i] = s.rules.blank
+		if at = s.root.match(data, at, &found[i]); at < 0 {
+			return i
+		}
+		found[i][slotEnd] = int64(at)
+	}
+	return len(found)
+}
+
+// match returns the index after the line at data[at], or [malformed] if it has none of the tree's shapes.
+func (step *shapeStep) match(data []byte, at int, n *numbers) int {
+	for step != nil {
+		start, end := at+len(step.text), malformed
+		if start <= len(data) && string(data[at:start]) == step.text {
+			switch step.then {
+			case lineEnd:
+				return start
+			case anyString:
+				end = skipString(data, start)
+			case anyNumber:
+				end = skipNumber(data, start)
+			default:
+				value, length := leadingNumber(data[start:])
+				if length == 1 || (length > 1 && (step.then == wantedDigits || data[start] != '0')) {
+					n[step.slot], end = value, start+length
+				}
 			}
-			t, ok := year.EventType(numbers[colType])
-			r := Row{Time: datatypes.Micros(numbers[colTime]), Job: datatypes.JobID(numbers[colJob]), Task: numbers[colTask], Type: t}
-			return r, ok && numbers[colCollectionType] == 0
+		}
+		if end < 0 {
+			step = step.other
+		} else {
+			step, at = step.next, end
 		}
 	}
-	return Row{}, false
+	return malformed
 }
 
-func (shape jsonShape) match(line []byte, numbers *[colMissing]int64) bool {
-	const mostDigits = 18
-	i := 0
-	for n := range shape[:len(shape)-1] {
-		piece := &shape[n]
-		start := i + len(piece.before)
-		if start > len(line) || string(line[i:start]) != piece.before {
-			return false
-		}
-		switch {
-		case piece.column != colOther:
-			var value int64
-			for i = start; i < len(line) && line[i]-'0' <= 9; i++ {
-				value = value*10 + int64(line[i]-'0')
-			}
-			if digits := i - start; digits == 0 || digits > mostDigits || (!piece.quoted && digits > 1 && line[start] == '0') {
-				return false
-			}
-			numbers[piece.column] = value
-		case piece.quoted:
-			i = skipString(line, start)
-		default:
-			i = skipNumber(line, start)
-		}
-		if i < 0 {
-			return false
-		}
+// leadingNumber reads the digits, up to [mostDigits], that text starts with. A line end must follow them.
+func leadingNumber(text []byte) (n int64, length int) {
+	if cap(text) < mostDigits || len(text) == 0 {
+		return 0, 0
 	}
-	return string(line[i:]) == shape[len(shape)-1].before
+	head := (*[mostDigits]byte)(text[:mostDigits])
+	high := binary.LittleEndian.Uint64(head[:]) ^ zeros
+	if length = bits.TrailingZeros64(nonDigits(high)) / 8; length < 8 {
+		return eightDigits(high << ((64 - 8*length) & 63)), length
+	}
+	length += bits.TrailingZeros64(nonDigits(binary.LittleEndian.Uint64(head[8:])^zeros)) / 8
+	n, _ = readDigits(head, uint32(length))
+	return n, length
 }
 
-// learn notes the shape of a good row of a job, whose values are v. Once it knows several, it seldom
-// learns another, so that input of ever new shapes stays cheap.
+// learn notes the shape of a good row, whose values are v. line ends in "\n".
 func (s *jsonShapes) learn(line []byte, v *values) {
-	const mostShapes, patience = 6, 1000
-	if s.misses++; len(s.known) == mostShapes && s.misses%patience != 0 {
+	if s.misses++; s.misses > freeLessons && s.misses%lessonInterval != 0 {
 		return
 	}
-	if shape := shapeOf(line, v); shape != nil {
-		s.known = append(s.known[:min(len(s.known), mostShapes-1)], shape)
+	if s.steps >= mostSteps {
+		s.root, s.steps = nil, 0
+	}
+	link := &s.root
+	for _, piece := range shapeOf(line, v, s.rules.slots()) {
+		for choices := 1; *link != nil && (*link).shapePiece != piece; choices++ {
+			if choices == mostChoices {
+				return
+			}
+			link = &(*link).other
+		}
+		if *link == nil {
+			*link = &shapeStep{shapePiece: piece}
+			s.steps++
+		}
+		link = &(*link).next
 	}
 }
 
-// shapeOf returns nil if a value that we need is not bare digits.
-func shapeOf(line []byte, v *values) jsonShape {
-	var needed [colMissing]*byte
-	for c := colTime; c.inRow(); c++ {
-		if v[c] != nil {
-			if len(v[c]) == 0 || skipDigits(v[c], 0) != len(v[c]) {
+// shapeOf cuts a line at its values. It returns nil if one that we need is not bare digits.
+func shapeOf(line []byte, v *values, slots slot) []shapePiece {
+	var wanted [slotEnd]*byte
+	for s := range slots {
+		if text := v[slotColumns[s]]; text != nil {
+			if skipDigits(text, 0) != len(text) {
 				return nil
 			}
-			needed[c] = &v[c][0]
+			wanted[s] = &text[0]
 		}
 	}
-	var shape jsonShape
+	var shape []shapePiece
 	done := 0
-	for i := 0; i < len(line); {
-		piece, start, end := shapePiece{quoted: line[i] == '"'}, i, skipNumber(line, i)
-		if piece.quoted {
-			end = skipString(line, i)
+	for i := 0; i < len(line) && len(shape) < mostSteps; {
+		piece, start, end := shapePiece{then: anyNumber}, i, skipNumber(line, i)
+		if line[i] == '"' {
+			piece.then, end = anyString, skipString(line, i)
 		}
 		if end < 0 {
 			i++
@@ -111,19 +161,20 @@ func shapeOf(line []byte, v *values) jsonShape {
 		if i = end; byteAt(line, skipSpace(line, end)) == ':' {
 			continue // A key stays in the text.
 		}
-		inner := bytes.Trim(line[start:end], `"`)
-		if len(inner) > 0 && slices.Contains(needed[:], &inner[0]) {
-			piece.column = column(slices.Index(needed[:], &inner[0]))
-			needed[piece.column] = nil
-			if piece.quoted {
-				start, end = start+1, end-1
+		if inner := bytes.Trim(line[start:end], `"`); len(inner) > 0 && slices.Contains(wanted[:], &inner[0]) {
+			piece.slot = slot(slices.Index(wanted[:], &inner[0]))
+			wanted[piece.slot] = nil
+			if piece.then == anyNumber {
+				piece.then = wantedNumber
+			} else {
+				piece.then, start, end = wantedDigits, start+1, end-1
 			}
 		}
-		piece.before, done = string(line[done:start]), end
+		piece.text, done = string(line[done:start]), end
 		shape = append(shape, piece)
 	}
-	if needed != [colMissing]*byte{} {
+	if wanted != [slotEnd]*byte{} {
 		return nil // A value was written with escapes, so v holds a copy.
 	}
-	return append(shape, shapePiece{before: string(line[done:])})
+	return append(shape, shapePiece{text: string(line[done:]), then: lineEnd})
 }

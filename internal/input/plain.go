@@ -1,137 +1,189 @@
 package input
 
 import (
-	"bytes"
-	"encoding/binary"
-	"math/bits"
+	"math"
 	"slices"
 
 	"example.com/jobstages/datatypes"
 )
 
+// The plain scanner is the fast path. It takes the rows in which every value that we need is bare digits,
+// allocates nothing, and leaves each other row, and every error, to the format's own decoder.
+//
+// It works in two steps, on many rows at a time. A cutter, which knows the format, checks the rows' form
+// and reads their numbers. Then the rules, which know no format, turn the numbers into rows and counts.
+
+// slot is a place in [numbers].
+type slot uint8
+
 const (
-	// windowBytes is how far into a row the cells that we need may reach.
-	windowBytes = 56
-	// lookahead is how much must follow a row's start, in its chunk's buffer, for loads of whole words.
-	lookahead = 80
+	slotTime slot = iota
+	slotJob
+	slotCode
+	slotTask
+	slotCollectionType
+	slotPriority
+	// slotEnd holds the offset after the row's line end.
+	slotEnd
+	numSlots
 )
 
-// plainScanner is the fast path: a row with no quotes, which has only bare digits up to the last cell that
-// we need. It allocates nothing, and leaves every other row, and every error, to [decoder.decodeRow].
-type plainScanner struct {
-	delimiter [1]byte
-	// leading counts the columns up to the last that we need, and trailing those after it.
-	leading, trailing int
-	// These are the columns' places. The last two are -1 if there is no such column.
-	time, job, code, task, collectionType int
-	// types is indexed by code. It is empty if no row can be plain.
-	types []datatypes.EventType
-	// only holds the types for which the job and the task are worked out. All are checked.
-	only Types
+// slotColumns says which column fills each slot.
+var slotColumns = [slotEnd]column{colTime, colJob, colType, colTask, colCollectionType, colPriority}
+
+// numbers is what a cutter found in one row.
+type numbers [numSlots]int64
+
+const (
+	// noNumber stands for an empty cell, or a column that the file lacks.
+	noNumber = NoTask
+	// noType marks a code that the plain scanner must leave alone.
+	noType datatypes.EventType = -1
+)
+
+// batch is what has been read of a chunk. counts.First starts at [datatypes.AfterTrace].
+type batch struct {
+	rows   []Row
+	counts Counts
 }
 
-func newPlainScanner(l *layout, only Types) plainScanner {
-	place := func(c column) int { return slices.Index(l.columns, c) }
-	s := plainScanner{
-		delimiter: [1]byte{l.delimiter}, only: only,
-		time: place(colTime), job: place(colJob), code: place(colType), task: place(colTask), collectionType: place(colCollectionType),
+// plainRules says what the numbers of a row mean.
+type plainRules struct {
+	// types is indexed by code.
+	types []datatypes.EventType
+	// unit is the microseconds in a unit of time, and longest the most units that it cannot overflow with.
+	unit, longest int64
+	// A row counts if its time lies less than span after from.
+	from, span int64
+	// leastTask and mostTask bound the task index, and so say whether there must or must not be one.
+	leastTask, mostTask int64
+	only                Types
+	priorities          bool
+	// blank is a row before any cell is read.
+	blank numbers
+}
+
+// newPlainRules takes the event types by code, or the one type of a file with no such column.
+func newPlainRules(types []datatypes.EventType, unit int64, o Options) plainRules {
+	r := plainRules{
+		types: types, unit: unit, longest: (math.MaxInt64 - 1) / unit, from: int64(o.From), span: math.MaxInt64 - int64(o.From),
+		leastTask: NoTask, mostTask: math.MaxInt64, only: o.Only, priorities: o.Attributes,
+		blank: numbers{noNumber, noNumber, 0, noNumber, noNumber, noNumber},
 	}
-	s.leading = 1 + max(s.time, s.job, s.code, s.task, s.collectionType)
-	s.trailing = len(l.columns) - s.leading
-	for code := int64(0); s.leading < len(cellStarts{}); code++ {
-		t, ok := l.year.EventType(code)
-		if !ok {
+	if o.To != 0 {
+		r.span = max(0, int64(o.To-o.From))
+	}
+	if o.Only == 0 {
+		r.only = ^Types(0)
+	}
+	if o.Table == Jobs {
+		r.mostTask = NoTask
+	} else if o.NeedTask {
+		r.leastTask = 0
+	}
+	return r
+}
+
+// slots is how many of [slotColumns] must be read.
+func (r *plainRules) slots() slot {
+	if r.priorities && r.mostTask != NoTask {
+		return slotPriority + 1
+	}
+	return slotPriority
+}
+
+// take adds rows to the batch, up to the first that is not plain, and returns how many that were. No
+// branch depends on a row's type, which the processor could not predict.
+func (r *plainRules) take(found []numbers, into *batch) int {
+	into.rows = slices.Grow(into.rows, len(found))
+	rows := into.rows[len(into.rows):cap(into.rows)]
+	// Less 1 and unsigned, the time before the trace is the largest, and never the first.
+	first, last := uint64(into.counts.First-1), int64(into.counts.Last)
+	var taken, kept int
+	var submits, outside int64
+	for ; taken < len(found); taken++ {
+		n := &found[taken]
+		if uint64(n[slotTime]) > uint64(r.longest) || n[slotJob] == noNumber || uint64(n[slotCode]) >= uint64(len(r.types)) ||
+			n[slotTask] < r.leastTask || n[slotTask] > r.mostTask || n[slotCollectionType] > 1 || n[slotPriority] > math.MaxInt32 {
 			break
 		}
-		s.types = append(s.types, t)
+		time, t := n[slotTime]*r.unit, r.types[n[slotCode]]
+		if t == noType {
+			break
+		}
+		if uint64(time-r.from) >= uint64(r.span) {
+			outside++
+			continue
+		}
+		if n[slotCollectionType] == 1 {
+			into.counts.AllocRows++
+			continue
+		}
+		first, last = min(first, uint64(time-1)), max(last, time)
+		submit := oneIf(t == datatypes.Submit)
+		submits += submit
+		row := &rows[kept]
+		*row = Row{Time: datatypes.Micros(time), Job: datatypes.JobID(n[slotJob]), Task: n[slotTask], Type: t}
+		if r.priorities {
+			row.Priority = [2]int32{NoPriority, int32(n[slotPriority])}[submit&oneIf(n[slotPriority] != noNumber)]
+		}
+		kept += int(oneIf(r.only.has(t)))
+	}
+	into.rows = into.rows[:len(into.rows)+kept]
+	into.counts.Rows += int64(taken) - outside
+	into.counts.Submits += submits
+	into.counts.First, into.counts.Last = datatypes.Micros(first+1), datatypes.Micros(last)
+	return taken
+}
+
+func oneIf(condition bool) int64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// cutter reads the numbers of the first lines of data, which ends in "\n". It stops at a line that it cannot
+// vouch for, or when found is full, and returns how many it has read.
+type cutter func(data []byte, found []numbers) int
+
+// plainScanner joins a format's cutter to the rules.
+type plainScanner struct {
+	rules plainRules
+	cut   cutter
+	// found stays in the first-level cache.
+	found [128]numbers
+	// pace is how many rows are cut at once. It starts again from 1 when the rules refuse a row, so that
+	// no more rows are cut in vain than were taken.
+	pace int
+}
+
+func newScanner(rules plainRules, cut cutter) *plainScanner {
+	s := &plainScanner{rules: rules, cut: cut, pace: 1}
+	for i := range s.found {
+		s.found[i] = rules.blank
 	}
 	return s
 }
 
-// cellStarts holds the offset of each leading cell, and of the one after them.
-type cellStarts [16]uint8
-
-func (c *cellStarts) cell(place int) (start, digits uint8) {
-	start = c[place&15]
-	return start, c[(place+1)&15] - start - 1
-}
-
-// scan reads row, which ends in "\n", into r. It looks at bytes between the row's length and its capacity.
-func (s *plainScanner) scan(row []byte, r *Row) bool {
-	if cap(row) < lookahead || len(s.types) == 0 {
-		return false
-	}
-	head := (*[lookahead]byte)(row[:lookahead])
-	// Each bit of stops marks a byte that is no digit. The first few must be the delimiters. Finding
-	// them all at once spares the processor a mispredicted branch for each cell.
-	stops := nonDigits(head[0:]) | nonDigits(head[8:])<<8 | nonDigits(head[16:])<<16 | nonDigits(head[24:])<<24 |
-		nonDigits(head[32:])<<32 | nonDigits(head[40:])<<40 | nonDigits(head[48:])<<48 | 1<<63
-	var starts cellStarts
-	var stop int
-	var last, wrong byte = s.delimiter[0], 0
-	for n := 1; n <= s.leading; n++ {
-		wrong |= last ^ s.delimiter[0]
-		stop = bits.TrailingZeros64(stops) & 63
-		stops = stops&(stops-1) | 1<<63
-		starts[n&15], last = uint8(stop+1), head[stop]
-	}
-	if wrong != 0 || stop >= windowBytes {
-		return false
-	}
-	if s.trailing == 0 {
-		if last != '\n' && last != '\r' {
-			return false
+// scan takes the plain rows at the start of data, which ends in "\n", and says how far they reach.
+func (s *plainScanner) scan(data []byte, into *batch) (length, lines int) {
+	for length < len(data) {
+		pace := s.pace
+		cut := s.cut(data[length:], s.found[:pace])
+		if cut == 0 {
+			break
 		}
-	} else if last != s.delimiter[0] || bytes.Count(row[stop:], s.delimiter[:]) != s.trailing {
-		return false
-	}
-
-	timeAt, timeDigits := starts.cell(s.time)
-	jobAt, jobDigits := starts.cell(s.job)
-	codeAt, codeDigits := starts.cell(s.code)
-	taskAt, taskDigits := uint8(0), uint8(1)
-	if s.task >= 0 {
-		taskAt, taskDigits = starts.cell(s.task)
-	}
-	code := int(head[codeAt&63] - '0')
-	if (timeDigits-1)|(jobDigits-1)|(taskDigits-1) >= 16 || codeDigits != 1 || code >= len(s.types) {
-		return false
-	}
-	if s.collectionType >= 0 {
-		if at, digits := starts.cell(s.collectionType); digits != 1 || head[at&63] != '0' {
-			return false
+		taken := s.rules.take(s.found[:cut], into)
+		if taken > 0 {
+			length, lines = length+int(s.found[taken-1][slotEnd]), lines+taken
+		}
+		if s.pace = min(2*pace, len(s.found)); taken < cut {
+			s.pace = 1
+		}
+		if taken < pace {
+			break
 		}
 	}
-	r.Time, r.Type, r.Task = datatypes.Micros(number(head, timeAt, timeDigits)), s.types[code], NoTask
-	if s.only.has(r.Type) {
-		r.Job = datatypes.JobID(number(head, jobAt, jobDigits))
-		if s.task >= 0 {
-			r.Task = number(head, taskAt, taskDigits)
-		}
-	}
-	return true
-}
-
-// nonDigits returns a bit for each of the first eight bytes of data that is not a digit.
-func nonDigits(data []byte) uint64 {
-	word := binary.LittleEndian.Uint64(data) ^ 0x3030303030303030
-	// Adding 0x76 sets a byte's top bit from 10 on. Only a byte beyond ASCII carries, and that spoils just
-	// the bits after its own, where the row has been given up anyway. The product gathers the top bits.
-	return ((word | (word + 0x7676767676767676)) & 0x8080808080808080) * 0x0002040810204081 >> 56
-}
-
-// number reads 1 to 16 digits at head[at].
-func number(head *[lookahead]byte, at, digits uint8) int64 {
-	word := binary.LittleEndian.Uint64(head[at&63:])
-	if digits <= 8 {
-		return eightDigits(word << ((64 - 8*digits) & 63))
-	}
-	return eightDigits(word<<((128-8*digits)&63))*1e8 + eightDigits(binary.LittleEndian.Uint64(head[(at+digits-8)&63:]))
-}
-
-// eightDigits reads the digits in the bytes of word, the lowest byte first. A zero byte counts as "0".
-func eightDigits(word uint64) int64 {
-	word = (word & 0x0f0f0f0f0f0f0f0f) * (10<<8 + 1) >> 8
-	word = (word & 0x00ff00ff00ff00ff) * (100<<16 + 1) >> 16
-	return int64((word & 0x0000ffff0000ffff) * (10000<<32 + 1) >> 32)
+	return length, lines
 }
