@@ -50,11 +50,18 @@ func BenchmarkInflate(b *testing.B) {
 // chunkOf returns the first chunk of text, and a function that decodes it.
 func chunkOf(t testing.TB, text []byte) (*chunk, func()) {
 	c := &chunk{data: text[:bytes.LastIndexByte(text[:min(len(text), chunkBytes)], '\n')+1], line: 1}
-	l, _, err := sniff(c, "f", Options{})
+	f := &file{ctx: t.Context(), textFile: textFile{unpacker: new(unpacker)}}
+	l, _, err := f.open(bytes.NewReader(c.data))
 	testenv.Must(t, err)
 	d := newDecoder(Options{Only: TypesOf(0)})
+	d.use(l)
+	decode := d.decodeDelimited
+	if l.delimiter == 0 {
+		decode = d.decodeJSON
+	}
 	return c, func() {
-		if err := d.decode(c, l); err != nil || d.counts.Rows == 0 {
+		d.empty()
+		if err := decode(c); err != nil || d.counts.Rows == 0 {
 			t.Fatalf("%d rows, %v", d.counts.Rows, err)
 		}
 	}

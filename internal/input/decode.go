@@ -47,6 +47,20 @@ func newDecoder(o Options) *decoder {
 	return d
 }
 
+// wants reports whether [decoder.parse] looks at a column.
+func (d *decoder) wants(c column) bool {
+	switch c {
+	case colOther, colTaskName:
+		return false
+	case colPriority:
+		return d.whole != nil || (d.opts.Attributes && d.opts.Table == Tasks)
+	case colUser, colClass, colLogicalName:
+		return d.whole != nil || d.wantsAbout
+	default:
+		return d.whole != nil || c.inRow() || c == colRemark
+	}
+}
+
 // use readies the decoder for rows of the layout.
 func (d *decoder) use(l *layout) {
 	if d.layout != l {

@@ -26,7 +26,7 @@ func TestWhatNoOptionExcuses(t *testing.T) {
 		{"f", rowA + strings.Repeat("x", 2*maxRowBytes), "line 2: the row is longer than the limit"},
 		{"f", object + `{"x":` + strings.Repeat("[", maxJSONDepth), "line 2: the JSON nests deeper"},
 		{"f", rowA + strings.Repeat("x\n", maxRejects+1), "more than 1000000 bad rows"},
-		{"f", short + "a,b,c,d\n", "has no good row, which --rejects does not excuse; at line 2"},
+		{"f", short + "a,b,c,d\n", "has no good row, which `Rejects` does not excuse; at line 2"},
 		{"f", "PK\x03\x04...", "zip archive"},
 		{"f", "PAR1...", "Parquet"},
 		{"f", gzipped(strings.Repeat("\x00", 257) + "ustar\x0000"), "tar archive"},
@@ -46,7 +46,7 @@ func TestWhatNoOptionExcuses(t *testing.T) {
 		{"f", "start_time,end_time,collection_id,average_usage.cpus\n", "instance_usage"},
 		{"f", `{"time":1,"machine_id":2,"type":1}`, "machine_events"},
 		{"f", "5,6000000001,0\n", "has 3 columns at line 1, and no header"},
-		{"f", "time_ms,job_id,event_type\n1,2,0\n", "has no time column"},
+		{"f", "when,job_id,event_type\n1,2,0\n", "has no time column; its columns are when, job_id, event_type. Say which with `TaskColumns` time=COLUMN"},
 		{"f", "time,job_id,Job ID,event_type\n", "two columns that could be the job ID"},
 		{"f", "time,job_id,event_type\n1,2,0\n", "has no task index column"},
 		{"f", "5,3,6000000001,1,0,0,200,0,7,44,-1,x,y\n", "could be an export of the 2019 trace"},
@@ -122,7 +122,8 @@ func TestDamageIsNotBlamedOnARow(t *testing.T) {
 }
 
 func TestABrokenConnectionIsNotTheEndOfTheFile(t *testing.T) {
-	w := &worker{group: &group{}, decoder: newDecoder(Options{}), sink: func([]Row) {}}
+	w := &worker{group: &group{}, decoder: newDecoder(Options{})}
+	w.decoder.sink = func([]Row) {}
 	w.firstBad.Store(1)
 	stored := io.MultiReader(strings.NewReader(strings.Repeat(both, 100)), iotest.ErrReader(fmt.Errorf("get: %w", io.EOF)))
 	if _, err := w.readStream(t.Context(), 0, store.File{Name: "f"}, stored); fmt.Sprint(err) != "f could not be read: get: EOF" {

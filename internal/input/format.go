@@ -30,9 +30,10 @@ const headBytes = 8
 // file is an input that has been opened, and whose format is being looked for.
 type file struct {
 	store.File
-	ctx  context.Context
-	opts Options
-	told *settings
+	ctx   context.Context
+	opts  Options
+	told  *settings
+	wants func(c column) bool
 	// head holds the first stored bytes, and stored reads all of them from the start.
 	head   []byte
 	stored io.Reader

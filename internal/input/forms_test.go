@@ -27,7 +27,7 @@ const (
 	short = "time,job_id,task_index,event_type\n"
 )
 
-var bothRows = []Row{{5, 6000000001, 7, datatypes.Submit}, {9, 12, 3, datatypes.Finish}}
+var bothRows = []Row{{Time: 5, Job: 6000000001, Task: 7, Type: datatypes.Submit}, {Time: 9, Job: 12, Task: 3, Type: datatypes.Finish}}
 
 // read reads content on three goroutines, and returns its rows by time.
 func read(t testing.TB, name, content string, o Options) ([]Row, Report, error) {
@@ -140,8 +140,8 @@ func TestTheYearDecidesWhatACodeMeans(t *testing.T) {
 		{"time,job_id,event_type", 2019, "EVICT"},
 		{"time,job_id,type", 2011, "FINISH"},
 		{"time,job_id,type", 2019, "EVICT"},
-		{"time,job_id,type", 0, "pass --trace_year"},
-		{"time,collection_id,type", 2011, "--trace_year is 2011"},
+		{"time,job_id,type", 0, "set `TraceYear`"},
+		{"time,collection_id,type", 2011, "`TraceYear` is 2011"},
 	} {
 		rows, _, err := read(t, "f", tc.header+"\n1,2,4\n", Options{Table: Jobs, Year: tc.given, KeepGoing: true})
 		if got := fmt.Sprint(rows, err); !strings.Contains(got, tc.want) {

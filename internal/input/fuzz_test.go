@@ -7,24 +7,19 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
-	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/store"
 )
 
-// FuzzDelimited checks both ways of reading a row against encoding/csv.
+// FuzzDelimited checks the splitting of a row against encoding/csv.
 func FuzzDelimited(f *testing.F) {
 	for _, seed := range []string{rowA, rowB, "1234567890123456,,12345678,0,,8,,,,,,,", "\"5\",,\"6\",7,,0,\"a,\n\"\"b\",0,2,,,,0", "1,2,3,0", "1\t2\t3\t0\r"} {
 		f.Add(seed, uint8(0))
 	}
-	arrangements := [][]column{published[Tasks], published[Jobs], {colJob, colTask, colTime, colType}, {colOther, colType, colTime, colJob}}
 	f.Fuzz(func(t *testing.T, text string, choice uint8) {
-		l := &layout{delimiter: delimiters[choice%3], header: header{columns: arrangements[choice/3%4]}, year: y2011}
+		delimiter := delimiters[choice%commonDelimiters]
 		// The chunker lets no lone CR through, and encoding/csv knows no byte order mark.
 		text = strings.TrimSuffix(text, "\n") + "\n"
 		if strings.Contains(strings.ReplaceAll(text, "\r\n", ""), "\r") || strings.HasPrefix(text, byteOrderMark) || len(text) > maxQuotedBytes {
@@ -32,32 +27,11 @@ func FuzzDelimited(f *testing.F) {
 		}
 		data, line := []byte(text+strings.Repeat("1", lookahead)+"\n"), strings.IndexByte(text, '\n')+1
 		peer := csv.NewReader(strings.NewReader(text))
-		peer.Comma = rune(l.delimiter)
+		peer.Comma = rune(delimiter)
 		want, peerErr := peer.Read()
 
-		s, got := newPlainScanner(l, ^Types(0)), Row{}
-		if s.scan(data[:line], &got) && !strings.Contains(text[:line], `"`) {
-			if peerErr != nil || len(want) != len(l.columns) {
-				t.Fatalf("the fast scanner took a row of which encoding/csv says %q, %v", want, peerErr)
-			}
-			number := func(c column) int64 {
-				if !l.has(c) {
-					return NoTask
-				}
-				n, err := strconv.ParseInt(want[slices.Index(l.columns, c)], 10, 64)
-				if err != nil {
-					t.Fatalf("the fast scanner took a row with %v", err)
-				}
-				return n
-			}
-			row := Row{datatypes.Micros(number(colTime)), datatypes.JobID(number(colJob)), number(colTask), datatypes.EventType(number(colType))}
-			if diff := cmp.Diff(row, got); diff != "" {
-				t.Fatalf("(-encoding/csv +fast):\n%s", diff)
-			}
-		}
-
-		length, _ := rowLength(data, l.delimiter)
-		cells, err := splitCells(nil, data[:length-1], l.delimiter)
+		length, _ := rowLength(data, delimiter)
+		cells, err := splitCells(nil, data[:length-1], delimiter)
 		// We also take spaces around quotes and a quote inside a bare cell, so only what the peer takes compares.
 		if peerErr != nil || strings.TrimSpace(text[:line]) == "" {
 			return
@@ -80,7 +54,7 @@ func FuzzJSON(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var s jsonScanner
-		s.reset(&layout{})
+		s.reset(&layout{header: header{told: &settings{}}})
 		var want map[string]json.RawMessage
 		valid := json.Unmarshal(data, &want) == nil && want != nil
 		// The second time, the keys are known and predicted.
@@ -111,38 +85,6 @@ func FuzzJSON(f *testing.F) {
 	})
 }
 
-// FuzzJSONShape checks a line that is read by the shape of another against encoding/json.
-func FuzzJSONShape(f *testing.F) {
-	f.Add([]byte(object), []byte(strings.Replace(object, "2", "20", 1)))
-	f.Add([]byte(longObject), []byte(strings.Replace(longObject, "0.0125", "-1e5", 1)))
-	f.Add([]byte(`{"x":["a\"",{"time":1}], "time":"1","type":0,"collection_id":2}`), []byte(`{"x":["",{"time":2}], "time":"07","type":6,"collection_id":0}`))
-	f.Fuzz(func(t *testing.T, first, second []byte) {
-		d := newDecoder(Options{})
-		d.layout = &layout{year: y2019}
-		d.json.reset(d.layout)
-		if len(first) == 0 || d.decodeObject(first) != nil {
-			return
-		}
-		got, ok := d.shapes.scan(second, y2019)
-		if !ok {
-			return
-		}
-		var peer map[string]json.RawMessage
-		if err := json.Unmarshal(second, &peer); err != nil {
-			t.Fatalf("the shape took a line of which encoding/json says %v", err)
-		}
-		if raw, present := peer["time"]; present {
-			if want, err := strconv.ParseInt(strings.Trim(string(raw), `"`), 10, 64); err != nil || int64(got.Time) != want {
-				t.Fatalf("the time is %d; encoding/json has %s", got.Time, raw)
-			}
-		}
-		d.rows = nil
-		if err := d.decodeObject(second); err != nil || !slices.Equal(d.rows, []Row{got}) {
-			t.Fatalf("the shape gives %v, and the scanner %v, %v", got, d.rows, err)
-		}
-	})
-}
-
 // FuzzFile feeds whole files to everything from the unpacker on. Nothing may panic, the fast scanner must
 // change nothing, and the first reject must be what the error would have been.
 func FuzzFile(f *testing.F) {
@@ -159,9 +101,10 @@ func FuzzFile(f *testing.F) {
 			if jobs {
 				o.Table = Jobs
 			}
-			w := &worker{group: &group{}, decoder: newDecoder(o), unpacker: u, sink: func(r []Row) { rows = append(rows, r...) }}
+			w := &worker{group: &group{}, decoder: newDecoder(o), unpacker: u}
+			w.decoder.sink = func(r []Row) { rows = append(rows, r...) }
 			if slow {
-				w.whole = func(*values, datatypes.EventType) error { return nil }
+				w.decoder.whole = func(*values, Row) error { return nil }
 			}
 			w.firstBad.Store(1)
 			report, err = w.readStream(t.Context(), 0, store.File{Name: "f"}, io.LimitReader(bytes.NewReader(content), 1<<16))

@@ -79,7 +79,7 @@ func (f *file) jsonLayout(h header) (*layout, error) {
 
 // jsonHeader gathers the objects' keys. A told path is a column if an object has it, or on trust.
 func (f *file) jsonHeader(objects [][]byte, trust bool) header {
-	const mostKeys = 100
+	const mostObjects, mostKeys = 20, 100
 	var titles, nested []string
 	seen := map[string]bool{}
 	for _, path := range append(f.told.places[:], f.told.otherJob) {
@@ -88,7 +88,7 @@ func (f *file) jsonHeader(objects [][]byte, trust bool) header {
 			titles = append(titles, path)
 		}
 	}
-	for _, object := range objects {
+	for _, object := range objects[:min(len(objects), mostObjects)] {
 		for key, value := range members(object) {
 			title, name := string(key), cell.Name(string(key))
 			if _, known := meaningOf(title, name, f.opts.Table); !seen[name] && !slices.Contains(titles, title) && (known || len(titles) < mostKeys) {

@@ -23,6 +23,8 @@ type layout struct {
 	types      *typeMap
 	allSubmits bool
 	clock      clock
+	// wants lets a format leave out the columns that this run does not look at.
+	wants func(c column) bool
 
 	// These are for delimited text.
 	dialect
@@ -43,7 +45,7 @@ func (f *file) newLayout(form string, h header) (*layout, error) {
 	if err := h.check(f.Name, f.opts); err != nil {
 		return nil, err
 	}
-	l := &layout{form: form, header: h, types: f.told.types, allSubmits: f.told.allSubmits}
+	l := &layout{form: form, header: h, wants: f.wants, types: f.told.types, allSubmits: f.told.allSubmits}
 	l.Named, l.Joined = h.namedJobs, h.joined || f.told.bothTold
 	l.ownLog = f.told.tellsAny() || l.Named || l.types != nil
 	var err error
@@ -79,9 +81,6 @@ func (l *layout) complete(v *values) {
 		}
 	}
 }
-
-// wants reports whether a column can matter to the rows, short of whole events.
-func (l *layout) wants(c column) bool { return c.inRow() || c == colRemark }
 
 // bareNumbers reports whether a time, a job and a task of bare digits are just that number, and nothing
 // but the row's own cells goes into it.

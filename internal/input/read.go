@@ -111,7 +111,7 @@ func (w *worker) readFile(ctx context.Context, index int64, f store.File) (Repor
 }
 
 func (w *worker) readStream(ctx context.Context, index int64, name store.File, stored io.Reader) (Report, error) {
-	f := &file{File: name, ctx: ctx, opts: w.decoder.opts}
+	f := &file{File: name, ctx: ctx, opts: w.decoder.opts, wants: w.decoder.wants}
 	f.unpacker, f.chunker.carry = &w.unpacker, w.carry[:0]
 	defer f.close()
 	r := &reading{file: f, budget: &w.rejects}

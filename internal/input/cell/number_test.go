@@ -13,6 +13,7 @@ func TestWhole(t *testing.T) {
 	for text, want := range map[string]int64{
 		"0": 0, "007": 7, "+5": 5, "123.0": 123, "123,00": 123, "123.": 123, "0.000": 0, "6251812952.000": 6251812952,
 		"6.251812952E+09": 6251812952, "6.251812952000000000e+09": 6251812952, "4.000000000000000000e+00": 4,
+		"1.0E9": 1e9, "6.25181E9": 6251810000, "1e9": 1e9, "1.001e+9": 1001e6, "1e+09": 1e9, "1e+05": 1e5, "1.942e+10": 1942e7,
 		"9223372036854775807": math.MaxInt64, "9007199254740993.0": 1<<53 + 1,
 	} {
 		if got, err := Whole(text); err != nil || got != want {
@@ -22,7 +23,8 @@ func TestWhole(t *testing.T) {
 	for text, want := range map[string]error{
 		"": ErrNotWhole, "x": ErrNotWhole, "1.5": ErrNotWhole, "1e-3": ErrNotWhole, "1 2": ErrNotWhole, "0x10": ErrNotWhole,
 		"6,251,812,952": ErrGrouped, "6 251": ErrGrouped, "1.000": ErrAmbiguous, "12,345": ErrAmbiguous, "-1": ErrNegative,
-		"6.25181E+09": ErrRounded, "6,25E+09": ErrRounded, "1e9": ErrRounded, "1.2345678901234567e+16": ErrRounded,
+		"6.25181E+09": ErrRounded, "6,25E+09": ErrRounded, "1E+09": ErrRounded, "1.00e+09": ErrRounded, "6.25181e+09": ErrRounded, "6.2518e+09": ErrRounded,
+		"6.25181e+11": ErrRounded, "6.251813e+09": ErrRounded, "1.2345678901234567e+16": ErrRounded,
 		"9223372036854775808": ErrTooLarge, "18446744073709551616": ErrTooLarge,
 	} {
 		if got, err := Whole([]byte(text)); !errors.Is(err, want) {
