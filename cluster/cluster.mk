@@ -1,11 +1,15 @@
 # The targets that need Java or a stand-in server. docs/runners.md explains them.
-.PHONY: flink-up flink-down test-flink test-dataflow test-recovery
+.PHONY: flink-up flink-down test-flink test-dataflow test-recovery test-api
 
 flink-up:
 	@cluster/flink.sh up
 
 flink-down:
 	@cluster/flink.sh down
+
+# The exported names, against the release's.
+test-api:
+	@.ci/apidiff
 
 # RUN picks tests by name. The trap ends the tests' cluster however they end.
 test-flink test-dataflow test-recovery: test-%:

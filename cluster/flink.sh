@@ -13,70 +13,28 @@ set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
 jars=$FLINK_JARS/$(cat "$here/pom.xml" "$here/Patch.java" | cksum | cut -d' ' -f1)
-java=${JAVA_HOME:+$JAVA_HOME/bin/}java
+service=flink state=$FLINK_STATE
+# shellcheck source=java.sh
+source "$here/java.sh"
 taskmanagers=(taskmanager1 taskmanager2)
 slots_each=2
 
-die() {
-  echo "flink: $*" >&2
-  exit 1
+patch_beam() {
+  "$java" -cp "$1/lib/*" "$here/Patch.java" "$1/patched" || die "$here/Patch.java did not run. It needs a JDK, not only a JRE."
 }
 
-need() { command -v "$1" >/dev/null || die "$1 is not installed. $2"; }
-
-need_java() {
-  "$java" -version >/dev/null 2>&1 ||
-    die "Java is not installed. The cluster needs a JDK, 17 or 21 (Debian: apt install default-jdk-headless)."
-}
-
-fetch() {
-  need_java
-  [[ -d $jars ]] && return
-  need mvn "It fetches Flink and Beam's job server (Debian: apt install maven)."
-  echo "Fetching Flink and Beam's job server (210 MB, once) into $jars"
-  mkdir -p "$FLINK_JARS"
-  partial=$(mktemp -d "$FLINK_JARS/partial.XXXXXX")
-  trap 'rm -rf "$partial"' EXIT
-  mvn -B -q -f "$here/pom.xml" org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies \
-    -DincludeScope=runtime -DoutputDirectory="$partial/lib" || die "Maven could not fetch the jars."
-  "$java" -cp "$partial/lib/*" "$here/Patch.java" "$partial/patched" ||
-    die "$here/Patch.java did not run. It needs a JDK, not only a JRE."
-  [[ -d $jars ]] || mv "$partial" "$jars"
-}
-
-# running NAME: the process in NAME.pid is alive and is still ours, since IDs are reused.
-running() {
-  [[ -f $FLINK_STATE/$1.pid ]] &&
-    [[ $(ps -ww -o args= -p "$(<"$FLINK_STATE/$1.pid")" 2>/dev/null) == *"-Djobstages.process=$FLINK_STATE/$1 "* ]]
-}
-
-listening() { (exec 3<>"/dev/tcp/127.0.0.1/$1") 2>/dev/null; }
-
-# need_port OWNER VARIABLE
-need_port() {
-  if ! running "$1" && listening "${!2}"; then
-    die "port ${!2} is taken. Free it, or name another in $2."
-  fi
-}
+fetch() { fetch_jars "$here/pom.xml" "$jars" "Flink and Beam's job server (210 MB)" patch_beam; }
 
 # start NAME HEAP CLASS ARGS...
 start() {
   local name=$1 heap=$2 opens=() package
   shift 2
-  running "$name" && return
   for package in lang lang.reflect io net nio text time util util.concurrent util.concurrent.atomic util.concurrent.locks; do
     opens+=("--add-opens=java.base/java.$package=ALL-UNNAMED")
   done
-  set -m # a process group of its own: Ctrl-C here spares it, and "down" reaches its workers
   # NO_GCE_CHECK keeps the Google libraries inside Beam from looking for a cloud metadata server.
-  (cd "$FLINK_STATE" && NO_GCE_CHECK=true exec nohup "$java" "-Djobstages.process=$FLINK_STATE/$name" \
-    "-Xmx$heap" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData "${opens[@]}" \
-    -Djava.net.preferIPv4Stack=true "-Djava.io.tmpdir=$FLINK_STATE/flink-tmp" \
-    -Dorg.slf4j.simpleLogger.showDateTime=true -Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS \
-    -cp "$jars/patched:$jars/lib/*" "$@") </dev/null >>"$FLINK_STATE/$name.log" 2>&1 &
-  echo $! >"$FLINK_STATE/$name.pid"
-  disown
-  set +m
+  NO_GCE_CHECK=true start_java "$name" "-Xmx$heap" "${opens[@]}" "-Djava.io.tmpdir=$FLINK_STATE/flink-tmp" \
+    -cp "$jars/patched:$jars/lib/*" "$@"
 }
 
 configure() {
@@ -95,6 +53,10 @@ classloader.resolve-order: parent-first
 cluster.registration.error-delay: 500
 heartbeat.interval: 1s
 slot.request.timeout: 60s
+# Flink's 10 s are too few for four JVMs that start together on a busy machine.
+pekko.startup-timeout: 120s
+pekko.ask.timeout: 60s
+pekko.lookup.timeout: 60s
 # Beam has no option for incremental checkpoints, nor for a batch job's restarts.
 execution.checkpointing.incremental: true
 restart-strategy.type: exponential-delay
@@ -127,7 +89,6 @@ up() {
   local name
   need_java
   need curl "It tells when the cluster is ready."
-  need ps "It tells which processes are the cluster's (Debian: apt install procps)."
   need_port jobmanager FLINK_REST_PORT
   need_port jobmanager FLINK_RPC_PORT
   need_port jobserver BEAM_JOB_PORT
@@ -158,12 +119,7 @@ up() {
 down() {
   local name ended=0
   for name in jobserver jobmanager "${taskmanagers[@]}"; do
-    if running "$name"; then
-      kill -KILL -- "-$(<"$FLINK_STATE/$name.pid")"
-      ended=$((ended + 1))
-      while running "$name"; do sleep 0.1; done
-    fi
-    rm -f "$FLINK_STATE/$name.pid"
+    if end_java KILL "$name"; then ended=$((ended + 1)); fi
   done
   rm -rf "${FLINK_STATE:?}/flink-tmp"
   echo "Ended $ended processes."

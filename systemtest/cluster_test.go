@@ -70,7 +70,12 @@ func upCluster(t *testing.T) *cluster {
 // Its job is cancelled when the test ends.
 func (c *cluster) start(t *testing.T, args ...string) *process {
 	t.Helper()
-	p := start(t, append(args, "--runner", "flink", "--endpoint", c.endpoint, "--flink_master", string(c.rest))...)
+	return c.startProgram(t, binary(t), args...)
+}
+
+func (c *cluster) startProgram(t *testing.T, program string, args ...string) *process {
+	t.Helper()
+	p := startCommand(t, program, append(args, "--runner", "flink", "--endpoint", c.endpoint, "--flink_master", string(c.rest))...)
 	c.own(t, p)
 	return p
 }

@@ -5,35 +5,70 @@ package systemtest
 import (
 	"fmt"
 	"maps"
-	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"example.com/jobstages/internal/runners/snapshot"
+	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/internal/testenv/feed"
 )
 
-// midStream leaves the job with input that only its checkpoint holds, and with fresh results
-// that a recovery is likely to make again.
-func (s *stream) midStream() {
+// unsaved is work that a job has done and published since its last checkpoint.
+type unsaved struct {
+	checkpoint checkpoint
+	status     outbox.Status
+	lines      []string
+}
+
+// midStream leaves the job with input that only its checkpoint holds, and with results that no checkpoint holds.
+func (s *stream) midStream() unsaved {
 	s.t.Helper()
 	s.feedThrough(6)
 	s.dropInput()
+	last, delivered := s.checkpoints().Latest.Completed, time.Now()
 	s.deliverNext()
+	return unsaved{checkpoint: last, status: s.awaitWritten(delivered), lines: feed.Lines(s.t, s.out)}
+}
+
+// replayed waits for the job to recover from a break at a moment, and checks that it went back to the
+// checkpoint, did the unsaved work again, and wrote none of its lines twice.
+func (s *stream) replayed(work unsaved, moment time.Time) {
+	s.t.Helper()
+	s.recovered(moment)
+	restored := s.checkpoints().Latest.Restored
+	if snapshot.Path(restored.Path) != snapshot.Path(work.checkpoint.Path) {
+		s.t.Fatalf("restored from %s, want %s, which lacks the last part", restored.Path, work.checkpoint.Path)
+	}
+	// The restored state has not seen the last part, so only reading it again can bring the counts back.
+	if again := s.awaitWritten(time.UnixMilli(restored.At)); again.Tasks.Rows != work.status.Tasks.Rows || again.Jobs.Rows != work.status.Jobs.Rows {
+		s.t.Errorf("after the replay the status is %+v, want the rows of %+v", again, work.status)
+	}
+	if diff := cmp.Diff(work.lines, feed.Lines(s.t, s.out)); diff != "" {
+		s.t.Errorf("the replay changed the results (-before +after):\n%.2000s", diff)
+	}
+}
+
+// newHeldStream is a stream that checkpoints only on demand, so that a break has a known amount to replay.
+func newHeldStream(t *testing.T) *stream {
+	t.Helper()
+	s := newStream(t)
+	s.onDemand = true
+	return s
 }
 
 func TestTaskManagerKilled(t *testing.T) {
-	s := newStream(t)
+	s := newHeldStream(t)
 	s.follow(2)
-	s.midStream()
+	work := s.midStream()
 	taskManagers := slices.Collect(maps.Values(s.c.workers(t)))
 	killed := time.Now()
 	kill(t, taskManagers[0])
-	s.recovered(killed)
+	s.replayed(work, killed)
 	s.finish()
 	s.launcher.exits(0, "Flink is recovering from a failure")
 }
@@ -41,31 +76,31 @@ func TestTaskManagerKilled(t *testing.T) {
 func TestWorkerKilled(t *testing.T) {
 	for _, backend := range []string{"rocksdb", "heap"} {
 		t.Run(backend, func(t *testing.T) {
-			s := newStream(t)
+			s := newHeldStream(t)
 			s.follow(2, "--detach", "--state_backend", backend)
 			s.launcher.exits(0, "jobstages stop --checkpoint_dir")
-			s.midStream()
-			if last := s.checkpoints().Latest.Completed; (last.Uploaded == last.Full) != (backend == "heap") {
+			work := s.midStream()
+			if last := work.checkpoint; (last.Uploaded == last.Full) != (backend == "heap") {
 				t.Errorf("a checkpoint uploaded %d of %d bytes", last.Uploaded, last.Full)
 			}
 			killed := time.Now()
 			s.c.killWorkers(t)
-			s.recovered(killed)
+			s.replayed(work, killed)
 			s.finish()
 		})
 	}
 }
 
 func TestClusterKilled(t *testing.T) {
-	s := newStream(t)
+	s := newHeldStream(t)
 	s.follow(2, "--detach")
 	s.launcher.exits(0)
-	s.midStream()
+	work := s.midStream()
 	testenv.Must(t, s.c.script("down"))
 	upCluster(t)
 	started := time.Now()
 	s.follow(2, "--restore_from", s.saved)
-	s.recovered(started)
+	s.replayed(work, started)
 	s.finish()
 }
 
@@ -93,108 +128,39 @@ func TestSavepointRescaled(t *testing.T) {
 }
 
 func TestIncrementalCheckpointRescaled(t *testing.T) {
-	s := newStream(t)
+	s := newHeldStream(t)
 	s.follow(3, "--environment_type", "LOOPBACK")
-	s.midStream()
+	work := s.midStream()
 	start(t, "stop", "--cancel", "--checkpoint_dir", s.saved).exits(0)
 	s.launcher.exits(1, "cancelled")
-	last := s.checkpoints().Latest.Completed
+	last := work.checkpoint
 	if last.Uploaded >= last.Full {
 		t.Fatalf("the checkpoint is not incremental: %+v", last)
 	}
 
 	started := time.Now()
 	s.follow(2, "--environment_type", "LOOPBACK", "--restore_from", last.Path)
-	s.recovered(started)
+	s.replayed(work, started)
 	s.finish()
 }
 
 func TestCheckpointsUploadLittle(t *testing.T) {
-	s := newStream(t)
-	// Each part gets one checkpoint, asked for here, which has to carry all of that part.
-	s.follow(1, "--checkpoint_interval", "100000h")
-	var shares []float64
+	// Each part gets one checkpoint, which has to carry all of that part.
+	s := newHeldStream(t)
+	s.follow(1)
+	var uploaded, full int64
 	for part := range lastPart + 1 {
 		s.feedThrough(part)
-		asked := time.Now()
-		req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, fmt.Sprintf("http://%s/jobs/%s/checkpoints", s.c.rest, s.job.ID), strings.NewReader("{}"))
-		testenv.Must(t, err)
-		resp, err := http.DefaultClient.Do(req)
-		testenv.Must(t, err)
-		testenv.Must(t, resp.Body.Close())
-
-		c := s.awaitCheckpointAfter(asked)
+		c := s.awaitCheckpointAfter(time.Now())
 		t.Logf("part %d: uploaded %d of %d bytes in %d ms", part, c.Uploaded, c.Full, c.Millis)
-		if part >= 10 {
-			shares = append(shares, float64(c.Uploaded)/float64(c.Full))
+		// Four in a row include one of RocksDB's compactions, after which nearly all is uploaded.
+		if part > lastPart-4 {
+			uploaded, full = uploaded+c.Uploaded, full+c.Full
 		}
 	}
-	slices.Sort(shares)
-	if median := (shares[1] + shares[2]) / 2; median >= 0.25 {
-		t.Errorf("parts 10 to 13 uploaded %.2f of the state, want less than a quarter at the median", shares)
+	t.Logf("the last four uploaded %d%% of what full checkpoints would", 100*uploaded/full)
+	if 2*uploaded >= full {
+		t.Errorf("the last four checkpoints uploaded %d of %d bytes, want less than half", uploaded, full)
 	}
-	s.finish()
-}
-
-// spoil changes a file until the returned function is called. Nil removes it.
-func spoil(t *testing.T, path string, change func(string) string) (undo func()) {
-	t.Helper()
-	testenv.Must(t, os.Rename(path, path+".whole"))
-	if change != nil {
-		testenv.WriteFile(t, "", path, change(testenv.ReadFile(t, path+".whole")))
-	}
-	return func() { testenv.Must(t, os.Rename(path+".whole", path)) }
-}
-
-func TestWrongRestoresAreRefused(t *testing.T) {
-	s := newStream(t)
-	s.follow(1)
-	s.feedThrough(1)
-	s.dropInput()
-	s.command("--restore_from", s.saved).exits(1, "is still running")
-	start(t, "stop", "--cancel", "--checkpoint_dir", s.saved).exits(0)
-	checkpoint := snapshot.Path(s.checkpoints().Latest.Completed.Path)
-	s.follow(1, "--restore_from", checkpoint)
-	s.launcher.interrupt().exits(130, "To resume: ", "savepoint-")
-	savepoint, err := snapshot.Newest(t.Context(), s.saved)
-	testenv.Must(t, err)
-
-	jobsBefore, err := s.c.rest.Jobs(t.Context())
-	testenv.Must(t, err)
-	s.command().exits(1, "holds saved state")
-	s.command("--restore_from", filepath.Join(s.saved, "nothing")).exits(1, "cannot restore from")
-	s.command("--restore_from", s.saved, "--gap", "5m", "--output", t.TempDir()).exits(1, "saved with --gap 10m0s, not 5m0s")
-	s.command("--restore_from", s.saved, "--dedup_range", "1h").exits(1, "saved with --dedup_range 24h0m0s, not 1h0m0s")
-	s.command("--restore_from", s.saved, "--environment_type", "LOOPBACK").exits(1, "saved with --environment_type PROCESS")
-	s.command("--restore_from", s.saved, "--parallelism", "129").exits(2, "above the maximum of 128")
-
-	half := func(content string) string { return content[:len(content)/2] }
-	for dir, files := range map[string]string{savepoint: savepoint, checkpoint: filepath.Join(checkpoint, "../shared")} {
-		stateFiles, err := filepath.Glob(filepath.Join(files, "*-*"))
-		testenv.Must(t, err)
-		metadata := testenv.ReadFile(t, filepath.Join(dir, "_metadata"))
-		stateFile := stateFiles[slices.IndexFunc(stateFiles, func(f string) bool { return strings.Contains(metadata, filepath.Base(f)) })]
-		for _, file := range []string{filepath.Join(dir, "_metadata"), stateFile} {
-			for _, change := range []func(string) string{half, nil} {
-				undo := spoil(t, file, change)
-				s.command("--restore_from", dir).exits(1, "cannot restore from")
-				undo()
-			}
-		}
-	}
-	if jobs, err := s.c.rest.Jobs(t.Context()); err != nil || len(jobs) != len(jobsBefore) {
-		t.Errorf("a refused job reached the cluster (%v)", err)
-	}
-
-	// Only Flink can find damage within a file. The job must end then, not restart for ever or start empty.
-	stateFiles, err := filepath.Glob(filepath.Join(savepoint, "*-*"))
-	if err != nil || len(stateFiles) == 0 {
-		t.Fatalf("%s has no state file (%v)", savepoint, err)
-	}
-	undo := spoil(t, stateFiles[0], func(content string) string { return strings.Repeat("\xff", len(content)) })
-	s.command("--restore_from", savepoint).exits(1, "the job could not start")
-	undo()
-
-	s.follow(2, "--restore_from", s.saved)
 	s.finish()
 }

@@ -4,6 +4,7 @@ package systemtest
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -30,13 +31,15 @@ type stream struct {
 	launcher            *process
 	job                 flink.Job
 	lastRemoved, copies int
+	program             string // the build of jobstages that starts the job
+	onDemand            bool   // the job takes a checkpoint only when the test asks for one
 }
 
 func newStream(t *testing.T) *stream {
 	t.Helper()
 	testenv.Shared(t, "trace-2011")
 	dir := t.TempDir()
-	s := &stream{t: t, c: upCluster(t), in: filepath.Join(dir, "in"), out: filepath.Join(dir, "out"), saved: filepath.Join(dir, "saved state")}
+	s := &stream{t: t, c: upCluster(t), program: binary(t), in: filepath.Join(dir, "in"), out: filepath.Join(dir, "out"), saved: filepath.Join(dir, "saved state")}
 	for _, table := range feed.Tables {
 		testenv.Must(t, os.MkdirAll(filepath.Join(s.in, table), 0o700))
 	}
@@ -46,8 +49,12 @@ func newStream(t *testing.T) *stream {
 // command starts follow on the stream's folders. Later flags replace earlier ones.
 func (s *stream) command(args ...string) *process {
 	s.t.Helper()
-	return s.c.start(s.t, append([]string{"follow", "--trace", s.in, "--output", s.out, "--settle", "100ms",
-		"--checkpoint_dir", s.saved, "--checkpoint_interval", "2s", "--environment_type", "PROCESS"}, args...)...)
+	interval := "2s"
+	if s.onDemand {
+		interval = "100000h"
+	}
+	return s.c.startProgram(s.t, s.program, append([]string{"follow", "--trace", s.in, "--output", s.out, "--settle", "100ms",
+		"--checkpoint_dir", s.saved, "--checkpoint_interval", interval, "--environment_type", "PROCESS"}, args...)...)
 }
 
 // adopt takes p's job for the stream's, once it is at work with this parallelism.
@@ -116,6 +123,17 @@ func (s *stream) awaitRead() {
 	})
 }
 
+// awaitWritten returns the status, written after a moment, that has all files read and all their results out.
+func (s *stream) awaitWritten(moment time.Time) (now outbox.Status) {
+	s.t.Helper()
+	await(s.t, "all results to be written", func() bool {
+		s.alive()
+		now = s.status()
+		return now.Updated.After(moment) && now.Tasks.Files+now.Jobs.Files >= s.files && now.Written == now.Watermark
+	})
+	return now
+}
+
 func (s *stream) feedThrough(part int) {
 	s.t.Helper()
 	for s.next <= part {
@@ -148,6 +166,14 @@ func (s *stream) checkpoints() checkpoints { return ask[checkpoints](s.t, s.job,
 
 func (s *stream) awaitCheckpointAfter(moment time.Time) (latest checkpoint) {
 	s.t.Helper()
+	if s.onDemand {
+		url := fmt.Sprintf("http://%s/jobs/%s/checkpoints", s.c.rest, s.job.ID)
+		req, err := http.NewRequestWithContext(s.t.Context(), http.MethodPost, url, strings.NewReader("{}"))
+		testenv.Must(s.t, err)
+		resp, err := http.DefaultClient.Do(req)
+		testenv.Must(s.t, err)
+		testenv.Must(s.t, resp.Body.Close())
+	}
 	await(s.t, "a checkpoint", func() bool {
 		s.alive()
 		latest = s.checkpoints().Latest.Completed
@@ -160,12 +186,10 @@ func (s *stream) awaitCheckpointAfter(moment time.Time) (latest checkpoint) {
 // From then on, only restored state can give the right answer.
 func (s *stream) dropInput() {
 	s.t.Helper()
-	s.awaitRead()
-	for before, now := -1, 0; now != before; {
-		before = len(feed.Lines(s.t, s.out))
-		s.awaitCheckpointAfter(time.Now())
-		now = len(feed.Lines(s.t, s.out))
-	}
+	s.awaitWritten(time.Time{})
+	// The second has little to add, if checkpoints are incremental.
+	s.awaitCheckpointAfter(time.Now())
+	s.awaitCheckpointAfter(time.Now())
 	files, err := filepath.Glob(filepath.Join(s.in, "*", "part-*"))
 	testenv.Must(s.t, err)
 	for _, file := range files {
@@ -193,9 +217,19 @@ func (s *stream) finish() {
 	await(s.t, "the final flush", func() bool { return s.status().Finished })
 
 	if strings.Contains(s.launcher.stderr.String(), "The job is running.") {
-		await(s.t, "the end of time", func() bool { flushed, _ := s.job.Flushed(s.t.Context()); return flushed })
-		start(s.t, "stop", "--checkpoint_dir", s.saved).exits(0, "no state to resume from")
+		if line := start(s.t, "stop", "--checkpoint_dir", s.saved).exits(0, "no state to resume from").stdout.String(); line != "" {
+			s.t.Errorf("after the final flush, stop printed %s", line)
+		}
 	}
+	s.checkAnswer()
+	if end := s.status(); end.Repeats == 0 {
+		s.t.Error("no row was known as a repeat")
+	}
+}
+
+// checkAnswer waits for the job's end, and compares its results with the batch job's for the whole trace.
+func (s *stream) checkAnswer() {
+	s.t.Helper()
 	s.launcher.exits(0)
 	if got := status(s.t, s.job).State; got != flink.Finished {
 		s.t.Errorf("Flink has the job as %q", got)
@@ -204,7 +238,7 @@ func (s *stream) finish() {
 	if diff := cmp.Diff(strings.Fields(want), strings.Fields(feed.Largest(s.t, feed.Lines(s.t, s.out)))); diff != "" {
 		s.t.Errorf("largest counts (-want +got):\n%.2000s", diff)
 	}
-	if end := s.status(); end.Late > 0 || end.Repeats == 0 {
-		s.t.Errorf("%d rows were too late and %d repeats, want none and some", end.Late, end.Repeats)
+	if end := s.status(); end.Late > 0 || !end.Finished {
+		s.t.Errorf("%d rows were too late, and finished is %v", end.Late, end.Finished)
 	}
 }
