@@ -10,7 +10,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -22,7 +21,7 @@ const peekBytes = 512
 // unpacker turns a file's stored bytes into UTF-8 text. It keeps its buffers from file to file.
 type unpacker struct {
 	buffers [maxLayers + 1]*bufio.Reader
-	gzips   [maxLayers]gzip.Reader
+	gzips   [maxLayers]gzipMembers
 	zstds   [maxLayers]*zstd.Decoder
 }
 
@@ -68,7 +67,7 @@ func (u *unpacker) open(name string, stored io.Reader) (text, error) {
 func (u *unpacker) decompress(compression string, layer int, r *bufio.Reader) (io.Reader, error) {
 	switch compression {
 	case "gzip":
-		return &u.gzips[layer], u.gzips[layer].Reset(r)
+		return &u.gzips[layer], u.gzips[layer].reset(r)
 	case "zstd":
 		if u.zstds[layer] == nil {
 			// With a concurrency of 1 the decoder starts no goroutine, so it needs no Close.
@@ -78,9 +77,9 @@ func (u *unpacker) decompress(compression string, layer int, r *bufio.Reader) (i
 			}
 			u.zstds[layer] = z
 		}
-		return u.zstds[layer], u.zstds[layer].Reset(r)
+		return &padded{decoder: u.zstds[layer], stored: r}, u.zstds[layer].Reset(r)
 	}
-	return bzip2.NewReader(r), nil
+	return &padded{decoder: bzip2.NewReader(r), stored: r}, nil
 }
 
 // explain words an error from reading t as the rest of a sentence that starts with the file's name.
