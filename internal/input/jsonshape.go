@@ -1,16 +1,15 @@
 package input
 
 import (
-	"bytes"
-	"encoding/binary"
 	"math/bits"
 	"slices"
 )
 
 // The limits keep input of ever new shapes cheap.
 const (
-	mostSteps   = 4096
-	mostChoices = 16
+	mostSteps    = 4096
+	mostChoices  = 16
+	longestShape = 8 << 10
 	// After freeLessons, only one line in lessonInterval that fits no shape is learnt.
 	freeLessons, lessonInterval = 200, 100
 )
@@ -26,22 +25,28 @@ type jsonShapes struct {
 	steps, misses int
 }
 
-// shapePiece is the text since the previous value, and what follows it.
+// pieceBytes is the most text in a piece.
+const pieceBytes = 32
+
+// shapePiece is text between values, and what follows it. The quotes around a string belong to the text.
 type shapePiece struct {
-	text string
-	then valueKind
-	// slot is where a [wantedDigits] or a [wantedNumber] goes.
+	// text is filled up with zeros, and mask covers the rest of it.
+	text, mask [pieceBytes / 8]uint64
+	length     uint8
+	then       sequel
+	// slot is where a [wantedString] or a [wantedNumber] goes.
 	slot slot
 }
 
-type valueKind uint8
+type sequel uint8
 
 const (
-	anyString valueKind = iota
+	anyString sequel = iota
 	anyNumber
-	wantedDigits // between quotes, which are part of the text around them
+	wantedString
 	wantedNumber
-	lineEnd // which the text has held already
+	moreText
+	nextLine
 )
 
 // shapeStep is a piece in the tree. If it fits, the line goes on with next, and if not, other is tried.
@@ -60,8 +65,11 @@ func newJSONShapes(rules plainRules) *jsonShapes {
 func (s *jsonShapes) cutLines(data []byte, found []numbers) int {
 	at := 0
 	for i := range found {
+		if at == len(data) {
+			return i
+		}
 		found[i] = s.rules.blank
-		if at = s.root.match(data, at, &found[i]); at < 0 {
+		if at = s.root.match(data[:cap(data)], at, &found[i]); at < 0 {
 			return i
 		}
 		found[i][slotEnd] = int64(at)
@@ -70,22 +78,36 @@ func (s *jsonShapes) cutLines(data []byte, found []numbers) int {
 }
 
 // match returns the index after the line at data[at], or [malformed] if it has none of the tree's shapes.
+// It cannot run past the line's end, which no value holds, and no text but a shape's last.
 func (step *shapeStep) match(data []byte, at int, n *numbers) int {
-	for step != nil {
-		start, end := at+len(step.text), malformed
-		if start <= len(data) && string(data[at:start]) == step.text {
-			switch step.then {
-			case lineEnd:
-				return start
-			case anyString:
-				end = skipString(data, start)
-			case anyNumber:
-				end = skipNumber(data, start)
-			default:
-				value, length := leadingNumber(data[start:])
-				if length == 1 || (length > 1 && (step.then == wantedDigits || data[start] != '0')) {
-					n[step.slot], end = value, start+length
-				}
+	for step != nil && len(data)-at >= lookahead {
+		ahead := (*[lookahead]byte)(data[at:])
+		if (word(ahead[0:])^step.text[0])&step.mask[0]|(word(ahead[8:])^step.text[1])&step.mask[1]|
+			(word(ahead[16:])^step.text[2])&step.mask[2]|(word(ahead[24:])^step.text[3])&step.mask[3] != 0 {
+			step = step.other
+			continue
+		}
+		length := min(int(step.length), pieceBytes)
+		value, end := (*[mostDigits]byte)(ahead[length:]), at+length
+		switch step.then {
+		case nextLine:
+			return end
+		case anyString:
+			// Most strings are short numbers.
+			if digits := countDigits(value); digits < mostDigits && value[digits] == '"' {
+				end += digits
+			} else {
+				end = skipString(data, end-1) - 1
+			}
+		case anyNumber:
+			end = skipNumber(data, end)
+		case wantedString, wantedNumber:
+			digits := countDigits(value)
+			if digits == 0 || (step.then == wantedNumber && digits > 1 && value[0] == '0') {
+				end = malformed
+			} else {
+				n[step.slot], _ = readDigits(value, uint32(digits))
+				end += digits
 			}
 		}
 		if end < 0 {
@@ -97,24 +119,17 @@ func (step *shapeStep) match(data []byte, at int, n *numbers) int {
 	return malformed
 }
 
-// leadingNumber reads the digits, up to [mostDigits], that text starts with. A line end must follow them.
-func leadingNumber(text []byte) (n int64, length int) {
-	if cap(text) < mostDigits || len(text) == 0 {
-		return 0, 0
+// countDigits returns how many digits text starts with.
+func countDigits(text *[mostDigits]byte) int {
+	if others := nonDigits(word(text[:]) ^ zeros); others != 0 {
+		return bits.TrailingZeros64(others) >> 3
 	}
-	head := (*[mostDigits]byte)(text[:mostDigits])
-	high := binary.LittleEndian.Uint64(head[:]) ^ zeros
-	if length = bits.TrailingZeros64(nonDigits(high)) / 8; length < 8 {
-		return eightDigits(high << ((64 - 8*length) & 63)), length
-	}
-	length += bits.TrailingZeros64(nonDigits(binary.LittleEndian.Uint64(head[8:])^zeros)) / 8
-	n, _ = readDigits(head, uint32(length))
-	return n, length
+	return 8 + bits.TrailingZeros64(nonDigits(word(text[8:])^zeros))>>3
 }
 
 // learn notes the shape of a good row, whose values are v. line ends in "\n".
 func (s *jsonShapes) learn(line []byte, v *values) {
-	if s.misses++; s.misses > freeLessons && s.misses%lessonInterval != 0 {
+	if s.misses++; len(line) > longestShape || (s.misses > freeLessons && s.misses%lessonInterval != 0) {
 		return
 	}
 	if s.steps >= mostSteps {
@@ -149,10 +164,10 @@ func shapeOf(line []byte, v *values, slots slot) []shapePiece {
 	}
 	var shape []shapePiece
 	done := 0
-	for i := 0; i < len(line) && len(shape) < mostSteps; {
-		piece, start, end := shapePiece{then: anyNumber}, i, skipNumber(line, i)
+	for i := 0; i < len(line); {
+		then, start, end := anyNumber, i, skipNumber(line, i)
 		if line[i] == '"' {
-			piece.then, end = anyString, skipString(line, i)
+			then, end = anyString, skipString(line, i)
 		}
 		if end < 0 {
 			i++
@@ -161,20 +176,31 @@ func shapeOf(line []byte, v *values, slots slot) []shapePiece {
 		if i = end; byteAt(line, skipSpace(line, end)) == ':' {
 			continue // A key stays in the text.
 		}
-		if inner := bytes.Trim(line[start:end], `"`); len(inner) > 0 && slices.Contains(wanted[:], &inner[0]) {
-			piece.slot = slot(slices.Index(wanted[:], &inner[0]))
-			wanted[piece.slot] = nil
-			if piece.then == anyNumber {
-				piece.then = wantedNumber
-			} else {
-				piece.then, start, end = wantedDigits, start+1, end-1
-			}
+		if then == anyString {
+			start, end = start+1, end-1
 		}
-		piece.text, done = string(line[done:start]), end
-		shape = append(shape, piece)
+		s := slices.Index(wanted[:], &line[start])
+		if s >= 0 {
+			wanted[s], then = nil, [...]sequel{anyString: wantedString, anyNumber: wantedNumber}[then]
+		}
+		shape, done = appendPieces(shape, line[done:start], then, slot(max(s, 0))), end
 	}
 	if wanted != [slotEnd]*byte{} {
 		return nil // A value was written with escapes, so v holds a copy.
 	}
-	return append(shape, shapePiece{text: string(line[done:]), then: lineEnd})
+	return appendPieces(shape, line[done:], nextLine, 0)
+}
+
+func appendPieces(shape []shapePiece, text []byte, then sequel, s slot) []shapePiece {
+	for part := range slices.Chunk(text, pieceBytes) {
+		piece := shapePiece{length: uint8(len(part)), then: moreText}
+		for i, c := range part {
+			piece.text[i/8] |= uint64(c) << (i % 8 * 8)
+			piece.mask[i/8] |= 0xff << (i % 8 * 8)
+		}
+		shape = append(shape, piece)
+	}
+	last := &shape[len(shape)-1]
+	last.then, last.slot = then, s
+	return shape
 }

@@ -69,13 +69,13 @@ func (p *cutPlan) cutByWords(data []byte, found []numbers) int {
 			return i
 		}
 		p.findStarts(row)
-		for _, w := range p.wanted {
-			start := p.starts[w.place]
-			n, ok := readDigits((*[mostDigits]byte)(row[start:start+mostDigits]), p.starts[w.place+1]-start-1)
+		for _, cell := range p.wanted {
+			start := p.starts[cell.place]
+			n, ok := readDigits((*[mostDigits]byte)(row[start:start+mostDigits]), p.starts[cell.place+1]-start-1)
 			if !ok {
 				return i
 			}
-			found[i][w.slot] = n
+			found[i][cell.slot] = n
 		}
 		done += length + 1
 		found[i][slotEnd] = int64(done)
@@ -107,36 +107,38 @@ const (
 	zeros    = eachByte * '0'
 )
 
+func word(data []byte) uint64 { return binary.LittleEndian.Uint64(data) }
+
 // equalBytes returns a bit for each of the first eight bytes of data that equals the bytes of pattern.
 func equalBytes(data []byte, pattern uint64) uint64 {
-	word := binary.LittleEndian.Uint64(data) ^ pattern
+	w := word(data) ^ pattern
 	// Adding 0x7f to a byte's low bits sets its top bit unless they are 0. The product gathers the top bits.
-	return (^((word&^topBits + eachByte*0x7f) | word) & topBits) * 0x0002040810204081 >> 56
+	return (^((w&^topBits + eachByte*0x7f) | w) & topBits) * 0x0002040810204081 >> 56
 }
 
 // readDigits reads the first length bytes of text, if they are all digits.
 func readDigits(text *[mostDigits]byte, length uint32) (n int64, ok bool) {
-	word := binary.LittleEndian.Uint64(text[:]) ^ zeros
+	w := word(text[:]) ^ zeros
 	switch {
 	case length == 0:
 		return noNumber, true
 	case length <= 8:
-		word <<= (64 - 8*length) & 63
-		return eightDigits(word), nonDigits(word) == 0
+		w <<= (64 - 8*length) & 63
+		return eightDigits(w), nonDigits(w) == 0
 	case length <= mostDigits:
-		word <<= (128 - 8*length) & 63
-		low := binary.LittleEndian.Uint64(text[length-8:]) ^ zeros
-		return eightDigits(word)*1e8 + eightDigits(low), nonDigits(word)|nonDigits(low) == 0
+		w <<= (128 - 8*length) & 63
+		low := word(text[length-8:]) ^ zeros
+		return eightDigits(w)*1e8 + eightDigits(low), nonDigits(w)|nonDigits(low) == 0
 	}
 	return 0, false
 }
 
-// nonDigits sets the top bit of the first byte of word that is above 9, and of none before it.
-func nonDigits(word uint64) uint64 { return (word | (word + eachByte*0x76)) & topBits }
+// nonDigits sets the top bit of the first byte of w that is above 9, and of none before it.
+func nonDigits(w uint64) uint64 { return (w | (w + eachByte*0x76)) & topBits }
 
-// eightDigits reads the values from 0 to 9 in the bytes of word as a number, the lowest byte first.
-func eightDigits(word uint64) int64 {
-	word = word * (10<<8 + 1) >> 8
-	word = (word & 0x00ff00ff00ff00ff) * (100<<16 + 1) >> 16
-	return int64((word & 0x0000ffff0000ffff) * (10000<<32 + 1) >> 32)
+// eightDigits reads the values from 0 to 9 in the bytes of w as a number, the lowest byte first.
+func eightDigits(w uint64) int64 {
+	w = w * (10<<8 + 1) >> 8
+	w = (w & 0x00ff00ff00ff00ff) * (100<<16 + 1) >> 16
+	return int64((w & 0x0000ffff0000ffff) * (10000<<32 + 1) >> 32)
 }
