@@ -12,7 +12,6 @@ import (
 	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/outbox"
-	"example.com/jobstages/internal/stream/watch"
 	"example.com/jobstages/pipeline/runner"
 	"example.com/jobstages/transforms/dedup"
 	"example.com/jobstages/transforms/stages"
@@ -51,7 +50,7 @@ func (f following) folder() outbox.Folder { return outbox.Folder(f.Output) }
 
 // build adds the streaming graph. The names of its scopes and DoFns identify the state in savepoints.
 func (f following) build(s beam.Scope) error {
-	batches, updates := watch.Read(s, f.source())
+	batches, updates := f.readSource(s)
 	out, err := f.track(s, batches)
 	if err != nil {
 		return err
@@ -72,19 +71,9 @@ func (c FollowConfig) track(s beam.Scope, batches beam.PCollection) (out outbox.
 	return out, err
 }
 
-func (f following) source() watch.Params {
-	return watch.Params{
-		Run:    f.run,
-		Inputs: [2][]string{f.TaskInputs, f.JobInputs}, Trace: f.Trace,
-		Results: f.folder().ResultsPattern(), Rejects: f.Rejects, StopFile: f.folder().StopFile(),
-		Year: f.TraceYear, EndedBy: f.EndedBy,
-		Gap: f.Gap, Range: f.DedupRange, Settle: f.Settle, StopWhenIdle: f.StopWhenIdle,
-	}
-}
-
 // prepare refuses what would fail later, when the operator may no longer be looking.
 func (f following) prepare(ctx context.Context) error {
-	if err := f.source().Check(ctx); err != nil {
+	if err := f.checkSource(ctx); err != nil {
 		return err
 	}
 	if err := f.folder().Claim(ctx, outbox.Settings{Gap: f.Gap.String(), EndedBy: f.EndedBy.String()}); err != nil {

@@ -17,7 +17,7 @@ import (
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/internal/sdk/session"
-	"example.com/jobstages/internal/stream/watch"
+	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/feed"
 	"example.com/jobstages/internal/testenv/oracle"
@@ -58,7 +58,7 @@ func (fn *arriveFn) ProcessElement(step int64, emit func(string, dedup.Batch)) {
 	// Small buckets, so that many are cleared while copies of their neighbours still arrive.
 	packer := dedup.NewPacker(dedup.ByShard(2, s.gap))
 	for _, e := range s.arrivals[step].events {
-		packer.Add(watch.Event(nil, input.Row{Time: datatypes.Micros(e.Time), Job: datatypes.JobID(e.Job), Task: e.Task, Type: datatypes.EventType(e.Type)}))
+		packer.Add(source.Event(nil, input.Row{Time: datatypes.Micros(e.Time), Job: datatypes.JobID(e.Job), Task: e.Task, Type: datatypes.EventType(e.Type)}))
 	}
 	packer.Flush(emit)
 	s.mu.Lock()

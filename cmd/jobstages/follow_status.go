@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"example.com/jobstages/internal/stream/watch"
+	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/words"
 	"example.com/jobstages/pipeline"
 )
@@ -91,7 +91,7 @@ func (l *statusLine) draw(text string) {
 func describeStatus(s pipeline.FollowStatus) string {
 	watermark := "none"
 	if s.Watermark > 0 {
-		watermark = watch.Clock(s.Watermark)
+		watermark = source.Hours(s.Watermark)
 	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "watermark %s, %s read, %s, %s late, %s", watermark, words.Count(s.Files, "file"),

@@ -8,7 +8,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/wire"
-	"example.com/jobstages/internal/stream/watch"
+	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/transforms/dedup"
 )
 
@@ -30,7 +30,7 @@ type note struct {
 
 	Forgotten bool `json:"forgotten,omitempty"`
 
-	Source *watch.Update `json:"source,omitempty"`
+	Source *source.Update `json:"source,omitempty"`
 
 	Bucket  string `json:"bucket,omitempty"`
 	Repeats int64  `json:"repeats,omitempty"`
@@ -43,7 +43,7 @@ func resultNote(r datatypes.Result) (string, note) {
 
 func forgottenNote(int64) (string, note) { return theWriter, note{Forgotten: true} }
 
-func sourceNote(u watch.Update) (string, note) { return theWriter, note{Source: &u} }
+func sourceNote(u source.Update) (string, note) { return theWriter, note{Source: &u} }
 
 func dedupNote(r dedup.Report) (string, note) {
 	return theWriter, note{Bucket: r.Bucket, Repeats: r.Repeats, Bytes: r.Bytes}

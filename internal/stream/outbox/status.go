@@ -9,7 +9,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/wire"
-	"example.com/jobstages/internal/stream/watch"
+	"example.com/jobstages/internal/stream/source"
 )
 
 func init() {
@@ -39,7 +39,7 @@ type Status struct {
 type Totals struct {
 	// Run tells one submission of the job from the next.
 	Run string `json:"run"`
-	watch.Progress
+	source.Progress
 	// Written is the watermark up to which all results are in the folder, to the second.
 	Written   datatypes.Micros `json:"written_us"`
 	Repeats   int64            `json:"repeats"`

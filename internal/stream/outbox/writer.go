@@ -32,7 +32,7 @@ type Params struct {
 type Inputs struct {
 	Results   beam.PCollection // of datatypes.Result
 	Forgotten beam.PCollection // of int64
-	Source    beam.PCollection // of watch.Update
+	Source    beam.PCollection // of source.Update
 	Dedup     beam.PCollection // of dedup.Report
 }
 

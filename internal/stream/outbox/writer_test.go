@@ -15,7 +15,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
-	"example.com/jobstages/internal/stream/watch"
+	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/testenv/statetest"
 )
 
@@ -95,10 +95,10 @@ func TestWritersAtTheSameTimeAddNoLineTwice(t *testing.T) {
 func TestStatusSumsUpTheNotes(t *testing.T) {
 	f, key := claimed(t), statetest.NewKey()
 	fn := newWriteFn(Params{Folder: f, Run: "run"})
-	newer := watch.Progress{Serial: 2, Tasks: watch.TableProgress{Latest: 9e6}, Jobs: watch.TableProgress{Latest: 5.9e6}}
+	newer := source.Progress{Serial: 2, Tasks: source.TableProgress{Latest: 9e6}, Jobs: source.TableProgress{Latest: 5.9e6}}
 	runBundle(t, fn, key, 4000,
-		note{Source: &watch.Update{Progress: newer, Warnings: make([]string, keptWarnings)}},
-		note{Source: &watch.Update{Progress: watch.Progress{Serial: 1}, Warnings: []string{"last"}}},
+		note{Source: &source.Update{Progress: newer, Warnings: make([]string, keptWarnings)}},
+		note{Source: &source.Update{Progress: source.Progress{Serial: 1}, Warnings: []string{"last"}}},
 		note{Bucket: "a", Bytes: 7}, note{Bucket: "b", Repeats: 2, Bytes: 1}, note{Bucket: "b", Repeats: 1, Bytes: 3},
 		note{Forgotten: true}, line(1, 1))
 	runBundle(t, fn, key, 5901, note{Bucket: "a"}, note{Forgotten: true}, line(1, 2))
@@ -126,8 +126,8 @@ func TestBadRowsAreListedOnce(t *testing.T) {
 	f := claimed(t)
 	fn := newWriteFn(Params{Folder: f, Rejects: f.path("bad.csv")})
 	for _, file := range []string{"a", "b", "a"} {
-		bad := []watch.BadRows{{File: file, Rows: []input.Reject{{Line: 2, Reason: "why", Text: "=1,\"x\""}}}}
-		runBundle(t, fn, statetest.NewKey(), 0, note{Source: &watch.Update{BadRows: bad}})
+		bad := []source.BadRows{{File: file, Rows: []input.Reject{{Line: 2, Reason: "why", Text: "=1,\"x\""}}}}
+		runBundle(t, fn, statetest.NewKey(), 0, note{Source: &source.Update{BadRows: bad}})
 	}
 	got, err := os.ReadFile(fn.Params.Rejects)
 	must(t, err)
@@ -177,10 +177,10 @@ func TestClaimRefusesTheResultsOfAnotherProgram(t *testing.T) {
 func TestStoredFormat(t *testing.T) {
 	const progress = `"serial":1,"task_events":{"files":0,"rows":0,"latest_us":0},"job_events":{"files":0,"rows":0,"latest_us":0},` +
 		`"late_rows":0,"bad_rows":0,"backlog_files":0,"stuck_files":null,"waiting":""`
-	totals := Totals{Run: "r", Progress: watch.Progress{Serial: 1}, Written: 6, Repeats: 2, Forgotten: 3, WarningCount: 4, Warnings: []Warning{{4, time.Unix(1, 0).UTC(), "w"}}}
+	totals := Totals{Run: "r", Progress: source.Progress{Serial: 1}, Written: 6, Repeats: 2, Forgotten: 3, WarningCount: 4, Warnings: []Warning{{4, time.Unix(1, 0).UTC(), "w"}}}
 	statetest.Stored(t, tally{Totals: totals, Buckets: map[string]int64{"0/1": 5}},
 		"\x01"+`{"totals":{"run":"r",`+progress+`,"written_us":6,"repeats":2,"forgotten_jobs":3,"warning_count":4,`+
 			`"warnings":[{"number":4,"at":"1970-01-01T00:00:01Z","text":"w"}]},"buckets":{"0/1":5}}`, encodeTally, decodeTally)
-	statetest.Stored(t, note{Job: 1, Submits: 2, Forgotten: true, Source: &watch.Update{Progress: totals.Progress}, Bucket: "b", Repeats: 3, Bytes: 4},
+	statetest.Stored(t, note{Job: 1, Submits: 2, Forgotten: true, Source: &source.Update{Progress: totals.Progress}, Bucket: "b", Repeats: 3, Bytes: 4},
 		"\x01"+`{"job":1,"submits":2,"forgotten":true,"source":{"progress":{`+progress+`}},"bucket":"b","repeats":3,"bytes":4}`, encodeNote, decodeNote)
 }

@@ -1,40 +1,81 @@
 package watch
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/stream/clock"
+	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/testenv/statetest"
 )
 
-func TestStoredFormat(t *testing.T) {
-	progress := Progress{Serial: 1, Tasks: TableProgress{2, 3, 4}, Jobs: TableProgress{5, 6, 7}, Late: 8, Rejects: 9, Backlog: 10, Stuck: []string{"s"}, Waiting: "w"}
-	const progressJSON = `{"serial":1,"task_events":{"files":2,"rows":3,"latest_us":4},"job_events":{"files":5,"rows":6,"latest_us":7},` +
+const (
+	progressJSON = `{"serial":1,"task_events":{"files":2,"rows":3,"latest_us":4},"job_events":{"files":5,"rows":6,"latest_us":7},` +
 		`"late_rows":8,"bad_rows":9,"backlog_files":10,"stuck_files":["s"],"waiting":"w"}`
-	at, atJSON := time.Unix(1, 0).UTC(), `"1970-01-01T00:00:01Z"`
+	atJSON = `"1970-01-01T00:00:01Z"`
+)
 
-	statetest.Stored(t, ledger{
-		Run: "r", Progress: progress, Year: datatypes.Trace2011, YearFile: "y",
-		Files: map[string]entry{
-			fileKey(input.Tasks, "/a b"):  {Size: 1, Modified: 2, State: done},
-			fileKey(input.Jobs, "gs://c"): {Table: input.Jobs, Name: "c", State: cutShort, Since: at},
+func storedState() source.State {
+	at := time.Unix(1, 0).UTC()
+	return source.State{
+		Run: "r", Year: datatypes.Trace2011, YearFile: "y", Clocks: clock.Tables{{Now: 4}, {Now: 7}}, Arrived: [2]time.Time{at, at}, NextUpdate: at,
+		Progress: source.Progress{
+			Serial: 1, Tasks: source.TableProgress{Files: 2, Rows: 3, Latest: 4}, Jobs: source.TableProgress{Files: 5, Rows: 6, Latest: 7},
+			Late: 8, Rejects: 9, Backlog: 10, Stuck: []string{"s"}, Waiting: "w",
 		},
-		Arrived: [2]time.Time{at, at}, NextList: at, NextUpdate: at, ListTrouble: "t",
-	}, "\x01"+`{"run":"r","progress":`+progressJSON+`,"files":{"0/a%20b":{"table":0,"size":1,"modified_ns":2,"state":"done"},`+
-		`"1gs://c":{"table":1,"name":"c","size":0,"modified_ns":0,"state":"cut short","since":`+atJSON+`}},"year":2011,"year_file":"y",`+
-		`"arrived":[`+atJSON+`,`+atJSON+`],"next_list":`+atJSON+`,"next_update":`+atJSON+`,"list_trouble":"t"}`, encodeLedger, decodeLedger)
+	}
+}
 
-	statetest.Stored(t, Update{Progress: progress, Warnings: []string{"w"}, BadRows: []BadRows{{"f", []input.Reject{{Line: 1, Reason: "r", Text: "t"}}}}},
-		"\x01"+`{"progress":`+progressJSON+`,"warnings":["w"],"bad_rows":[{"file":"f","rows":[{"Line":1,"Reason":"r","Text":"t"}]}]}`, encodeUpdate, decodeUpdate)
+func TestStoredFormat(t *testing.T) {
+	l := ledger{State: storedState(), Read: [2]Receipts{Receipts{}.add(receipt{keyOf("/a b", 1, 2), 3, 4}), {}}}
+	l.State.Warned, l.State.NextStopLook, l.State.Stopping = []string{"w"}, l.State.NextUpdate, l.State.NextUpdate
+	times := clock.NewTimes(10)
+	times.Add(99)
+	l.State.Clocks.Observe(1, times)
+	const stretch = `{"first_us":99,"last_us":99,"times":1}`
+	statetest.Stored(t, l, "\x02\x30\x00"+"\xe2\xdf\xa4\x60\x80\xb0\xd1\x0b\xe4\xf6\x26\xc2"+"\x00\x00\x00\x00\x00\x00\x00\x03\x00\x00\x00\x04"+
+		`{"run":"r","progress":`+progressJSON+`,"clocks":[{"now_us":4},{"now_us":7,"ahead":[`+stretch+`],"claim":`+stretch+`}],`+
+		`"year":2011,"year_file":"y","warned":["w"],"arrived":[`+atJSON+`,`+atJSON+`],"next_update":`+atJSON+
+		`,"next_stop_look":`+atJSON+`,"stopping":`+atJSON+`}`, encodeLedger, decodeLedger)
+}
 
-	for id, row := range map[string]input.Row{
-		"\x00\xd8\x04": {Time: 3600e6, Job: 6251812952, Task: 300, Type: datatypes.Submit},
-		"\x04\x01":     {Time: 3600e6, Job: 6251812952, Task: input.NoTask, Type: datatypes.Finish},
-	} {
-		if e := Event(nil, row); string(e.ID) != id || buckets(e).String() != "14/1" {
-			t.Errorf("%+v has the ID %q in bucket %v", row, e.ID, buckets(e))
+const firstLedger = "\x01" + `{"run":"r","progress":` + progressJSON + `,"files":{"0/a%20b":{"table":0,"size":1,"modified_ns":2,"state":"done"},` +
+	`"1gs://c":{"table":1,"name":"c","size":0,"modified_ns":0,"state":"cut short","since":` + atJSON + `}},"year":2011,"year_file":"y",` +
+	`"arrived":[` + atJSON + `,` + atJSON + `],"next_list":` + atJSON + `,"next_update":` + atJSON + `,"list_trouble":"t"}`
+
+func TestStoredFormatOfVersion1(t *testing.T) {
+	got, err := decodeLedger([]byte(firstLedger))
+	want := ledger{State: storedState(), Read: [2]Receipts{Receipts{}.add(receipt{key: keyOf("/a b", 1, 2)})}}
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Errorf("%v (-want +got):\n%s", err, diff)
+	}
+	for _, damaged := range []string{firstLedger[:len(firstLedger)-1], strings.Replace(firstLedger, "0/a", "2/a", 1)} {
+		if _, err := decodeLedger([]byte(damaged)); err == nil {
+			t.Errorf("%q was accepted", damaged)
 		}
 	}
+}
+
+func TestGoesOnFromALedgerOfVersion1(t *testing.T) {
+	b := newBench(t)
+	b.put("task_events/a b", submits(1))
+	b.put("task_events/c", submits(2))
+	path, err := filepath.EvalSymlinks(filepath.Join(b.dir, "task_events/a b"))
+	b.must(err)
+	info, err := os.Stat(path)
+	b.must(err)
+	b.ledger, err = decodeLedger([]byte(strings.NewReplacer(
+		"/a%20b", strings.ReplaceAll(path, " ", "%20"), `"size":1,"modified_ns":2`, fmt.Sprintf(`"size":%d,"modified_ns":%d`, info.Size(), info.ModTime().UnixNano()),
+	).Replace(firstLedger)))
+	b.must(err)
+	b.want("2@0")
+	b.restore("again")
+	b.want()
 }

@@ -4,93 +4,45 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"net/url"
 	"path"
 	"slices"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/store"
 )
 
-const (
-	// remoteListPause is the least time between two listings of a bucket, which cost money.
-	remoteListPause = 2 * time.Second
-	// retryPause is the time before a file that could not be read is tried again.
-	retryPause = 5 * time.Second
-)
-
-// fileKey is a file's key in the ledger. JSON would mangle a path that is not UTF-8. The table is
-// part of it so that a file named for both is refused by one of them.
-func fileKey(table input.Table, path string) string {
-	return string(rune('0'+table)) + (&url.URL{Path: path}).EscapedPath()
+// listed is a file as a listing found it.
+type listed struct {
+	store.File
+	Modified time.Time
+	Version  string
 }
 
-func (e entry) file(key string) store.File {
-	path, _ := url.PathUnescape(key[1:]) // fileKey has escaped it.
-	return store.File{Name: e.Name, Path: path, Size: e.Size}
+func (l listed) same(o listed) bool {
+	return l.Size == o.Size && l.Modified.Equal(o.Modified) && l.Version == o.Version
 }
 
-// list brings the ledger's files up to date. If that fails, they stay as they were.
-func (w *watcher) list(ctx context.Context) {
-	start := w.now()
-	found, err := w.Params.look(ctx)
-	now := w.now()
-	// However many files there are, listing takes a fifth of the time at most.
-	w.NextList = now.Add(4 * now.Sub(start))
-	if slices.ContainsFunc(slices.Concat(w.Params.Inputs[0], w.Params.Inputs[1], []string{w.Params.Trace}), store.IsRemote) {
-		w.NextList = w.NextList.Add(remoteListPause)
-	}
-	if err != nil {
-		if err.Error() != w.ListTrouble {
-			w.warnf("%v; trying again", err)
-		}
-		w.ListTrouble = err.Error()
-		return
-	}
-	for key, e := range found {
-		if old, known := w.Files[key]; known && old.Size == e.Size && old.Modified == e.Modified {
-			e = old
-		} else {
-			e.Since, w.Arrived[e.Table] = now, now
-		}
-		if e.State == settling && now.Sub(e.Since) >= w.Params.Settle {
-			e.State = ready
-		}
-		found[key] = e
-	}
-	w.Files, w.ListTrouble = found, ""
+func stat(ctx context.Context, f store.File) (listed, error) {
+	modified, err := store.Modified(ctx, f.Path)
+	return listed{File: f, Modified: modified}, err
 }
 
-// look returns the input files as they are now.
-func (p Params) look(ctx context.Context) (map[string]entry, error) {
-	found := map[string]entry{}
-	for _, table := range tables {
-		files, err := p.files(ctx, table)
-		if err != nil {
+func (p Params) isRemote(table input.Table) bool {
+	return store.IsRemote(p.Trace) || slices.ContainsFunc(p.Inputs[table], store.IsRemote)
+}
+
+// list returns a table's files as they are now.
+func (p Params) list(ctx context.Context, table input.Table) (found []listed, err error) {
+	files, err := p.files(ctx, table)
+	for _, f := range files {
+		if l, err := stat(ctx, f); err == nil {
+			found = append(found, l)
+		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		modified := make([]time.Time, len(files))
-		var group errgroup.Group
-		group.SetLimit(16)
-		for i, f := range files {
-			group.Go(func() (err error) {
-				modified[i], err = store.Modified(ctx, f.Path)
-				return unlessAbsent(err)
-			})
-		}
-		if err := group.Wait(); err != nil {
-			return nil, err
-		}
-		for i, f := range files {
-			if !modified[i].IsZero() {
-				found[fileKey(table, f.Path)] = entry{Table: table, Name: f.Name, Size: f.Size, Modified: modified[i].UnixNano(), State: settling}
-			}
-		}
 	}
-	return found, nil
+	return found, err
 }
 
 func (p Params) files(ctx context.Context, table input.Table) ([]store.File, error) {
@@ -134,13 +86,6 @@ func (p Params) ignores(f store.File) bool {
 	return f.Size == 0 && store.IsStream(f.Path) || path.Base(f.Path) == path.Base(p.Rejects) && store.Same(p.Rejects, f.Path)
 }
 
-func unlessAbsent(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
-}
-
 // Check refuses inputs that cannot be listed. A folder may be empty, and a glob may match nothing yet.
 func (p Params) Check(ctx context.Context) error {
 	for _, pattern := range slices.Concat(p.Inputs[:]...) {
@@ -151,6 +96,10 @@ func (p Params) Check(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err := p.look(ctx)
-	return err
+	for _, table := range tables {
+		if _, err := p.list(ctx, table); err != nil {
+			return err
+		}
+	}
+	return nil
 }

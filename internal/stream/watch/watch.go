@@ -1,5 +1,5 @@
-// Package watch is the source of the streaming job. It takes each file of the two tables once, when
-// it has settled, and is the only step that judges time: a Go DoFn cannot read the watermark.
+// Package watch is the streaming job's source for files. It takes each file of the two tables once,
+// when it has settled, and the files that wait in the order of their times.
 package watch
 
 import (
@@ -8,64 +8,47 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/sdf"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/sdk/eventtime"
+	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/transforms/dedup"
 )
 
 func init() {
 	beam.RegisterDoFn(&sourceFn{})
-	register.Emitter3[beam.EventTime, string, dedup.Batch]()
-	register.Emitter2[beam.EventTime, Update]()
 }
 
-const (
-	// pause is the time between two turns when there is nothing to read.
-	pause = 200 * time.Millisecond
-	// turnLength is the time after which a turn takes no further file. The watermark moves, and
-	// checkpoints complete, only between turns.
-	turnLength = 50 * time.Millisecond
-)
+var tables = [...]input.Table{input.Tasks, input.Jobs}
 
 // Params says what to watch. Local paths must be absolute.
 type Params struct {
-	// Run differs between two submissions of the job, also when the second restores the first.
-	Run string
-	// Inputs holds the files, folders and globs of each table, indexed by scan.Table.
+	source.Params
+	// Inputs holds the files, folders and globs of each table, indexed by [input.Table].
 	Inputs [2][]string
 	// Trace is a folder in which the tables are found by their names.
 	Trace string
 	// Results is a glob of the job's own results, which are never taken for input.
 	Results string
-	// Rejects is the file that lists bad rows. If it is set, they do not end the run.
-	Rejects string
-	// StopFile ends the stream when it exists.
-	StopFile string
-
-	Year    datatypes.Year
-	EndedBy datatypes.Endings
-
-	Gap, Range           time.Duration // of event time
-	Settle, StopWhenIdle time.Duration // of the clock; a StopWhenIdle of 0 means never
+	// Settle is how long a file must stay unchanged before it is read.
+	Settle time.Duration
 }
 
 // Read yields the SUBMITs and the ending events that are not too late, in the form that
-// stages.Track takes. Each element has the watermark from before its file as its timestamp, so
+// stages.Track takes. Each element has the watermark from before its turn as its timestamp, so
 // nothing travels behind the watermark.
 //
-// It returns a PCollection<KV<string, dedup.Batch>> and a PCollection<Update>.
+// It returns a PCollection<KV<string, dedup.Batch>> and a PCollection<source.Update>.
 func Read(s beam.Scope, params Params) (batches, updates beam.PCollection) {
 	s = s.Scope("watch.Read")
 	return beam.ParDo2(s, &sourceFn{Params: params}, beam.Impulse(s))
 }
 
-// sourceFn is a splittable DoFn that never splits. Its restriction is the ledger, which is how the
-// runner comes to checkpoint it.
 type sourceFn struct {
+	source.Watermarks
 	Params Params
+
+	feeds [2]*Feed
 }
 
 func (*sourceFn) CreateInitialRestriction([]byte) ledger { return ledger{} }
@@ -74,39 +57,32 @@ func (*sourceFn) SplitRestriction(_ []byte, l ledger) []ledger { return []ledger
 
 func (*sourceFn) RestrictionSize([]byte, ledger) float64 { return 1 }
 
-func (*sourceFn) CreateTracker(l ledger) *turn { return &turn{ledger: l} }
+func (*sourceFn) CreateTracker(l ledger) *source.Tracker[ledger] { return source.NewTracker(l) }
 
 func (*sourceFn) InitialWatermarkEstimatorState(beam.EventTime, ledger, []byte) int64 { return 0 }
 
-func (*sourceFn) CreateWatermarkEstimator(millis int64) *sdf.ManualWatermarkEstimator {
-	return &sdf.ManualWatermarkEstimator{State: time.UnixMilli(millis)}
-}
-
-func (*sourceFn) WatermarkEstimatorState(e *sdf.ManualWatermarkEstimator) int64 {
-	return e.State.UnixMilli()
-}
-
-func (fn *sourceFn) ProcessElement(ctx context.Context, watermark *sdf.ManualWatermarkEstimator, t *turn, _ []byte,
-	emit func(beam.EventTime, string, dedup.Batch), update func(beam.EventTime, Update),
+func (fn *sourceFn) ProcessElement(ctx context.Context, watermark *sdf.ManualWatermarkEstimator, tracker *source.Tracker[ledger], _ []byte,
+	emit func(beam.EventTime, string, dedup.Batch), update func(beam.EventTime, source.Update),
 ) (sdf.ProcessContinuation, error) {
-	w := watcher{Params: fn.Params, ledger: t.begin(), now: time.Now, emit: emit, update: update}
-	next, err := w.takeTurn(ctx)
+	l := tracker.Begin()
+	next, err := fn.take(ctx, &l, source.Turn{Now: time.Now, Emit: emit, Update: update})
 	if err != nil {
 		return sdf.StopProcessing(), fault.Mark(err)
 	}
-	watermark.UpdateWatermark(w.stamp().ToTime())
-	t.end(w.ledger, next == stop)
-	switch next {
-	case stop:
-		return sdf.StopProcessing(), nil
-	case rest:
-		return sdf.ResumeProcessingIn(pause), nil
-	default:
-		return sdf.ResumeProcessingIn(0), nil
-	}
+	watermark.UpdateWatermark(l.State.Stamp().ToTime())
+	return tracker.End(l, next), nil
 }
 
-// stamp returns the watermark on Beam's clock. It stays short of the timers that wait for the end.
-func (w *watcher) stamp() beam.EventTime {
-	return min(eventtime.FromMicros(int64(w.Progress.Watermark())), eventtime.Horizon-1)
+// take completes a turn with the feeds of both tables, and takes it.
+func (fn *sourceFn) take(ctx context.Context, l *ledger, turn source.Turn) (source.Next, error) {
+	turn.Params, turn.State = fn.Params.Params, &l.State
+	for _, table := range tables {
+		fn.feeds[table] = Resume(fn.feeds[table], fn.Params, table, l.Read[table])
+		turn.Feeds[table] = fn.feeds[table]
+	}
+	next, err := turn.Take(ctx)
+	for _, table := range tables {
+		l.Read[table] = fn.feeds[table].Receipts()
+	}
+	return next, err
 }

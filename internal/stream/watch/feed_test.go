@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/transforms/dedup"
 )
 
@@ -22,7 +23,7 @@ import (
 type bench struct {
 	t      *testing.T
 	dir    string
-	params Params
+	fn     sourceFn
 	ledger ledger
 	clock  time.Time
 	// events holds "time@timestamp" for each event emitted.
@@ -31,10 +32,9 @@ type bench struct {
 
 func newBench(t *testing.T) *bench {
 	dir := t.TempDir()
-	return &bench{t: t, dir: dir, clock: time.Unix(1e9, 0), params: Params{
-		Run: "first", Trace: dir, StopFile: filepath.Join(dir, "_stop"), EndedBy: datatypes.EndedByFinish,
-		Gap: time.Minute, Range: 100 * time.Second, Settle: time.Second,
-	}}
+	return &bench{t: t, dir: dir, clock: time.Unix(1e9, 0), fn: sourceFn{Params: Params{Trace: dir, Settle: time.Second, Params: source.Params{
+		Run: "first", StopFile: filepath.Join(dir, "_stop"), EndedBy: datatypes.EndedByFinish, Gap: time.Minute, Range: 100 * time.Second,
+	}}}}
 }
 
 func rowsAt(format string, seconds []int64) (text string) {
@@ -66,24 +66,24 @@ func (b *bench) put(name, content string) {
 }
 
 // try lets time pass and takes a turn. The ledger goes through its coder, as on a runner.
-func (b *bench) try(after time.Duration) (next, error) {
+func (b *bench) try(after time.Duration) (source.Next, error) {
 	b.clock = b.clock.Add(after)
-	w := watcher{Params: b.params, ledger: b.ledger.clone(), now: func() time.Time { return b.clock }}
-	w.update = func(_ beam.EventTime, u Update) { b.warnings = append(b.warnings, u.Warnings...) }
-	w.emit = func(at beam.EventTime, _ string, batch dedup.Batch) {
+	turn := source.Turn{Now: func() time.Time { return b.clock }}
+	turn.Update = func(_ beam.EventTime, u source.Update) { b.warnings = append(b.warnings, u.Warnings...) }
+	turn.Emit = func(at beam.EventTime, _ string, batch dedup.Batch) {
 		for e := range batch.All() {
 			b.events = append(b.events, fmt.Sprintf("%d@%d", e.Micros/1e6, at/1000))
 		}
 	}
-	next, err := w.takeTurn(b.t.Context())
-	stored, codeErr := encodeLedger(w.ledger)
+	next, err := b.fn.take(b.t.Context(), &b.ledger, turn)
+	stored, codeErr := encodeLedger(b.ledger)
 	b.must(codeErr)
 	b.ledger, codeErr = decodeLedger(stored)
 	b.must(codeErr)
 	return next, err
 }
 
-func (b *bench) turn(after time.Duration) next {
+func (b *bench) turn(after time.Duration) source.Next {
 	b.t.Helper()
 	next, err := b.try(after)
 	b.must(err)
@@ -110,16 +110,16 @@ func (b *bench) wantWarning(parts ...string) {
 	b.warnings = nil
 }
 
-func TestTakesEachFileOnceFromTheSlowerTable(t *testing.T) {
+func TestTakesEachFileOnceInTheOrderOfTheirTimes(t *testing.T) {
 	b := newBench(t)
 	b.put("task_events/part-10.csv", submits(25, 30))
 	b.put("task_events/part-9\xff.csv", submits(10, 20))
 	b.put("job_events/part-9.csv", finishes(15)+"16000000,,1,5,u,0,n,l\n")
 	b.put("job_events/part-10.csv", finishes(40))
 	b.put("task_events.tmp", submits(99))
-	b.want("10@0", "20@0", "15@0", "40@16", "25@20", "30@20")
+	b.want("10@0", "20@0", "15@0", "25@0", "30@0", "40@0")
 	b.want()
-	if got := b.ledger.Progress.Watermark(); got != 30e6 {
+	if got := b.ledger.State.Progress.Watermark(); got != 30e6 {
 		t.Errorf("the watermark is %d, want 30 s", got)
 	}
 }
@@ -130,7 +130,7 @@ func TestACopyWithAnEarlyNameDoesNotJumpTheQueue(t *testing.T) {
 	b.put("task_events/part-1.csv", submits(10))
 	b.put("task_events/part-2.csv", submits(5000))
 	b.put("task_events/again-2.csv", submits(5000))
-	b.want("10@0", "9000@0", "5000@10", "5000@5000")
+	b.want("10@0", "5000@0", "5000@0", "9000@0")
 }
 
 func TestWaitsForAFileToSettleAndReadsItAgainWhenItChanges(t *testing.T) {
@@ -164,12 +164,12 @@ func TestWaitsForTheRestOfAFile(t *testing.T) {
 		b.want()
 		b.turn(time.Hour)
 		b.wantWarning(tc.name, "waiting for the rest")
-		if got := b.ledger.Progress; len(got.Stuck) != 1 || got.Tasks != (TableProgress{}) {
+		if got := b.ledger.State.Progress; len(got.Stuck) != 1 || got.Tasks != (source.TableProgress{}) {
 			t.Errorf("progress: %+v", got)
 		}
 		b.put(tc.name, tc.whole)
 		b.want("1@0", "2@0")
-		if got := b.ledger.Progress.Stuck; len(got) != 0 {
+		if got := b.ledger.State.Progress.Stuck; len(got) != 0 {
 			t.Errorf("still stuck: %v", got)
 		}
 	}
@@ -203,13 +203,13 @@ func TestRefusesASecondYear(t *testing.T) {
 
 func TestLeavesOutOnlyRowsBeyondTheRange(t *testing.T) {
 	b := newBench(t)
-	b.put("task_events/1.csv", submits(1000))
-	b.put("job_events/1.csv", finishes(2000))
-	b.want("1000@0", "2000@0")
+	b.put("task_events/1.csv", submits(999, 1000))
+	b.put("job_events/1.csv", finishes(1050))
+	b.want("999@0", "1000@0", "1050@0")
 	b.put("task_events/2.csv", submits(0, 900, -1)+"899999999,,1,0,,0,u,0,0,,,,\n")
 	b.want("0@1000", "900@1000", "9223372036854@1000")
 	b.wantWarning("2.csv", "1 of its rows", "too late")
-	if got := b.ledger.Progress; got.Late != 1 || got.Watermark() != 1000e6 {
+	if got := b.ledger.State.Progress; got.Late != 1 || got.Watermark() != 1000e6 {
 		t.Errorf("progress: %+v", got)
 	}
 }
@@ -217,15 +217,15 @@ func TestLeavesOutOnlyRowsBeyondTheRange(t *testing.T) {
 func TestSaysWhatItWaitsFor(t *testing.T) {
 	b := newBench(t)
 	for _, step := range []struct{ name, content, want string }{
-		{"task_events/1.csv", submits(4000), "waiting for the first job events; no result can come before"},
+		{"task_events/1.csv", submits(3999, 4000), "waiting for the first job events; no result can come before"},
 		{"job_events/1.csv", finishes(400), "waiting for job events, which lag 1h00m00s behind the task events"},
 		{"job_events/2.csv", finishes(4001), "idle, waiting for new files in both tables"},
 	} {
 		b.put(step.name, step.content)
 		b.turn(0)
 		b.turn(time.Second)
-		b.turn(idlePatience)
-		if got := b.ledger.Progress.Waiting; got != step.want {
+		b.turn(5 * time.Second)
+		if got := b.ledger.State.Progress.Waiting; got != step.want {
 			t.Errorf("after %s: %q, want %q", step.name, got, step.want)
 		}
 	}
@@ -244,14 +244,14 @@ func TestForgetsRemovedFilesButNotOnAFailedListing(t *testing.T) {
 
 	b.must(os.RemoveAll(filepath.Join(b.dir, "task_events")))
 	b.want()
-	if len(b.ledger.Files) != 0 || b.warnings != nil {
-		t.Errorf("files %v, warnings %v", b.ledger.Files, b.warnings)
+	if len(b.ledger.Read[0]) != 0 || b.warnings != nil {
+		t.Errorf("files %v, warnings %v", b.ledger.Read, b.warnings)
 	}
 }
 
 func TestIgnoresItsOwnOutput(t *testing.T) {
 	b := newBench(t)
-	b.params.Results, b.params.Rejects = filepath.Join(b.dir, "task_events/out/results-*.txt"), filepath.Join(b.dir, "task_events/bad.csv")
+	b.fn.Params.Results, b.fn.Params.Rejects = filepath.Join(b.dir, "task_events/out/results-*.txt"), filepath.Join(b.dir, "task_events/bad.csv")
 	b.put("task_events/out/results-1.txt", "(1,2)\n")
 	b.put("task_events/bad.csv", "file,line,reason,text\n")
 	b.put("task_events/results-1.txt", submits(1))
@@ -259,31 +259,110 @@ func TestIgnoresItsOwnOutput(t *testing.T) {
 }
 
 func TestStopsWhenIdleOrAsked(t *testing.T) {
+	const rest, goOn, stop = source.Rest, source.GoOn, source.Stop
 	b := newBench(t)
-	b.params.StopWhenIdle = 500 * time.Millisecond
+	b.fn.Params.StopWhenIdle = 500 * time.Millisecond
 	b.put("task_events.csv", submits(1))
-	got := []next{b.turn(0), b.turn(900 * time.Millisecond), b.turn(100 * time.Millisecond), b.turn(499 * time.Millisecond)}
-	b.params.Run = "restored"
-	got = append(got, b.turn(time.Hour), b.turn(500*time.Millisecond))
-	b.params.StopWhenIdle = 0
+	got := []source.Next{b.turn(0), b.turn(900 * time.Millisecond), b.turn(100 * time.Millisecond), b.turn(499 * time.Millisecond)}
+	b.restore("second")
+	got = append(got, b.turn(time.Hour), b.turn(500*time.Millisecond), b.turn(0))
+	b.restore("third")
+	b.fn.Params.StopWhenIdle = 0
 	got = append(got, b.turn(time.Hour))
 	b.put("_stop", "")
 	got = append(got, b.turn(0))
-	if diff := cmp.Diff([]next{rest, rest, rest, rest, rest, stop, rest, stop}, got); diff != "" {
+	if diff := cmp.Diff([]source.Next{rest, rest, rest, rest, rest, goOn, stop, rest, stop}, got); diff != "" {
 		t.Error(diff)
 	}
 }
 
-func TestTurnHandsOnTheLedgerOnlyOnceItHasEnded(t *testing.T) {
-	tracker := &turn{}
-	if _, residual, _ := tracker.TrySplit(0); residual != nil || tracker.IsDone() {
-		t.Fatal("a running turn was split")
+// restore stands for a new worker, which has the ledger and nothing else.
+func (b *bench) restore(run string) {
+	b.fn.Params.Run, b.fn.feeds = run, [2]*Feed{}
+}
+
+func TestAStopCoversEveryFileThatIsThere(t *testing.T) {
+	b := newBench(t)
+	b.fn.Params.Settle = time.Hour
+	b.turn(0)
+	checkpoint := b.ledger
+	b.put("task_events/1.csv", submits(1))
+	b.put("job_events/1.csv", finishes(2))
+	b.put("_stop", "")
+	for range 2 {
+		if first, second := b.turn(0), b.turn(time.Second); first == source.Stop || second != source.Stop || !b.ledger.State.Progress.Ended {
+			t.Errorf("the turns ended with %v and %v", first, second)
+		}
+		b.want("1@0", "2@0")
+		b.restore("first")
+		b.ledger = checkpoint
 	}
-	tracker.end(ledger{Run: "next"}, false)
-	if _, residual, _ := tracker.TrySplit(0); !cmp.Equal(residual, ledger{Run: "next"}) || !tracker.IsDone() {
-		t.Fatalf("the residual is %v", residual)
+}
+
+func TestAStopDoesNotPassOverAFolderThatCannotBeListed(t *testing.T) {
+	b := newBench(t)
+	b.put("task_events/1.csv", submits(1))
+	b.must(os.Symlink("nowhere", filepath.Join(b.dir, "task_events/2.csv")))
+	b.put("_stop", "")
+	if b.turn(0) == source.Stop || b.turn(time.Second) == source.Stop {
+		t.Error("the stream ended")
 	}
-	if _, residual, _ := tracker.TrySplit(0); residual != nil {
-		t.Error("there were two residuals")
+	if _, err := b.try(stopPatience); err == nil || !strings.Contains(err.Error(), "2.csv") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// part returns ten times, of which the last lies 60 seconds after that of the part before.
+func part(number int64) (seconds []int64) {
+	for i := range int64(10) {
+		seconds = append(seconds, number*60+i*6+6)
+	}
+	return seconds
+}
+
+func TestStrayTimesMakeNoRowLate(t *testing.T) {
+	for name, strays := range map[string][2][]int64{
+		"in the task events": {{1e9}, nil}, "in the job events": {nil, {1e9}}, "in both": {{1e9, 1e9 + 1, 5e9}, {1e9}}, "less far": {{900}, {900}},
+	} {
+		for _, backlog := range []bool{true, false} {
+			b := newBench(t)
+			for i := range int64(30) {
+				var extra [2][]int64
+				if i == 0 || i == 3 {
+					extra = strays
+				}
+				// The names are no guide to the order.
+				b.put(fmt.Sprintf("task_events/%d.csv", i*7%30), submits(append(extra[0], part(i)...)...))
+				b.put(fmt.Sprintf("job_events/%d.csv", i*7%30), finishes(append(part(i), extra[1]...)...))
+				if !backlog || i == 29 {
+					b.turn(0)
+					b.turn(time.Second)
+				}
+			}
+			if got := b.ledger.State.Progress; got.Late != 0 || got.Watermark() != 1800e6 || got.Tasks.Latest != got.Jobs.Latest {
+				t.Errorf("%s, backlog %v: %+v", name, backlog, got)
+			}
+			if !slices.ContainsFunc(b.warnings, func(w string) bool { return strings.Contains(w, "21.csv: the time") }) {
+				t.Errorf("%s, backlog %v: the warnings are %q", name, backlog, b.warnings)
+			}
+		}
+	}
+}
+
+func TestFollowsAPauseButNotPastAFileThatWaits(t *testing.T) {
+	b := newBench(t)
+	for _, i := range []int64{0, 1e7} {
+		b.put(fmt.Sprintf("task_events/%d.csv", i), submits(part(i)...))
+		b.put(fmt.Sprintf("job_events/%d.csv", i), finishes(part(i)...))
+	}
+	b.turn(0)
+	b.put("job_events/1.csv", finishes(part(1)...))
+	b.turn(time.Second)
+	if got := b.ledger.State.Progress; got.Tasks.Files != 2 || got.Watermark() != 66e6 {
+		t.Errorf("while a file settles: %+v", got)
+	}
+	b.turn(time.Second)
+	if got := b.ledger.State.Progress; got.Late != 0 || got.Watermark() != (1e7+1)*60e6 || b.warnings != nil {
+		t.Errorf("in the end: %+v, with the warnings %q", got, b.warnings)
 	}
 }

@@ -1,0 +1,87 @@
+// Package source is what every source of the streaming job does, wherever its rows come from. It is the
+// only step that judges time, since a Go DoFn cannot read the watermark.
+//
+// A source is a splittable DoFn that never splits. Its restriction holds a [State] and what its feeds
+// have read, which is how the runner comes to checkpoint them. Each call takes one [Turn] over a [Feed]
+// for each table, and yields KV<string, dedup.Batch> and [Update].
+package source
+
+import (
+	"context"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/sdk/eventtime"
+	"example.com/jobstages/internal/stream/clock"
+)
+
+// Params holds the settings that all sources have.
+type Params struct {
+	// Run differs between two submissions of the job, also when the second restores the first.
+	Run string
+	// Rejects is the file that lists bad rows. If it is set, they do not end the run.
+	Rejects string
+	// StopFile ends the stream when it exists.
+	StopFile string
+
+	Year    datatypes.Year
+	Layout  datatypes.Layout
+	EndedBy datatypes.Endings
+
+	Gap, Range   time.Duration // of event time
+	StopWhenIdle time.Duration // of the clock; 0 means never
+}
+
+// Feed is where one table's rows come from. An error from it ends the run.
+type Feed interface {
+	// Look finds out what waits. Each turn starts with it. Once the turn is [Turn.Stopping], the feed
+	// looks afresh, and from then on takes what it found for all that there is.
+	Look(context.Context, *Turn) error
+	// Backlog is asked often, and must be cheap.
+	Backlog() Backlog
+	// Read does a short piece of work on a backlog that is Ready, through [Turn.NewDelivery].
+	Read(context.Context, *Turn) error
+}
+
+// NoHold is the Backlog.From of a feed that holds nothing back.
+const NoHold = datatypes.AfterTrace
+
+// Backlog is what waits in a feed.
+type Backlog struct {
+	// Waiting keeps the stream from being idle, and from ending. Ready means that Read has work now.
+	Waiting, Ready bool
+	// From is the earliest time to expect among what waits: 0 if that is unknown, or [NoHold]. The
+	// watermark does not pass it, and the table with the lesser one is read first.
+	From datatypes.Micros
+
+	// Files, Records and Stuck are for the status.
+	Files   int
+	Records *int64
+	Stuck   []string
+}
+
+// State is what a source remembers besides what its feeds have read. Its JSON is part of the stored format.
+type State struct {
+	Run      string       `json:"run"`
+	Progress Progress     `json:"progress"`
+	Clocks   clock.Tables `json:"clocks"`
+	// Year is that of the trace, which YearFile was the first to show.
+	Year     datatypes.Year `json:"year"`
+	YearFile string         `json:"year_file"`
+	// Warned holds the reader's warnings that this run has passed on.
+	Warned []string `json:"warned,omitempty"`
+
+	// Arrived is when each table last had new input, or read some.
+	Arrived    [2]time.Time `json:"arrived"`
+	NextUpdate time.Time    `json:"next_update"`
+	// NextStopLook is when to look for the stop file again, and Stopping when the stop began.
+	NextStopLook time.Time `json:"next_stop_look,omitzero"`
+	Stopping     time.Time `json:"stopping,omitzero"`
+}
+
+// Stamp returns the watermark on Beam's clock. It stays short of the timers that wait for the end.
+func (s *State) Stamp() beam.EventTime {
+	return min(eventtime.FromMicros(int64(s.Progress.Watermark())), eventtime.Horizon-1)
+}

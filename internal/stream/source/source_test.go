@@ -1,0 +1,49 @@
+package source
+
+import (
+	"testing"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/testenv/statetest"
+)
+
+func TestStoredFormat(t *testing.T) {
+	progress := Progress{
+		Serial: 1, Tasks: TableProgress{Files: 2, Rows: 3, Latest: 4}, Jobs: TableProgress{Files: 5, Rows: 6, Latest: 7},
+		Late: 8, Rejects: 9, Backlog: 10, Stuck: []string{"s"}, Waiting: "w",
+	}
+	statetest.Stored(t, Update{Progress: progress, Warnings: []string{"w"}, BadRows: []BadRows{{"f", []input.Reject{{Line: 1, Reason: "r", Text: "t"}}}}},
+		"\x01"+`{"progress":{"serial":1,"task_events":{"files":2,"rows":3,"latest_us":4},"job_events":{"files":5,"rows":6,"latest_us":7},`+
+			`"late_rows":8,"bad_rows":9,"backlog_files":10,"stuck_files":["s"],"waiting":"w"},`+
+			`"warnings":["w"],"bad_rows":[{"file":"f","rows":[{"Line":1,"Reason":"r","Text":"t"}]}]}`, encodeUpdate, decodeUpdate)
+
+	// The fields that may be left out need no version of their own.
+	statetest.Stored(t, Update{Progress: Progress{Tasks: TableProgress{Records: 1, Empty: 2, Lag: new(int64)}, Dated: true, Ended: true}},
+		"\x01"+`{"progress":{"serial":0,"task_events":{"files":0,"rows":0,"latest_us":0,"records":1,"empty_records":2,"lag_records":0},`+
+			`"job_events":{"files":0,"rows":0,"latest_us":0},"late_rows":0,"bad_rows":0,"backlog_files":0,"stuck_files":null,"waiting":"",`+
+			`"dated":true,"input_ended":true}}`, encodeUpdate, decodeUpdate)
+
+	for id, row := range map[string]input.Row{
+		"\x00\xd8\x04": {Time: 3600e6, Job: 6251812952, Task: 300, Type: datatypes.Submit},
+		"\x04\x01":     {Time: 3600e6, Job: 6251812952, Task: input.NoTask, Type: datatypes.Finish},
+	} {
+		if e := Event(nil, row); string(e.ID) != id || buckets(e).String() != "14/1" {
+			t.Errorf("%+v has the ID %q in bucket %v", row, e.ID, buckets(e))
+		}
+	}
+}
+
+func TestATrackerHandsOnItsRestrictionOnlyOnceTheCallHasEnded(t *testing.T) {
+	tracker := NewTracker("first")
+	if _, residual, _ := tracker.TrySplit(0); residual != nil || tracker.IsDone() {
+		t.Fatal("a running turn was split")
+	}
+	tracker.End("next", GoOn)
+	if _, residual, _ := tracker.TrySplit(0); residual != "next" || !tracker.IsDone() {
+		t.Fatalf("the residual is %v", residual)
+	}
+	if _, residual, _ := tracker.TrySplit(0); residual != nil {
+		t.Error("there were two residuals")
+	}
+}

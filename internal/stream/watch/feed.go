@@ -1,0 +1,228 @@
+package watch
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/stream/source"
+)
+
+const (
+	// Between two listings lie at least busyPause times as long as one takes. In a stream that has
+	// fallen idle that grows to idlePause times, but never beyond the time for which it has been idle.
+	busyPause, idlePause = 4, 100
+	// remoteListPause is added for a bucket, whose listings cost money.
+	remoteListPause = 2 * time.Second
+	// longestListPause caps the idle pause, for a listing that is slow for the network's sake.
+	longestListPause = 10 * time.Second
+	// retryPause is the time before a file that could not be read is tried again.
+	retryPause = 5 * time.Second
+	// lastSettle is the longest that a stop waits for files to settle.
+	lastSettle = time.Second
+	// stopPatience is how long a stop waits for a listing that fails.
+	stopPatience = 15 * time.Second
+)
+
+type fileState int
+
+const (
+	settling fileState = iota
+	ready
+	done
+	cutShort   // tried again when it changes
+	unreadable // tried again after a while
+)
+
+// file is one state of an input file.
+type file struct {
+	listed
+	state fileState
+	// since is when it was first listed so, or last found unreadable.
+	since time.Time
+	// restless means that it changed while it settled. It may never settle, so it holds nothing back.
+	restless bool
+	// failed means that a failure to read it has been reported.
+	failed bool
+	// start is the earliest time among its first rows that is not too late, or 0 if it shows none.
+	start   datatypes.Micros
+	peeked  bool
+	receipt receipt
+}
+
+// Feed is the [source.Feed] of one table's files. It lives from turn to turn, so that a turn costs what
+// it reads, however many files there are. All but its receipts can be found out again.
+type Feed struct {
+	params   Params
+	table    input.Table
+	receipts Receipts
+
+	// files holds the last listing by path. It is nil until one has succeeded.
+	files    map[string]*file
+	listedAt time.Time
+	listTook time.Duration
+	// trouble is the last failure to list, which is reported only once.
+	trouble string
+	// closing is when the first listing after the stop was made. Once closed, no other follows.
+	closing time.Time
+	closed  bool
+
+	// unpeeked holds the files whose start is needed, and queue the ready ones, in the order to read them in.
+	unpeeked, queue []*file
+	settling        int
+	settlingFrom    datatypes.Micros
+	stuck           []string
+}
+
+// Resume returns a feed that goes on from the receipts: old itself, which may be nil, if it left off there.
+func Resume(old *Feed, params Params, table input.Table, receipts Receipts) *Feed {
+	if old != nil && bytes.Equal(old.receipts, receipts) {
+		return old
+	}
+	return &Feed{params: params, table: table, receipts: slices.Clip(receipts)}
+}
+
+// Receipts returns what a checkpoint must keep of the feed.
+func (f *Feed) Receipts() Receipts { return f.receipts }
+
+// Backlog is part of [source.Feed].
+func (f *Feed) Backlog() source.Backlog {
+	b := source.Backlog{Ready: len(f.unpeeked)+len(f.queue) > 0, Files: f.settling + len(f.queue), Stuck: f.stuck}
+	b.Waiting = b.Files > 0 || !f.closing.IsZero() && !f.closed
+	if f.files != nil && len(f.unpeeked) == 0 {
+		b.From = f.settlingFrom
+		if len(f.queue) > 0 {
+			b.From = min(b.From, f.queue[0].start)
+		}
+	}
+	return b
+}
+
+// Look is part of [source.Feed].
+func (f *Feed) Look(ctx context.Context, t *source.Turn) error {
+	if t.Stopping() {
+		return f.close(ctx, t)
+	}
+	f.closing, f.closed = time.Time{}, false
+	pause := busyPause * f.listTook
+	if f.settling == 0 {
+		pause = max(pause, min(idlePause*f.listTook, t.IdleFor(), longestListPause))
+	}
+	if f.params.isRemote(f.table) {
+		pause += remoteListPause
+	}
+	if t.Now().Sub(f.listedAt) >= pause && f.list(ctx, t) == nil {
+		f.arrange()
+	}
+	return nil
+}
+
+// close makes the last listing, of which all is read. Files that are new get a moment to settle first.
+func (f *Feed) close(ctx context.Context, t *source.Turn) error {
+	first := f.closing.IsZero()
+	if first {
+		f.closing = t.Now()
+	}
+	settled := t.Now().Sub(f.closing) >= min(f.params.Settle, lastSettle)
+	if f.closed || !first && !settled {
+		return nil
+	}
+	if err := f.list(ctx, t); err != nil {
+		if t.Now().Sub(f.closing) >= stopPatience {
+			return fmt.Errorf("cannot end the stream without knowing that all its files are read: %w", err)
+		}
+		return nil
+	}
+	if f.arrange(); settled || f.settling == 0 {
+		for _, file := range f.files {
+			if file.state == settling || file.state == unreadable {
+				file.state = ready
+			}
+		}
+		f.closed = true
+		f.arrange()
+	}
+	return nil
+}
+
+// list brings the files up to date. If that fails, they stay as they were.
+func (f *Feed) list(ctx context.Context, t *source.Turn) error {
+	start := t.Now()
+	found, err := f.params.list(ctx, f.table)
+	f.listedAt = t.Now()
+	f.listTook = f.listedAt.Sub(start)
+	if err != nil {
+		if err.Error() != f.trouble {
+			t.Warnf("%v; trying again", err)
+		}
+		f.trouble = err.Error()
+		return err
+	}
+
+	var read map[fileKey]receipt
+	files, receipts := make(map[string]*file, len(found)), make(Receipts, 0, len(f.receipts))
+	for _, l := range found {
+		known := f.files[l.Path]
+		if files[l.Path] != nil {
+			continue
+		}
+		if known == nil || !known.same(l) {
+			if read == nil {
+				read = f.receipts.byKey()
+			}
+			known = f.meet(ctx, t, l, known, read)
+		}
+		switch waited := f.listedAt.Sub(known.since); {
+		case known.state == done:
+			receipts = receipts.add(known.receipt)
+		case known.state == settling && waited >= f.params.Settle, known.state == unreadable && waited >= retryPause:
+			known.state = ready
+		}
+		files[l.Path] = known
+	}
+	f.files, f.receipts, f.trouble = files, receipts, ""
+	return nil
+}
+
+// meet takes in a file that is new to this feed, or no longer as it was before.
+func (f *Feed) meet(ctx context.Context, t *source.Turn, l listed, before *file, read map[fileKey]receipt) *file {
+	if old, ok := read[receiptOf(l).key]; ok {
+		if now, same := old.covers(ctx, l); same {
+			return &file{listed: l, state: done, receipt: now}
+		}
+	}
+	t.Arrived(f.table)
+	return &file{listed: l, since: f.listedAt, restless: before != nil && before.state == settling}
+}
+
+// arrange sorts the files by what is to be done with them.
+func (f *Feed) arrange() {
+	f.unpeeked, f.queue, f.stuck, f.settling, f.settlingFrom = nil, nil, nil, 0, source.NoHold
+	for _, file := range f.files {
+		switch file.state {
+		case settling:
+			if f.settling++; file.start != 0 {
+				f.settlingFrom = min(f.settlingFrom, file.start)
+			}
+		case ready:
+			f.queue = append(f.queue, file)
+		case cutShort, unreadable:
+			f.stuck = append(f.stuck, file.Name)
+		}
+		if !file.peeked && (file.state == ready || file.state == settling && !file.restless) {
+			f.unpeeked = append(f.unpeeked, file)
+		}
+	}
+	slices.SortFunc(f.queue, func(a, b *file) int {
+		if a.start != b.start {
+			return cmp.Compare(a.start, b.start)
+		}
+		return strings.Compare(a.Path, b.Path)
+	})
+}
