@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
 )
 
 var (
@@ -62,6 +63,9 @@ func parseWait(text string) (time.Duration, error) {
 type timeRange struct{ from, to string }
 
 func (r timeRange) resolve(layout datatypes.Layout) (from, to datatypes.Micros, err error) {
+	if err := input.CheckLayout(layout); err != nil {
+		return 0, 0, wrongCallf("%w", err)
+	}
 	if from, err = parseBound(r.from, layout); err != nil {
 		return 0, 0, wrongCallf("invalid value %q for flag --from: %w", r.from, err)
 	}
@@ -80,6 +84,13 @@ func parseBound(text string, layout datatypes.Layout) (datatypes.Micros, error) 
 		return 0, nil
 	}
 	d, err := parseDuration(text)
+	if errors.Is(err, errNotDuration) {
+		instant, err := input.ParseInstant(text, layout)
+		if err != nil {
+			return 0, fmt.Errorf("it is not a duration such as 90m or 2d, and %w", err)
+		}
+		return instant, nil
+	}
 	// Times are whole microseconds, so rounding up keeps the same rows at either end.
 	bound := datatypes.MicrosOf(d)
 	if d%time.Microsecond != 0 {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"example.com/jobstages/datatypes"
 )
 
 func TestDurationsTakeDays(t *testing.T) {
@@ -25,6 +27,24 @@ func TestDurationsTakeDays(t *testing.T) {
 	} {
 		if got, err := parseDuration(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, %v, want an error with %q", text, got, err, want)
+		}
+	}
+}
+
+func TestARangeIsDurationsOrDateTimes(t *testing.T) {
+	for _, tc := range []struct {
+		timeRange
+		zone string
+		want [2]datatypes.Micros
+	}{
+		{timeRange{"", ""}, "", [2]datatypes.Micros{0, 0}},
+		{timeRange{"0", "1ns"}, "", [2]datatypes.Micros{0, 1}},
+		{timeRange{"1500ns", "2d"}, "", [2]datatypes.Micros{2, 172800e6}},
+		{timeRange{"1970-01-02T00:00:00", "1970-01-03T00:00:00.5Z"}, "", [2]datatypes.Micros{86400e6, 172800.5e6}},
+		{timeRange{"1970-01-02 09:00:00", "1970-01-03T00:00:00Z"}, "Asia/Tokyo", [2]datatypes.Micros{86400e6, 172800e6}},
+	} {
+		if from, to, err := tc.resolve(datatypes.Layout{TimeZone: tc.zone}); err != nil || [2]datatypes.Micros{from, to} != tc.want {
+			t.Errorf("%v: got %d, %d, %v", tc, from, to, err)
 		}
 	}
 }
