@@ -4,9 +4,10 @@ import (
 	"bytes"
 	stdgzip "compress/gzip"
 	"encoding/csv"
-	"encoding/json"
 	"errors"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,8 +48,9 @@ func BenchmarkInflate(b *testing.B) {
 	}
 }
 
-// chunkOf returns the first chunk of text, and a function that decodes it.
-func chunkOf(t testing.TB, text []byte) (*chunk, func()) {
+// chunkOf returns the first chunk of text, a decoder, and a function that runs it on the chunk.
+func chunkOf(t testing.TB, text []byte) (*chunk, *decoder, func()) {
+	text = slices.Grow(text, lookahead)
 	c := &chunk{data: text[:bytes.LastIndexByte(text[:min(len(text), chunkBytes)], '\n')+1], line: 1}
 	f := &file{ctx: t.Context(), textFile: textFile{unpacker: new(unpacker)}}
 	l, _, err := f.open(bytes.NewReader(c.data))
@@ -59,7 +61,7 @@ func chunkOf(t testing.TB, text []byte) (*chunk, func()) {
 	if l.delimiter == 0 {
 		decode = d.decodeJSON
 	}
-	return c, func() {
+	return c, d, func() {
 		d.empty()
 		if err := decode(c); err != nil || d.counts.Rows == 0 {
 			t.Fatalf("%d rows, %v", d.counts.Rows, err)
@@ -67,14 +69,15 @@ func chunkOf(t testing.TB, text []byte) (*chunk, func()) {
 	}
 }
 
-func compare(b *testing.B, text []byte, peerName string, peer func(data []byte)) {
-	c, decode := chunkOf(b, text)
-	for name, run := range map[string]func(){"ours": decode, peerName: func() { peer(c.data) }} {
+func compare(b *testing.B, text []byte, peers map[string]func(data []byte)) {
+	c, _, decode := chunkOf(b, text)
+	peers["ours"] = func([]byte) { decode() }
+	for _, name := range slices.Sorted(maps.Keys(peers)) {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(c.data)))
 			b.ReportAllocs()
 			for b.Loop() {
-				run()
+				peers[name](c.data)
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*bytes.Count(c.data, []byte("\n"))), "ns/row")
 		})
@@ -82,7 +85,7 @@ func compare(b *testing.B, text []byte, peerName string, peer func(data []byte))
 }
 
 func BenchmarkScan(b *testing.B) {
-	compare(b, inflate(b, testenv.ReadFile(b, testenv.Shared(b, realPart))), "encoding-csv", func(data []byte) {
+	compare(b, inflate(b, testenv.ReadFile(b, testenv.Shared(b, realPart))), map[string]func([]byte){"encoding-csv": func(data []byte) {
 		r := csv.NewReader(bytes.NewReader(data))
 		r.ReuseRecord = true
 		for {
@@ -90,7 +93,7 @@ func BenchmarkScan(b *testing.B) {
 				return
 			}
 		}
-	})
+	}})
 }
 
 // BenchmarkCut compares the assembly, where the processor has it, with the portable path.
@@ -115,18 +118,9 @@ const longObject = `{"time":"45700802031","type":"0","collection_id":"6253708944
 	`"collection_type":"0","priority":"200","alloc_collection_id":"0","instance_index":"117","machine_id":"4820183646",` +
 	`"resource_request":{"cpus":0.0125,"memory":0.0159},"constraint":[]}` + "\n"
 
-func BenchmarkScanJSON(b *testing.B) {
-	compare(b, bytes.Repeat([]byte(longObject), 1000), "encoding-json", func(data []byte) {
-		var row struct{ Time, Type json.Number }
-		for line := range bytes.Lines(data) {
-			testenv.Must(b, json.Unmarshal(line, &row))
-		}
-	})
-}
-
 func TestNoRowAllocates(t *testing.T) {
 	for _, row := range []string{rowA, longObject, `"5","","6","7","","0","a","0","2","","","","0"` + "\n", strings.Replace(rowA, ",7,", ",7.0,", 1)} {
-		_, decode := chunkOf(t, bytes.Repeat([]byte(row), 500))
+		_, _, decode := chunkOf(t, bytes.Repeat([]byte(row), 500))
 		if n := testing.AllocsPerRun(5, decode); n > 0 {
 			t.Errorf("%v allocations for a chunk of %s", n, row)
 		}

@@ -68,7 +68,7 @@ func (k *chunker) unread(rest []byte, line int64) {
 // fill reads until data has size bytes, and makes every line end "\n" or "\r\n".
 func (k *chunker) fill(data []byte, size int) ([]byte, error) {
 	if cap(data) < size {
-		data = append(make([]byte, 0, size), data...)
+		data = append(make([]byte, 0, size+lookahead), data...)
 	}
 	for !k.eof && len(data) < size {
 		n, err := k.text.Read(data[len(data):size])
@@ -97,6 +97,10 @@ func (k *chunker) fill(data []byte, size int) ([]byte, error) {
 func (k *chunker) cut(data []byte) int {
 	end := bytes.LastIndexByte(data, '\n') + 1
 	if k.delimiter == 0 || k.eof {
+		return end
+	}
+	// A row that quotes carry over the end has one of them not far before it.
+	if bytes.IndexByte(data[max(0, end-maxQuotedBytes):end], '"') < 0 {
 		return end
 	}
 	for done := 0; ; {

@@ -1,125 +1,151 @@
 package input
 
 import (
+	"fmt"
 	"math/rand/v2"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/store"
 )
 
-var bareCell = regexp.MustCompile(`^[0-9]{0,16}$`)
-
-// cutSimply is what a cutter must find in the first lines of text.
-func cutSimply(text string, delimiter byte, columns []column) (found []numbers) {
-	end := 0
-	for line := range strings.Lines(text) {
-		cells := strings.Split(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"), string(delimiter))
-		if len(cells) != len(columns) || strings.Contains(line, `"`) {
-			return found
-		}
-		end += len(line)
-		n := numbers{slotEnd: int64(end)}
-		for s, c := range slotColumns {
-			if place := slices.Index(columns, c); place >= 0 {
-				if !bareCell.MatchString(cells[place]) {
-					return found
-				}
-				var err error
-				if n[s], err = strconv.ParseInt(cells[place], 10, 64); err != nil {
-					n[s] = noNumber
-				}
-			}
-		}
-		found = append(found, n)
+// someOptions has each setting that the plain rules honour, now and then.
+func someOptions(random *rand.Rand) Options {
+	sometimes := func() bool { return random.IntN(3) == 0 }
+	o := Options{KeepGoing: true, Year: y2019, Attributes: sometimes(), NeedTask: sometimes()}
+	if sometimes() {
+		o.Table = Jobs
 	}
-	return found
+	if sometimes() {
+		o.Only = TypesOf(datatypes.Submit, datatypes.Kill)
+	}
+	if sometimes() {
+		o.From = datatypes.Micros(random.IntN(4))
+	}
+	if sometimes() {
+		o.To = o.From + 1 + datatypes.Micros(random.IntN(8))
+	}
+	switch random.IntN(8) {
+	case 0:
+		o.Layout.TimeUnit = "s"
+	case 1:
+		o.Layout.EventTypes = "1=submit,07=kill,3=other"
+	case 2:
+		o.Layout.TaskColumns = "type=none"
+	}
+	return o
 }
 
-// checkCutters returns how many lines of text are plain.
-func checkCutters(t *testing.T, text string, delimiter byte, columns []column) int {
+type plainOutcome struct {
+	Rows   []Row
+	Report Report
+	Err    string
+}
+
+// readBothWays fails unless the plain scanner changes nothing. It returns the number of good rows.
+func readBothWays(t *testing.T, u *unpacker, content string, o Options) int64 {
 	t.Helper()
-	want := cutSimply(text, delimiter, columns)
-	// What follows the data looks like a row's end, in case a cutter heeds it.
-	data := []byte(text + strings.Repeat("1"+string(delimiter)+"1\n", lookahead/4))[:len(text)]
-	p := newCutPlan(delimiter, columns, slotEnd)
-	for name, cut := range map[string]cutter{"fastest": p.cut, "portable": p.cutByWords} {
-		for _, room := range []int{1, len(want) + 2} {
-			got := make([]numbers, room)
-			got = got[:cut(data, got)]
-			if want := want[:min(room, len(want))]; !slices.Equal(want, got) {
-				t.Fatalf("the %s cutter, on %q with the columns %v (-want +got):\n%s", name, text, columns, cmp.Diff(want, got))
+	read := func(slow bool) (got plainOutcome) {
+		w := &worker{group: &group{}, decoder: newDecoder(o), unpacker: *u}
+		w.decoder.sink = func(r []Row) { got.Rows = append(got.Rows, r...) }
+		if slow {
+			w.decoder.whole = func(*values, Row) error { return nil }
+		}
+		w.firstBad.Store(1)
+		var err error
+		got.Report, err = w.readStream(t.Context(), 0, store.File{Name: "f"}, strings.NewReader(content))
+		got.Err, u.buffers = fmt.Sprint(err), w.unpacker.buffers
+		return got
+	}
+	slow := read(true)
+	if diff := cmp.Diff(slow, read(false)); diff != "" {
+		t.Fatalf("with %+v, on\n%s\n(-slow +plain):\n%s", o, content, diff)
+	}
+	return slow.Report.Rows
+}
+
+// someTable has mostly plain rows, as JSON Lines or with any delimiter, and its columns in any order.
+func someTable(random *rand.Rand, table Table) string {
+	titles := []string{"time", "collection_id", "type", "instance_index", "collection_type", "priority", "machine_id"}
+	if table == Jobs {
+		titles = slices.Delete(titles, 3, 4)
+	}
+	random.Shuffle(len(titles), func(i, j int) { titles[i], titles[j] = titles[j], titles[i] })
+	odd := []string{"", "", "-1", "07", "00", "1.0", "11", "256", "2", "x", "null", "2147483648", "9999999999999999", "9223372036854775807", "1 2", `\"`}
+	value := func(title string) string {
+		switch {
+		case random.IntN(25) == 0:
+			return odd[random.IntN(len(odd))]
+		case title == "collection_type":
+			return strconv.Itoa(random.IntN(5) / 4)
+		}
+		return strconv.Itoa(random.IntN(9))
+	}
+	delimiter := []string{",", ";", "\t", "|", " ", "  ", "json", "json", "json"}[random.IntN(9)]
+	lineEnd, quoted := []string{"\n", "\r\n"}[random.IntN(2)], random.IntN(2) == 0
+	var text strings.Builder
+	if delimiter != "json" {
+		text.WriteString(strings.Join(titles, delimiter) + lineEnd)
+	}
+	for range 30 {
+		var cells []string
+		for _, title := range titles {
+			switch cell := value(title); {
+			case random.IntN(60) == 0:
+			case delimiter != "json":
+				cells = append(cells, cell)
+			case quoted:
+				cells = append(cells, `"`+title+`":"`+cell+`"`)
+			default:
+				cells = append(cells, `"`+title+`": `+cell)
 			}
 		}
-	}
-	return len(want)
-}
-
-// someColumns has a time, a job and some of the other slots' columns, in any order among up to 80 others.
-func someColumns(random *rand.Rand) []column {
-	columns := append(make([]column, random.IntN(1+[]int{0, 8, 80}[random.IntN(3)])), slotColumns[:2+random.IntN(len(slotColumns)-1)]...)
-	random.Shuffle(len(columns), func(i, j int) { columns[i], columns[j] = columns[j], columns[i] })
-	return columns
-}
-
-const someDelimiters = ",;\t| "
-
-func TestCuttersAgreeOnAnyLayout(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	pick := func(from string, most int) string {
-		text := make([]byte, random.IntN(most+1))
-		for i := range text {
-			text[i] = from[random.IntN(len(from))]
+		if delimiter == "json" {
+			text.WriteString("{" + strings.Join(cells, ",") + "}" + lineEnd)
+		} else {
+			text.WriteString(strings.Join(cells, delimiter) + lineEnd)
 		}
-		return string(text)
 	}
-	const rounds, rows = 3000, 4
-	plain := 0
+	return text.String()
+}
+
+func TestThePlainScannerChangesNothing(t *testing.T) {
+	const rounds = 1000
+	random, u, good := rand.New(rand.NewPCG(3, 4)), new(unpacker), int64(0)
 	for range rounds {
-		columns, delimiter := someColumns(random), someDelimiters[random.IntN(len(someDelimiters))]
-		var text []byte
-		for range rows {
-			cells := make([]string, len(columns))
-			for i, c := range columns {
-				if cells[i] = pick("0123456789", mostDigits); c == colOther {
-					cells[i] = pick("a0.\x00\x8a\xac\xff", []int{0, 3, 70}[random.IntN(3)])
-				}
-			}
-			text = append(text, strings.Join(cells, string(delimiter))+pick("\r", 1)+"\n"...)
-		}
-		at := random.IntN(len(text))
-		text = slices.Insert(text, at, []byte(pick("/:\"\n\r\xb5-0"+someDelimiters, 1))...)
-		plain += checkCutters(t, string(text), delimiter, columns)
+		o := someOptions(random)
+		good += readBothWays(t, u, someTable(random, o.Table), o)
 	}
-	if plain < rounds*rows/2 || plain == rounds*rows {
-		t.Errorf("%d of %d rows are plain, so the test tries too little of one kind", plain, rounds*rows)
+	if good < 10*rounds {
+		t.Errorf("only %d rows were good, so the test says little", good)
 	}
 }
 
-// FuzzCutters checks the assembly and the portable cutter against the plainest way to do their job.
-func FuzzCutters(f *testing.F) {
-	f.Add("45700898050,,6224307516,11,,0,"+strings.Repeat("u", 44)+",2,2,0.03064,0.0163,3.91e-05,0\n1,,2,3,4,5,,,,,,,\r", uint64(0))
-	f.Add("1234567890123456,,12345678,0,,8,,\n12345678901234567,,1,0,,8,,", uint64(1))
+// FuzzPlain checks the fast path of each format against the slow one, under all settings.
+func FuzzPlain(f *testing.F) {
 	for seed := range uint64(20) {
-		f.Add("1,2,3\n1,2,3,4\n1,2,3,4,5", 2+seed)
+		random := rand.New(rand.NewPCG(seed, 0))
+		f.Add(someTable(random, someOptions(random).Table), seed)
 	}
-	f.Fuzz(func(t *testing.T, text string, seed uint64) {
-		columns := someColumns(rand.New(rand.NewPCG(seed, 0)))
-		if seed < uint64(len(published)) {
-			columns = published[seed]
-		}
-		checkCutters(t, text+"\n", ',', columns)
+	f.Add(both, uint64(0))
+	f.Add(longObject+strings.Replace(longObject, "0.0125", "-1e5", 1), uint64(0))
+	f.Add(`{"x":["a\"",{"time":1}], "time":"1","type":0,"collection_id":2}`+"\n"+`{"x":["",{"time":2}], "time":"07","type":6,"collection_id":0}`, uint64(0))
+	u := new(unpacker)
+	f.Fuzz(func(t *testing.T, content string, seed uint64) {
+		readBothWays(t, u, content, someOptions(rand.New(rand.NewPCG(seed, 0))))
 	})
 }
 
-func TestACutterStaysWithinItsBuffer(t *testing.T) {
-	const row = "1,2\n"
-	data := slices.Clip([]byte(strings.Repeat(row, 20)))
-	p := newCutPlan(',', []column{colTime, colJob}, slotEnd)
-	if got, want := p.cut(data, make([]numbers, 20)), 20-lookahead/len(row); got != want {
-		t.Errorf("cut %d rows, want the %d that %d bytes follow", got, want, lookahead)
+func TestShapesHoldOptionalFields(t *testing.T) {
+	c, d, decode := chunkOf(t, instanceEvents())
+	decode()
+	d.empty()
+	if length, lines := d.shapes.scan(c.data, &d.batch); length != len(c.data) {
+		t.Errorf("the second time, line %d has no known shape", lines+1)
 	}
 }
