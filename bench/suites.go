@@ -17,7 +17,7 @@ type suite struct {
 var suites = map[string]suite{
 	"main":      {usual("x1", "job-table", "x10", "2019-x1"), setup.compareWithPeers},
 	"whole":     {usual("x55"), setup.compareWithPeers},
-	"limits":    {usual("x5", "x55", "jobs-100000", "jobs-1000000", "stages-200000", "stages-2000000", "rejects-100000", "rejects-1000000"), setup.compareSizes},
+	"limits":    {usual("jobs-100000", "jobs-1000000", "stages-200000", "stages-2000000", "rejects-100000", "rejects-1000000", "x5", "x55"), setup.compareSizes},
 	"parquet":   {usual("parquet-x10"), setup.compareOnParquet},
 	"jobs":      {withAny(usual("x1", "x10")), setup.compareJobs},
 	"questions": {withAny(usual("x1")), setup.compareQuestions},
