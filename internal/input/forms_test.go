@@ -32,7 +32,7 @@ var bothRows = []Row{{Time: 5, Job: 6000000001, Task: 7, Type: datatypes.Submit}
 // read reads content on three goroutines, and returns its rows by time.
 func read(t testing.TB, name, content string, o Options) ([]Row, Report, error) {
 	t.Helper()
-	file := store.File{Name: name, Path: testenv.WriteFile(t, t.TempDir(), "input", content)}
+	file := store.File{Name: name, Path: testenv.WriteFile(t, t.TempDir(), "input", content), Size: int64(len(content))}
 	found := make([][]Row, 3)
 	sinks := make([]Sink, len(found))
 	for i := range sinks {
@@ -105,6 +105,18 @@ func TestEveryFormGivesTheSameRows(t *testing.T) {
 		"pandas' numbers, cut":      ",0,2,3,5\n0,5,6000000001,7,0\n1,9,12,3,4\n",
 		"R's names":                 `"","V1","V3","V4","V6"` + "\n\"1\",5,6000000001,7,0\n\"2\",9,12,3,4\n",
 		"floats":                    short + "5.0,6.000000001e+09,7.00,0.0\n9.0,12.0,3.0,4.0\n",
+		"Java's doubles":            short + "5.0,6.000000001E9,7.0,0.0\n9.0,1.2E1,3.0,4.0\n",
+		"pipes and no header":       swap(both, ",", "|"),
+		"spaces and no header":      swap(both, ",", " "),
+		"Hive's separator":          swap(both, ",", "\x01"),
+		"aligned columns":           "  time      job_id task_index event_type\n0    5  6000000001          7          0\n1    9          12          3          4\n",
+		"a title that names them":   "Time job type and task\n" + short + "5,6000000001,7,0\n9,12,3,4\n",
+		"a database's table":        " time | job_id | task_index | event_type\n------+--------+---+---\n 5 | 6000000001 | 7 | 0\n 9 | 12 | 3 | 4\n",
+		"R's row names":             `"time" "job_id" "task_index" "event_type"` + "\n\"4\" 5 6000000001 7 0\n\"17\" 9 12 3 4\n",
+		"those, and an empty end":   "time,job_id,task_index,event_type,note\n\"1\",5,6000000001,7,0,\n\"2\",9,12,3,4,\n",
+		"backslashes":               "note," + short + `"a \"b\", c",5,6000000001,7,0` + "\n" + `"C:\",9,12,3,4` + "\n",
+		"nanoseconds":               "timeNs,job_id,task_index,event_type\n5999,6000000001,7,0\n9000,12,3,4\n",
+		"seconds":                   "Time (in seconds),job_id,task_index,event_type\n5e-06,6000000001,7,0\n0.000009,12,3,4\n",
 		"types by name":             "Type;TASK;Time (µs);JobId\nsubmit;7;5;6000000001\n FINISH ;3;9;12\n",
 		"a line end in quotes":      "note," + short + "\"a,\n\"\"b\"\"\",5,6000000001,7,0\n#2 is 5\" wide,9,12,3,4\n",
 		"2019 CSV":                  "time,type,collection_id,collection_type,instance_index\n5,0,6000000001,,7\n7,0,1,1,\n9,6,12,0,3\n",

@@ -5,11 +5,13 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"testing"
 
+	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/store"
 )
 
@@ -85,21 +87,26 @@ func FuzzJSON(f *testing.F) {
 	})
 }
 
-// FuzzFile feeds whole files to everything from the unpacker on. Nothing may panic, the fast scanner must
-// change nothing, and the first reject must be what the error would have been.
+// FuzzFile feeds whole files of any format, with any settings, to the reader. Nothing may panic, the fast
+// scanner must change nothing, and the first reject must be what the error would have been.
 func FuzzFile(f *testing.F) {
 	for _, seed := range []string{
 		both, titles + both, "Title\n# note\n" + short + "1,2,3,SUBMIT\n\"4\",5,6,0\n" + short, object + object, ",0,2,3,5\n0,1,2,3,4\n",
 		gzipped(both), zstded(both), "\xff\xfe1\x00,\x00", "time;type;collection_id;collection_type\r1;0;2;1\r\n1,0;0;2;0",
 	} {
-		f.Add([]byte(seed), false)
+		f.Add([]byte(seed), false, "", "", "")
 	}
+	f.Add([]byte(sacctHeader+sacctRow("8_[2-3]", "a|b", "ada")+sacctRow("8.0", "", "")), false, "", "", "")
+	f.Add([]byte("; UnixStartTime: 5\n"+swfRow(1, 5, 1, 3)+swfRow(1, 5, 2, 3)), false, "", "", "")
+	f.Add([]byte("ts app what\n1.5 a 7\n2 b 1\n"), false, "time=ts,job_name=app,type=3", "7=submit,*=other", "s")
+	f.Add([]byte("1,2,7\n2,2,1\n"), true, "time=1,job=2,type=3", "7=submit,1=kill", "ms")
+	f.Add([]byte(strings.Repeat(`{"a":{"b":1},"time":2}`+"\n", 2)), false, "job=a.b,type=none", "", "")
 	var u unpacker
-	f.Fuzz(func(t *testing.T, content []byte, jobs bool) {
+	f.Fuzz(func(t *testing.T, content []byte, jobs bool, columns, types, unit string) {
 		run := func(keepGoing, slow bool) (rows []Row, report Report, err error) {
-			o := Options{KeepGoing: keepGoing}
+			o := Options{KeepGoing: keepGoing, Layout: datatypes.Layout{TaskColumns: columns, EventTypes: types, TimeUnit: unit}}
 			if jobs {
-				o.Table = Jobs
+				o.Table, o.Layout.TaskColumns, o.Layout.JobColumns = Jobs, "", columns
 			}
 			w := &worker{group: &group{}, decoder: newDecoder(o), unpacker: u}
 			w.decoder.sink = func(r []Row) { rows = append(rows, r...) }
@@ -118,7 +125,7 @@ func FuzzFile(f *testing.F) {
 		}
 		_, _, strictErr := run(false, false)
 		if (strictErr == nil) != (err == nil && len(report.Rejects) == 0) ||
-			(len(report.Rejects) > 0 && !strings.HasSuffix(strictErr.Error(), report.Rejects[0].Reason)) {
+			(len(report.Rejects) > 0 && !strings.HasSuffix(fmt.Sprint(strictErr), report.Rejects[0].Reason)) {
 			t.Fatalf("with rejects: %v, %v; without: %v", report.Rejects, err, strictErr)
 		}
 	})

@@ -102,7 +102,7 @@ func (s *jsonScanner) set(v *values, c column, value []byte) error {
 	if len(value) == 0 {
 		return nil
 	}
-	if (value[0] == '{' || value[0] == '[') && c.inRow() && s.layout.ownLog {
+	if (value[0] == '{' || value[0] == '[') && s.layout.ownLog && (c == colJob || s.layout.told.tells(c)) {
 		return fmt.Errorf("the %s is not a single value; a path such as a.b reaches inside an object", columnTitles[c])
 	}
 	v[c] = jsonText(value)

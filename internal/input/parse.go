@@ -126,7 +126,7 @@ func (d *decoder) task(v *values, t datatypes.EventType) (int64, error) {
 	switch {
 	case err == nil:
 		return n, nil
-	case l.ownLog && !l.BatchLog && !l.told.tells(colTask) && errors.Is(err, cell.ErrNotWhole) && !cell.Absent(text):
+	case l.ownLog && !l.BatchLog && !l.told.tells(colTask) && !errors.Is(err, cell.ErrRounded) && !cell.Absent(text):
 		return taskNamed(text), nil // Nobody said that this log's tasks are numbers.
 	}
 	return 0, v.explain(colTask, err)

@@ -165,7 +165,7 @@ func (s *sacctFile) split(d *decoder, text []byte) (err error) {
 		cells := slices.Delete(slices.Clone(d.cells), i, i+surplus)
 		var v values
 		l.fill(&v, cells)
-		if _, _, err := l.clock.read(v[colTime]); err != nil || !cell.StartsWithDate(v[colTime]) && len(s.freeText) > 1 {
+		if _, _, err := l.clock.read(v[colTime]); err != nil {
 			continue
 		}
 		if found != nil && !slices.EqualFunc(v[:], needed[:], bytes.Equal) {

@@ -69,3 +69,44 @@ func FuzzWhole(f *testing.F) {
 		}
 	})
 }
+
+func TestScaled(t *testing.T) {
+	for _, tc := range []struct {
+		text  string
+		power int
+		want  int64
+		err   error
+	}{
+		{"600.000001", 6, 600000001, nil}, {"1.500", 6, 1500000, nil}, {"1,5", 3, 1500, nil}, {"1.0000019", 6, 1000001, nil},
+		{"6.000000009999999975e+02", 6, 600000001, nil}, {"1e-06", 6, 1, nil}, {"1.5", 0, 1, nil}, {"1999", -3, 1, nil},
+		{"1709542800123456789", -3, 1709542800123456, nil}, {"1.7095428001234568e+18", -3, 1709542800123456, nil},
+		{"9223372036854.775807", 6, math.MaxInt64, nil}, {"9223372036854.775", 6, math.MaxInt64, nil}, {"9223372036854775807", 6, math.MaxInt64, nil},
+		{"1709542800123456", 6, 0, ErrTooLarge}, {"1.70954E+09", 6, 0, ErrRounded}, {"1,500", 6, 0, ErrAmbiguous}, {"-1.5", 6, 0, ErrNegative},
+	} {
+		if got, err := Scaled(tc.text, tc.power); got != tc.want || !errors.Is(err, tc.err) {
+			t.Errorf("Scaled(%q, %d) = %d, %v; want %d, %v", tc.text, tc.power, got, err, tc.want, tc.err)
+		}
+	}
+}
+
+// FuzzScaled checks that what is taken lies within a microsecond of the value written.
+func FuzzScaled(f *testing.F) {
+	for _, seed := range []string{"600.000001", "1e-06", "1,5E3", "9223372036854.775806"} {
+		f.Add(seed, uint8(3))
+	}
+	f.Fuzz(func(t *testing.T, text string, choice uint8) {
+		power := 3*int(choice%4) - 3
+		got, err := Scaled(text, power)
+		if err != nil || got == math.MaxInt64 {
+			return
+		}
+		want, ok := new(big.Rat).SetString(strings.Replace(text, ",", ".", 1))
+		if !ok {
+			t.Fatalf("%q gives %d", text, got)
+		}
+		unit, _ := new(big.Rat).SetString("1e" + strconv.Itoa(power))
+		if off := want.Sub(want.Mul(want, unit), big.NewRat(got, 1)); off.Cmp(big.NewRat(1, 1)) >= 0 || off.Cmp(big.NewRat(-1, 2)) < 0 {
+			t.Fatalf("Scaled(%q, %d) = %d, which is off by %v", text, power, got, off)
+		}
+	})
+}

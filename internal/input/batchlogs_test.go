@@ -1,0 +1,95 @@
+package input
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+
+	"example.com/jobstages/datatypes"
+)
+
+const sacctHeader = "JobID|JobName|User|Submit|Start|Comment\n"
+
+func sacctRow(id, name, user string) string {
+	return fmt.Sprintf("%s|%s|%s|2024-03-04T09:00:00|Unknown|\n", id, name, user)
+}
+
+func swfRow(job, submit, status, user int) string {
+	return fmt.Sprintf("%5d %8d  -1 10 1 -1 -1 -1 -1 -1 %d %d 1 -1 -1 -1 -1 -1\n", job, submit, status, user)
+}
+
+func TestSacct(t *testing.T) {
+	rows := sacctRow("7", `"half`, "ada") + sacctRow("7.batch", "", "") + sacctRow("8_1", "a|b", "ada") + sacctRow("8_[2-3,5-9:4%2]", "x", "ada") +
+		sacctHeader + sacctRow("9+0", "x", "ada")
+	for name, content := range map[string]string{
+		"parsable2":    sacctHeader + rows,
+		"parsable":     strings.ReplaceAll(sacctHeader+rows, "\n", "|\r\n"),
+		"in seconds":   strings.ReplaceAll(sacctHeader+rows, "2024-03-04T09:00:00", "1709542800"),
+		"with raw IDs": "$ sacct -P\n" + strings.ReplaceAll(sacctHeader+rows, "JobID", "JobIDRaw"),
+		"saved as CSV": `"Submit","User","JobID"` + strings.ReplaceAll(`#"7"#"7.0"#8_1#"8_[2,3,5,9]"#9+0`, "#", "\n2024-03-04 09:00,ada,"),
+	} {
+		got, report, err := read(t, "f", content, Options{NeedTask: true})
+		want := map[Row]int{}
+		for _, task := range []string{"7", "8_1", "8_2", "8_3", "8_5", "8_9", "9+0"} {
+			want[Row{Time: nine, Job: datatypes.JobNamed("ada"), Task: taskNamed([]byte(task))}]++
+		}
+		found := map[Row]int{}
+		for _, r := range got {
+			found[r]++
+		}
+		if err != nil || !maps.Equal(want, found) || report.PassedOver["job steps"] != 1 || report.Traits != (Traits{Named: true, Dated: true, BatchLog: true}) {
+			t.Errorf("%s: got %v, %+v, %v", name, got, report, err)
+		}
+	}
+}
+
+func TestBatchLogs(t *testing.T) {
+	const swfHeader = "; Version: 2.2\n;\n; UnixStartTime: 1000\n"
+	for _, tc := range []struct{ columns, content, want string }{
+		{"job_name=JobName", sacctHeader + sacctRow("7", "prep", "ada") + sacctRow("7.0", "python", ""), `1709542800000000 "prep" SUBMIT map[job steps:1]`},
+		{"", "JobID|User|State\n7|ada|FAILED\n", "has no Submit column; its columns are JobID, User, State. Either export it with sacct"},
+		{"", "JobID    JobName  State\n------ ------- ------\n7 x FAILED\n", "--parsable2"},
+		{"", sacctHeader + sacctRow("7", "x", ""), "line 2: the job name is empty"},
+		{"", sacctHeader + sacctRow("8_[1,3,5,...]", "x", "ada"), "SLURM_BITSTR_LEN=0"},
+		{"", sacctHeader + sacctRow("8_[5-3]", "x", "ada"), "is not a job array"},
+		{"", sacctHeader + sacctRow("8_[0-4000000000]", "x", "ada"), "line 2: the file's pending arrays hold more than 5000000 tasks"},
+		{"", sacctHeader + "7|x|ada|2024-03-04T09:00:00|2024-03-04T10:00:00|a|b\n", "line 2: the row has 7 columns, not 6"},
+		{"", sacctHeader + "JobID|User|JobName|Submit|Start|Comment\n", "this header differs"},
+
+		{"", swfRow(1, 5, -1, 3), "5000000 3 SUBMIT map[]"},
+		{"", strings.Repeat("; note\n", 200) + swfHeader + swfRow(1, 5, 1, 3) + swfRow(1, 5, 2, 3) + swfRow(1, 5, 4, 3) + swfRow(2, 6, 1, -1),
+			"1005000000 3 SUBMIT map[jobs with no user:1 parts of jobs:2]"},
+		{"time=2,job=13,type=none", swfHeader + swfRow(1, 5, 1, 3), "1005000000 1 SUBMIT"},
+		{"", swfHeader + swfRow(1, 5, 1, 3) + "; UnixStartTime: 2000\n", "line 5: this UnixStartTime differs"},
+		{"", swfHeader + swfRow(1, -1, 1, 3), "line 4: the submit time is -1"},
+		{"", swfHeader + swfRow(1, 5, 1, 3)[:30], "line 4: the row has 7 columns, not 18"},
+	} {
+		rows, report, err := read(t, "f", tc.content, Options{Layout: datatypes.Layout{TaskColumns: tc.columns}})
+		if got := fmt.Sprint(describe(rows, report), " ", report.PassedOver, err); !strings.Contains(got, tc.want) {
+			t.Errorf("%.200q: got %s\nwant %s", tc.content, got, tc.want)
+		}
+	}
+}
+
+// FuzzArray checks that an array's count is that of its indexes, and that no index comes twice.
+func FuzzArray(f *testing.F) {
+	for _, seed := range []string{"3-5,9%2]", "0-15:4]", "1,3,...]", "7"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		ranges, count, err := parseArray(text)
+		if err != nil || count > 10_000 {
+			return
+		}
+		seen := map[int64]bool{}
+		for _, r := range ranges {
+			for i := r.first; i <= r.last; i += r.step {
+				seen[i] = true
+			}
+		}
+		if int64(len(seen)) != count || count == 0 {
+			t.Fatalf("%q has %d indexes, but a count of %d", text, len(seen), count)
+		}
+	})
+}

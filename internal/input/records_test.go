@@ -1,0 +1,80 @@
+package input
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/testenv"
+)
+
+func TestRecords(t *testing.T) {
+	byPosition := datatypes.Layout{TaskColumns: "time=2,job=1,type=none"}
+	byPath := datatypes.Layout{TaskColumns: "time=at,job=meta.job,type=none"}
+	decoders := map[datatypes.Layout]*Records{}
+	for _, tc := range []struct {
+		layout      datatypes.Layout
+		value, want string
+	}{
+		{datatypes.Layout{}, "\x00\xff", "0 [{1 the row has 1 column, not 13"},
+		{datatypes.Layout{}, strings.TrimSuffix(rowA, "\n"), "5 6000000001 SUBMIT 2011 []"},
+		{datatypes.Layout{}, strings.ReplaceAll(rowA+"x\n"+rowB, "\n", "\r\n"), "5 6000000001 SUBMIT; 9 12 FINISH 2011 [{2 the row has 1 column, not 13 x}]"},
+		{datatypes.Layout{}, strings.Replace(rowA, "ann", "\"a\nb\"", 1), "5 6000000001 SUBMIT 2011 []"},
+		{datatypes.Layout{}, `{"time":1,"type":6,"collection_id":2}`, "1 2 FINISH 2019 []"},
+		{datatypes.Layout{}, `{"time":1,"event_type":6,"job_id":2}`, "1 2 LOST 2011 []"},
+		{datatypes.Layout{}, object + rowA, "1 2 SUBMIT 2019 [{2 the row is of the 2011 trace"},
+		{datatypes.Layout{}, `{"time":1,"type`, "malformed"},
+		{datatypes.Layout{}, `{"time":1,"type":0,"job_name":"a"}`, "jobs with names"},
+		{byPosition, "7;2024-03-04T09:00Z;x\n8,5", "1709542800000000 7 SUBMIT; 5 8 SUBMIT 0 []"},
+		{byPath, `{"at":1,"meta":{}}`, "the object has no job ID"},
+		{byPath, `{"at":1,"meta":{"job":2}}`, "1 2 SUBMIT 0 []"},
+	} {
+		if decoders[tc.layout] == nil {
+			var err error
+			decoders[tc.layout], err = NewRecords(Options{Layout: tc.layout, KeepGoing: true})
+			testenv.Must(t, err)
+		}
+		record, err := decoders[tc.layout].Decode([]byte(tc.value))
+		if got := fmt.Sprint(describe(record.Rows, Report{}), " ", record.Year, record.Rejects); err != nil || !strings.Contains(got, tc.want) {
+			t.Errorf("%q: got %s, %v\nwant %s", tc.value, got, err, tc.want)
+		}
+	}
+	strict, _ := NewRecords(Options{})
+	if _, err := strict.Decode([]byte(rowA + "x")); fmt.Sprint(err) != "line 2: the row has 1 column, not 13" {
+		t.Errorf("got %v", err)
+	}
+}
+
+// FuzzRecords checks that a record gives the same whatever came before it.
+func FuzzRecords(f *testing.F) {
+	f.Add([]byte(both), []byte(object), uint8(0))
+	f.Add([]byte(`{"a":{},"time":1}`), []byte(`{"a":{"b":2},"time":1}`), uint8(1))
+	f.Add([]byte("1;2"), []byte("1,\"2\",\"x\n\""), uint8(2))
+	f.Fuzz(func(t *testing.T, before, value []byte, choice uint8) {
+		o := Options{KeepGoing: true, Layout: datatypes.Layout{TaskColumns: []string{"", "job=a.b,type=none", "time=1,job=2,type=none"}[choice%3]}}
+		used, _ := NewRecords(o)
+		fresh, _ := NewRecords(o)
+		_, _ = used.Decode(before)
+		got, gotErr := used.Decode(value)
+		want, wantErr := fresh.Decode(value)
+		if gotErr != nil || wantErr != nil || !slices.Equal(got.Rows, want.Rows) || got.Year != want.Year || len(got.Rejects) != len(want.Rejects) {
+			t.Fatalf("got %+v, %v; a new decoder gives %+v, %v", got, gotErr, want, wantErr)
+		}
+	})
+}
+
+func BenchmarkRecords(b *testing.B) {
+	for name, value := range map[string][]byte{"CSV": []byte(rowA), "JSON": []byte(longObject)} {
+		b.Run(name, func(b *testing.B) {
+			r, _ := NewRecords(Options{})
+			b.ReportAllocs()
+			for b.Loop() {
+				if record, err := r.Decode(value); len(record.Rows) != 1 {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
