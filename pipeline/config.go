@@ -1,7 +1,7 @@
 // Package pipeline builds and runs the jobstages jobs on Apache Beam.
 //
 // [Run] finds the largest stage of each finished job, and [Add] puts that job into a pipeline of your
-// own. [RunStages], [RunSweep], [RunExplain] and [RunReport] answer other questions from the same graph.
+// own. [RunStages], [RunJobs], [RunSweep], [RunExplain] and [RunReport] answer other questions from the same graph.
 // Any number of runs may share a process.
 //
 // Beam logs through its own log package, to standard error unless you set another logger there.
@@ -12,27 +12,29 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/words"
 	"example.com/jobstages/pipeline/runner"
+	"example.com/jobstages/transforms/stages"
+	"example.com/jobstages/transforms/traceio"
 )
 
 // DefaultGap is the silence that ends a stage unless another is set.
-const DefaultGap = 10 * time.Minute
+const DefaultGap = stages.DefaultGap
 
 // ErrConfig matches every error that is the fault of the settings alone, whatever the files hold.
 var ErrConfig = fault.ErrConfig
 
-// Config describes a batch job. Its fields follow the command's flags, and errors use the flags' names.
+// Config describes a batch job. Its fields follow the command's flags, whose names the errors of
+// [Config.Check] use. Other messages name a setting in backquotes, as in `TraceYear`.
 type Config struct {
-	// TaskInputs and JobInputs are files, folders, globs or gs:// addresses.
+	// TaskInputs and JobInputs are files, folders, globs or gs:// addresses. JobInputs may be empty with
+	// [datatypes.AnyJob], and for a batch system's log, in which every job is selected.
 	TaskInputs, JobInputs []string
 	// Trace is a folder that holds both tables, and takes the place of TaskInputs and JobInputs.
 	Trace string
@@ -54,7 +56,7 @@ type Config struct {
 	Output string
 	// Writer gets the result if there is no Output. Nil means standard output.
 	Writer io.Writer
-	// Format is tuple, csv or jsonl. If it is empty, Output's ending or else the job decides.
+	// Format is tuple, csv, jsonl or parquet. If it is empty, Output's ending or else the job decides.
 	Format string
 	// Rejects, if set, is a CSV file that lists the bad rows, which then do not end the run.
 	Rejects string
@@ -77,42 +79,19 @@ func (c Config) checkJob() error {
 	if c.Runner.Can() == (runner.Capabilities{}) {
 		return fault.Config(c.Runner.Check(false))
 	}
-	return fault.Config(cmp.Or(c.checkInputs(), c.checkRules(), c.checkOutputs(), c.checkReach()))
+	return cmp.Or(c.checkFilesAndRules(), fault.Config(c.checkReach()))
 }
 
-func (c Config) checkInputs() error {
-	switch {
-	case c.Trace != "" && len(c.TaskInputs)+len(c.JobInputs) > 0:
-		return errors.New("--trace names both tables, so it cannot go with --task_input or --job_input")
-	case c.Trace == "" && (len(c.TaskInputs) == 0 || len(c.JobInputs) == 0):
-		return errors.New("both --task_input and --job_input are needed, or --trace for a folder with both tables")
-	case slices.Contains(c.TaskInputs, "") || slices.Contains(c.JobInputs, ""):
-		return errors.New("an input's name is empty")
-	case c.TraceYear != 0 && c.TraceYear != datatypes.Trace2011 && c.TraceYear != datatypes.Trace2019:
-		return fmt.Errorf("--trace_year %d is neither 2011 nor 2019", c.TraceYear)
-	}
-	return nil
+func (c Config) checkFilesAndRules() error {
+	return asWrongCall(cmp.Or(c.files().Check(), c.query().Check()))
 }
 
-func (c Config) checkRules() error {
-	const named = datatypes.EndedByFinish | datatypes.EndedByFail | datatypes.EndedByKill | datatypes.EndedByLost
-	switch {
-	case c.Gap != 0 && c.Gap < time.Microsecond:
-		return fmt.Errorf("--gap %v is less than 1µs", c.Gap)
-	case c.EndedBy != datatypes.AnyJob && c.EndedBy&^named != 0:
-		return errors.New("--ended_by is not a set out of finish, fail, kill and lost")
+// asWrongCall words a lower layer's complaint about the settings with the flags' names.
+func asWrongCall(err error) error {
+	if err == nil {
+		return nil
 	}
-	return nil
-}
-
-func (c Config) checkOutputs() error {
-	switch {
-	case !slices.Contains([]table.Format{"", table.Tuple, table.CSV, table.JSONL}, table.Format(c.Format)):
-		return fmt.Errorf("--format %q is not one of tuple, csv and jsonl", c.Format)
-	case c.Rejects != "" && store.Abs(c.Rejects) == store.Abs(c.Output):
-		return errors.New("--rejects and --output name the same file")
-	}
-	return nil
+	return fault.Config(errors.New(words.AsFlags(err.Error())))
 }
 
 // checkReach refuses paths that the workers could not open.
@@ -128,20 +107,18 @@ func (c Config) checkReach() error {
 	return nil
 }
 
-func (c Config) gap() datatypes.Micros {
-	return datatypes.MicrosOf(cmp.Or(c.Gap, DefaultGap))
+func (c Config) files() traceio.Params {
+	p := traceio.Params{
+		TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Trace: c.Trace, Year: c.TraceYear, Layout: c.Layout, From: c.From, To: c.To,
+		Output: c.Output, Format: c.Format, Rejects: c.Rejects,
+	}
+	if c.Runner.Can().Spread {
+		const usualWorkers = 8
+		p.Workers = cmp.Or(max(c.Runner.Parallelism, 0), usualWorkers)
+	}
+	return p
 }
 
-func (c Config) endedBy() datatypes.Endings {
-	return cmp.Or(c.EndedBy, datatypes.EndedByFinish)
-}
-
-func (c Config) format(otherwise table.Format) table.Format {
-	if c.Format != "" {
-		return table.Format(c.Format)
-	}
-	if ending := table.Format(strings.ToLower(strings.TrimPrefix(path.Ext(c.Output), "."))); ending == table.CSV || ending == table.JSONL {
-		return ending
-	}
-	return otherwise
+func (c Config) query() stages.Query {
+	return stages.Query{Params: stages.Params{Gap: c.Gap, EndedBy: c.EndedBy, SkipSessions: !c.Runner.Can().Sessions}, Dedup: c.Dedup}
 }

@@ -63,11 +63,13 @@ func (c FollowConfig) Check() error {
 		TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Trace: c.Trace, TraceYear: c.TraceYear,
 		Gap: c.Gap, EndedBy: c.EndedBy, Output: c.Output, Rejects: c.Rejects,
 	}
-	return fault.Config(cmp.Or(common.checkInputs(), common.checkRules(), c.checkStream(), common.checkOutputs(), c.Runner.Check(true)))
+	return fault.Config(cmp.Or(common.checkFilesAndRules(), c.checkStream(), c.Runner.Check(true)))
 }
 
 func (c FollowConfig) checkStream() error {
 	switch {
+	case c.Trace == "" && len(c.JobInputs) == 0:
+		return errors.New("both --task_input and --job_input are needed, or --trace for a folder with both tables")
 	case c.Output == "":
 		return errors.New("follow needs --output, a folder for the results")
 	case c.EndedBy == datatypes.AnyJob:

@@ -16,7 +16,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/runners/submit"
-	"example.com/jobstages/internal/sdk/session"
+	"example.com/jobstages/internal/sdk/registry"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/feed"
@@ -49,7 +49,7 @@ type script struct {
 	live, all []string
 }
 
-var scripts session.Registry[script]
+var scripts registry.Registry[script]
 
 type arriveFn struct{ Script string }
 

@@ -6,8 +6,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/jobs/batch"
-	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/transforms/stages"
 	"example.com/jobstages/transforms/traceio"
 )
@@ -17,7 +15,7 @@ import (
 //
 // The summary is nil if the job was handed to a runner but not waited for, as with a Dataflow template.
 func Run(ctx context.Context, c Config) (*datatypes.Summary, error) {
-	return runBatch(ctx, c, func(s beam.Scope, p *plan) { p.largestStages(s) })
+	return runBatch(ctx, c, c.query(), func(s beam.Scope, f *traceio.Files) { largestStages(s, f) })
 }
 
 // Add puts the job of [Run] into your pipeline. It lists the input now. Output and Rejects are written
@@ -30,32 +28,27 @@ func Add(ctx context.Context, s beam.Scope, c Config) (beam.PCollection, error) 
 	if err := c.checkJob(); err != nil {
 		return beam.PCollection{}, err
 	}
-	p, err := newPlan(ctx, c)
+	f, err := traceio.Open(ctx, c.files(), c.query())
 	if err != nil {
 		return beam.PCollection{}, err
 	}
 	s = s.Scope("jobstages")
-	return stages.Results(s, p.largestStages(s)), nil
+	return stages.Results(s, largestStages(s, f)), nil
 }
 
 // largestStages is the main job.
-func (p *plan) largestStages(s beam.Scope) (counts beam.PCollection) {
-	jobs, tallies := p.histories(s, p.query())
-	counts = stages.Largest(s, jobs)
-	traceio.WriteResults(s, p.target, p.format(table.Tuple), counts, tallies)
+func largestStages(s beam.Scope, f *traceio.Files) (counts beam.PCollection) {
+	jobs, tallies := jobsWithStages(s, f)
+	counts = stages.Largest(s, jobs) // the max-count combine
+	traceio.WriteResults(s, f, counts, tallies)
 	return counts
 }
 
-// histories is the part of the graph that all batch jobs share: from the files to each job's stages.
-func (p *plan) histories(s beam.Scope, q batch.Query) (jobs, tallies beam.PCollection) {
-	marks, ended, jobTallies := traceio.ReadMarks(s, p.read, q)
-	runs, taskTallies := traceio.ReadRuns(s, p.read, q, ended)
-	if p.Runner.Can().Sessions {
-		runs = stages.Sessions(s, q, runs)
-	}
-	return stages.Join(s, q, runs, marks), beam.Flatten(s, jobTallies, taskTallies)
-}
-
-func (c Config) query() batch.Query {
-	return batch.Query{Gap: c.gap(), EndedBy: c.endedBy(), Dedup: c.Dedup}
+// jobsWithStages is the graph that all batch jobs share.
+func jobsWithStages(s beam.Scope, f *traceio.Files) (jobs, tallies beam.PCollection) {
+	endings, selected, jobTallies := traceio.ReadMarks(s, f) // job events
+	spans, taskTallies := traceio.ReadRuns(s, f, selected)   // task events, folded into spans
+	spans = stages.Sessions(s, f.Query, spans)               // event time, and Sessions by job
+	jobs = stages.Join(s, f.Query, spans, endings)           // CoGroupByKey with the endings, and the stages
+	return jobs, beam.Flatten(s, jobTallies, taskTallies)
 }

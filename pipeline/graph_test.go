@@ -46,7 +46,7 @@ func TestTheGraphHasSessionsAndAJoin(t *testing.T) {
 
 func TestAddWritesTheOutputOnPrism(t *testing.T) {
 	p, s := beam.NewPipelineWithRoot()
-	c := Config{Trace: testenv.Testdata(t, "rules"), Output: filepath.Join(t.TempDir(), "result.txt"), filesPerGroup: 1, spillAt: 3}
+	c := Config{Trace: testenv.Testdata(t, "rules"), Output: filepath.Join(t.TempDir(), "result.txt")}
 	// The graph is built for the direct runner, so this also shows that Prism's own Sessions do no harm.
 	_, err := Add(t.Context(), s, c)
 	testenv.Must(t, err)

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"sync/atomic"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -16,10 +16,12 @@ import (
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/pipeline/runner"
+	"example.com/jobstages/transforms/stages"
+	"example.com/jobstages/transforms/traceio"
 )
 
-// runBatch plans a job, has build make its graph, runs that, and collects the summary.
-func runBatch(ctx context.Context, c Config, build func(beam.Scope, *plan)) (*datatypes.Summary, error) {
+// runBatch opens the files, has build make the graph, runs that, and collects the summary.
+func runBatch(ctx context.Context, c Config, q stages.Query, build func(beam.Scope, *traceio.Files)) (*datatypes.Summary, error) {
 	if err := c.Check(); err != nil {
 		return nil, err
 	}
@@ -27,26 +29,24 @@ func runBatch(ctx context.Context, c Config, build func(beam.Scope, *plan)) (*da
 	if !inProcess && (c.Output == "" || store.IsStream(c.Output)) {
 		return nil, fault.Config(errors.New("--output must name a file when the workers are other processes"))
 	}
-	p, err := newPlan(ctx, c)
+	launcher := &publish.Launcher{Progress: c.Progress, DryRun: c.Runner.Dataflow.DryRun, FilesPerGroup: c.filesPerGroup, SpillAt: c.spillAt}
+	launched, done := launcher.Start(ctx)
+	defer done()
+	if !inProcess && c.Runner.Waits() {
+		launcher.Receipt = store.Beside(store.Abs(c.Output), string(launcher.ID))
+	}
+	files, err := traceio.Open(launched, c.files(), q)
 	if err != nil {
 		return nil, err
 	}
-
-	launcher := &publish.Launcher{}
-	if c.Progress != nil {
-		var read atomic.Int64
-		launcher.Progress = func(bytes int64) { c.Progress(read.Add(bytes), p.bytes) }
-	}
-	id, done := publish.Launchers.Open(launcher)
-	defer done()
-	p.read.Launcher, p.target.Launcher = id, id
-	if !inProcess && c.Runner.Waits() {
-		p.target.Receipt = store.Beside(p.target.Output, id)
+	var earlier time.Time
+	if launcher.Receipt != "" {
+		earlier, _ = store.Modified(ctx, c.Output) // It stays zero if there is no earlier output.
 	}
 
 	submit.Init()
 	graph, root := beam.NewPipelineWithRoot()
-	build(root, p)
+	build(root, files)
 	err = c.Runner.Execute(ctx, graph, runner.Job{Name: "jobstages"})
 
 	// Once the output has been replaced the run has succeeded, even if it was interrupted just after.
@@ -60,20 +60,27 @@ func runBatch(ctx context.Context, c Config, build func(beam.Scope, *plan)) (*da
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil:
-		return nil, fault.Find(err)
+		return nil, err
 	case inProcess:
 		return nil, errors.New("the runner reported success, but the job wrote nothing")
 	}
-	summary, err := p.target.TakeReceipt(ctx)
-	if err != nil && store.IsRemote(p.target.Receipt) {
-		// All machines see the same bucket, so the runner's word stands.
-		c.Runner.Notef("jobstages: warning: the job is done, but it left no summary: %v", err)
-		return nil, nil
+	return c.collect(ctx, launcher, earlier)
+}
+
+// collect gets the summary from workers in other processes. The runner's word is not enough: the output
+// must be there, and must not be the one that was written at the earlier time.
+func (c Config) collect(ctx context.Context, launcher *publish.Launcher, earlier time.Time) (*datatypes.Summary, error) {
+	summary, noSummary := launcher.TakeReceipt(ctx)
+	switch written, err := store.Modified(ctx, c.Output); {
+	case err != nil:
+		return nil, fmt.Errorf("the job is done, but its result %s is not there; do the workers see the same files? (%w)", c.Output, err)
+	case noSummary == nil:
+		return &summary, nil
+	case written.Equal(earlier):
+		return nil, fmt.Errorf("the job is done, but it did not replace %s; do the workers see the same files?", c.Output)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("the job is done, but its summary is out of reach; do the workers see the same files? (%w)", err)
-	}
-	return &summary, nil
+	c.Runner.Notef("jobstages: warning: the job is done, but it left no summary: %v", noSummary)
+	return nil, nil
 }
 
 func (c Config) print(output []byte) error {

@@ -61,13 +61,17 @@ func TestRunAgreesWithTheOracle(t *testing.T) {
 }
 
 func TestStagesAgreeWithTheOracle(t *testing.T) {
-	forRandomCases(t, 6, func(t *testing.T, what string, c randomCase) {
-		want := "job_id,stage,start_us,end_us,submits,tasks,largest,outcome,at_edge\n"
+	forRandomCases(t, 4, func(t *testing.T, what string, c randomCase) {
+		const header = "job_id,stage,start_us,end_us,submits,tasks,largest,outcome,at_edge"
+		want, inDetail := header+"\n", header+",new_tasks\n"
 		for _, s := range c.trace.Stages(c.gap, c.endedBy...) {
-			want += fmt.Sprintf("%d,%d,%d,%d,%d,%d,%t,%s,%t\n", s.Job, s.Number, s.Start, s.End, s.Submits, s.Tasks, s.Largest, s.Outcome, s.AtEdge)
+			row := fmt.Sprintf("%d,%d,%d,%d,%d,%d,%t,%s,%t", s.Job, s.Number, s.Start, s.End, s.Submits, s.Tasks, s.Largest, s.Outcome, s.AtEdge)
+			want, inDetail = want+row+"\n", inDetail+fmt.Sprintf("%s,%d\n", row, s.NewTasks)
 		}
 		got, _ := outputOf(t, RunStages, c.Config)
 		sameLines(t, what, want, got)
+		got, _ = outputOf(t, RunStagesInDetail, c.Config)
+		sameLines(t, what, inDetail, got)
 	})
 }
 

@@ -4,12 +4,9 @@ import (
 	"testing"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/jobs/batch"
-	"example.com/jobstages/internal/jobs/fold"
-	"example.com/jobstages/internal/jobs/history"
+	"example.com/jobstages/internal/jobs"
 	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/internal/testenv"
 )
@@ -17,29 +14,31 @@ import (
 const benchmarkJobs = 100_000
 
 func init() {
-	register.Function3x0(makeJobs)
-	register.Emitter2[int64, fold.Runs]()
-	register.Emitter2[int64, history.Bundle]()
+	beam.RegisterFunction(makeJobs)
 }
 
-func makeJobs(_ []byte, runs func(int64, fold.Runs), marks func(int64, history.Bundle)) {
-	var bundler history.Bundler
-	defer bundler.Flush(marks)
-	for job := range int64(benchmarkJobs) {
+// makeJobs gives one job in a hundred a second stage.
+func makeJobs(_ []byte, spans, endings func(int64, jobs.Packed)) {
+	var packer jobs.Packer
+	table := jobs.NewTable(600e6, false)
+	for job := range datatypes.JobID(benchmarkJobs) {
 		time := datatypes.Micros(job * 7e6)
-		runs(job, fold.Runs{Spans: []datatypes.Span{{First: time, Last: time, Count: 1}}})
-		bundler.Add(history.Job{ID: datatypes.JobID(job), Marks: []history.Mark{{Time: time, Type: datatypes.Finish}}}, marks)
+		if table.Add(job, time, 0, datatypes.Submit); job%100 == 0 {
+			table.Add(job, time+3600e6, 0, datatypes.Submit)
+		}
+		packer.Add(&jobs.Job{ID: job, Events: []jobs.Event{{Time: time, Type: datatypes.Finish}}}, endings)
 	}
+	packer.Flush(endings)
+	table.Emit(true, spans)
 }
 
 // BenchmarkGraph runs all between the readers and the writer on the direct runner.
 func BenchmarkGraph(b *testing.B) {
 	submit.SetVerbose(false)
-	q := batch.Query{Gap: 600e6, EndedBy: datatypes.EndedByFinish}
 	for b.Loop() {
 		p, s := beam.NewPipelineWithRoot()
-		runs, marks := beam.ParDo2(s, makeJobs, beam.Impulse(s))
-		Largest(s, Join(s, q, Sessions(s, q, runs), marks))
+		spans, endings := beam.ParDo2(s, makeJobs, beam.Impulse(s))
+		Largest(s, Join(s, Query{}, Sessions(s, Query{}, spans), endings))
 		testenv.Must(b, submit.Direct(b.Context(), p))
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N*benchmarkJobs), "ns/job")

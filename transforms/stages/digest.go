@@ -2,24 +2,23 @@ package stages
 
 import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"example.com/jobstages/internal/jobs"
 	"example.com/jobstages/internal/jobs/digest"
-	"example.com/jobstages/internal/jobs/history"
 	"example.com/jobstages/internal/sdk/coders"
 )
 
 func init() {
 	coders.RegisterJSON[digest.Digest]()
-	register.Combiner2[digest.Digest, history.Job](&digestFn{})
+	beam.RegisterDoFn(&digestFn{})
 }
 
-// Digest sums up all jobs for the report, in a size that does not grow with their number.
+// Digest sums up all jobs for the report. The query needs Tasks, AllEvents and Pauses. By is empty, or
+// splits the sums by outcome or, with Attributes, by priority, class or user.
 //
-// It takes a PCollection<history.Job>, and returns a PCollection<digest.Digest> of one element, or of
-// none if there is no job.
-func Digest(s beam.Scope, params digest.Params, jobs beam.PCollection) beam.PCollection {
-	return beam.Combine(s.Scope("stages.Digest"), &digestFn{Params: params}, jobs)
+// It takes the jobs of [Join], and returns what traceio.WriteReport takes.
+func Digest(s beam.Scope, q Query, by string, jobs beam.PCollection) beam.PCollection {
+	return beam.Combine(s.Scope("stages.Digest"), &digestFn{Params: digest.Params{Gap: q.StageGap(), By: by}}, jobs)
 }
 
 type digestFn struct {
@@ -28,8 +27,10 @@ type digestFn struct {
 
 func (fn *digestFn) CreateAccumulator() digest.Digest { return digest.New(fn.Params) }
 
-func (fn *digestFn) AddInput(d digest.Digest, job history.Job) digest.Digest {
-	d.AddJob(job)
+func (fn *digestFn) AddInput(d digest.Digest, packed jobs.Packed) digest.Digest {
+	for job := range packed.All() {
+		d.AddJob(job)
+	}
 	return d
 }
 

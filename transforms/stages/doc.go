@@ -1,6 +1,13 @@
-// Package stages finds jobs' stages in a Beam pipeline: event time, the Sessions window, the join with
-// the job events and the maximum for a batch job, and the tracker for a stream.
+// Package stages finds jobs' stages in a Beam pipeline. It knows events, spans and stages, and nothing
+// of files.
 //
-// These are the steps of package pipeline, and their elements have internal types. To use the job from
-// another module, call pipeline.Add.
+// [Find] turns events from any source into stages, and [LargestPerJob] turns stages into results. [Track]
+// does both for a stream.
+//
+// The other functions are the steps that those two and the jobstages command are made of:
+//
+//	spans ── [Sessions] ── [Join] with the endings ── jobs ── [Stages], [Largest], [Sweep] or [Digest]
+//
+// Between them, jobs travel packed, many to an element, in types that only these steps and those of
+// package traceio can open. [Stages] and [Results] lead back to types that you can.
 package stages

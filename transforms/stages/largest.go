@@ -1,97 +1,112 @@
 package stages
 
 import (
-	"cmp"
+	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/jobs/history"
+	"example.com/jobstages/internal/jobs"
+	"example.com/jobstages/internal/sdk/bounded"
 )
 
 func init() {
-	register.DoFn2x0[history.Job, func(history.Counts)](&stageSizesFn{})
-	register.Emitter1[history.Counts]()
-	register.Combiner1[history.Counts](&maxCountFn{})
 	beam.RegisterType(reflect.TypeFor[datatypes.Result]())
-	register.Function2x0(emitResults)
+	beam.RegisterDoFn(&stageSizesFn{})
+	beam.RegisterFunction(jobSizes)
+	beam.RegisterDoFn(&maxCountFn{})
+	beam.RegisterFunction(emitResults)
+	register.Emitter1[jobs.Counts]()
 	register.Emitter1[datatypes.Result]()
 }
 
-// Largest finds the size of each job's largest stage, which is 0 for a job with no SUBMIT. The combine
-// is global, as the output is one sorted file: its accumulator takes 16 bytes for each job.
+// LargestPerJob finds the number of SUBMITs in each job's largest stage. Like Beam's own transforms, it
+// panics at construction if its input is of another kind.
 //
-// It takes a PCollection<history.Job>, and returns a PCollection<history.Counts> of one element sorted by
-// job, or of none if there is no job.
-func Largest(s beam.Scope, jobs beam.PCollection) beam.PCollection {
-	s = s.Scope("stages.Largest")
-	return beam.Combine(s, &maxCountFn{}, beam.ParDo(s, &stageSizesFn{}, jobs))
+// It takes a bounded PCollection<datatypes.Stage>, and returns a PCollection<datatypes.Result> in the
+// global window.
+func LargestPerJob(s beam.Scope, stages beam.PCollection) beam.PCollection {
+	if err := bounded.Of(stages, reflect.TypeFor[datatypes.Stage]()); err != nil {
+		panic(fmt.Errorf("stages.LargestPerJob: the collection %w", err))
+	}
+	s = s.Scope("stages.LargestPerJob")
+	return Results(s, maxCount(s, beam.ParDo(s, &stageSizesFn{}, beam.WindowInto(s, window.NewGlobalWindows(), stages))))
 }
 
-// stageSizesFn emits the sizes of the stages, many to an element.
+// stageSizesFn emits the sizes of stages, many to an element.
 type stageSizesFn struct {
 	sizes []datatypes.Result
 }
 
-func (fn *stageSizesFn) StartBundle(func(history.Counts)) { fn.sizes = nil }
+func (fn *stageSizesFn) StartBundle(func(jobs.Counts)) { fn.sizes = nil }
 
-func (fn *stageSizesFn) ProcessElement(job history.Job, emit func(history.Counts)) {
+func (fn *stageSizesFn) ProcessElement(stage datatypes.Stage, emit func(jobs.Counts)) {
 	const mostSizes = 1 << 16
-	if len(job.Spans) == 0 {
-		fn.sizes = append(fn.sizes, datatypes.Result{Job: job.ID})
-	}
-	// A stage that an earlier one equals is left out: at a tiny gap, a job can have millions.
-	var record int64
-	for _, stage := range job.Spans {
-		if stage.Count > record {
-			record = stage.Count
-			fn.sizes = append(fn.sizes, datatypes.Result{Job: job.ID, Submits: record})
-		}
-	}
-	if len(fn.sizes) >= mostSizes {
+	if fn.sizes = append(fn.sizes, datatypes.Result{Job: stage.Job, Submits: stage.Span.Count}); len(fn.sizes) >= mostSizes {
 		fn.FinishBundle(emit)
 	}
 }
 
-func (fn *stageSizesFn) FinishBundle(emit func(history.Counts)) {
+func (fn *stageSizesFn) FinishBundle(emit func(jobs.Counts)) {
 	if len(fn.sizes) > 0 {
-		emit(history.Counts{Results: fn.sizes})
+		emit(jobs.Counts{Results: fn.sizes})
 	}
 	fn.sizes = nil
 }
 
-// maxCountFn keeps the highest count of each job.
+// Largest is [LargestPerJob] for jobs that are still packed. It also counts those with no SUBMIT.
+//
+// It takes the jobs of [Join], and returns one element of counts sorted by job, or none if there is no job.
+func Largest(s beam.Scope, jobs beam.PCollection) beam.PCollection {
+	s = s.Scope("stages.Largest")
+	return maxCount(s, beam.ParDo(s, jobSizes, jobs))
+}
+
+func jobSizes(packed jobs.Packed) jobs.Counts {
+	var c jobs.Counts
+	for job := range packed.All() {
+		if len(job.Spans) == 0 {
+			c.WithoutSubmit++
+		} else {
+			c.Results = append(c.Results, datatypes.Result{Job: job.ID, Submits: jobs.MostSubmits(job.Spans)})
+		}
+	}
+	return c
+}
+
+// maxCount keeps the highest count of each job. The combine is global, since Beam's cost is for each key.
+func maxCount(s beam.Scope, counts beam.PCollection) beam.PCollection {
+	return beam.Combine(s, &maxCountFn{}, counts)
+}
+
 type maxCountFn struct{}
 
-func (*maxCountFn) CreateAccumulator() history.Counts { return history.Counts{} }
+func (*maxCountFn) CreateAccumulator() jobs.Counts { return jobs.Counts{} }
 
-func (fn *maxCountFn) AddInput(a, c history.Counts) history.Counts { return fn.MergeAccumulators(a, c) }
+func (fn *maxCountFn) AddInput(a, c jobs.Counts) jobs.Counts { return fn.MergeAccumulators(a, c) }
 
-func (*maxCountFn) MergeAccumulators(a, b history.Counts) history.Counts {
-	return history.Counts{Results: append(a.Results, b.Results...)}
+func (*maxCountFn) MergeAccumulators(a, b jobs.Counts) jobs.Counts {
+	a.Add(b)
+	return a
 }
 
-func (*maxCountFn) ExtractOutput(a history.Counts) history.Counts {
-	slices.SortFunc(a.Results, func(x, y datatypes.Result) int {
-		return cmp.Or(cmp.Compare(x.Job, y.Job), cmp.Compare(y.Submits, x.Submits))
-	})
-	return history.Counts{Results: slices.CompactFunc(a.Results, func(x, y datatypes.Result) bool { return x.Job == y.Job })}
+func (*maxCountFn) ExtractOutput(a jobs.Counts) jobs.Counts {
+	a.KeepHighest()
+	return a
 }
 
-// Results yields each job that has a result.
+// Results unpacks the result of each job that has one.
 //
-// It takes the PCollection<history.Counts> of [Largest], and returns a PCollection<datatypes.Result>.
+// It takes the counts of [Largest], and returns a PCollection<datatypes.Result>.
 func Results(s beam.Scope, counts beam.PCollection) beam.PCollection {
 	return beam.ParDo(s.Scope("stages.Results"), emitResults, counts)
 }
 
-func emitResults(c history.Counts, emit func(datatypes.Result)) {
+func emitResults(c jobs.Counts, emit func(datatypes.Result)) {
 	for _, r := range c.Results {
-		if r.Submits > 0 {
-			emit(r)
-		}
+		emit(r)
 	}
 }

@@ -9,13 +9,15 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/jobs/batch"
-	"example.com/jobstages/internal/jobs/fold"
+	"example.com/jobstages/internal/jobs"
 )
 
 func init() {
-	register.Function2x3(assignEventTime)
-	register.Combiner1[fold.Runs](&mergeRunsFn{})
+	beam.RegisterDoFn(&eventTimeFn{})
+	beam.RegisterDoFn(&mergeFn{})
+	beam.RegisterDoFn(&repackFn{})
+	register.Emitter3[beam.EventTime, int64, jobs.Submits]()
+	register.Emitter2[int64, jobs.Packed]()
 }
 
 // These keep the end of every window far inside Beam's range of time. A window that reaches beyond it
@@ -25,36 +27,76 @@ const (
 	widestWindow               = 100 * 365 * 24 * time.Hour
 )
 
-// Sessions merges the runs of each job that fall in one session window, which on a cluster is most of
+// windowsPerBundle bounds what the windows cost a runner that takes all input as one bundle: each takes
+// the direct runner over 10 µs and 1 kB. The spans after that are left to the join.
+const windowsPerBundle = 1 << 13
+
+// Sessions merges the spans of each job that fall in one session window, which on a cluster is most of
 // the merging. Beam's clock counts milliseconds, so the window only gathers candidates, and their exact
-// bounds decide. A run is stamped with its last SUBMIT alone, so the window can also miss a neighbour:
-// [Join] merges once more.
+// bounds decide. A span is stamped with its last SUBMIT alone, so the window can also miss a neighbour:
+// [Join] merges once more. A job that one reader saw whole, as a single span, passes by.
 //
-// It takes and returns a PCollection<KV<int64, fold.Runs>> in the global window, keyed by job.
-func Sessions(s beam.Scope, q batch.Query, runs beam.PCollection) beam.PCollection {
+// It takes and returns packed spans in the global window.
+func Sessions(s beam.Scope, q Query, spans beam.PCollection) beam.PCollection {
+	if q.SkipSessions {
+		return spans
+	}
 	s = s.Scope("stages.Sessions")
-	gap := time.Duration(min(q.Gap, datatypes.MicrosOf(widestWindow))) * time.Microsecond
-	stamped := beam.ParDo(s, assignEventTime, runs)
-	windowed := beam.WindowInto(s, window.NewSessions((gap + time.Millisecond).Truncate(time.Millisecond)), stamped)
-	merged := beam.CombinePerKey(s, &mergeRunsFn{Gap: q.Gap}, windowed)
-	return beam.WindowInto(s, window.NewGlobalWindows(), merged)
+	gap := time.Duration(min(q.MergeGap(), datatypes.MicrosOf(widestWindow))) * time.Microsecond
+	byJob, passing := beam.ParDo2(s, &eventTimeFn{Gap: q.MergeGap()}, spans)
+	windowed := beam.WindowInto(s, window.NewSessions((gap + time.Millisecond).Truncate(time.Millisecond)), byJob)
+	merged := beam.CombinePerKey(s, &mergeFn{Gap: q.MergeGap()}, windowed)
+	return beam.Flatten(s, passing, beam.ParDo(s, &repackFn{}, beam.WindowInto(s, window.NewGlobalWindows(), merged)))
 }
 
-func assignEventTime(job int64, r fold.Runs) (beam.EventTime, int64, fold.Runs) {
-	return min(mtime.Time(r.Spans[len(r.Spans)-1].Last/1000), latestTimestamp), job, r
+// eventTimeFn makes an element of each burst of a job's spans, keyed by the job and stamped with its time.
+type eventTimeFn struct {
+	Gap     datatypes.Micros
+	windows int
 }
 
-type mergeRunsFn struct {
+func (fn *eventTimeFn) StartBundle(func(beam.EventTime, int64, jobs.Submits), func(int64, jobs.Packed)) {
+	fn.windows = 0
+}
+
+func (fn *eventTimeFn) ProcessElement(
+	shard int64, packed jobs.Packed, emit func(beam.EventTime, int64, jobs.Submits), pass func(int64, jobs.Packed),
+) {
+	if packed.Settled || fn.windows >= windowsPerBundle {
+		pass(shard, packed)
+		return
+	}
+	// At a tiny gap an element holds several spans, so that there are no more than at the default.
+	pause := max(fn.Gap, datatypes.MicrosOf(DefaultGap))
+	var rest jobs.Packed
+	for job := range packed.All() {
+		left, hadSpans := *job, len(job.Spans) > 0
+		for ; len(left.Spans) > 0 && fn.windows < windowsPerBundle; fn.windows++ {
+			var burst, own jobs.Submits
+			burst, left.Submits = left.Cut(pause)
+			own.Append(burst)
+			emit(min(mtime.Time(own.Spans[len(own.Spans)-1].Last/1000), latestTimestamp), int64(job.ID), own)
+		}
+		if !hadSpans || len(left.Spans) > 0 || left.TaskTotals != (jobs.TaskTotals{}) {
+			rest.Add(&left)
+		}
+	}
+	if len(rest.Data) > 0 {
+		pass(shard, rest)
+	}
+}
+
+type mergeFn struct {
 	Gap datatypes.Micros
 }
 
 // CreateAccumulator makes sure that no input serves as an accumulator, and so is changed.
-func (*mergeRunsFn) CreateAccumulator() fold.Runs { return fold.Runs{} }
+func (*mergeFn) CreateAccumulator() jobs.Submits { return jobs.Submits{} }
 
-func (fn *mergeRunsFn) AddInput(a, r fold.Runs) fold.Runs { return fn.MergeAccumulators(a, r) }
+func (fn *mergeFn) AddInput(a, more jobs.Submits) jobs.Submits { return fn.MergeAccumulators(a, more) }
 
-// MergeAccumulators merges only when a would have to grow, so a job with n runs costs n log n.
-func (fn *mergeRunsFn) MergeAccumulators(a, b fold.Runs) fold.Runs {
+// MergeAccumulators merges only when a would have to grow, so a job with n spans costs n log n.
+func (fn *mergeFn) MergeAccumulators(a, b jobs.Submits) jobs.Submits {
 	if len(a.Spans) > 16 && len(a.Spans)+len(b.Spans) > cap(a.Spans) {
 		a.Merge(fn.Gap)
 		a.Spans = append(make([]datatypes.Span, 0, 2*(len(a.Spans)+len(b.Spans))), a.Spans...)
@@ -63,7 +105,20 @@ func (fn *mergeRunsFn) MergeAccumulators(a, b fold.Runs) fold.Runs {
 	return a
 }
 
-func (fn *mergeRunsFn) ExtractOutput(a fold.Runs) fold.Runs {
+func (fn *mergeFn) ExtractOutput(a jobs.Submits) jobs.Submits {
 	a.Merge(fn.Gap)
 	return a
 }
+
+type repackFn struct {
+	packer jobs.Packer
+}
+
+// StartBundle drops what a failed bundle has left, as the runner sends those elements again.
+func (fn *repackFn) StartBundle(func(int64, jobs.Packed)) { fn.packer = jobs.Packer{} }
+
+func (fn *repackFn) ProcessElement(job int64, merged jobs.Submits, emit func(int64, jobs.Packed)) {
+	fn.packer.Add(&jobs.Job{ID: datatypes.JobID(job), Submits: merged}, emit)
+}
+
+func (fn *repackFn) FinishBundle(emit func(int64, jobs.Packed)) { fn.packer.Flush(emit) }

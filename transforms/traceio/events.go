@@ -1,11 +1,9 @@
 package traceio
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"reflect"
-	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
@@ -16,8 +14,6 @@ import (
 )
 
 func init() {
-	beam.RegisterType(reflect.TypeFor[datatypes.TaskEvent]())
-	beam.RegisterType(reflect.TypeFor[datatypes.JobEvent]())
 	beam.RegisterDoFn(&taskEventsFn{})
 	beam.RegisterDoFn(&jobEventsFn{})
 	register.Emitter1[datatypes.TaskEvent]()
@@ -30,16 +26,8 @@ type EventParams struct {
 	Inputs []string
 	// Year decides for a file that could be of either trace. It may be 0.
 	Year datatypes.Year
-}
-
-func (p EventParams) check() error {
-	if len(p.Inputs) == 0 {
-		return errors.New("no input is named")
-	}
-	if p.Year != 0 && p.Year != datatypes.Trace2011 && p.Year != datatypes.Trace2019 {
-		return fmt.Errorf("the year %d is neither 2011 nor 2019", p.Year)
-	}
-	return nil
+	// Layout describes a log that is not one of Google's traces.
+	Layout datatypes.Layout
 }
 
 // ReadTaskEvents yields each row of the task table, less the 2019 trace's alloc sets. A bad row fails
@@ -52,7 +40,7 @@ func ReadTaskEvents(ctx context.Context, s beam.Scope, p EventParams) (beam.PCol
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	return beam.ParDo(s, &taskEventsFn{Year: p.Year}, files), nil
+	return beam.ParDo(s, &taskEventsFn{Options: input.Options{Table: input.Tasks, Year: p.Year, Layout: p.Layout}}, files), nil
 }
 
 // ReadJobEvents is [ReadTaskEvents] for the job table.
@@ -64,42 +52,67 @@ func ReadJobEvents(ctx context.Context, s beam.Scope, p EventParams) (beam.PColl
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	return beam.ParDo(s, &jobEventsFn{Year: p.Year}, files), nil
+	return beam.ParDo(s, &jobEventsFn{Options: input.Options{Table: input.Jobs, Year: p.Year, Layout: p.Layout}}, files), nil
 }
 
 func matchSingly(ctx context.Context, s beam.Scope, p EventParams) (beam.PCollection, error) {
-	if err := p.check(); err != nil {
+	if len(p.Inputs) == 0 {
+		return beam.PCollection{}, errors.New("no input is named")
+	}
+	if err := cmp.Or(Params{TaskInputs: p.Inputs, Year: p.Year, Layout: p.Layout}.Check(), checkBounded(p.Inputs...)); err != nil {
 		return beam.PCollection{}, err
 	}
 	listing, err := store.List(ctx, p.Inputs...)
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	return createGroups(s, slices.Collect(slices.Chunk(listing.Files, 1)), true), nil
+	return createGroups(s, group(listing.Files, 0, 1), true), nil
 }
 
-type taskEventsFn struct{ Year datatypes.Year }
+type taskEventsFn struct{ Options input.Options }
 
 func (fn *taskEventsFn) ProcessElement(ctx context.Context, g fileGroup, emit func(datatypes.TaskEvent)) error {
-	return readEvents(ctx, g.Files[0], input.Options{Table: input.Tasks, Year: fn.Year}, datatypes.ParseTaskEvent, emit)
-}
-
-type jobEventsFn struct{ Year datatypes.Year }
-
-func (fn *jobEventsFn) ProcessElement(ctx context.Context, g fileGroup, emit func(datatypes.JobEvent)) error {
-	return readEvents(ctx, g.Files[0], input.Options{Table: input.Jobs, Year: fn.Year}, datatypes.ParseJobEvent, emit)
-}
-
-func readEvents[E datatypes.TaskEvent | datatypes.JobEvent](
-	ctx context.Context, f store.File, o input.Options, parse func([]string) (E, error), emit func(E),
-) error {
-	return relay(ctx, emit, func(ctx context.Context, send func(E)) error {
-		return input.ReadWhole(ctx, f, o, func(columns []string) error {
-			event, err := parse(columns)
-			if err == nil {
-				send(event)
-			}
-			return err
+	return relayEvents(ctx, emit, func(ctx context.Context, send func(datatypes.TaskEvent)) error {
+		return input.ReadTaskEvents(ctx, g.Files[0], fn.Options, func(e datatypes.TaskEvent, jobName string) {
+			e.JobName = jobName
+			send(e)
 		})
 	})
+}
+
+type jobEventsFn struct{ Options input.Options }
+
+func (fn *jobEventsFn) ProcessElement(ctx context.Context, g fileGroup, emit func(datatypes.JobEvent)) error {
+	return relayEvents(ctx, emit, func(ctx context.Context, send func(datatypes.JobEvent)) error {
+		return input.ReadJobEvents(ctx, g.Files[0], fn.Options, func(e datatypes.JobEvent, jobName string) {
+			e.Name = cmp.Or(jobName, e.Name)
+			send(e)
+		})
+	})
+}
+
+// relayEvents is [relay] for events, which cross to the DoFn's goroutine many at a time.
+func relayEvents[E datatypes.TaskEvent | datatypes.JobEvent](
+	ctx context.Context, emit func(E), read func(ctx context.Context, send func(E)) error,
+) error {
+	const atOnce = 1024
+	var held []E
+	emitAll := func(events []E) {
+		for _, e := range events {
+			emit(e)
+		}
+	}
+	err := relay(ctx, func(ctx context.Context, onDoFn func(func())) error {
+		return read(ctx, func(e E) {
+			if held = append(held, e); len(held) == atOnce {
+				full := held
+				held = make([]E, 0, atOnce)
+				onDoFn(func() { emitAll(full) })
+			}
+		})
+	})
+	if err == nil {
+		emitAll(held)
+	}
+	return err
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/jobs/history"
+	"example.com/jobstages/internal/jobs"
 )
 
 // tableJobs is how many of the largest jobs the table lists.
@@ -55,16 +55,16 @@ func New(p Params) Digest {
 }
 
 // AddJob takes in a job that is merged at [Params.FoldGap].
-func (d *Digest) AddJob(job history.Job) {
+func (d *Digest) AddJob(job *jobs.Job) {
 	d.Jobs++
 	if len(job.Spans) == 0 {
 		d.JobsWithoutSubmit++
 		return
 	}
 	stages := job.Merged(d.Gap)
-	largest := history.Largest(stages.Spans)
+	largest := jobs.Largest(stages.Spans)
 	row := Job{
-		ID: job.ID, Stages: int64(len(stages.Spans)), Submits: history.Submits(stages.Spans),
+		ID: job.ID, Stages: int64(len(stages.Spans)), Submits: jobs.CountSubmits(stages.Spans),
 		Tasks: stages.Merged(datatypes.AfterTrace).DistinctTasks()[0], Largest: stages.Spans[largest],
 	}
 	d.Stages += row.Stages
@@ -112,7 +112,7 @@ func (d *Digest) addSensitivity(spans []datatypes.Span, result int64) {
 		at := &d.AtGaps[i]
 		stages = datatypes.Merge(stages, at.Gap)
 		at.Stages += int64(len(stages))
-		if stages[history.Largest(stages)].Count != result {
+		if stages[jobs.Largest(stages)].Count != result {
 			at.Changed++
 		}
 	}

@@ -6,17 +6,16 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/jobs/fold"
-	"example.com/jobstages/internal/jobs/history"
+	"example.com/jobstages/internal/jobs"
 )
 
 var params = Params{Gap: 600e6}
 
 // jobOf submits task 0 at each time.
-func jobOf(id datatypes.JobID, times ...datatypes.Micros) history.Job {
-	job := history.Job{ID: id}
+func jobOf(id datatypes.JobID, times ...datatypes.Micros) *jobs.Job {
+	job := &jobs.Job{ID: id}
 	for _, t := range times {
-		job.Append(fold.Runs{Spans: []datatypes.Span{{First: t, Last: t, Count: 1}}, Tasks: []fold.TaskRange{{At: t}}})
+		job.Append(jobs.Submits{Spans: []datatypes.Span{{First: t, Last: t, Count: 1}}, Tasks: []jobs.TaskRange{{At: t}}})
 	}
 	job.Merge(params.FoldGap())
 	return job
@@ -35,16 +34,16 @@ func TestPausesFallOnTheRightSideOfTheGap(t *testing.T) {
 }
 
 func TestTheTableKeepsTheLargestJobsInAnyOrder(t *testing.T) {
-	const jobs = 5 * tableJobs
+	const count = 5 * tableJobs
 	up, down, all := New(params), New(params), New(params)
-	for id := range datatypes.JobID(jobs / 2) {
+	for id := range datatypes.JobID(count / 2) {
 		up.AddJob(jobOf(2*id, 5))
-		down.AddJob(jobOf(jobs-1-2*id, 5))
+		down.AddJob(jobOf(count-1-2*id, 5))
 	}
-	down.AddJob(jobOf(jobs, 5, 6))
+	down.AddJob(jobOf(count, 5, 6))
 	all.Add(down)
 	all.Add(up)
-	want, got := []datatypes.JobID{jobs}, []datatypes.JobID{}
+	want, got := []datatypes.JobID{count}, []datatypes.JobID{}
 	for id := range datatypes.JobID(tableJobs - 1) {
 		want = append(want, id)
 	}

@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/jobs/history"
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/jobs"
 	"example.com/jobstages/internal/words"
 )
 
@@ -20,12 +21,15 @@ const (
 
 // Case is a job with the settings that it was read under.
 type Case struct {
-	history.Job
+	jobs.Job
 	Gap     datatypes.Micros
 	EndedBy datatypes.Endings
-	Edge    history.Edge
+	Edge    jobs.Edge
 	// TaskRows counts the job's task events of every type.
 	TaskRows int64
+	// Name is the job's name or number.
+	Name   string
+	Traits input.Traits
 }
 
 // Text returns the explanation.
@@ -36,7 +40,7 @@ func (c Case) Text() string {
 		c.writeTimeline(&b)
 		c.writeStages(&b)
 	}
-	if len(c.Spans) > 0 || len(c.Marks) > 0 {
+	if len(c.Spans) > 0 || len(c.Events) > 0 {
 		c.writeMarks(&b)
 		b.WriteString("\nTimes are days and time of day since the trace's time 0.\n")
 	}
@@ -47,21 +51,21 @@ func (c Case) Text() string {
 func (c Case) verdict() string {
 	fate := map[string]string{
 		"finish": "it finished", "fail": "it failed", "kill": "it was killed", "lost": "it was lost",
-		history.Running: "it has not ended in the input",
+		jobs.Running: "it has not ended in the input",
 	}[c.Outcome()]
 	switch selected := c.Selected(c.EndedBy); {
-	case len(c.Marks) == 0 && c.TaskRows == 0:
+	case len(c.Events) == 0 && c.TaskRows == 0:
 		return fmt.Sprintf("Job %d has no line: it is not in the input.", c.ID)
 	case !selected:
 		return fmt.Sprintf("Job %d has no line: %s, and only a job with a %s event gets one.", c.ID, fate, words.Endings(c.EndedBy))
 	case len(c.Spans) == 0:
 		return fmt.Sprintf("Job %d has no line: %s, but it has no SUBMIT of a task in the input.", c.ID, fate)
 	}
-	if i := slices.IndexFunc(c.Marks, func(m history.Mark) bool { return c.EndedBy.Has(m.Type) }); i >= 0 &&
+	if i := slices.IndexFunc(c.Events, func(m jobs.Event) bool { return c.EndedBy.Has(m.Type) }); i >= 0 &&
 		c.EndedBy != datatypes.AnyJob && !strings.Contains(c.EndedBy.String(), c.Outcome()) {
-		fate = fmt.Sprintf("it has a %v event", c.Marks[i].Type)
+		fate = fmt.Sprintf("it has a %v event", c.Events[i].Type)
 	}
-	largest := history.Largest(c.Spans)
+	largest := jobs.Largest(c.Spans)
 	which := "its only stage"
 	if len(c.Spans) > 1 {
 		which = fmt.Sprintf("stage %d, the largest of %s,", largest+1, words.Number(int64(len(c.Spans))))
@@ -71,16 +75,16 @@ func (c Case) verdict() string {
 }
 
 func (c Case) writeStages(b *strings.Builder) {
-	fmt.Fprintf(b, "\n%s in %s, at a gap of %s:\n", words.Count(history.Submits(c.Spans), "SUBMIT"),
+	fmt.Fprintf(b, "\n%s in %s, at a gap of %s:\n", words.Count(jobs.CountSubmits(c.Spans), "SUBMIT"),
 		words.Count(int64(len(c.Spans)), "stage"), words.Duration(c.Gap))
 	const row = "%7s  %-19s %16s %9s %8s  %s"
 	line := func(cells ...any) { b.WriteString(strings.TrimRight(fmt.Sprintf(row, cells...), " ") + "\n") }
 	line("stage", "start", "length", "SUBMITs", "tasks", "")
-	tasks, largest, previous := c.DistinctTasks(), history.Largest(c.Spans), -1
+	tasks, largest, previous := c.DistinctTasks(), jobs.Largest(c.Spans), -1
 	for _, i := range c.shownStages() {
 		s := c.Spans[i]
 		if skipped := c.Spans[previous+1 : i]; len(skipped) > 0 {
-			fmt.Fprintf(b, "%9s... %s with %s ...\n", "", words.Count(int64(len(skipped)), "stage"), words.Count(history.Submits(skipped), "SUBMIT"))
+			fmt.Fprintf(b, "%9s... %s with %s ...\n", "", words.Count(int64(len(skipped)), "stage"), words.Count(jobs.CountSubmits(skipped), "SUBMIT"))
 		} else if i > 0 {
 			fmt.Fprintf(b, "%11spause: %s\n", "", between(c.Spans[i-1].Last, s.First))
 		}
@@ -125,17 +129,17 @@ func (c Case) shownStages() []int {
 }
 
 func (c Case) writeMarks(b *strings.Builder) {
-	if len(c.Marks) == 0 {
+	if len(c.Events) == 0 {
 		b.WriteString("\nIt has no job event in the input.\n")
 		return
 	}
 	b.WriteString("\nJob events:\n")
-	for i, m := range c.Marks {
+	for i, m := range c.Events {
 		switch {
-		case len(c.Marks) <= 2*few+1 || i < few || i >= len(c.Marks)-few:
+		case len(c.Events) <= 2*few+1 || i < few || i >= len(c.Events)-few:
 			fmt.Fprintf(b, "%9s%-19s %v\n", "", words.Clock(m.Time), m.Type)
 		case i == few:
-			fmt.Fprintf(b, "%9s... %s ...\n", "", words.Count(int64(len(c.Marks)-2*few), "event"))
+			fmt.Fprintf(b, "%9s... %s ...\n", "", words.Count(int64(len(c.Events)-2*few), "event"))
 		}
 	}
 }

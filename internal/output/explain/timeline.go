@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/jobs/history"
+	"example.com/jobstages/internal/jobs"
 	"example.com/jobstages/internal/words"
 )
 
@@ -31,9 +31,9 @@ func (c Case) writeTimeline(b *strings.Builder) {
 	for _, s := range c.Spans {
 		draw(s, '=')
 	}
-	draw(c.Spans[history.Largest(c.Spans)], '#')
+	draw(c.Spans[jobs.Largest(c.Spans)], '#')
 	legend := "# largest stage   = other stages   . pause"
-	for _, m := range c.Marks {
+	for _, m := range c.Events {
 		if datatypes.AnyJob.Has(m.Type) {
 			endings[column(m.Time)] = '^'
 		}

@@ -4,28 +4,28 @@ import (
 	"bytes"
 	"encoding/csv"
 	"strconv"
-	"strings"
 
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/output/table"
 )
 
 func listRejects(files []input.Report) ([]byte, error) {
-	records := [][]string{{"file", "line", "reason", "text"}}
+	// The list can take hundreds of megabytes, which a growing buffer would take twice.
+	const roomForRest = 32
+	size := roomForRest
 	for _, f := range files {
 		for _, r := range f.Rejects {
-			records = append(records, []string{asText(f.Name), strconv.FormatInt(r.Line, 10), asText(r.Reason), asText(r.Text)})
+			size += len(f.Name) + len(r.Reason) + len(r.Text) + roomForRest
 		}
 	}
-	var b bytes.Buffer
-	err := csv.NewWriter(&b).WriteAll(records)
-	return b.Bytes(), err
-}
-
-// asText keeps a spreadsheet from taking a cell for a formula.
-func asText(cell string) string {
-	cell = strings.ToValidUTF8(cell, "\uFFFD")
-	if trimmed := strings.TrimLeft(cell, " \n"); trimmed != "" && strings.IndexByte("=+-@\t\r", trimmed[0]) >= 0 {
-		return "'" + cell
+	b := bytes.NewBuffer(make([]byte, 0, size))
+	w := csv.NewWriter(b)
+	_ = w.Write([]string{"file", "line", "reason", "text"}) // w.Error has it.
+	for _, f := range files {
+		for _, r := range f.Rejects {
+			_ = w.Write([]string{table.AsText(f.Name), strconv.FormatInt(r.Line, 10), table.AsText(r.Reason), table.AsText(r.Text)})
+		}
 	}
-	return cell
+	w.Flush()
+	return b.Bytes(), w.Error()
 }

@@ -9,7 +9,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
-	"example.com/jobstages/internal/jobs/history"
+	"example.com/jobstages/internal/jobs"
 	"example.com/jobstages/internal/sdk/coders"
 	"example.com/jobstages/internal/store"
 )
@@ -18,28 +18,34 @@ func init() {
 	coders.RegisterJSON[Tally]()
 }
 
-// Tally is what the steps before the join have seen besides the results. Tallies add up.
+// Tally is what the steps before the join have seen besides the jobs. Tallies add up.
 type Tally struct {
 	Files []input.Report `json:",omitempty"`
 	// Repeats is the SUBMITs sent to deduplication, less those that came out of it.
 	Repeats int64 `json:",omitempty"`
-	// SelectedRows counts the task rows of the selected jobs, of the types that were read.
-	SelectedRows int64 `json:",omitempty"`
+	// SelectedRows counts the task rows of the selected jobs, of the types that were read, and
+	// SelectedSubmits the SUBMITs among them.
+	SelectedRows, SelectedSubmits int64 `json:",omitempty"`
 	// PerMinute and SelectedPerMinute count the SUBMITs of all jobs and of the selected ones by the
 	// minute of the trace, if a command asked for it.
 	PerMinute, SelectedPerMinute map[int64]int64 `json:",omitempty"`
+
+	// Traits holds those of any file. It and the names are filled in for the sum that a [Render] gets.
+	input.Traits `json:"-"`
+	names        map[datatypes.JobID]string
 }
 
-// Add takes in o, and shares no memory with it but the rejects.
+// Add takes in o, and shares no memory with it but what its files hold.
 func (t *Tally) Add(o Tally) {
 	t.Files = append(t.Files, o.Files...)
 	t.Repeats += o.Repeats
 	t.SelectedRows += o.SelectedRows
+	t.SelectedSubmits += o.SelectedSubmits
 	t.PerMinute = addCounts(t.PerMinute, o.PerMinute)
 	t.SelectedPerMinute = addCounts(t.SelectedPerMinute, o.SelectedPerMinute)
 }
 
-func addCounts(sum, more map[int64]int64) map[int64]int64 {
+func addCounts[Key int64 | string](sum, more map[Key]int64) map[Key]int64 {
 	if sum == nil {
 		return maps.Clone(more)
 	}
@@ -61,34 +67,36 @@ func (t *Tally) Counts(table input.Table) input.Counts {
 }
 
 // Edge returns the edge of the task input.
-func (t *Tally) Edge() history.Edge {
+func (t *Tally) Edge() jobs.Edge {
 	c := t.Counts(input.Tasks)
-	return history.Edge{First: c.First, Last: c.Last}
+	return jobs.Edge{First: c.First, Last: c.Last}
 }
 
-// check puts the files in order, and finds the faults that no single reader can see.
-func (t *Tally) check() error {
+// complete puts the files in order, gathers what they say, and finds the faults that no single reader can see.
+func (t *Tally) complete() error {
 	slices.SortFunc(t.Files, func(a, b input.Report) int {
 		return cmp.Or(cmp.Compare(a.Table, b.Table), strings.Compare(a.Name, b.Name))
 	})
 	tables := map[string]input.Table{}
 	for _, f := range t.Files {
-		if table, seen := tables[f.Path]; seen && table != f.Table && f.Rows > 0 && !store.IsStream(f.Path) {
+		if table, seen := tables[f.Path]; seen && table != f.Table && f.Rows > 0 && !f.Joined && !store.IsStream(f.Path) {
 			return fmt.Errorf("%s is given both as task events and as job events", f.Name)
 		}
 		tables[f.Path] = f.Table
+		t.Named, t.Dated, t.BatchLog, t.BareTimes = t.Named || f.Named, t.Dated || f.Dated, t.BatchLog || f.BatchLog, t.BareTimes || f.BareTimes
 	}
-	return input.MixedYears(t.Files)
+	return cmp.Or(input.Disagreement(t.Files), t.gatherNames())
 }
 
 func (t *Tally) summary() datatypes.Summary {
 	tasks, jobs := t.Counts(input.Tasks), t.Counts(input.Jobs)
 	s := datatypes.Summary{
 		TaskRows: tasks.Rows, JobRows: jobs.Rows, AllocRows: tasks.AllocRows + jobs.AllocRows,
-		Submits: tasks.Submits, Repeats: t.Repeats,
+		Submits: tasks.Submits, SelectedSubmits: t.SelectedSubmits, Repeats: t.Repeats, BatchLog: t.BatchLog,
 	}
 	for _, f := range t.Files {
 		s.Rejects += int64(len(f.Rejects))
+		s.PassedOver = addCounts(s.PassedOver, f.PassedOver)
 		format := f.Form
 		if f.Year != 0 {
 			format = fmt.Sprint(f.Year, " ", format)
@@ -97,22 +105,5 @@ func (t *Tally) summary() datatypes.Summary {
 			s.Formats = append(s.Formats, format)
 		}
 	}
-	if coverDifferentTimes(tasks, jobs) {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("the two tables cover different times (task events %d s to %d s, "+
-			"job events %d s to %d s), so jobs may lack SUBMITs or their ending",
-			tasks.First/1e6, tasks.Last/1e6, jobs.First/1e6, jobs.Last/1e6))
-	}
 	return s
-}
-
-// coverDifferentTimes reports whether one table stops so far short of the other that it must lack rows.
-// A sparse table gets more slack, since its first and last rows fall far from its bounds by chance.
-func coverDifferentTimes(a, b input.Counts) bool {
-	const leastSlack, slackInRows = 600e6, 20
-	fallsShort := func(c, other input.Counts) bool {
-		slack := max(leastSlack, slackInRows*float64(c.Last-c.First)/float64(c.Rows))
-		return float64(max(c.First-other.First, other.Last-c.Last)) > slack && (c.Rows >= slackInRows ||
-			float64(max(c.First-other.Last, other.First-c.Last)) > leastSlack)
-	}
-	return a.Last != 0 && b.Last != 0 && (fallsShort(a, b) || fallsShort(b, a))
 }

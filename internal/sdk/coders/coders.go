@@ -46,6 +46,20 @@ func (b *Ints) Len() int {
 	return int(n)
 }
 
+// PutText appends a string.
+func (b *Ints) PutText(text string) {
+	b.Put(int64(len(text)))
+	b.Data = append(b.Data, text...)
+}
+
+// NextText removes and returns what [Ints.PutText] appended.
+func (b *Ints) NextText() string {
+	n := b.Len()
+	text := string(b.Data[:n])
+	b.Data = b.Data[n:]
+	return text
+}
+
 // Err reports whether the values taken were just those in the element.
 func (b *Ints) Err() error {
 	if b.short {

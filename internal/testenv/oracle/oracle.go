@@ -38,6 +38,7 @@ type Stage struct {
 	Largest                                 bool
 	Outcome                                 string
 	AtEdge                                  bool
+	NewTasks                                int64
 }
 
 // Distinct returns the trace without repeated task events.
@@ -78,7 +79,7 @@ func (t Trace) Stages(gap int64, endedBy ...int) []Stage {
 		largest := 0
 		for i := range stages {
 			s := &stages[i]
-			s.Outcome = t.outcome(job)
+			s.Outcome, _ = t.outcome(job)
 			s.AtEdge = s.Start == 0 || s.End == math.MaxInt64 || s.Start-first <= gap || last-s.End <= gap
 			if s.Submits > stages[largest].Submits {
 				largest = i
@@ -94,6 +95,7 @@ func split(submits []Event, gap int64) []Stage {
 	slices.SortFunc(submits, func(a, b Event) int { return int(min(1, max(-1, a.Time-b.Time))) })
 	var stages []Stage
 	var tasks map[int64]bool
+	seen := map[int64]bool{}
 	for i, e := range submits {
 		if i == 0 || e.Time-submits[i-1].Time > gap {
 			stages = append(stages, Stage{Job: e.Job, Number: int64(len(stages) + 1), Start: e.Time})
@@ -102,22 +104,33 @@ func split(submits []Event, gap int64) []Stage {
 		tasks[e.Task] = true
 		s := &stages[len(stages)-1]
 		s.End, s.Submits, s.Tasks = e.Time, s.Submits+1, int64(len(tasks))
+		if !seen[e.Task] {
+			s.NewTasks++
+		}
+		seen[e.Task] = true
 	}
 	return stages
 }
 
-func (t Trace) outcome(job int64) string {
+// outcome also returns the time of the event that decides it, or "".
+func (t Trace) outcome(job int64) (outcome, at string) {
+	if at := t.first(job, Finish); at != "" {
+		return "finish", at
+	}
 	names := map[int]string{Fail: "fail", Kill: "kill", Lost: "lost"}
 	outcome, latest := "running", Event{Time: -1}
 	for _, e := range t.Jobs {
-		if e.Job == job && e.Type == Finish {
-			return "finish"
-		}
 		if e.Job == job && names[e.Type] != "" && (e.Time > latest.Time || (e.Time == latest.Time && e.Type > latest.Type)) {
-			outcome, latest = names[e.Type], e
+			outcome, at, latest = names[e.Type], fmt.Sprint(e.Time), e
 		}
 	}
-	return outcome
+	return outcome, at
+}
+
+// Between returns the trace of the events with from ≤ time < to.
+func (t Trace) Between(from, to int64) Trace {
+	outside := func(e Event) bool { return e.Time < from || e.Time >= to }
+	return Trace{slices.DeleteFunc(slices.Clone(t.Tasks), outside), slices.DeleteFunc(slices.Clone(t.Jobs), outside)}
 }
 
 // Tuples returns the output of the main job, for the jobs that [Trace.Stages] selects.

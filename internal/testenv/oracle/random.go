@@ -32,7 +32,7 @@ func Random(seed uint64, gap int64) Trace {
 			now += min(pauses[r.IntN(len(pauses))], math.MaxInt64-now)
 		}
 		for range r.IntN(4) {
-			types := []int{Finish, Finish, Finish, Fail, Kill, Lost, Submit, Evict}
+			types := []int{Finish, Finish, Finish, Fail, Kill, Lost, Submit, Schedule}
 			times := []int64{now, now, r.Int64N(20 * gap), math.MaxInt64}
 			t.Jobs = append(t.Jobs, Event{Time: times[r.IntN(len(times))], Job: job, Type: types[r.IntN(len(types))]})
 		}
@@ -47,7 +47,7 @@ func Random(seed uint64, gap int64) Trace {
 func TaskCSV(events []Event) []byte {
 	var text []byte
 	for _, e := range events {
-		text = fmt.Appendf(text, "%d,,%d,%d,,%d,user,0,2,0.0125,0.0159,9.537e-05,0\n", e.Time, e.Job, e.Task, e.Type)
+		text = fmt.Appendf(text, "%d,,%d,%d,,%d,user,0,%s,0.0125,0.0159,9.537e-05,0\n", e.Time, e.Job, e.Task, e.Type, e.priority())
 	}
 	return text
 }
@@ -56,7 +56,7 @@ func TaskCSV(events []Event) []byte {
 func JobCSV(events []Event) []byte {
 	var text []byte
 	for _, e := range events {
-		text = fmt.Appendf(text, "%d,,%d,%d,user,0,name,logical\n", e.Time, e.Job, e.Type)
+		text = fmt.Appendf(text, "%d,,%d,%d,%s,%s,name,%s\n", e.Time, e.Job, e.Type, e.user(), e.class(), e.logical())
 	}
 	return text
 }

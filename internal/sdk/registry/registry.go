@@ -1,14 +1,14 @@
-// Package session lets DoFns that run in the launcher's process reach what cannot be serialised into a
-// graph: the run's context, its progress callback, and a place for its output. A DoFn holds only the
-// session's ID, so runs in one process stay apart. In any other process the ID finds nothing.
-package session
+// Package registry lets DoFns that run in the launcher's process reach what cannot be serialised into a
+// graph: the run's context, its progress callback, and a place for its output. A DoFn holds only an
+// ID, so runs in one process stay apart. In any other process the ID finds nothing.
+package registry
 
 import (
 	"crypto/rand"
 	"sync"
 )
 
-// Registry holds the open sessions of one kind. Its zero value is ready for use.
+// Registry holds the open values of one kind. Its zero value is ready for use.
 type Registry[T any] struct {
 	mu   sync.Mutex
 	open map[string]*T
@@ -30,7 +30,7 @@ func (r *Registry[T]) Open(s *T) (id string, done func()) {
 	}
 }
 
-// Find returns the session with this ID, or nil if it is not open in this process.
+// Find returns the value with this ID, or nil if it is not open in this process.
 func (r *Registry[T]) Find(id string) *T {
 	r.mu.Lock()
 	defer r.mu.Unlock()

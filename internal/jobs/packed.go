@@ -1,0 +1,136 @@
+package jobs
+
+import (
+	"cmp"
+	"encoding/binary"
+	"iter"
+	"slices"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/sdk/coders"
+)
+
+// Packed is many jobs, or parts of jobs, in one element, at about 20 bytes each. Beam's cost for an element
+// is that of reading a hundred rows, and most jobs are smaller than that.
+type Packed struct {
+	// Data is a sequence of records: a job's ID, the length of its body, and the body.
+	Data []byte
+	// Settled means that no job here has spans anywhere else, or more than one here, so that nothing is
+	// left to merge.
+	Settled bool
+}
+
+// Add packs a job.
+func (p *Packed) Add(j *Job) {
+	var small [64]byte
+	body := coders.Ints{Data: small[:0]}
+	putJob(&body, j)
+	p.Data = append(binary.AppendUvarint(binary.AppendVarint(p.Data, int64(j.ID)), uint64(len(body.Data))), body.Data...)
+}
+
+// Record is one job of a [Packed], still packed.
+type Record struct {
+	ID   datatypes.JobID
+	body []byte
+}
+
+// CollectRecords appends the records of all elements that next gives, and shares their memory.
+func CollectRecords(records []Record, next func(*Packed) bool) []Record {
+	for p := (Packed{}); next(&p); {
+		records = slices.AppendSeq(records, p.records)
+	}
+	return records
+}
+
+func (p Packed) records(yield func(Record) bool) {
+	for data := p.Data; len(data) > 0; {
+		id, n := binary.Varint(data)
+		length, m := binary.Uvarint(data[n:])
+		data = data[n+m:]
+		if !yield(Record{datatypes.JobID(id), data[:length]}) {
+			return
+		}
+		data = data[length:]
+	}
+}
+
+// All yields each record as a job, which is valid until the next.
+func (p Packed) All() iter.Seq[*Job] {
+	return func(yield func(*Job) bool) {
+		var job Job
+		for r := range p.records {
+			job.reset(r.ID)
+			if addJob(r.body, &job); !yield(&job) {
+				return
+			}
+		}
+	}
+}
+
+// SortRecords brings the parts of each job together, in the order of the IDs.
+func SortRecords(records []Record) {
+	slices.SortFunc(records, func(a, b Record) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// Unpack yields a job for each run of records with the same ID, unmerged. It is valid until the next.
+func Unpack(records []Record) iter.Seq[*Job] {
+	return func(yield func(*Job) bool) {
+		var job Job
+		for i := 0; i < len(records); {
+			for job.reset(records[i].ID); i < len(records) && records[i].ID == job.ID; i++ {
+				addJob(records[i].body, &job)
+			}
+			if !yield(&job) {
+				return
+			}
+		}
+	}
+}
+
+// shards is the number of keys in the join. It is enough to spread a cluster's work, and few enough that
+// Beam's cost for each key is lost in the noise.
+const shards = 256
+
+// Packer packs parts of jobs by their key in the join. Its zero value is empty.
+type Packer struct {
+	// Settled is passed on to the elements.
+	Settled bool
+	shards  [shards]Packed
+	bytes   int
+}
+
+// Add packs a part of a job, and flushes if much is held.
+func (p *Packer) Add(j *Job, emit func(shard int64, p Packed)) {
+	const mostBytes = 4 << 20
+	// IDs often share their low bits, so they are mixed first.
+	shard := &p.shards[uint64(j.ID)*0x9e3779b97f4a7c15>>32%shards]
+	p.bytes -= len(shard.Data)
+	shard.Add(j)
+	if p.bytes += len(shard.Data); p.bytes >= mostBytes {
+		p.Flush(emit)
+	}
+}
+
+// Flush emits all that is held.
+func (p *Packer) Flush(emit func(shard int64, p Packed)) {
+	for shard, packed := range p.shards {
+		if len(packed.Data) > 0 {
+			emit(int64(shard), Packed{Data: packed.Data, Settled: p.Settled})
+		}
+	}
+	*p = Packer{Settled: p.Settled}
+}
+
+// Emit drains t into elements for the join. Whole means that t has seen all task events of its jobs.
+func (t *Table) Emit(whole bool, emit func(shard int64, p Packed)) {
+	settled, others := &Packer{Settled: true}, &Packer{}
+	t.Drain(func(job *Job) {
+		if whole && len(job.Spans) <= 1 {
+			settled.Add(job, emit)
+		} else {
+			others.Add(job, emit)
+		}
+	})
+	settled.Flush(emit)
+	others.Flush(emit)
+}

@@ -1,0 +1,89 @@
+package jobs
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/sdk/coders"
+)
+
+func init() {
+	beam.RegisterCoder(reflect.TypeFor[Counts](), encodeCounts, decodeCounts)
+	coders.RegisterJSON[Sweep]()
+}
+
+// Counts pairs jobs with the sizes of stages. Jobs with no SUBMIT are only counted.
+type Counts struct {
+	Results       []datatypes.Result
+	WithoutSubmit int64
+}
+
+// Add takes in o. Once it is large, it drops all but each job's highest count before it grows, so its
+// size follows the number of jobs and not that of stages.
+func (c *Counts) Add(o Counts) {
+	const large = 1 << 17
+	if n := len(c.Results) + len(o.Results); n > large && n > cap(c.Results) {
+		c.KeepHighest()
+		c.Results = slices.Grow(c.Results, len(c.Results)+len(o.Results))
+	}
+	c.Results = append(c.Results, o.Results...)
+	c.WithoutSubmit += o.WithoutSubmit
+}
+
+// KeepHighest leaves each job's highest count, sorted by job.
+func (c *Counts) KeepHighest() {
+	slices.SortFunc(c.Results, func(a, b datatypes.Result) int {
+		if a.Job != b.Job {
+			return cmp.Compare(a.Job, b.Job)
+		}
+		return cmp.Compare(b.Submits, a.Submits)
+	})
+	c.Results = slices.CompactFunc(c.Results, func(a, b datatypes.Result) bool { return a.Job == b.Job })
+}
+
+func encodeCounts(c Counts) []byte {
+	var b coders.Ints
+	b.Put(c.WithoutSubmit)
+	for _, r := range c.Results {
+		b.Put(int64(r.Job), r.Submits)
+	}
+	return b.Data
+}
+
+func decodeCounts(data []byte) (c Counts, err error) {
+	b := coders.Ints{Data: data}
+	for c.WithoutSubmit = b.Next(); len(b.Data) > 0; {
+		c.Results = append(c.Results, datatypes.Result{Job: datatypes.JobID(b.Next()), Submits: b.Next()})
+	}
+	return c, b.Err()
+}
+
+// Sweep is jobs at several gaps. Jobs with no SUBMIT are only counted.
+type Sweep struct {
+	Jobs          []JobAtGaps
+	WithoutSubmit int64
+}
+
+// JobAtGaps has an entry for each gap.
+type JobAtGaps struct {
+	ID datatypes.JobID
+	At []struct{ Stages, Largest int64 }
+}
+
+// Add merges the job, in place, at each of gaps, which ascend.
+func (s *Sweep) Add(j *Job, gaps []datatypes.Micros) {
+	if len(j.Spans) == 0 {
+		s.WithoutSubmit++
+		return
+	}
+	job := JobAtGaps{ID: j.ID, At: make([]struct{ Stages, Largest int64 }, len(gaps))}
+	for i, gap := range gaps {
+		j.Merge(gap)
+		job.At[i].Stages, job.At[i].Largest = int64(len(j.Spans)), MostSubmits(j.Spans)
+	}
+	s.Jobs = append(s.Jobs, job)
+}

@@ -1,0 +1,62 @@
+package publish
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/jobstages/datatypes"
+)
+
+// gatherNames makes one table of the files' names. The graph knows a job by its ID alone, so this is what
+// keeps two names from being taken for one.
+func (t *Tally) gatherNames() error {
+	t.names = map[datatypes.JobID]string{}
+	for _, f := range t.Files {
+		for id, name := range f.Names {
+			if other, seen := t.names[id]; seen && other != name {
+				return fmt.Errorf("the job names %q and %q have the same hash; rename one", min(name, other), max(name, other))
+			}
+			t.names[id] = name
+		}
+	}
+	return nil
+}
+
+// Name returns a job's name, or its number.
+func (t *Tally) Name(id datatypes.JobID) string {
+	if t.Named {
+		return t.names[id]
+	}
+	return strconv.FormatInt(int64(id), 10)
+}
+
+// CompareJobs orders jobs by their names' bytes, or by their numbers.
+func (t *Tally) CompareJobs(a, b datatypes.JobID) int {
+	if t.Named {
+		return strings.Compare(t.names[a], t.names[b])
+	}
+	return cmp.Compare(a, b)
+}
+
+// SortByJob puts items in the order of [Tally.CompareJobs], and looks each name up only once.
+func SortByJob[T any](t *Tally, items []T, job func(T) datatypes.JobID) {
+	if !t.Named {
+		slices.SortFunc(items, func(a, b T) int { return cmp.Compare(job(a), job(b)) })
+		return
+	}
+	type namedItem struct {
+		name string
+		item T
+	}
+	named := make([]namedItem, len(items))
+	for i, item := range items {
+		named[i] = namedItem{t.names[job(item)], item}
+	}
+	slices.SortFunc(named, func(a, b namedItem) int { return strings.Compare(a.name, b.name) })
+	for i := range named {
+		items[i] = named[i].item
+	}
+}

@@ -1,0 +1,47 @@
+package publish
+
+import (
+	"fmt"
+	"slices"
+
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/words"
+)
+
+// warnings returns the readers' own, and those that take all files to see.
+func (t Target) warnings(all *Tally) (warnings []string) {
+	for _, f := range all.Files {
+		for _, w := range f.Warnings {
+			if !slices.Contains(warnings, w) {
+				warnings = append(warnings, w)
+			}
+		}
+	}
+	tasks, jobs := all.Counts(input.Tasks), all.Counts(input.Jobs)
+	if coverDifferentTimes(tasks, jobs) {
+		warnings = append(warnings, fmt.Sprintf("the two tables cover different times (task events %d s to %d s, "+
+			"job events %d s to %d s), so jobs may lack SUBMITs or their ending",
+			tasks.First/1e6, tasks.Last/1e6, jobs.First/1e6, jobs.Last/1e6))
+	}
+	both := tasks
+	switch both.Add(jobs); {
+	case t.Ranged && both.Rows == 0:
+		warnings = append(warnings, "no row lies in the range of `From` and `To`")
+	case !t.Ranged && all.BareTimes && tasks.Last != 0 && both.Last-both.First < t.Gap:
+		warnings = append(warnings, fmt.Sprintf("the whole input spans %s, less than one gap; if its times are not in microseconds, set `TimeUnit`",
+			words.Duration(both.Last-both.First)))
+	}
+	return warnings
+}
+
+// coverDifferentTimes reports whether one table stops so far short of the other that it must lack rows.
+// A sparse table gets more slack, since its first and last rows fall far from its bounds by chance.
+func coverDifferentTimes(a, b input.Counts) bool {
+	const leastSlack, slackInRows = 600e6, 20
+	fallsShort := func(c, other input.Counts) bool {
+		slack := max(leastSlack, slackInRows*float64(c.Last-c.First)/float64(c.Rows))
+		return float64(max(c.First-other.First, other.Last-c.Last)) > slack && (c.Rows >= slackInRows ||
+			float64(max(c.First-other.Last, other.First-c.Last)) > leastSlack)
+	}
+	return a.Last != 0 && b.Last != 0 && (fallsShort(a, b) || fallsShort(b, a))
+}

@@ -1,0 +1,77 @@
+package stages
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/jobs/digest"
+)
+
+// DefaultGap is the silence that ends a stage unless another is set.
+const DefaultGap = 10 * time.Minute
+
+// Params says what a stage is, and which jobs are wanted.
+type Params struct {
+	// Gap is the longest pause within a stage. Zero means [DefaultGap].
+	Gap time.Duration
+	// EndedBy selects the jobs. Zero means those that finished.
+	EndedBy datatypes.Endings
+	// SkipSessions leaves all merging to the join. The result is the same. It is faster on Prism, whose
+	// cost for session windows is windows × keys.
+	SkipSessions bool
+}
+
+// Check reports settings that cannot work.
+func (p Params) Check() error {
+	const named = datatypes.EndedByFinish | datatypes.EndedByFail | datatypes.EndedByKill | datatypes.EndedByLost
+	switch {
+	case p.Gap != 0 && p.Gap < time.Microsecond:
+		return fmt.Errorf("`Gap` %v is less than 1µs", p.Gap)
+	case p.EndedBy != datatypes.AnyJob && p.EndedBy&^named != 0:
+		return errors.New("`EndedBy` is not a set out of finish, fail, kill and lost")
+	}
+	return nil
+}
+
+// StageGap is the Gap, or its default.
+func (p Params) StageGap() datatypes.Micros { return datatypes.MicrosOf(cmp.Or(p.Gap, DefaultGap)) }
+
+// Endings is EndedBy, or its default.
+func (p Params) Endings() datatypes.Endings { return cmp.Or(p.EndedBy, datatypes.EndedByFinish) }
+
+// Query is what a question needs to know of each job, besides its stages. Give the same one to every
+// step of a graph. Each field has a cost, and the main job sets none.
+type Query struct {
+	Params
+	// Jobs, if set, selects these jobs alone, however they ended.
+	Jobs []datatypes.JobID `json:",omitempty"`
+	// Dedup counts events with the same time, job, task and type once.
+	Dedup bool
+	// Tasks keeps which tasks were submitted in each stage. NeedTasks refuses input that does not say.
+	Tasks, NeedTasks bool
+	// Outcomes keeps every ending of a job, and not only those that select it.
+	Outcomes bool
+	// AllEvents keeps every job event, and counts the tasks' evictions, failures and kills.
+	AllEvents bool
+	// Attributes keeps each job's user, scheduling class, logical name and priority.
+	Attributes bool
+	// Pauses keeps what [Digest] needs of time: the pauses within stages, down to about a second, and the
+	// SUBMITs of each minute.
+	Pauses bool
+}
+
+// MergeGap is the gap at which spans are merged up to the end of the [Join].
+func (q Query) MergeGap() datatypes.Micros {
+	if q.Pauses {
+		return digest.Params{Gap: q.StageGap()}.FoldGap()
+	}
+	return q.StageGap()
+}
+
+// Keeps reports whether job events of type t matter to the question.
+func (q Query) Keeps(t datatypes.EventType) bool {
+	return q.AllEvents || q.Endings().Has(t) || (q.Outcomes && datatypes.AnyJob.Has(t))
+}

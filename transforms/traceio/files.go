@@ -1,0 +1,127 @@
+package traceio
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/jobs"
+	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/store"
+	"example.com/jobstages/transforms/stages"
+)
+
+// Files is a graph's input, listed, and its output, tried.
+type Files struct {
+	// Query is the one to give to every step. Without a job table it selects every job.
+	Query stages.Query
+
+	params      Params
+	tasks, jobs []fileGroup
+	reader      reader
+	target      publish.Target
+}
+
+// Open lists the input, and refuses what would otherwise fail, or do harm, after all the reading.
+func Open(ctx context.Context, p Params, q stages.Query) (*Files, error) {
+	if err := cmp.Or(p.Check(), fault.Config(q.Check()), checkBounded(slices.Concat(p.TaskInputs, p.JobInputs, []string{p.Trace})...)); err != nil {
+		return nil, err
+	}
+	launcher := publish.LauncherOf(ctx)
+	f := &Files{Query: q, params: p, target: publish.Target{
+		Launcher: launcher.ID, Receipt: launcher.Receipt, Output: store.Abs(p.Output), Rejects: store.Abs(p.Rejects),
+		Gap: q.StageGap(), Named: input.NamesJobs(p.Layout), Ranged: p.From != 0 || p.To != 0,
+		NeedBatchLog: p.Trace == "" && len(p.JobInputs) == 0 && q.EndedBy != datatypes.AnyJob,
+	}}
+	taskFiles, err := f.list(ctx, input.Tasks, p.TaskInputs)
+	if err != nil && f.target.NeedBatchLog {
+		return nil, fmt.Errorf("%w; also, %w", publish.ErrNoJobTable, err)
+	} else if err != nil {
+		return nil, err
+	}
+	jobFiles, err := f.list(ctx, input.Jobs, p.JobInputs)
+	if err != nil {
+		return nil, err
+	}
+	if f.target.NeedBatchLog {
+		f.Query.EndedBy = datatypes.AnyJob
+	}
+
+	f.tasks, f.jobs = group(taskFiles, p.Workers, launcher.FilesPerGroup), group(jobFiles, p.Workers, launcher.FilesPerGroup)
+	f.reader = reader{
+		Launcher: launcher.ID, Query: f.Query, Spread: p.Workers > 0, Whole: len(f.tasks) == 1 && p.Workers == 0 && !q.Dedup,
+		SpillAt: cmp.Or(launcher.SpillAt, jobs.SpillAt),
+		Options: input.Options{
+			Year: p.Year, Layout: p.Layout, From: p.From, To: p.To,
+			KeepGoing: p.Rejects != "", Attributes: q.Attributes, NeedBatchLog: f.target.NeedBatchLog,
+		},
+	}
+	all := slices.Concat(taskFiles, jobFiles)
+	for _, file := range all {
+		launcher.InputBytes += file.Size
+	}
+	return f, f.tryOutputs(ctx, all, launcher.DryRun)
+}
+
+func (f *Files) list(ctx context.Context, table input.Table, patterns []string) ([]store.File, error) {
+	var listing store.Listing
+	var err error
+	if f.params.Trace == "" {
+		listing, err = store.List(ctx, patterns...)
+	} else {
+		listing, err = store.FindTable(ctx, f.params.Trace, table.Prefixes())
+	}
+	if errors.Is(err, store.ErrNoTable) && table == input.Jobs && f.Query.EndedBy == datatypes.AnyJob {
+		return nil, nil
+	}
+	f.target.Warnings = append(f.target.Warnings, listing.Warnings(table.String())...)
+	return listing.Files, err
+}
+
+// group divides files among the readers. With no cluster, one reader takes them all and uses every core,
+// since the direct runner has one thread. On a cluster, neighbours stay together, as they fold best.
+func group(files []store.File, workers, mostFiles int) (groups []fileGroup) {
+	const mostBytes, groupsPerWorker = 64 << 20, 8
+	if len(files) == 0 || (workers == 0 && mostFiles == 0) {
+		return []fileGroup{{files}}
+	}
+	if mostFiles == 0 {
+		mostFiles = max(1, len(files)/(groupsPerWorker*workers))
+	}
+	for len(files) > 0 {
+		n, bytes := 1, files[0].Size
+		for ; n < min(len(files), mostFiles) && bytes+files[n].Size <= mostBytes; n++ {
+			bytes += files[n].Size
+		}
+		groups, files = append(groups, fileGroup{files[:n]}), files[n:]
+	}
+	return groups
+}
+
+func (f *Files) tryOutputs(ctx context.Context, inputs []store.File, dryRun bool) error {
+	p := f.params
+	if p.Output != "" && p.Rejects != "" && !store.IsStream(p.Output) && store.Same(p.Output, p.Rejects) {
+		return fmt.Errorf("cannot write %s: it is also the output", p.Rejects)
+	}
+	for _, output := range []string{p.Output, p.Rejects} {
+		var err error
+		switch {
+		case output == "":
+		case !store.IsStream(output) && slices.ContainsFunc(inputs, func(f store.File) bool { return store.Same(f.Path, output) }):
+			err = fmt.Errorf("cannot write %s: it is one of the inputs", output)
+		case dryRun:
+			err = store.CheckWithoutWriting(output)
+		default:
+			err = store.CheckWritable(ctx, output)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
