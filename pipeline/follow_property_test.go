@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/teststream"
 	"github.com/google/go-cmp/cmp"
 
@@ -26,8 +25,8 @@ import (
 )
 
 func init() {
-	register.DoFn2x0[int64, func(string, dedup.Batch)](&arriveFn{})
-	register.DoFn1x0[datatypes.Result](&collectFn{})
+	beam.RegisterDoFn(&arriveFn{})
+	beam.RegisterDoFn(&collectFn{})
 }
 
 // fileArrival is a file's SUBMITs and FINISHes, and the watermark before it.

@@ -3,6 +3,7 @@ package stages
 import (
 	"errors"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
@@ -10,7 +11,7 @@ import (
 )
 
 func init() {
-	register.DoFn2x1[dedup.Batch, func(int64, jobNews), error](&newsFn{})
+	beam.RegisterDoFn(&newsFn{})
 	register.Emitter2[int64, jobNews]()
 }
 

@@ -16,7 +16,6 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	pipepb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/pipeline_v1"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/internal/runners/submit"
 )
@@ -28,7 +27,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func init() { register.DoFn2x1[context.Context, []byte, error](&stepFn{}) }
+func init() { beam.RegisterDoFn(&stepFn{}) }
 
 // stepFn writes its process ID to Path, and then fails, hangs or succeeds.
 type stepFn struct {
