@@ -1,18 +1,26 @@
+import static net.bytebuddy.matcher.ElementMatchers.isConstructor;
 import static net.bytebuddy.matcher.ElementMatchers.named;
 import static net.bytebuddy.matcher.ElementMatchers.takesArguments;
 
 import java.io.File;
+import java.io.IOException;
+import java.lang.reflect.Field;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.ArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import net.bytebuddy.ByteBuddy;
+import net.bytebuddy.asm.Advice;
 import net.bytebuddy.implementation.MethodCall;
+import org.apache.beam.runners.fnexecution.control.FnApiControlClient;
+import org.apache.beam.runners.fnexecution.control.SdkHarnessClient;
 import org.apache.beam.sdk.util.construction.resources.ClasspathScanningResourcesDetector;
 import org.apache.beam.vendor.grpc.v1p69p0.io.grpc.netty.NettyServerBuilder;
+import org.apache.beam.vendor.guava.v32_1_2_jre.com.google.common.util.concurrent.SettableFuture;
 
 /**
- * Writes two of Beam's classes, changed for a cluster on one machine, to the folder in args[0].
- * Beam has no server setting for either change.
+ * Writes three of Beam's classes, changed, to the folder in args[0]. Beam has no setting for any of
+ * the changes.
  */
 public class Patch {
   public static void main(String[] args) throws Exception {
@@ -38,5 +46,34 @@ public class Patch {
         .intercept(MethodCall.construct(ArrayList.class.getConstructor()))
         .make()
         .saveIn(out);
+
+    // Beam waits three minutes for a new worker's data channel, even if the worker has died.
+    new ByteBuddy()
+        .redefine(SdkHarnessClient.class)
+        .visit(Advice.to(LostWorker.class).on(isConstructor()))
+        .make()
+        .saveIn(out);
+    new ByteBuddy().redefine(LostWorker.class).make().saveIn(out);
+  }
+
+  /** Ends the wait for a worker's data channel when its control channel closes. */
+  public static class LostWorker {
+    @Advice.OnMethodExit(inline = false)
+    public static void watch(@Advice.Argument(0) Object control, @Advice.Argument(1) Object data)
+        throws ReflectiveOperationException {
+      SettableFuture<?> channel = (SettableFuture<?>) field(data, "connectedClient");
+      // This does nothing to a channel that has been opened.
+      Runnable giveUp = () -> channel.setException(new IOException("a worker ended while it was starting"));
+      ((FnApiControlClient) control).onClose(closed -> giveUp.run());
+      if (((AtomicBoolean) field(control, "isClosed")).get()) {
+        giveUp.run();
+      }
+    }
+
+    private static Object field(Object owner, String name) throws ReflectiveOperationException {
+      Field field = owner.getClass().getDeclaredField(name);
+      field.setAccessible(true);
+      return field.get(owner);
+    }
   }
 }

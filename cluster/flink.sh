@@ -33,8 +33,9 @@ start() {
     opens+=("--add-opens=java.base/java.$package=ALL-UNNAMED")
   done
   # NO_GCE_CHECK keeps the Google libraries inside Beam from looking for a cloud metadata server.
+  # Pekko's own 10 s to start are too few on a busy machine, and Flink's setting for them has no effect.
   NO_GCE_CHECK=true start_java "$name" "-Xmx$heap" "${opens[@]}" "-Djava.io.tmpdir=$FLINK_STATE/flink-tmp" \
-    -cp "$jars/patched:$jars/lib/*" "$@"
+    -Dpekko.remote.classic.startup-timeout=120s -cp "$jars/patched:$jars/lib/*" "$@"
 }
 
 configure() {
@@ -53,8 +54,7 @@ classloader.resolve-order: parent-first
 cluster.registration.error-delay: 500
 heartbeat.interval: 1s
 slot.request.timeout: 60s
-# Flink's 10 s are too few for four JVMs that start together on a busy machine.
-pekko.startup-timeout: 120s
+# Flink's 10 s for an answer are too few on a busy machine.
 pekko.ask.timeout: 60s
 pekko.lookup.timeout: 60s
 # Beam has no option for incremental checkpoints, nor for a batch job's restarts.
