@@ -127,10 +127,18 @@ func (s *savedState) checkFolder(ctx context.Context) error {
 	return nil
 }
 
+// sameSettings reports the first setting that differs, or that only one side has.
 func sameSettings(saved, now map[string]string) error {
-	for _, name := range slices.Sorted(maps.Keys(saved)) {
-		if saved[name] != now[name] {
-			return fmt.Errorf("its state was saved with --%s %s, not %s", name, saved[name], now[name])
+	both := map[string]string{}
+	maps.Copy(both, saved)
+	maps.Copy(both, now)
+	for _, name := range slices.Sorted(maps.Keys(both)) {
+		switch was, is := saved[name], now[name]; {
+		case was == is:
+		case was == "":
+			return fmt.Errorf("its state was saved with no --%s, not with %s", name, is)
+		default:
+			return fmt.Errorf("its state was saved with --%s %s, not %s", name, was, cmp.Or(is, "without it"))
 		}
 	}
 	return nil

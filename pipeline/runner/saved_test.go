@@ -44,7 +44,7 @@ func newSite(t *testing.T, state string) *site {
 	s.server = httptest.NewServer(s)
 	t.Cleanup(s.server.Close)
 	testenv.Must(t, snapshot.Record{
-		Settings: map[string]string{"gap": "10m0s"}, MaxParallelism: 64, FlinkMaster: s.master(), JobID: jobID,
+		Settings: map[string]string{"gap": "10m0s", "environment_type": "LOOPBACK"}, MaxParallelism: 64, FlinkMaster: s.master(), JobID: jobID,
 		Command: []string{"jobstages", "follow"}, Output: s.output, Run: "this",
 	}.Write(t.Context(), s.saved))
 	testenv.WriteFile(t, s.saved, jobID+"/chk-1/_metadata", "")
@@ -162,6 +162,8 @@ func TestAdmit(t *testing.T) {
 		"it runs on its own cluster":  {"RUNNING", func(*site, *Runner, *Job) {}, "is still running"},
 		"likewise, for a fresh start": {"RESTARTING", func(s *site, r *Runner, _ *Job) { r.Checkpoints = Checkpoints{Dir: s.saved} }, "is still running"},
 		"another gap":                 {"CANCELED", func(_ *site, _ *Runner, j *Job) { j.Settings["gap"] = "1m0s" }, "saved with --gap 10m0s, not 1m0s"},
+		"a setting less":              {"CANCELED", func(_ *site, _ *Runner, j *Job) { delete(j.Settings, "gap") }, "saved with --gap 10m0s, not without it"},
+		"a setting more":              {"CANCELED", func(_ *site, _ *Runner, j *Job) { j.Settings["time_unit"] = "ms" }, "saved with no --time_unit, not with ms"},
 		"too many subtasks":           {"CANCELED", func(_ *site, r *Runner, _ *Job) { r.Parallelism = 65 }, "split 64 ways"},
 		"a file for a folder":         {"CANCELED", func(s *site, r *Runner, _ *Job) { r.Checkpoints.Dir = s.saved + "/jobstages.json/a" }, "jobstages.json is a file"},
 		"no worker":                   {"CANCELED", func(s *site, r *Runner, _ *Job) { r.EnvironmentType, r.WorkerBinary = "PROCESS", s.saved+"/none" }, "`WorkerBinary`"},
