@@ -42,6 +42,66 @@ func TestEveryFormOfTheRulesCase(t *testing.T) {
 	})
 }
 
+func TestOtherToolsExports(t *testing.T) {
+	export := func(name string) string { return testenv.Testdata(t, "exports/"+name) }
+	joined := []string{export("both-tables.csv")}
+	configs := map[string]Config{
+		"both-tables.csv": {TaskInputs: joined, JobInputs: joined},
+		"seconds":         {Trace: export("seconds"), Layout: datatypes.Layout{TimeUnit: "s"}},
+	}
+	entries, err := os.ReadDir(export(""))
+	if err != nil || len(entries) < 12 {
+		t.Fatalf("found %v, %v", entries, err)
+	}
+	for _, entry := range entries {
+		c, special := configs[entry.Name()]
+		if !special && entry.IsDir() {
+			c = Config{Trace: export(entry.Name())}
+		} else if !special {
+			c = withTasks(t, export(entry.Name()))
+		}
+		got, summary := outputOf(t, Run, c)
+		sameLines(t, entry.Name(), rulesFile(t, "expected.txt"), got)
+		if warned := strings.Contains(fmt.Sprint(summary.Warnings), "`event` disagrees"); warned != (entry.Name() == "both-tables.csv") {
+			t.Errorf("%s: the warnings are %q", entry.Name(), summary.Warnings)
+		}
+	}
+}
+
+func TestAMisleadingInputIsRefusedWithItsRealCause(t *testing.T) {
+	for want, c := range map[string]Config{
+		"header=None":                       withTasks(t, testenv.Testdata(t, "misleading/first-row-became-header.csv")),
+		`orient="records", lines=True`:      withTasks(t, testenv.Testdata(t, "misleading/pandas-columns.json")),
+		"leave out fields with the value 0": withTasks(t, testenv.Testdata(t, "misleading/zeros-left-out.json")),
+		"if it is in another unit":          {Trace: testenv.Testdata(t, "exports/seconds")},
+	} {
+		if _, err := Run(t.Context(), c); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestASlurmLogNeedsNoSettings(t *testing.T) {
+	onLocalRunners(t, func(t *testing.T, r Runner) {
+		got, summary := outputOf(t, Run, Config{TaskInputs: []string{testenv.Testdata(t, "logs/sacct.txt")}, Runner: r})
+		sameLines(t, "sessions", testenv.ReadFile(t, testenv.Testdata(t, "logs/sacct-expected.csv")), got)
+		sameLines(t, "passed over", "map[job steps:3]", fmt.Sprint(summary.PassedOver))
+	})
+}
+
+func TestRealLogsOfBatchSystems(t *testing.T) {
+	for expected, c := range map[string]Config{
+		"nasa.csv": {TaskInputs: []string{testenv.Shared(t, "logs/NASA-iPSC-1993-3.1-cln.swf.gz")}, Format: "csv"},
+		"phillips.csv": {
+			TaskInputs: []string{testenv.Shared(t, "logs/phillips.log.gz")}, EndedBy: datatypes.AnyJob,
+			Layout: datatypes.Layout{TaskColumns: "time=11,job_name=9,task_name=1,type=none"},
+		},
+	} {
+		got, _ := outputOf(t, Run, c)
+		sameLines(t, expected, testenv.ReadFile(t, testenv.Shared(t, "expected/"+expected)), got)
+	}
+}
+
 func TestABrokenInputLeavesTheOutputAlone(t *testing.T) {
 	onLocalRunners(t, func(t *testing.T, r Runner) {
 		for name, want := range map[string]string{

@@ -53,6 +53,8 @@ type clock struct {
 	power  int
 	origin datatypes.Micros
 	zone   *time.Location
+	// recent refuses a number that is not a recent time since 1970, such as a spreadsheet's count of days.
+	recent bool
 }
 
 func clockIn(unit string, zone *time.Location) clock {
@@ -78,7 +80,7 @@ var (
 	errAmongNumbers = errors.New("is a date-time, but the file's other times are numbers")
 	errAmongDates   = errors.New("is a number, but the file's other times are date-times")
 	errNoUnit       = errors.New("is not a whole number of microseconds; if it is in another unit, set `TimeUnit`")
-	otherDateTime   = regexp.MustCompile(`\d[/.-]\w+[/.-]\d|\d:\d\d`)
+	otherDateTime   = regexp.MustCompile(`\d[/.-](\d\d?|[A-Za-z]{3})[/.-]\d|\d:\d\d`)
 )
 
 // read also says whether the time is a local one that a clock change makes ambiguous.
@@ -95,6 +97,9 @@ func (c *clock) read(text []byte) (t datatypes.Micros, ambiguous bool, err error
 	}
 	if err != nil || c.kind == dateTimes {
 		return 0, false, c.explain(text, err)
+	}
+	if c.recent && !sinceEpoch(Counts{First: datatypes.Micros(n), Last: datatypes.Micros(n)}) {
+		return 0, false, cell.ErrNotDateTime
 	}
 	return c.origin.Plus(datatypes.Micros(n)), false, nil
 }

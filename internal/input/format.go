@@ -2,6 +2,7 @@ package input
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -63,7 +64,12 @@ func (f *file) open(stored io.Reader) (*layout, parts, error) {
 	}
 	f.head, f.stored = s.ahead, s
 	for _, format := range formats {
-		if l, parts, err := format.open(f); l != nil || err != nil {
+		l, parts, err := format.open(f)
+		_, badForm := errors.AsType[*formError](err)
+		if f.opts.NeedBatchLog && format != (swf{}) && format != (sacct{}) && (l != nil || badForm) {
+			return nil, nil, ErrNotBatchLog
+		}
+		if l != nil || err != nil {
 			return l, parts, err
 		}
 	}

@@ -212,6 +212,17 @@ func (h *header) title(c column) string {
 	return ""
 }
 
+// describe says what a column holds, in a message.
+func (h *header) describe(c column) string {
+	switch {
+	case c == colJob && h.namedJobs:
+		return "job name"
+	case c == colTask && h.namedTasks:
+		return "task name"
+	}
+	return columnTitles[c]
+}
+
 func (h *header) name(c column) string { return cell.Name(h.title(c)) }
 
 // lacks returns a column that is told or always needed, and is not there. Otherwise it returns colOther.

@@ -36,11 +36,7 @@ func (headerless) open(f *file) (*layout, parts, error) {
 		return nil, nil, refuseForm(err)
 	}
 	l.seeRows(rows)
-	first := rows[0]
-	if l.Named {
-		first = s.lines[0] // A name may start with #.
-	}
-	return l, f.chunksFrom(first, l.delimiter, (*decoder).decodeDelimited), nil
+	return l, f.chunksFrom(rows[0], l.delimiter, (*decoder).decodeDelimited), nil
 }
 
 // plainlyPublished knows the published form by its first row, which no other form can imitate if its
@@ -53,8 +49,6 @@ func plainlyPublished(first line, o Options) bool {
 // publishedLayout is for the columns of the 2011 trace.
 func (f *file) publishedLayout(delimiter byte, columns []column) (*layout, error) {
 	switch {
-	case f.opts.NeedBatchLog:
-		return nil, ErrNotBatchLog
 	case f.told.tellsAny():
 		return nil, fmt.Errorf("has no header with the columns that %s names; without a header, give them all by position", f.opts.Table.columnsSetting())
 	case f.told.namedJobs:
@@ -203,7 +197,7 @@ func fitsColumns(cells [][]byte, columns []column) bool {
 		text, fits := cells[i], true
 		switch c {
 		case colTime:
-			fits = isNumber(text) || cell.StartsWithDate(text)
+			fits = isTime(text)
 		case colJob:
 			fits = isNumber(text)
 		case colType:

@@ -23,7 +23,7 @@ func (h *header) check(fileName string, o Options) error {
 	switch {
 	case h.rivalsFor != colOther:
 		return fmt.Errorf("has two columns that could be the %s, %q and %q; keep one, or choose with %s",
-			columnTitles[h.rivalsFor], h.rivals[0], h.rivals[1], o.Table.columnsSetting())
+			h.describe(h.rivalsFor), h.rivals[0], h.rivals[1], o.Table.columnsSetting())
 	case o.Table == Jobs && (h.has(colTask) || (unsure && !named && (h.has(colMachine) || namedAs(fileName, Tasks)))):
 		return errSwapped(Tasks)
 	case o.Table == Tasks && unsure && !h.has(colTask) && (named || namedAs(fileName, Jobs)):
@@ -59,11 +59,11 @@ func (h *header) couldBeOfTrace() bool {
 func (h *header) errMissing(c column) error {
 	setting := h.told.table.columnsSetting()
 	if h.told.position(c) > 0 {
-		return fmt.Errorf("has no column %s, which %s gives as the %s; it has %d", h.told.places[c], setting, columnTitles[c], len(h.columns))
+		return fmt.Errorf("has no column %s, which %s gives as the %s; it has %d", h.told.places[c], setting, h.describe(c), len(h.columns))
 	} else if h.told.tells(c) {
-		return fmt.Errorf("has no column %q, which %s gives as the %s; %s", h.told.places[c], setting, columnTitles[c], h.listColumns())
+		return fmt.Errorf("has no column %q, which %s gives as the %s; %s", h.told.places[c], setting, h.describe(c), h.listColumns())
 	}
-	what := "has no " + columnTitles[c] + " column"
+	what := "has no " + h.describe(c) + " column"
 	if c == colTask {
 		what += ", which is needed to tell tasks apart"
 	}

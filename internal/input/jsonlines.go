@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.com/jobstages/internal/input/cell"
 )
@@ -22,7 +23,7 @@ func (jsonLines) open(f *file) (*layout, parts, error) {
 	rows := s.rows()
 	l, err := f.sniffJSON(rows)
 	if err != nil {
-		if _, whole := errors.AsType[fileError](err); !whole && !errors.Is(err, ErrNotBatchLog) {
+		if _, whole := errors.AsType[fileError](err); !whole {
 			err = notATable(s.text(), err)
 		}
 		return nil, nil, refuseForm(err)
@@ -48,8 +49,11 @@ func (f *file) sniffJSON(rows []line) (*layout, error) {
 	}
 	h := f.jsonHeader(objects, false)
 	if leavesOutZeros(objects, &h) {
-		return nil, fileError{errors.New("seems to leave out fields with the value 0, as Protocol Buffers' JSON does by default, " +
-			"so a SUBMIT has no type; write it again with default values included")}
+		err := errZerosLeftOut
+		if !h.has(colType) {
+			err = fmt.Errorf("%w. Otherwise it %w", err, h.errMissing(colType))
+		}
+		return nil, fileError{err}
 	}
 	l, err := f.jsonLayout(h)
 	if err != nil && len(objects) > 1 {
@@ -106,15 +110,19 @@ func (f *file) jsonHeader(objects [][]byte, trust bool) header {
 	return h
 }
 
-// leavesOutZeros reports whether objects of the 2019 trace lack a type, and no value in them is 0.
+var errZerosLeftOut = errors.New("seems to leave out fields with the value 0, as Protocol Buffers' JSON does by default, " +
+	"so a SUBMIT has no type; write it again with default values included")
+
+// leavesOutZeros reports whether objects of a trace lack a type, and no value in them is 0.
 func leavesOutZeros(objects [][]byte, h *header) bool {
-	if h.name(colJob) != "collectionid" || h.told.tellsAny() || h.told.allSubmits || slices.Contains(h.inFolders, colType) {
+	ofTrace := h.name(colJob) == "collectionid" || (h.name(colJob) == "jobid" && h.has(colType))
+	if !ofTrace || h.told.tellsAny() || h.told.types != nil || h.told.allSubmits || slices.Contains(h.inFolders, colType) {
 		return false
 	}
 	untyped := 0
 	for _, object := range objects {
 		for _, value := range members(object) {
-			if text := string(jsonText(value)); text == "0" || text == "SUBMIT" {
+			if text := string(jsonText(value)); text == "0" || strings.EqualFold(text, "submit") {
 				return false
 			}
 		}
@@ -164,7 +172,7 @@ func (d *decoder) decodeObject(scanner *jsonScanner, text []byte) error {
 	d.layout.complete(&v)
 	for _, c := range [...]column{colTime, colJob, colType} {
 		if v[c] == nil && (c != colType || !d.layout.allSubmits) {
-			return fmt.Errorf("the object has no %s", columnTitles[c])
+			return fmt.Errorf("the object has no %s", d.layout.describe(c))
 		}
 	}
 	err := d.parse(&v)

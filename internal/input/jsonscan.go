@@ -103,7 +103,7 @@ func (s *jsonScanner) set(v *values, c column, value []byte) error {
 		return nil
 	}
 	if (value[0] == '{' || value[0] == '[') && s.layout.ownLog && (c == colJob || s.layout.told.tells(c)) {
-		return fmt.Errorf("the %s is not a single value; a path such as a.b reaches inside an object", columnTitles[c])
+		return fmt.Errorf("the %s is not a single value; a path such as a.b reaches inside an object", s.layout.describe(c))
 	}
 	v[c] = jsonText(value)
 	return nil

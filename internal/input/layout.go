@@ -1,7 +1,6 @@
 package input
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -39,9 +38,6 @@ func (f *file) layoutOf(form string, titles []string) (*layout, error) {
 }
 
 func (f *file) newLayout(form string, h header) (*layout, error) {
-	if f.opts.NeedBatchLog {
-		return nil, ErrNotBatchLog
-	}
 	if err := h.check(f.Name, f.opts); err != nil {
 		return nil, err
 	}
@@ -62,9 +58,6 @@ func (f *file) newLayout(form string, h header) (*layout, error) {
 func (f *file) newBatchLayout(form string, h header) (*layout, error) {
 	if f.opts.Table == Jobs {
 		return nil, fmt.Errorf("is a batch system's log (%s), which is a table of tasks and needs no job table", form)
-	}
-	if f.told.tells(colType) {
-		return nil, errors.New("is a batch system's log, which has no event types")
 	}
 	l := &layout{form: form, header: h, ownLog: true, allSubmits: true, clock: clockIn("s", f.told.zone)}
 	l.Named, l.BatchLog = h.namedJobs, true

@@ -48,6 +48,8 @@ func TestAnyLog(t *testing.T) {
 			`1709542800000000 "#a" SUBMIT; 1709542801000000 "b" SUBMIT`},
 		{"f", layout{TaskColumns: "time=1,job=2,type=none"}, "# note\n5  1\n6  2\n", "5 1 SUBMIT; 6 2 SUBMIT"},
 		{"f", layout{TaskColumns: "time=1,job_name=7,type=6"}, both, `5 "ann" SUBMIT; 9 "bob" FINISH`},
+		{"f", layout{TaskColumns: "time=2,job_name=1,type=none"}, "# 2 rows\n#a,5\n#b,6\n", `5 "#a" SUBMIT; 6 "#b" SUBMIT`},
+		{"f", named, "app,ts\n#a,2024-03-04T09:00Z\n", `1709542800000000 "#a" SUBMIT`},
 		{"f", layout{TaskColumns: "type=none"}, both, "5 6000000001 SUBMIT; 9 12 SUBMIT"},
 		{"f", layout{TaskColumns: `"time=at, UTC",job=2,task=2,type=none`}, "\"at, UTC\",x\n5,1\n", "5 1 SUBMIT"},
 		{"f", layout{TaskColumns: "time=meta.at.s,job_name=meta.job,type=a.b", TimeUnit: "s"},
@@ -227,7 +229,7 @@ func TestPackedRejectsHaveALimit(t *testing.T) {
 }
 
 func TestOnlyABatchLogNeedsNoJobTable(t *testing.T) {
-	for content, refused := range map[string]bool{both: true, short: true, object: true, "": false, sacctHeader: false, swfRow(1, 0, 1, 1): false} {
+	for content, refused := range map[string]bool{both: true, "ts,app\n1,a\n": true, short: true, object: true, "": false, sacctHeader: false, swfRow(1, 0, 1, 1): false} {
 		if _, _, err := read(t, "f", content, Options{NeedBatchLog: true}); errors.Is(err, ErrNotBatchLog) != refused || (err != nil) != refused {
 			t.Errorf("%q: got %v", content, err)
 		}

@@ -70,7 +70,7 @@ func (f *file) isSacctHeader(titles []string, delimiter byte) bool {
 	}
 	// A table of events may call its job JobID too.
 	h := f.readHeader(titles)
-	return !(h.has(colTime) && h.has(colType)) && has("Submit", "State", "Elapsed", "Partition", "ExitCode")
+	return (!h.has(colTime) || !h.has(colType)) && has("Submit", "State", "Elapsed", "Partition", "ExitCode")
 }
 
 func (f *file) openSacct(s *sample, at int, titles []string, delimiter byte) (*layout, parts, error) {
@@ -113,11 +113,11 @@ func (f *file) openSacct(s *sample, at int, titles []string, delimiter byte) (*l
 		return nil, nil, err
 	}
 	// With SLURM_TIME_FORMAT=%s, the times are seconds since 1970.
-	l.Dated, l.clock.kind, l.dialect, l.repeats = true, eitherTimes, dialect{delimiter: delimiter, padded: true}, map[string]bool{}
+	l.Dated, l.clock.kind, l.clock.recent = true, eitherTimes, true
+	l.dialect, l.repeats = dialect{delimiter: delimiter, padded: true}, map[string]bool{}
 	for _, above := range s.lines[:at+1] {
 		l.repeats[string(trimLine(above.text))] = true
 	}
-	l.Named = told.namedJobs
 	return l, f.chunksFrom(s.after(at), 0, eachLine(file.decode)), nil
 }
 
@@ -146,8 +146,8 @@ func (s *sacctFile) split(d *decoder, text []byte) (err error) {
 		d.cells, err = l.splitInto(d.cells, text, width)
 	} else {
 		d.cells = d.cells[:0]
-		for cell := range bytes.SplitSeq(skipMark(text), []byte{'|'}) {
-			d.cells = append(d.cells, bytes.TrimSpace(cell))
+		for field := range bytes.SplitSeq(skipMark(text), []byte{'|'}) {
+			d.cells = append(d.cells, bytes.TrimSpace(field))
 		}
 	}
 	surplus := len(d.cells) - width
@@ -224,7 +224,7 @@ type indexRange struct{ first, last, step int64 }
 
 var (
 	errArray    = errors.New("is not a job array such as 12_[3-5,9%2]")
-	errArrayCut = errors.New("is a job array that sacct has cut short; export it again with SLURM_BITSTR_LEN=0, or with sacct --array")
+	errArrayCut = errors.New("is a job array that sacct has cut short; export it again with SLURM_BITSTR_LEN=0")
 )
 
 // parseArray reads what follows the bracket of a pending array: rising indexes and ranges, a range perhaps

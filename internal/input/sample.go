@@ -24,11 +24,13 @@ type sample struct {
 	end   line
 }
 
-func newSample(c *chunk) *sample {
+func newSample(c *chunk, told *settings) *sample {
 	s := &sample{chunk: c, end: line{number: c.line}}
 	for text := range bytes.Lines(c.data) {
 		if !isBlank(text) {
-			s.lines = append(s.lines, line{text[:len(text)-1], s.end.start, s.end.number})
+			l := line{text: text[:len(text)-1], start: s.end.start, number: s.end.number}
+			l.hasTime = told.byPosition() && l.hasTimeAt(told.position(colTime))
+			s.lines = append(s.lines, l)
 		}
 		s.end.start += len(text)
 		s.end.number++
@@ -71,6 +73,15 @@ type line struct {
 	// start is its offset in the chunk.
 	start  int
 	number int64
+	// hasTime marks a row of a file whose columns are told by position. Its first cell may start with #.
+	hasTime bool
+}
+
+func (l line) hasTimeAt(position int) bool {
+	return slices.ContainsFunc(delimiters[:commonDelimiters+1], func(delimiter byte) bool {
+		cells := l.cells(delimiter)
+		return len(cells) >= position && string(cells[0]) != "#" && isTime(cells[position-1])
+	})
 }
 
 func (l line) cells(delimiter byte) [][]byte {
@@ -102,7 +113,7 @@ func (l line) titles(delimiter byte) []string {
 // isComment reports whether l is a remark. A spreadsheet's #VALUE! at the start of a row is not.
 func (l line) isComment() bool {
 	text := bytes.TrimPrefix(trimLine(l.text), []byte{'"'})
-	return (bytes.HasPrefix(text, []byte("#")) || bytes.HasPrefix(text, []byte("sep="))) && !l.isData()
+	return (bytes.HasPrefix(text, []byte("#")) || bytes.HasPrefix(text, []byte("sep="))) && !l.hasTime && !l.isData()
 }
 
 // isRule reports whether l is the dashes that a database's shell draws under a header.
@@ -128,6 +139,8 @@ func (l line) isData() bool {
 	}
 	return false
 }
+
+func isTime(text []byte) bool { return isNumber(text) || cell.StartsWithDate(text) }
 
 func startsWithDigit(text []byte) bool { return len(text) > 0 && text[0]-'0' <= 9 }
 

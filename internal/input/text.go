@@ -38,7 +38,7 @@ func (f *file) sample() (*sample, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		s := newSample(c)
+		s := newSample(c, f.told)
 		if len(s.lines) > 0 && (!s.onlyComments() || (k.eof && s.end.start == len(c.data))) {
 			f.start = s
 			return s, refuseForm(foreignText(s.text()))

@@ -99,7 +99,7 @@ func (f *file) openDelimited(s *sample, at int, h header, delimiter byte) (*layo
 	for _, row := range s.lines[at+1:] {
 		if row.isRule() {
 			l.repeats[string(trimLine(row.text))] = true
-		} else if !l.repeats[string(trimLine(row.text))] && !row.isComment() {
+		} else if !l.repeats[string(trimLine(row.text))] && (!row.isComment() || l.fits(row.cellsOf(delimiter, len(l.columns)))) {
 			rows = append(rows, row)
 		}
 	}
@@ -166,7 +166,7 @@ func (l *layout) fits(cells [][]byte) bool {
 	}
 	l.complete(&v)
 	_, typeErr := l.eventType(v[colType])
-	return (isNumber(v[colTime]) || cell.StartsWithDate(v[colTime])) && (isNumber(v[colJob]) || (l.Named && len(v[colJob]) > 0)) &&
+	return isTime(v[colTime]) && (isNumber(v[colJob]) || (l.Named && len(v[colJob]) > 0)) &&
 		(typeErr == nil || errors.Is(typeErr, errEitherYear))
 }
 
