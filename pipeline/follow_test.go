@@ -103,7 +103,7 @@ func TestFollowGivesTheRulesResultOnceHoweverOftenItIsStarted(t *testing.T) {
 	}
 	for _, other := range []FollowConfig{{Gap: time.Minute}, {EndedBy: datatypes.EndedByKill}} {
 		other.Trace, other.Output = testenv.Testdata(t, "rules"), output
-		if _, err := Follow(t.Context(), other); err == nil || !strings.Contains(err.Error(), "was written with --gap 10m0s --ended_by finish") {
+		if _, err := Follow(t.Context(), other); err == nil || !strings.Contains(err.Error(), "was written with `Gap` 10m0s `EndedBy` finish") {
 			t.Errorf("with %+v: %v", other, err)
 		}
 	}
@@ -116,8 +116,6 @@ func TestFollowAgreesWithTheOracleOnOtherSettings(t *testing.T) {
 		TaskInputs: []string{filepath.Join(dir, "task_events", "*.gz")}, JobInputs: []string{filepath.Join(dir, "job_events")},
 		Gap: gap * time.Microsecond, EndedBy: datatypes.EndedByFail | datatypes.EndedByKill, Output: t.TempDir(), StopWhenIdle: 1,
 	}
-	// Times just short of 2^63−1 in both tables would rightly make all else too late.
-	trace.Jobs = slices.DeleteFunc(trace.Jobs, func(e oracle.Event) bool { return e.Time > 1<<62 && e.Time != int64(datatypes.AfterTrace) })
 	testenv.Must(t, trace.Write(dir, 5))
 	testenv.Must(t, startFollower(t, c).wait())
 	sameLines(t, "the results", trace.Distinct().Tuples(gap, oracle.Fail, oracle.Kill), feed.Largest(t, feed.Lines(t, c.Output)))
@@ -196,13 +194,16 @@ func TestFollowABucket(t *testing.T) {
 	if err := f.wait(); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
-	files, err := store.Entries(t.Context(), f.Output, "results")
+	sameLines(t, "the results", testenv.ReadFile(t, testenv.Testdata(t, "rules/expected.txt")), feed.Largest(t, bucketLines(t, server, f.Output)))
+}
+
+func bucketLines(t *testing.T, server *cloud.Storage, folder string) (lines []string) {
+	files, err := store.Entries(t.Context(), folder, "results")
 	testenv.Must(t, err)
-	var lines []string
 	for _, file := range files {
 		lines = slices.AppendSeq(lines, strings.Lines(server.Get(t, file)))
 	}
-	sameLines(t, "the results", testenv.ReadFile(t, testenv.Testdata(t, "rules/expected.txt")), feed.Largest(t, lines))
+	return lines
 }
 
 func TestFollowConfigCheck(t *testing.T) {

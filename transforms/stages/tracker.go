@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/eventtime"
+	"example.com/jobstages/internal/sdk/stateful"
 	"example.com/jobstages/transforms/ttlstate"
 )
 
@@ -90,6 +92,8 @@ func newTrackFn(params TrackParams) *trackFn {
 		Timer:   timer,
 	}
 }
+
+func (*trackFn) Setup(ctx context.Context) error { return stateful.Check(ctx, "stages.Track") }
 
 func (fn *trackFn) ProcessElement(now beam.EventTime, sp state.Provider, tp timers.Provider, id int64, news jobNews,
 	emit func(datatypes.Result), _ func(int64),

@@ -2,17 +2,20 @@ package stages
 
 import (
 	"math"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/mtime"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/timers"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" //nolint:staticcheck // It is the runner under test.
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/internal/testenv/statetest"
+	"example.com/jobstages/transforms/dedup"
 )
 
 // trackedJob runs trackFn for one job. Its times are in seconds; the gap is 10, the range 100, and
@@ -195,5 +198,19 @@ func TestTrackStoredFormat(t *testing.T) {
 	j.finish(60)
 	if diff := cmp.Diff(map[string]beam.EventTime{"due": 70_001, "forget": 1_060_001, "forget stages": 1_060_001, "stages@2": 220_002}, j.key.Timers); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func init() { beam.RegisterFunction(noEvents) }
+
+func noEvents([]byte) dedup.Batch { return dedup.Batch{} }
+
+func TestTrackRefusesARunnerWithNoState(t *testing.T) {
+	p, s := beam.NewPipelineWithRoot()
+	if _, _, err := Track(s, TrackParams{Gap: time.Second, ForgetAfter: time.Hour}, beam.ParDo(s, noEvents, beam.Impulse(s))); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := direct.Execute(t.Context(), p); err == nil || !strings.Contains(err.Error(), "stages.Track needs state and timers") {
+		t.Errorf("got %v", err)
 	}
 }

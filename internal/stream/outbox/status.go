@@ -1,7 +1,6 @@
 package outbox
 
 import (
-	"context"
 	"reflect"
 	"time"
 
@@ -54,11 +53,6 @@ type Warning struct {
 	Number int64     `json:"number"`
 	At     time.Time `json:"at"`
 	Text   string    `json:"text"`
-}
-
-// Status returns the status that was last written. If there is none, the error matches fs.ErrNotExist.
-func (f Folder) Status(ctx context.Context) (Status, error) {
-	return readJSON[Status](ctx, f.statusFile())
 }
 
 // tally is the writer's state.

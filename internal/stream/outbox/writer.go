@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"time"
 
@@ -13,6 +14,8 @@ import (
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/sdk/eventtime"
+	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/store"
 )
 
 func init() {
@@ -26,6 +29,8 @@ type Params struct {
 	Run string
 	// Rejects is the file that lists bad rows, if they are excused.
 	Rejects string
+	// Restarts means that the runner goes on from a checkpoint after a failure.
+	Restarts bool
 }
 
 // Inputs are the PCollections that the writer takes.
@@ -54,8 +59,10 @@ type writeFn struct {
 	Tally  state.Value[tally]
 	Marks  timers.EventTime
 
-	results *results
-	bundle  *bundle
+	results  *results
+	rejects  *publish.RejectsFile
+	reporter *reporter
+	bundle   *bundle
 }
 
 type bundle struct {
@@ -141,13 +148,42 @@ func (fn *writeFn) OnTimer(sp state.Provider, _ timers.Provider, _ string, timer
 	return fn.Tally.Write(sp, fn.bundle.tally)
 }
 
-// FinishBundle leaves its errors unmarked by fault: on Flink, a full disk or a lost connection
-// should restart the job from its checkpoint, not end it.
+// FinishBundle marks an error as final unless a restart may mend it, as it may a full disk or a lost connection.
 func (fn *writeFn) FinishBundle(ctx context.Context) error {
-	b := fn.bundle
-	if b == nil {
+	if fn.bundle == nil {
 		return nil
 	}
+	err := fn.write(ctx, fn.bundle)
+	if _, lost := errors.AsType[lostError](err); lost || !fn.Params.Restarts {
+		return fault.Mark(err)
+	}
+	return err
+}
+
+func (fn *writeFn) write(ctx context.Context, b *bundle) error {
+	if fn.reporter == nil {
+		fn.reporter, fn.rejects = reporterFor(fn.Params.Folder, fn.Params.Run), publish.NewRejectsFile(fn.Params.Rejects)
+	}
+	// A bundle that changes only the status is spared the requests to a bucket: the reporter makes its own check.
+	if fn.results == nil || len(b.counts)+len(b.badRows) > 0 || !store.IsRemote(string(fn.Params.Folder)) {
+		if err := fn.reporter.checkFolder(ctx); err != nil {
+			return err
+		}
+		if err := fn.addResults(ctx, b.counts); err != nil {
+			return err
+		}
+	}
+	if len(b.badRows) > 0 && fn.Params.Rejects != "" {
+		if err := fn.rejects.Add(ctx, b.badRows...); err != nil {
+			return err
+		}
+	}
+	status := b.tally.status(fn.results, time.Now().UTC())
+	status.Finished = b.finished
+	return fn.reporter.post(ctx, status)
+}
+
+func (fn *writeFn) addResults(ctx context.Context, counts map[datatypes.JobID]int64) error {
 	known := fn.results
 	fn.results = nil // A failure may leave it half informed.
 	if known == nil {
@@ -156,16 +192,9 @@ func (fn *writeFn) FinishBundle(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := known.add(ctx, b.counts); err != nil {
+	if err := known.add(ctx, counts); err != nil {
 		return err
 	}
 	fn.results = known
-	if len(b.badRows) > 0 && fn.Params.Rejects != "" {
-		if err := publish.AddRejects(ctx, fn.Params.Rejects, b.badRows...); err != nil {
-			return err
-		}
-	}
-	status := b.tally.status(known, time.Now().UTC())
-	status.Finished = b.finished
-	return writeJSON(ctx, fn.Params.Folder.statusFile(), status)
+	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -28,10 +27,19 @@ func must(t *testing.T, err error) {
 	}
 }
 
+// claimed returns a folder that the run "" holds.
 func claimed(t *testing.T) Folder {
 	f := Folder(filepath.Join(t.TempDir(), "new", "out"))
-	must(t, f.Claim(t.Context(), usual))
+	claim(t, f, "")
 	return f
+}
+
+func claim(t *testing.T, f Folder, run string) *Claim {
+	t.Helper()
+	c, err := f.Claim(t.Context(), run, usual)
+	must(t, err)
+	t.Cleanup(c.Leave)
+	return c
 }
 
 func runBundle(t *testing.T, fn *writeFn, key *statetest.Key, at beam.EventTime, notes ...note) {
@@ -93,7 +101,8 @@ func TestWritersAtTheSameTimeAddNoLineTwice(t *testing.T) {
 }
 
 func TestStatusSumsUpTheNotes(t *testing.T) {
-	f, key := claimed(t), statetest.NewKey()
+	f, key := Folder(t.TempDir()), statetest.NewKey()
+	c := claim(t, f, "run")
 	fn := newWriteFn(Params{Folder: f, Run: "run"})
 	newer := source.Progress{Serial: 2, Tasks: source.TableProgress{Latest: 9e6}, Jobs: source.TableProgress{Latest: 5.9e6}}
 	runBundle(t, fn, key, 4000,
@@ -107,6 +116,7 @@ func TestStatusSumsUpTheNotes(t *testing.T) {
 	key.Advance(4999, func(_ beam.EventTime, timer timers.Context) { must(t, fn.OnTimer(key, key, theWriter, timer)) })
 	must(t, fn.FinishBundle(t.Context()))
 
+	c.Leave()
 	got, err := f.Status(t.Context())
 	must(t, err)
 	if n := len(got.Warnings); n != keptWarnings || got.Warnings[n-1].Text != "last" {
@@ -125,7 +135,11 @@ func TestStatusSumsUpTheNotes(t *testing.T) {
 func TestBadRowsAreListedOnce(t *testing.T) {
 	f := claimed(t)
 	fn := newWriteFn(Params{Folder: f, Rejects: f.path("bad.csv")})
-	for _, file := range []string{"a", "b", "a"} {
+	for i, file := range []string{"a", "b", "a", "b"} {
+		if i == 3 { // A worker was killed as it wrote.
+			must(t, os.Truncate(fn.Params.Rejects, 60))
+			fn = newWriteFn(fn.Params)
+		}
 		bad := []source.BadRows{{File: file, Rows: []input.Reject{{Line: 2, Reason: "why", Text: "=1,\"x\""}}}}
 		runBundle(t, fn, statetest.NewKey(), 0, note{Source: &source.Update{BadRows: bad}})
 	}
@@ -133,44 +147,6 @@ func TestBadRowsAreListedOnce(t *testing.T) {
 	must(t, err)
 	if diff := cmp.Diff("file,line,reason,text\na,2,why,\"'=1,\"\"x\"\"\"\nb,2,why,\"'=1,\"\"x\"\"\"\n", string(got)); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestClaim(t *testing.T) {
-	for _, tc := range []struct {
-		name     string
-		files    map[string]string
-		settings Settings
-		want     string
-	}{
-		{"the same settings", map[string]string{"results-1.txt": "(1,2)\n", "_stop": ""}, usual, ""},
-		{"other settings before any result", nil, Settings{Gap: "1m0s"}, ""},
-		{"another gap", map[string]string{"results-1.txt": ""}, Settings{"1m0s", "finish"}, "written with --gap 10m0s"},
-		{"another rule", map[string]string{"results-1.txt": ""}, Settings{"10m0s", "kill"}, "--ended_by finish, not"},
-		{"a later layout", map[string]string{"results-1.txt": "", "_settings.json": `{"version":2}`}, usual, "version 2"},
-		{"damaged settings", map[string]string{"results-1.txt": "", "_settings.json": "{"}, usual, "_settings.json is damaged"},
-		{"a stranger", map[string]string{"notes.txt": "(1,2)\nhello\n"}, usual, "notes.txt, line 2"},
-	} {
-		t.Run(tc.name, func(t *testing.T) {
-			f := claimed(t)
-			for name, content := range tc.files {
-				must(t, os.WriteFile(f.path(name), []byte(content), 0o666))
-			}
-			if err := f.Claim(t.Context(), tc.settings); (err == nil) != (tc.want == "") || !strings.Contains(fmt.Sprint(err), tc.want) {
-				t.Errorf("got %v, want %q", err, tc.want)
-			}
-			if _, err := os.Stat(f.StopFile()); err == nil {
-				t.Error("an old request to stop was left")
-			}
-		})
-	}
-}
-
-func TestClaimRefusesTheResultsOfAnotherProgram(t *testing.T) {
-	f := Folder(t.TempDir())
-	must(t, os.WriteFile(f.path("result.txt"), []byte("(1,2)\n"), 0o666))
-	if err := f.Claim(t.Context(), usual); err == nil || !strings.Contains(err.Error(), "no _settings.json") {
-		t.Errorf("got %v", err)
 	}
 }
 

@@ -92,7 +92,6 @@ func (t *Turn) Accept(d *Delivery, r input.Report) (from datatypes.Micros, err e
 	}
 	t.gather(d.packer)
 	s.Progress.Of(d.table).Rows += r.Rows
-	s.Progress.Dated = s.Progress.Dated || r.Dated
 	t.Arrived(d.table)
 
 	if d.late > 0 {
@@ -114,6 +113,7 @@ func (t *Turn) Accept(d *Delivery, r input.Report) (from datatypes.Micros, err e
 	before := s.Clocks[d.table]
 	s.Clocks.Observe(d.table, d.times)
 	now := s.Clocks[d.table]
+	s.Progress.Dated = s.Progress.Dated || r.Dated && now.Now != before.Now
 	// A table whose clock has yet to start is in doubt as a matter of course.
 	if doubted := now.Doubted(); doubted != 0 && now.Now != 0 && (before.Doubted() == 0 || before.Now != now.Now) {
 		t.Warnf("%s: the time %d µs lies far beyond the other %v, which have reached %s; its row counts, but the watermark follows only if more such times come",

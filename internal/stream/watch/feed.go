@@ -11,6 +11,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/source"
 )
 
@@ -42,7 +43,7 @@ const (
 
 // file is one state of an input file.
 type file struct {
-	listed
+	store.File
 	state fileState
 	// since is when it was first listed so, or last found unreadable.
 	since time.Time
@@ -54,6 +55,10 @@ type file struct {
 	start   datatypes.Micros
 	peeked  bool
 	receipt receipt
+}
+
+func (f *file) same(now store.File) bool {
+	return f.Size == now.Size && f.Modified.Equal(now.Modified) && f.Version == now.Version
 }
 
 // Feed is the [source.Feed] of one table's files. It lives from turn to turn, so that a turn costs what
@@ -191,14 +196,14 @@ func (f *Feed) list(ctx context.Context, t *source.Turn) error {
 }
 
 // meet takes in a file that is new to this feed, or no longer as it was before.
-func (f *Feed) meet(ctx context.Context, t *source.Turn, l listed, before *file, read map[fileKey]receipt) *file {
+func (f *Feed) meet(ctx context.Context, t *source.Turn, l store.File, before *file, read map[fileKey]receipt) *file {
 	if old, ok := read[receiptOf(l).key]; ok {
 		if now, same := old.covers(ctx, l); same {
-			return &file{listed: l, state: done, receipt: now}
+			return &file{File: l, state: done, receipt: now}
 		}
 	}
 	t.Arrived(f.table)
-	return &file{listed: l, since: f.listedAt, restless: before != nil && before.state == settling}
+	return &file{File: l, since: f.listedAt, restless: before != nil && before.state == settling}
 }
 
 // arrange sorts the files by what is to be done with them.

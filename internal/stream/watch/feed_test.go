@@ -366,3 +366,45 @@ func TestFollowsAPauseButNotPastAFileThatWaits(t *testing.T) {
 		t.Errorf("in the end: %+v, with the warnings %q", got, b.warnings)
 	}
 }
+
+func TestReadsAFileAgainThatWasReplacedByOneOfTheSameSizeAndTime(t *testing.T) {
+	b := newBench(t)
+	path := filepath.Join(b.dir, "task_events.csv")
+	b.put("task_events.csv", submits(1))
+	was := b.clock
+	b.want("1@0")
+	replace := func(content, via string) {
+		time.Sleep(20 * time.Millisecond) // The file system's clock is coarse.
+		b.must(os.WriteFile(via, []byte(content), 0o666))
+		b.must(os.Chtimes(via, was, was))
+		b.must(os.Rename(via, path))
+	}
+	replace(submits(2), path+".tmp")
+	b.want("2@0")
+	replace(submits(3), path)
+	b.restore("second")
+	b.want("3@0")
+
+	// Neither a copy of the same bytes nor new permissions make it new.
+	replace(submits(3), path+".tmp")
+	b.want()
+	b.must(os.Chmod(path, 0o600))
+	b.restore("third")
+	b.want()
+}
+
+func TestHalfARowIsNoBadRow(t *testing.T) {
+	whole := "x" + submits(1, 2, 3)
+	for _, cut := range []int{len(whole) - 9, len(whole) - len(submits(3)) + 1} {
+		b := newBench(t)
+		b.fn.Params.Rejects = "bad.csv"
+		b.put("task_events.csv", submits(4)+whole[:cut])
+		b.want()
+		b.wantWarning("line 4", "waiting for the rest")
+		b.put("task_events.csv", submits(4)+whole)
+		b.want("4@0", "2@0", "3@0")
+		if got := b.ledger.State.Progress; got.Rejects != 1 || len(got.Stuck) != 0 {
+			t.Errorf("progress: %+v", got)
+		}
+	}
+}

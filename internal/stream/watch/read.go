@@ -3,6 +3,7 @@ package watch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"sync"
 
@@ -14,6 +15,8 @@ import (
 
 // peeksAtOnce hides the delay of a bucket's answers.
 const peeksAtOnce = 8
+
+var errHalfRow = errors.New("the file ends in half a row")
 
 // Read is part of [source.Feed]. It reads no file before it knows where all that wait start.
 func (f *Feed) Read(ctx context.Context, t *source.Turn) error {
@@ -56,9 +59,9 @@ func (f *Feed) startOf(ctx context.Context, file store.File, oldest datatypes.Mi
 // read takes one file, or notes why it must wait. Nothing of it is emitted until all has proved sound.
 func (f *Feed) read(ctx context.Context, t *source.Turn, file *file) error {
 	delivery := t.NewDelivery(f.table)
-	file.receipt = receiptOf(file.listed)
+	file.receipt = receiptOf(file.File)
 	report, err := f.scan(ctx, file, delivery)
-	now, statErr := stat(ctx, file.File)
+	now, statErr := store.Stat(ctx, file.Path)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -75,7 +78,7 @@ func (f *Feed) read(ctx context.Context, t *source.Turn, file *file) error {
 		}
 		t.State.Progress.Of(f.table).Files++
 		file.state, f.receipts = done, f.receipts.add(file.receipt)
-	case errors.Is(err, input.ErrCutShort) || input.CutInLastRow(ctx, file.File, err):
+	case errors.Is(err, input.ErrCutShort) || errors.Is(err, errHalfRow) || input.CutInLastRow(ctx, file.File, err):
 		t.Warnf("%v; waiting for the rest, and counting none of it yet", err)
 		file.state, f.stuck = cutShort, append(f.stuck, file.Name)
 	case input.Passing(ctx, file.File, err):
@@ -97,5 +100,9 @@ func (f *Feed) scan(ctx context.Context, file *file, delivery *source.Delivery) 
 	if err != nil {
 		return input.Report{}, err
 	}
-	return reports[0], nil
+	r := reports[0]
+	if n := len(r.Rejects); n > 0 && input.EndsInLine(ctx, file.File, r.Rejects[n-1].Line) {
+		return r, fmt.Errorf("%s, line %d: %w (%s)", r.Name, r.Rejects[n-1].Line, errHalfRow, r.Rejects[n-1].Reason)
+	}
+	return r, nil
 }

@@ -38,7 +38,7 @@ func keyOf(path string, size, modifiedNanos int64) fileKey {
 	return fileKey(sum[:])
 }
 
-func receiptOf(f listed) receipt {
+func receiptOf(f store.File) receipt {
 	h := fnv.New64a()
 	_, _ = io.WriteString(h, f.Version) // A hash takes all.
 	return receipt{key: keyOf(f.Path, f.Size, f.Modified.UnixNano()), version: h.Sum64()}
@@ -72,7 +72,7 @@ func checksum(ctx context.Context, path string) (uint32, error) {
 
 // covers reports whether f, which has the receipt's key, is still what was read. If so, it returns
 // the receipt for f as it is now.
-func (r receipt) covers(ctx context.Context, f listed) (receipt, bool) {
+func (r receipt) covers(ctx context.Context, f store.File) (receipt, bool) {
 	now := receiptOf(f)
 	if r.version == now.version {
 		return r, true

@@ -1,0 +1,168 @@
+package outbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"example.com/jobstages/internal/store"
+)
+
+// Claim is a job's hold on its folder, in the process that starts the job.
+type Claim struct {
+	folder Folder
+	owner  owner
+	// lock is on a local folder itself, and a kill frees it. It is nil where there are no locks.
+	lock     *flock.Flock
+	reporter *reporter
+}
+
+// Claim makes the folder if need be, and readies it for a run. It refuses one that another job is using,
+// or whose results were made with other settings or by something else, and then changes nothing.
+func (f Folder) Claim(ctx context.Context, run string, settings Settings) (*Claim, error) {
+	c := &Claim{folder: f, owner: newOwner(run)}
+	if err := c.take(ctx, settings); err != nil {
+		c.Leave()
+		return nil, err
+	}
+	c.reporter = reporterFor(f, run)
+	c.reporter.watched.Store(true)
+	return c, nil
+}
+
+func (c *Claim) take(ctx context.Context, settings Settings) error {
+	f := c.folder
+	if err := c.lockLocal(ctx); err != nil {
+		return err
+	}
+	if err := store.CheckWithoutWriting(f.ownerFile()); err != nil {
+		return err
+	}
+	earlier, err := readJSON[owner](ctx, f.ownerFile())
+	vacant := errors.Is(err, fs.ErrNotExist)
+	if err == nil {
+		err = f.checkEnded(ctx, earlier, c.lock != nil)
+	}
+	if err != nil && !vacant {
+		return err
+	}
+	bound, err := f.checkResults(ctx, settings)
+	if err != nil {
+		return err
+	}
+
+	if err := c.sign(ctx, vacant); err != nil {
+		return err
+	}
+	if !bound {
+		if err := writeJSON(ctx, f.settingsFile(), settings.stored()); err != nil {
+			return err
+		}
+	}
+	f.clearLeftovers()
+	return f.resume(ctx)
+}
+
+// lockLocal makes and locks a folder that is not in a bucket.
+func (c *Claim) lockLocal(ctx context.Context) error {
+	name := string(c.folder)
+	if strings.Contains(name, "://") {
+		return nil
+	}
+	if info := c.folder.identity(); info != nil && !info.IsDir() {
+		return fmt.Errorf("cannot write to %s: it is a file, and follow needs a folder", name)
+	}
+	if err := os.MkdirAll(name, 0o777); err != nil {
+		return fmt.Errorf("cannot make the output folder: %w", err)
+	}
+	lock := flock.New(name, flock.SetFlag(os.O_RDONLY))
+	switch locked, err := lock.TryLock(); {
+	case locked:
+		c.lock = lock
+	case err == nil:
+		o, _ := readJSON[owner](ctx, c.folder.ownerFile()) // It only adds to the message.
+		return c.folder.inUse(o)
+	}
+	// Some network file systems lock no folder. There, as in a bucket, the status shows a living job.
+	return nil
+}
+
+// sign records the owner. Of two that find the folder vacant in the same instant, one is refused.
+func (c *Claim) sign(ctx context.Context, vacant bool) error {
+	if !vacant {
+		return writeJSON(ctx, c.folder.ownerFile(), c.owner)
+	}
+	data, err := json.Marshal(c.owner)
+	if err != nil {
+		return err
+	}
+	// An upload that is tried again may find its own first try.
+	err = store.Create(ctx, c.folder.ownerFile(), data)
+	if errors.Is(err, fs.ErrExist) {
+		if c.folder.checkOwner(ctx, c.owner.Run) != nil {
+			return c.folder.inUse(owner{})
+		}
+		return nil
+	}
+	return err
+}
+
+// leftover matches the names under which the folder's files are staged, which a kill leaves behind.
+var leftover = regexp.MustCompile(`^\.(results-\d+\.txt|_(status|settings|job)\.json|_stop)\d+$`)
+
+// clearLeftovers does what it can: they only take up room. A bucket has none.
+func (f Folder) clearLeftovers() {
+	if store.IsRemote(string(f)) {
+		return
+	}
+	entries, _ := os.ReadDir(string(f))
+	for _, entry := range entries {
+		if leftover.MatchString(entry.Name()) {
+			_ = os.Remove(f.path(entry.Name()))
+		}
+	}
+}
+
+// OutlivedBy records the job on Flink that holds the folder from now on, even if this process ends.
+func (c *Claim) OutlivedBy(ctx context.Context, job, master string) error {
+	if err := c.folder.checkOwner(ctx, c.owner.Run); err != nil {
+		return err
+	}
+	c.owner.FlinkJob, c.owner.FlinkMaster = job, master
+	return writeJSON(ctx, c.folder.ownerFile(), c.owner)
+}
+
+// Stop is [Folder.Stop], unless the folder has become another job's.
+func (c *Claim) Stop(ctx context.Context) error {
+	if err := c.folder.checkOwner(ctx, c.owner.Run); err != nil {
+		return err
+	}
+	return c.folder.Stop(ctx)
+}
+
+// Release frees the folder of a job that has ended. What it fails to remove, the next start does.
+func (c *Claim) Release(ctx context.Context) {
+	c.reporter.close()
+	if c.folder.checkOwner(ctx, c.owner.Run) == nil {
+		_ = c.folder.resume(ctx)
+		_ = store.Remove(ctx, c.folder.ownerFile())
+	}
+	c.Leave()
+}
+
+// Leave ends this process's part, and leaves the folder to a job that may go on.
+func (c *Claim) Leave() {
+	if c.reporter != nil {
+		c.reporter.close()
+	}
+	if c.lock != nil {
+		_ = c.lock.Close() // Closing frees it, whatever it reports.
+	}
+}

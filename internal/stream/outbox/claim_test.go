@@ -1,0 +1,178 @@
+package outbox
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/testenv/statetest"
+)
+
+// These are the stored settings of both versions.
+const (
+	plainSettings  = "{\n  \"version\": 1,\n  \"gap\": \"10m0s\",\n  \"ended_by\": \"finish\"\n}\n"
+	layoutSettings = "{\n  \"version\": 2,\n  \"gap\": \"10m0s\",\n  \"ended_by\": \"finish\",\n  \"layout\": {\n    \"TimeUnit\": \"ms\"\n  }\n}\n"
+)
+
+var inMillis = Settings{Gap: usual.Gap, EndedBy: usual.EndedBy, Layout: datatypes.Layout{TimeUnit: "ms"}}
+
+type files = map[string]string
+
+func folderWith(t *testing.T, all ...files) Folder {
+	f := Folder(t.TempDir())
+	for _, some := range all {
+		for name, content := range some {
+			must(t, os.WriteFile(f.path(name), []byte(content), 0o666))
+		}
+	}
+	return f
+}
+
+func filesIn(t *testing.T, f Folder) files {
+	entries, err := os.ReadDir(string(f))
+	must(t, err)
+	all := files{}
+	for _, entry := range entries {
+		data, err := os.ReadFile(f.path(entry.Name()))
+		must(t, err)
+		all[entry.Name()] = string(data)
+	}
+	return all
+}
+
+// refused checks that a claim fails with a reason, and changes nothing.
+func refused(t *testing.T, f Folder, settings Settings, want string) {
+	t.Helper()
+	before := filesIn(t, f)
+	if _, err := f.Claim(t.Context(), "refused", settings); err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want %q", err, want)
+	}
+	if diff := cmp.Diff(before, filesIn(t, f)); diff != "" {
+		t.Errorf("a refused start changed the folder:\n%s", diff)
+	}
+}
+
+func TestClaimRefusesOtherResults(t *testing.T) {
+	used := files{"results-1.txt": "(1,2)\n", "_settings.json": plainSettings, "_stop": "", ".results-2.txt123": ""}
+	refused(t, folderWith(t, used), Settings{Gap: "1m0s", EndedBy: "finish"}, "written with `Gap` 10m0s")
+	refused(t, folderWith(t, used), Settings{Gap: "10m0s", EndedBy: "kill"}, "`EndedBy` finish, not")
+	refused(t, folderWith(t, used), inMillis, "`TimeUnit` (not set), not `Gap` 10m0s `EndedBy` finish `TimeUnit` ms")
+	refused(t, folderWith(t, used, files{"_settings.json": layoutSettings}), usual, "`TimeUnit` ms, not")
+	refused(t, folderWith(t, used, files{"_settings.json": `{"version":3}`}), usual, "version 3")
+	refused(t, folderWith(t, used, files{"_settings.json": "{"}), usual, "_settings.json is damaged")
+	refused(t, folderWith(t, used, files{"notes.txt": "(1,2)\nhello\n"}), usual, "notes.txt, line 2")
+	refused(t, folderWith(t, files{"result.txt": "(1,2)\n"}), usual, "no _settings.json")
+}
+
+func TestClaimReadiesAFolder(t *testing.T) {
+	for stored, settings := range map[string]Settings{plainSettings: usual, layoutSettings: inMillis} {
+		kept := files{"_settings.json": stored, ".results-of-mine": "", "results-1.txt": "(1,2)\n"}
+		left := files{"_stop": "", ".results-0000000002.txt123": "(", "._status.json9": ""}
+		for _, f := range []Folder{folderWith(t, kept, left), folderWith(t, files{"_settings.json": "other", ".results-of-mine": ""})} {
+			c, err := f.Claim(t.Context(), "run", settings)
+			must(t, err)
+			if _, err := os.Stat(f.StopFile()); err == nil {
+				t.Error("an old request to stop was left")
+			}
+			must(t, os.WriteFile(f.path("results-1.txt"), []byte("(1,2)\n"), 0o666))
+			c.Release(t.Context())
+			if diff := cmp.Diff(kept, filesIn(t, f)); diff != "" {
+				t.Error(diff)
+			}
+		}
+	}
+}
+
+func TestAFolderHasOneJobUntilThatIsKilled(t *testing.T) {
+	f := Folder(t.TempDir())
+	first := claim(t, f, "first")
+	must(t, f.Stop(t.Context()))
+	refused(t, f, inMillis, fmt.Sprint("process ", os.Getpid()))
+	first.Leave()
+	claim(t, f, "second")
+
+	first.Release(t.Context())
+	if err := first.Stop(t.Context()); err == nil || f.checkOwner(t.Context(), "second") != nil {
+		t.Errorf("the first job can still change the folder: %v", err)
+	}
+}
+
+func TestADetachedJobKeepsItsFolderWhileFlinkRunsIt(t *testing.T) {
+	var state atomic.Value
+	master := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		job := fmt.Sprintf(`"jid":"abc","state":%q`, state.Load())
+		_, _ = fmt.Fprintf(w, `{%s,"jobs":[{%s}]}`, job, job)
+	}))
+	defer master.Close()
+	f := Folder(t.TempDir())
+	c := claim(t, f, "detached")
+	must(t, c.OutlivedBy(t.Context(), "abc", master.Listener.Addr().String()))
+	c.Leave()
+	state.Store("RESTARTING")
+	refused(t, f, usual, "abc on Flink")
+	state.Store("CANCELED")
+	claim(t, f, "next")
+}
+
+func TestAJobOnAnotherMachineIsKnownByItsStatus(t *testing.T) {
+	f := Folder(t.TempDir())
+	must(t, writeJSON(t.Context(), f.ownerFile(), owner{Run: "far", Host: "elsewhere", PID: 7}))
+	beat := func(at time.Time) error {
+		return writeJSON(t.Context(), f.statusFile(), Status{Updated: at, Totals: Totals{Run: "far"}})
+	}
+	must(t, beat(time.Now()))
+	refusal := make(chan error)
+	go func() {
+		_, err := f.Claim(t.Context(), "near", usual)
+		refusal <- err
+	}()
+	for waiting := true; waiting; {
+		select {
+		case err := <-refusal:
+			if waiting = false; err == nil || !strings.Contains(err.Error(), "process 7 on elsewhere") {
+				t.Fatalf("got %v", err)
+			}
+		case <-time.After(100 * time.Millisecond):
+			must(t, beat(time.Now()))
+		}
+	}
+	must(t, beat(time.Now().Add(-silence)))
+	claim(t, f, "near")
+}
+
+func TestTheWriterNoticesThatItsFolderIsGone(t *testing.T) {
+	for name, spoil := range map[string]func(dir string) error{
+		"removed": os.RemoveAll,
+		"emptied": func(dir string) error { return os.Remove(filepath.Join(dir, "_job.json")) },
+		"copied": func(dir string) error {
+			must(t, os.Rename(dir, dir+".old"))
+			return os.CopyFS(dir, os.DirFS(dir+".old"))
+		},
+		"taken over": func(dir string) error { return writeJSON(t.Context(), Folder(dir).ownerFile(), owner{Run: "other"}) },
+	} {
+		f := claimed(t)
+		fn, key := newWriteFn(Params{Folder: f, Restarts: true}), statetest.NewKey()
+		runBundle(t, fn, key, 0, line(1, 1))
+		fn.reporter.wait()
+		must(t, spoil(string(f)))
+		fn.StartBundle()
+		must(t, fn.ProcessElement(0, key, key, theWriter, line(2, 1)))
+		err := fn.FinishBundle(t.Context())
+		if found := fmt.Sprint(fault.Find(err)); found == fmt.Sprint(err) || !strings.Contains(found, "replaced") {
+			t.Errorf("%s: got %v", name, err)
+		}
+		if _, err := os.Stat(f.path("results-0000000002.txt")); err == nil {
+			t.Errorf("%s: the writer went on", name)
+		}
+	}
+}

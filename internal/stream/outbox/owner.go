@@ -1,0 +1,118 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"example.com/jobstages/internal/runners/flink"
+	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/stream/source"
+)
+
+const (
+	// silence is how long a job's status must stand still before the job counts as dead, where neither a
+	// lock nor a cluster can tell. A job that has yet to write one gets twice that.
+	silence = 3 * source.Heartbeat
+	// clusterPatience is how long a cluster may take to say whether a job runs.
+	clusterPatience = 5 * time.Second
+)
+
+// owner is the record of the job that has the folder. It is there from a job's start to its end, and
+// stays behind when the job is killed or detached.
+type owner struct {
+	Run   string    `json:"run"`
+	Host  string    `json:"host"`
+	PID   int       `json:"pid"`
+	Since time.Time `json:"since"`
+	// FlinkMaster and FlinkJob are set for a job that can outlive the process that started it.
+	FlinkMaster string `json:"flink_master,omitempty"`
+	FlinkJob    string `json:"flink_job,omitempty"`
+}
+
+func newOwner(run string) owner {
+	host, _ := os.Hostname() // With none, the lock decides.
+	return owner{Run: run, Host: host, PID: os.Getpid(), Since: time.Now().UTC()}
+}
+
+// inUse is the refusal of a second job.
+func (f Folder) inUse(o owner) error {
+	who := "another job"
+	switch {
+	case o.FlinkJob != "":
+		who = fmt.Sprintf("another job, %s on Flink at %s, which is still running", o.FlinkJob, o.FlinkMaster)
+	case o.PID != 0:
+		who = fmt.Sprintf("another job, which process %d on %s is still running", o.PID, o.Host)
+	}
+	return fmt.Errorf("%s is in use by %s; stop that first, or choose another folder", f, who)
+}
+
+// checkEnded refuses the folder while its earlier owner is alive. locked means that this process has the
+// folder's lock, which settles it for a process on this machine.
+func (f Folder) checkEnded(ctx context.Context, earlier owner, locked bool) error {
+	last, _ := f.Status(ctx) // A status that cannot be read is no sign of life.
+	if last.Run == earlier.Run && last.Finished {
+		return nil
+	}
+	if earlier.FlinkJob != "" {
+		asking, cancel := context.WithTimeout(ctx, clusterPatience)
+		defer cancel()
+		switch running, err := (flink.Job{Cluster: flink.Cluster(earlier.FlinkMaster), ID: earlier.FlinkJob}).Running(asking); {
+		case running:
+			return f.inUse(earlier)
+		case err == nil:
+			return nil
+		}
+	} else if locked && earlier.Host == newOwner("").Host {
+		return nil
+	}
+
+	wait := 2*silence - max(time.Since(earlier.Since), 0)
+	if last.Run == earlier.Run {
+		wait = silence - max(time.Since(last.Updated), 0)
+	}
+	for end := time.Now().Add(wait); time.Now().Before(end); {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(time.Second / 2):
+		}
+		if now, err := f.Status(ctx); err == nil && !now.Updated.Equal(last.Updated) && !now.Finished {
+			return f.inUse(earlier)
+		}
+	}
+	return nil
+}
+
+// lostError says that a job may no longer write to its folder.
+type lostError struct{ error }
+
+// checkOwner returns a [lostError] if the folder is no longer that of the run. It is what keeps a job
+// that was wrongly taken for dead from writing on.
+func (f Folder) checkOwner(ctx context.Context, run string) error {
+	switch o, err := readJSON[owner](ctx, f.ownerFile()); {
+	case errors.Is(err, fs.ErrNotExist):
+		return f.gone()
+	case err != nil:
+		return err
+	case o.Run != run:
+		return lostError{fmt.Errorf("the output folder %s was replaced, or taken over by another job, while this one was running", f)}
+	}
+	return nil
+}
+
+func (f Folder) gone() error {
+	return lostError{fmt.Errorf("the output folder %s was removed or replaced while the job was running, or the job's workers do not see it", f)}
+}
+
+// identity tells a local folder from a copy of it. It is nil for one in a bucket, or that is not there.
+func (f Folder) identity() fs.FileInfo {
+	if store.IsRemote(string(f)) {
+		return nil
+	}
+	info, _ := os.Stat(string(f))
+	return info
+}
