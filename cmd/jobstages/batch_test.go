@@ -21,13 +21,13 @@ func TestResultAndSummaryGoToTheirOwnStreams(t *testing.T) {
 	for _, runner := range []string{"direct", "prism"} {
 		p := program(t, "--trace", testenv.Testdata(t, "rules"), "--runner="+runner)
 		status := p.status(t)
-		got := []string{fmt.Sprint(status), p.out.String(), regexp.MustCompile(`([\d.]+ s|\d+ \(.*%\))\n`).ReplaceAllString(p.err.String(), "T\n"), p.files(t)}
+		got := []string{fmt.Sprint(status), p.out.String(), regexp.MustCompile(`[\d.]+ s\n`).ReplaceAllString(p.err.String(), "T\n"), p.files(t)}
 		want := []string{"0", testenv.ReadFile(t, testenv.Testdata(t, "rules/expected.txt")), `format:                        2011 CSV
 rows read:                     91 (54 task, 37 job)
 SUBMITs:                       51
 jobs finished:                 16
 finished jobs with no SUBMIT:  1
-SUBMITs of finished jobs:      T
+SUBMITs of finished jobs:      47 (92.2%)
 lines written:                 15
 time taken:                    T
 `, ""}
@@ -79,8 +79,12 @@ func TestCallsAndTheirStatuses(t *testing.T) {
 		{"--trace RULES --from 2024-03-01T08:00:00 --time_zone Mars", 2, `^jobstages: --time_zone`},
 		{"--trace RULES --from 600", 2, `--from: it has no unit`},
 		{"--trace RULES --from=-1h", 2, `--from: it is negative`},
-		{"--trace RULES --from 0 --gap 1d --quiet", 0, `^$`},
+		{"--trace RULES --from 0 --to 1d --quiet", 0, `^$`},
+		{"demo --from 30d --quiet", 0, `The result is empty: in the range of --from and --to, the task`},
 		{"--trace RULES --ended_by lost --quiet", 0, `^The result is empty: [^\n]*\n$`},
+		{"demo explain --job ann", 2, `--job`},
+		{"demo report --by colour", 2, `--by takes`},
+		{"demo jobs --format tuple", 2, `--format`},
 		{"demo --trace RULES", 2, `no flag --trace`},
 	} {
 		args := strings.Fields(tc.call)
@@ -90,6 +94,27 @@ func TestCallsAndTheirStatuses(t *testing.T) {
 		p := program(t, args...)
 		if status := p.status(t); status != tc.status || !regexp.MustCompile(tc.stderr).MatchString(p.err.String()) || (status != 0 && p.out.Len() > 0) {
 			t.Errorf("jobstages %s: status %d and %q, want %d and %s", tc.call, status, p.err.String(), tc.status, tc.stderr)
+		}
+	}
+}
+
+func TestEachFlagReachesItsQuestion(t *testing.T) {
+	t.Chdir(t.TempDir())
+	testenv.WriteFile(t, ".", "log.csv", "at,who,what\n2024-03-01 09:00:00,ann,queued\n2024-03-01 09:01:00,ann,queued\n"+
+		"2024-03-01 09:02:00,ann,ran\n2024-03-01 12:00:00,bob,queued\n")
+	testenv.WriteFile(t, ".", "seconds.csv", "0.5,7\n1.5,7\n90000,7\n")
+	const log = "--task_input log.csv --task_columns time=at,job_name=who --task_columns type=what --event_types queued=submit,*=other --ended_by any"
+	for args, want := range map[string]string{
+		log: `^job_id,submits\nann,2\nbob,1\n$`,
+		log + " --from 2024-03-01T00:01:00Z --to 2024-03-01T12:00:00 --time_zone Asia/Tokyo":                   `^job_id,submits\nann,1\n$`,
+		"--task_input seconds.csv --task_columns time=1,job=2,type=none --time_unit s --gap 1d --ended_by any": `^\(7,2\)\n$`,
+		"explain --job bob " + log: `\b1 SUBMIT\b`,
+		"demo jobs":                `^job_id,user,scheduling_class,priority,.*,stages,largest\n\d`,
+		"demo stages --detail":     `^job_id,stage,.*,at_edge,new_tasks\n\d`,
+		"demo --format parquet":    `^PAR1`,
+	} {
+		if status, out, stderr := call(t, strings.Fields(args)...); status != exitDone || !regexp.MustCompile(want).MatchString(out) {
+			t.Errorf("%s: status %d and %.200q, want %s\n%s", args, status, out, want, stderr)
 		}
 	}
 }

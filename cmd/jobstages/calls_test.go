@@ -5,6 +5,9 @@ import (
 	"crypto/sha256"
 	"encoding/csv"
 	"fmt"
+	"go/scanner"
+	"go/token"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -148,5 +151,33 @@ func TestMessagesNameFlagsAndLeaveUsersTextAlone(t *testing.T) {
 	got := forUsers("set `TraceYear` or `StopWhenIdle` for `Draft`.csv\x1b[2J")
 	if want := "set --trace_year or --stop_when_idle for `Draft`.csv\uFFFD[2J"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestEachSettingThatAMessageNamesIsAFlag(t *testing.T) {
+	setting, found := regexp.MustCompile("`[A-Z]\\w*[a-z]\\w*`"), 0
+	for _, dir := range []string{"pipeline", "internal", "transforms/traceio"} {
+		testenv.Must(t, filepath.WalkDir("../../"+dir, func(path string, _ fs.DirEntry, err error) error {
+			if !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+				return err
+			}
+			source := []byte(testenv.ReadFile(t, path))
+			var s scanner.Scanner
+			s.Init(token.NewFileSet().AddFile(path, -1, len(source)), source, nil, 0)
+			for _, kind, text := s.Scan(); kind != token.EOF; _, kind, text = s.Scan() {
+				if !strings.HasPrefix(text, `"`) {
+					continue
+				}
+				for _, name := range setting.FindAllString(text, -1) {
+					if found++; forUsers(name) == name {
+						t.Errorf("%s names %s, which is no flag", path, name)
+					}
+				}
+			}
+			return nil
+		}))
+	}
+	if found == 0 {
+		t.Error("no message names a setting")
 	}
 }

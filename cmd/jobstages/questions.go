@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -25,7 +24,7 @@ type question struct {
 	page bool
 }
 
-var questions = []func(*batchCall) question{askLargest, askStages, askSweep, askExplain, askReport}
+var questions = []func(*batchCall) question{askLargest, askStages, askJobs, askSweep, askExplain, askReport}
 
 func tableFlag(c *batchCall) cli.Flag {
 	return textFlag(&c.Format, "format NAME", "csv (default), jsonl or parquet")
@@ -40,11 +39,25 @@ func askLargest(c *batchCall) question {
 }
 
 func askStages(c *batchCall) question {
+	var detail bool
 	return question{
 		name: "stages", usage: "Lists every stage of every selected job", example: "--output stages.csv",
 		more:  "Columns: job_id,stage,start_us,end_us,submits,tasks,largest,outcome,at_edge",
+		flags: []cli.Flag{gapFlag(&c.Gap), tableFlag(c), switchFlag(&detail, "detail", "add new_tasks: the tasks first submitted in the stage")},
+		call:  c, run: func(ctx context.Context, c pipeline.Config) (*datatypes.Summary, error) {
+			if detail {
+				return pipeline.RunStagesInDetail(ctx, c)
+			}
+			return pipeline.RunStages(ctx, c)
+		},
+	}
+}
+
+func askJobs(c *batchCall) question {
+	return question{
+		name: "jobs", usage: "Lists each selected job: its user, times, outcome and stages", example: "--ended_by any",
 		flags: []cli.Flag{gapFlag(&c.Gap), tableFlag(c)},
-		call:  c, run: pipeline.RunStages,
+		call:  c, run: pipeline.RunJobs,
 	}
 }
 
@@ -79,19 +92,18 @@ func askExplain(c *batchCall) question {
 			if job == "" {
 				return nil, wrongCallf("explain needs --job, the ID or name of a job")
 			}
-			id, err := strconv.ParseUint(job, 10, 63)
-			if err != nil {
-				return nil, wrongCallf("--job %q is not a job ID, which is a whole number", job)
-			}
-			return pipeline.RunExplain(ctx, c, datatypes.JobID(id))
+			return pipeline.RunExplainNamed(ctx, c, job)
 		},
 	}
 }
 
 func askReport(c *batchCall) question {
+	var key string
 	return question{
 		name: "report", usage: "Writes one HTML page of charts, which works offline", example: "--output report.html",
-		flags: []cli.Flag{gapFlag(&c.Gap)},
-		call:  c, prose: true, page: true, run: pipeline.RunReport,
+		flags: []cli.Flag{gapFlag(&c.Gap), valueFlag(&key, "by KEY", "split the charts by priority, class, user or outcome", notEmpty)},
+		call:  c, prose: true, page: true, run: func(ctx context.Context, c pipeline.Config) (*datatypes.Summary, error) {
+			return pipeline.RunReportBy(ctx, c, key)
+		},
 	}
 }

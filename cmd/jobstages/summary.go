@@ -41,7 +41,11 @@ func (s closingWords) text(quiet bool, took time.Duration) string {
 		fmt.Fprintf(&b, "jobstages: warning: %s rejected, listed in %s\n", words.Count(s.Rejects, "row"), s.config.Rejects)
 	}
 	if !s.prose && s.Lines == 0 {
-		fmt.Fprintf(&b, "The result is empty: %s.\n", words.WhyEmpty(s.Summary, s.endedBy()))
+		why := words.WhyEmpty(s.Summary, s.endedBy())
+		if s.config.From > 0 || s.config.To > 0 {
+			why = "in the range of --from and --to, " + why
+		}
+		fmt.Fprintf(&b, "The result is empty: %s.\n", why)
 	}
 	if !quiet && !s.prose {
 		b.WriteString(s.advice() + s.gapTable())
@@ -68,9 +72,9 @@ func (s closingWords) input(line func(label, value string)) {
 	if len(s.Formats) > 0 {
 		line("format", strings.Join(s.Formats, "; "))
 	}
-	rows, submits := words.Number(s.TaskRows+s.JobRows), "jobs submitted"
+	rows, submits := words.Number(s.TaskRows+s.JobRows), words.TermsFor(s.BatchLog).Submit+"s"
 	if !s.BatchLog {
-		rows, submits = fmt.Sprintf("%s (%s task, %s job)", rows, words.Number(s.TaskRows), words.Number(s.JobRows)), "SUBMITs"
+		rows += fmt.Sprintf(" (%s task, %s job)", words.Number(s.TaskRows), words.Number(s.JobRows))
 	}
 	line("rows read", rows)
 	if s.AllocRows > 0 {
@@ -84,7 +88,7 @@ func (s closingWords) input(line func(label, value string)) {
 	}
 	line(submits, words.Number(s.Submits))
 	if s.config.Dedup {
-		line("repeated SUBMITs dropped", words.Number(s.Repeats))
+		line("repeated "+submits+" dropped", words.Number(s.Repeats))
 	}
 }
 
@@ -95,26 +99,14 @@ func (s closingWords) output(line func(label, value string)) {
 		line("jobs "+s.selected(), words.Number(s.Jobs))
 		line(s.selected()+" jobs with no SUBMIT", words.Number(s.JobsWithoutSubmit))
 		if s.Submits > 0 {
-			line("SUBMITs of "+s.selected()+" jobs", fmt.Sprintf("%s (%s)", words.Number(s.SelectedSubmits), percent(s.SelectedSubmits, s.Submits)))
+			line("SUBMITs of "+s.selected()+" jobs", fmt.Sprintf("%s (%s)", words.Number(s.SelectedSubmits), words.Share(s.SelectedSubmits, s.Submits)))
 		}
 	}
 	line("lines written", words.Number(s.Lines))
 }
 
-// percent never rounds some to none, or most to all.
-func percent(part, whole int64) string {
-	share := 100 * float64(part) / float64(whole)
-	switch {
-	case part > 0 && share < 0.1:
-		return "under 0.1%"
-	case part < whole && share > 99.9:
-		return "over 99.9%"
-	}
-	return fmt.Sprintf("%.1f%%", share)
-}
-
 func (s closingWords) advice() string {
-	if s.endedBy() == datatypes.AnyJob || s.SelectedSubmits == 0 || float64(s.SelectedSubmits) >= smallShare*float64(s.Submits) {
+	if s.endedBy() == datatypes.AnyJob || float64(s.SelectedSubmits) >= smallShare*float64(s.Submits) {
 		return ""
 	}
 	return fmt.Sprintf("Most SUBMITs belong to jobs with no %s event; --ended_by any takes all jobs.\n", words.Endings(s.endedBy()))
@@ -125,11 +117,8 @@ func (s closingWords) gapTable() string {
 		return ""
 	}
 	const row = "%12s %12s %34s\n"
-	stages, jobs := "stages", "jobs"
-	if s.BatchLog {
-		stages, jobs = "sessions", "users"
-	}
-	table := "\n" + fmt.Sprintf(row, "gap", stages, jobs+" changed from the gap before")
+	terms := words.TermsFor(s.BatchLog)
+	table := "\n" + fmt.Sprintf(row, "gap", terms.Stage+"s", terms.Job+"s changed from the gap before")
 	for i, g := range s.Gaps {
 		changed := words.Number(g.Changed)
 		if i == 0 {

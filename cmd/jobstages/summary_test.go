@@ -40,7 +40,7 @@ The result is empty: the task input has no rows.
 		"a batch system's log": {closingWords: closingWords{Summary: slurm}, want: `format:                        sacct
 rows read:                     9
 rows passed over:              1,200 (steps)
-jobs submitted:                9
+submissions:                   9
 users:                         2
 lines written:                 4
 time taken:                    1.00 s
