@@ -105,7 +105,9 @@ func (t *Table) Absorb(o *Table) {
 func (t *Table) Drain(yield func(*Job)) {
 	var job Job
 	var only [1]datatypes.Span
-	for _, e := range t.entries {
+	entries := t.entries
+	*t = *NewTable(t.gap, t.tasks)
+	for _, e := range entries {
 		job.ID, job.Submits, job.TaskTotals = e.job, Submits{Spans: only[:0]}, TaskTotals{}
 		if e.rest != nil {
 			job.Tasks, job.TaskTotals = e.rest.Tasks, e.rest.TaskTotals
@@ -119,7 +121,6 @@ func (t *Table) Drain(yield func(*Job)) {
 		job.Merge(t.gap)
 		yield(&job)
 	}
-	*t = *NewTable(t.gap, t.tasks)
 }
 
 func (t *Table) entry(job datatypes.JobID) *entry {

@@ -48,12 +48,17 @@ func (fn *readJobTableFn) ProcessElement(
 	var tally publish.Tally
 	threads := make([]jobRows, fn.Reader.threads())
 	err := relay(ctx, func(ctx context.Context, onDoFn func(func())) (err error) {
-		sinks := make([]func([]input.Row, []input.Attributes), len(threads))
+		plain, described := make([]input.Sink, len(threads)), make([]func([]input.Row, []input.Attributes), len(threads))
 		for i := range threads {
-			threads[i].query, sinks[i] = q, threads[i].take
-			threads[i].emit = func(shard int64, p jobs.Packed) { onDoFn(func() { emit(shard, p) }) }
+			t := &threads[i]
+			t.query, t.emit = q, func(shard int64, p jobs.Packed) { onDoFn(func() { emit(shard, p) }) }
+			plain[i], described[i] = func(rows []input.Row) { t.take(rows, nil) }, t.take
 		}
-		tally.Files, err = input.ReadAttributes(ctx, g.Files, o, sinks...)
+		if q.Attributes {
+			tally.Files, err = input.ReadAttributes(ctx, g.Files, o, described...)
+		} else {
+			tally.Files, err = input.Read(ctx, g.Files, o, plain...)
+		}
 		return err
 	})
 	if err != nil {

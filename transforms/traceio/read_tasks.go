@@ -80,6 +80,9 @@ func (fn *readTaskTableFn) ProcessElement(ctx context.Context, g fileGroup, sele
 		handOn(t)
 		tally.Add(t.tally)
 	}
+	if r.Whole {
+		fn.selected = nil // There is no other group to keep it for.
+	}
 	sum.Emit(r.Whole, emit)
 	emitTally(tally)
 	return nil
