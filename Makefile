@@ -32,9 +32,10 @@ test-mutations:
 
 FUZZ_TIME ?= 10m
 fuzz:
-	$(GO) test -run '^$$' -fuzz FuzzWhole -fuzztime $(FUZZ_TIME) ./internal/input/cell
-	set -e; for target in FuzzDelimited FuzzJSON FuzzJSONShape FuzzFile; do \
-		$(GO) test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) ./internal/input; \
+	set -e; for package in ./internal/input/cell ./internal/input; do \
+		for target in $$($(GO) test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+			$(GO) test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) $$package; \
+		done; \
 	done
 
 LINT_VERSION := v2.12.2
