@@ -73,13 +73,13 @@ func removeObject(ctx context.Context, address string) error {
 	})
 }
 
-func writeObject(ctx context.Context, address string, data []byte) error {
-	return call(ctx, address, func(r *request) error { return r.upload(r.object(), data) })
+func writeObject(ctx context.Context, o Output) error {
+	return call(ctx, o.Path, func(r *request) error { return r.upload(r.object(), o) })
 }
 
 func createObject(ctx context.Context, address string, data []byte) error {
 	return call(ctx, address, func(r *request) error {
-		err := r.upload(r.object().If(storage.Conditions{DoesNotExist: true}), data)
+		err := r.upload(r.object().If(storage.Conditions{DoesNotExist: true}), Output{Data: data})
 		if api, ok := errors.AsType[*googleapi.Error](err); !ok || api.Code != http.StatusPreconditionFailed {
 			return err
 		}
@@ -94,14 +94,17 @@ func createObject(ctx context.Context, address string, data []byte) error {
 }
 
 // upload is atomic, as an object appears only when its upload is closed.
-func (r *request) upload(object *storage.ObjectHandle, data []byte) error {
+func (r *request) upload(object *storage.ObjectHandle, o Output) error {
 	const slowestBytesPerSecond = 100 * humanize.KiByte
-	allowed := patience + time.Duration(len(data)/slowestBytesPerSecond)*time.Second
-	r.watchdog.Reset(allowed)
+	// The client keeps a chunk until it is stored, to send it again.
 	w := object.NewWriter(r.ctx)
-	w.ChunkRetryDeadline = allowed
-	w.ChunkSize = min(w.ChunkSize, len(data)+1) // The client would allocate 16 MiB for the smallest object.
-	if _, err := w.Write(data); err != nil {
+	if o.WriteTo == nil {
+		w.ChunkSize = min(w.ChunkSize, len(o.Data)+1) // It would allocate 16 MiB for the smallest object.
+	}
+	w.ChunkRetryDeadline = patience + time.Duration(w.ChunkSize/slowestBytesPerSecond)*time.Second
+	w.ProgressFunc = func(int64) { r.watchdog.Reset(w.ChunkRetryDeadline) }
+	r.watchdog.Reset(w.ChunkRetryDeadline)
+	if err := o.writeTo(w); err != nil {
 		return err
 	}
 	return w.Close()

@@ -110,7 +110,7 @@ func TestUploadsAndDeletesAreTriedAgain(t *testing.T) {
 				refuse(w, tc.status, "later")
 			})
 			ctx := t.Context()
-			testenv.Must(t, errors.Join(Create(ctx, "gs://b/a", []byte("first")), Write(ctx, Output{"gs://b/a", []byte("second")})))
+			testenv.Must(t, errors.Join(Create(ctx, "gs://b/a", []byte("first")), Write(ctx, Output{Path: "gs://b/a", Data: []byte("second")})))
 			if err := Create(ctx, "gs://b/a", []byte("third")); !errors.Is(err, fs.ErrExist) || s.Get(t, "gs://b/a") != "second" {
 				t.Errorf("a second Create: error %v, content %s", err, s.Get(t, "gs://b/a"))
 			}

@@ -49,8 +49,7 @@ func writeStream(ctx context.Context, o Output) error {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { _ = f.Close() })() // wakes a write that no one reads
-	_, err = f.Write(o.Data)
-	if err = errors.Join(err, f.Close()); err != nil && ctx.Err() != nil {
+	if err = errors.Join(o.writeTo(f), f.Close()); err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return err

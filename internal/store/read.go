@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 )
@@ -79,11 +80,14 @@ func openLocalRanges(path string) (Ranges, error) {
 	return Ranges{f, f, info.Size()}, nil
 }
 
+// ErrSpool matches the error of [Spool] when its own file, and not the reader, has failed.
+var ErrSpool = errors.New("cannot be copied to the temporary folder")
+
 // Spool copies r into a temporary file, to be read in parts. The file has no name, so even a kill leaves nothing behind.
 func Spool(r io.Reader) (Ranges, error) {
 	f, err := os.CreateTemp("", "jobstages-")
 	if err != nil {
-		return Ranges{}, failure("write in", os.TempDir(), err)
+		return Ranges{}, spoolFailure(err)
 	}
 	var size int64
 	if err = os.Remove(f.Name()); err == nil {
@@ -91,10 +95,14 @@ func Spool(r io.Reader) (Ranges, error) {
 	}
 	if err != nil {
 		if pathErr, ok := errors.AsType[*os.PathError](err); ok && pathErr.Path == f.Name() {
-			err = failure("write in", os.TempDir(), err)
+			err = spoolFailure(err)
 		}
 		_ = f.Close() // Its content is not wanted.
 		return Ranges{}, err
 	}
 	return Ranges{f, f, size}, nil
+}
+
+func spoolFailure(err error) error {
+	return fmt.Errorf("%w %s: %w", ErrSpool, os.TempDir(), errors.Unwrap(err))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,7 +18,7 @@ import (
 func TestWriteKeepsLinksAndPermissions(t *testing.T) {
 	t.Chdir(t.TempDir())
 	testenv.WriteFile(t, ".", "real/result", "earlier")
-	testenv.Must(t, errors.Join(os.Chmod("real/result", 0o600), os.Symlink("real/result", "link"), Write(t.Context(), Output{"link", []byte("new")})))
+	testenv.Must(t, errors.Join(os.Chmod("real/result", 0o600), os.Symlink("real/result", "link"), Write(t.Context(), Output{Path: "link", Data: []byte("new")})))
 	info, err := os.Stat("real/result")
 	testenv.Must(t, err)
 	if got := testenv.ReadFile(t, "real/result"); got != "new" || info.Mode().Perm() != 0o600 {
@@ -27,7 +28,7 @@ func TestWriteKeepsLinksAndPermissions(t *testing.T) {
 
 func TestAFailedWriteChangesNoFile(t *testing.T) {
 	t.Chdir(t.TempDir())
-	first := Output{testenv.WriteFile(t, ".", "first", "earlier"), []byte("new")}
+	first := Output{Path: testenv.WriteFile(t, ".", "first", "earlier"), Data: []byte("new")}
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, err := range []error{Write(t.Context(), first, Output{Path: "no/folder"}), Write(cancelled, first)} {
@@ -57,7 +58,7 @@ func TestAReplacementOfTheSameSizeAndTimeHasAnotherVersion(t *testing.T) {
 	t.Chdir(t.TempDir())
 	var seen [2]File
 	for i, content := range []string{"a", "b"} {
-		testenv.Must(t, errors.Join(Write(t.Context(), Output{"f", []byte(content)}), os.Chtimes("f", time.Unix(1, 2), time.Unix(1, 2))))
+		testenv.Must(t, errors.Join(Write(t.Context(), Output{Path: "f", Data: []byte(content)}), os.Chtimes("f", time.Unix(1, 2), time.Unix(1, 2))))
 		files, err := Present(t.Context(), ".", "gone", "gone/*")
 		testenv.Must(t, err)
 		seen[i] = files[0]
@@ -82,7 +83,7 @@ func TestAWaitOnAPipeEndsWithTheContext(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 		var err error
 		if tc.write {
-			err = Write(ctx, Output{pipe, make([]byte, 4<<20)})
+			err = Write(ctx, Output{Path: pipe, Data: make([]byte, 4<<20)})
 		} else {
 			_, err = ReadFile(ctx, pipe)
 		}
@@ -96,7 +97,25 @@ func TestAFullDiskGivesASentence(t *testing.T) {
 	if !IsStream("/dev/full") {
 		testenv.LeaveOut(t, "it needs /dev/full")
 	}
-	if err := Write(t.Context(), Output{"/dev/full", []byte("x")}); fmt.Sprint(err) != "cannot write /dev/full: no space left on device" {
+	if err := Write(t.Context(), Output{Path: "/dev/full", Data: []byte("x")}); fmt.Sprint(err) != "cannot write /dev/full: no space left on device" {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestAnOutputWrittenInPiecesAppearsWholeOrNotAtAll(t *testing.T) {
+	onDiskAndInABucket(t, func(t *testing.T, fill func(string) string) {
+		path := Join(fill("f:earlier"), "f")
+		for _, tc := range []struct {
+			failure error
+			want    string
+		}{{io.ErrShortWrite, "earlier"}, {nil, "new"}} {
+			err := Write(t.Context(), Output{Path: path, WriteTo: func(w io.Writer) error {
+				_, err := io.WriteString(w, "new")
+				return errors.Join(err, tc.failure)
+			}})
+			if got, _ := ReadFile(t.Context(), path); !errors.Is(err, tc.failure) || string(got) != tc.want {
+				t.Errorf("got %q and %v, want %q and %v", got, err, tc.want, tc.failure)
+			}
+		}
+	})
 }

@@ -34,9 +34,6 @@ func (l Listing) Warnings(table string) []string {
 	return warnings
 }
 
-// Doubts is the former name of [Listing.Warnings].
-func (l Listing) Doubts(table string) []string { return l.Warnings(table) }
-
 func (l Listing) holes() []string {
 	series := map[string][]int{}
 	for _, f := range l.Files {

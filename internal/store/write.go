@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,6 +19,16 @@ import (
 type Output struct {
 	Path string
 	Data []byte
+	// WriteTo, if set, stands in for Data where that would take too much memory.
+	WriteTo func(io.Writer) error
+}
+
+func (o Output) writeTo(w io.Writer) error {
+	if o.WriteTo != nil {
+		return o.WriteTo(w)
+	}
+	_, err := w.Write(o.Data)
+	return err
 }
 
 // Write replaces the files in the order given. Each appears whole or stays as it was, and no local one
@@ -33,7 +44,7 @@ func Write(ctx context.Context, outputs ...Output) error {
 			return failure("write", o.Path, err)
 		}
 		defer discard(f)
-		if _, err = f.Write(o.Data); err == nil {
+		if err = o.writeTo(f); err == nil {
 			err = f.Sync()
 		}
 		if err != nil {
@@ -49,7 +60,7 @@ func Write(ctx context.Context, outputs ...Output) error {
 		case staged[i] != nil:
 			err = staged[i].CloseAtomicallyReplace()
 		case IsRemote(o.Path):
-			err = writeObject(ctx, o.Path, o.Data)
+			err = writeObject(ctx, o)
 		default:
 			err = writeStream(ctx, o)
 		}
@@ -68,7 +79,7 @@ func CheckWritable(ctx context.Context, path string) error {
 	}
 	if IsRemote(path) {
 		probe := Beside(path, rand.Text())
-		if err := writeObject(ctx, probe, nil); err != nil {
+		if err := writeObject(ctx, Output{Path: probe}); err != nil {
 			return failure("write", path, err)
 		}
 		return Remove(ctx, probe)
