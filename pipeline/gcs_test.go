@@ -115,3 +115,31 @@ func TestARefusalOfAccess(t *testing.T) {
 		}
 	}
 }
+
+// Each of the 2019 buckets holds every table as JSON and as Parquet, cut into shards in different ways.
+func TestOneFormOfThe2019BucketIsRead(t *testing.T) {
+	const bucket = "gs://clusterdata_2019_a"
+	s := cloud.Start(t, "clusterdata_2019_a")
+	s.Put(bucket+"/instance_events-000000000000.parquet.gz", testenv.ReadFile(t, "../internal/input/testdata/parquet/2019-nested.parquet.gz"))
+	for _, table := range []string{"instance_events", "collection_events"} {
+		s.Put(bucket+"/"+table+"-000000000000.json.gz", testenv.ReadFile(t, testenv.Testdata(t, "rules-2019/"+table+".json")))
+		s.Put(bucket+"/"+table+".schema.json", "[]")
+	}
+	s.Put(bucket+"/instance_usage-000000000000.json.gz", "another table")
+	var ranges atomic.Int32
+	s.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.Method != http.MethodGet || strings.Contains(r.URL.Path, "instance_events-000000000000.json") {
+			t.Errorf("%s %s is not needed", r.Method, r.URL)
+		}
+		if r.Header.Get("Range") != "" {
+			ranges.Add(1)
+		}
+		server.ServeHTTP(w, r)
+	})
+	got, summary := outputOf(t, Run, Config{Trace: bucket})
+	sameLines(t, "result", rulesFile(t, "expected.txt"), got)
+	// The footer takes two requests, and each of the five columns one.
+	if said := fmt.Sprint(summary.Warnings); !strings.Contains(said, "parquet.gz but not") || ranges.Load() != 7 {
+		t.Errorf("%d ranges were read, with the warnings %s", ranges.Load(), said)
+	}
+}

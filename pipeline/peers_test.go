@@ -38,7 +38,8 @@ func TestTablesLoadWithTheirTypesInOtherTools(t *testing.T) {
 	const pandas = `
 import sys, pandas
 path = sys.argv[1]
-table = pandas.read_csv(path) if path.endswith(".csv") else pandas.read_json(path, lines=True)
+readers = {"csv": pandas.read_csv, "jsonl": lambda path: pandas.read_json(path, lines=True), "parquet": pandas.read_parquet}
+table = readers[path.split(".")[-1]](path)
 print(*(t.kind for t in table.dtypes), table.select_dtypes("int64").to_numpy().max())`
 	for _, tc := range []struct {
 		run            batchFunc
@@ -47,7 +48,7 @@ print(*(t.kind for t in table.dtypes), table.select_dtypes("int64").to_numpy().m
 		{RunStages, "BIGINT BIGINT BIGINT BIGINT BIGINT BIGINT BOOLEAN VARCHAR BOOLEAN", "i i i i i i b O b 9223372036854775807"},
 		{sweepOf(time.Minute), "BIGINT BIGINT BIGINT BIGINT", "i i i i 6000000118"},
 	} {
-		for _, name := range []string{"table.csv", "table.jsonl"} {
+		for _, name := range []string{"table.csv", "table.jsonl", "table.parquet"} {
 			dir := t.TempDir()
 			outputOf(t, tc.run, Config{Trace: testenv.Testdata(t, "rules"), Output: filepath.Join(dir, name)})
 			sameLines(t, name+" in DuckDB", tc.duckDB,
@@ -55,4 +56,45 @@ print(*(t.kind for t in table.dtypes), table.select_dtypes("int64").to_numpy().m
 			sameLines(t, name+" in pandas", tc.pandas, runTool(t, dir, nil, "python3", "-c", pandas, name))
 		}
 	}
+}
+
+func duckDB(t *testing.T, dir, query string) string {
+	t.Helper()
+	return runTool(t, dir, []string{"TRACE=" + testenv.Shared(t, "trace-2011")}, "duckdb", "-bail", "-csv", "-c", "SET threads = 2;\n"+query)
+}
+
+// Both sides are Parquet, in which no name is guarded against spreadsheets, and DuckDB prints both.
+func TestJobsAndDetailAreTheSameInDuckDB(t *testing.T) {
+	dir := t.TempDir()
+	duckDB(t, dir, testenv.ReadFile(t, "testdata/jobs.sql"))
+	for selection, endedBy := range map[string]datatypes.Endings{"any": datatypes.AnyJob, "finish": 0} {
+		for command, run := range map[string]batchFunc{"jobs": RunJobs, "detail": RunStagesInDetail} {
+			outputOf(t, run, Config{Trace: testenv.Shared(t, "trace-2011"), EndedBy: endedBy, Output: filepath.Join(dir, "ours.parquet")})
+			name := command + "-" + selection + ".parquet"
+			sameLines(t, name, duckDB(t, dir, "FROM '"+name+"'"), duckDB(t, dir, "FROM 'ours.parquet'"))
+		}
+	}
+}
+
+func TestTheTraceRewrittenAsParquetByDuckDB(t *testing.T) {
+	dir := t.TempDir()
+	duckDB(t, dir, `
+		CREATE MACRO parts(name) AS TABLE FROM read_csv(getenv('TRACE') || '/' || name || '/*.csv.gz', header = false);
+		COPY (FROM parts('task_events')) TO 'task_events.parquet';
+		COPY (SELECT column0 AS time, column2 AS job_id, column3 AS event_type FROM parts('job_events'))
+			TO 'job_events' (FORMAT parquet, COMPRESSION zstd, PARTITION_BY event_type);`)
+	got, _ := outputOf(t, Run, Config{Trace: dir})
+	sameLines(t, "result", testenv.ReadFile(t, testenv.Shared(t, "expected/parts-0-13.txt")), got)
+}
+
+func TestNamesAndNullsInParquetLoadInOtherTools(t *testing.T) {
+	const pandas = `
+import pandas
+table = pandas.read_parquet("jobs.parquet", dtype_backend="numpy_nullable")
+print(*table.job_id, table.end_us.dtype, table.end_us.isna().all())`
+	dir := t.TempDir()
+	outputOf(t, RunJobs, Config{TaskInputs: []string{testenv.Testdata(t, "logs/sacct.txt")}, Output: filepath.Join(dir, "jobs.parquet")})
+	sameLines(t, "pandas", "=lin Zoe ada Int64 True", runTool(t, dir, nil, "python3", "-c", pandas))
+	sameLines(t, "DuckDB", "first,type,ends\n=lin,BIGINT,0",
+		duckDB(t, dir, `SELECT min(job_id) AS "first", typeof(min(end_us)) AS "type", count(end_us) AS ends FROM 'jobs.parquet'`))
 }

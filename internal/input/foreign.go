@@ -12,7 +12,7 @@ var signatures = []struct {
 }{
 	{0, "PK\x03\x04", "a zip archive or an .xlsx workbook, not a trace; unzip it, or save it as CSV"},
 	{0, "PK\x05\x06", "an empty zip archive, not a trace"},
-	{0, "PAR1", "a Parquet file, which is not supported; export it as CSV or JSON Lines"},
+	{0, "PAR1", "a Parquet file inside several archives; unpack it first"},
 	{0, "Obj\x01", "an Avro file, which is not supported; export it as CSV or JSON Lines"},
 	{0, "ARROW1", "an Arrow or Feather file, which is not supported; export it as CSV or JSON Lines"},
 	{0, "SQLite format 3", "an SQLite database, not a trace; export the table as CSV"},

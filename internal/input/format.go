@@ -17,7 +17,7 @@ type format interface {
 }
 
 // formats are tried in order. The last takes whatever is left, if only to say what is wrong with it.
-var formats = []format{swf{}, sacct{}, withHeader{}, jsonLines{}, headerless{}}
+var formats = []format{parquet{}, swf{}, sacct{}, withHeader{}, jsonLines{}, headerless{}}
 
 // parts cuts a file up, and calls share with each part until that returns false.
 type parts func(share func(part) bool) error

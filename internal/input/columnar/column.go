@@ -1,0 +1,238 @@
+package columnar
+
+import (
+	"encoding/binary"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+// Column is a leaf of the schema.
+type Column struct {
+	// Path joins the names from the top down with dots.
+	Path string
+	// Duration is the unit of a column that holds lengths of time, as plain integers. It is 0 for any other.
+	Duration time.Duration
+
+	physical format.Type
+	// width is the bytes of a stored value, or 0 if each has its own length.
+	width   int
+	meaning meaning
+	// unit is that of a timestamp, and scale counts a decimal's places.
+	unit  time.Duration
+	scale int
+	// present is the definition level of a value that is not null.
+	present  int32
+	repeated bool
+}
+
+// meaning is what the stored values stand for.
+type meaning uint8
+
+const (
+	asStored meaning = iota
+	unsigned
+	decimal
+	instant
+	localTime
+	date
+	identifier
+	foreign
+)
+
+// A boolean takes a bit in the file, and a byte once it is decoded.
+var widths = map[format.Type]int{format.Boolean: 1, format.Int32: 4, format.Float: 4, format.Int64: 8, format.Double: 8, format.Int96: 12}
+
+func (c *Column) setType(e format.SchemaElement) {
+	if c.physical, c.width = e.Type.V, widths[e.Type.V]; c.physical == format.FixedLenByteArray {
+		c.width = int(e.TypeLength.V)
+	}
+	logical := e.LogicalType.Value
+	if logical == nil && e.ConvertedType.Valid {
+		logical = logicalOf(e)
+	}
+	switch t := logical.(type) {
+	case nil, *format.StringType, *format.EnumType, *format.JsonType, *format.NullType:
+	case *format.IntType:
+		if !t.IsSigned {
+			c.meaning = unsigned
+		}
+	case *format.DecimalType:
+		c.meaning, c.scale = decimal, int(t.Scale)
+	case *format.TimestampType:
+		if c.meaning, c.unit = localTime, t.Unit.Value.Duration(); t.IsAdjustedToUTC {
+			c.meaning = instant
+		}
+	case *format.DateType:
+		c.meaning = date
+	case *format.UUIDType:
+		c.meaning = identifier
+	default:
+		c.meaning = foreign
+	}
+	const mostPlaces, widest = 76, 1 << 20 // the places of a decimal of 256 bits
+	switch {
+	case c.scale < 0 || c.scale > mostPlaces, c.width > widest, c.width <= 0 && c.physical != format.ByteArray,
+		c.meaning == identifier && c.width != len(uuid.UUID{}),
+		(c.unit != 0 || c.meaning == date || c.meaning == unsigned) && !c.isInteger():
+		c.meaning = foreign
+	}
+}
+
+// logicalOf translates the annotation that older writers use.
+func logicalOf(e format.SchemaElement) format.LogicalTypeValue {
+	switch e.ConvertedType.V {
+	case deprecated.UTF8, deprecated.Enum, deprecated.Json, deprecated.Int8, deprecated.Int16, deprecated.Int32, deprecated.Int64:
+		return nil
+	case deprecated.Uint8, deprecated.Uint16, deprecated.Uint32, deprecated.Uint64:
+		return &format.IntType{}
+	case deprecated.Decimal:
+		return &format.DecimalType{Scale: e.Scale.V}
+	case deprecated.Date:
+		return &format.DateType{}
+	case deprecated.TimestampMillis:
+		return &format.TimestampType{IsAdjustedToUTC: true, Unit: format.TimeUnit{Value: &format.MilliSeconds{}}}
+	case deprecated.TimestampMicros:
+		return &format.TimestampType{IsAdjustedToUTC: true, Unit: format.TimeUnit{Value: &format.MicroSeconds{}}}
+	}
+	return &format.BsonType{} // or another that we do not read
+}
+
+func (c *Column) isInteger() bool { return c.physical == format.Int32 || c.physical == format.Int64 }
+
+func (c *Column) isText() bool { return c.physical == format.ByteArray && c.meaning == asStored }
+
+// Readable reports whether each row has at most one value, of a type that we know.
+func (c *Column) Readable() bool { return !c.repeated && c.meaning != foreign }
+
+// What a [Cursor] gives in place of a value that is no whole number from 0 up.
+const (
+	Null  = -1
+	Other = -2
+)
+
+// A float skips whole numbers from here on.
+const exactInFloat, exactInDouble = 1 << 24, 1 << 53
+
+// wholes converts the stored values from the position first on, as many as fit.
+func (c *Column) wholes(into []int64, v *vector, first int) {
+	data := v.data[min(first*c.width, len(v.data)):]
+	switch number := c.meaning == asStored || c.meaning == unsigned || c.meaning == decimal && c.scale == 0; {
+	case number && c.physical == format.Int64:
+		for i := range into {
+			into[i] = wholeOr(int64(binary.LittleEndian.Uint64(data[8*i:])))
+		}
+	case number && c.physical == format.Int32:
+		for i := range into {
+			into[i] = wholeOr(int64(int32(binary.LittleEndian.Uint32(data[4*i:]))))
+		}
+	case c.physical == format.Float || c.physical == format.Double:
+		for i := range into {
+			f, exact := c.float(data[c.width*i:])
+			if into[i] = wholeOr(int64(f)); !exact || float64(into[i]) != f {
+				into[i] = Other
+			}
+		}
+	default:
+		for i := range into {
+			into[i] = Other
+		}
+	}
+}
+
+func wholeOr(n int64) int64 {
+	if n < 0 {
+		return Other
+	}
+	return n
+}
+
+func (c *Column) float(stored []byte) (f float64, exact bool) {
+	if c.physical == format.Float {
+		f = float64(math.Float32frombits(binary.LittleEndian.Uint32(stored)))
+		return f, math.Abs(f) < exactInFloat
+	}
+	f = math.Float64frombits(binary.LittleEndian.Uint64(stored))
+	return f, math.Abs(f) < exactInDouble
+}
+
+func (c *Column) integer(stored []byte) int64 {
+	switch {
+	case c.width == 8:
+		return int64(binary.LittleEndian.Uint64(stored))
+	case c.meaning == unsigned:
+		return int64(binary.LittleEndian.Uint32(stored))
+	}
+	return int64(int32(binary.LittleEndian.Uint32(stored)))
+}
+
+// appendText spells a stored value. exact is false for a float so large that it may have been rounded.
+func (c *Column) appendText(text, stored []byte) (_ []byte, exact bool) {
+	const secondsPerDay, julianDayOf1970 = 86_400, 2_440_588
+	switch {
+	case c.physical == format.Boolean:
+		return append(text, '0'+stored[0]), true
+	case c.physical == format.Float || c.physical == format.Double:
+		f, exact := c.float(stored)
+		if math.IsNaN(f) { // how data frames leave a number out
+			return text, true
+		} else if !exact {
+			return strconv.AppendFloat(text, f, 'e', -1, 64), false
+		}
+		return appendNumber(text, strconv.FormatFloat(f+0, 'f', -1, 8*c.width)), true
+	case c.physical == format.Int96:
+		day := int64(int32(binary.LittleEndian.Uint32(stored[8:]))) - julianDayOf1970
+		return time.Unix(day*secondsPerDay, int64(binary.LittleEndian.Uint64(stored))).UTC().AppendFormat(text, time.RFC3339Nano), true
+	case c.meaning == decimal:
+		return appendNumber(text, c.decimal(stored)), true
+	case c.meaning == identifier:
+		return append(text, uuid.UUID(stored).String()...), true
+	case !c.isInteger():
+		return append(text, stored...), true
+	}
+	switch n := c.integer(stored); c.meaning {
+	case unsigned:
+		return strconv.AppendUint(text, uint64(n), 10), true
+	case date:
+		return time.Unix(n*secondsPerDay, 0).UTC().AppendFormat(text, "2006-01-02T15:04:05"), true
+	case instant, localTime:
+		perSecond := int64(time.Second / c.unit)
+		text = time.Unix(n/perSecond, n%perSecond*int64(c.unit)).UTC().AppendFormat(text, time.RFC3339Nano)
+		if c.meaning == localTime {
+			text = text[:len(text)-len("Z")]
+		}
+		return text, true
+	default:
+		return strconv.AppendInt(text, n, 10), true
+	}
+}
+
+func (c *Column) decimal(stored []byte) string {
+	n := new(big.Int)
+	if c.isInteger() {
+		n.SetInt64(c.integer(stored))
+	} else if n.SetBytes(stored); len(stored) > 0 && stored[0] >= 0x80 { // two's complement, high byte first
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(stored))))
+	}
+	sign, digits := "", n.String()
+	if n.Sign() < 0 {
+		sign, digits = "-", digits[1:]
+	}
+	digits = strings.Repeat("0", max(0, c.scale+1-len(digits))) + digits
+	point := len(digits) - c.scale
+	return sign + strings.TrimSuffix(digits[:point]+"."+strings.TrimRight(digits[point:], "0"), ".")
+}
+
+// appendNumber writes 1.125 as 1.1250, which no one takes for a thousand and more.
+func appendNumber(text []byte, number string) []byte {
+	if text = append(text, number...); len(number) > 4 && number[len(number)-4] == '.' {
+		text = append(text, '0')
+	}
+	return text
+}

@@ -1,0 +1,299 @@
+package columnar
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+	"github.com/parquet-go/bitpack"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+const (
+	leastReadAhead = 256 * humanize.KiByte
+	maxHeaderBytes = 64 * humanize.KiByte
+)
+
+// Cursor reads one column of one row group, from its first row to its last.
+type Cursor struct {
+	// Number, if set, gives what [Cursor.Take] returns for each entry of a dictionary of text.
+	Number func(word []byte) int64
+
+	column *Column
+	chunk  *format.ColumnMetaData
+	// unread counts the rows in later pages.
+	unread int64
+	// lowest and highest bound the whole numbers, by the footer.
+	lowest, highest int64
+	// dictionaryInRange spares its rows that check. A sound dictionary may hold values that no row has.
+	dictionaryInRange bool
+
+	// The page has so many rows, of which the last batch were those from first to next.
+	rows, first, next int
+	// source holds the page's values. If indexed, index holds each row's position there, or -1 for a null.
+	source  *vector
+	indexed bool
+	buffers
+}
+
+// buffers serve one cursor after another.
+type buffers struct {
+	stored                   *bufio.Reader
+	packed, unpacked, spare  []byte
+	levels, index            []int32
+	values, dictionary       vector
+	batch, dictionaryAsWhole []int64
+}
+
+var cursors = sync.Pool{New: func() any { return new(Cursor) }}
+
+// Cursor starts on a column that is [Column.Readable]. The caller must close it.
+func (f *File) Cursor(group, column int) (*Cursor, error) {
+	chunk, rows := &f.groups[group].Columns[column], f.groups[group].NumRows
+	meta := &chunk.MetaData
+	start := meta.DataPageOffset
+	if offset := meta.DictionaryPageOffset; offset > 0 && offset < start {
+		start = offset
+	}
+	switch {
+	case chunk.CryptoMetadata.Value != nil:
+		return nil, errEncrypted
+	case chunk.FilePath != "":
+		return nil, Unsupported("only sums up other Parquet files; name those, or their folder")
+	case meta.NumValues != rows || meta.Type != f.Columns[column].physical:
+		return nil, errCounts
+	case start < 0 || meta.TotalCompressedSize < 0 || meta.TotalCompressedSize > f.size-start:
+		return nil, errors.New("a column lies outside the file")
+	}
+	c := cursors.Get().(*Cursor)
+	*c = Cursor{column: &f.Columns[column], chunk: meta, unread: rows, highest: math.MaxInt64, buffers: c.buffers}
+	c.dictionary.count, c.dictionaryAsWhole = 0, c.dictionaryAsWhole[:0]
+	if size := max(f.ReadAhead, leastReadAhead); c.stored == nil || c.stored.Size() != size {
+		c.stored = bufio.NewReaderSize(nil, size)
+	}
+	c.stored.Reset(io.NewSectionReader(f.reader, start, meta.TotalCompressedSize))
+	if low, high := meta.Statistics.MinValue, meta.Statistics.MaxValue; c.column.isInteger() && c.column.meaning == asStored &&
+		len(low) == c.column.width && len(high) == c.column.width {
+		c.lowest, c.highest = c.column.integer(low), c.column.integer(high)
+	}
+	return c, nil
+}
+
+// Close hands the cursor's memory to the next.
+func (c *Cursor) Close() {
+	c.stored.Reset(nil)
+	c.column, c.chunk, c.Number = nil, nil, nil
+	cursors.Put(c)
+}
+
+// IsText reports whether the column holds strings.
+func (c *Cursor) IsText() bool { return c.column.isText() }
+
+// Ready returns the most rows that [Cursor.Take] can give now, which is at least 1. There must be a row left.
+func (c *Cursor) Ready() (rows int, err error) {
+	defer catch(&err)
+	for c.next == c.rows {
+		if err := c.readPage(); err != nil {
+			return 0, err
+		}
+	}
+	return c.rows - c.next, nil
+}
+
+// Take moves on by a batch of rows, and returns for each a whole number, [Null] or [Other]. The slice is
+// good until the next call.
+func (c *Cursor) Take(rows int) ([]int64, error) {
+	c.first, c.next, c.batch = c.next, c.next+rows, resize(c.batch, rows)
+	batch := c.batch
+	switch {
+	case !c.indexed:
+		c.column.wholes(batch, c.source, c.first)
+	case c.source == &c.dictionary:
+		wholes := c.dictionaryAsWhole
+		for i, at := range c.index[c.first:c.next] {
+			if batch[i] = Null; at >= 0 {
+				batch[i] = wholes[at]
+			}
+		}
+	default:
+		for i, at := range c.index[c.first:c.next] {
+			if batch[i] = Null; at >= 0 {
+				c.column.wholes(batch[i:i+1], c.source, int(at))
+			}
+		}
+	}
+	if c.source == &c.dictionary && c.dictionaryInRange {
+		return batch, nil
+	}
+	return batch, c.checkRange(batch)
+}
+
+// checkRange is often all that shows a changed byte, as few writers add checksums.
+func (c *Cursor) checkRange(wholes []int64) error {
+	lowest, highest := c.lowest, c.highest
+	for _, n := range wholes {
+		if n > highest || n < lowest && n >= 0 {
+			return fmt.Errorf("the value %d lies outside the range that the footer gives for %s", n, c.column.Path)
+		}
+	}
+	return nil
+}
+
+// AppendText spells the value of a row of the last batch, as a CSV would hold it. A null adds nothing.
+// exact is false for a float so large that it may have been rounded.
+func (c *Cursor) AppendText(text []byte, row int) (_ []byte, exact bool) {
+	at := c.first + row
+	if c.indexed {
+		if at = int(c.index[at]); at < 0 {
+			return text, true
+		}
+	}
+	return c.column.appendText(text, c.source.value(at, c.column.width))
+}
+
+func (c *Cursor) readPage() error {
+	var h format.PageHeader
+	ahead, err := c.stored.Peek(maxHeaderBytes)
+	if err != nil && err != io.EOF {
+		return err
+	}
+	length, err := decodeThrift(ahead, &h)
+	packed, unpacked := int(h.CompressedPageSize), int(h.UncompressedPageSize)
+	switch {
+	case err != nil || packed < 0 || unpacked < 0 ||
+		int64(packed) > c.chunk.TotalCompressedSize || int64(unpacked) > max(c.chunk.TotalUncompressedSize, leastReadAhead):
+		return errHeader
+	case max(packed, unpacked) > maxPageBytes:
+		return errPastLimit("page", maxPageBytes)
+	}
+	_, _ = c.stored.Discard(length) // Peek has buffered them.
+	c.packed = padded(c.packed, packed)
+	if _, err := io.ReadFull(c.stored, c.packed); err == io.EOF || err == io.ErrUnexpectedEOF {
+		return errShort
+	} else if err != nil {
+		return err
+	}
+	if h.CRC != 0 && uint32(h.CRC) != crc32.ChecksumIEEE(c.packed) {
+		return errors.New("a page's checksum is wrong")
+	}
+	switch v1, v2 := &h.DataPageHeader, &h.DataPageHeaderV2; {
+	case h.Type == format.DictionaryPage && h.DictionaryPageHeader.Valid && c.dictionary.count == 0:
+		return c.readDictionary(int(h.DictionaryPageHeader.V.NumValues), unpacked)
+	case h.Type == format.DataPage && v1.Valid:
+		return c.readDataV1(&v1.V, unpacked)
+	case h.Type == format.DataPageV2 && v2.Valid:
+		return c.readDataV2(&v2.V, unpacked)
+	}
+	return errHeader
+}
+
+var errHeader = errors.New("a page's header makes no sense")
+
+func (c *Cursor) unpack(packed []byte, size int) ([]byte, error) {
+	if c.chunk.Codec == format.Uncompressed {
+		return packed, nil
+	}
+	c.unpacked = padded(c.unpacked, size)
+	return c.unpacked, decompress(c.chunk.Codec, c.unpacked, packed)
+}
+
+func (c *Cursor) readDictionary(count, size int) error {
+	data, err := c.unpack(c.packed, size)
+	if err != nil {
+		return err
+	}
+	c.spare = append(c.spare[:0], data...) // The next page takes the other buffers.
+	if err := c.dictionary.decode(c.column, format.Plain, c.spare, count); err != nil {
+		return err
+	}
+	c.dictionaryAsWhole = resize(c.dictionaryAsWhole, count)
+	c.column.wholes(c.dictionaryAsWhole, &c.dictionary, 0)
+	for i := 0; c.Number != nil && c.IsText() && i < count; i++ {
+		c.dictionaryAsWhole[i] = c.Number(c.dictionary.value(i, 0))
+	}
+	c.dictionaryInRange = c.checkRange(c.dictionaryAsWhole) == nil
+	return nil
+}
+
+func (c *Cursor) readDataV1(h *format.DataPageHeader, size int) error {
+	data, err := c.unpack(c.packed, size)
+	if err != nil {
+		return err
+	}
+	var levels []byte
+	if c.column.present > 0 {
+		if h.DefinitionLevelEncoding != format.RLE {
+			return errEncoding(h.DefinitionLevelEncoding)
+		}
+		levels, data = cutPrefixed(data)
+	}
+	return c.readData(int(h.NumValues), levels, h.Encoding, data)
+}
+
+func (c *Cursor) readDataV2(h *format.DataPageHeaderV2, size int) (err error) {
+	end := int(h.RepetitionLevelsByteLength) + int(h.DefinitionLevelsByteLength)
+	levels, data := c.packed[h.RepetitionLevelsByteLength:end], c.packed[end:]
+	if (!h.IsCompressed.Valid || h.IsCompressed.V) && len(data) > 0 {
+		if data, err = c.unpack(data, size-end); err != nil {
+			return err
+		}
+	}
+	return c.readData(int(h.NumValues), levels, h.Encoding, data)
+}
+
+func (c *Cursor) readData(rows int, levels []byte, encoding format.Encoding, data []byte) (err error) {
+	if rows < 0 || int64(rows) > c.unread {
+		return errCounts
+	} else if rows > maxPageValues {
+		return errPastLimit("page", maxPageBytes)
+	}
+	count := rows
+	if c.column.present > 0 {
+		if count, c.levels, err = countPresent(c.levels, levels, rows, c.column.present); err != nil {
+			return err
+		}
+	}
+	inDictionary := encoding == format.RLEDictionary || encoding == format.PlainDictionary
+	if c.indexed = inDictionary || count < rows; c.indexed {
+		c.index = resize(c.index, rows)
+	}
+	if c.source = &c.values; inDictionary {
+		c.source, err = &c.dictionary, decodeIndex(c.index[:count], data, c.dictionary.count)
+	} else {
+		err = c.values.decode(c.column, encoding, data, count)
+	}
+	if err != nil {
+		return err
+	}
+	if count < rows {
+		c.makeRoomForNulls(count, inDictionary)
+	}
+	c.rows, c.next, c.unread = rows, 0, c.unread-int64(rows)
+	return nil
+}
+
+// makeRoomForNulls spreads count values over the rows, from the end so that none is overwritten too soon.
+func (c *Cursor) makeRoomForNulls(count int, inDictionary bool) {
+	for row := len(c.index) - 1; row >= 0; row-- {
+		at := int32(-1)
+		if c.levels[row] == c.column.present {
+			if count--; inDictionary {
+				at = c.index[count]
+			} else {
+				at = int32(count)
+			}
+		}
+		c.index[row] = at
+	}
+}
+
+func resize[T any](s []T, length int) []T { return slices.Grow(s[:0], length)[:length] }
+
+// padded leaves room after the end, since bits are unpacked a word at a time.
+func padded(b []byte, length int) []byte { return resize(b, length+bitpack.PaddingInt64)[:length] }

@@ -1,0 +1,282 @@
+package input
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	gocmp "github.com/google/go-cmp/cmp"
+	library "github.com/parquet-go/parquet-go"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/testenv"
+)
+
+func parquetSamples(t testing.TB) []string {
+	t.Helper()
+	paths, err := filepath.Glob("testdata/parquet/*.parquet*")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no samples (%v)", err)
+	}
+	return paths
+}
+
+func parquetSample(t testing.TB, name string) string {
+	return testenv.ReadFile(t, "testdata/parquet/"+name+".parquet")
+}
+
+func parquetOf[T any](t testing.TB, rows []T, options ...library.WriterOption) string {
+	t.Helper()
+	var b bytes.Buffer
+	testenv.Must(t, library.Write(&b, rows, options...))
+	return b.String()
+}
+
+// readInOrder is [read] with ties in time broken.
+func readInOrder(t testing.TB, content string, o Options) ([]Row, Report, error) {
+	t.Helper()
+	rows, report, err := read(t, "f", content, o)
+	slices.SortFunc(rows, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Job, b.Job), cmp.Compare(a.Task, b.Task), cmp.Compare(a.Type, b.Type),
+			cmp.Compare(a.Priority, b.Priority))
+	})
+	return rows, report, err
+}
+
+func TestParquetOfEachToolGivesTheRowsOfTheText(t *testing.T) {
+	for _, path := range parquetSamples(t) {
+		name, text, o := filepath.Base(path), "rules/task_events.csv", Options{NeedTask: true}
+		if strings.HasPrefix(name, "2019") {
+			text = "rules-2019/instance_events.json"
+		} else if strings.HasPrefix(name, "dated") {
+			o.From, o.To = 1, datatypes.AfterTrace
+		}
+		want, wantReport, err := readInOrder(t, testenv.ReadFile(t, testenv.Testdata(t, text)), o)
+		testenv.Must(t, err)
+		got, report, err := readInOrder(t, testenv.ReadFile(t, path), o)
+		dated := strings.HasPrefix(name, "dated") && !strings.Contains(name, "durations")
+		if diff := gocmp.Diff(want, got); err != nil || diff != "" || report.Counts != wantReport.Counts || report.Form != "Parquet" || report.Dated != dated {
+			t.Errorf("%s: error %v, report %+v, rows (-want +got):\n%.500s", name, err, report, diff)
+		}
+	}
+}
+
+func TestParquetGivesWholeEvents(t *testing.T) {
+	events := func(path string) (all []datatypes.TaskEvent) {
+		testenv.Must(t, ReadTaskEvents(t.Context(), store.File{Name: path, Path: path}, Options{}, func(e datatypes.TaskEvent, _ string) {
+			all = append(all, e)
+		}))
+		return all
+	}
+	want := events(testenv.Testdata(t, "rules/task_events.csv"))
+	for _, tool := range []string{"duckdb", "pandas", "polars", "fastparquet-lz4"} {
+		if diff := gocmp.Diff(want, events("testdata/parquet/"+tool+".parquet")); diff != "" {
+			t.Errorf("%s (-want +got):\n%.1000s", tool, diff)
+		}
+	}
+}
+
+// The same cells as CSV go through the general parser alone, and so check the short cut for plain rows.
+func TestParquetAgreesWithCSVOnRandomRows(t *testing.T) {
+	type row struct {
+		Time     *int64 `parquet:"time"`
+		Job      *int64 `parquet:"collection_id,dict"`
+		Task     *int64 `parquet:"instance_index"`
+		Type     *int64 `parquet:"type,dict"`
+		Kind     *int64 `parquet:"collection_type"`
+		Priority *int64 `parquet:"priority"`
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	rows, text := make([]row, 10_000), []byte("time,collection_id,instance_index,type,collection_type,priority,filler\n")
+	draw := func(below int64) *int64 {
+		n := random.Int64N(below)
+		switch random.IntN(100) {
+		case 0:
+			text = append(text, ',')
+			return nil
+		case 1:
+			n = []int64{-1, -2, -3, 11, 300, math.MaxInt32 + 1, math.MaxInt64}[random.IntN(7)]
+		}
+		text = fmt.Appendf(text, "%d,", n)
+		return &n
+	}
+	for i := range rows {
+		rows[i] = row{draw(1000), draw(50), draw(9), draw(4), draw(2), draw(400)}
+		text = append(text, "x\n"...)
+	}
+	content := parquetOf(t, rows, library.MaxRowsPerRowGroup(4500), library.PageBufferSize(3000))
+	for _, o := range []Options{
+		{}, {NeedTask: true, Attributes: true}, {From: 200, To: 700, Only: TypesOf(datatypes.Submit)},
+		{Layout: datatypes.Layout{TimeUnit: "s", EventTypes: "1=submit,2=finish"}}, {Layout: datatypes.Layout{TimeUnit: "ns"}},
+		{Layout: datatypes.Layout{TaskColumns: "job_name=collection_id,type=none"}},
+	} {
+		o.KeepGoing = true
+		want, wantReport, err := readInOrder(t, string(text), o)
+		testenv.Must(t, err)
+		got, report, err := readInOrder(t, content, o)
+		testenv.Must(t, err)
+		if !slices.Equal(want, got) || report.Counts != wantReport.Counts || !gocmp.Equal(report.Names, wantReport.Names) ||
+			!slices.EqualFunc(report.Rejects, wantReport.Rejects, func(a, b Reject) bool { return a.Line+1 == b.Line && a.Reason == b.Reason }) {
+			t.Errorf("%+v: got %+v with %d rejects, want %+v with %d", o, report.Counts, len(report.Rejects), wantReport.Counts, len(wantReport.Rejects))
+		}
+	}
+}
+
+func TestAUsersOwnLogAsParquet(t *testing.T) {
+	type meta struct {
+		Job string `parquet:"job"`
+	}
+	type row struct {
+		Tags  []string `parquet:"tags,list"`
+		At    int64    `parquet:"at,timestamp(millisecond:local)"`
+		Meta  *meta    `parquet:"meta"`
+		State string   `parquet:"state,dict"`
+	}
+	noon := time.Date(2024, 7, 1, 12, 0, 0, 0, time.UTC)
+	content := parquetOf(t, []row{{[]string{"a", "b"}, noon.UnixMilli(), &meta{"=ada"}, "queued"}, {nil, 0, nil, "queued"}})
+	layout := datatypes.Layout{TaskColumns: "time=at,job_name=meta.job,type=state", EventTypes: "queued=submit", TimeZone: "America/New_York"}
+	rows, report, err := read(t, "f", content, Options{Layout: layout, KeepGoing: true})
+	testenv.Must(t, err)
+	want := []Row{{Time: datatypes.Micros(noon.Add(4 * time.Hour).UnixMicro()), Job: datatypes.JobNamed("=ada"), Task: NoTask, Type: datatypes.Submit}}
+	if diff := gocmp.Diff(want, rows); diff != "" || report.Names[want[0].Job] != "=ada" || !report.Dated ||
+		len(report.Rejects) != 1 || report.Rejects[0].Line != 2 || report.Rejects[0].Text != "at=1970-01-01T00:00:00 meta.job= state=queued" {
+		t.Errorf("report %+v, rows (-want +got):\n%s", report, diff)
+	}
+}
+
+func TestParquetTakesAColumnFromItsFolder(t *testing.T) {
+	type row struct {
+		Time int64 `parquet:"time"`
+		Job  int64 `parquet:"job_id"`
+	}
+	rows, _, err := read(t, "t/event_type=4/f", parquetOf(t, []row{{5, 6}}), Options{})
+	if want := []Row{{Time: 5, Job: 6, Task: NoTask, Type: datatypes.Finish}}; err != nil || !slices.Equal(rows, want) {
+		t.Errorf("got %v and %v, want %v", rows, err, want)
+	}
+}
+
+func TestParquetInAPipeOrAnArchive(t *testing.T) {
+	content := parquetSample(t, "polars")
+	want, _, err := readInOrder(t, content, Options{})
+	testenv.Must(t, err)
+	for _, packed := range []string{gzipped(content), zstded(content)} {
+		if got, _, err := readInOrder(t, packed, Options{}); err != nil || !slices.Equal(got, want) {
+			t.Errorf("got %d rows and %v, want %d", len(got), err, len(want))
+		}
+	}
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	testenv.Must(t, syscall.Mkfifo(pipe, 0o600))
+	go func() { _ = os.WriteFile(pipe, []byte(content), 0) }()
+	for path, size := range map[string]int{pipe: len(content), "testdata/parquet/arrow-small-pages.parquet": len(parquetSample(t, "arrow-small-pages"))} {
+		var progress atomic.Int64
+		reports, err := Read(t.Context(), []store.File{{Name: path, Path: path}}, Options{Progress: func(n int64) { progress.Add(n) }}, func([]Row) {})
+		if err != nil || reports[0].Rows != int64(len(want)) || progress.Load() != int64(size) {
+			t.Errorf("%s: got %v and %v, with progress of %d bytes in %d", path, reports, err, progress.Load(), size)
+		}
+	}
+}
+
+func jobsAs[T any](t *testing.T, jobs ...T) string {
+	type row struct {
+		Time int64 `parquet:"time"`
+		Job  T     `parquet:"job_id"`
+		Type int32 `parquet:"event_type"`
+	}
+	rows := make([]row, len(jobs))
+	for i, job := range jobs {
+		rows[i].Job = job
+	}
+	return parquetOf(t, rows, library.MaxRowsPerRowGroup(2))
+}
+
+func TestParquetRefusals(t *testing.T) {
+	whole := parquetSample(t, "duckdb")
+	for want, content := range map[string]string{
+		"f, row 3: the job ID is empty":                     jobsAs(t, new(int64(1)), new(int64(1)), nil),
+		"f, row 2: the job ID is empty":                     jobsAs(t, 1, math.NaN()),
+		`f, row 1: the job ID "1.5" is not a whole number`:  jobsAs(t, 1.5),
+		`f, row 1: the job ID "1.6777216e+07" has lost`:     jobsAs(t, float32(1<<24+1)),
+		`f, row 1: the job ID "1e+18" has lost`:             jobsAs(t, 1e18),
+		`f, row 1: the job ID "9223372036854775808" is lar`: jobsAs(t, uint64(1<<63)),
+		`f has the job ID in the column "job_id", which`:    jobsAs(t, []int64{1, 2}),
+		"f is incomplete: its Parquet footer is missing":    whole[:len(whole)-1],
+		"f is incomplete: its gzip data is cut short":       gzipped(whole)[:len(gzipped(whole))-9],
+		"f is damaged (Parquet: ":                           whole[:100] + whole[101:],
+		"f is encrypted Parquet":                            "PARE" + whole[4:len(whole)-4] + "PARE",
+	} {
+		if _, _, err := read(t, "f", content, Options{}); !strings.HasPrefix(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+	_, _, err := read(t, "f", parquetSample(t, "dated-pandas-durations"), Options{Layout: datatypes.Layout{TimeUnit: "us"}})
+	if want := "in ns, but `TimeUnit` is us"; !strings.Contains(fmt.Sprint(err), want) {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}
+
+func TestAChangedByteInParquetIsSeenByTheChecksumOrTheRange(t *testing.T) {
+	const job = "\x69\x00\x00\x00\x00\x00\x00\x00" // 105
+	for want, content := range map[string]string{
+		"checksum":          parquetSample(t, "arrow-small-pages"),
+		"outside the range": parquetSample(t, "arrow-plain"),
+	} {
+		changed := strings.Replace(content, job, job[:6]+"\x01\x00", 1)
+		if _, _, err := read(t, "f", changed, Options{KeepGoing: true}); !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+// readParquetBytes reads whole events, and so every column, without a file on the disk.
+func readParquetBytes(ctx context.Context, content []byte) error {
+	const address = "fuzz://parquet"
+	store.Embed(address, content)
+	f := store.File{Name: "f", Path: address}
+	_, err := Read(ctx, []store.File{f}, Options{Attributes: true}, func([]Row) {})
+	return errors.Join(err, ReadTaskEvents(ctx, f, Options{}, func(datatypes.TaskEvent, string) {}))
+}
+
+func TestDamagedParquetEndsInASentence(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, path := range parquetSamples(t) {
+		whole := testenv.ReadFile(t, path)
+		for range 60 {
+			at := 4 + random.IntN(len(whole)-4)
+			if err := readParquetBytes(t.Context(), []byte(whole[:at])); !errors.Is(err, ErrCutShort) {
+				t.Fatalf("%s cut at %d: %v", path, at, err)
+			}
+			changed := []byte(whole)
+			copy(changed[at:], []byte{byte(random.Uint32()), 0xff, 0xff, 0xff, 0x07}[:1+4*random.IntN(2)])
+			if err := readParquetBytes(t.Context(), changed); err != nil && !strings.HasPrefix(err.Error(), "f") {
+				t.Fatalf("%s changed at %d: %v", path, at, err)
+			}
+		}
+	}
+}
+
+func FuzzParquet(f *testing.F) {
+	for _, path := range parquetSamples(f) {
+		f.Add([]byte(testenv.ReadFile(f, path)))
+	}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		// A few bytes may rightly stand for billions of rows.
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if err := readParquetBytes(ctx, content); err != nil && ctx.Err() == nil && !strings.HasPrefix(err.Error(), "f") {
+			t.Errorf("the error does not name the file: %v", err)
+		}
+	})
+}
