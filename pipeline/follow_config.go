@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/pipeline/runner"
@@ -18,7 +19,8 @@ import (
 // FollowConfig describes the main job as a stream. Its fields follow the command's flags, and
 // errors use the flags' names.
 type FollowConfig struct {
-	// TaskInputs, JobInputs, Trace and TraceYear are as in [Config], but files may come later.
+	// TaskInputs, JobInputs, Trace and TraceYear are as in [Config], but files may come later. A table's
+	// inputs may instead all be topics, as kafka://HOST:PORT/TOPIC.
 	TaskInputs, JobInputs []string
 	Trace                 string
 	TraceYear             datatypes.Year
@@ -38,7 +40,7 @@ type FollowConfig struct {
 
 	// Settle is how long a file must stay unchanged before it is read. Zero means one second.
 	Settle time.Duration
-	// StopWhenIdle is the time without a new file after which all that is pending is written and the
+	// StopWhenIdle is the time without a new file or record after which all that is pending is written and the
 	// run ends. Zero means never.
 	StopWhenIdle time.Duration
 
@@ -61,9 +63,9 @@ func (c FollowConfig) Check() error {
 	}
 	common := Config{
 		TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Trace: c.Trace, TraceYear: c.TraceYear,
-		Gap: c.Gap, EndedBy: c.EndedBy, Output: c.Output, Rejects: c.Rejects,
+		Layout: c.Layout, Gap: c.Gap, EndedBy: c.EndedBy, Output: c.Output, Rejects: c.Rejects,
 	}
-	return fault.Config(cmp.Or(common.checkFilesAndRules(), c.checkStream(), c.Runner.Check(true)))
+	return fault.Config(cmp.Or(c.checkTopics(), common.checkFilesAndRules(), c.checkStream(), c.Runner.Check(true)))
 }
 
 func (c FollowConfig) checkStream() error {
@@ -74,6 +76,8 @@ func (c FollowConfig) checkStream() error {
 		return errors.New("follow needs --output, a folder for the results")
 	case c.EndedBy == datatypes.AnyJob:
 		return errors.New("follow cannot take --ended_by any, since a job that has not ended has no result yet; list finish,fail,kill,lost")
+	case input.NamesJobs(c.Layout):
+		return errors.New("follow cannot take job_name, since a stream keeps and writes jobs by number; number the jobs, or use a batch command")
 	case min(c.DedupRange, c.Settle, c.StopWhenIdle) < 0:
 		return errors.New("--dedup_range, --settle and --stop_when_idle cannot be negative")
 	case c.ForgetAfter < c.Gap:
@@ -91,10 +95,11 @@ func (c FollowConfig) complete() FollowConfig {
 	c.Settle, c.Runner.Name = cmp.Or(c.Settle, time.Second), cmp.Or(c.Runner.Name, runner.Prism)
 	for _, inputs := range []*[]string{&c.TaskInputs, &c.JobInputs} {
 		*inputs = slices.Clone(*inputs)
-		for i, input := range *inputs {
-			(*inputs)[i] = store.Abs(input)
+		for i, name := range *inputs {
+			(*inputs)[i] = store.Abs(name)
 		}
 	}
 	c.Trace, c.Output, c.Rejects = store.Abs(c.Trace), store.Abs(c.Output), store.Abs(c.Rejects)
+	c.KafkaConfig = store.Abs(c.KafkaConfig)
 	return c
 }

@@ -8,6 +8,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/outbox"
+	"example.com/jobstages/internal/stream/source"
 )
 
 // FollowStatus says how far a stream has come. The counts run from the start of the stream, through
@@ -18,9 +19,15 @@ type FollowStatus struct {
 	// Written is the watermark up to which all results are in the output folder. It trails
 	// Watermark while the job works through a backlog.
 	Written datatypes.Micros
+	// Dated means that these times count from 1970.
+	Dated bool
 	// Files and Rows count what was read of both tables, and Backlog the files still to read.
 	Files, Rows int64
 	Backlog     int
+	// Records counts those read from topics, and EmptyRecords those of them that had no value.
+	Records, EmptyRecords int64
+	// TaskLag and JobLag count the records still to read of a table that comes from topics.
+	TaskLag, JobLag datatypes.Optional[int64]
 	// Repeats and Late count the SUBMITs and ending events that were dropped.
 	Repeats, Late int64
 	// Rejects counts bad rows, and Forgotten the jobs that stayed silent for ForgetAfter.
@@ -29,7 +36,7 @@ type FollowStatus struct {
 	Results int
 	// Waiting says why the watermark stands still, if a table lags or both are idle.
 	Waiting string
-	// Stuck names the files that are cut short or cannot be read.
+	// Stuck names the files that are cut short or cannot be read, and the topics that cannot be reached.
 	Stuck []string
 	// Warnings holds those that are new since the last status.
 	Warnings []string
@@ -81,8 +88,9 @@ func (m *statusMonitor) look(ctx context.Context) {
 		return
 	}
 	m.status = FollowStatus{
-		Watermark: s.Watermark, Written: s.Written,
+		Watermark: s.Watermark, Written: s.Written, Dated: s.Dated,
 		Files: s.Tasks.Files + s.Jobs.Files, Rows: s.Tasks.Rows + s.Jobs.Rows, Backlog: s.Backlog,
+		Records: s.Tasks.Records + s.Jobs.Records, EmptyRecords: s.Tasks.Empty + s.Jobs.Empty, TaskLag: lag(s.Tasks), JobLag: lag(s.Jobs),
 		Repeats: s.Repeats, Late: s.Late, Rejects: s.Rejects, Forgotten: s.Forgotten, Results: s.Results,
 		Waiting: s.Waiting, Stuck: s.Stuck, Warnings: newWarnings(m.last.Totals, s.Totals), Finished: s.Finished,
 	}
@@ -90,6 +98,13 @@ func (m *statusMonitor) look(ctx context.Context) {
 	if m.OnStatus != nil {
 		m.OnStatus(m.status)
 	}
+}
+
+func lag(p source.TableProgress) datatypes.Optional[int64] {
+	if p.Lag == nil {
+		return datatypes.Optional[int64]{}
+	}
+	return datatypes.Optional[int64]{Value: *p.Lag, Present: true}
 }
 
 // newWarnings goes by more than the numbers, which go back when a job restarts from a checkpoint.

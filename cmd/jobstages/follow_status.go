@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/term"
 
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/stream/kafka"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/words"
 	"example.com/jobstages/pipeline"
@@ -22,6 +24,8 @@ type statusLine struct {
 
 	mu            sync.Mutex
 	text, waiting string
+	logged        string
+	loggedAt      time.Time
 	// drawn is set while the terminal's last line holds the status.
 	drawn bool
 }
@@ -39,24 +43,38 @@ func (l *statusLine) show(s pipeline.FollowStatus) {
 	if l.waiting = s.Waiting; l.quiet {
 		return
 	}
-	text := describeStatus(s)
-	if l.terminal {
-		l.draw(text)
-	} else if text != l.text {
-		l.print(time.Now().Format(time.DateTime) + " " + text + "\n")
+	if l.text = describeStatus(s); l.terminal {
+		l.draw(l.text)
+	} else if s.Records == 0 || time.Since(l.loggedAt) >= recordsPause {
+		l.log()
 	}
-	l.text = text
 }
 
-// finish leaves the last status on the screen, and names the files that were never counted.
+// recordsPause is the least time between two lines of a log about topics, which change several times a second.
+const recordsPause = 2 * time.Second
+
+func (l *statusLine) log() {
+	if l.text != l.logged {
+		l.logged, l.loggedAt = l.text, time.Now()
+		l.print(l.loggedAt.Format(time.DateTime) + " " + l.text + "\n")
+	}
+}
+
+// finish leaves the last status on the screen, and names the input that was never counted.
 func (l *statusLine) finish(s pipeline.FollowStatus) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.terminal && l.text != "" {
+	if !l.terminal {
+		l.log()
+	} else if l.text != "" {
 		l.print(l.text + "\n")
 	}
 	for _, name := range s.Stuck {
-		l.print("jobstages: warning: " + name + " is still incomplete or unreadable, so the results lack it\n")
+		trouble := " is still incomplete or unreadable, so the results lack it\n"
+		if kafka.IsAddress(name) {
+			trouble = " could not be reached, so the results may lack its last records\n"
+		}
+		l.print("jobstages: warning: " + name + trouble)
 	}
 }
 
@@ -88,21 +106,41 @@ func (l *statusLine) draw(text string) {
 	l.drawn = true
 }
 
+func describeRead(s pipeline.FollowStatus) string {
+	var read []string
+	if !s.TaskLag.Present || !s.JobLag.Present {
+		read = append(read, words.Count(s.Files, "file"))
+	}
+	if s.TaskLag.Present || s.JobLag.Present {
+		read = append(read, words.Count(s.Records, "record"))
+	}
+	return strings.Join(read, " and ")
+}
+
 func describeStatus(s pipeline.FollowStatus) string {
 	watermark := "none"
 	if s.Watermark > 0 {
-		watermark = source.Hours(s.Watermark)
+		watermark = source.When(s.Watermark, s.Dated)
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "watermark %s, %s read, %s, %s late, %s", watermark, words.Count(s.Files, "file"),
+	fmt.Fprintf(&b, "watermark %s, %s read, %s, %s late, %s", watermark, describeRead(s),
 		words.Count(s.Repeats, "repeat"), words.Number(s.Late), words.Count(int64(s.Results), "result"))
 	for _, extra := range []struct {
 		n    int64
 		what string
-	}{{int64(s.Backlog), "to read"}, {int64(len(s.Stuck)), "stuck"}, {s.Rejects, "rejected"}, {s.Forgotten, "forgotten"}} {
+	}{{int64(s.Backlog), "to read"}, {int64(len(s.Stuck)), "stuck"}, {s.EmptyRecords, "empty"}, {s.Rejects, "rejected"}, {s.Forgotten, "forgotten"}} {
 		if extra.n > 0 {
 			fmt.Fprintf(&b, ", %s %s", words.Number(extra.n), extra.what)
 		}
+	}
+	var lags []string
+	for table, lag := range []datatypes.Optional[int64]{s.TaskLag, s.JobLag} {
+		if lag.Present {
+			lags = append(lags, words.Number(lag.Value)+[]string{" in tasks", " in jobs"}[table])
+		}
+	}
+	if len(lags) > 0 {
+		b.WriteString(", lag " + strings.Join(lags, " and "))
 	}
 	if s.Written < s.Watermark {
 		b.WriteString(", catching up")

@@ -1,0 +1,77 @@
+package kafka
+
+import (
+	"net"
+	"strings"
+	"testing"
+
+	"example.com/jobstages/internal/testenv"
+)
+
+const secret = "hunter2"
+
+func wantError(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) || strings.Contains(err.Error(), secret) {
+		t.Errorf("got %v, want an error with %q and without the password", err, text)
+	}
+}
+
+func TestAddresses(t *testing.T) {
+	for input, want := range map[string]Address{"kafka://localhost:9092/a.b_c-1": {"localhost:9092", "a.b_c-1"}, "KAFKA://[::1]:1/t": {"[::1]:1", "t"}} {
+		if got, err := ParseAddress(input); got != want || err != nil || !IsAddress(input) {
+			t.Errorf("%s gave %v, %v", input, got, err)
+		}
+	}
+	for input, want := range map[string]string{
+		"me:hunter2@h:1/t": "no user", "me:a/hunter2@h:1/t": "no user", "h:1/t?password=hunter2": "no user",
+		"me:hunter2/t": "HOST:PORT", "h/t": "HOST:PORT", ":1/t": "HOST:PORT", "h:65536/t": "HOST:PORT", "a:1,b:1/t": "one broker", "": "HOST:PORT",
+		"h:1": "topic's name", "h:1/": "topic's name", "h:1/a/b": "topic's name", "h:1/t*": "topic's name",
+	} {
+		_, err := ParseAddress("kafka://" + input)
+		wantError(t, err, want)
+	}
+}
+
+func TestPropertiesAsPeopleSaveThem(t *testing.T) {
+	got, err := parseConfig("\uFEFF# ours\r\nbootstrap.servers=b:1\r\n\r\n security.protocol = sasl_ssl\r\nsasl.mechanisms=PLAIN\r\nsasl.username=me\r\nsasl.password=a=b #c")
+	if want := (config{protocol: "sasl_ssl", mechanism: "PLAIN", username: "me", password: "a=b #c"}); got != want || err != nil {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	if options, err := got.options(); len(options) != 2 || err != nil {
+		t.Errorf("%d options, %v; want TLS and SASL", len(options), err)
+	}
+}
+
+func TestWrongPropertiesAreRefusedWithoutTheirText(t *testing.T) {
+	const sasl = "security.protocol=SASL_SSL\nsasl.username=me\nsasl.password=hunter2\n"
+	for text, want := range map[string]string{
+		"\nhunter2":                     "line 2: it is not NAME=VALUE",
+		"s\x00s\x00l\x00=\x00":          "UTF-8",
+		"sasl.password: hunter2=":       "line 1: the only security properties",
+		"sasl.jaas.config=hunter2":      "the only security properties",
+		"security.protocol=hunter2":     "security.protocol must be",
+		"sasl.password=hunter2":         "need security.protocol",
+		"ssl.ca.location=ca.pem":        "needs security.protocol",
+		"security.protocol=SASL_SSL":    "both sasl.username and sasl.password",
+		sasl:                            "sasl.mechanism must be",
+		sasl + "sasl.mechanism=hunter2": "sasl.mechanism must be",
+		sasl + "ssl.ca.location=absent": "no such file",
+		sasl + "ssl.ca.location=client": "no certificate",
+	} {
+		_, err := loadConfig(testenv.WriteFile(t, t.TempDir(), "client", text))
+		wantError(t, err, want)
+	}
+	_, err := loadConfig(t.TempDir())
+	wantError(t, err, "not a plain file")
+}
+
+func TestAStartWithoutABrokerFails(t *testing.T) {
+	t.Parallel()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	testenv.Must(t, err)
+	p := Params{Topics: [2][]Address{{{listener.Addr().String(), "tasks"}}, {{listener.Addr().String(), "jobs"}}}}
+	wantError(t, p.Check(t.Context()), "/tasks: the broker did not answer within 7s")
+	testenv.Must(t, listener.Close())
+	wantError(t, p.Check(t.Context()), "/tasks: no broker is listening")
+}

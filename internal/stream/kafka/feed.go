@@ -1,0 +1,215 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/stream/source"
+)
+
+// abreast is how far ahead of the slowest partition another may be and still share its fetch. The rest
+// wait, since what is read ahead of the watermark stays in the state.
+const abreast = datatypes.Micros(time.Hour / time.Microsecond)
+
+// feed is the [source.Feed] of one table's topics, for one turn.
+type feed struct {
+	table   input.Table
+	topics  []*topic
+	clients *clients
+	decoder *input.Records
+}
+
+// topic is a position with what this turn has found out.
+type topic struct {
+	*position
+	view view
+	// readable is set while a fetch is worth a try, and awaited while the stream must not end without it.
+	readable, awaited bool
+}
+
+func newFeed(table input.Table, positions []position, c *clients, decoder *input.Records) *feed {
+	f := &feed{table: table, clients: c, decoder: decoder}
+	for i := range positions {
+		f.topics = append(f.topics, &topic{position: &positions[i]})
+	}
+	return f
+}
+
+// Look notes where each partition ends. The turn reads no further, so that a partition which was caught
+// up at this moment holds nothing older than what the others give.
+func (f *feed) Look(ctx context.Context, t *source.Turn) error {
+	for _, topic := range f.topics {
+		if topic.Outage.Run != t.Params.Run {
+			topic.Outage = outage{}
+		}
+		if !topic.Outage.lasts() || t.Now().Sub(topic.Outage.Tried) >= retryPause {
+			if err := f.look(ctx, t, topic); err != nil {
+				return err
+			}
+		}
+		topic.awaited = topic.Outage.lasts() && !topic.Outage.outlastsStop(t)
+	}
+	return nil
+}
+
+func (f *feed) look(ctx context.Context, t *source.Turn, topic *topic) error {
+	b, err := f.clients.get(topic.Address)
+	if err != nil {
+		return err
+	}
+	if topic.view, err = b.look(ctx); err != nil {
+		return f.failed(ctx, t, topic, err)
+	}
+	stopIsNew := !topic.Stop.Equal(t.State.Stopping)
+	if err := topic.catchUp(topic.view, t.State.Stopping); err != nil {
+		return err
+	}
+	for i, p := range topic.Partitions {
+		if t.Stopping() && stopIsNew && p.Until < p.End {
+			t.Warnf("%v partition %d: offsets %d to %d wait for an open transaction, and the stop leaves them out", topic.Address, i, p.Until, p.End-1)
+		}
+	}
+	topic.readable = true
+	if _, ready := topic.slowest(); !ready {
+		topic.Outage.end(t, topic.Address)
+	}
+	return nil
+}
+
+// failed takes a failure to talk to the brokers. The next try is with a new client, which reads the
+// file of properties again, and so finds a password that has been changed.
+func (f *feed) failed(ctx context.Context, t *source.Turn, topic *topic, err error) error {
+	if f.clients.drop(topic.Address); ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	err = topic.Outage.note(t, topic.Address, err)
+	topic.readable, topic.awaited = false, !topic.Outage.outlastsStop(t)
+	return err
+}
+
+// slowest returns the earliest time to expect from the partitions that can be read now.
+func (t *topic) slowest() (from datatypes.Micros, ready bool) {
+	from = source.NoHold
+	for i, p := range t.Partitions {
+		if t.readable && p.Next < p.Until && t.view.has(int32(i)) {
+			from, ready = min(from, p.From), true
+		}
+	}
+	return from, ready
+}
+
+// Backlog lets only the partitions with unread records hold the watermark, those behind an open
+// transaction too. A topic that cannot be seen may have any.
+func (f *feed) Backlog() source.Backlog {
+	b := source.Backlog{From: source.NoHold, Records: new(int64)}
+	for _, topic := range f.topics {
+		_, ready := topic.slowest()
+		b.Ready, b.Waiting = b.Ready || ready, b.Waiting || topic.awaited
+		for _, p := range topic.Partitions {
+			if p.Next < p.End {
+				*b.Records += p.End - p.Next
+				b.From = min(b.From, p.From)
+				b.Waiting = b.Waiting || !topic.Outage.lasts() && (p.Next < p.Until || topic.Stop.IsZero())
+			}
+		}
+		if topic.Outage.lasts() {
+			b.From = 0
+		}
+		if len(topic.Outage.Told) > 0 {
+			b.Stuck = append(b.Stuck, topic.String())
+		}
+	}
+	return b
+}
+
+// Read makes one fetch, from the partitions that are furthest behind.
+func (f *feed) Read(ctx context.Context, t *source.Turn) error {
+	var topic *topic
+	var from datatypes.Micros
+	for _, candidate := range f.topics {
+		if slowest, ready := candidate.slowest(); ready && (topic == nil || slowest < from) {
+			topic, from = candidate, slowest
+		}
+	}
+	offsets := map[int32]int64{}
+	for i, p := range topic.Partitions[:len(topic.view.partitions)] {
+		if p.Next < p.Until && p.From-from <= abreast {
+			offsets[int32(i)] = p.Next
+		}
+	}
+	b, err := f.clients.get(topic.Address)
+	if err != nil {
+		return err
+	}
+	parts, err := b.fetch(ctx, topic.view, offsets)
+	if err != nil {
+		return f.failed(ctx, t, topic, err)
+	}
+	topic.Outage.end(t, topic.Address)
+	topic.readable, topic.awaited = false, false // A fetch that gives nothing is not made again at once.
+	for _, number := range slices.Sorted(maps.Keys(parts)) {
+		p, name := &topic.Partitions[number], fmt.Sprintf("%v partition %d", topic.Address, number)
+		records, next, err := parts[number]()
+		if err != nil {
+			return fmt.Errorf("%s: cannot unpack the records at offset %d: %w", name, next, err)
+		}
+		records = slices.DeleteFunc(records, func(r *kgo.Record) bool { return r.Offset >= p.Until })
+		if err := f.deliver(t, name, p, records); err != nil {
+			return err
+		}
+		topic.readable, p.Next = topic.readable || next > p.Next, min(next, p.Until)
+	}
+	return nil
+}
+
+// deliver decodes the records of one partition, and hands their rows on.
+func (f *feed) deliver(t *source.Turn, partitionName string, p *partition, records []*kgo.Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	nameOf := func(r *kgo.Record) string { return fmt.Sprintf("%s offset %d", partitionName, r.Offset) }
+	report := input.Report{Name: nameOf(records[0]), Table: f.table}
+	if last := records[len(records)-1]; len(records) > 1 {
+		report.Name = fmt.Sprintf("%s offsets %d to %d", partitionName, records[0].Offset, last.Offset)
+	}
+	delivery, progress, bad := t.NewDelivery(f.table), t.State.Progress.Of(f.table), 0
+	for _, r := range records {
+		if progress.Records++; len(r.Value) == 0 {
+			progress.Empty++
+			continue
+		}
+		decoded, err := f.decoder.Decode(r.Value)
+		if err != nil {
+			return fmt.Errorf("%s, %w", nameOf(r), err)
+		}
+		if decoded.Year != 0 && decoded.Year != t.State.Year {
+			if t.State.Year != 0 {
+				return input.MixedYears([]input.Report{{Name: t.State.YearFile, Year: t.State.Year}, {Name: nameOf(r), Year: decoded.Year}})
+			}
+			t.State.Year, t.State.YearFile = decoded.Year, nameOf(r)
+		}
+		if len(decoded.Rejects) > 0 {
+			t.Reject(nameOf(r), slices.Clone(decoded.Rejects))
+			bad += len(decoded.Rejects)
+		}
+		delivery.Add(decoded.Rows)
+		report.Add(decoded.Counts)
+		report.Dated = report.Dated || decoded.Dated
+	}
+	if bad > 0 {
+		t.Warnf("%s: %d of its rows are bad, and are listed in %s", report.Name, bad, t.Params.Rejects)
+	}
+	from, err := t.Accept(delivery, report)
+	// Rows with no time, or only a stray one, give the table's clock, which other partitions have moved.
+	if from < t.State.Clocks[f.table].Now {
+		p.From = from
+	}
+	return err
+}
