@@ -80,6 +80,7 @@ func TestABadRowIsAnErrorOrAReject(t *testing.T) {
 		{rowA, "5,,99999999999999999999,7,,0,ann,0,2,,,,0", `the job ID "99999999999999999999" is larger than 2^63-1`},
 		{rowA, "5,,1,7,,0,ann,0,2,,,,0,", "the row has 14 columns, not 13"},
 		{rowA, "5,,1,7,,0,ann,0,2,,,", "the row has 12 columns, not 13"},
+		{rowA, "A title,,,,,,,,,,,,", `the time "A title" is not a whole number`},
 		{rowA, "some words", "the row has 1 column, not 13"},
 		{rowA, `5,,1,7,,0,"ann,0,2,,,,0`, "a quote is opened and never closed"},
 		{rowA, `5,,"1"2,7,,0,ann,0,2,,,,0`, "there is text after a closing quote"},

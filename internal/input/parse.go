@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"unicode/utf8"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/cell"
@@ -138,7 +139,7 @@ func (d *decoder) attributes(v *values, t datatypes.EventType) (priority int32, 
 		priority = NoPriority
 	}
 	if text := v[colPriority]; d.opts.Attributes && d.opts.Table == Tasks && t == datatypes.Submit && !cell.Absent(text) {
-		n, err := cell.Signed(string(text))
+		n, err := cell.Signed(text)
 		if err == nil && (n <= NoPriority || n > math.MaxInt32) {
 			err = errors.New("does not fit in 32 bits")
 		}
@@ -152,7 +153,7 @@ func (d *decoder) attributes(v *values, t datatypes.EventType) (priority int32, 
 	}
 	about.User, about.LogicalName = d.layout.text(v[colUser]), d.layout.text(v[colLogicalName])
 	if text := v[colClass]; !cell.Absent(text) {
-		if about.Class.Value, err = cell.Signed(string(text)); err != nil {
+		if about.Class.Value, err = cell.Signed(text); err != nil {
 			return 0, about, cell.Explain("scheduling class", string(text), err)
 		}
 		about.Class.Present = true
@@ -165,6 +166,9 @@ func (d *decoder) attributes(v *values, t datatypes.EventType) (priority int32, 
 func (l *layout) text(text []byte) string {
 	if !l.ownLog && cell.Absent(text) {
 		return ""
+	}
+	if utf8.Valid(text) {
+		return string(text)
 	}
 	return strings.ToValidUTF8(string(text), "\uFFFD")
 }

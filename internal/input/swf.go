@@ -131,8 +131,8 @@ func (d *decoder) decodeSWF(text []byte) error {
 	}
 	var v values
 	l.fill(&v, d.cells)
-	status, statusErr := cell.Signed(string(d.cells[swfStatus-1]))
-	switch user, _ := cell.Signed(string(v[colJob])); {
+	status, statusErr := cell.Signed(d.cells[swfStatus-1])
+	switch user, _ := cell.Signed(v[colJob]); {
 	case statusErr != nil:
 		return cell.Explain("status", string(d.cells[swfStatus-1]), statusErr)
 	case 2 <= status && status <= 4:

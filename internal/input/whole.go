@@ -76,7 +76,7 @@ func (l *layout) asPublished(v *values, r Row) error {
 	if l.ownLog {
 		// Another log's machine_id or priority need not be a number, and then is not the trace's.
 		for _, c := range []column{colMissing, colMachine, colClass, colPriority} {
-			if _, err := cell.Signed(string(v[c])); err != nil {
+			if _, err := cell.Signed(v[c]); err != nil {
 				v[c] = nil
 			}
 		}

@@ -53,6 +53,10 @@ func (h *header) isLikelier(best *header, below []line, delimiter byte, doubtful
 	if h.known() >= 2 && !doubtful {
 		return true
 	}
+	// Above rows that need no header, a line of unknown words is a title, and so only a bad row.
+	if _, fits := bestColumns(below[:min(len(below), 3)], delimiter, h.told.table); fits > 0 && !h.told.tellsAny() {
+		return false
+	}
 	allNames := !slices.ContainsFunc(h.titles[:width], func(title string) bool { return startsWithDigit([]byte(title)) })
 	return allNames && len(below) > 0 && bearsOut(below, delimiter, width) && (!doubtful || width > 2)
 }

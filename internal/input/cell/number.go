@@ -110,13 +110,12 @@ func Scaled[T Text](text T, power int) (int64, error) {
 }
 
 // Signed is [Whole] with an optional minus sign.
-func Signed(text string) (int64, error) {
-	digits, negative := strings.CutPrefix(text, "-")
-	n, err := Whole(digits)
-	if negative {
-		n = -n
+func Signed[T Text](text T) (int64, error) {
+	if len(text) > 0 && text[0] == '-' {
+		n, err := Whole(text[1:])
+		return -n, err
 	}
-	return n, err
+	return Whole(text)
 }
 
 // Float reads a finite number with a decimal point or a decimal comma.
@@ -129,6 +128,9 @@ func Float(text string) (float64, error) {
 }
 
 func unsigned[T Text](text T) (uint64, error) {
+	if n, ok := bareDigits(text); ok {
+		return n, nil
+	}
 	d, err := scanDecimal(text)
 	switch {
 	case err != nil:
@@ -141,6 +143,18 @@ func unsigned[T Text](text T) (uint64, error) {
 		return 0, ErrNotWhole
 	}
 	return n, err
+}
+
+// bareDigits reads the usual spelling, if it is too short to overflow.
+func bareDigits[T Text](text T) (n uint64, ok bool) {
+	const mostDigits = 19
+	for i := range len(text) {
+		if !isDigit(text[i]) {
+			return 0, false
+		}
+		n = n*10 + uint64(text[i]-'0')
+	}
+	return n, 0 < len(text) && len(text) <= mostDigits
 }
 
 func cutDigits[T Text](text T) (digits, rest T) {
