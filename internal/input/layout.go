@@ -10,8 +10,8 @@ import (
 
 // layout is how one file's rows are to be read. It does not change once the format has returned it.
 type layout struct {
-	// form names the format, and unit what a bad row is counted in, if not lines.
-	form, unit string
+	// form names the format, and rowWord what a bad row is numbered as, if not as a line.
+	form, rowWord string
 	// header is made up for a file that has none.
 	header
 	Traits

@@ -159,7 +159,7 @@ func (p *parquetFile) findLayout(f *file) (err error) {
 		return err
 	}
 	l := p.layout
-	l.unit = "row"
+	l.rowWord = "row"
 	for i, c := range l.columns {
 		switch readable := p.Columns[i].Readable(); {
 		case !readable && c.inRow():

@@ -157,7 +157,7 @@ func (r *reading) rowWord() string {
 	if r.layout == nil {
 		return "line"
 	}
-	return cmp.Or(r.layout.unit, "line")
+	return cmp.Or(r.layout.rowWord, "line")
 }
 
 // sentence puts the file's name before err.

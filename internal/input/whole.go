@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strconv"
 
 	"example.com/jobstages/datatypes"
@@ -34,14 +33,6 @@ func ReadJobEvents(ctx context.Context, f store.File, o Options, take func(e dat
 			take(e, jobName)
 		}
 		return err
-	})
-}
-
-// ReadWhole hands over the columns of each row as text.
-func ReadWhole(ctx context.Context, f store.File, o Options, take func(columns []string) error) error {
-	return readWhole(ctx, f, o, func(columns []string, r Row, _ string) error {
-		columns[slices.Index(published[o.Table], colType)] = r.Type.String()
-		return take(columns)
 	})
 }
 
