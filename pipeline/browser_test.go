@@ -4,19 +4,18 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/go-rod/rod"
+	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/launcher"
 	"github.com/go-rod/rod/lib/proto"
 
-	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/sample"
 	"example.com/jobstages/internal/testenv"
 )
 
@@ -29,7 +28,7 @@ func startBrowser(t *testing.T) *rod.Browser {
 			t.Fatal("this test needs Chromium or Chrome")
 		}
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 10*time.Minute)
 	t.Cleanup(cancel)
 	l := launcher.New().Context(ctx).Bin(path).Leakless(false).NoSandbox(os.Geteuid() == 0).Set("host-resolver-rules", "MAP * ~NOTFOUND").
 		Set("disable-gpu").Set("disable-quic").Set("disable-component-update")
@@ -43,11 +42,14 @@ func startBrowser(t *testing.T) *rod.Browser {
 	return browser
 }
 
+// The widths of a desktop's window and of a phone.
+const desktop, phone = 1400, 360
+
 // openReport makes a report and opens it. The test fails if the page logs, throws or fetches anything.
-func openReport(t *testing.T, browser *rod.Browser, c Config, width int) *rod.Page {
+func openReport(t *testing.T, browser *rod.Browser, c Config, by string, width int) *rod.Page {
 	c.Output = filepath.Join(t.TempDir(), "report.html")
-	outputOf(t, RunReport, c)
-	page := browser.MustPage().MustSetViewport(width, 900, 1, false)
+	outputOf(t, reportBy(by), c)
+	page := browser.MustPage().Timeout(time.Minute).WithPanic(func(cause any) { t.Fatal(cause) }).MustSetViewport(width, 900, 1, width == phone)
 	watched, stop := page.WithCancel()
 	wait := watched.EachEvent(
 		func(e *proto.RuntimeExceptionThrown) {
@@ -68,6 +70,7 @@ func openReport(t *testing.T, browser *rod.Browser, c Config, width int) *rod.Pa
 	t.Cleanup(func() {
 		stop()
 		<-done
+		testenv.Must(t, page.CancelTimeout().Close())
 	})
 	return page.MustNavigate("file://" + c.Output).MustWaitLoad()
 }
@@ -76,55 +79,39 @@ func evaluate(page *rod.Page, expression string) string {
 	return page.MustEval("() => String(" + expression + ")").Str()
 }
 
-const (
-	drawnCharts = `[...document.querySelectorAll(".chart svg")].filter(c => [...c.querySelectorAll("rect, circle")].some(m => m.getBBox().height > 0)).length`
-	visibleJobs = `[...document.querySelectorAll("tbody tr")].filter(r => r.offsetHeight > 0).map(r => r.cells[0].textContent)`
-)
+// texts returns the text of each element that matches and is shown, with its white space made single spaces.
+func texts(page *rod.Page, selector string) string {
+	return page.MustEval(`(s) => [...document.querySelectorAll(s)].filter(e => e.checkVisibility())
+		.map(e => (e.innerText ?? e.textContent).replace(/\s+/g, " ").trim()).join("|")`, selector).Str()
+}
 
-func TestTheReportInABrowser(t *testing.T) {
-	browser := startBrowser(t)
-	rules := Config{Trace: testenv.Testdata(t, "rules")}
+// searchFor replaces the query, as pasting would.
+func searchFor(page *rod.Page, query string) {
+	page.MustElement("#search").MustSelectAllText().MustType(input.Backspace).MustInput(query)
+}
 
-	for _, width := range []int{1400, 360} {
-		page := openReport(t, browser, Config{TaskInputs: []string{sample.Tasks}, JobInputs: []string{sample.Jobs}}, width)
-		sameLines(t, fmt.Sprint("charts, and sideways scrolling, at ", width), "6 false",
-			evaluate(page, drawnCharts+` + " " + (document.documentElement.scrollWidth > innerWidth)`))
+// saved returns the file that a button saves. The button is found by the name that a screen reader gives it.
+func saved(page *rod.Page, button string) string {
+	wait := page.Browser().MustWaitDownload()
+	page.MustElement(`button[aria-label="` + button + `"]`).MustType(input.Enter)
+	return string(wait())
+}
+
+// buildProgram returns a function that gives a command line to bash, in another folder, with jobstages on its PATH.
+func buildProgram(t *testing.T) (paste func(t *testing.T, line string) string) {
+	bin := t.TempDir()
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", bin, "../cmd/jobstages").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
 	}
-
-	page := openReport(t, browser, rules, 1400)
-	sameLines(t, "headlines", "16,47,25,5,4.3%", evaluate(page, `[...document.querySelectorAll(".headlines b")].map(b => b.textContent)`))
-	sameLines(t, "at first", "105,107,102", evaluate(page, visibleJobs+".slice(0, 3)"))
-	for _, want := range []string{"101,102", "6000000118,117"} {
-		page.MustElementR("th button", "^Job$").MustClick()
-		sameLines(t, "sorted by job", want, evaluate(page, visibleJobs+".slice(0, 2)"))
-	}
-	page.MustElementR("th button", "Resubmissions").MustClick()
-	sameLines(t, "most resubmissions", "106 66.7%", evaluate(page, `[0, 6].map(i => document.querySelector("tbody tr").cells[i].textContent).join(" ")`))
-	page.MustElement("#search").MustInput("118")
-	sameLines(t, "searched", "6000000118", evaluate(page, visibleJobs))
-
-	for label, want := range map[string]string{"Save SVG": "SUBMITs in the stage (log scale)</text>", "Save data": "from,to,count\n1,1,13\n2,3,10\n4,7,2\n"} {
-		saved := browser.MustWaitDownload()
-		page.MustElementR("#stage-sizes button", label).MustClick()
-		if got := string(saved()); !strings.Contains(got, want) {
-			t.Errorf("%s gave %.300s", label, got)
+	return func(t *testing.T, line string) string {
+		var messages strings.Builder
+		shell := exec.CommandContext(t.Context(), "bash", "-c", line)
+		shell.Dir, shell.Env, shell.Stderr = bin, append(os.Environ(), "PATH="+bin), &messages
+		out, err := shell.Output()
+		if err != nil {
+			t.Errorf("%s: %v: %s", line, err, &messages)
 		}
-	}
-
-	rules.EndedBy = datatypes.EndedByKill
-	page = openReport(t, browser, rules, 1400)
-	sameLines(t, "a single job", "111 6", evaluate(page, visibleJobs+` + " " + `+drawnCharts))
-
-	rules.EndedBy = datatypes.EndedByLost
-	page = openReport(t, browser, rules, 1400)
-	sameLines(t, "no job", "There are no stages to show: no job in the input has a LOST event (see --ended_by).", page.MustElement("#empty").MustText())
-
-	// The slash in the closing tag makes a folder of the first part.
-	const name = `<script>console.error("run")</script><img src=x>.csv`
-	c := withTasks(t, testenv.WriteFile(t, t.TempDir(), name, rulesFile(t, "task_events.csv")+"bad\n"))
-	c.Rejects = filepath.Join(t.TempDir(), "rejects.csv")
-	page = openReport(t, browser, c, 1400)
-	if text := page.MustElement("main").MustText(); !strings.Contains(text, name) || !strings.Contains(text, "Warning: the results leave out 1 bad row") {
-		t.Errorf("the file's name or the warning is missing:\n%s", text)
+		verdict, _, _ := strings.Cut(string(out), "\n")
+		return verdict
 	}
 }

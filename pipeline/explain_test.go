@@ -44,10 +44,10 @@ func TestExplainShowsStagesPausesAndEvents(t *testing.T) {
   # largest stage   = other stages   . pause   ^ the job ends
 
 7 SUBMITs in 2 stages, at a gap of 10m:
-  stage  start                         length   SUBMITs    tasks
-      1  0d 00:16:40.000000               18m         3        3  at edge
+  stage  start               length  SUBMITs  tasks  new tasks
+      1  0d 00:16:40.000000     18m        3      3          3  at edge
            pause: 42m
-      2  0d 01:16:40.000000                0s         4        4  largest
+      2  0d 01:16:40.000000      0s        4      4          4  largest
 
 Job events:
          0d 00:16:39.000000  SUBMIT
@@ -70,4 +70,38 @@ func TestExplainFitsTwoScreens(t *testing.T) {
 	if text := explanationOf(t, Config{Trace: dir}, 1); strings.Count(text, "\n") > 48 || !strings.Contains(text, "\n  2,346  27d 03:40:00") {
 		t.Errorf("too long, or without the largest stage:\n%s", text)
 	}
+}
+
+func TestExplainSetsApartWhatLiesBeforeTheTrace(t *testing.T) {
+	trace := oracle.Trace{
+		Tasks: []oracle.Event{{Job: 1}, {Job: 1, Task: 1}, {Time: 1000e6, Job: 1, Task: 1}},
+		Jobs:  []oracle.Event{{Time: 2000e6, Job: 1, Type: oracle.Finish}},
+	}
+	dir := t.TempDir()
+	testenv.Must(t, trace.Write(dir, 1))
+	text := explanationOf(t, Config{Trace: dir}, 1)
+	for _, want := range []string{"\n  #|=....", "1  before the trace    unknown        2      2          2", "0s        1      1          0"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q is not in:\n%s", want, text)
+		}
+	}
+}
+
+func TestExplainSpeaksOfABatchSystemsUsers(t *testing.T) {
+	text, _ := outputOf(t, func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunExplainNamed(ctx, c, "ada") }, slurmConfig(t))
+	sameLines(t, "ada", `User ada has a line: session 1, the largest of 2, has 2 submissions.
+
+  2024-03-01 09:00:00                                  2024-03-02 10:00:00
+  #......................................................................=
+  # largest session   = other sessions   . pause
+
+3 submissions in 2 sessions, at a gap of 10m:
+  session  start                length  submissions  jobs  new jobs
+        1  2024-03-01 09:00:00      5m            2     2         2
+             (largest, at edge)
+             pause: 24h55m
+        2  2024-03-02 10:00:00      0s            1     1         1  at edge
+
+Times are in UTC.
+`, text)
 }

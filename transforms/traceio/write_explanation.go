@@ -42,8 +42,11 @@ type writeExplanationFn struct {
 }
 
 func (fn *writeExplanationFn) ProcessElement(ctx context.Context, _ []byte, next func(*jobs.Packed) bool, tallies func(*publish.Tally) bool) error {
-	return fn.To.Commit(ctx, tallies, func(t *publish.Tally, _ *datatypes.Summary) ([]byte, error) {
-		e := explain.Case{Name: fn.Job, Traits: t.Traits, Gap: fn.To.Gap, EndedBy: fn.EndedBy, Edge: t.Edge(), TaskRows: t.SelectedRows}
+	return fn.To.Commit(ctx, tallies, func(t *publish.Tally, s *datatypes.Summary) ([]byte, error) {
+		e := explain.Case{
+			Name: fn.Job, Traits: t.Traits, Gap: fn.To.Gap, EndedBy: fn.EndedBy, Edge: t.Edge(), TaskRows: t.SelectedRows,
+			NoJobTable: s.JobRows == 0, Ranged: fn.To.Ranged,
+		}
 		switch ids := JobsCalled(fn.Job); {
 		case t.Named:
 			e.ID = ids[0]

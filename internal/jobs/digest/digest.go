@@ -1,153 +1,115 @@
 package digest
 
 import (
-	"cmp"
-	"math/bits"
-	"slices"
+	"strconv"
+	"strings"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/jobs"
+	"example.com/jobstages/internal/words"
 )
 
-// tableJobs is how many of the largest jobs the table lists.
-const tableJobs = 500
-
-// Digest sums up jobs. Digests add up, in any order, to the same result.
+// Digest sums up jobs. Digests add up, in any order, to the same counts and lists. Its size grows with
+// the number of groups, and not with that of jobs.
 type Digest struct {
-	Gap datatypes.Micros
-
-	Jobs, JobsWithoutSubmit, SplitJobs, Stages, Submits int64
-	// Resubmits counts the SUBMITs of a task that its job had submitted before. It is meaningless if
-	// there are any JobsWithoutTasks.
-	Resubmits, JobsWithoutTasks int64
-	// StageSizes and StagesPerJob are keyed by the count's length in bits.
-	StageSizes, StagesPerJob map[int]int64
-	// Pauses is keyed by [pauseBin]. ShortPauses counts those too short for it.
-	Pauses      map[int]int64
-	ShortPauses int64
-	// AtGaps counts as changed a job whose result differs from that at Gap.
-	AtGaps []datatypes.GapEffect
-
-	// Largest holds at least the tableJobs largest jobs. None with a result below Cutoff is among those.
-	Largest []Job
-	Cutoff  int64
-}
-
-// Job is a row of the table.
-type Job struct {
-	ID      datatypes.JobID
-	Outcome string
-	// Tasks and LargestTasks are 0 if the input has no task index.
-	Stages, Submits, Tasks, LargestTasks int64
-	Largest                              datatypes.Span
-	// Timeline holds the stages, joined where they are too close to draw apart, within From and To.
-	Timeline []datatypes.Span
-	From, To datatypes.Micros
+	Params Params
+	// Counts is of all jobs.
+	Counts
+	// Groups is keyed by the value of Params.By, as [words.Name] shows it. The key is empty for the jobs
+	// that lack the value, unless it is one of [SoleJob].
+	Groups map[string]*Counts
+	// ByLargest and ByStages hold the jobs that the digest lists.
+	ByLargest, ByStages Ranking
 }
 
 // New returns the digest of no jobs.
 func New(p Params) Digest {
-	d := Digest{Gap: p.Gap, StageSizes: map[int]int64{}, StagesPerJob: map[int]int64{}, Pauses: map[int]int64{}}
-	for _, gap := range p.gaps() {
-		d.AtGaps = append(d.AtGaps, datatypes.GapEffect{Gap: gap})
-	}
-	return d
+	return Digest{Params: p, Groups: map[string]*Counts{}}
 }
 
-// AddJob takes in a job that is merged at [Params.FoldGap].
+// AddJob takes in a job that is merged at [Params.FoldGap]. It keeps none of the job's memory.
 func (d *Digest) AddJob(job *jobs.Job) {
-	d.Jobs++
+	stages := job.Submits
+	if len(job.Spans) > 1 {
+		stages = job.Merged(d.Params.Gap)
+	}
+	counts, key := countJob(d.Params, job.Spans, stages), groupOf(d.Params.By, job)
+	d.Counts.Add(&counts)
+	if d.Params.By != "" {
+		d.group(key).Add(&counts)
+	}
 	if len(job.Spans) == 0 {
-		d.JobsWithoutSubmit++
 		return
 	}
-	stages := job.Merged(d.Gap)
-	largest := jobs.Largest(stages.Spans)
-	row := Job{
-		ID: job.ID, Stages: int64(len(stages.Spans)), Submits: jobs.CountSubmits(stages.Spans),
-		Tasks: stages.Merged(datatypes.AfterTrace).DistinctTasks()[0], Largest: stages.Spans[largest],
+	row := Job{ID: job.ID, Stages: counts.Stages, Largest: jobs.MostSubmits(stages.Spans)}
+	large, split := d.ByLargest.admits(byLargest, row), row.Stages > 1 && d.ByStages.admits(byStages, row)
+	if large || split {
+		row.Outcome, row.Group, row.Life, row.Timeline = job.Outcome(), key, lifeOf(job), Timeline(stages, fewStages)
 	}
-	d.Stages += row.Stages
-	d.Submits += row.Submits
-	d.Resubmits += row.Submits - row.Tasks
-	if row.Tasks == 0 {
-		d.JobsWithoutTasks++
+	if large {
+		d.ByLargest.add(byLargest, row)
 	}
-	if row.Stages > 1 {
-		d.SplitJobs++
-	}
-	d.StagesPerJob[bits.Len64(uint64(row.Stages))]++
-	for _, s := range stages.Spans {
-		d.StageSizes[bits.Len64(uint64(s.Count))]++
-	}
-	d.addPauses(job.Spans)
-	d.addSensitivity(job.Spans, row.Largest.Count)
-
-	if row.Largest.Count >= d.Cutoff {
-		const pixels = 100
-		row.Outcome, row.LargestTasks = job.Outcome(), stages.DistinctTasks()[largest]
-		row.From, row.To = job.Extent()
-		row.Timeline = slices.Clone(datatypes.Merge(stages.Spans, (row.To-row.From)/pixels))
-		if d.Largest = append(d.Largest, row); len(d.Largest) > 2*tableJobs {
-			d.trim()
-		}
+	if split {
+		d.ByStages.add(byStages, row)
 	}
 }
 
-func (d *Digest) addPauses(spans []datatypes.Span) {
-	for i, s := range spans {
-		// Nothing was measured between events that are only known to lie before or after the trace.
-		if s.First.InTrace() {
-			d.ShortPauses += s.Count - 1
-			if i > 0 && spans[i-1].Last.InTrace() {
-				d.Pauses[pauseBin(s.First-spans[i-1].Last, d.Gap)]++
-			}
-		}
-	}
-}
-
-func (d *Digest) addSensitivity(spans []datatypes.Span, result int64) {
-	stages := slices.Clone(spans)
-	for i := range d.AtGaps {
-		at := &d.AtGaps[i]
-		stages = datatypes.Merge(stages, at.Gap)
-		at.Stages += int64(len(stages))
-		if stages[jobs.Largest(stages)].Count != result {
-			at.Changed++
-		}
-	}
-}
-
-// Add takes in another digest of the same settings.
+// Add takes in another digest of the same parameters, which must not be used afterwards.
 func (d *Digest) Add(o Digest) {
-	d.Jobs += o.Jobs
-	d.JobsWithoutSubmit += o.JobsWithoutSubmit
-	d.SplitJobs += o.SplitJobs
-	d.Stages += o.Stages
-	d.Submits += o.Submits
-	d.Resubmits += o.Resubmits
-	d.JobsWithoutTasks += o.JobsWithoutTasks
-	d.ShortPauses += o.ShortPauses
-	for _, pair := range [][2]map[int]int64{{d.StageSizes, o.StageSizes}, {d.StagesPerJob, o.StagesPerJob}, {d.Pauses, o.Pauses}} {
-		for bin, n := range pair[1] {
-			pair[0][bin] += n
-		}
+	d.Counts.Add(&o.Counts)
+	if len(d.Groups) < len(o.Groups) {
+		d.Groups, o.Groups = o.Groups, d.Groups
 	}
-	for i, at := range o.AtGaps {
-		d.AtGaps[i].Stages += at.Stages
-		d.AtGaps[i].Changed += at.Changed
+	for key, counts := range o.Groups {
+		d.group(key).Add(counts)
 	}
-	d.Largest = append(d.Largest, o.Largest...)
-	d.trim()
+	d.ByLargest.add(byLargest, o.ByLargest.Jobs...)
+	d.ByStages.add(byStages, o.ByStages.Jobs...)
 }
 
-// trim keeps just the largest jobs, in order.
-func (d *Digest) trim() {
-	slices.SortFunc(d.Largest, func(a, b Job) int {
-		return cmp.Or(cmp.Compare(b.Largest.Count, a.Largest.Count), cmp.Compare(a.ID, b.ID))
-	})
-	if len(d.Largest) >= tableJobs {
-		d.Largest = d.Largest[:tableJobs]
-		d.Cutoff = d.Largest[tableJobs-1].Largest.Count
+// Lists returns the jobs with the largest stages, and those with the most stages if they have several.
+// Each list starts with its greatest, and a job may be in both.
+func (d *Digest) Lists() (largest, mostSplit []Job) {
+	d.ByLargest.trim(byLargest)
+	d.ByStages.trim(byStages)
+	return d.ByLargest.Jobs, d.ByStages.Jobs
+}
+
+func (d *Digest) group(key string) *Counts {
+	counts := d.Groups[key]
+	if counts == nil {
+		counts = &Counts{}
+		d.Groups[key] = counts
 	}
+	return counts
+}
+
+// soleMark starts no value's key, as [words.Name] quotes a name that starts with a space.
+const soleMark = " "
+
+// SoleJob reports whether a group's key stands for one job that has no job event to name its user. In a
+// batch system's log such a job is itself the user, but a digest is made before that is known.
+func SoleJob(key string) (datatypes.JobID, bool) {
+	digits, marked := strings.CutPrefix(key, soleMark)
+	if !marked {
+		return 0, false
+	}
+	id, err := strconv.ParseInt(digits, 10, 64)
+	return datatypes.JobID(id), err == nil
+}
+
+func groupOf(by string, job *jobs.Job) string {
+	switch {
+	case by == ByOutcome:
+		return job.Outcome()
+	case by == ByPriority && job.Priority.Present:
+		return strconv.FormatInt(job.Priority.Value, 10)
+	case by == ByClass && job.Class.Present:
+		return strconv.FormatInt(job.Class.Value, 10)
+	case by == ByUser && job.User.Present:
+		return strings.Clone(words.Name(job.User.Value))
+	case by == ByUser && len(job.Events) == 0:
+		return soleMark + strconv.FormatInt(int64(job.ID), 10)
+	}
+	return ""
 }

@@ -16,9 +16,17 @@ type Params struct {
 	By string
 }
 
+// The values of [Params.By].
+const (
+	ByPriority = "priority"
+	ByClass    = "class"
+	ByUser     = "user"
+	ByOutcome  = "outcome"
+)
+
 // CheckBy returns an error unless key is priority, class, user, outcome or empty.
 func CheckBy(key string) error {
-	if !slices.Contains([]string{"", "priority", "class", "user", "outcome"}, key) {
+	if !slices.Contains([]string{"", ByPriority, ByClass, ByUser, ByOutcome}, key) {
 		return fmt.Errorf("`By` takes priority, class, user or outcome, not %q", key)
 	}
 	return nil
@@ -28,8 +36,8 @@ func CheckBy(key string) error {
 // pauses from both sides of it: bin 0 ends at the gap.
 const binsPerDecade = 5
 
-func pauseBin(pause, gap datatypes.Micros) int {
-	bin := int(math.Ceil(binsPerDecade*math.Log10(float64(pause)/float64(gap)) - 1e-12))
+func pauseBin(pause, gap datatypes.Micros) int64 {
+	bin := int64(math.Ceil(binsPerDecade*math.Log10(float64(pause)/float64(gap)) - 1e-12))
 	if pause > gap {
 		return max(bin, 1)
 	}
@@ -37,22 +45,22 @@ func pauseBin(pause, gap datatypes.Micros) int {
 }
 
 // BinEnd is the longest pause of a bin, in microseconds.
-func BinEnd(bin int, gap datatypes.Micros) float64 {
+func BinEnd(bin int64, gap datatypes.Micros) float64 {
 	return float64(gap) * math.Pow(10, float64(bin)/binsPerDecade)
 }
 
 // FoldGap is the gap that the reader folds at, and so the shortest pause that the report can tell apart.
 // It is the end of a bin, at about a second or else a tenth of the gap.
 func (p Params) FoldGap() datatypes.Micros {
-	bin := -binsPerDecade
+	bin := int64(-binsPerDecade)
 	for BinEnd(bin, p.Gap) > 1e6 {
 		bin--
 	}
 	return max(1, datatypes.Micros(BinEnd(bin, p.Gap)))
 }
 
-// gaps are those at which the sensitivity is measured, in order.
-func (p Params) gaps() []datatypes.Micros {
+// Gaps are those at which the sensitivity is measured, in order.
+func (p Params) Gaps() []datatypes.Micros {
 	gaps := []datatypes.Micros{p.Gap}
 	for _, seconds := range []datatypes.Micros{1, 3, 10, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 21600, 86400} {
 		gaps = append(gaps, seconds*1e6)

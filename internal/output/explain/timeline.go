@@ -7,41 +7,64 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/jobs"
-	"example.com/jobstages/internal/words"
 )
 
 const timelineWidth = 72
 
-// writeTimeline draws the stages and the job's endings to scale. What lies outside the trace is drawn at
-// the nearer end.
+// writeTimeline draws the stages and the job's endings to scale. What lies outside the trace is drawn beyond
+// a bar at that end.
 func (c Case) writeTimeline(b *strings.Builder) {
 	from, to := c.Extent()
 	if from == to {
 		return
 	}
-	column := func(t datatypes.Micros) int {
-		return int(float64(min(max(t, from), to)-from) / float64(to-from) * (timelineWidth - 1))
-	}
 	stages, endings := bytes.Repeat([]byte{'.'}, timelineWidth), bytes.Repeat([]byte{' '}, timelineWidth)
+	left, right := 0, timelineWidth-1
+	first, last := c.Spans[0].First, c.Spans[len(c.Spans)-1].Last
+	if ending, ended := c.Ending(); ended {
+		first, last = min(first, ending.Time), max(last, ending.Time)
+	}
+	if first == datatypes.BeforeTrace {
+		stages[1], left = '|', 2
+	}
+	if last == datatypes.AfterTrace {
+		stages[right-1], right = '|', right-2
+	}
+	column := func(t datatypes.Micros) int {
+		switch t {
+		case datatypes.BeforeTrace:
+			return 0
+		case datatypes.AfterTrace:
+			return timelineWidth - 1
+		}
+		return left + int(float64(t-from)/float64(to-from)*float64(right-left))
+	}
 	draw := func(s datatypes.Span, mark byte) {
 		for i := column(s.First); i <= column(s.Last); i++ {
-			stages[i] = mark
+			if stages[i] != '|' {
+				stages[i] = mark
+			}
 		}
 	}
 	for _, s := range c.Spans {
 		draw(s, '=')
 	}
 	draw(c.Spans[jobs.Largest(c.Spans)], '#')
-	legend := "# largest stage   = other stages   . pause"
-	for _, m := range c.Events {
-		if datatypes.AnyJob.Has(m.Type) {
-			endings[column(m.Time)] = '^'
+	for _, e := range c.Events {
+		if datatypes.AnyJob.Has(e.Type) {
+			endings[column(e.Time)] = '^'
 		}
 	}
-	fmt.Fprintf(b, "\n  %-*s%*s\n  %s\n", timelineWidth/2, words.Clock(from), timelineWidth/2, words.Clock(to), stages)
+
+	half := (right - left + 1) / 2
+	fmt.Fprintf(b, "\n  %*s%-*s%*s\n  %s\n", left, "", half, c.when(from), half, c.when(to), stages)
+	legend := fmt.Sprintf("# largest %s   = other %[1]ss   . pause", c.terms().Stage)
 	if endings = bytes.TrimRight(endings, " "); len(endings) > 0 {
 		fmt.Fprintf(b, "  %s\n", endings)
 		legend += "   ^ the job ends"
+	}
+	if bytes.ContainsRune(stages, '|') {
+		legend += "   | trace's edge"
 	}
 	fmt.Fprintf(b, "  %s\n", legend)
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"fmt"
 	"html/template"
@@ -12,63 +13,150 @@ import (
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/jobs/digest"
 	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/words"
 )
+
+// mostBytes is the size up to which the page is filled with jobs. It is small enough to send by mail.
+const mostBytes = 4_800_000
 
 //go:embed assets third_party
 var files embed.FS
 
-// page is what the template shows. The template escapes all of it but our own style and scripts.
-type page struct {
-	Kind, Gap, Empty, ShortPauses string
-	Headlines                     []headline
-	Warnings                      []string
-	Settings                      [][2]string
-	Files                         []string
-	Listed                        int
-	Charts                        charts
-	Licences                      string
-	Style                         template.CSS
-	Scripts                       []template.JS
+// scripts share one scope, and each uses those before it.
+var scripts = []string{
+	"third_party/d3.min.js", "third_party/plot.umd.min.js", "assets/words.js", "assets/figure.js", "assets/chart.js",
+	"assets/charts.js", "assets/stages.js", "assets/search.js", "assets/table.js",
 }
 
-type headline struct{ Value, Label, Detail string }
+// report is all that the page is made from.
+type report struct {
+	Settings
+	sum     *digest.Digest
+	tally   *publish.Tally
+	summary *datatypes.Summary
+	traits  input.Traits
+	terms   words.Terms
+	// rows sums up both tables.
+	rows input.Counts
+}
 
-// Page returns the report. The same input and settings give the same bytes.
+func (r report) selectsAll() bool { return r.EndedBy == datatypes.AnyJob || r.traits.BatchLog }
+
+func (r report) hasOutcomes() bool { return r.summary.JobRows > 0 }
+
+// hasResubmissions reports whether the page tells new tasks from old. A batch system gives each submission
+// an ID of its own, so that there is mostly nothing to tell.
+func (r report) hasResubmissions() bool {
+	return r.sum.JobsWithoutTasks == 0 && (!r.traits.BatchLog || r.sum.Resubmits > 0)
+}
+
+func (r report) jobName(id datatypes.JobID) string { return words.Name(r.tally.Name(id)) }
+
+// page is what the template shows. The template escapes all of it but our own style and scripts.
+type page struct {
+	Title, Empty, ShortPauses string
+	Opening, Warnings         []string
+	Headlines                 []headline
+	Groups                    groupTable
+	Settings                  []flag
+	Files                     []string
+	Facts                     facts
+	Charts                    charts
+	Listing                   listing
+	Licences                  string
+	Style                     template.CSS
+	Scripts                   []template.JS
+}
+
+// facts is what both the template and the scripts choose their words by.
+type facts struct {
+	words.Terms
+	Selected   string `json:"selected"`
+	SelectsAll bool   `json:"selectsAll"`
+	// By is empty unless the charts are split.
+	By            string `json:"by"`
+	Named         bool   `json:"named"`
+	Dated         bool   `json:"dated"`
+	Outcomes      bool   `json:"outcomes"`
+	Resubmissions bool   `json:"resubmissions"`
+	BatchLog      bool   `json:"batchLog"`
+	// Results counts the jobs that have a result.
+	Results int64 `json:"results"`
+	// Command lacks only a job's name. Piped means that its input cannot be read again as it is named there.
+	Command string `json:"command"`
+	Piped   bool   `json:"piped"`
+}
+
+// Page returns the report, and adds to the summary's warnings. The same input and settings give the same bytes.
 func Page(s Settings, d digest.Digest, t *publish.Tally, summary *datatypes.Summary) ([]byte, error) {
-	p := page{
-		Kind: "selected", Gap: words.Duration(s.Gap), Warnings: slices.Clone(summary.Warnings), Settings: describe(s, summary),
-		Files: listFiles(t.Files), Listed: len(d.Largest), Charts: newCharts(d, t),
-		ShortPauses: fmt.Sprintf("%s of %.2g s or less", words.Count(d.ShortPauses, "pause"), seconds(s.FoldGap())),
+	r := report{Settings: s, sum: &d, tally: t, summary: summary, traits: t.Traits, terms: words.TermsFor(t.Traits.BatchLog)}
+	r.rows = r.allRows()
+	groups := r.groups()
+	if s.By != "" && len(groups) == 0 && d.Jobs > 0 {
+		summary.Warnings = append(summary.Warnings, fmt.Sprintf("the input gives no %s its %s, so `By` splits nothing", r.selected(), s.By))
 	}
-	if s.EndedBy == datatypes.EndedByFinish {
-		p.Kind = "finished"
+	p := r.page(groups)
+	if err := p.loadAssets(); err != nil {
+		return nil, err
 	}
-	if summary.Rejects > 0 {
-		p.Warnings = append(p.Warnings, "the results leave out "+words.Count(summary.Rejects, "bad row")+", listed in the rejects file")
-	}
-	if d.Stages == 0 {
-		p.Empty = words.WhyEmpty(summary, s.EndedBy)
-	}
-	p.Headlines = headlines(d, summary, p.Kind)
-
-	var err error
-	read := func(name string) string {
-		data, readErr := files.ReadFile(name)
-		if readErr != nil {
-			err = readErr
-		}
-		return string(data)
-	}
-	p.Style = template.CSS(read("assets/page.css"))
-	for _, name := range []string{"third_party/d3.min.js", "third_party/plot.umd.min.js", "assets/charts.js", "assets/table.js"} {
-		p.Scripts = append(p.Scripts, template.JS(read(name)))
-	}
-	p.Licences = "Observable Plot\n" + read("third_party/LICENSE-plot") + "\nD3\n" + read("third_party/LICENSE-d3")
+	bare, err := p.render()
 	if err != nil {
 		return nil, err
 	}
-	layout, err := template.ParseFS(files, "assets/page.html")
+	// However long the list of inputs is, the table gets some room.
+	if p.Listing, err = r.listing(max(mostBytes-len(bare), mostBytes/10)); err != nil {
+		return nil, err
+	}
+	return p.render()
+}
+
+func (r report) page(groups []group) page {
+	p := page{
+		Title: r.title(), Headlines: r.headlines(), Groups: r.groupTable(groups), Charts: r.charts(groups),
+		Settings: r.describe(), Files: listFiles(r.tally.Files),
+		ShortPauses: fmt.Sprintf("%s of %.2g s or less", words.Count(r.sum.ShortPauses, "pause"), seconds(r.FoldGap())),
+		Facts: facts{
+			Terms: r.terms, Selected: r.selected(), SelectsAll: r.selectsAll(), Named: r.traits.Named, Dated: r.traits.Dated,
+			Outcomes: r.hasOutcomes(), Resubmissions: r.hasResubmissions(), BatchLog: r.traits.BatchLog, Results: r.sum.JobsWithSubmit(),
+			Command: r.explainCommand(r.traits),
+			Piped:   slices.ContainsFunc(r.tally.Files, func(f input.Report) bool { return store.IsStream(f.Path) }),
+		},
+	}
+	if len(groups) > 0 {
+		p.Facts.By = r.By
+	}
+	for _, warning := range r.summary.Warnings {
+		p.Warnings = append(p.Warnings, words.AsFlags(warning))
+	}
+	if r.summary.Rejects > 0 {
+		p.Warnings = append(p.Warnings, "the results leave out "+words.Count(r.summary.Rejects, "bad row")+", listed in the rejects file")
+	}
+	if r.sum.Stages == 0 {
+		p.Empty = words.AsFlags(words.WhyEmpty(r.summary, r.EndedBy))
+	} else {
+		p.Opening = []string{r.share(), r.laterStages()}
+	}
+	return p
+}
+
+func (p *page) loadAssets() error {
+	var err error
+	read := func(name string) string {
+		data, readErr := files.ReadFile(name)
+		err = cmp.Or(err, readErr)
+		return string(data)
+	}
+	p.Style = template.CSS(read("assets/page.css"))
+	for _, name := range scripts {
+		p.Scripts = append(p.Scripts, template.JS(read(name)))
+	}
+	p.Licences = "Observable Plot\n" + read("third_party/LICENSE-plot") + "\nD3\n" + read("third_party/LICENSE-d3")
+	return err
+}
+
+func (p *page) render() ([]byte, error) {
+	layout, err := template.New("page.html").Funcs(template.FuncMap{"capital": words.Capital}).ParseFS(files, "assets/page.html")
 	if err != nil {
 		return nil, err
 	}
@@ -77,54 +165,31 @@ func Page(s Settings, d digest.Digest, t *publish.Tally, summary *datatypes.Summ
 	return b.Bytes(), err
 }
 
-func headlines(d digest.Digest, summary *datatypes.Summary, kind string) []headline {
-	percent := func(part, whole int64) string { return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(max(1, whole))) }
-	all := []headline{
-		{words.Number(d.Jobs), kind + " jobs", words.Number(d.JobsWithoutSubmit) + " with no SUBMIT"},
-		{words.Number(d.Submits), "SUBMITs of these jobs", "of " + words.Number(summary.Submits) + " read"},
-		{words.Number(d.Stages), "stages", words.Count(d.SplitJobs, "job") + " with more than one"},
-	}
-	if len(d.Largest) > 0 {
-		all = append(all, headline{words.Number(d.Largest[0].Largest.Count), "SUBMITs in the largest stage", fmt.Sprint("job ", d.Largest[0].ID)})
-	}
-	if d.Submits > 0 && d.JobsWithoutTasks == 0 {
-		all = append(all, headline{percent(d.Resubmits, d.Submits), "resubmissions", words.Count(d.Resubmits, "SUBMIT") + " of a task seen before"})
-	}
-	return all
-}
-
-func describe(s Settings, summary *datatypes.Summary) [][2]string {
-	var rows [][2]string
-	add := func(name string, values ...string) {
-		for _, value := range values {
-			if value != "" {
-				rows = append(rows, [2]string{name, value})
-			}
+// describe lists the settings, and what was read.
+func (r report) describe() []flag {
+	rows := r.flags(r.traits)
+	for i, row := range rows {
+		if rows[i].Value = words.Name(row.Value); row.Name == "--dedup" {
+			rows[i].Value = words.Count(r.summary.Repeats, "repeated "+r.terms.Submit) + " dropped, though the chart over time has them unless it is split"
 		}
 	}
-	add("--trace", s.Trace)
-	add("--task_input", s.TaskInputs...)
-	add("--job_input", s.JobInputs...)
-	if s.Year != 0 {
-		add("--trace_year", fmt.Sprint(s.Year))
+	if r.By != "" {
+		rows = append(rows, flag{"--by", r.By})
 	}
-	add("--gap", words.Duration(s.Gap))
-	add("--ended_by", s.EndedBy.String())
-	if s.Dedup {
-		add("--dedup", "on: "+words.Count(summary.Repeats, "repeated SUBMIT")+" dropped, though the chart over time still has them")
-	} else {
-		add("--dedup", "off")
+	if len(r.summary.Formats) > 0 {
+		rows = append(rows, flag{"Format", strings.Join(r.summary.Formats, "; ")})
 	}
-	add("Format", strings.Join(summary.Formats, "; "))
-	add("Rows read", words.Count(summary.TaskRows, "task event")+", "+words.Count(summary.JobRows, "job event"))
-	return rows
+	if r.traits.BatchLog {
+		return append(rows, flag{"Rows read", words.Number(r.summary.TaskRows)})
+	}
+	return append(rows, flag{"Rows read", words.Count(r.summary.TaskRows, "task event") + ", " + words.Count(r.summary.JobRows, "job event")})
 }
 
 func listFiles(reports []input.Report) []string {
 	const most = 2000
 	var names []string
 	for _, r := range reports[:min(len(reports), most)] {
-		names = append(names, fmt.Sprintf("%s (%s)", r.Name, words.Count(r.Rows, "row")))
+		names = append(names, fmt.Sprintf("%s (%s)", words.Name(r.Name), words.Count(r.Rows, "row")))
 	}
 	if len(reports) > most {
 		names = append(names, "and "+words.Count(int64(len(reports)-most), "more file"))

@@ -1,23 +1,30 @@
-// Draws the charts. `report` and `kind` come from the page, and Plot and d3 from the scripts before this.
+// Says what each chart draws.
 "use strict";
 
-const blue = "#3569a8", orange = "#d9730d", grey = "#a9b4c0", ink = "#1c2530";
+const blue = "#3569a8", orange = "#d9730d", grey = "#a9b4c0";
 
-/** @type {(n: number) => string} */
-const number = (n) => n.toLocaleString("en-US");
+// Symbols tell the series apart in grey print, and for those who do not see all colours.
+const palette = [blue, orange, "#2e9960", "#c8324b", "#8552b8", "#17a9bd", "#8a5a3c", "#e377c2", "#9aa514", "#0b2c5c", "#e8b600", "#7fb2f0"];
+report.series.forEach((series, i) => Object.assign(series, {
+  label: ["priority", "class"].includes(facts.by) && !series.rest ? `${facts.by} ${series.name}` : series.name,
+  colour: !series.rest ? palette[i] : series.name.startsWith("other") ? "#98a2ad" : "#555b61",
+  symbol: d3.symbolsFill[i % d3.symbolsFill.length],
+}));
 
-/** @type {(seconds: number) => string} */
-function duration(seconds) {
-  const units = [[86400, "d"], [3600, "h"], [60, "min"], [1, "s"], [1e-3, "ms"], [1e-6, "µs"]];
-  const [size, unit] = units.find(([size]) => seconds >= size * 0.9999) ?? [1, "s"];
-  return `${number(Number((seconds / size).toPrecision(3)))} ${unit}`;
-}
+/** @type {(part: string) => () => Row[]} */
+const rowsOf = (part) => () => report.series.filter((series) => !series.hidden).flatMap((series) => (series[part] ?? []).map((row) => ({ series, ...row })));
+
+/** @type {(rows: Row[]) => Series[]} */
+const seriesIn = (rows) => [...new Set(rows.map((row) => row.series))];
 
 /** @type {(from: number, to: number, label: string) => object} */
 function durationAxis(from, to, label) {
-  const round = to / from < 1e6 ? [1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1, 10, 60, 600, 3600, 21600, 86400, 864000] : [1e-6, 1e-3, 1, 60, 3600, 86400, 8640000];
-  return { type: "log", domain: [from, to], ticks: round.filter((t) => t >= from && t <= to), tickFormat: duration, label };
+  const round = [1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1, 10, 60, 600, 3600, 21600, 86400, 864000, 8640000, 86400000];
+  return { type: "log", domain: [from, to], ticks: round.filter((t) => t >= from && t <= to), uneven: true, tickFormat: (t) => duration(t), label };
 }
+
+/** @type {(top: number) => number[]} */
+const powersOfTen = (top) => d3.range(0, Math.floor(Math.log10(top)) + 1).map((power) => 10 ** power);
 
 /**
  * A log axis for bars. It starts below 1, so that a count of 1 has a height.
@@ -25,8 +32,13 @@ function durationAxis(from, to, label) {
  */
 function countAxis(most, label) {
   const top = Math.max(10, most * 1.6);
-  const ticks = d3.range(0, Math.floor(Math.log10(top)) + 1).map((power) => 10 ** power);
-  return { type: "log", domain: [0.5, top], ticks, tickFormat: d3.format("~s"), label: `${label} (log scale)`, grid: true };
+  return { type: "log", domain: [0.5, top], ticks: powersOfTen(top), tickFormat: number, label: `${label} (log scale)` };
+}
+
+/** @type {(most: number, label: string, whole?: boolean) => object} */
+function linearAxis(most, label, whole = true) {
+  const domain = d3.nice(0, most || 1, 5);
+  return { type: "linear", domain, ticks: d3.ticks(...domain, 5).filter((tick) => !whole || Number.isInteger(tick)), tickFormat: number, label };
 }
 
 /** @type {() => object[]} */
@@ -35,111 +47,150 @@ const gapMarks = () => [
   Plot.text([report.gapSeconds], { x: (d) => d, text: () => `gap: ${report.gapLabel}`, frameAnchor: "top", dy: -14, fill: ink }),
 ];
 
-/** @type {(bins: {from: number, to: number, count: number}[], x: string, y: string) => object} */
-function doublingBars(bins, x, y) {
-  const end = Math.max(8, bins.at(-1).to + 1), every = Math.ceil(Math.log2(end) / 7);
-  return {
-    x: { type: "log", base: 2, domain: [1, end], ticks: d3.range(0, Math.log2(end) + 0.5, every).map((p) => 2 ** p), tickFormat: number, label: `${x} (log scale)` },
-    y: countAxis(d3.max(bins, (b) => b.count), y),
-    marks: [Plot.rect(bins, {
-      x1: "from", x2: (b) => b.to + 1, y1: 0.5, y2: "count", fill: blue, insetLeft: 1,
-      title: (b) => `${number(b.from)} to ${number(b.to)}: ${number(b.count)}`,
-    })],
-  };
-}
-
-/** @type {(bars: {above_s: number, up_to_s: number, count: number, ends_stage: boolean}[]) => object} */
-function pauseBars(bars) {
-  const from = Math.min(bars[0].above_s, report.gapSeconds / 10), to = Math.max(bars.at(-1).up_to_s, report.gapSeconds * 10);
-  return {
-    x: durationAxis(from, to, "Length of the pause (log scale)"),
-    y: countAxis(d3.max(bars, (b) => b.count), "Pauses"),
-    marks: [Plot.rect(bars, {
-      x1: "above_s", x2: "up_to_s", y1: 0.5, y2: "count", fill: (b) => (b.ends_stage ? orange : blue), insetLeft: 1,
-      title: (b) => `${duration(b.above_s)} to ${duration(b.up_to_s)}: ${number(b.count)}`,
-    }), ...gapMarks()],
-  };
-}
-
-/** @type {(points: {gap_s: number, stages: number, jobs_changed: number}[], y: string, label: string) => object} */
-function byGap(points, y, label) {
-  const title = (p) => `${duration(p.gap_s)}: ${number(p.stages)} stages, ${number(p.jobs_changed)} jobs changed`;
-  return {
-    x: durationAxis(points[0].gap_s, points.at(-1).gap_s, "Gap (log scale)"),
-    y: { domain: [0, Math.max(1, d3.max(points, (p) => p[y]))], nice: true, grid: true, label },
-    marks: [Plot.line(points, { x: "gap_s", y, stroke: blue }), Plot.dot(points, { x: "gap_s", y, fill: blue, title }), ...gapMarks()],
-  };
-}
-
-/** @type {(points: {from_minute: number, all_jobs: number, selected_jobs: number}[]) => object} */
-function overTime(points) {
-  const step = report.stepMinutes;
-  const [minutes, unit] = step * points.length > 4 * 1440 ? [1440, "days"] : [60, "hours"];
-  const bars = (y, fill) => Plot.rect(points.filter((p) => p[y] > 0), {
-    x1: (p) => p.from_minute / minutes, x2: (p) => (p.from_minute + step) / minutes, y1: 0.5, y2: y, fill, shapeRendering: "crispEdges",
-    title: (p) => `${number(p.all_jobs)} SUBMITs, ${number(p.selected_jobs)} of ${kind} jobs`,
-  });
-  const key = (text, fill, dy) => Plot.text([`■ ${text}`], { frameAnchor: "top-right", dy, fill });
-  return {
-    x: { label: `Time in the trace (${unit})`, ticks: 6 },
-    y: countAxis(d3.max(points, (p) => p.all_jobs), `SUBMITs per ${duration(step * 60)}`),
-    marks: [bars("all_jobs", grey), bars("selected_jobs", blue), key("all jobs", "#76828f", -32), key(`${kind} jobs`, blue, -17)],
-  };
+/**
+ * Draws a line with dots for each series. A line breaks between rows that are not `neighbours`.
+ * @type {(rows: Row[], x: (row: Row) => number, y: string, neighbours?: (a: Row, b: Row) => boolean) => object[]}
+ */
+function lines(rows, x, y, neighbours = () => true) {
+  return d3.groups(rows, (row) => row.series).reverse().flatMap(([{ colour, symbol }, own]) => [
+    Plot.line(own, { x, y, z: d3.cumsum(own, (row, i) => i > 0 && !neighbours(own[i - 1], row)), stroke: colour }),
+    Plot.dot(own, { x, y, fill: colour, symbol, r: 3 }),
+  ]);
 }
 
 /**
- * The axes are marks of their own, since a log scale's default axis blanks some of the ticks that it is given.
- * @type {(options: {x: object, y: object, marks: object[]}, width: number) => SVGElement}
+ * Bars cannot be stacked on a log scale, so several series are drawn as lines.
+ * @type {(part: string, noun: string, low: (row: Row) => number, high: (row: Row) => number,
+ *   look: {x: (from: number, to: number) => object, place: (row: Row) => string, fill?: any, key?: KeyEntry[], marks?: () => object[]}) => Chart}
  */
-function plot({ x, y, marks }, width) {
-  const axis = ({ ticks, tickFormat, label }) => ({ ticks, text: tickFormat, label, labelArrow: false });
-  return Plot.plot({
-    x, y, width, height: Math.round(Math.max(250, width * 0.55)), marginTop: 40, marginLeft: 56, marginBottom: 42, marginRight: 22,
-    marks: [Plot.axisX({ ...axis(x), labelAnchor: "center", labelOffset: 38 }), Plot.axisY(axis(y)), ...marks],
-    style: { fontSize: "12px", fontFamily: "Helvetica, Arial, sans-serif", color: ink, background: "white" },
-  });
-}
-
-/** @type {(label: string, name: string, type: string, content: () => string) => HTMLButtonElement} */
-function saveButton(label, name, type, content) {
-  const button = Object.assign(document.createElement("button"), { textContent: label });
-  button.addEventListener("click", () => {
-    const href = URL.createObjectURL(new Blob([content()], { type }));
-    Object.assign(document.createElement("a"), { href, download: name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60000);
-  });
-  return button;
-}
-
-/** @type {(id: string, rows: object[] | null, options: (rows: object[]) => object) => void} */
-function addChart(id, rows, options) {
-  const section = document.getElementById(id);
-  if (!section) return;
-  if (!rows) {
-    section.append(Object.assign(document.createElement("p"), { className: "none", textContent: "There is nothing to draw." }));
-    return;
-  }
-  const holder = Object.assign(document.createElement("div"), { className: "chart" });
-  const save = Object.assign(document.createElement("div"), { className: "save" });
-  // A saved chart has one size, whatever the window's.
-  save.append(
-    saveButton("Save SVG", `${id}.svg`, "image/svg+xml", () => new XMLSerializer().serializeToString(plot(options(rows), 520))),
-    saveButton("Save data", `${id}.csv`, "text/csv", () => `${d3.csvFormat(rows)}\n`));
-  section.append(holder, save);
-  let drawnWidth = 0;
-  const draw = () => {
-    if (holder.clientWidth === drawnWidth) return;
-    drawnWidth = holder.clientWidth;
-    holder.replaceChildren(plot(options(rows), drawnWidth));
+function histogram(part, noun, low, high, { x, place, fill = blue, key, marks = () => [] }) {
+  const at = (row) => Math.sqrt(low(row) * high(row));
+  return {
+    rows: rowsOf(part), at, place, value: (row) => count(row.count, noun),
+    draw: (rows) => ({
+      x: x(d3.min(rows, low), d3.max(rows, high)), y: countAxis(d3.max(rows, (row) => row.count), `${capital(noun)}s`),
+      key: facts.by ? seriesIn(rows) : key,
+      marks: [
+        facts.by ? lines(rows, at, "count", (a, b) => high(a) === low(b)) : Plot.rect(rows, { x1: low, x2: high, y1: 0.5, y2: "count", fill, insetLeft: 1 }),
+        ...marks(),
+      ],
+    }),
   };
-  draw();
-  addEventListener("resize", draw);
-  addEventListener("load", draw);
 }
 
-addChart("stage-sizes", report.stageSizes, (bins) => doublingBars(bins, "SUBMITs in the stage", "Stages"));
-addChart("stages-per-job", report.stagesPerJob, (bins) => doublingBars(bins, "Stages in the job", "Jobs"));
-addChart("pauses", report.pauses, pauseBars);
-addChart("stages-by-gap", report.gaps, (points) => byGap(points, "stages", "Stages"));
-addChart("changes-by-gap", report.gaps, (points) => byGap(points, "percent_changed", "Jobs changed (%)"));
-addChart("submits-over-time", report.submits, overTime);
+/** @type {(part: string, noun: string, measure: string) => Chart} */
+const doublings = (part, noun, measure) => histogram(part, noun, (row) => row.from, (row) => row.to + 1, {
+  place: (row) => `${row.from === row.to ? "" : `${number(row.from)} to `}${count(row.to, measure)}`,
+  x: (_, to) => {
+    const end = Math.max(8, to), ticks = d3.range(0, Math.log2(end) + 0.5).map((power) => 2 ** power);
+    return { type: "log", base: 2, domain: [1, end], ticks, tickFormat: number, label: `${capital(measure)}s in the ${noun} (log scale)` };
+  },
+});
+
+const pauses = histogram("pauses", "pause", (row) => row.above_s, (row) => row.up_to_s, {
+  place: (row) => `${duration(row.above_s)} to ${duration(row.up_to_s)}`,
+  x: (from, to) => durationAxis(Math.min(from, report.gapSeconds / 10), Math.max(to, report.gapSeconds * 10), "Length of the pause (log scale)"),
+  fill: (row) => (row.ends_stage ? orange : blue),
+  key: [{ label: `within a ${facts.stage}`, colour: blue }, { label: `between ${facts.stage}s`, colour: orange }],
+  marks: gapMarks,
+});
+
+/** @type {(y: string, axis: (most: number) => object, value: (row: Row) => string) => Chart} */
+const byGap = (y, axis, value) => ({
+  rows: rowsOf("gaps"), at: (row) => row.gap_s, place: (row) => `At a gap of ${duration(row.gap_s)}`, value,
+  draw: (rows) => ({
+    x: durationAxis(...d3.extent(rows, (row) => row.gap_s), "Gap (log scale)"), y: axis(d3.max(rows, (row) => row[y])),
+    key: facts.by ? seriesIn(rows) : [], marks: [...lines(rows, (row) => row.gap_s, y), ...gapMarks()],
+  }),
+});
+
+// The first stages are as many at any gap, and would flatten the line. The scale is logarithmic, but has a 0.
+const laterByGap = byGap("later_stages", (most) => {
+  const axis = countAxis(most, `Later ${facts.stage}s`);
+  return { ...axis, type: "symlog", constant: 0.5, domain: [0, axis.domain[1]], ticks: [0, ...axis.ticks] };
+}, (row) => `${number(row.later_stages)} later, of ${count(row.stages, facts.stage)}`);
+
+const differingByGap = byGap("percent_differing", (most) => linearAxis(most, `${Jobs} with another result (%)`, false),
+  (row) => `${count(row.jobs_differing, facts.job)} (${share(row.jobs_differing, row.stages - row.later_stages)})`);
+
+/** @type {(width: number) => object} */
+function timeAxis(width) {
+  const [from, to] = [report.submits[0].from_minute, report.submits.at(-1).from_minute + report.stepMinutes];
+  if (facts.dated) {
+    const dates = d3.scaleUtc([from * 6e4, to * 6e4], [0, 1]), ticks = dates.ticks(Math.max(2, width / 110));
+    const days = ticks.every((tick) => tick % 864e5 === 0), format = d3.utcFormat(days ? "%Y-%m-%d" : "%H:%M");
+    return {
+      type: "linear", domain: [from, to], ticks: ticks.map((tick) => tick / 6e4), tickFormat: (minute) => format(new Date(minute * 6e4)),
+      label: days ? "Date (UTC)" : `Time (UTC), from ${instant(from * 60e6, "%H:%M")}`,
+    };
+  }
+  const [minutes, unit] = to - from > 4 * 1440 ? [1440, "days"] : to - from > 120 ? [60, "hours"] : [1, "minutes"];
+  return {
+    type: "linear", domain: [from, to], ticks: d3.ticks(from / minutes, to / minutes, 6).map((tick) => tick * minutes),
+    tickFormat: (minute) => number(minute / minutes), label: `Time in the trace (${unit})`,
+  };
+}
+
+const step = { x1: "from_minute", x2: (row) => row.from_minute + report.stepMinutes, shapeRendering: "crispEdges" };
+const perStep = `${Submits} per ${duration(report.stepMinutes * 60)}`;
+const inTime = {
+  at: (row) => row.from_minute + report.stepMinutes / 2,
+  place: (row) => `${duration(report.stepMinutes * 60)} from ${instant(row.from_minute * 60e6, "%H:%M")}`,
+};
+
+/** @type {Chart} */
+const overTime = {
+  ...inTime, rows: () => report.submits ?? [],
+  value: (row) => count(row.all_jobs, facts.submit) + (facts.selectsAll ? "" : `, ${number(row.selected_jobs)} of ${facts.selected}s`),
+  draw: (rows, width) => {
+    const bars = (y2, fill) => Plot.rect(rows.filter((row) => row[y2] > 0), { ...step, y1: 0.5, y2, fill });
+    return {
+      x: timeAxis(width), y: countAxis(d3.max(rows, (row) => row.all_jobs), perStep), marks: [bars("all_jobs", grey), bars("selected_jobs", blue)],
+      key: facts.selectsAll ? [] : [{ label: `all ${facts.job}s`, colour: grey }, { label: `${facts.selected}s`, colour: blue }],
+    };
+  },
+};
+
+/** @type {Chart} */
+const groupsOverTime = {
+  ...inTime, rows: rowsOf("submits"), value: (row) => count(row.submits, facts.submit),
+  draw: (rows, width) => ({
+    x: timeAxis(width), y: linearAxis(d3.max(d3.rollup(rows, (all) => d3.sum(all, (row) => row.submits), inTime.at).values()), perStep),
+    key: seriesIn(rows).map(({ label, colour }) => ({ label, colour })),
+    marks: [Plot.rectY(rows, Plot.stackY({ ...step, x: inTime.at, y: "submits", fill: (row) => row.series.colour }))],
+  }),
+};
+
+/** @type {Chart} */
+const laterStages = {
+  rows: rowsOf("later"), upright: true, at: (row) => report.series.indexOf(row.series), place: (row) => shorten(row.series.label, 48),
+  value: (row) => `${count(row.later_stages, `later ${facts.stage}`)}, ${number(row.with_new_tasks)} with new ${facts.task}s`,
+  draw: (rows, width) => {
+    const y = laterStages.at, places = rows.map(y), text = (row) => `${number(row.later_stages)} (${number(row.with_new_tasks)})`;
+    return {
+      x: linearAxis(d3.max(rows, (row) => row.later_stages), `Later ${facts.stage}s (with new ${facts.task}s)`),
+      y: { type: "band", domain: places, ticks: places, tickFormat: (i) => shorten(report.series[i].label, Math.max(16, width / 20)), label: null },
+      key: [{ label: "only resubmit", colour: grey }, { label: `bring new ${facts.task}s`, colour: ink }],
+      height: 50 + 24 * rows.length, marginRight: Math.ceil(d3.max(rows, (row) => textWidth(text(row)))) + 8,
+      marks: [
+        Plot.barX(rows, { y, x1: 0, x2: "later_stages", fill: grey }), Plot.barX(rows, { y, x1: 0, x2: "with_new_tasks", fill: ink }),
+        Plot.text(rows, { y, x: "later_stages", text, textAnchor: "start", dx: 4 }),
+      ],
+    };
+  },
+};
+
+d3.selectAll("#groups tbody label").data(report.series)
+  .call((labels) => labels.insert(swatch, ".name"))
+  .select("input").on("change", (event, series) => {
+    series.hidden = !event.target.checked;
+    redraws.forEach((draw) => draw());
+  });
+
+addChart("later-stages", laterStages);
+addChart("stage-sizes", doublings("stageSizes", facts.stage, facts.submit));
+addChart("stages-per-job", doublings("stagesPerJob", facts.job, facts.stage));
+addChart("pauses", pauses);
+addChart("stages-by-gap", laterByGap);
+addChart("changes-by-gap", differingByGap);
+addChart("submits-over-time", facts.by && facts.results ? groupsOverTime : overTime);

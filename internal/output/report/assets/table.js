@@ -1,64 +1,118 @@
-// Fills, sorts and searches the table of jobs. `number` and `duration` come from charts.js.
+// Fills, sorts and searches the table of jobs.
 "use strict";
 
-/**
- * @typedef {{id: string, outcome: string, largest: number, largestTasks: number, stages: number, submits: number,
- *   tasks: number, seconds: number, period: string, bars: number[][]}} Job
- * @typedef {{title: string, value: (job: Job) => number | bigint | string, show: (value: any) => string, text?: boolean}} Column
- */
+/** @typedef {{title: string, value: (job: Job) => number | string, show: (job: Job) => string, text?: boolean}} Column */
 
-/** @type {Column[]} The count of tasks is 0 where the input has no task index. */
-const columns = [
-  { title: "Job", value: (job) => BigInt(job.id), show: String, text: true },
-  { title: "Outcome", value: (job) => job.outcome, show: String, text: true },
-  { title: "Largest stage", value: (job) => job.largest, show: number },
-  { title: "Its tasks", value: (job) => job.largestTasks, show: (n) => (n ? number(n) : "?") },
-  { title: "Stages", value: (job) => job.stages, show: number },
-  { title: "SUBMITs", value: (job) => job.submits, show: number },
-  { title: "Resubmissions", value: (job) => (job.tasks ? 1 - job.tasks / job.submits : -1), show: (share) => (share < 0 ? "?" : `${(100 * share).toFixed(1)}%`) },
-  { title: "Duration", value: (job) => job.seconds, show: duration },
-];
+/** @type {(title: string, value: (job: Job) => number) => Column} A count of 0 is one that is not known. */
+const counted = (title, value) => ({ title, value, show: (job) => (value(job) ? number(value(job)) : "?") });
 
-/** @type {(job: Job) => SVGElement} */
-function timeline(job) {
-  const thinnest = 10;
-  const svg = d3.create("svg").attr("viewBox", `0 0 ${1000 + thinnest} 1`).attr("preserveAspectRatio", "none").attr("role", "img");
-  svg.append("title").text(job.period);
-  svg.selectAll("rect").data(job.bars).join("rect")
-    .attr("x", ([from]) => from).attr("width", ([from, to]) => Math.max(thinnest, to - from)).attr("height", 1);
-  return svg.node();
+/** @type {(job: Job) => string} */
+function durationOf(job) {
+  if (!job.atLeast) return duration(job.micros / 1e6);
+  return job.micros ? `≥ ${duration(job.micros / 1e6, Math.floor)}` : "unknown";
 }
 
-/** @type {(jobs: Job[]) => void} */
-function addTable(jobs) {
-  const rows = d3.select("#jobs tbody").selectAll("tr").data(jobs).join("tr");
-  for (const column of columns) {
-    rows.append("td").classed("text", column.text).text((job) => column.show(column.value(job)));
+const largestColumn = counted(`Largest ${facts.stage}`, (job) => job.largest.submits);
+const showsTasks = facts.resubmissions || !facts.batchLog;
+
+/** @type {Column[]} */
+const columns = [
+  { title: capital(facts.job), value: (job) => job.order, show: (job) => job.name, text: true },
+  facts.outcomes && { title: "Outcome", value: (job) => job.outcome, show: (job) => job.outcome, text: true },
+  ![facts.job, "outcome", ""].includes(facts.by) && {
+    title: capital(facts.by), value: (job) => (facts.by === "user" ? job.value : Number(job.value || -Infinity)), show: (job) => job.value, text: true,
+  },
+  largestColumn,
+  showsTasks && counted(`Its ${facts.task}s`, (job) => job.largest.tasks),
+  counted(Stages, (job) => job.stages),
+  counted(Submits, (job) => job.submits),
+  showsTasks && {
+    title: "Resubmissions", value: (job) => (job.tasks ? 1 - job.tasks / job.submits : -1),
+    show: (job) => (job.tasks ? share(job.submits - job.tasks, job.submits) : "?"),
+  },
+  { title: facts.outcomes ? "Duration" : "Active for", value: (job) => (job.atLeast && !job.micros ? -1 : job.micros), show: durationOf },
+].filter(Boolean);
+
+/** @type {(button: HTMLButtonElement, job: Job) => void} */
+function toggleStages(button, job) {
+  const row = button.closest("tr"), open = button.getAttribute("aria-expanded") !== "true";
+  button.setAttribute("aria-expanded", open);
+  if (!open) return row.nextSibling.remove();
+  const detail = d3.create("tr").attr("class", "detail");
+  addStages(detail.append("td").attr("colspan", columns.length + 1).append("div"), job);
+  row.after(detail.node());
+}
+
+/** @type {(more: Job[]) => HTMLButtonElement[]} */
+function addRows(more) {
+  const rows = d3.select("#job-table > tbody").selectAll().data(more).join("tr");
+  const buttons = rows.append("th").attr("scope", "row").attr("class", "text").append("button").attr("aria-expanded", false)
+    .on("click", (event, job) => toggleStages(event.currentTarget, job));
+  buttons.append("span").attr("class", "name").text(columns[0].show);
+  for (const { text, show } of columns.slice(1)) {
+    const cells = rows.append("td").classed("text", text);
+    (text ? cells.append("span").attr("class", "name").attr("title", show) : cells).text(show);
   }
   rows.append("td").append(timeline);
-
-  const header = d3.select("#jobs thead tr");
-  const heads = header.selectAll("th").data(columns).join("th").attr("scope", "col").classed("text", (column) => column.text);
-  header.append("th").attr("scope", "col").classed("text", true).text("Timeline");
-  let sortedBy, descending;
-  /** @type {(column: Column) => void} */
-  const sort = (column) => {
-    descending = column === sortedBy ? !descending : !column.text;
-    sortedBy = column;
-    const order = descending ? d3.descending : d3.ascending;
-    rows.sort((a, b) => order(column.value(a), column.value(b)));
-    heads.attr("aria-sort", (other) => (other === column ? (descending ? "descending" : "ascending") : null));
-  };
-  heads.append("button").text((column) => column.title).on("click", (_, column) => sort(column));
-  sort(columns[2]);
-
-  d3.select("#search").on("input", (event) => {
-    const query = event.target.value.trim().toLowerCase();
-    const matches = (job) => job.id.includes(query) || job.outcome.includes(query);
-    rows.property("hidden", (job) => !matches(job));
-    const found = jobs.filter(matches).length;
-    d3.select("#matches").text(!query ? "" : found ? `${found} of ${jobs.length}` : "None is listed here. For any job, run jobstages explain --job ID.");
-  });
+  return buttons.nodes();
 }
 
-if (report.jobs) addTable(report.jobs);
+/** @type {(missing?: string) => void} */
+function tellOfMissing(missing) {
+  const holder = d3.select("#elsewhere").text("");
+  if (missing === undefined) return;
+  const lead = jobs.length === facts.results ? "is not in the result. To see why" : "is not listed here. For its result";
+  addCommand(holder, `${capital(facts.job)} ${missing} ${lead}`, shellWord(missing));
+}
+
+function addTable() {
+  // Laying out tens of thousands of rows would stall the browser.
+  const rowsAtOnce = 100;
+  // The view is kept in the browser's history, so that Back and Reload restore the box and the rows together.
+  const view = { query: "", column: columns.indexOf(largestColumn), descending: true };
+  if (history.state?.column < columns.length) Object.assign(view, history.state);
+  const box = d3.select("#search"), header = d3.select("#job-table thead tr");
+  const heads = header.selectAll("th").data(columns).join("th").attr("scope", "col").classed("text", (column) => column.text);
+  header.append("th").attr("scope", "col").classed("text", true).text("Timeline");
+  let found, shown;
+
+  const showMore = () => {
+    const buttons = addRows(found.slice(shown, shown += rowsAtOnce)), all = shown >= found.length;
+    d3.select("#shown").text(all ? "" : `These are the first ${number(shown)} of ${number(found.length)}.`);
+    d3.select("#more").property("hidden", all);
+    return buttons;
+  };
+  const show = () => {
+    const result = search(view.query), { value } = columns[view.column], order = view.descending ? d3.descending : d3.ascending;
+    [found, shown] = [d3.sort(result.found, (a, b) => order(value(a), value(b))), 0];
+    box.property("value", view.query);
+    heads.attr("aria-sort", (_, i) => (i !== view.column ? null : view.descending ? "descending" : "ascending"));
+    d3.select("#matches").text(view.query.trim() && `${number(found.length)} of ${count(jobs.length, `listed ${facts.job}`)}`);
+    tellOfMissing(result.missing);
+    d3.select("#job-table > tbody").text("");
+    const buttons = showMore();
+    if (found.length === 1) toggleStages(buttons[0], found[0]);
+    d3.select("#jobs .scroll").property("scrollTop", 0);
+  };
+  const change = (changes) => {
+    Object.assign(view, changes);
+    show();
+    history.replaceState(view, "");
+  };
+
+  heads.append("button").text((column) => column.title).on("click", (_, column) => {
+    const i = columns.indexOf(column);
+    change({ column: i, descending: i === view.column ? !view.descending : !column.text });
+  });
+  const hint = `${capital(facts.job)}${facts.outcomes ? ", outcome" : ""} or line of results`;
+  box.attr("placeholder", hint).attr("aria-label", `Search: ${hint}`).on("input", (event) => change({ query: event.target.value }));
+  d3.select("#more").on("click", () => showMore()[0].focus());
+  // A page that comes back from the browser's cache keeps its rows, but its box may have been cleared.
+  addEventListener("pageshow", () => setTimeout(() => box.property("value", view.query)));
+  d3.select("#listed").text(jobs.length === facts.results ? `Every ${facts.job} of the result is listed.` :
+    `${number(jobs.length)} of the result's ${count(facts.results, facts.job)} are listed: those with the largest ${facts.stage}s, and with the most. ` +
+    "A search for another gives the command that shows it.");
+  show();
+}
+
+if (facts.results) addTable();

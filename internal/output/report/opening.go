@@ -1,0 +1,90 @@
+package report
+
+import (
+	"fmt"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/words"
+)
+
+type headline struct{ Value, Label, Detail string }
+
+// selected names a selected job: "finished job", "selected job", or just "job" if all are.
+func (r report) selected() string {
+	switch {
+	case r.selectsAll():
+		return r.terms.Job
+	case r.EndedBy == datatypes.EndedByFinish:
+		return "finished " + r.terms.Job
+	}
+	return "selected " + r.terms.Job
+}
+
+func (r report) title() string {
+	if r.selectsAll() {
+		return fmt.Sprintf("%ss of all %ss", words.Capital(r.terms.Stage), r.terms.Job)
+	}
+	return fmt.Sprintf("%ss of %ss", words.Capital(r.terms.Stage), r.selected())
+}
+
+// plural and verb agree with a count of n.
+func plural(n int64, noun string) string {
+	if n == 1 {
+		return noun
+	}
+	return noun + "s"
+}
+
+func verb(n int64, stem string) string {
+	if n == 1 {
+		return stem + "s"
+	}
+	return stem
+}
+
+// share says how much of the input the page is about.
+func (r report) share() string {
+	held := r.sum.Submits + r.summary.Repeats
+	text := fmt.Sprintf("The %s %s %s of the %s read.", words.Count(r.sum.Jobs, r.selected()), verb(r.sum.Jobs, "hold"),
+		words.Share(held, r.summary.Submits), words.Count(r.summary.Submits, r.terms.Submit))
+	if 2*held < r.summary.Submits {
+		text += " To take in the rest, use --ended_by any."
+	}
+	return text
+}
+
+// laterStages says whether the stages after a job's first are new work.
+func (r report) laterStages() string {
+	t, later, fresh := r.terms, r.sum.LaterStages(), r.sum.LaterWithNewTasks
+	if later == 0 {
+		return fmt.Sprintf("No %s has more than one %s.", r.selected(), t.Stage)
+	}
+	text := fmt.Sprintf("%s %s after a %s's first", words.Count(later, t.Stage), verb(later, "come"), t.Job)
+	switch {
+	case r.sum.JobsWithoutTasks > 0:
+		return fmt.Sprintf("%s. Which of them bring new %ss is not known, since the input does not tell %[2]ss apart.", text, t.Task)
+	case !r.hasResubmissions():
+		return text + "."
+	}
+	return fmt.Sprintf("%s: %s %s new %ss, and %s only %s earlier ones.", text, words.Number(fresh), verb(fresh, "bring"), t.Task,
+		words.Number(later-fresh), verb(later-fresh, "resubmit"))
+}
+
+func (r report) headlines() []headline {
+	t, d := r.terms, r.sum
+	count := func(n int64, noun, rest, detail string) headline {
+		return headline{words.Number(n), plural(n, noun) + rest, detail}
+	}
+	all := []headline{
+		count(d.Jobs, r.selected(), "", words.Number(d.JobsWithoutSubmit)+" with no "+t.Submit),
+		count(d.Submits, t.Submit, "", "of "+words.Number(r.summary.Submits)+" read"),
+		count(d.Stages, t.Stage, "", words.Count(d.SplitJobs, t.Job)+" with more than one"),
+	}
+	if largest, _ := d.Lists(); len(largest) > 0 {
+		all = append(all, count(largest[0].Largest, t.Submit, " in the largest "+t.Stage, t.Job+" "+r.jobName(largest[0].ID)))
+	}
+	if d.Submits > 0 && r.hasResubmissions() {
+		all = append(all, headline{words.Share(d.Resubmits, d.Submits), "resubmissions", words.Count(d.Resubmits, t.Submit) + " of a " + t.Task + " seen before"})
+	}
+	return all
+}
