@@ -73,6 +73,10 @@ func (f following) build(s beam.Scope) error {
 	return nil
 }
 
+// jobShards is the number of keys for the jobs on Prism. Fewer would make each dear to rewrite, and more
+// would cost more round trips.
+const jobShards = 256
+
 // track adds the part of the graph that lies between the source and the writer.
 func (c FollowConfig) track(s beam.Scope, batches beam.PCollection) (out outbox.Inputs, err error) {
 	fresh, reports, err := dedup.Stream(s, dedup.Params{Range: c.DedupRange, KeepUndated: true}, batches)
@@ -80,7 +84,11 @@ func (c FollowConfig) track(s beam.Scope, batches beam.PCollection) (out outbox.
 		return out, err
 	}
 	out.Dedup = reports
-	out.Results, out.Forgotten, err = stages.Track(s, stages.TrackParams{Gap: c.Gap, Range: c.DedupRange, ForgetAfter: c.ForgetAfter}, fresh)
+	params := stages.TrackParams{Gap: c.Gap, Range: c.DedupRange, ForgetAfter: c.ForgetAfter}
+	if !c.Runner.Can().Checkpoints {
+		params.Shards = jobShards
+	}
+	out.Results, out.Forgotten, err = stages.Track(s, params, fresh)
 	return out, err
 }
 

@@ -61,6 +61,7 @@ func TestTheStreamingGraphKeepsItsIDs(t *testing.T) {
 		"other flags":     {TaskInputs: []string{"a", "b"}, JobInputs: []string{"c"}, Output: "d", Rejects: "e", StopWhenIdle: 1},
 		"steps before it": {Trace: "in", Output: "out"},
 	} {
+		c.Runner.Name = "flink" // No other runner saves state.
 		p, s := beam.NewPipelineWithRoot()
 		if name == "steps before it" {
 			beam.Create(s.Scope("added"), 1)

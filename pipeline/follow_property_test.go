@@ -77,8 +77,11 @@ func (fn *collectFn) ProcessElement(r datatypes.Result) {
 	}
 }
 
-// play runs the graph between the source and the writer on Prism, with a test stream as its source.
-func play(t *testing.T, gap, dedupRange time.Duration, arrivals ...fileArrival) *script {
+// graphs names the runners whose graphs differ, in how they keep the jobs.
+var graphs = []string{runner.Prism, runner.Flink}
+
+// play runs a runner's graph between the source and the writer on Prism, with a test stream as its source.
+func play(t *testing.T, graph string, gap, dedupRange time.Duration, arrivals ...fileArrival) *script {
 	t.Helper()
 	s := &script{gap: gap, arrivals: append(arrivals, fileArrival{watermark: arrivals[len(arrivals)-1].watermark + 1000})}
 	id, done := scripts.Open(s)
@@ -96,7 +99,7 @@ func play(t *testing.T, gap, dedupRange time.Duration, arrivals ...fileArrival) 
 	submit.Init()
 	p, root := beam.NewPipelineWithRoot()
 	batches := beam.ParDo(root, &arriveFn{id}, teststream.Create(root, stream))
-	out, err := FollowConfig{Gap: gap, DedupRange: dedupRange}.complete().track(root, batches)
+	out, err := FollowConfig{Gap: gap, DedupRange: dedupRange, Runner: Runner{Name: graph}}.complete().track(root, batches)
 	testenv.Must(t, err)
 	beam.ParDo0(root, &collectFn{id}, out.Results)
 	testenv.Must(t, Runner{Name: runner.Prism}.Execute(t.Context(), p, runner.Job{Name: "property", Streaming: true}))
@@ -132,12 +135,12 @@ func scatter(r *rand.Rand, trace oracle.Trace, gap, dedupRange int64) []fileArri
 }
 
 func TestTheStreamAgreesWithTheOracle(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(24) {
 		gap := []int64{600e6, 1500, 1e6}[seed%3]
 		dedupRange := []int64{1, gap, 3 * gap, 10*gap + 1}[seed%4]
 		trace := oracle.Random(seed, gap)
 		arrivals := scatter(rand.New(rand.NewPCG(seed, 2)), trace, gap, dedupRange)
-		s := play(t, time.Duration(gap)*time.Microsecond, time.Duration(dedupRange)*time.Microsecond, arrivals...)
+		s := play(t, graphs[seed/12], time.Duration(gap)*time.Microsecond, time.Duration(dedupRange)*time.Microsecond, arrivals...)
 		sameLines(t, fmt.Sprint("seed ", seed), trace.Distinct().Tuples(gap, oracle.Finish), feed.Largest(t, s.all))
 		if len(s.live) == 0 {
 			t.Errorf("seed %d: no line came before the final flush", seed)
@@ -177,9 +180,11 @@ func TestTheStreamCaseByCase(t *testing.T) {
 		}, []string{"(1,1)\n", "(1,3)\n"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			s := play(t, 10*time.Minute, time.Hour, tc.arrivals...)
-			if diff := cmp.Diff([][]string{tc.want, tc.want}, [][]string{s.live, s.all}); diff != "" {
-				t.Errorf("lines before the final flush, and in all (-want +got):\n%s", diff)
+			for _, graph := range graphs {
+				s := play(t, graph, 10*time.Minute, time.Hour, tc.arrivals...)
+				if diff := cmp.Diff([][]string{tc.want, tc.want}, [][]string{s.live, s.all}); diff != "" {
+					t.Errorf("%s: lines before the final flush, and in all (-want +got):\n%s", graph, diff)
+				}
 			}
 		})
 	}

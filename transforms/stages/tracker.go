@@ -13,7 +13,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/internal/sdk/stateful"
 	"example.com/jobstages/transforms/ttlstate"
 )
@@ -24,7 +23,7 @@ func init() {
 	register.Emitter1[int64]()
 }
 
-// TrackParams configures [Track]. All three are lengths of event time.
+// TrackParams configures [Track]. Its durations are lengths of event time.
 type TrackParams struct {
 	// Gap is the longest pause within a stage.
 	Gap time.Duration
@@ -32,11 +31,23 @@ type TrackParams struct {
 	Range time.Duration
 	// ForgetAfter is how long a job with no new event is remembered.
 	ForgetAfter time.Duration
+	// Shards, if set, keeps the jobs under that many keys, each with one piece of state, and not each under
+	// its own. On Prism, which pays for every key at every move of the watermark, that is many times
+	// faster. A job may then be remembered for a sixteenth longer. Leave it 0 on a runner with checkpoints:
+	// they would hold every shard anew each time, and saved state of the one kind is lost on the other.
+	Shards int
+}
+
+// stageLife is how long after its last SUBMIT a stage can still be joined. Timers count whole
+// milliseconds: one more makes up for the microseconds that they drop.
+func (p TrackParams) stageLife() time.Duration {
+	const longest = math.MaxInt64 - time.Millisecond
+	return min(p.Range, longest-p.Gap) + p.Gap + time.Millisecond
 }
 
 func (p TrackParams) check() error {
-	if p.Gap < time.Microsecond || p.Range < 0 || p.ForgetAfter < p.Gap {
-		return fmt.Errorf("stages: %+v needs a Gap of 1µs or more, no negative Range, and a ForgetAfter of at least the Gap", p)
+	if p.Gap < time.Microsecond || p.Range < 0 || p.Shards < 0 || p.ForgetAfter < p.Gap {
+		return fmt.Errorf("stages: %+v needs a Gap of 1µs or more, no negative Range or Shards, and a ForgetAfter of at least the Gap", p)
 	}
 	return nil
 }
@@ -55,11 +66,16 @@ func Track(s beam.Scope, params TrackParams, events beam.PCollection) (results, 
 		return results, forgotten, err
 	}
 	s = s.Scope("stages.Track")
-	news, err := beam.TryParDo(s, &newsFn{Gap: datatypes.MicrosOf(params.Gap)}, events)
+	gap := datatypes.MicrosOf(params.Gap)
+	var fold, track any = &newsFn{Gap: gap}, newTrackFn(params)
+	if params.Shards > 0 {
+		fold, track = &shardNewsFn{Gap: gap, Shards: params.Shards}, newTrackShardFn(params)
+	}
+	news, err := beam.TryParDo(s, fold, events)
 	if err != nil {
 		return results, forgotten, fmt.Errorf("stages: %w", err)
 	}
-	results, forgotten = beam.ParDo2(s, newTrackFn(params), news[0])
+	results, forgotten = beam.ParDo2(s, track, news[0])
 	return results, forgotten, nil
 }
 
@@ -82,13 +98,10 @@ type trackFn struct {
 
 func newTrackFn(params TrackParams) *trackFn {
 	timer := timers.InEventTime("timer")
-	// The list counts whole milliseconds: one more makes up for the microseconds that it drops.
-	const longest = math.MaxInt64 - time.Millisecond
-	ttl := min(params.Range, longest-params.Gap) + params.Gap + time.Millisecond
 	return &trackFn{
 		Params:  params,
 		Job:     state.MakeValueState[jobRecord]("job"),
-		Earlier: ttlstate.NewList[openStage]("stages", ttl, timer),
+		Earlier: ttlstate.NewList[openStage]("stages", params.stageLife(), timer),
 		Timer:   timer,
 	}
 }
@@ -103,17 +116,11 @@ func (fn *trackFn) ProcessElement(now beam.EventTime, sp state.Provider, tp time
 		return err
 	}
 	before := job.result(id)
-	if err := fn.merge(sp, tp, now, &job, news.Spans); err != nil {
+	if err := fn.merge(sp, tp, now, &job, news); err != nil {
 		return err
 	}
-	if news.Ended && (!job.Ended || news.EndedAt < job.EndedAt) {
-		job.Ended, job.EndedAt = true, news.EndedAt
-	}
-
-	// The watermark is not past now, so a timer after now has not fired yet.
-	if waiting := beam.EventTime(job.DueMillis) > now; waiting || job.result(id) != before {
-		due := min(after(max(job.Latest.Last, job.EndedAt), fn.Params.Gap), eventtime.Horizon-1)
-		if job.DueMillis = due.Milliseconds(); due > now {
+	if job.plan(now, news, before, fn.Params) {
+		if due := beam.EventTime(job.DueMillis); due > now {
 			fn.Timer.Set(tp, due.ToTime(), timers.WithTag(dueTag))
 		} else {
 			// A timer would wait for the watermark's next move, which may be a whole file away.
@@ -122,8 +129,7 @@ func (fn *trackFn) ProcessElement(now beam.EventTime, sp state.Provider, tp time
 		}
 	}
 
-	job.Active = max(job.Active, news.latest(), datatypes.Micros(max(now, 0))*1000)
-	forget := max(after(job.Active, fn.Params.ForgetAfter), beam.EventTime(job.DueMillis)+1, now).ToTime()
+	forget := max(job.forgetAt(fn.Params), now).ToTime()
 	fn.Timer.Set(tp, forget, timers.WithTag(forgetTag))
 	if job.HasEarlier {
 		fn.Timer.Set(tp, forget, timers.WithTag(forgetStagesTag))
@@ -131,39 +137,17 @@ func (fn *trackFn) ProcessElement(now beam.EventTime, sp state.Provider, tp time
 	return fn.Job.Write(sp, job)
 }
 
-func after(t datatypes.Micros, d time.Duration) beam.EventTime {
-	return eventtime.After(eventtime.FromMicros(int64(t)), d)
-}
-
-// merge takes spans, which are in time order, into the job's stages.
-func (fn *trackFn) merge(sp state.Provider, tp timers.Provider, now beam.EventTime, job *jobRecord, spans []datatypes.Span) (err error) {
-	if len(spans) == 0 {
-		return nil
-	}
+// merge takes the news into the job's stages, and brings the list up to date.
+func (fn *trackFn) merge(sp state.Provider, tp timers.Provider, now beam.EventTime, job *jobRecord, news jobNews) (err error) {
 	var stored []openStage
-	if job.HasEarlier && spans[0].First < job.Latest.First {
+	if job.HasEarlier && job.reachesBack(news) {
 		// Only timers expire stages. Elements overtake each other between workers, so one with an
 		// earlier timestamp than this may still be on its way.
 		if stored, err = fn.Earlier.Read(sp, 0); err != nil {
 			return err
 		}
 	}
-	all := slices.Clone(spans)
-	for _, stage := range stored {
-		all = append(all, stage.Span)
-	}
-	if job.Latest.Count > 0 {
-		all = append(all, job.Latest)
-	}
-	gap := datatypes.MicrosOf(fn.Params.Gap)
-	var earlier []openStage
-	for i, stage := range datatypes.Merge(all, gap) {
-		if i > 0 {
-			earlier = append(earlier, openStage{Span: job.Latest, Pinned: job.Latest.First <= gap})
-		}
-		job.Latest, job.Largest = stage, max(job.Largest, stage.Count)
-	}
-
+	earlier := job.merge(stored, news, fn.Params)
 	if len(earlier) >= len(stored) && slices.Equal(stored, earlier[:len(stored)]) {
 		earlier = earlier[len(stored):]
 	} else if err := fn.Earlier.Clear(sp); err != nil {

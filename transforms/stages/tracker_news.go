@@ -41,7 +41,20 @@ type newsFn struct {
 }
 
 func (fn *newsFn) ProcessElement(batch dedup.Batch, emit func(int64, jobNews)) error {
-	jobs := map[int64]*jobNews{}
+	jobs := newsByJob{}
+	if err := jobs.add(batch, fn.Gap); err != nil {
+		return err
+	}
+	for id := range jobs {
+		emit(id, jobs.of(id, fn.Gap))
+	}
+	return nil
+}
+
+// newsByJob gathers events by their jobs.
+type newsByJob map[int64]*jobNews
+
+func (jobs newsByJob) add(batch dedup.Batch, gap datatypes.Micros) error {
 	for e := range batch.All() {
 		if len(e.ID) == 0 || e.Micros < 0 {
 			return errors.New("stages: an event has no type or a negative time")
@@ -56,15 +69,17 @@ func (fn *newsFn) ProcessElement(batch dedup.Batch, emit func(int64, jobNews)) e
 		switch {
 		case datatypes.EventType(e.ID[0]) != datatypes.Submit:
 			news.end(at)
-		case last >= 0 && !news.Spans[last].Apart(span, fn.Gap):
+		case last >= 0 && !news.Spans[last].Apart(span, gap):
 			news.Spans[last] = news.Spans[last].Join(span)
 		default:
 			news.Spans = append(news.Spans, span)
 		}
 	}
-	for id, news := range jobs {
-		news.Spans = datatypes.Merge(news.Spans, fn.Gap)
-		emit(id, *news)
-	}
 	return nil
+}
+
+func (jobs newsByJob) of(id int64, gap datatypes.Micros) jobNews {
+	news := *jobs[id]
+	news.Spans = datatypes.Merge(news.Spans, gap)
+	return news
 }

@@ -1,12 +1,13 @@
 package stages
 
 import (
+	"encoding/binary"
 	"reflect"
+	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/internal/sdk/wire"
 )
 
@@ -14,44 +15,7 @@ func init() {
 	beam.RegisterCoder(reflect.TypeFor[jobRecord](), encodeJobRecord, decodeJobRecord)
 	beam.RegisterCoder(reflect.TypeFor[openStage](), encodeOpenStage, decodeOpenStage)
 	beam.RegisterCoder(reflect.TypeFor[jobNews](), encodeJobNews, decodeJobNews)
-}
-
-// jobRecord is what is kept of a job until it is forgotten.
-type jobRecord struct {
-	// Largest is raised at each merge, so a stage's expiry never loses a result.
-	Largest int64
-	// Latest is the stage with the last SUBMIT. HasEarlier is set once another has gone to the list.
-	Latest     datatypes.Span
-	HasEarlier bool
-	Ended      bool
-	EndedAt    datatypes.Micros
-	// DueMillis is the watermark at which the result is, or was, to be emitted.
-	DueMillis int64
-	// Active is the later of the job's last event and the watermark when that arrived.
-	Active datatypes.Micros
-}
-
-// result has no SUBMITs until the job has ended.
-func (j jobRecord) result(id int64) datatypes.Result {
-	if !j.Ended {
-		return datatypes.Result{Job: datatypes.JobID(id)}
-	}
-	return datatypes.Result{Job: datatypes.JobID(id), Submits: j.Largest}
-}
-
-// openStage is a stage in the list that expires.
-type openStage struct {
-	Span datatypes.Span
-	// Pinned marks a stage within one gap of time 0. A SUBMIT at that time is never too late, so
-	// the stage stays for as long as its job.
-	Pinned bool
-}
-
-func (s openStage) EventTime() beam.EventTime {
-	if s.Pinned {
-		return eventtime.Horizon
-	}
-	return eventtime.FromMicros(int64(s.Span.Last))
+	beam.RegisterCoder(reflect.TypeFor[shard](), encodeShard, decodeShard)
 }
 
 // Checkpoints hold all three: Flink also stores the elements that a step emits while it snapshots.
@@ -61,28 +25,53 @@ var (
 	jobNewsFormat   = wire.Format{Name: "news of a job", Version: 1}
 )
 
-func encodeJobRecord(j jobRecord) ([]byte, error) {
-	return jobRecordFormat.Encode(j.Largest, int64(j.Latest.First), int64(j.Latest.Last), j.Latest.Count,
-		wire.Bool(j.HasEarlier), wire.Bool(j.Ended), int64(j.EndedAt), j.DueMillis, int64(j.Active)), nil
+func appendFields(data []byte, fields ...int64) []byte {
+	for _, field := range fields {
+		data = binary.AppendVarint(data, field)
+	}
+	return data
+}
+
+func encodeJobRecord(j jobRecord) ([]byte, error) { return j.appendTo(jobRecordFormat.Encode()), nil }
+
+func (j jobRecord) appendTo(data []byte) []byte {
+	return appendFields(data, j.Largest, int64(j.Latest.First), int64(j.Latest.Last), j.Latest.Count,
+		wire.Bool(j.HasEarlier), wire.Bool(j.Ended), int64(j.EndedAt), j.DueMillis, int64(j.Active))
 }
 
 func decodeJobRecord(data []byte) (j jobRecord, err error) {
-	var hasEarlier, ended int64
-	_, err = jobRecordFormat.Decode(data, &j.Largest, (*int64)(&j.Latest.First), (*int64)(&j.Latest.Last), &j.Latest.Count,
-		&hasEarlier, &ended, (*int64)(&j.EndedAt), &j.DueMillis, (*int64)(&j.Active))
-	j.HasEarlier, j.Ended = hasEarlier != 0, ended != 0
+	if data, err = jobRecordFormat.Decode(data); err == nil {
+		_, err = j.read(data)
+	}
 	return j, err
 }
 
-func encodeOpenStage(s openStage) ([]byte, error) {
-	return openStageFormat.Encode(int64(s.Span.First), int64(s.Span.Last), s.Span.Count, wire.Bool(s.Pinned)), nil
+func (j *jobRecord) read(data []byte) (rest []byte, err error) {
+	var hasEarlier, ended int64
+	rest, err = jobRecordFormat.Fields(data, &j.Largest, (*int64)(&j.Latest.First), (*int64)(&j.Latest.Last), &j.Latest.Count,
+		&hasEarlier, &ended, (*int64)(&j.EndedAt), &j.DueMillis, (*int64)(&j.Active))
+	j.HasEarlier, j.Ended = hasEarlier != 0, ended != 0
+	return rest, err
+}
+
+func encodeOpenStage(s openStage) ([]byte, error) { return s.appendTo(openStageFormat.Encode()), nil }
+
+func (s openStage) appendTo(data []byte) []byte {
+	return appendFields(data, int64(s.Span.First), int64(s.Span.Last), s.Span.Count, wire.Bool(s.Pinned))
 }
 
 func decodeOpenStage(data []byte) (s openStage, err error) {
-	var pinned int64
-	_, err = openStageFormat.Decode(data, (*int64)(&s.Span.First), (*int64)(&s.Span.Last), &s.Span.Count, &pinned)
-	s.Pinned = pinned != 0
+	if data, err = openStageFormat.Decode(data); err == nil {
+		_, err = s.read(data)
+	}
 	return s, err
+}
+
+func (s *openStage) read(data []byte) (rest []byte, err error) {
+	var pinned int64
+	rest, err = openStageFormat.Fields(data, (*int64)(&s.Span.First), (*int64)(&s.Span.Last), &s.Span.Count, &pinned)
+	s.Pinned = pinned != 0
+	return rest, err
 }
 
 func encodeJobNews(n jobNews) ([]byte, error) {
@@ -103,4 +92,37 @@ func decodeJobNews(data []byte) (n jobNews, err error) {
 		n.Spans = append(n.Spans, span)
 	}
 	return n, err
+}
+
+var shardFormat = wire.Format{Name: "shard of jobs", Version: 1}
+
+func encodeShard(s shard) ([]byte, error) {
+	const usualJobBytes = 48
+	data := slices.Grow(shardFormat.Encode(s.SweepMillis, int64(len(s.Jobs))), len(s.Jobs)*usualJobBytes)
+	for _, job := range s.Jobs {
+		data = job.Record.appendTo(appendFields(data, job.ID, int64(len(job.Earlier))))
+		for _, stage := range job.Earlier {
+			data = stage.appendTo(data)
+		}
+	}
+	return data, nil
+}
+
+func decodeShard(data []byte) (s shard, err error) {
+	var jobs, stages int64
+	data, err = shardFormat.Decode(data, &s.SweepMillis, &jobs)
+	s.Jobs = make([]shardJob, 0, min(max(jobs, 0), int64(len(data))))
+	for ; err == nil && jobs > 0; jobs-- {
+		var job shardJob
+		if data, err = shardFormat.Fields(data, &job.ID, &stages); err == nil {
+			data, err = job.Record.read(data)
+		}
+		for ; err == nil && stages > 0; stages-- {
+			var stage openStage
+			data, err = stage.read(data)
+			job.Earlier = append(job.Earlier, stage)
+		}
+		s.Jobs = append(s.Jobs, job)
+	}
+	return s, err
 }

@@ -1,0 +1,93 @@
+package stages
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/timers"
+	"github.com/google/go-cmp/cmp"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/testenv/statetest"
+	"example.com/jobstages/transforms/dedup"
+)
+
+func TestAShardGivesEachJobTheLinesThatItGetsAlone(t *testing.T) {
+	for seed := range uint64(50) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		alone := []*trackedJob{newTrackedJob(t), newTrackedJob(t), newTrackedJob(t)}
+		fn, key := newTrackShardFn(alone[0].fn.Params), statetest.NewKey()
+		lines, forgotten := make([][]int64, len(alone)), 0
+		emit := func(r datatypes.Result) { lines[r.Job] = append(lines[r.Job], r.Submits) }
+		advance := func(second int64) {
+			key.Advance(beam.EventTime(second*1000), func(at beam.EventTime, timer timers.Context) {
+				if err := fn.OnTimer(at, key, key, 0, timer, emit, func(int64) { forgotten++ }); err != nil {
+					t.Fatal(err)
+				}
+			})
+			for id, j := range alone {
+				j.wantAt(float64(second), lines[id]...)
+			}
+		}
+
+		now := int64(100)
+		for ; now < 900; now += r.Int64N(25) {
+			advance(now)
+			var news shardNews
+			for id, j := range alone {
+				if r.IntN(3) > 0 {
+					at := datatypes.Micros(now+20-r.Int64N(120)) * 1e6
+					one := jobNews{Spans: []datatypes.Span{{First: at, Last: at, Count: 1}}}
+					if r.IntN(8) == 0 {
+						one = jobNews{Ended: true, EndedAt: at}
+					}
+					news.Jobs, news.News = append(news.Jobs, int64(id)), append(news.News, one)
+					j.send(one)
+				}
+			}
+			if err := fn.ProcessElement(beam.EventTime(now*1000), key, key, 0, news, emit, nil); err != nil {
+				t.Fatal(err)
+			}
+		}
+		advance(now + 500)
+		held, _, _ := fn.Shard.Read(key)
+		if len(held.Jobs) != len(alone) || slices.ContainsFunc(held.Jobs, func(j shardJob) bool { return len(j.Earlier) > 0 && !j.Earlier[len(j.Earlier)-1].Pinned }) {
+			t.Errorf("seed %d: once its stages are out of range, the shard holds %+v", seed, held)
+		}
+		advance(now + 20 + 1000 + 1000/sweepsPerLife + 1)
+		if forgotten != len(alone) || len(key.State)+len(key.Timers) != 0 {
+			t.Errorf("seed %d: %d jobs were forgotten, leaving %v and %v", seed, forgotten, key.State, key.Timers)
+		}
+	}
+}
+
+func TestABundleMakesOneElementForEachShard(t *testing.T) {
+	fn := &shardNewsFn{Gap: 10, Shards: 1}
+	fn.StartBundle(nil)
+	for _, at := range []beam.EventTime{7, 5, 9} {
+		packer := dedup.NewPacker(dedup.ByKey(time.Hour))
+		packer.Add(dedup.Event{Micros: int64(at), Key: 2 - int64(at)/8, ID: []byte{byte(datatypes.Submit)}})
+		packer.Flush(func(_ string, batch dedup.Batch) {
+			if err := fn.ProcessElement(at, batch, nil); err != nil {
+				t.Fatal(err)
+			}
+		})
+	}
+	var got []string
+	fn.FinishBundle(func(at beam.EventTime, _ int64, news shardNews) {
+		got = append(got, fmt.Sprint(at.Milliseconds(), news))
+	})
+	if diff := cmp.Diff([]string{"5 {[1 2] [{[{9 9 1}] false 0} {[{5 7 2}] false 0}]}"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestShardStoredFormat(t *testing.T) {
+	span := datatypes.Span{First: 1, Last: 2, Count: 3}
+	statetest.Stored(t, shard{SweepMillis: 4, Jobs: []shardJob{{ID: 5, Record: jobRecord{Largest: 6, Latest: span}, Earlier: []openStage{{span, true}}}}},
+		"\x01\x08\x02"+"\x0a\x02"+"\x0c\x02\x04\x06\x00\x00\x00\x00\x00"+"\x02\x04\x06\x02", encodeShard, decodeShard)
+}
