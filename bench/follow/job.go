@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/jobstages/internal/stream/outbox"
+)
+
+// patience is the longest wait for results.
+const patience = 10 * time.Minute
+
+// job is a running follow.
+type job struct {
+	*exec.Cmd
+	out   outbox.Folder
+	ended chan error
+}
+
+// start follows a trace, and writes to a folder in dir.
+func start(ctx context.Context, command []string, trace, dir string, flags ...string) (*job, error) {
+	j := &job{out: outbox.Folder(filepath.Join(dir, "out")), ended: make(chan error, 1)}
+	j.Cmd = exec.CommandContext(ctx, command[0], slices.Concat(command[1:], flags, []string{"--trace", trace, "--output", string(j.out), "--quiet"})...)
+	j.Stderr = os.Stderr
+	if err := j.Start(); err != nil {
+		return nil, err
+	}
+	go func() {
+		j.ended <- j.Wait()
+		close(j.ended)
+	}()
+	return j, nil
+}
+
+// await returns the status once the input has been read, and its results are written.
+func (j *job) await(ctx context.Context, read func(outbox.Status) bool) (outbox.Status, error) {
+	for end := time.Now().Add(patience); time.Now().Before(end); {
+		select {
+		case err := <-j.ended:
+			return outbox.Status{}, errors.Join(errors.New("the job ended early"), err)
+		case <-time.After(20 * time.Millisecond):
+		}
+		if s, err := j.out.Status(ctx); err == nil && read(s) && s.Written == s.Watermark {
+			return s, nil
+		}
+	}
+	return outbox.Status{}, fmt.Errorf("the results took more than %v", patience)
+}
+
+func (j *job) stop(ctx context.Context) error {
+	return errors.Join(j.out.Stop(ctx), <-j.ended)
+}
+
+// proc returns a file of the running process. After its end, the figures are 0.
+func (j *job) proc(name string) string {
+	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", j.Process.Pid, name))
+	return string(data)
+}
+
+func (j *job) megabytes(field string) (mb int) {
+	if m := regexp.MustCompile(field + `:\s*(\d+)`).FindStringSubmatch(j.proc("status")); m != nil {
+		mb, _ = strconv.Atoi(m[1])
+	}
+	return mb / 1024
+}
+
+// cpu returns the processor time so far. Linux counts it in hundredths of a second.
+func (j *job) cpu() (total time.Duration) {
+	stat := j.proc("stat")
+	if fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:]); len(fields) > 12 {
+		for _, field := range fields[11:13] {
+			ticks, _ := strconv.Atoi(field)
+			total += time.Duration(ticks) * 10 * time.Millisecond
+		}
+	}
+	return total
+}
