@@ -8,10 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/minio/simdjson-go"
 	"github.com/valyala/fastjson"
-
-	"example.com/jobstages/internal/testenv"
 )
 
 // instanceEvents makes up a chunk of the 2019 trace, with optional fields and arrays of several lengths.
@@ -34,16 +31,27 @@ func instanceEvents() []byte {
 	return text
 }
 
-// BenchmarkScanJSON is the reason why the project has a JSON scanner of its own. Ours makes rows, while the
-// libraries only check each line, and at most look up the values.
+// BenchmarkScanJSON is the reason why the project has a JSON scanner of its own. "ours" makes rows, while the
+// others only check each line and find the values.
 func BenchmarkScanJSON(b *testing.B) {
 	var parser fastjson.Parser
-	var tape *simdjson.ParsedJson
+	var scanner jsonScanner
+	scanner.reset(&layout{header: header{told: &settings{}}})
 	peers := map[string]func(data []byte){
+		"ours-without-shapes": func(data []byte) {
+			for line := range bytes.Lines(data) {
+				var v values
+				if err := scanner.object(line, &v); err != nil {
+					b.Fatal(err)
+				}
+			}
+		},
 		"encoding-json": func(data []byte) {
 			var row struct{ Time, Type json.Number }
 			for line := range bytes.Lines(data) {
-				testenv.Must(b, json.Unmarshal(line, &row))
+				if err := json.Unmarshal(line, &row); err != nil {
+					b.Fatal(err)
+				}
 			}
 		},
 		"fastjson": func(data []byte) {
@@ -59,13 +67,6 @@ func BenchmarkScanJSON(b *testing.B) {
 				}
 			}
 		},
-	}
-	if simdjson.SupportedCPU() {
-		peers["simdjson"] = func(data []byte) {
-			var err error
-			tape, err = simdjson.ParseND(data, tape, simdjson.WithCopyStrings(false))
-			testenv.Must(b, err)
-		}
 	}
 	compare(b, instanceEvents(), peers)
 }
