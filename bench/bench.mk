@@ -1,15 +1,15 @@
 # The comparison with the peers. docs/performance.md explains it.
-.PHONY: bench bench-inputs test-peers
+.PHONY: bench bench-inputs bench-follow bench-kafka test-peers
 
 # The default suites hold every target. The others are shapes, questions and flink.
-SUITES ?= main,whole,limits,parquet,jobs
+SUITES ?= main,whole,limits,parquet,jobs,follow
 WITH ?= polars,duckdb,igzip
 RUNS ?= 5
 PATIENCE ?= 15s
 PEERS ?= $(CACHE)/peers
 POLARS = $(CACHE)/polars-2.2.0
 BENCH = $(CACHE)/bench -data '$(JOBSTAGES_DATA)' -peers '$(PEERS)' -python '$(POLARS)/bin/python' -cache '$(CACHE)' \
-	-with '$(WITH)' -runs $(RUNS) -patience $(PATIENCE)
+	-follow '$(CACHE)/bench-follow' -with '$(WITH)' -runs $(RUNS) -patience $(PATIENCE)
 
 $(CACHE)/peers/bin/duckdb:
 	@command -v micromamba >/dev/null || { echo 'Install micromamba, or set PEERS to a conda environment with duckdb-cli, isa-l and apache-flink-libraries.' >&2; exit 1; }
@@ -25,7 +25,19 @@ bench-inputs: $(PEERS)/bin/duckdb $(POLARS)/complete
 	$(BENCH) -prepare $(SUITES)
 
 bench: build bench-inputs
+	$(if $(findstring follow,$(SUITES)),$(GO) build -o '$(CACHE)/bench-follow' ./bench/follow)
 	$(BENCH) $(SUITES)
+
+bench-follow bench-kafka: SUITES = follow
+bench-follow: build bench-inputs
+	$(GO) run ./bench/follow files bin/jobstages follow
+	$(GO) run ./bench/follow parts '$(CACHE)/traces/x10' bin/jobstages follow --dedup_range 6h --settle 0s
+
+# This needs the broker of make kafka-up.
+BROKER ?= localhost:9092
+bench-kafka: build bench-inputs
+	$(GO) run ./bench/kafka backlog '$(CACHE)/traces/x10' '$(BROKER)' bin/jobstages follow --dedup_range 6h
+	$(GO) run ./bench/kafka live 30s '$(BROKER)' bin/jobstages follow
 
 # This needs duckdb, and a python3 with pandas, on the PATH.
 test-peers:

@@ -19,7 +19,7 @@ import (
 // setup is where things are, and how long to measure.
 type setup struct {
 	// data holds trace-2011, peers is a conda environment, and cache keeps what is made from either.
-	program, python, data, peers, cache string
+	program, follow, python, data, peers, cache string
 	// with names the peers that take part.
 	with     []string
 	runs     int
@@ -29,6 +29,7 @@ type setup struct {
 func main() {
 	var s setup
 	flag.StringVar(&s.program, "program", "bin/jobstages", "the binary to time")
+	flag.StringVar(&s.follow, "follow", "", "the binary of bench/follow")
 	flag.StringVar(&s.data, "data", "../shared", "a folder whose trace-2011 holds parts 0 to 13")
 	flag.StringVar(&s.peers, "peers", "", "a conda environment with DuckDB, igzip and Flink's jars")
 	flag.StringVar(&s.python, "python", "python3", "a Python that has Polars")

@@ -20,6 +20,7 @@ var suites = map[string]suite{
 	"limits":    {usual("jobs-100000", "jobs-1000000", "stages-200000", "stages-2000000", "rejects-100000", "rejects-1000000", "x5", "x55"), setup.compareSizes},
 	"parquet":   {usual("parquet-x10"), setup.compareOnParquet},
 	"jobs":      {withAny(usual("x1", "x10")), setup.compareJobs},
+	"follow":    {usual("x10"), setup.measureFollow},
 	"questions": {withAny(usual("x1")), setup.compareQuestions},
 	"shapes":    {shapeQuestions(), setup.compareShapes},
 	"flink":     {usual("part-1", "x1", "x10"), setup.compareWithFlink},
