@@ -102,8 +102,7 @@ type Packer struct {
 // Add packs a part of a job, and flushes if much is held.
 func (p *Packer) Add(j *Job, emit func(shard int64, p Packed)) {
 	const mostBytes = 4 << 20
-	// IDs often share their low bits, so they are mixed first.
-	shard := &p.shards[uint64(j.ID)*0x9e3779b97f4a7c15>>32%shards]
+	shard := &p.shards[Mix(j.ID)>>32%shards]
 	p.bytes -= len(shard.Data)
 	shard.Add(j)
 	if p.bytes += len(shard.Data); p.bytes >= mostBytes {

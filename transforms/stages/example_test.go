@@ -23,7 +23,9 @@ func init() {
 
 func inTrace(e datatypes.TaskEvent) bool { return e.Time.InTrace() }
 
-func isLong(s datatypes.Stage) bool { return s.Span.Last-s.Span.First > datatypes.MicrosOf(30*time.Minute) }
+func isLong(s datatypes.Stage) bool {
+	return s.Span.Last-s.Span.First > datatypes.MicrosOf(30*time.Minute)
+}
 
 func printResult(r datatypes.Result) { fmt.Println("job", r.Job, "has a long stage of", r.Submits) }
 

@@ -49,7 +49,9 @@ func Open(ctx context.Context, p Params, q stages.Query) (*Files, error) {
 		return nil, err
 	}
 	if f.target.NeedBatchLog {
-		f.Query.EndedBy = datatypes.AnyJob
+		if f.Query.EndedBy = datatypes.AnyJob; q.EndedBy != 0 {
+			f.target.Warnings = append(f.target.Warnings, "`EndedBy` has no effect on a batch system's log, in which every user is selected")
+		}
 	}
 
 	f.tasks, f.jobs = group(taskFiles, p.Workers, launcher.FilesPerGroup), group(jobFiles, p.Workers, launcher.FilesPerGroup)
@@ -58,7 +60,7 @@ func Open(ctx context.Context, p Params, q stages.Query) (*Files, error) {
 		SpillAt: cmp.Or(launcher.SpillAt, jobs.SpillAt),
 		Options: input.Options{
 			Year: p.Year, Layout: p.Layout, From: p.From, To: p.To,
-			KeepGoing: p.Rejects != "", Attributes: q.Attributes, NeedBatchLog: f.target.NeedBatchLog,
+			KeepGoing: p.Rejects != "", PackRejects: true, Attributes: q.Attributes, NeedBatchLog: f.target.NeedBatchLog,
 		},
 	}
 	all := slices.Concat(taskFiles, jobFiles)

@@ -110,7 +110,7 @@ func (r *jobRows) take(rows []input.Row, about []input.Attributes) {
 
 // isNews reports whether the join may not know yet of the part's job or attributes, and else drops those.
 func (r *jobRows) isNews(part *jobs.Job) bool {
-	recent := &r.recent[uint64(part.ID)*0x9e3779b97f4a7c15>>52]
+	recent := &r.recent[jobs.Mix(part.ID)>>52]
 	if !recent.known || recent.job != part.ID {
 		recent.known, recent.job, recent.Attributes = true, part.ID, part.Attributes
 		return true

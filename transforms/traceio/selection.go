@@ -3,6 +3,7 @@ package traceio
 import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/jobs"
 	"example.com/jobstages/internal/sdk/coders"
 	"example.com/jobstages/transforms/stages"
 )
@@ -10,7 +11,7 @@ import (
 // selection is the set of jobs whose task events can matter.
 type selection struct {
 	all  bool
-	jobs map[datatypes.JobID]struct{}
+	jobs *jobs.Set
 }
 
 func newSelection(q stages.Query, selected func(*[]byte) bool) *selection {
@@ -20,11 +21,7 @@ func newSelection(q stages.Query, selected func(*[]byte) bool) *selection {
 			ids = append(ids, datatypes.JobID(list.Next()))
 		}
 	}
-	s := &selection{all: len(q.Jobs) == 0 && q.EndedBy == datatypes.AnyJob, jobs: make(map[datatypes.JobID]struct{}, len(ids))}
-	for _, id := range ids {
-		s.jobs[id] = struct{}{}
-	}
-	return s
+	return &selection{all: len(q.Jobs) == 0 && q.EndedBy == datatypes.AnyJob, jobs: jobs.NewSet(ids)}
 }
 
 // keep removes the rows of other jobs, in place.
@@ -37,7 +34,7 @@ func (s *selection) keep(rows []input.Row) []input.Row {
 	for i := range rows {
 		if rows[i].Job != job {
 			job = rows[i].Job
-			_, selected = s.jobs[job]
+			selected = s.jobs.Has(job)
 		}
 		if selected {
 			kept = append(kept, rows[i])

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"slices"
 
 	"example.com/jobstages/datatypes"
@@ -70,11 +71,7 @@ func (t Target) commit(ctx context.Context, all *Tally, render Render) error {
 		files = append(files, store.Output{Path: t.Receipt, Data: receipt})
 	}
 	if t.Rejects != "" {
-		rejects, err := listRejects(all.Files)
-		if err != nil {
-			return err
-		}
-		files = append(files, store.Output{Path: t.Rejects, Data: rejects})
+		files = append(files, store.Output{Path: t.Rejects, WriteTo: func(w io.Writer) error { return writeRejects(w, all.Files) }})
 	}
 	if t.Output != "" {
 		files = append(files, store.Output{Path: t.Output, Data: data})

@@ -95,7 +95,7 @@ func (t *Tally) summary() datatypes.Summary {
 		Submits: tasks.Submits, SelectedSubmits: t.SelectedSubmits, Repeats: t.Repeats, BatchLog: t.BatchLog,
 	}
 	for _, f := range t.Files {
-		s.Rejects += int64(len(f.Rejects))
+		s.Rejects += f.RejectCount()
 		s.PassedOver = addCounts(s.PassedOver, f.PassedOver)
 		format := f.Form
 		if f.Year != 0 {
