@@ -3,6 +3,7 @@ package input
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/cell"
@@ -11,7 +12,7 @@ import (
 
 const (
 	// parquetBatchRows keeps a batch in the processor's nearest cache.
-	parquetBatchRows = 256
+	parquetBatchRows = 512
 	parquetFlushRows = 8192
 )
 
@@ -22,9 +23,9 @@ var _ = [1]int{}[columnar.Null-noNumber]
 type parquetGroup struct {
 	*decoder
 	from *parquetFile
-	// cursors and wholes are nil for a column that is not read.
+	// cursors and batches are empty for a column that is not read.
 	cursors [numColumns]*columnar.Cursor
-	wholes  [numColumns][]int64
+	batches [numColumns]columnar.Batch
 	texts   values
 	// quick means that the rules can take rows of whole numbers from found.
 	quick bool
@@ -50,13 +51,8 @@ func (p *parquetFile) decodeGroup(d *decoder, group int, number, rows int64) *li
 		if err != nil {
 			return broken(err)
 		}
-		if g.quick {
-			g.transpose(n)
-		}
-		for row := g.takePlainRows(0, n); row < n; row = g.takePlainRows(row+1, n) {
-			if stop := g.parseRow(row, number+int64(row)); stop != nil {
-				return stop
-			}
+		if stop := g.takeBatch(n, number); stop != nil {
+			return stop
 		}
 		if number += int64(n); number-flushed >= parquetFlushRows {
 			if flushed = number; !d.flush() {
@@ -80,10 +76,25 @@ func (g *parquetGroup) nextBatch(rows int) (_ int, err error) {
 	}
 	for c, cursor := range g.cursors {
 		if cursor != nil && err == nil {
-			g.wholes[c], err = cursor.Take(rows)
+			g.batches[c], err = cursor.Take(rows)
 		}
 	}
 	return rows, err
+}
+
+// takeBatch goes the quickest way that is exact: the whole batch at once, runs of plain rows, or row by row.
+func (g *parquetGroup) takeBatch(rows int, number int64) *lineError {
+	if g.quick && g.takeUniform() {
+		return nil
+	} else if g.quick {
+		g.transpose(rows)
+	}
+	for row := g.takePlainRows(0, rows); row < rows; row = g.takePlainRows(row+1, rows) {
+		if stop := g.parseRow(row, number+int64(row)); stop != nil {
+			return stop
+		}
+	}
+	return nil
 }
 
 func (g *parquetGroup) findPlainRules() {
@@ -109,12 +120,53 @@ func (g *parquetGroup) findPlainRules() {
 	}
 }
 
+// takeUniform takes a batch whose bounds alone show that each row is plain, a job's, and within the range
+// of times. It then looks only at the rows that are delivered.
+func (g *parquetGroup) takeUniform() bool {
+	r, b := &g.rules, &g.batches
+	times, jobs, codes, tasks := b[colTime], b[colJob], b[colType], b[colTask]
+	if tasks.Values == nil {
+		tasks.Low, tasks.High = NoTask, NoTask
+	}
+	if codes.Values == nil || codes.Low < 0 || codes.High >= int64(len(r.types)) || slices.Contains(r.types[codes.Low:codes.High+1], noType) ||
+		jobs.Low < 0 || tasks.Low < r.leastTask || tasks.High > r.mostTask ||
+		b[colCollectionType].Low < 0 || b[colCollectionType].High > 0 || r.priorities {
+		return false
+	}
+	first, last := times.Low, times.High
+	if !times.Tight {
+		first, last = slices.Min(times.Values), slices.Max(times.Values)
+	}
+	if first <= 0 || last > r.longest || first*r.unit < r.from || last*r.unit-r.from >= r.span {
+		return false
+	}
+	var chosen [parquetBatchRows]uint16
+	var count, submits int64
+	for i, code := range codes.Values {
+		t := r.types[code]
+		chosen[count%parquetBatchRows] = uint16(i)
+		count += oneIf(r.only.has(t))
+		submits += oneIf(t == datatypes.Submit)
+	}
+	rows := g.rows
+	for _, i := range chosen[:count] {
+		row := Row{Time: datatypes.Micros(times.Values[i] * r.unit), Job: datatypes.JobID(jobs.Values[i]), Task: NoTask, Type: r.types[codes.Values[i]]}
+		if tasks.Values != nil {
+			row.Task = tasks.Values[i]
+		}
+		rows = append(rows, row)
+	}
+	g.rows = rows
+	g.counts.Add(Counts{Rows: int64(len(codes.Values)), Submits: submits, First: datatypes.Micros(first * r.unit), Last: datatypes.Micros(last * r.unit)})
+	return true
+}
+
 // transpose turns the batch's columns into rows of numbers. A row with any other value gets no time, and
 // so is left to [decoder.parse].
 func (g *parquetGroup) transpose(rows int) {
 	found := g.found[:rows]
 	for s, c := range slotColumns {
-		for i, n := range g.wholes[c] {
+		for i, n := range g.batches[c].Values {
 			if found[i][s] = n; n == columnar.Other {
 				found[i][slotTime] = noNumber
 			}

@@ -100,10 +100,11 @@ func TestParquetAgreesWithCSVOnRandomRows(t *testing.T) {
 		Priority *int64 `parquet:"priority"`
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	rows, text := make([]row, 10_000), []byte("time,collection_id,instance_index,type,collection_type,priority,filler\n")
+	rows, text := make([]row, 20_000), []byte("time,collection_id,instance_index,type,collection_type,priority,filler\n")
+	var rarity int
 	draw := func(below int64) *int64 {
 		n := random.Int64N(below)
-		switch random.IntN(100) {
+		switch random.IntN(rarity) {
 		case 0:
 			text = append(text, ',')
 			return nil
@@ -114,12 +115,17 @@ func TestParquetAgreesWithCSVOnRandomRows(t *testing.T) {
 		return &n
 	}
 	for i := range rows {
-		rows[i] = row{draw(1000), draw(50), draw(9), draw(4), draw(2), draw(400)}
+		// The later rows are seldom odd, so that whole batches are plain.
+		times, kinds := int64(1000), int64(2)
+		if rarity = 100; i >= 2000 {
+			rarity, times, kinds = 10_000, 3000, 1
+		}
+		rows[i] = row{draw(times), draw(50), draw(9), draw(4), draw(kinds), draw(400)}
 		text = append(text, "x\n"...)
 	}
-	content := parquetOf(t, rows, library.MaxRowsPerRowGroup(4500), library.PageBufferSize(3000))
+	content := parquetOf(t, rows, library.MaxRowsPerRowGroup(4500), library.PageBufferSize(30_000))
 	for _, o := range []Options{
-		{}, {NeedTask: true, Attributes: true}, {From: 200, To: 700, Only: TypesOf(datatypes.Submit)},
+		{}, {NeedTask: true, Attributes: true}, {From: 200, To: 700}, {From: 2, To: 2999, Only: TypesOf(datatypes.Submit)},
 		{Layout: datatypes.Layout{TimeUnit: "s", EventTypes: "1=submit,2=finish"}}, {Layout: datatypes.Layout{TimeUnit: "ns"}},
 		{Layout: datatypes.Layout{TaskColumns: "job_name=collection_id,type=none"}},
 	} {

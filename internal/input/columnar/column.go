@@ -1,6 +1,7 @@
 package columnar
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"math/big"
@@ -120,37 +121,50 @@ const (
 // A float skips whole numbers from here on.
 const exactInFloat, exactInDouble = 1 << 24, 1 << 53
 
-// wholes converts the stored values from the position first on, as many as fit.
-func (c *Column) wholes(into []int64, v *vector, first int) {
+// wholes converts the stored values from the position first on, as many as fit, and returns their bounds.
+func (c *Column) wholes(into []int64, v *vector, first int) (low, high int64) {
+	low, high = math.MaxInt64, math.MinInt64
 	data := v.data[min(first*c.width, len(v.data)):]
 	switch number := c.meaning == asStored || c.meaning == unsigned || c.meaning == decimal && c.scale == 0; {
 	case number && c.physical == format.Int64:
 		for i := range into {
-			into[i] = wholeOr(int64(binary.LittleEndian.Uint64(data[8*i:])))
+			n := int64(binary.LittleEndian.Uint64(data[8*i : 8*i+8]))
+			into[i], low, high = n, min(low, n), max(high, n)
 		}
 	case number && c.physical == format.Int32:
 		for i := range into {
-			into[i] = wholeOr(int64(int32(binary.LittleEndian.Uint32(data[4*i:]))))
-		}
-	case c.physical == format.Float || c.physical == format.Double:
-		for i := range into {
-			f, exact := c.float(data[c.width*i:])
-			if into[i] = wholeOr(int64(f)); !exact || float64(into[i]) != f {
-				into[i] = Other
-			}
+			n := int64(int32(binary.LittleEndian.Uint32(data[4*i : 4*i+4])))
+			into[i], low, high = n, min(low, n), max(high, n)
 		}
 	default:
 		for i := range into {
+			n := int64(Other)
+			if c.physical == format.Float || c.physical == format.Double {
+				if f, exact := c.float(data[c.width*i:]); exact && f == math.Trunc(f) {
+					n = int64(f)
+				}
+			}
+			into[i], low, high = n, min(low, n), max(high, n)
+		}
+	}
+	if low >= 0 {
+		return low, high
+	}
+	for i, n := range into {
+		if n < 0 {
 			into[i] = Other
 		}
 	}
+	return Other, max(high, Other)
 }
 
-func wholeOr(n int64) int64 {
-	if n < 0 {
-		return Other
+// bounds returns the range that the footer gives for a chunk of plain integers.
+func (c *Column) bounds(chunk *format.ColumnMetaData) (low, high int64, known bool) {
+	s := &chunk.Statistics
+	if !c.isInteger() || c.meaning != asStored || len(s.MinValue) != c.width || len(s.MaxValue) != c.width {
+		return 0, 0, false
 	}
-	return n
+	return c.integer(s.MinValue), c.integer(s.MaxValue), true
 }
 
 func (c *Column) float(stored []byte) (f float64, exact bool) {
@@ -185,7 +199,7 @@ func (c *Column) appendText(text, stored []byte) (_ []byte, exact bool) {
 		} else if !exact {
 			return strconv.AppendFloat(text, f, 'e', -1, 64), false
 		}
-		return appendNumber(text, strconv.FormatFloat(f+0, 'f', -1, 8*c.width)), true
+		return appendNumber(text, strconv.FormatFloat(cmp.Or(f, 0), 'f', -1, 8*c.width)), true // Or drops the sign of -0.
 	case c.physical == format.Int96:
 		day := int64(int32(binary.LittleEndian.Uint32(stored[8:]))) - julianDayOf1970
 		return time.Unix(day*secondsPerDay, int64(binary.LittleEndian.Uint64(stored))).UTC().AppendFormat(text, time.RFC3339Nano), true

@@ -31,24 +31,26 @@ type Cursor struct {
 	unread int64
 	// lowest and highest bound the whole numbers, by the footer.
 	lowest, highest int64
-	// dictionaryInRange spares its rows that check. A sound dictionary may hold values that no row has.
-	dictionaryInRange bool
+	// wordsInRange spares a dictionary's rows that check. A sound one may hold values that no row has.
+	wordsInRange bool
 
 	// The page has so many rows, of which the last batch were those from first to next.
 	rows, first, next int
 	// source holds the page's values. If indexed, index holds each row's position there, or -1 for a null.
-	source  *vector
-	indexed bool
+	source            *vector
+	indexed, hasNulls bool
 	buffers
 }
 
 // buffers serve one cursor after another.
 type buffers struct {
-	stored                   *bufio.Reader
-	packed, unpacked, spare  []byte
-	levels, index            []int32
-	values, dictionary       vector
-	batch, dictionaryAsWhole []int64
+	stored                  *bufio.Reader
+	packed, unpacked, spare []byte
+	levels, index           []int32
+	values, dictionary      vector
+	batch                   []int64
+	// words is the dictionary as whole numbers.
+	words Batch
 }
 
 var cursors = sync.Pool{New: func() any { return new(Cursor) }}
@@ -73,14 +75,13 @@ func (f *File) Cursor(group, column int) (*Cursor, error) {
 	}
 	c := cursors.Get().(*Cursor)
 	*c = Cursor{column: &f.Columns[column], chunk: meta, unread: rows, highest: math.MaxInt64, buffers: c.buffers}
-	c.dictionary.count, c.dictionaryAsWhole = 0, c.dictionaryAsWhole[:0]
+	c.dictionary.count = 0
 	if size := max(f.ReadAhead, leastReadAhead); c.stored == nil || c.stored.Size() != size {
 		c.stored = bufio.NewReaderSize(nil, size)
 	}
 	c.stored.Reset(io.NewSectionReader(f.reader, start, meta.TotalCompressedSize))
-	if low, high := meta.Statistics.MinValue, meta.Statistics.MaxValue; c.column.isInteger() && c.column.meaning == asStored &&
-		len(low) == c.column.width && len(high) == c.column.width {
-		c.lowest, c.highest = c.column.integer(low), c.column.integer(high)
+	if low, high, ok := c.column.bounds(meta); ok {
+		c.lowest, c.highest = low, high
 	}
 	return c, nil
 }
@@ -106,43 +107,50 @@ func (c *Cursor) Ready() (rows int, err error) {
 	return c.rows - c.next, nil
 }
 
-// Take moves on by a batch of rows, and returns for each a whole number, [Null] or [Other]. The slice is
-// good until the next call.
-func (c *Cursor) Take(rows int) ([]int64, error) {
-	c.first, c.next, c.batch = c.next, c.next+rows, resize(c.batch, rows)
-	batch := c.batch
-	switch {
-	case !c.indexed:
-		c.column.wholes(batch, c.source, c.first)
-	case c.source == &c.dictionary:
-		wholes := c.dictionaryAsWhole
-		for i, at := range c.index[c.first:c.next] {
-			if batch[i] = Null; at >= 0 {
-				batch[i] = wholes[at]
-			}
-		}
-	default:
-		for i, at := range c.index[c.first:c.next] {
-			if batch[i] = Null; at >= 0 {
-				c.column.wholes(batch[i:i+1], c.source, int(at))
-			}
-		}
-	}
-	if c.source == &c.dictionary && c.dictionaryInRange {
-		return batch, nil
-	}
-	return batch, c.checkRange(batch)
+// Batch holds, for each of some rows, a whole number, [Null] or [Other].
+type Batch struct {
+	Values []int64
+	// Low and High bound the values. If Tight, they are among them.
+	Low, High int64
+	Tight     bool
 }
 
-// checkRange is often all that shows a changed byte, as few writers add checksums.
-func (c *Cursor) checkRange(wholes []int64) error {
-	lowest, highest := c.lowest, c.highest
-	for _, n := range wholes {
-		if n > highest || n < lowest && n >= 0 {
-			return fmt.Errorf("the value %d lies outside the range that the footer gives for %s", n, c.column.Path)
+// Take moves on by a batch of rows. Its values are good until the next call.
+func (c *Cursor) Take(rows int) (Batch, error) {
+	c.first, c.next, c.batch = c.next, c.next+rows, resize(c.batch, rows)
+	b := Batch{Values: c.batch, Tight: true}
+	switch values, words := b.Values, &c.words; {
+	case !c.indexed:
+		b.Low, b.High = c.column.wholes(values, c.source, c.first)
+	case c.source == &c.dictionary && !c.hasNulls && c.wordsInRange:
+		for i, at := range c.index[c.first:c.next] {
+			values[i] = words.Values[at]
 		}
+		b.Low, b.High, b.Tight = words.Low, words.High, false
+	default:
+		for i, at := range c.index[c.first:c.next] {
+			if at < 0 {
+				values[i] = Null
+			} else if c.source == &c.dictionary {
+				values[i] = words.Values[at]
+			} else {
+				c.column.wholes(values[i:i+1], c.source, int(at))
+			}
+		}
+		b.Low, b.High = slices.Min(values), slices.Max(values)
 	}
-	return nil
+	// Few writers add checksums, so this is often all that shows a changed byte.
+	if !c.inRange(b) {
+		return b, fmt.Errorf("a value of %s lies outside the range that the footer gives", c.column.Path)
+	}
+	return b, nil
+}
+
+func (c *Cursor) inRange(b Batch) bool {
+	if b.Low < 0 && b.Low < c.lowest && slices.ContainsFunc(b.Values, func(n int64) bool { return n >= 0 && n < c.lowest }) {
+		return false
+	}
+	return (b.Low < 0 || b.Low >= c.lowest) && (b.High < 0 || b.High <= c.highest)
 }
 
 // AppendText spells the value of a row of the last batch, as a CSV would hold it. A null adds nothing.
@@ -212,12 +220,16 @@ func (c *Cursor) readDictionary(count, size int) error {
 	if err := c.dictionary.decode(c.column, format.Plain, c.spare, count); err != nil {
 		return err
 	}
-	c.dictionaryAsWhole = resize(c.dictionaryAsWhole, count)
-	c.column.wholes(c.dictionaryAsWhole, &c.dictionary, 0)
-	for i := 0; c.Number != nil && c.IsText() && i < count; i++ {
-		c.dictionaryAsWhole[i] = c.Number(c.dictionary.value(i, 0))
+	w := &c.words
+	w.Values = resize(w.Values, count)
+	w.Low, w.High = c.column.wholes(w.Values, &c.dictionary, 0)
+	if c.Number != nil && c.IsText() && count > 0 {
+		for i := range w.Values {
+			w.Values[i] = c.Number(c.dictionary.value(i, 0))
+		}
+		w.Low, w.High = slices.Min(w.Values), slices.Max(w.Values)
 	}
-	c.dictionaryInRange = c.checkRange(c.dictionaryAsWhole) == nil
+	c.wordsInRange = c.inRange(*w)
 	return nil
 }
 
@@ -271,7 +283,7 @@ func (c *Cursor) readData(rows int, levels []byte, encoding format.Encoding, dat
 	if err != nil {
 		return err
 	}
-	if count < rows {
+	if c.hasNulls = count < rows; c.hasNulls {
 		c.makeRoomForNulls(count, inDictionary)
 	}
 	c.rows, c.next, c.unread = rows, 0, c.unread-int64(rows)

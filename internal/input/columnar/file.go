@@ -79,13 +79,13 @@ func Open(r io.ReaderAt, size int64) (f *File, err error) {
 		return nil, errSchema
 	}
 	f.markDurations(meta.KeyValueMetadata)
-	rows := meta.NumRows
+	var rows int64
 	for _, g := range f.groups {
-		if rows -= g.NumRows; g.NumRows < 0 || rows < 0 || len(g.Columns) != len(f.Columns) {
+		if rows += g.NumRows; g.NumRows < 0 || rows < 0 || len(g.Columns) != len(f.Columns) {
 			return nil, errCounts
 		}
 	}
-	if rows != 0 {
+	if rows != meta.NumRows && meta.NumRows != 0 { // An early writer in Rust left it at 0.
 		return nil, errCounts
 	}
 	return f, nil
@@ -157,6 +157,16 @@ func (f *File) Groups() []int64 {
 		rows[i] = g.NumRows
 	}
 	return rows
+}
+
+// AllWhole reports whether the footer shows that a column holds only whole numbers from 0 up, and nulls.
+func (f *File) AllWhole(column int) bool {
+	for i := range f.groups {
+		if low, _, known := f.Columns[column].bounds(&f.groups[i].Columns[column].MetaData); !known || low < 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // Sample returns some values as text, to show how a column that is [Column.Readable] spells them. Only for

@@ -153,6 +153,9 @@ func decodeIndex(index []int32, page []byte, size int) error {
 	if err := decodeRuns(index, page[1:], uint(page[0])); err != nil {
 		return err
 	}
+	if size>>page[0] > 0 {
+		return nil // So few bits cannot reach past it.
+	}
 	for _, at := range index {
 		if uint32(at) >= uint32(size) {
 			return errors.New("a page refers to a value that its dictionary lacks")
@@ -187,6 +190,9 @@ func decodeRuns(into []int32, runs []byte, width uint) error {
 			var word [4]byte
 			copy(word[:], runs[:stored])
 			value := int32(binary.LittleEndian.Uint32(word[:]))
+			if bits.Len32(uint32(value)) > int(width) {
+				return errShort
+			}
 			for i := range into[:count] {
 				into[i] = value
 			}
