@@ -3,11 +3,12 @@ package dedup
 import (
 	"context"
 	"encoding/binary"
-	"errors"
-	"strings"
+	"fmt"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"example.com/jobstages/internal/sdk/bounded"
 )
 
 func init() {
@@ -26,9 +27,8 @@ func Distinct[T any](s beam.Scope, identify Identify[T], col beam.PCollection) (
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	// Beam tells whether a collection is bounded only in its description.
-	if strings.Contains(col.String(), ":unbounded") {
-		return beam.PCollection{}, errors.New("dedup: the input is unbounded, so Distinct would wait for ever; use DistinctWithin")
+	if err := bounded.Of(col, col.Type().Type()); err != nil {
+		return beam.PCollection{}, fmt.Errorf("dedup: the input %w, so Distinct would wait for ever; use DistinctWithin", err)
 	}
 	s = s.Scope("dedup.Distinct")
 	return beam.ParDo(s, first, beam.GroupByKey(s, beam.ParDo(s, &keyFn{Identify: fn}, col))), nil

@@ -70,7 +70,7 @@ func connect(a Address, configFile string) (brokers, error) {
 func (c *client) close() { c.Close() }
 
 func withLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("the broker did not answer within %v", limit))
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w within %v", errSilent, limit))
 }
 
 // within closes the client if work takes too long, since a handshake does not heed its context.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -17,11 +18,12 @@ import (
 
 var (
 	errNoTopic    = errors.New("there is no such topic")
+	errSilent     = errors.New("the broker did not answer")
 	errIncomplete = errors.New("the broker's answer is incomplete")
 )
 
 const (
-	// retryPause is the time between two tries to reach a topic. One failure alone is worth no word:
+	// retryPause is the time between two tries to reach a topic. One quick failure is worth no word:
 	// leaders change, and idle connections are closed.
 	retryPause = time.Second
 	// outagePatience is how long a stop waits for a topic that cannot be reached, and how long a topic
@@ -56,7 +58,7 @@ func (o *outage) note(t *source.Turn, a Address, err error) error {
 	if errors.Is(err, errNoTopic) && now.Sub(o.CauseSince) >= outagePatience {
 		return fmt.Errorf("%v was deleted, with any records that had not been read", a)
 	}
-	if again && !slices.Contains(o.Told, o.Cause) {
+	if (again || errors.Is(err, errSilent)) && !slices.Contains(o.Told, o.Cause) {
 		o.Told = append(slices.Clip(o.Told), o.Cause)
 		t.Warnf("%v; waiting, and trying again", explain(a, err))
 	}
@@ -102,6 +104,8 @@ func cause(err error) string {
 		return "this user may not read the topic"
 	case errors.As(err, &certificate):
 		return "the broker's certificate is not trusted (see ssl.ca.location in `KafkaConfig`)"
+	case strings.Contains(err.Error(), "tls endpoint"): // The client has no type for this error.
+		return "the broker wants TLS (see security.protocol in `KafkaConfig`)"
 	case errors.As(err, &refusal), errors.As(err, &notTLS), errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET):
 		return "the broker hung up, as one does that is stopping or that wants another security.protocol (see `KafkaConfig`)"
 	}
