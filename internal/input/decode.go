@@ -1,10 +1,12 @@
 package input
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/cell"
 )
 
 // decoder turns parts into rows. Each goroutine has its own, and keeps its buffers from part to part.
@@ -176,10 +178,16 @@ func (d *decoder) warn(warning string) {
 	}
 }
 
+// roundedWarning is needed since awk, which rounds, and R, which does not, spell a short number alike.
+const roundedWarning = "some rejected numbers have lost digits, so others such as 1e+09, which were read as exact, may have too"
+
 // refuse takes a bad row, and returns an error if the reading must stop there.
 func (d *decoder) refuse(line int64, text []byte, cause error) *lineError {
 	if _, fatal := errors.AsType[fatalError](cause); fatal || !d.opts.KeepGoing {
 		return &lineError{line, cause}
+	}
+	if errors.Is(cause, cell.ErrRounded) && bytes.Contains(text, []byte("e+")) {
+		d.warn(roundedWarning)
 	}
 	d.rejects = append(d.rejects, newReject(line, text, cause))
 	return nil

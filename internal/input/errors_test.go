@@ -104,6 +104,13 @@ func TestABadRowIsAnErrorOrAReject(t *testing.T) {
 	}
 }
 
+func TestOneRoundedNumberPutsTheOthersInDoubt(t *testing.T) {
+	rows, report, err := read(t, "f", short+"1e+09,1,0,0\n1.23457e+09,1,0,0\n", Options{KeepGoing: true})
+	if diff := cmp.Diff([]string{roundedWarning}, report.Warnings); err != nil || len(rows) != 1 || diff != "" {
+		t.Errorf("rows %v, error %v, (-want +got):\n%s", rows, err, diff)
+	}
+}
+
 func TestTwoStrayQuotesHideNoRow(t *testing.T) {
 	rows, report, err := read(t, "f", strings.Replace(rowA, "ann", `"ann`, 1)+rowA+strings.Replace(rowB, "bob", `bob"`, 1), Options{KeepGoing: true})
 	if diff := cmp.Diff(bothRows, rows); err != nil || diff != "" || len(report.Rejects) != 1 {
