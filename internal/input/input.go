@@ -103,6 +103,8 @@ type Options struct {
 	Only Types
 	// NeedTask refuses task events without a task. Outside the traces, only a SUBMIT needs one.
 	NeedTask bool
+	// SkipTask says that the caller does not look at Row.Task, so that a format may leave it at [NoTask].
+	SkipTask bool `json:",omitempty"`
 	// KeepGoing lists bad rows in the report, where otherwise the first would be an error.
 	KeepGoing bool
 	// PackRejects lists them in Report.Packed, which is many times smaller than Report.Rejects.
