@@ -4,11 +4,13 @@ package systemtest
 
 import (
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -154,7 +156,7 @@ func (s *service) checkStaged(t *testing.T, job *df.Job) {
 
 func TestDataflowRequest(t *testing.T) {
 	s := startService(t, script{})
-	s.submit(t, "--detach", "--job_name", "nightly", "--num_workers", "2", "--max_num_workers", "9", "--worker_machine_type", "n2-standard-4",
+	s.submit(t, "--detach", "--quiet", "--job_name", "nightly", "--num_workers", "2", "--max_num_workers", "9", "--worker_machine_type", "n2-standard-4",
 		"--service_account_email", "worker@example.com", "--subnetwork", "regions/europe-west4/subnetworks/a", "--no_use_public_ips",
 		"--labels", `{"team": "sre"}`, "--experiments", "one,two",
 	).exits(0, "/dataflow/jobs/europe-west4/job-1?project=my-project")
@@ -188,13 +190,26 @@ func TestDataflowTemplate(t *testing.T) {
 	}
 }
 
-func TestDataflowUploadsNothing(t *testing.T) {
-	s := startService(t, script{running: "taken"})
+func TestDataflowDryRunWritesNothing(t *testing.T) {
+	s := startService(t, script{})
+	s.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.Method != http.MethodGet && r.Method != http.MethodHead {
+			t.Errorf("Cloud Storage was sent %s %s", r.Method, r.URL)
+		}
+		server.ServeHTTP(w, r)
+	})
 	var job df.Job
-	testenv.Must(t, json.Unmarshal([]byte(s.submit(t, "--dry_run").exits(0).stderr.String()), &job))
-	if job.ProjectId != "my-project" {
-		t.Errorf("the dry run printed %+v", job)
+	p := s.submit(t, "--dry_run", "--quiet", "--rejects", "gs://data/rejects.csv", "--template_location", "gs://staging/template.json").exits(0)
+	testenv.Must(t, json.Unmarshal([]byte(p.stderr.String()), &job))
+	if created, _, _ := s.seen(); job.ProjectId != "my-project" || len(created) > 0 {
+		t.Errorf("the dry run printed %+v, and created %d jobs", job, len(created))
 	}
+}
+
+func TestDataflowRefusalsUploadNothing(t *testing.T) {
+	s := startService(t, script{running: "taken"})
+	s.submit(t, "--experiments", "one,disable_runner_v2").exits(2, "Runner v2")
+	s.submit(t, "--worker_machine_type", "t2a-standard-4").exits(2, "--worker_binary", "GOARCH=arm64")
 	s.submit(t, "--region", "").exits(2, "needs --region")
 	s.submit(t, "--trace", testenv.Testdata(t, "rules")).exits(2, "is a local path")
 	s.submit(t, "--output", "result.txt").exits(2, "is a local path")
@@ -237,6 +252,48 @@ func TestDataflowInterrupt(t *testing.T) {
 }
 
 // The stand-in runs no worker, so the job leaves neither a result nor a summary.
+func TestDataflowDoneWithoutAResult(t *testing.T) {
+	s := startService(t, script{state: "JOB_STATE_DONE"})
+	s.submit(t).exits(1, "gs://data/result.txt")
+	s.Put("gs://data/result.txt", "an earlier job's")
+	s.submit(t).exits(1, "gs://data/result.txt")
+}
+
 func TestDataflowDone(t *testing.T) {
-	startService(t, script{state: "JOB_STATE_DONE"}).submit(t).exits(0, "the job is done, but it left no summary")
+	s := startService(t, script{state: "JOB_STATE_RUNNING"})
+	p := s.submit(t)
+	await(t, "a poll", func() bool { _, polls, _ := s.seen(); return polls > 0 })
+	// The test plays the last step, whose settings in the graph name the file for the summary.
+	created, _, _ := s.seen()
+	receipt := regexp.MustCompile(`"Receipt":"([^"]+)"`).FindStringSubmatch(stepSettings(t, s.Get(t, optionsOf(t, created[0]).PipelineURL)))
+	if receipt == nil {
+		t.Fatal("the graph names no file for the summary")
+	}
+	s.Put("gs://data/result.txt", "(1,1)\n")
+	s.Put(receipt[1], "{}")
+	s.mu.Lock()
+	s.script.state = "JOB_STATE_DONE"
+	s.mu.Unlock()
+	p.exits(0)
+	if left := s.objects(t, "data"); len(left) != 3 {
+		t.Errorf("the bucket holds %v, want the trace and the result", left)
+	}
+}
+
+// stepSettings returns the serialised DoFns of a graph, whose fields are JSON.
+func stepSettings(t *testing.T, graph string) (all string) {
+	t.Helper()
+	var model pipepb.Pipeline
+	testenv.Must(t, proto.Unmarshal([]byte(graph), &model))
+	for _, step := range model.GetComponents().GetTransforms() {
+		if step.GetSpec().GetUrn() != graphx.URNParDo {
+			continue
+		}
+		var parDo pipepb.ParDoPayload
+		testenv.Must(t, proto.Unmarshal(step.GetSpec().GetPayload(), &parDo))
+		fn, err := base64.StdEncoding.DecodeString(string(parDo.GetDoFn().GetPayload()))
+		testenv.Must(t, err)
+		all += string(fn)
+	}
+	return all
 }
