@@ -14,6 +14,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 
 	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/stream/source"
 )
 
 const (
@@ -32,6 +33,8 @@ type reporter struct {
 	place  fs.FileInfo
 	// watched means that the run's launcher is this process, and so needs no file to learn the status.
 	watched atomic.Bool
+	// tally is the writer's, between two bundles of a job with no checkpoints.
+	tally atomic.Pointer[tally]
 
 	mu sync.Mutex
 	// next is the status that waits, and unwritten the last one, if writing it failed.
@@ -171,4 +174,5 @@ func (r *reporter) close() {
 	r.mu.Unlock()
 	r.wait()
 	reporters.CompareAndDelete(r.folder, r)
+	source.Forget(r.run)
 }

@@ -16,6 +16,7 @@ import (
 	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/stream/source"
 )
 
 func init() {
@@ -83,7 +84,10 @@ func (fn *writeFn) open(sp state.Provider) error {
 	if fn.bundle != nil {
 		return nil
 	}
-	t, _, err := fn.Tally.Read(sp)
+	if fn.reporter == nil {
+		fn.reporter, fn.rejects = reporterFor(fn.Params.Folder, fn.Params.Run), publish.NewRejectsFile(fn.Params.Rejects)
+	}
+	t, err := fn.readTally(sp)
 	if err != nil {
 		return err
 	}
@@ -95,6 +99,23 @@ func (fn *writeFn) open(sp state.Provider) error {
 	}
 	fn.bundle = &bundle{tally: t, counts: map[datatypes.JobID]int64{}}
 	return nil
+}
+
+func (fn *writeFn) readTally(sp state.Provider) (tally, error) {
+	if kept := fn.reporter.tally.Load(); kept != nil {
+		return *kept, nil
+	}
+	t, _, err := fn.Tally.Read(sp)
+	return t, err
+}
+
+// keepTally follows each change, since FinishBundle cannot reach the state. That costs two round trips
+// and the JSON of every bucket, which a job that is never restored is spared.
+func (fn *writeFn) keepTally(sp state.Provider) error {
+	if !fn.Params.Restarts {
+		return nil
+	}
+	return fn.Tally.Write(sp, fn.bundle.tally)
 }
 
 func (fn *writeFn) ProcessElement(at beam.EventTime, sp state.Provider, tp timers.Provider, _ string, n note) error {
@@ -114,7 +135,7 @@ func (fn *writeFn) ProcessElement(at beam.EventTime, sp state.Provider, tp timer
 	if !b.tally.take(n, at, time.Now().UTC()) {
 		return nil
 	}
-	return fn.Tally.Write(sp, b.tally)
+	return fn.keepTally(sp)
 }
 
 // endTag is the tag of the last timer. Each of the others has a watermark of the source's as its tag.
@@ -145,7 +166,7 @@ func (fn *writeFn) OnTimer(sp state.Provider, _ timers.Provider, _ string, timer
 	}
 	totals := &fn.bundle.tally.Totals
 	totals.Written = max(totals.Written, datatypes.Micros(reached))
-	return fn.Tally.Write(sp, fn.bundle.tally)
+	return fn.keepTally(sp)
 }
 
 // FinishBundle marks an error as final unless a restart may mend it, as it may a full disk or a lost connection.
@@ -161,9 +182,10 @@ func (fn *writeFn) FinishBundle(ctx context.Context) error {
 }
 
 func (fn *writeFn) write(ctx context.Context, b *bundle) error {
-	if fn.reporter == nil {
-		fn.reporter, fn.rejects = reporterFor(fn.Params.Folder, fn.Params.Run), publish.NewRejectsFile(fn.Params.Rejects)
+	if !fn.Params.Restarts {
+		fn.reporter.tally.Store(&b.tally)
 	}
+	source.Written(fn.Params.Run, b.tally.Totals.Written, time.Now())
 	// A bundle that changes only the status is spared the requests to a bucket: the reporter makes its own check.
 	if fn.results == nil || len(b.counts)+len(b.badRows) > 0 || !store.IsRemote(string(fn.Params.Folder)) {
 		if err := fn.reporter.checkFolder(ctx); err != nil {

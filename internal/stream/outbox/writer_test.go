@@ -101,15 +101,21 @@ func TestWritersAtTheSameTimeAddNoLineTwice(t *testing.T) {
 }
 
 func TestStatusSumsUpTheNotes(t *testing.T) {
+	t.Run("in memory", func(t *testing.T) { checkTheSums(t, false) })
+	t.Run("in state", func(t *testing.T) { checkTheSums(t, true) })
+}
+
+func checkTheSums(t *testing.T, restarts bool) {
 	f, key := Folder(t.TempDir()), statetest.NewKey()
 	c := claim(t, f, "run")
-	fn := newWriteFn(Params{Folder: f, Run: "run"})
+	fn := newWriteFn(Params{Folder: f, Run: "run", Restarts: restarts})
 	newer := source.Progress{Serial: 2, Tasks: source.TableProgress{Latest: 9e6}, Jobs: source.TableProgress{Latest: 5.9e6}}
 	runBundle(t, fn, key, 4000,
 		note{Source: &source.Update{Progress: newer, Warnings: make([]string, keptWarnings)}},
 		note{Source: &source.Update{Progress: source.Progress{Serial: 1}, Warnings: []string{"last"}}},
 		note{Bucket: "a", Bytes: 7}, note{Bucket: "b", Repeats: 2, Bytes: 1}, note{Bucket: "b", Repeats: 1, Bytes: 3},
 		note{Forgotten: true}, line(1, 1))
+	fn = newWriteFn(fn.Params)
 	runBundle(t, fn, key, 5901, note{Bucket: "a"}, note{Forgotten: true}, line(1, 2))
 
 	fn.StartBundle()

@@ -1,11 +1,16 @@
 package source
 
 import (
+	"context"
 	"testing"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/testenv/statetest"
+	"example.com/jobstages/transforms/dedup"
 )
 
 func TestStoredFormat(t *testing.T) {
@@ -45,5 +50,55 @@ func TestATrackerHandsOnItsRestrictionOnlyOnceTheCallHasEnded(t *testing.T) {
 	}
 	if _, residual, _ := tracker.TrySplit(0); residual != nil {
 		t.Error("there were two residuals")
+	}
+}
+
+// endless is a feed that always has a backlog: a batch of rows for each further hour.
+type endless struct {
+	table input.Table
+	hours datatypes.Micros
+	clock *time.Time
+}
+
+func (*endless) Look(context.Context, *Turn) error { return nil }
+
+func (f *endless) Backlog() Backlog {
+	return Backlog{Waiting: true, Ready: true, From: f.hours * 3600e6}
+}
+
+func (f *endless) Read(_ context.Context, t *Turn) error {
+	rows := make([]input.Row, 100_000)
+	for i := range rows {
+		rows[i] = input.Row{Time: f.hours*3600e6 + datatypes.Micros(i+1), Job: datatypes.JobID(i) << 30, Type: datatypes.Submit}
+	}
+	d := t.NewDelivery(f.table)
+	d.Add(rows)
+	f.hours, *f.clock = f.hours+1, f.clock.Add(turnLength)
+	_, err := t.Accept(d, input.Report{})
+	return err
+}
+
+func TestASourceWaitsForAWriterThatIsFarBehind(t *testing.T) {
+	now, state := time.Unix(1e9, 0), State{}
+	feeds := [2]Feed{&endless{table: input.Tasks, clock: &now}, &endless{table: input.Jobs, clock: &now}}
+	untilItRests := func() (turns int) {
+		for next := GoOn; next == GoOn && turns < 100; turns++ {
+			turn := Turn{
+				Params: Params{Run: t.Name(), Range: 24 * time.Hour}, State: &state, Feeds: feeds, Now: func() time.Time { return now },
+				Emit: func(beam.EventTime, string, dedup.Batch) {}, Update: func(beam.EventTime, Update) {},
+			}
+			var err error
+			if next, err = turn.Take(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+		}
+		return turns
+	}
+	defer Forget(t.Name())
+	for range 2 {
+		Written(t.Name(), state.Progress.Watermark(), now)
+		if first, then := untilItRests(), untilItRests(); first < 5 || first == 100 || then != 1 {
+			t.Errorf("the source rested after %d turns, and then after %d", first, then)
+		}
 	}
 }

@@ -71,6 +71,7 @@ func (t *Turn) Take(ctx context.Context) (Next, error) {
 		return Stop, err
 	}
 	if t.events != nil {
+		emitted(t.Params.Run, emission{before.Watermark(), t.events.Size()})
 		t.events.Flush(func(bucket string, batch dedup.Batch) { t.Emit(stamp, bucket, batch) })
 	}
 	t.sumUp(next)
@@ -110,6 +111,9 @@ func (t *Turn) work(ctx context.Context) (Next, error) {
 		}
 	}
 	t.advance()
+	if crowded(t.Params.Run, t.Now()) {
+		return Rest, nil
+	}
 	for start := t.Now(); ; {
 		feed := t.furthestBehind()
 		if feed == nil {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -17,12 +18,11 @@ import (
 
 const (
 	// Between two listings lie at least busyPause times as long as one takes. In a stream that has
-	// fallen idle that grows to idlePause times, but never beyond the time for which it has been idle.
-	busyPause, idlePause = 4, 100
+	// fallen idle that grows to idlePause times, up to idlePerFile for each file and longestListPause in all.
+	busyPause, idlePause          = 4, 100
+	idlePerFile, longestListPause = 2 * time.Millisecond, 10 * time.Second
 	// remoteListPause is added for a bucket, whose listings cost money.
 	remoteListPause = 2 * time.Second
-	// longestListPause caps the idle pause, for a listing that is slow for the network's sake.
-	longestListPause = 10 * time.Second
 	// retryPause is the time before a file that could not be read is tried again.
 	retryPause = 5 * time.Second
 	// lastSettle is the longest that a stop waits for files to settle.
@@ -72,6 +72,8 @@ type Feed struct {
 	files    map[string]*file
 	listedAt time.Time
 	listTook time.Duration
+	// folder holds the last file by name, and so most likely gets the next. A change of it ends the idle pause.
+	folder, folderVersion string
 	// trouble is the last failure to list, which is reported only once.
 	trouble string
 	// closing is when the first listing after the stop was made. Once closed, no other follows.
@@ -116,8 +118,8 @@ func (f *Feed) Look(ctx context.Context, t *source.Turn) error {
 	}
 	f.closing, f.closed = time.Time{}, false
 	pause := busyPause * f.listTook
-	if f.settling == 0 {
-		pause = max(pause, min(idlePause*f.listTook, t.IdleFor(), longestListPause))
+	if f.settling == 0 && f.folderVersion == versionOf(ctx, f.folder) {
+		pause = max(pause, min(t.IdleFor(), idlePause*f.listTook, time.Duration(len(f.files))*idlePerFile, longestListPause))
 	}
 	if f.params.isRemote(f.table) {
 		pause += remoteListPause
@@ -159,6 +161,7 @@ func (f *Feed) close(ctx context.Context, t *source.Turn) error {
 // list brings the files up to date. If that fails, they stay as they were.
 func (f *Feed) list(ctx context.Context, t *source.Turn) error {
 	start := t.Now()
+	f.folderVersion = versionOf(ctx, f.folder)
 	found, err := f.params.list(ctx, f.table)
 	f.listedAt = t.Now()
 	f.listTook = f.listedAt.Sub(start)
@@ -170,6 +173,9 @@ func (f *Feed) list(ctx context.Context, t *source.Turn) error {
 		return err
 	}
 
+	if len(found) > 0 && !f.params.isRemote(f.table) {
+		f.folder = filepath.Dir(found[len(found)-1].Name)
+	}
 	var read map[fileKey]receipt
 	files, receipts := make(map[string]*file, len(found)), make(Receipts, 0, len(f.receipts))
 	for _, l := range found {

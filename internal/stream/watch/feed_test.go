@@ -408,3 +408,18 @@ func TestHalfARowIsNoBadRow(t *testing.T) {
 		}
 	}
 }
+
+// The real trace starts with more rows at time 0 than one batch holds.
+func TestAStrayAmongUndatedRowsIsNotAFilesStart(t *testing.T) {
+	b := newBench(t)
+	b.put("task_events/0.csv", submits(1e9)+strings.Repeat(submits(0), 100_000)+submits(part(0)...))
+	for i := range int64(9) {
+		b.put(fmt.Sprintf("task_events/%d.csv", i+1), submits(part(i+1)...))
+		b.put(fmt.Sprintf("job_events/%d.csv", i), finishes(part(i)...))
+	}
+	b.turn(0)
+	b.turn(time.Second)
+	if got := b.ledger.State.Progress; got.Late != 0 || got.Watermark() != 540e6 {
+		t.Errorf("progress: %+v", got)
+	}
+}

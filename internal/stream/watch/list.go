@@ -25,6 +25,12 @@ func (p Params) list(ctx context.Context, table input.Table) ([]store.File, erro
 	return slices.DeleteFunc(files, p.ignores), err
 }
 
+// versionOf changes when a local folder gains or loses an entry.
+func versionOf(ctx context.Context, folder string) string {
+	f, _ := store.Stat(ctx, folder) // A folder that is gone has the empty version.
+	return f.Version
+}
+
 func (p Params) ignores(f store.File) bool {
 	if result, _ := path.Match(path.Base(p.Results), path.Base(f.Path)); result && store.Same(path.Dir(p.Results), path.Dir(f.Path)) {
 		return true

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,8 +14,12 @@ import (
 	"example.com/jobstages/internal/stream/source"
 )
 
-// peeksAtOnce hides the delay of a bucket's answers.
-const peeksAtOnce = 8
+const (
+	// peeksAtOnce hides the delay of a bucket's answers.
+	peeksAtOnce = 8
+	// peekRows is the number of rows with a time that a peek wants, so that they are not all strays.
+	peekRows = 200
+)
 
 var errHalfRow = errors.New("the file ends in half a row")
 
@@ -37,19 +42,20 @@ func (f *Feed) Read(ctx context.Context, t *source.Turn) error {
 	return nil
 }
 
-// startOf returns the earliest time from oldest on, in the first batch of a file's rows that has such a
+// startOf returns the earliest time from oldest on, among the first of a file's rows that have such a
 // time. A file with none has the start 0, and so goes first.
 func (f *Feed) startOf(ctx context.Context, file store.File, oldest datatypes.Micros) (start datatypes.Micros) {
 	ctx, enough := context.WithCancel(ctx)
 	defer enough()
+	seen := 0
 	// Errors are for the real reading to report.
 	_, _ = input.Read(ctx, []store.File{file}, f.params.Options(f.table), func(rows []input.Row) {
 		for _, row := range rows {
-			if row.Time >= oldest && row.Time.InTrace() && (start == 0 || row.Time < start) {
-				start = row.Time
+			if row.Time >= oldest && row.Time.InTrace() {
+				start, seen = min(cmp.Or(start, row.Time), row.Time), seen+1
 			}
 		}
-		if start != 0 {
+		if seen >= peekRows {
 			enough()
 		}
 	})
