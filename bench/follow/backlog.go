@@ -45,7 +45,7 @@ func measureBacklog(ctx context.Context, trace, dir string, command []string) er
 	rows, usage := s.Tasks.Rows+s.Jobs.Rows, j.ProcessState
 	fmt.Println("rows,results,seconds,cpu_s,rows_per_s,peak_mb")
 	fmt.Printf("%d,%d,%.1f,%.1f,%.0f,%d\n", rows, s.Results, took, (usage.UserTime() + usage.SystemTime()).Seconds(),
-		float64(rows)/took, usage.SysUsage().(*syscall.Rusage).Maxrss/1024)
+		float64(rows)/took, usage.SysUsage().(*syscall.Rusage).Maxrss*1024/1e6)
 	return nil
 }
 

@@ -66,11 +66,12 @@ func (j *job) proc(name string) string {
 	return string(data)
 }
 
-func (j *job) megabytes(field string) (mb int) {
+func (j *job) megabytes(field string) int {
+	kb := 0
 	if m := regexp.MustCompile(field + `:\s*(\d+)`).FindStringSubmatch(j.proc("status")); m != nil {
-		mb, _ = strconv.Atoi(m[1])
+		kb, _ = strconv.Atoi(m[1])
 	}
-	return mb / 1024
+	return kb * 1024 / 1e6
 }
 
 // cpu returns the processor time so far. Linux counts it in hundredths of a second.
