@@ -75,7 +75,7 @@ func (f following) build(s beam.Scope) error {
 
 // jobShards is the number of keys for the jobs on Prism. Fewer would make each dear to rewrite, and more
 // would cost more round trips.
-const jobShards = 256
+const jobShards = 128
 
 // track adds the part of the graph that lies between the source and the writer.
 func (c FollowConfig) track(s beam.Scope, batches beam.PCollection) (out outbox.Inputs, err error) {

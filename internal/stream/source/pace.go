@@ -9,7 +9,7 @@ import (
 )
 
 // mostInFlight bounds the packed events that are emitted and not yet worked through.
-const mostInFlight = 8 << 20
+const mostInFlight = 16 << 20
 
 // pacer stands in for the back pressure that Prism lacks: left alone, a source would move a whole backlog
 // into Prism's memory. It works where the source and the writer share a process, as they do there.

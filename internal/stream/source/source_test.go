@@ -81,8 +81,10 @@ func (f *endless) Read(_ context.Context, t *Turn) error {
 func TestASourceWaitsForAWriterThatIsFarBehind(t *testing.T) {
 	now, state := time.Unix(1e9, 0), State{}
 	feeds := [2]Feed{&endless{table: input.Tasks, clock: &now}, &endless{table: input.Jobs, clock: &now}}
+	var written datatypes.Micros
 	untilItRests := func() (turns int) {
 		for next := GoOn; next == GoOn && turns < 100; turns++ {
+			Written(t.Name(), written, now)
 			turn := Turn{
 				Params: Params{Run: t.Name(), Range: 24 * time.Hour}, State: &state, Feeds: feeds, Now: func() time.Time { return now },
 				Emit: func(beam.EventTime, string, dedup.Batch) {}, Update: func(beam.EventTime, Update) {},
@@ -96,7 +98,7 @@ func TestASourceWaitsForAWriterThatIsFarBehind(t *testing.T) {
 	}
 	defer Forget(t.Name())
 	for range 2 {
-		Written(t.Name(), state.Progress.Watermark(), now)
+		written = state.Progress.Watermark()
 		if first, then := untilItRests(), untilItRests(); first < 5 || first == 100 || then != 1 {
 			t.Errorf("the source rested after %d turns, and then after %d", first, then)
 		}

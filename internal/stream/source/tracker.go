@@ -35,14 +35,17 @@ func (t *Tracker[R]) End(restriction R, next Next) sdf.ProcessContinuation {
 	case Stop:
 		return sdf.StopProcessing()
 	case Rest:
-		return sdf.ResumeProcessingIn(pause)
+		return sdf.ResumeProcessingIn(restPause)
+	case Doze:
+		return sdf.ResumeProcessingIn(dozePause)
 	default:
 		return sdf.ResumeProcessingIn(0)
 	}
 }
 
-// pause is the time between two turns when there is nothing to read.
-const pause = 200 * time.Millisecond
+// These lie between two turns when there is nothing to read, and when that has been so for a while.
+// Even an empty turn costs the runner milliseconds.
+const restPause, dozePause = 200 * time.Millisecond, 500 * time.Millisecond
 
 // TrySplit is part of [sdf.RTracker].
 func (t *Tracker[R]) TrySplit(float64) (primary, residual any, err error) {

@@ -19,8 +19,8 @@ const (
 	// Heartbeat is the longest time between two updates, so that silence means trouble.
 	Heartbeat = 5 * time.Second
 	// turnLength is the time after which a turn reads no more. The runner's watermark moves, and
-	// checkpoints complete, only between turns.
-	turnLength = 50 * time.Millisecond
+	// checkpoints complete, only between turns; but each costs round trips for every key that it touches.
+	turnLength = time.Second
 	// remoteStopPause is the time between two looks for a stop file in a bucket, which cost money.
 	remoteStopPause = 2 * time.Second
 	// lagPatience is how long one table may stay behind the other before that is worth a word.
@@ -34,10 +34,11 @@ var tables = [...]input.Table{input.Tasks, input.Jobs}
 // Next is what the source does after a turn.
 type Next int
 
-// It takes another turn at once, or after a pause, or it ends and so starts the final flush.
+// It takes another turn at once, or after a pause, or after a longer one, or it ends and so starts the final flush.
 const (
 	GoOn Next = iota
 	Rest
+	Doze
 	Stop
 )
 
@@ -135,6 +136,8 @@ func (t *Turn) work(ctx context.Context) (Next, error) {
 	case limit > 0 && t.IdleFor() >= limit:
 		t.State.Stopping = t.Now()
 		return GoOn, nil
+	case t.IdleFor() >= idlePatience:
+		return Doze, nil
 	}
 	return Rest, nil
 }

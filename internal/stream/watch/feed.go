@@ -19,7 +19,7 @@ import (
 const (
 	// Between two listings lie at least busyPause times as long as one takes. In a stream that has
 	// fallen idle that grows to idlePause times, up to idlePerFile for each file and longestListPause in all.
-	busyPause, idlePause          = 4, 100
+	busyPause, idlePause          = 4, 200
 	idlePerFile, longestListPause = 2 * time.Millisecond, 10 * time.Second
 	// remoteListPause is added for a bucket, whose listings cost money.
 	remoteListPause = 2 * time.Second

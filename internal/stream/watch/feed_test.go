@@ -268,10 +268,10 @@ func TestStopsWhenIdleOrAsked(t *testing.T) {
 	got = append(got, b.turn(time.Hour), b.turn(500*time.Millisecond), b.turn(0))
 	b.restore("third")
 	b.fn.Params.StopWhenIdle = 0
-	got = append(got, b.turn(time.Hour))
+	got = append(got, b.turn(time.Hour), b.turn(time.Minute))
 	b.put("_stop", "")
 	got = append(got, b.turn(0))
-	if diff := cmp.Diff([]source.Next{rest, rest, rest, rest, rest, goOn, stop, rest, stop}, got); diff != "" {
+	if diff := cmp.Diff([]source.Next{rest, rest, rest, rest, rest, goOn, stop, rest, source.Doze, stop}, got); diff != "" {
 		t.Error(diff)
 	}
 }
