@@ -165,6 +165,8 @@ func (p *parquetFile) findLayout(f *file) (err error) {
 		case !readable && c.inRow():
 			return fmt.Errorf("has the %s in the column %q, which holds lists, or a type that is not a number, a text or a timestamp",
 				columnTitles[c], titles[i])
+		case c == colTask && f.opts.SkipTask && f.opts.Table == Tasks && !l.lends(c) && p.AllWhole(i):
+			// No row could be bad for it, either.
 		case readable && l.wants(c):
 			p.wanted = append(p.wanted, i)
 		}
@@ -174,6 +176,11 @@ func (p *parquetFile) findLayout(f *file) (err error) {
 	}
 	l.seeTimes()
 	return nil
+}
+
+// lends reports whether another role takes its value from the column of c.
+func (l *layout) lends(c column) bool {
+	return slices.ContainsFunc(l.borrowed, func(b borrowedValue) bool { return b.from == c })
 }
 
 // findClock lets the type of the time column say what its name and its values say in text.

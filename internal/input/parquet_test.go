@@ -174,6 +174,21 @@ func TestParquetTakesAColumnFromItsFolder(t *testing.T) {
 	}
 }
 
+func TestAnUnwantedTaskColumnIsReadOnlyIfItCouldMakeARowBad(t *testing.T) {
+	type row struct {
+		Time int64 `parquet:"time"`
+		Job  int64 `parquet:"job_id"`
+		Task int64 `parquet:"task_index"`
+		Type int64 `parquet:"event_type"`
+	}
+	if rows, _, err := read(t, "f", parquetOf(t, []row{{Task: 7}}), Options{SkipTask: true}); err != nil || rows[0].Task != NoTask {
+		t.Errorf("got %v and %v", rows, err)
+	}
+	if _, _, err := read(t, "f", parquetOf(t, []row{{Task: -7}}), Options{SkipTask: true}); !strings.Contains(fmt.Sprint(err), "is negative") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestParquetInAPipeOrAnArchive(t *testing.T) {
 	content := parquetSample(t, "polars")
 	want, _, err := readInOrder(t, content, Options{})

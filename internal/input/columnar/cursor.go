@@ -216,6 +216,9 @@ func (c *Cursor) readDictionary(count, size int) error {
 	if err != nil {
 		return err
 	}
+	if count > 8*len(data) {
+		return errShort
+	}
 	c.spare = append(c.spare[:0], data...) // The next page takes the other buffers.
 	if err := c.dictionary.decode(c.column, format.Plain, c.spare, count); err != nil {
 		return err

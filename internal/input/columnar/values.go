@@ -72,16 +72,13 @@ func (v *vector) decodeByLibrary(c *Column, e format.Encoding, page []byte, coun
 	}
 	switch e {
 	case format.Plain, format.ByteStreamSplit:
-	case format.DeltaBinaryPacked, format.DeltaLengthByteArray, format.DeltaByteArray:
-		// The third number of the header counts the values, and the library allocates by it.
-		var claimed uint64
-		for i, rest := 0, page; i < 3; i++ {
-			var length int
-			claimed, length = binary.Uvarint(rest)
-			rest = rest[length:]
-		}
-		if claimed != uint64(count) {
+	case format.DeltaBinaryPacked, format.DeltaLengthByteArray:
+		if _, claimed, _ := deltaHeader(page); claimed != uint64(count) {
 			return errShort
+		}
+	case format.DeltaByteArray:
+		if err := checkSharedPrefixes(page, count); err != nil {
+			return err
 		}
 	default:
 		return errEncoding(e)
