@@ -91,6 +91,7 @@ func (fn *readTaskTableFn) ProcessElement(ctx context.Context, g fileGroup, sele
 func taskOptions(r reader) input.Options {
 	q, o := r.Query, r.options(input.Tasks)
 	o.NeedTask = q.NeedTasks || q.Dedup
+	o.SkipTask = !o.NeedTask && !q.Tasks
 	switch {
 	case len(q.Jobs) > 0 || q.EndedBy == datatypes.AnyJob: // Any event makes a job known.
 	case q.AllEvents:
