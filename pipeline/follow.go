@@ -153,7 +153,7 @@ func (f following) checkRejects(ctx context.Context) error {
 	return store.CheckWithoutWriting(f.Rejects)
 }
 
-// execute runs the job, and reports whether it has left it running.
+// execute runs the job, and reports whether it may have left it running.
 func (f following) execute(ctx context.Context, p *beam.Pipeline, claim *outbox.Claim) (left bool, err error) {
 	lasting := context.WithoutCancel(ctx)
 	jobCtx, cancel := context.WithCancel(lasting)
@@ -194,7 +194,12 @@ func (f following) execute(ctx context.Context, p *beam.Pipeline, claim *outbox.
 		}
 		err = errors.Join(err, <-asked)
 	}
-	return false, err
+	if err != nil && onFlink.ID != "" {
+		// A job that this process has merely lost sight of keeps its folder.
+		running, silence := onFlink.Running(lasting)
+		left = running || silence != nil
+	}
+	return left, err
 }
 
 // firstStatusPatience is how long a detached job whose tasks are all at work may take to write a status.

@@ -423,3 +423,21 @@ func TestAStrayAmongUndatedRowsIsNotAFilesStart(t *testing.T) {
 		t.Errorf("progress: %+v", got)
 	}
 }
+
+func TestWaitsForAParquetFilesFooter(t *testing.T) {
+	whole, err := os.ReadFile("../../input/testdata/parquet/duckdb.parquet")
+	b := newBench(t)
+	b.must(err)
+	b.fn.Params.Year = datatypes.Trace2011
+	for _, cut := range []int{2, 4, len(whole) / 2, len(whole) - 1} {
+		b.put("task_events/1.parquet", string(whole[:cut]))
+		b.want()
+		b.wantWarning("1.parquet", "waiting for the rest")
+	}
+	b.put("task_events/1.parquet", string(whole))
+	b.turn(0)
+	b.turn(time.Second)
+	if got := b.ledger.State.Progress; got.Tasks.Files != 1 || len(got.Stuck) != 0 || len(b.events) == 0 {
+		t.Errorf("%d events, and the progress %+v", len(b.events), got)
+	}
+}
