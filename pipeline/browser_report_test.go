@@ -267,6 +267,8 @@ func namesStayText(t *testing.T, browser *rod.Browser, paste pasteFunc) {
 		sameLines(t, "found", name+"|1 2017-01-02 03:04:05 0 s 1", texts(page, listedJobs+", "+stageRows))
 		sameLines(t, "explained", "Job "+name+" has a line: its only stage has 1 SUBMIT.", paste(t, texts(page, ".detail code")))
 	}
+	searchFor(page, `{"job_id":"a\u001b[2J\tb'","submits":1}`)
+	sameLines(t, "found by its line", `"a\x1b[2J\tb'"`, texts(page, listedJobs))
 	searchFor(page, "no one's")
 	sameLines(t, "not there", "Job no one's has no line: it is not in the range read.", paste(t, texts(page, "#elsewhere code")))
 }

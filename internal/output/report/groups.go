@@ -35,7 +35,7 @@ func (r report) groupName(key string) string {
 	return key
 }
 
-// groups returns the groups to draw: those with the most stages, then all others as one, then the jobs that
+// groups returns the groups to draw: those with the largest shares, then all others as one, then the jobs that
 // lack the value. It returns none if the jobs are not grouped, or no job has the value.
 func (r report) groups() []group {
 	var named []group
@@ -51,7 +51,7 @@ func (r report) groups() []group {
 		return nil
 	}
 	slices.SortFunc(named, func(a, b group) int {
-		return cmp.Or(cmp.Compare(b.Stages, a.Stages), cmp.Compare(b.Submits, a.Submits), strings.Compare(a.name, b.name))
+		return cmp.Or(cmp.Compare(r.largestShare(b), r.largestShare(a)), cmp.Compare(b.Submits, a.Submits), strings.Compare(a.name, b.name))
 	})
 	most := mostGroups
 	if r.By == digest.ByUser {
@@ -72,6 +72,13 @@ func (r report) groups() []group {
 		slices.SortFunc(named, byValue)
 	}
 	return slices.Concat(named, rest)
+}
+
+// largestShare ranks a group. Those with the most jobs are seldom those with the most SUBMITs or later
+// stages, and a reader may be after any of the three.
+func (r report) largestShare(g group) float64 {
+	share := func(part, whole int64) float64 { return float64(part) / float64(max(1, whole)) }
+	return max(share(g.Jobs, r.sum.Jobs), share(g.Submits, r.sum.Submits), share(g.LaterStages(), r.sum.LaterStages()))
 }
 
 func (r report) valueNoun() string {

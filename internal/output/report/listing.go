@@ -21,7 +21,8 @@ type jobRow struct {
 	id datatypes.JobID
 	// Name is text even for an ID, since JavaScript's numbers cannot hold every ID.
 	Name string `json:"name"`
-	// Word is the name as the shell takes it, if that differs.
+	// Raw and Word are the name as the results hold it and as the shell takes it, where they differ from Name.
+	Raw     string `json:"raw,omitempty"`
 	Word    string `json:"word,omitempty"`
 	Outcome string `json:"outcome,omitempty"`
 	// Value counts from 1 in the listing's Values. It is 0 for none.
@@ -77,7 +78,11 @@ func addedBytes(row jobRow, values []string) (int, error) {
 
 func (r report) jobRow(job digest.Job) jobRow {
 	row := jobRow{id: job.ID, Name: r.jobName(job.ID)}
-	if word := shellWord(r.tally.Name(job.ID)); word != row.Name {
+	raw := r.tally.Name(job.ID)
+	if raw != row.Name {
+		row.Raw = raw
+	}
+	if word := shellWord(raw); word != row.Name {
 		row.Word = word
 	}
 	if r.hasOutcomes() {

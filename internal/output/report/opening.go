@@ -66,8 +66,12 @@ func (r report) laterStages() string {
 	case !r.hasResubmissions():
 		return text + "."
 	}
-	return fmt.Sprintf("%s: %s %s new %ss, and %s only %s earlier ones.", text, words.Number(fresh), verb(fresh, "bring"), t.Task,
+	text = fmt.Sprintf("%s: %s %s new %ss, and %s only %s earlier ones.", text, words.Number(fresh), verb(fresh, "bring"), t.Task,
 		words.Number(later-fresh), verb(later-fresh, "resubmit"))
+	if r.From != 0 && fresh > 0 {
+		text += fmt.Sprintf(" A %s from before --from counts as new when it comes back.", t.Task)
+	}
+	return text
 }
 
 func (r report) headlines() []headline {

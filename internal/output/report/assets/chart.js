@@ -52,7 +52,7 @@ function addReadout(holder, chart) {
     for (const row of stop.rows) {
       const line = box.append("div"), named = facts.by && row.series && !chart.upright;
       if (named) line.append(() => swatch(row.series));
-      line.append("span").text(`${named ? `${shorten(row.series.label, 20)}: ` : ""}${chart.value(row)} `);
+      line.append("span").text(`${named ? `${labelOf(row.series, 14)}: ` : ""}${chart.value(row)} `);
     }
   };
   holder.on("pointerdown pointermove", (event) => {

@@ -6,7 +6,8 @@ const blue = "#3569a8", orange = "#d9730d", grey = "#a9b4c0";
 // Symbols tell the series apart in grey print, and for those who do not see all colours.
 const palette = [blue, orange, "#2e9960", "#c8324b", "#8552b8", "#17a9bd", "#8a5a3c", "#e377c2", "#9aa514", "#0b2c5c", "#e8b600", "#7fb2f0"];
 report.series.forEach((series, i) => Object.assign(series, {
-  label: ["priority", "class"].includes(facts.by) && !series.rest ? `${facts.by} ${series.name}` : series.name,
+  label: /^-?\d+$/.test(series.name) ? `${facts.by} ${series.name}` : series.name,
+  cut: facts.by === "user" && !series.rest,
   colour: !series.rest ? palette[i] : series.name.startsWith("other") ? "#98a2ad" : "#555b61",
   symbol: d3.symbolsFill[i % d3.symbolsFill.length],
 }));
@@ -61,10 +62,11 @@ function lines(rows, x, y, neighbours = () => true) {
 /**
  * Bars cannot be stacked on a log scale, so several series are drawn as lines.
  * @type {(part: string, noun: string, low: (row: Row) => number, high: (row: Row) => number,
- *   look: {x: (from: number, to: number) => object, place: (row: Row) => string, fill?: any, key?: KeyEntry[], marks?: () => object[]}) => Chart}
+ *   look: {x: (from: number, to: number) => object, place: (row: Row) => string, dot?: (row: Row) => number,
+ *   fill?: any, key?: KeyEntry[], marks?: () => object[]}) => Chart}
  */
-function histogram(part, noun, low, high, { x, place, fill = blue, key, marks = () => [] }) {
-  const at = (row) => Math.sqrt(low(row) * high(row));
+function histogram(part, noun, low, high, { x, place, dot, fill = blue, key, marks = () => [] }) {
+  const at = facts.by && dot ? dot : (row) => Math.sqrt(low(row) * high(row));
   return {
     rows: rowsOf(part), at, place, value: (row) => count(row.count, noun),
     draw: (rows) => ({
@@ -81,9 +83,10 @@ function histogram(part, noun, low, high, { x, place, fill = blue, key, marks = 
 /** @type {(part: string, noun: string, measure: string) => Chart} */
 const doublings = (part, noun, measure) => histogram(part, noun, (row) => row.from, (row) => row.to + 1, {
   place: (row) => `${row.from === row.to ? "" : `${number(row.from)} to `}${count(row.to, measure)}`,
+  dot: (row) => Math.sqrt(row.from * row.to),
   x: (_, to) => {
     const end = Math.max(8, to), ticks = d3.range(0, Math.log2(end) + 0.5).map((power) => 2 ** power);
-    return { type: "log", base: 2, domain: [1, end], ticks, tickFormat: number, label: `${capital(measure)}s in the ${noun} (log scale)` };
+    return { type: "log", base: 2, domain: [1, end], ticks, tickFormat: number, label: `${capital(measure)}s per ${noun} (log scale)` };
   },
 });
 
@@ -131,7 +134,8 @@ function timeAxis(width) {
   };
 }
 
-const step = { x1: "from_minute", x2: (row) => row.from_minute + report.stepMinutes, shapeRendering: "crispEdges" };
+// A bar may be thinner than a pixel, and without the inset would then vanish.
+const step = { x1: "from_minute", x2: (row) => row.from_minute + report.stepMinutes, insetRight: -0.6, shapeRendering: "crispEdges" };
 const perStep = `${Submits} per ${duration(report.stepMinutes * 60)}`;
 const inTime = {
   at: (row) => row.from_minute + report.stepMinutes / 2,
@@ -156,20 +160,20 @@ const groupsOverTime = {
   ...inTime, rows: rowsOf("submits"), value: (row) => count(row.submits, facts.submit),
   draw: (rows, width) => ({
     x: timeAxis(width), y: linearAxis(d3.max(d3.rollup(rows, (all) => d3.sum(all, (row) => row.submits), inTime.at).values()), perStep),
-    key: seriesIn(rows).map(({ label, colour }) => ({ label, colour })),
+    key: seriesIn(rows).map((series) => ({ ...series, symbol: undefined })),
     marks: [Plot.rectY(rows, Plot.stackY({ ...step, x: inTime.at, y: "submits", fill: (row) => row.series.colour }))],
   }),
 };
 
 /** @type {Chart} */
 const laterStages = {
-  rows: rowsOf("later"), upright: true, at: (row) => report.series.indexOf(row.series), place: (row) => shorten(row.series.label, 48),
+  rows: rowsOf("later"), upright: true, at: (row) => report.series.indexOf(row.series), place: (row) => labelOf(row.series, 48),
   value: (row) => `${count(row.later_stages, `later ${facts.stage}`)}, ${number(row.with_new_tasks)} with new ${facts.task}s`,
   draw: (rows, width) => {
     const y = laterStages.at, places = rows.map(y), text = (row) => `${number(row.later_stages)} (${number(row.with_new_tasks)})`;
     return {
       x: linearAxis(d3.max(rows, (row) => row.later_stages), `Later ${facts.stage}s (with new ${facts.task}s)`),
-      y: { type: "band", domain: places, ticks: places, tickFormat: (i) => shorten(report.series[i].label, Math.max(16, width / 20)), label: null },
+      y: { type: "band", domain: places, ticks: places, tickFormat: (i) => labelOf(report.series[i], Math.max(14, width / 20)), label: null },
       key: [{ label: "only resubmit", colour: grey }, { label: `bring new ${facts.task}s`, colour: ink }],
       height: 50 + 24 * rows.length, marginRight: Math.ceil(d3.max(rows, (row) => textWidth(text(row)))) + 8,
       marks: [

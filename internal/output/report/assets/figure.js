@@ -2,7 +2,7 @@
 "use strict";
 
 /**
- * @typedef {{label: string, colour: string, symbol?: object}} KeyEntry
+ * @typedef {{label: string, colour: string, symbol?: object, cut?: boolean}} KeyEntry `cut` lets the label be shortened.
  * @typedef {{x: object, y: object, marks: object[], key?: KeyEntry[], height?: number, marginRight?: number}} Drawing
  *   x and y are Plot's scales, with `ticks` and `tickFormat`, and `uneven` if the ticks are.
  */
@@ -13,6 +13,9 @@ const ruler = Object.assign(document.createElement("canvas").getContext("2d"), {
 
 /** @type {(text: string) => number} */
 const textWidth = (text) => ruler.measureText(text).width;
+
+/** @type {(entry: KeyEntry, letters: number) => string} */
+const labelOf = (entry, letters) => (entry.cut ? shorten(entry.label, letters) : entry.label);
 
 /** @type {(parent: object, entry: KeyEntry) => object} */
 const addSymbol = (parent, { colour, symbol = d3.symbolSquare }) => parent.append("path").attr("d", d3.symbol(symbol, 64)()).attr("fill", colour);
@@ -42,7 +45,7 @@ function flow(widths, room) {
  * @type {(svg: object, key: KeyEntry[], top: number, width: number, letters: number) => number}
  */
 function addKey(svg, key, top, width, letters) {
-  const labels = key.map((entry) => shorten(entry.label, letters)), places = flow(labels.map((label) => textWidth(label) + 28), width);
+  const labels = key.map((entry) => labelOf(entry, letters)), places = flow(labels.map((label) => textWidth(label) + 28), width);
   const group = svg.append("g").attr("class", "key");
   key.forEach((entry, i) => {
     const item = group.append("g").attr("transform", `translate(${places[i].x + 7},${top + places[i].line * lineHeight + 8})`);
@@ -104,7 +107,7 @@ function figure(drawing, width, heading) {
     svg.append("text").attr("y", 14).attr("font-size", 15).attr("font-weight", "bold").text(heading.title);
     top = addCaption(svg, heading.caption, 20, room);
   }
-  if (drawing.key?.length) top = addKey(svg, drawing.key, top, room, heading ? 48 : 20);
+  if (drawing.key?.length) top = addKey(svg, drawing.key, top, room, heading ? 48 : 14);
   const inner = plot(drawing, room), height = top + inner.height.baseVal.value + 2 * pad;
   svg.append("g").attr("transform", `translate(0,${top})`).append(() => inner);
   svg.attr("width", width).attr("height", height).attr("viewBox", [-pad, -pad, width, height].join(" "));

@@ -1,7 +1,7 @@
 // Finds the listed jobs that a query means, and the job that it names if that is not listed.
 "use strict";
 
-const jobNamed = d3.index(jobs, (job) => job.name);
+const jobNamed = new Map(["raw", "name"].flatMap((form) => jobs.map((job) => [job[form], job])));
 
 const outcomeWords = { finish: "finished", fail: "failed", kill: "killed", lost: "lost", running: "running" };
 

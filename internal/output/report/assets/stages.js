@@ -5,7 +5,7 @@
  * @typedef {{number: number, stages: number, start: number, length: number, submits: number, tasks: number, newTasks: number}} Stretch
  *   A stage, or several joined. Times are in microseconds. A start of 0 is before the trace, and -1 after it. A length of -1
  *   is unknown, as are 0 tasks. The length of one that starts before the trace counts from the trace's start.
- * @typedef {{order: number, name: string, word: string, outcome: string, value: string, from: number, micros: number, atLeast: boolean,
+ * @typedef {{order: number, name: string, raw: string, word: string, outcome: string, value: string, from: number, micros: number, atLeast: boolean,
  *   stretches: Stretch[], largest: Stretch, stages: number, submits: number, tasks: number}} Job
  */
 
@@ -15,7 +15,7 @@ const jobs = (listing.jobs ?? []).map((row, order) => {
   const stretches = row.stages.map(([start, length, submits, tasks, newTasks, stages]) => (
     { number: (next += stages) - stages, stages, start, length, submits, tasks, newTasks }));
   return {
-    order, name: row.name, word: row.word ?? row.name, outcome: row.outcome ?? "", value: row.value ? listing.values[row.value - 1] : "",
+    order, name: row.name, raw: row.raw ?? row.name, word: row.word ?? row.name, outcome: row.outcome ?? "", value: row.value ? listing.values[row.value - 1] : "",
     from: row.from, micros: row.us ?? 0, atLeast: row.open ?? false,
     stretches, largest: d3.greatest(stretches, (s) => (s.stages === 1 ? s.submits : 0)),
     stages: next - 1, submits: d3.sum(stretches, (s) => s.submits), tasks: d3.sum(stretches, (s) => s.newTasks),
@@ -37,7 +37,9 @@ const lengthOf = (s) => (s.length < 0 ? "unknown" : s.start ? duration(s.length 
  * @type {(job: Job) => SVGElement}
  */
 function timeline(job) {
-  const width = 1000, n = job.stretches.length, least = Math.min(16, 400 / n);
+  const width = 1000, n = job.stretches.length;
+  // Where stages are joined there are too many to tell apart, and the scale matters more.
+  const least = job.stages > n ? 0.5 : Math.min(16, 400 / n);
   const perMicro = job.micros ? (width - least * (2 * n - 1)) / job.micros : 0;
   const since = (s) => (s.start < 0 ? job.micros : Math.max(0, s.start - job.from));
   const svg = d3.create("svg").attr("class", "timeline").attr("viewBox", `0 0 ${width} 14`).attr("preserveAspectRatio", "none")
@@ -45,8 +47,10 @@ function timeline(job) {
   svg.append("rect").attr("class", "track").attr("width", width).attr("height", 14);
   svg.selectAll().data(job.stretches).join("rect")
     .classed("largest", (s) => s === job.largest).classed("joined", (s) => s.stages > 1).classed("outside", (s) => s.length < 0)
-    .attr("x", (s, i) => 2 * i * least + since(s) * perMicro).attr("width", (s) => least + Math.max(0, s.length) * perMicro).attr("height", 14)
+    .attr("x", (s, i) => 2 * i * least + since(s) * perMicro).attr("width", (s) => Math.max(s === job.largest ? 8 : 2, least + Math.max(0, s.length) * perMicro))
+    .attr("height", 14)
     .append("title").text((s) => `${capital(facts.stage)} ${numberOf(s)}: ${startOf(s)}, length ${lengthOf(s)}, ${count(s.submits, facts.submit)}`);
+  if (job.stages > n) svg.select(".largest").raise();
   return svg.node();
 }
 
