@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -91,9 +92,20 @@ func (f *file) parquetBytes() (*parquetBytes, error) {
 
 // packsParquet looks at the first bytes inside an archive, and leaves f.stored at its start.
 func (f *file) packsParquet(compression string) bool {
+	// The inflater works 64 kB ahead unless its input ends, and that work would be done twice for each file.
+	const mostlyEnough = 1 << 10
+	head, err := f.unpackedHead(compression, mostlyEnough)
+	if err != nil {
+		head, err = f.unpackedHead(compression, math.MaxInt64)
+	}
+	return err == nil && columnar.Is(head)
+}
+
+// unpackedHead returns the first bytes inside an archive from at most so many stored ones, which it puts back.
+func (f *file) unpackedHead(compression string, most int64) ([]byte, error) {
 	var seen bytes.Buffer
 	head := make([]byte, headBytes)
-	unpacked, err := f.unpacker.decompress(compression, 0, bufio.NewReader(io.TeeReader(f.stored, &seen)))
+	unpacked, err := f.unpacker.decompress(compression, 0, bufio.NewReader(io.TeeReader(io.LimitReader(f.stored, most), &seen)))
 	if err == nil {
 		_, err = io.ReadFull(unpacked, head)
 	}
@@ -101,7 +113,7 @@ func (f *file) packsParquet(compression string) bool {
 		f.stored = failedReader{err}
 	}
 	f.stored = io.MultiReader(&seen, f.stored)
-	return err == nil && columnar.Is(head)
+	return head, err
 }
 
 type failedReader struct{ err error }
