@@ -26,8 +26,8 @@ func isClutter(base string) bool {
 		strings.HasSuffix(name, ".schema.json") || strings.HasSuffix(name, "_$folder$") || strings.HasSuffix(name, ":zone.identifier")
 }
 
-// IsUnfinished reports whether a name is one that a file has only while it is being fetched.
-func IsUnfinished(name string) bool {
+// isUnfinished reports whether a name is one that a file has only while it is being fetched.
+func isUnfinished(name string) bool {
 	switch strings.ToLower(path.Ext(name)) {
 	case ".gstmp", ".crdownload", ".part", ".partial", ".tmp", ".temp", ".inprogress", ".download", ".filepart", "._copying_":
 		return true

@@ -110,6 +110,7 @@ func (s sieve) suspect(e, original *entry) {
 
 // dropCopies looks at each entry whose name is a neighbour's with something added. It is a copy if the
 // addition says so, or if the bytes are the same. Otherwise it may be a further part or a rotated log.
+// In a folder or a glob that the user gave, even events_old.csv may hold earlier events, so it only warns.
 func (s sieve) dropCopies(ctx context.Context) error {
 	byStem := map[string]*entry{}
 	for _, e := range s.entries {
@@ -128,9 +129,9 @@ func (s sieve) dropCopies(ctx context.Context) error {
 				return err
 			}
 		}
-		if isCopy && s.drop(e, original) {
-			s.copies = append(s.copies, e.name)
-		} else if !isCopy && strings.ContainsAny(added[:1], " (.") && path.Ext(original.stem) != ".log" {
+		if isCopy && s.inTrace {
+			e.dropped, s.copies = true, append(s.copies, e.name)
+		} else if isCopy || strings.ContainsAny(added[:1], " (.") && path.Ext(original.stem) != ".log" {
 			s.suspect(e, original)
 		}
 	}

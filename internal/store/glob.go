@@ -12,8 +12,8 @@ import (
 
 const wildcards = "*?[{"
 
-// IsGlob reports whether a pattern has wildcards.
-func IsGlob(pattern string) bool { return strings.ContainsAny(pattern, wildcards) }
+// isGlob reports whether a pattern has wildcards.
+func isGlob(pattern string) bool { return strings.ContainsAny(pattern, wildcards) }
 
 // selection is a file or folder, or the paths below a folder that a glob matches. A folder brings all below it.
 type selection struct {
@@ -28,7 +28,7 @@ func parse(pattern string) (selection, error) {
 		pattern = strings.TrimRight(pattern, "/")
 	}
 	root, segments := pattern, []string(nil)
-	for ; IsGlob(root) && !existsLocally(root); root = strings.TrimSuffix(root, "/") {
+	for ; isGlob(root) && !existsLocally(root); root = strings.TrimSuffix(root, "/") {
 		var segment string
 		if root, segment = path.Split(root); strings.HasPrefix(segment, "**") && segment != "**" {
 			segment = "**/" + segment[1:] // gs://b/**.csv, as gcloud takes it

@@ -20,6 +20,8 @@ type Listing struct {
 
 	// named holds the files and folders that the user spelled out, which are never passed over.
 	named []string
+	// inTrace means that we chose the files, by how their names start. Only then may a copy be passed over.
+	inTrace bool
 	// These are for [Listing.Warnings].
 	unfinished, copies, forms, suspects []string
 }
@@ -34,7 +36,7 @@ func List(ctx context.Context, patterns ...string) (Listing, error) {
 		switch err := l.addPattern(ctx, pattern); {
 		case err != nil:
 			return Listing{}, err
-		case len(l.Files) == before && IsGlob(pattern):
+		case len(l.Files) == before && isGlob(pattern):
 			return Listing{}, fmt.Errorf("%w match %s%s", ErrNoFiles, pattern, l.leftOut())
 		case len(l.Files) == before:
 			return Listing{}, fmt.Errorf("%w are in %s%s", ErrNoFiles, pattern, l.leftOut())
@@ -45,9 +47,9 @@ func List(ctx context.Context, patterns ...string) (Listing, error) {
 }
 
 // FindTable is [List] of the files and folders in dir whose names start with one of the prefixes. In a
-// bucket, it lists nothing else.
+// bucket, it lists nothing else. It also passes over what seems to be a copy of a neighbour.
 func FindTable(ctx context.Context, dir string, prefixes []string) (Listing, error) {
-	var l Listing
+	l := Listing{inTrace: true}
 	if err := l.addTable(ctx, dir, prefixes); err != nil {
 		return Listing{}, err
 	}
@@ -84,7 +86,7 @@ func Present(ctx context.Context, patterns ...string) ([]File, error) {
 	var l Listing
 	for _, pattern := range patterns {
 		// A dangling link below a folder that is there has ended the walk, and so is an error.
-		if err := l.addPattern(ctx, pattern); err != nil && (!errors.Is(err, fs.ErrNotExist) || IsGlob(pattern) || existsLocally(pattern)) {
+		if err := l.addPattern(ctx, pattern); err != nil && (!errors.Is(err, fs.ErrNotExist) || isGlob(pattern) || existsLocally(pattern)) {
 			return nil, err
 		}
 	}

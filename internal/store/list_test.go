@@ -107,10 +107,11 @@ func TestATableCountsOnce(t *testing.T) {
 	onDiskAndInABucket(t, func(t *testing.T, fill func(string) string) {
 		for _, tc := range cases {
 			dir := fill(tc.files)
-			for _, list := range []func() (Listing, error){
-				func() (Listing, error) { return FindTable(t.Context(), dir, []string{"t"}) },
-				func() (Listing, error) { return List(t.Context(), dir) },
-			} {
+			lists := []func() (Listing, error){func() (Listing, error) { return FindTable(t.Context(), dir, []string{"t"}) }}
+			if tc.warning != copies {
+				lists = append(lists, func() (Listing, error) { return List(t.Context(), dir) })
+			}
+			for _, list := range lists {
 				l, err := list()
 				warnings := strings.Join(l.Warnings("rows"), "\n")
 				if got := namesIn(dir, l); err != nil || got != strings.ReplaceAll(tc.want, ":x", "") ||
@@ -120,8 +121,14 @@ func TestATableCountsOnce(t *testing.T) {
 			}
 		}
 
-		dir := fill("t.csv|t.csv.gz|t.csv.bak|t.json")
-		l, err := List(t.Context(), dir+"/t.csv", dir+"/t.csv.gz", dir+"/t.csv.bak", dir+"/t.json")
+		dir := fill("t.csv:x|t_old.csv|t_2.csv:x|t.csv.bak")
+		l, err := List(t.Context(), dir)
+		if got := namesIn(dir, l); err != nil || got != "t.csv|t_2.csv|t_old.csv" || !strings.Contains(strings.Join(l.Warnings("rows"), ""), twice) {
+			t.Errorf("a folder that was asked for: got %s, error %v and warnings %q", got, err, l.Warnings("rows"))
+		}
+
+		dir = fill("t.csv|t.csv.gz|t.csv.bak|t.json")
+		l, err = List(t.Context(), dir+"/t.csv", dir+"/t.csv.gz", dir+"/t.csv.bak", dir+"/t.json")
 		if warnings := l.Warnings("rows"); err != nil || len(l.Files) != 4 || len(warnings) != 1 || !strings.Contains(warnings[0], twice) {
 			t.Errorf("named files: got %v, error %v and warnings %q", l.Files, err, warnings)
 		}

@@ -19,7 +19,7 @@ func (l *Listing) wanted(s selection, relative string) bool {
 		return true
 	case isClutter(base):
 		return false
-	case IsUnfinished(base):
+	case isUnfinished(base):
 		passedOver = &l.unfinished
 	case isBackup(base):
 		passedOver = &l.copies
