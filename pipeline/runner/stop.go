@@ -57,11 +57,12 @@ func Stop(ctx context.Context, c StopConfig) (Stopped, error) {
 		}
 		return Stopped{}, fmt.Errorf("the job of %s is not running; --restore_from %s goes on from its newest snapshot", dir, shellWord(dir))
 	}
-	// A finished job leaves no checkpoint behind, as a cancelled one does.
-	if status.Working() && s.flushed(ctx) && onFlink.Finish(ctx, s.uri()) == nil {
+	// A flushed job needs no savepoint. It is finished if it can be, since that leaves no checkpoint behind.
+	flushed := s.flushed(ctx)
+	if flushed && status.Working() && onFlink.Finish(ctx, s.uri()) == nil {
 		return Stopped{}, nil
 	}
-	if c.Cancel {
+	if flushed || c.Cancel {
 		return s.cancel(ctx, onFlink)
 	}
 	stopped, err := s.stop(ctx, onFlink)
