@@ -16,7 +16,10 @@ func TestJobsAgreeWithTheOracle(t *testing.T) {
 			return
 		}
 		_, main := outputOf(t, Run, c.Config)
-		sameLines(t, what+", the jobs that run counts", fmt.Sprint(summary.Lines, summary.JobsWithoutSubmit), fmt.Sprint(main.Jobs, main.JobsWithoutSubmit))
+		_, table := outputOf(t, RunStages, c.Config)
+		for _, s := range []*datatypes.Summary{main, table} {
+			sameLines(t, what+", the jobs counted", fmt.Sprint(summary.Lines, summary.JobsWithoutSubmit), fmt.Sprint(s.Jobs, s.JobsWithoutSubmit))
+		}
 	})
 }
 

@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"io"
 	"reflect"
 	"slices"
 
@@ -9,6 +8,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/coders"
+	"example.com/jobstages/internal/sdk/wire"
 )
 
 // These types are most of a cluster's shuffle, so their coders are written out.
@@ -30,17 +30,16 @@ func decodeSubmits(data []byte) (s Submits, err error) {
 }
 
 func encodePacked(p Packed) []byte {
-	if p.Settled {
-		return slices.Concat([]byte{1}, p.Data)
-	}
-	return slices.Concat([]byte{0}, p.Data)
+	var b coders.Ints
+	b.Put(wire.Bool(p.Settled), p.WithoutSubmit)
+	return append(b.Data, p.Data...)
 }
 
 func decodePacked(data []byte) (Packed, error) {
-	if len(data) == 0 {
-		return Packed{}, io.ErrUnexpectedEOF
-	}
-	return Packed{Data: data[1:], Settled: data[0] == 1}, nil
+	b := coders.Ints{Data: data}
+	p := Packed{Settled: b.Next() != 0, WithoutSubmit: b.Next()}
+	p.Data, b.Data = b.Data, nil
+	return p, b.Err()
 }
 
 // A record's body is a sequence of sections, each after its tag. What a job lacks takes no room.

@@ -18,14 +18,23 @@ type Packed struct {
 	// Settled means that no job here has spans anywhere else, or more than one here, so that nothing is
 	// left to merge.
 	Settled bool
+	// WithoutSubmit counts selected jobs that have no SUBMIT, and were left out since no more is asked of them.
+	WithoutSubmit int64
 }
 
 // Add packs a job.
 func (p *Packed) Add(j *Job) {
-	var small [64]byte
-	body := coders.Ints{Data: small[:0]}
-	putJob(&body, j)
-	p.Data = append(binary.AppendUvarint(binary.AppendVarint(p.Data, int64(j.ID)), uint64(len(body.Data))), body.Data...)
+	// Most lengths take one byte, so the body is written in place after that.
+	b := coders.Ints{Data: append(binary.AppendVarint(p.Data, int64(j.ID)), 0)}
+	start := len(b.Data)
+	putJob(&b, j)
+	var length [binary.MaxVarintLen64]byte
+	if n := binary.PutUvarint(length[:], uint64(len(b.Data)-start)); n == 1 {
+		b.Data[start-1] = length[0]
+	} else {
+		b.Data = slices.Replace(b.Data, start-1, start, length[:n]...)
+	}
+	p.Data = b.Data
 }
 
 // Record is one job of a [Packed], still packed.

@@ -44,6 +44,10 @@ func (fn *joinFn) ProcessElement(ctx context.Context, _ int64, spans, endings fu
 		if len(fn.Query.Jobs) == 0 && !job.Selected(endedBy) {
 			continue
 		}
+		if len(job.Spans) == 0 && !fn.Query.AllEvents {
+			out.WithoutSubmit++
+			continue
+		}
 		job.Merge(gap)
 		if job.SortEvents(); fn.Query.Dedup {
 			job.Events = slices.Compact(job.Events)
@@ -53,7 +57,7 @@ func (fn *joinFn) ProcessElement(ctx context.Context, _ int64, spans, endings fu
 			out = jobs.Packed{}
 		}
 	}
-	if len(out.Data) > 0 {
+	if len(out.Data) > 0 || out.WithoutSubmit > 0 {
 		emit(out)
 	}
 	// The direct runner does not look at the context itself.

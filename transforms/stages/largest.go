@@ -66,7 +66,7 @@ func Largest(s beam.Scope, jobs beam.PCollection) beam.PCollection {
 }
 
 func jobSizes(packed jobs.Packed) jobs.Counts {
-	var c jobs.Counts
+	c := jobs.Counts{WithoutSubmit: packed.WithoutSubmit}
 	for job := range packed.All() {
 		if len(job.Spans) == 0 {
 			c.WithoutSubmit++

@@ -54,7 +54,8 @@ type Query struct {
 	Tasks, NeedTasks bool
 	// Outcomes keeps every ending of a job, and not only those that select it.
 	Outcomes bool
-	// AllEvents keeps every job event, and counts the tasks' evictions, failures and kills.
+	// AllEvents keeps every job event, and counts the tasks' evictions, failures and kills. Without it,
+	// a job with no SUBMIT is only counted.
 	AllEvents bool
 	// Attributes keeps each job's user, scheduling class, logical name and priority.
 	Attributes bool

@@ -23,7 +23,7 @@ type sweepFn struct {
 }
 
 func (fn *sweepFn) ProcessElement(packed jobs.Packed) jobs.Sweep {
-	var sweep jobs.Sweep
+	sweep := jobs.Sweep{WithoutSubmit: packed.WithoutSubmit}
 	for job := range packed.All() {
 		sweep.Add(job, fn.Gaps)
 	}

@@ -78,6 +78,7 @@ type jobRows struct {
 	emit     func(int64, jobs.Packed)
 	packer   jobs.Packer
 	selected coders.Ints
+	event    [1]jobs.Event // room for the part that is being packed
 	// recent has what was packed of some jobs, since each of a job's events repeats its attributes.
 	recent [1 << 12]struct {
 		known bool
@@ -87,7 +88,7 @@ type jobRows struct {
 }
 
 func (r *jobRows) take(rows []input.Row, about []input.Attributes) {
-	q, events := r.query, [1]jobs.Event{}
+	q := &r.query
 	for i, row := range rows {
 		if len(q.Jobs) > 0 && !slices.Contains(q.Jobs, row.Job) {
 			continue
@@ -97,12 +98,12 @@ func (r *jobRows) take(rows []input.Row, about []input.Attributes) {
 		}
 		part := jobs.Job{ID: row.Job}
 		if q.Keeps(row.Type) {
-			part.Events = append(events[:0], jobs.Event{Time: row.Time, Type: row.Type})
+			part.Events = append(r.event[:0], jobs.Event{Time: row.Time, Type: row.Type})
 		}
 		if q.Attributes {
 			part.Attributes = attributesAt(row.Time, about[i])
 		}
-		if r.isNews(&part) || len(part.Events) > 0 {
+		if news := (q.Attributes || len(part.Events) == 0) && r.isNews(&part); news || len(part.Events) > 0 {
 			r.packer.Add(&part, r.emit)
 		}
 	}

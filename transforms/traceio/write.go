@@ -74,7 +74,13 @@ func (w tableWriter) finish(s *datatypes.Summary) ([]byte, error) {
 
 // sortedJobs yields the jobs in the order of the output, and counts them in s.
 func sortedJobs(t *publish.Tally, s *datatypes.Summary, next func(*jobs.Packed) bool) iter.Seq[*jobs.Job] {
-	records := jobs.CollectRecords(nil, next)
+	records := jobs.CollectRecords(nil, func(p *jobs.Packed) bool {
+		more := next(p)
+		if more {
+			s.Jobs, s.JobsWithoutSubmit = s.Jobs+p.WithoutSubmit, s.JobsWithoutSubmit+p.WithoutSubmit
+		}
+		return more
+	})
 	publish.SortByJob(t, records, func(r jobs.Record) datatypes.JobID { return r.ID })
 	return func(yield func(*jobs.Job) bool) {
 		for job := range jobs.Unpack(records) {
