@@ -1,11 +1,11 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -19,12 +19,8 @@ func (b *bench) backlog(ctx context.Context, trace string) error {
 			return err
 		}
 		for _, part := range parts {
-			text, err := inflate(filepath.Join(trace, folder, part.Name()))
-			if err != nil {
+			if err := b.sendPart(ctx, table, filepath.Join(trace, folder, part.Name())); err != nil {
 				return err
-			}
-			for row := range bytes.Lines(text) {
-				b.send(ctx, table, bytes.TrimSuffix(row, []byte("\n")))
 			}
 		}
 	}
@@ -48,14 +44,20 @@ func (b *bench) backlog(ctx context.Context, trace string) error {
 	return nil
 }
 
-func inflate(path string) ([]byte, error) {
-	packed, err := os.ReadFile(path)
+// sendPart holds little memory, since Linux counts ours in the peak of the job that we start.
+func (b *bench) sendPart(ctx context.Context, table int, path string) error {
+	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	z, err := gzip.NewReader(bytes.NewReader(packed))
+	defer file.Close()
+	text, err := gzip.NewReader(file)
 	if err != nil {
-		return nil, err
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	return io.ReadAll(z)
+	rows := bufio.NewScanner(text)
+	for rows.Scan() {
+		b.send(ctx, table, bytes.Clone(rows.Bytes()))
+	}
+	return rows.Err()
 }

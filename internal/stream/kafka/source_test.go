@@ -123,7 +123,7 @@ func (r *rig) turn() (source.Next, error) {
 	testenv.Must(r.t, err)
 	r.now = r.now.Add(time.Second)
 	next, err := fn.take(r.t.Context(), &l, source.Turn{
-		Now:  func() time.Time { r.now = r.now.Add(5 * time.Millisecond); return r.now },
+		Now:  func() time.Time { r.now = r.now.Add(100 * time.Millisecond); return r.now },
 		Emit: func(_ beam.EventTime, _ string, b dedup.Batch) { r.events += b.Len() },
 		Update: func(_ beam.EventTime, u source.Update) {
 			r.progress, r.warnings, r.badRows = u.Progress, append(r.warnings, u.Warnings...), append(r.badRows, u.BadRows...)
