@@ -79,7 +79,7 @@ func (c Checkpoints) flinkOptions(s *savedState) map[string]string {
 		"externalized_checkpoints_enabled":                "true",
 		"retain_externalized_checkpoints_on_cancellation": "true",
 	}
-	if s.restoreFrom != "" {
+	if s.restores() {
 		options["savepoint_path"] = snapshot.URI(s.restoreFrom)
 	}
 	return options

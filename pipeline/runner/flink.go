@@ -110,7 +110,7 @@ func (r Runner) executeOnFlink(ctx context.Context, p *beam.Pipeline, j Job) err
 			return err
 		}
 		maps.Copy(s.Options, r.Checkpoints.flinkOptions(saved))
-		if saved.restoreFrom != "" {
+		if saved.restores() {
 			r.progressf("Restoring from %s.", saved.restoreFrom)
 		}
 	}
@@ -122,7 +122,11 @@ func (r Runner) executeOnFlink(ctx context.Context, p *beam.Pipeline, j Job) err
 	defer run.Close()
 	onFlink, err := arrival(ctx, run, r.cluster(), s.Name, plan.before)
 	if onFlink.ID == "" {
-		return err
+		if ctx.Err() != nil {
+			return err
+		}
+		// A snapshot whose _metadata Flink cannot read fails the job before it shows.
+		return plan.saved.blameSnapshot(err)
 	}
 	r.progressf("Flink job: %s", onFlink.Page())
 

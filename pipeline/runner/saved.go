@@ -32,6 +32,17 @@ type savedState struct {
 
 func (s *savedState) uri() string { return snapshot.URI(s.dir) }
 
+// restores reports whether the job starts from a snapshot. A nil s stands for a job without checkpoints.
+func (s *savedState) restores() bool { return s != nil && s.restoreFrom != "" }
+
+// blameSnapshot adds the snapshot, if there is one, to the error of a job that did not start.
+func (s *savedState) blameSnapshot(err error) error {
+	if err == nil || !s.restores() {
+		return err
+	}
+	return fmt.Errorf("cannot restore from %s: %w", s.restoreFrom, err)
+}
+
 // openSavedState refuses a start that cannot be right. It changes no file.
 func (r Runner) openSavedState(ctx context.Context, j Job) (*savedState, error) {
 	c := r.Checkpoints
@@ -114,7 +125,7 @@ func (s *savedState) checkFolder(ctx context.Context) error {
 		return nil
 	case err != nil:
 		return err
-	case s.restoreFrom == "":
+	case !s.restores():
 		return fmt.Errorf("%s holds saved state: go on from it with --restore_from %s, or start afresh with an empty --checkpoint_dir", s.dir, shellWord(s.dir))
 	case errors.Is(recordErr, fs.ErrNotExist):
 		return nil

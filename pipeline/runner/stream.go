@@ -56,8 +56,8 @@ func (s *stream) watch(ctx context.Context) error {
 		return errors.Join(ctx.Err(), s.onFlink.Abandon(ctx))
 	case ctx.Err() != nil:
 		return errors.Join(ctx.Err(), s.stopOnInterrupt(lasting))
-	case errors.Is(err, flink.ErrNoStart) && s.restored():
-		return fmt.Errorf("cannot restore from %s: %w", s.saved.restoreFrom, err)
+	case errors.Is(err, flink.ErrNoStart):
+		return s.saved.blameSnapshot(err)
 	case err != nil:
 		return err
 	case s.Detach:
@@ -83,8 +83,6 @@ func (s *stream) announce(ctx context.Context) error {
 	}
 	return s.job.Started(string(s.onFlink.Cluster), s.onFlink.ID)
 }
-
-func (s *stream) restored() bool { return s.saved != nil && s.saved.restoreFrom != "" }
 
 // scratch is where Flink writes the savepoint that ends a flushed job, and removes it.
 func (s *stream) scratch() string {
@@ -115,7 +113,7 @@ func (s *stream) checkFlush(ctx context.Context) error {
 	switch {
 	case s.job.Output == "" || s.wroteFlush(ctx):
 		return nil
-	case s.restored():
+	case s.saved.restores():
 		return fmt.Errorf("the job ended without a final status in %s; was %s taken after the stream's final flush? Then start afresh with an empty --checkpoint_dir", s.job.Output, s.saved.restoreFrom)
 	}
 	return fmt.Errorf("the job ended without a final status in %s; do the workers see the same files?", s.job.Output)
