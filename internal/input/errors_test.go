@@ -111,6 +111,15 @@ func TestOneRoundedNumberPutsTheOthersInDoubt(t *testing.T) {
 	}
 }
 
+func TestOnlyPlainTextEndsInALine(t *testing.T) {
+	for content, want := range map[string]bool{rowA + "5,,": true, both: false, gzipped(rowA + "5,,"): false, "PAR1\x15\n\x00PAR1": false} {
+		f := store.File{Name: "f", Path: testenv.WriteFile(t, t.TempDir(), "f", content)}
+		if got := EndsInLine(t.Context(), f, 2); got != want {
+			t.Errorf("%q: got %v", content, got)
+		}
+	}
+}
+
 func TestTwoStrayQuotesHideNoRow(t *testing.T) {
 	rows, report, err := read(t, "f", strings.Replace(rowA, "ann", `"ann`, 1)+rowA+strings.Replace(rowB, "bob", `bob"`, 1), Options{KeepGoing: true})
 	if diff := cmp.Diff(bothRows, rows); err != nil || diff != "" || len(report.Rejects) != 1 {

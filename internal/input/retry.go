@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 
+	"example.com/jobstages/internal/input/columnar"
 	"example.com/jobstages/internal/store"
 )
 
@@ -44,6 +45,9 @@ func EndsInLine(ctx context.Context, f store.File, number int64) bool {
 		return false
 	}
 	lines := bufio.NewReaderSize(t, maxRowBytes)
+	if head, _ := lines.Peek(headBytes); columnar.Is(head) {
+		return false // Parquet has no lines, and its bad rows are numbered otherwise.
+	}
 	for line := int64(1); line <= number; line++ {
 		if text, err := lines.ReadSlice('\n'); err != nil {
 			return errors.Is(err, io.EOF) && line == number && len(text) > 0
