@@ -53,7 +53,7 @@ func (q question) command(con console, demo bool) *cli.Command {
 			valueFlag(&c.to, "to T", "only rows before T", notEmpty),
 			switchFlag(&c.Dedup, "dedup", "count a repeated event once"),
 			rejectsFlag(&c.Rejects),
-		}, runnerFlags(&c.Runner, "direct (default), prism, flink or dataflow"), c.diagnostics.flags()),
+		}, runnerFlags(&c.Runner, "direct (default), prism, flink or dataflow"), c.flags()),
 		Action: func(ctx context.Context, _ *cli.Command) (err error) {
 			if c.From, c.To, err = c.resolve(c.Layout); err != nil {
 				return err

@@ -168,7 +168,7 @@ func (c *Cursor) AppendText(text []byte, row int) (_ []byte, exact bool) {
 func (c *Cursor) readPage() error {
 	var h format.PageHeader
 	ahead, err := c.stored.Peek(maxHeaderBytes)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	length, err := decodeThrift(ahead, &h)
@@ -274,7 +274,7 @@ func (c *Cursor) readData(rows int, levels []byte, encoding format.Encoding, dat
 			return err
 		}
 	}
-	inDictionary := encoding == format.RLEDictionary || encoding == format.PlainDictionary
+	inDictionary := encoding == format.RLEDictionary || encoding == format.PlainDictionary //nolint:staticcheck // Writers still use it.
 	if c.indexed = inDictionary || count < rows; c.indexed {
 		c.index = resize(c.index, rows)
 	}

@@ -13,7 +13,7 @@ const rowsPerGroup = 1 << 17
 // parquetFile encodes Parquet with what the oldest readers know: pages of version 1, Snappy, and plain or dictionary values.
 type parquetFile struct {
 	data   bytes.Buffer
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any] // any is how the library takes a schema that is no Go type
 	row    [1]parquet.Row
 	err    error
 }
@@ -30,7 +30,7 @@ func newParquetFile(columns []Column) *parquetFile {
 		schema.fields = append(schema.fields, parquet.Group{c.Name: parquet.Optional(parquetNodes[c.Kind])}.Fields()...)
 	}
 	f := &parquetFile{row: [1]parquet.Row{make(parquet.Row, len(columns))}}
-	f.writer = parquet.NewWriter(&f.data, parquet.NewSchema("jobstages", schema),
+	f.writer = parquet.NewGenericWriter[any](&f.data, parquet.NewSchema("jobstages", schema),
 		parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.MaxRowsPerRowGroup(rowsPerGroup),
 		&parquet.WriterConfig{CreatedBy: "jobstages"}) // the default differs between builds
 	return f
