@@ -141,13 +141,7 @@ func (d *decoder) inRange(t datatypes.Micros) bool {
 	return true
 }
 
-// accept takes a good row of a job.
-func (d *decoder) accept(r Row) {
-	if d.inRange(r.Time) {
-		d.count(r)
-	}
-}
-
+// count takes a good row of a job that lies in the range.
 func (d *decoder) count(r Row) {
 	d.counts.Rows++
 	if r.Time.InTrace() {

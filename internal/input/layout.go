@@ -82,11 +82,6 @@ func (l *layout) bareNumbers() bool {
 		!slices.ContainsFunc(l.borrowed, func(c borrowedValue) bool { return c.to != colType || c.from != colOther })
 }
 
-// plain reports whether a row of whole numbers is a [Row] as it stands, with a code of the year for its type.
-func (l *layout) plain() bool {
-	return l.bareNumbers() && l.clock.power == 0 && l.year != 0 && len(l.borrowed) == 0
-}
-
 // typesByCode lists the types for the fast paths: one for each code, or the only one. It returns none if
 // those paths cannot read the layout.
 func (l *layout) typesByCode() []datatypes.EventType {
