@@ -29,10 +29,7 @@ func New(p Params) Digest {
 
 // AddJob takes in a job that is merged at [Params.FoldGap]. It keeps none of the job's memory.
 func (d *Digest) AddJob(job *jobs.Job) {
-	stages := job.Submits
-	if len(job.Spans) > 1 {
-		stages = job.Merged(d.Params.Gap)
-	}
+	stages := stagesOf(job.Submits, d.Params.Gap)
 	counts, key := countJob(d.Params, job.Spans, stages), groupOf(d.Params.By, job)
 	d.Counts.Add(&counts)
 	if d.Params.By != "" {
@@ -52,6 +49,16 @@ func (d *Digest) AddJob(job *jobs.Job) {
 	if split {
 		d.ByStages.add(byStages, row)
 	}
+}
+
+// stagesOf merges at gap. It copies only if spans join, since a job may have millions.
+func stagesOf(s jobs.Submits, gap datatypes.Micros) jobs.Submits {
+	for i := 1; i < len(s.Spans); i++ {
+		if !s.Spans[i].Apart(s.Spans[i-1], gap) {
+			return s.Merged(gap)
+		}
+	}
+	return s
 }
 
 // Add takes in another digest of the same parameters, which must not be used afterwards.
