@@ -90,7 +90,7 @@ type facts struct {
 
 // Page returns the report, and adds to the summary's warnings. The same input and settings give the same bytes.
 func Page(s Settings, d digest.Digest, t *publish.Tally, summary *datatypes.Summary) ([]byte, error) {
-	r := report{Settings: s, sum: &d, tally: t, summary: summary, traits: t.Traits, terms: words.TermsFor(t.Traits.BatchLog)}
+	r := report{Settings: s, sum: &d, tally: t, summary: summary, traits: t.Traits, terms: words.TermsFor(t.BatchLog)}
 	r.rows = r.allRows()
 	groups := r.groups()
 	if s.By != "" && len(groups) == 0 && d.Jobs > 0 {
