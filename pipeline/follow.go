@@ -207,9 +207,14 @@ const firstStatusPatience = time.Minute
 
 // awaitFirstStatus cancels a detached job that shows no sign of reading, since nobody else would notice.
 func (f following) awaitFirstStatus(ctx context.Context, onFlink flink.Job) error {
-	for end := time.Now().Add(firstStatusPatience); time.Now().Before(end); time.Sleep(200 * time.Millisecond) {
-		if s, err := f.folder().Status(ctx); err == nil && s.Run == f.run || ctx.Err() != nil {
+	for end := time.Now().Add(firstStatusPatience); time.Now().Before(end); {
+		if s, _ := f.folder().Status(ctx); s.Run == f.run { // There is none at first.
 			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return nil // The job was to be left running, so an interrupt ends only the wait.
+		case <-time.After(200 * time.Millisecond):
 		}
 	}
 	doubt := "do the workers see the same files?"
