@@ -144,9 +144,9 @@ func sameSettings(saved, now map[string]string) error {
 	maps.Copy(both, saved)
 	maps.Copy(both, now)
 	for _, name := range slices.Sorted(maps.Keys(both)) {
-		switch was, is := saved[name], now[name]; {
-		case was == is:
-		case was == "":
+		switch was, is := saved[name], now[name]; was {
+		case is:
+		case "":
 			return fmt.Errorf("its state was saved with no --%s, not with %s", name, is)
 		default:
 			return fmt.Errorf("its state was saved with --%s %s, not %s", name, was, cmp.Or(is, "without it"))
