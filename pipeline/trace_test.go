@@ -39,7 +39,8 @@ func TestParts0To13(t *testing.T) {
 		got, summary := outputOf(t, Run, Config{Trace: testenv.Shared(t, "trace-2011"), Runner: r})
 		sameLines(t, "parts 0-13", want, got)
 		if diff := cmp.Diff(&datatypes.Summary{
-			Formats: []string{"2011 CSV, gzip"}, TaskRows: 2609335, JobRows: 53410, Submits: 936182, Jobs: 9644, Lines: 9644,
+			Formats: []string{"2011 CSV, gzip"}, TaskRows: 2609335, JobRows: 53410, Submits: 936182, SelectedSubmits: 18129,
+			Jobs: 9644, Lines: 9644,
 		}, summary); diff != "" {
 			t.Errorf("summary (-want +got):\n%s", diff)
 		}
