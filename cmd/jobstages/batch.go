@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"os"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -71,7 +69,6 @@ func (q question) command(con console, demo bool) *cli.Command {
 
 func (q question) answer(ctx context.Context, con console) error {
 	c, started := q.call, time.Now()
-	tuneCollector()
 	bar := newProgressBar(con, !c.quiet && !c.verbose)
 	c.Progress, c.Writer = bar.update, bar.before(con.results(ctx))
 	c.Runner.Notes, c.Runner.Quiet = notesTo(con.notef), c.quiet
@@ -81,12 +78,4 @@ func (q question) answer(ctx context.Context, con console) error {
 		con.notef("%s", closingWords{summary, c.Config, q.prose}.text(c.quiet, time.Since(started)))
 	}
 	return err
-}
-
-// tuneCollector trades memory for time, unless the user has chosen. What a batch job allocates is mostly
-// held until a grouping ends, so frequent collections find little to free.
-func tuneCollector() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
-	}
 }
