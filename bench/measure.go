@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -25,8 +27,8 @@ type contender struct {
 }
 
 type score struct {
-	// times and busy hold each run's wall time and CPU time.
-	times, busy []time.Duration
+	// times and busy hold each run's wall time and CPU time, and stolen what a hypervisor withheld meanwhile.
+	times, busy, stolen []time.Duration
 	// peak is the most memory that any run held, in bytes.
 	peak int64
 }
@@ -48,7 +50,7 @@ func (s score) over(base score) float64 { return s.seconds() / base.seconds() }
 func (s score) serialShare(cores int) float64 {
 	shares := make([]float64, len(s.times))
 	for i, wall := range s.times {
-		shares[i] = (float64(cores)*wall.Seconds()/s.busy[i].Seconds() - 1) / float64(cores-1)
+		shares[i] = ((float64(cores)*wall.Seconds()-s.stolen[i].Seconds())/s.busy[i].Seconds() - 1) / float64(cores-1)
 	}
 	return median(shares)
 }
@@ -89,7 +91,7 @@ func (c contender) runOnce(s *score) error {
 	defer output.Close()
 	commands := c.commands(output)
 	messages := make([]bytes.Buffer, len(commands))
-	started := time.Now()
+	started, stolen := time.Now(), stolenTime()
 	for i, cmd := range commands {
 		cmd.Stderr = &messages[i]
 		if err := cmd.Start(); err != nil {
@@ -109,8 +111,20 @@ func (c contender) runOnce(s *score) error {
 		peak *= 1024
 	}
 	s.times, s.busy, s.peak = append(s.times, time.Since(started)), append(s.busy, busy), max(s.peak, peak)
-	if err != nil {
+	if s.stolen = append(s.stolen, stolenTime()-stolen); err != nil {
 		return err
 	}
 	return c.check(output.Name())
+}
+
+// stolenTime is how long, since Linux started, its cores had work and were kept waiting by a hypervisor.
+// Elsewhere it is 0.
+func stolenTime() time.Duration {
+	const stealField, tick = 8, 10 * time.Millisecond
+	stat, _ := os.ReadFile("/proc/stat")
+	if fields := strings.Fields(string(stat)); len(fields) > stealField {
+		ticks, _ := strconv.ParseInt(fields[stealField], 10, 64)
+		return time.Duration(ticks) * tick
+	}
+	return 0
 }

@@ -48,7 +48,7 @@ func TestAWrongOutputFailsTheRace(t *testing.T) {
 
 func TestSerialShare(t *testing.T) {
 	// One second alone, and then two seconds on each of four cores.
-	s := score{times: []time.Duration{3 * time.Second}, busy: []time.Duration{9 * time.Second}}
+	s := score{times: []time.Duration{4 * time.Second}, stolen: []time.Duration{4 * time.Second}, busy: []time.Duration{9 * time.Second}}
 	if got := s.serialShare(4); math.Abs(got-1.0/9) > 1e-9 {
 		t.Errorf("got %v, want a ninth", got)
 	}
