@@ -8,12 +8,11 @@ import (
 	"hash/maphash"
 	"log"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/dustin/go-humanize"
 )
 
 const defaultGap = 10 * time.Minute
@@ -130,6 +129,8 @@ func (s setup) agrees(q question, read answerReader) func(path string) error {
 	}
 }
 
+var jobsHeadline = regexp.MustCompile(`<b>([\d,]+)</b> <span>[^<]*</span> <small>([\d,]+) with no SUBMIT`)
+
 // countsJobs returns the check that a report is a whole page, and shows the number of jobs in the answer.
 func (s setup) countsJobs(q question) func(path string) error {
 	return func(path string) error {
@@ -138,7 +139,11 @@ func (s setup) countsJobs(q question) func(path string) error {
 		if err := cmp.Or(wantErr, pageErr); err != nil {
 			return err
 		}
-		if jobs := ">" + humanize.Comma(want.lines) + "<"; !bytes.Contains(page, []byte(jobs)) || !bytes.HasSuffix(page, []byte("</html>\n")) {
+		var jobs, withoutSubmit int64
+		if m := jobsHeadline.FindSubmatch(page); m != nil {
+			_, _ = fmt.Sscan(strings.ReplaceAll(string(m[1])+" "+string(m[2]), ",", ""), &jobs, &withoutSubmit)
+		}
+		if jobs-withoutSubmit != want.lines || !bytes.HasSuffix(page, []byte("</html>\n")) {
 			return fmt.Errorf("its page is cut short, or does not show %d jobs", want.lines)
 		}
 		return nil
