@@ -31,9 +31,10 @@ func TestAWrongOutputFailsTheRace(t *testing.T) {
 		{"sweep", "gap_us,job_id,submits\n1,1,2\n1,3,4\n", false},
 		{"jobs", "job_id,largest\n1,2\n2,0\n3,4\n", true},
 		{"jobs", "job_id,stages\n1,2\n3,4\n", false},
-		{"report", "<b>2</b></html>\n", true},
-		{"report", "<b>12</b></html>\n", false},
-		{"report", "<b>2</b>", false},
+		{"report", "<b>1,002</b> <span>jobs</span> <small>1,000 with no SUBMIT</html>\n", true},
+		{"report", "<b>12</b> <span>jobs</span> <small>0 with no SUBMIT</html>\n", false},
+		{"report", "<b>2</b> <span>jobs</span> <small>0 with no SUBMIT", false},
+		{"report", "<b>2</b></html>\n", false},
 	} {
 		_, err := s.race(contender{name: "printf", check: s.checkOf(c.command, q), commands: func(output *os.File) []*exec.Cmd {
 			cmd := exec.Command("printf", "%s", c.output)
