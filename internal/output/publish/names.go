@@ -2,28 +2,12 @@ package publish
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"example.com/jobstages/datatypes"
 )
-
-// gatherNames makes one table of the files' names. The graph knows a job by its ID alone, so this is what
-// keeps two names from being taken for one.
-func (t *Tally) gatherNames() error {
-	t.names = map[datatypes.JobID]string{}
-	for _, f := range t.Files {
-		for id, name := range f.Names {
-			if other, seen := t.names[id]; seen && other != name {
-				return fmt.Errorf("the job names %q and %q have the same hash; rename one", min(name, other), max(name, other))
-			}
-			t.names[id] = name
-		}
-	}
-	return nil
-}
 
 // Name returns a job's name, or its number.
 func (t *Tally) Name(id datatypes.JobID) string {

@@ -78,14 +78,16 @@ func (t *Tally) complete() error {
 		return cmp.Or(cmp.Compare(a.Table, b.Table), strings.Compare(a.Name, b.Name))
 	})
 	tables := map[string]input.Table{}
+	t.names = map[datatypes.JobID]string{}
 	for _, f := range t.Files {
 		if table, seen := tables[f.Path]; seen && table != f.Table && f.Rows > 0 && !f.Joined && !store.IsStream(f.Path) {
 			return fmt.Errorf("%s is given both as task events and as job events", f.Name)
 		}
 		tables[f.Path] = f.Table
+		maps.Copy(t.names, f.Names)
 		t.Named, t.Dated, t.BatchLog, t.BareTimes = t.Named || f.Named, t.Dated || f.Dated, t.BatchLog || f.BatchLog, t.BareTimes || f.BareTimes
 	}
-	return cmp.Or(input.Disagreement(t.Files), t.gatherNames())
+	return input.Disagreement(t.Files) // It also refuses two names with one ID.
 }
 
 func (t *Tally) summary() datatypes.Summary {
