@@ -11,8 +11,10 @@ import (
 
 // decoder turns parts into rows. Each goroutine has its own, and keeps its buffers from part to part.
 type decoder struct {
-	opts Options
-	sink Sink
+	opts   Options
+	sink   Sink
+	take   func(Batch)
+	values []Value
 	// wantsAbout fills about, which is parallel to the rows.
 	wantsAbout bool
 	// whole, if set, also gets each delivered row with all its cells, and may refuse it.
@@ -51,6 +53,9 @@ func newDecoder(o Options) *decoder {
 
 // wants reports whether [decoder.parse] looks at a column.
 func (d *decoder) wants(c column) bool {
+	if c != colOther && len(d.opts.Columns) > 0 {
+		return true
+	}
 	switch c {
 	case colOther, colTaskName:
 		return false
@@ -91,7 +96,11 @@ func (d *decoder) flush() bool {
 		return false
 	}
 	if len(d.rows) > 0 {
-		d.sink(d.rows)
+		if d.take != nil {
+			d.take(Batch{Rows: d.rows, Traits: d.layout.traits(), File: d.file.index, values: d.values, width: len(d.opts.Columns)})
+		} else {
+			d.sink(d.rows)
+		}
 	}
 	return d.file.file.ctx.Err() == nil
 }
@@ -99,7 +108,8 @@ func (d *decoder) flush() bool {
 // sums returns the counts since the last flush.
 func (d *decoder) sums() Counts {
 	c := d.counts
-	if c.Last == 0 {
+	c.Timed = c.Last != 0
+	if !c.Timed {
 		c.First = 0
 	}
 	return c
@@ -114,7 +124,7 @@ func (d *decoder) empty() {
 // plainRules returns the rules for the fast paths, or false if they cannot read the layout exactly.
 func (d *decoder) plainRules() (plainRules, bool) {
 	types := d.layout.typesByCode()
-	if d.whole != nil || d.wantsAbout || len(types) == 0 {
+	if d.whole != nil || d.wantsAbout || len(d.opts.Columns) > 0 || len(types) == 0 {
 		return plainRules{}, false
 	}
 	unit := int64(1)

@@ -57,6 +57,8 @@ type Row struct {
 	Type datatypes.EventType
 	// Priority is that of a task SUBMIT, or [NoPriority]. It means nothing without Options.Attributes.
 	Priority int32
+	// Index is for [Batch.Values].
+	Index int32
 }
 
 // NoPriority stands for an absent priority.
@@ -97,6 +99,10 @@ type Options struct {
 	From, To datatypes.Micros `json:",omitempty"`
 	// Attributes fills in the priority of task SUBMITs.
 	Attributes bool `json:",omitempty"`
+	// Columns lists those whose values are delivered with the rows.
+	Columns []Column `json:",omitempty"`
+	// NegativeTimes allows times before 0, except in a trace.
+	NegativeTimes bool `json:",omitempty"`
 	// NeedBatchLog refuses, with [ErrNotBatchLog], a file with rows that is not of a batch system.
 	NeedBatchLog bool `json:",omitempty"`
 	// Only limits the rows that are delivered. The empty set means all. Every row is checked.
@@ -139,6 +145,12 @@ type Report struct {
 
 // Traits says how the jobs and times of a file are to be shown. They are also set for a header with no rows.
 type Traits struct {
+	// Trace means that times 0 and 2^63-1 stand for before and after the trace.
+	Trace bool `json:",omitempty"`
+	// AllSubmits means that the log has no other type of event.
+	AllSubmits bool `json:",omitempty"`
+	// JobsAreUsers means that it is a batch log, grouped by its users.
+	JobsAreUsers bool `json:",omitempty"`
 	// Named means that jobs have names.
 	Named bool `json:",omitempty"`
 	// Dated means that times count from 1970.
@@ -160,6 +172,8 @@ type Counts struct {
 	Rows, AllocRows, Submits int64
 	// First and Last bound the times within the trace. They are 0 if there is no such time.
 	First, Last datatypes.Micros
+	// Timed means that there is such a time.
+	Timed bool `json:",omitempty"`
 }
 
 // Add takes in the counts of other rows.
@@ -167,10 +181,13 @@ func (c *Counts) Add(o Counts) {
 	c.Rows += o.Rows
 	c.AllocRows += o.AllocRows
 	c.Submits += o.Submits
-	if c.First == 0 || (o.First != 0 && o.First < c.First) {
-		c.First = o.First
+	switch {
+	case !o.Timed:
+	case c.Timed:
+		c.First, c.Last = min(c.First, o.First), max(c.Last, o.Last)
+	default:
+		c.First, c.Last, c.Timed = o.First, o.Last, true
 	}
-	c.Last = max(c.Last, o.Last)
 }
 
 // These errors are about an archive, and no option excuses them.

@@ -99,7 +99,7 @@ func (g *parquetGroup) takeBatch(rows int, number int64) *lineError {
 
 func (g *parquetGroup) findPlainRules() {
 	l := g.layout
-	if g.quick = g.whole == nil && !g.wantsAbout && l.bareNumbers() && l.clock.power >= 0; !g.quick {
+	if g.quick = g.whole == nil && !g.wantsAbout && len(g.opts.Columns) == 0 && l.bareNumbers() && l.clock.power >= 0; !g.quick {
 		return
 	}
 	g.rules = newPlainRules(l.typesByCode(), int64(math.Pow10(l.clock.power)), g.opts)
@@ -157,7 +157,9 @@ func (g *parquetGroup) takeUniform() bool {
 		rows = append(rows, row)
 	}
 	g.rows = rows
-	g.counts.Add(Counts{Rows: int64(len(codes.Values)), Submits: submits, First: datatypes.Micros(first * r.unit), Last: datatypes.Micros(last * r.unit)})
+	g.counts.Rows += int64(len(codes.Values))
+	g.counts.Submits += submits
+	g.counts.First, g.counts.Last = min(g.counts.First, datatypes.Micros(first*r.unit)), max(g.counts.Last, datatypes.Micros(last*r.unit))
 	return true
 }
 

@@ -79,6 +79,9 @@ func (d *decoder) deliver(v *values, r Row, about Attributes) error {
 				return err
 			}
 		}
+		if err := d.readValues(v, &r); err != nil {
+			return err
+		}
 		if d.wantsAbout {
 			d.about = append(d.about, about)
 		}

@@ -17,11 +17,18 @@ type Sink func(rows []Row)
 //
 // The error is that of the first bad file, at its first bad line, however the work was shared. After an
 // error the sinks may have seen any part of the input.
-func Read(ctx context.Context, files []store.File, o Options, sinks ...Sink) ([]Report, error) {
+func Read[S Sink | func([]Row) | func(Batch)](ctx context.Context, files []store.File, o Options, sinks ...S) ([]Report, error) {
 	decoders := make([]*decoder, len(sinks))
 	for i, sink := range sinks {
 		decoders[i] = newDecoder(o)
-		decoders[i].sink = sink
+		switch sink := any(sink).(type) {
+		case Sink:
+			decoders[i].sink = sink
+		case func([]Row):
+			decoders[i].sink = sink
+		case func(Batch):
+			decoders[i].take = sink
+		}
 	}
 	return readAll(ctx, files, decoders)
 }
@@ -114,7 +121,7 @@ func (w *worker) readStream(ctx context.Context, index int64, name store.File, s
 	f := &file{File: name, ctx: ctx, opts: w.decoder.opts, wants: w.decoder.wants}
 	f.unpacker, f.chunker.carry = &w.unpacker, w.carry[:0]
 	defer f.close()
-	r := &reading{file: f, budget: &w.rejects}
+	r := &reading{file: f, index: int(index), budget: &w.rejects}
 	var cut parts
 	var err error
 	if r.layout, cut, err = f.open(stored); r.layout != nil && err == nil {

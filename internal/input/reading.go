@@ -15,6 +15,7 @@ import (
 // reading gathers what the workers find in one file.
 type reading struct {
 	file    *file
+	index   int
 	layout  *layout
 	budget  *rejectBudget
 	pending sync.WaitGroup
@@ -115,7 +116,7 @@ func (r *reading) finish(stopped error) (Report, error) {
 		report.Named = r.file.told.namedJobs
 		return *report, nil
 	}
-	report.Traits = l.Traits
+	report.Traits = l.traits()
 	report.BareTimes = !l.Dated && l.clock.unit == ""
 	report.Dated = l.Dated || sinceEpoch(report.Counts)
 	if report.Rows > 0 || len(report.PassedOver) > 0 {

@@ -34,8 +34,7 @@ type Record struct {
 	Rejects []Reject
 	// Year is 0 if nothing in the value depends on it.
 	Year datatypes.Year
-	// Dated means that times count from 1970.
-	Dated bool
+	Traits
 }
 
 var errNamedRecords = errors.New("jobs with names cannot be read from a broker's records")

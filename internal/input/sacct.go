@@ -113,6 +113,7 @@ func (f *file) openSacct(s *sample, at int, titles []string, delimiter byte) (*l
 		return nil, nil, err
 	}
 	// With SLURM_TIME_FORMAT=%s, the times are seconds since 1970.
+	l.JobsAreUsers = !f.told.tells(colJob)
 	l.Dated, l.clock.kind, l.clock.recent = true, eitherTimes, true
 	l.dialect, l.repeats = dialect{delimiter: delimiter, padded: true}, map[string]bool{}
 	for _, above := range s.lines[:at+1] {

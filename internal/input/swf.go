@@ -60,6 +60,7 @@ func (swf) open(f *file) (*layout, parts, error) {
 	if err != nil {
 		return nil, nil, refuseForm(err)
 	}
+	l.JobsAreUsers = !f.told.tells(colJob)
 	return l, f.chunksFrom(s.lines[0], 0, eachLine((*decoder).decodeSWF)), nil
 }
 

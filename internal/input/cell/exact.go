@@ -1,0 +1,116 @@
+package cell
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+)
+
+// ErrNotNumber continues a sentence as the errors of [Whole] do.
+var ErrNotNumber = errors.New("is not a number")
+
+// Decimal is the number Digits × 10^Exponent. Each number has one form, so == compares two: a whole
+// number that fits has the Exponent 0, and the Digits of any other do not end in 0.
+type Decimal struct {
+	Digits   int64
+	Exponent int32
+}
+
+// ParseDecimal reads a number with an optional sign, decimal mark and exponent. It drops the digits that
+// do not fit in Digits, which holds 18 at least.
+func ParseDecimal[T Text](text T) (Decimal, error) {
+	if n, ok := bareDigits(text); ok && n <= math.MaxInt64 {
+		return Decimal{Digits: int64(n)}, nil
+	}
+	sign := int64(1)
+	if len(text) > 1 && text[0] == '-' && text[1] != '+' {
+		sign, text = -1, text[1:]
+	}
+	if len(text) > 1 && text[0] == '.' && isDigit(text[1]) {
+		text = T("0" + string(text))
+	}
+	s, err := scanDecimal(text)
+	switch {
+	case errors.Is(err, ErrGrouped):
+		return Decimal{}, err
+	case err != nil:
+		return Decimal{}, ErrNotNumber
+	case s.mayBeGrouped() && s.mark == ',':
+		return Decimal{}, ErrAmbiguous
+	}
+	var digits int64
+	exponent, full := s.exponent-len(s.fraction), false
+	for _, part := range [...]T{s.whole, s.fraction} {
+		for i := range len(part) {
+			digit := int64(part[i] - '0')
+			full = full || (digits >= math.MaxInt64/10 && digits > (math.MaxInt64-digit)/10)
+			if full {
+				exponent++
+			} else {
+				digits = digits*10 + digit
+			}
+		}
+	}
+	return NewDecimal(sign*digits, int32(exponent)), nil
+}
+
+// NewDecimal returns digits × 10^exponent.
+func NewDecimal(digits int64, exponent int32) Decimal {
+	if digits == 0 || exponent == 0 {
+		return Decimal{Digits: digits}
+	}
+	for digits%10 == 0 {
+		digits /= 10
+		exponent++
+	}
+	whole := digits
+	for range exponent {
+		if max(whole, -whole) > math.MaxInt64/10 {
+			return Decimal{digits, exponent}
+		}
+		whole *= 10
+	}
+	return Decimal{whole, min(exponent, 0)}
+}
+
+// Cmp returns -1, 0 or 1 as d is less than, equal to or greater than o.
+func (d Decimal) Cmp(o Decimal) int {
+	for d.Exponent > o.Exponent {
+		if max(d.Digits, -d.Digits) > math.MaxInt64/10 {
+			return cmp.Compare(d.Digits, 0)
+		}
+		d = Decimal{d.Digits * 10, d.Exponent - 1}
+	}
+	if d.Exponent < o.Exponent {
+		return -o.Cmp(d)
+	}
+	return cmp.Compare(d.Digits, o.Digits)
+}
+
+// String writes d with no exponent.
+func (d Decimal) String() string {
+	if d.Digits < 0 {
+		return "-" + Decimal{-d.Digits, d.Exponent}.String()
+	}
+	digits, decimals := strconv.FormatInt(d.Digits, 10), -int(d.Exponent)
+	if decimals <= 0 {
+		return digits + strings.Repeat("0", -decimals)
+	}
+	digits = strings.Repeat("0", max(0, decimals+1-len(digits))) + digits
+	return digits[:len(digits)-decimals] + "." + digits[len(digits)-decimals:]
+}
+
+// Rat returns d as a fraction.
+func (d Decimal) Rat() *big.Rat {
+	r, _ := new(big.Rat).SetString(d.String())
+	return r
+}
+
+// Float64 returns the float nearest to d.
+func (d Decimal) Float64() float64 {
+	f, _ := strconv.ParseFloat(d.String(), 64)
+	return f
+}
