@@ -7,7 +7,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/sdk/coders"
 	"example.com/jobstages/internal/sdk/wire"
 )
 
@@ -18,25 +17,25 @@ func init() {
 }
 
 func encodeSubmits(s Submits) []byte {
-	var b coders.Ints
+	var b wire.Buffer
 	putSubmits(&b, s)
 	return b.Data
 }
 
 func decodeSubmits(data []byte) (s Submits, err error) {
-	b := coders.Ints{Data: data}
+	b := wire.Buffer{Data: data}
 	addSubmits(&b, &s)
 	return s, b.Err()
 }
 
 func encodePacked(p Packed) []byte {
-	var b coders.Ints
+	var b wire.Buffer
 	b.Put(wire.Bool(p.Settled), p.WithoutSubmit)
 	return append(b.Data, p.Data...)
 }
 
 func decodePacked(data []byte) (Packed, error) {
-	b := coders.Ints{Data: data}
+	b := wire.Buffer{Data: data}
 	p := Packed{Settled: b.Next() != 0, WithoutSubmit: b.Next()}
 	p.Data, b.Data = b.Data, nil
 	return p, b.Err()
@@ -53,7 +52,7 @@ const (
 	classTag
 )
 
-func putJob(b *coders.Ints, j *Job) {
+func putJob(b *wire.Buffer, j *Job) {
 	if len(j.Spans) > 0 {
 		b.Put(submitsTag)
 		putSubmits(b, j.Submits)
@@ -82,7 +81,7 @@ func putJob(b *coders.Ints, j *Job) {
 
 // addJob adds a record's body to what j holds.
 func addJob(body []byte, j *Job) {
-	b := &coders.Ints{Data: body}
+	b := &wire.Buffer{Data: body}
 	for len(b.Data) > 0 {
 		switch b.Next() {
 		case submitsTag:
@@ -104,7 +103,7 @@ func addJob(body []byte, j *Job) {
 }
 
 // putSubmits writes each time as its distance from the one before.
-func putSubmits(b *coders.Ints, s Submits) {
+func putSubmits(b *wire.Buffer, s Submits) {
 	var previous datatypes.Micros
 	b.Put(int64(len(s.Spans)))
 	for _, span := range s.Spans {
@@ -118,7 +117,7 @@ func putSubmits(b *coders.Ints, s Submits) {
 	}
 }
 
-func addSubmits(b *coders.Ints, s *Submits) {
+func addSubmits(b *wire.Buffer, s *Submits) {
 	var previous datatypes.Micros
 	n := b.Len()
 	s.Spans = slices.Grow(s.Spans, n)

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/sdk/coders"
+	"example.com/jobstages/internal/sdk/wire"
 )
 
 // Packed is many jobs, or parts of jobs, in one element, at about 20 bytes each. Beam's cost for an element
@@ -25,7 +25,7 @@ type Packed struct {
 // Add packs a job.
 func (p *Packed) Add(j *Job) {
 	// Most lengths take one byte, so the body is written in place after that.
-	b := coders.Ints{Data: append(binary.AppendVarint(p.Data, int64(j.ID)), 0)}
+	b := wire.Buffer{Data: append(binary.AppendVarint(p.Data, int64(j.ID)), 0)}
 	start := len(b.Data)
 	putJob(&b, j)
 	var length [binary.MaxVarintLen64]byte

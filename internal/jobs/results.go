@@ -9,6 +9,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/coders"
+	"example.com/jobstages/internal/sdk/wire"
 )
 
 func init() {
@@ -46,7 +47,7 @@ func (c *Counts) KeepHighest() {
 }
 
 func encodeCounts(c Counts) []byte {
-	var b coders.Ints
+	var b wire.Buffer
 	b.Put(c.WithoutSubmit)
 	for _, r := range c.Results {
 		b.Put(int64(r.Job), r.Submits)
@@ -55,7 +56,7 @@ func encodeCounts(c Counts) []byte {
 }
 
 func decodeCounts(data []byte) (c Counts, err error) {
-	b := coders.Ints{Data: data}
+	b := wire.Buffer{Data: data}
 	for c.WithoutSubmit = b.Next(); len(b.Data) > 0; {
 		c.Results = append(c.Results, datatypes.Result{Job: datatypes.JobID(b.Next()), Submits: b.Next()})
 	}

@@ -11,7 +11,7 @@ import (
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/jobs"
 	"example.com/jobstages/internal/output/publish"
-	"example.com/jobstages/internal/sdk/coders"
+	"example.com/jobstages/internal/sdk/wire"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -77,7 +77,7 @@ type jobRows struct {
 	query    stages.Query
 	emit     func(int64, jobs.Packed)
 	packer   jobs.Packer
-	selected coders.Ints
+	selected wire.Buffer
 	event    [1]jobs.Event // room for the part that is being packed
 	// recent has what was packed of some jobs, since each of a job's events repeats its attributes.
 	recent [1 << 12]struct {

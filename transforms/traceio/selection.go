@@ -4,7 +4,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/jobs"
-	"example.com/jobstages/internal/sdk/coders"
+	"example.com/jobstages/internal/sdk/wire"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -16,7 +16,7 @@ type selection struct {
 
 func newSelection(q stages.Query, selected func(*[]byte) bool) *selection {
 	ids := q.Jobs
-	for list := (coders.Ints{}); len(q.Jobs) == 0 && selected(&list.Data); {
+	for list := (wire.Buffer{}); len(q.Jobs) == 0 && selected(&list.Data); {
 		for len(list.Data) > 0 {
 			ids = append(ids, datatypes.JobID(list.Next()))
 		}

@@ -1,9 +1,8 @@
-// Package wire reads and writes the versioned records that checkpoints hold: one byte of version,
-// then signed varints or JSON.
+// Package wire reads and writes elements and stored state as signed varints. A record that a checkpoint
+// may hold starts with one byte of version, and goes on with varints or JSON.
 package wire
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
 )
@@ -16,11 +15,9 @@ type Format struct {
 
 // Encode returns a record of the given fields. The caller may append further bytes.
 func (f Format) Encode(fields ...int64) []byte {
-	data := []byte{f.Version}
-	for _, field := range fields {
-		data = binary.AppendVarint(data, field)
-	}
-	return data
+	b := Buffer{Data: []byte{f.Version}}
+	b.Put(fields...)
+	return b.Data
 }
 
 // Decode fills the fields from the start of a record, and returns the bytes after them.
@@ -36,14 +33,14 @@ func (f Format) Decode(data []byte, fields ...*int64) ([]byte, error) {
 
 // Fields goes on where Decode stopped.
 func (f Format) Fields(data []byte, fields ...*int64) ([]byte, error) {
+	b := Buffer{Data: data}
 	for _, field := range fields {
-		value, n := binary.Varint(data)
-		if n <= 0 {
-			return nil, f.Damaged()
-		}
-		*field, data = value, data[n:]
+		*field = b.Next()
 	}
-	return data, nil
+	if b.damaged {
+		return nil, f.Damaged()
+	}
+	return b.Data, nil
 }
 
 // Damaged returns the error for a record that cannot be read.
