@@ -3,12 +3,13 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/launcher"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/kafka"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/stream/watch"
@@ -42,13 +43,13 @@ func (c FollowConfig) readsTopics() bool {
 func (c FollowConfig) checkTopics() error {
 	switch {
 	case slices.ContainsFunc([]string{c.Trace, c.Output, c.Rejects, c.KafkaConfig}, kafka.IsAddress):
-		return errors.New("only --task_input and --job_input take a kafka:// address")
+		return fault.Errorf("only {task_input} and {job_input} take a kafka:// address")
 	case c.KafkaConfig != "" && !c.readsTopics():
-		return errors.New("--kafka_config is for kafka:// inputs, and there is none")
+		return fault.Errorf("{kafka_config} is for kafka:// inputs, and there is none")
 	}
 	for table, inputs := range c.inputs() {
 		if _, err := topicsAmong(inputs); err != nil {
-			return fmt.Errorf("the %v: %w", input.Table(table), err)
+			return fault.Errorf("the %v: %w", input.Table(table), err)
 		}
 	}
 	return nil
@@ -88,7 +89,7 @@ func (f following) topics() kafka.Params {
 func (f following) files() watch.Params {
 	return watch.Params{
 		Params: source.Params{
-			Run: f.run, Rejects: f.Rejects, StopFile: f.folder().StopFile(),
+			Run: f.run, Link: launcher.Link{Run: f.run}, Rejects: f.Rejects, StopFile: f.folder().StopFile(),
 			Year: f.TraceYear, Layout: f.Layout, EndedBy: f.EndedBy,
 			Gap: f.Gap, Range: f.DedupRange, StopWhenIdle: f.StopWhenIdle,
 		},

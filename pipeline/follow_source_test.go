@@ -16,7 +16,7 @@ func TestWrongUsesOfTopicsAreRefused(t *testing.T) {
 	for want, c := range map[string]FollowConfig{
 		"job events: a table is all files or all topics": {TaskInputs: topic, JobInputs: append(files, topic...)},
 		"takes no user, password":                        {TaskInputs: []string{"kafka://me:hunter2@localhost:9092/tasks"}, JobInputs: files},
-		"only --task_input and --job_input":              {Trace: topic[0]},
+		"take a kafka:// address":                        {Trace: topic[0]},
 		"and there is none":                              {Trace: "in", KafkaConfig: "client.properties"},
 	} {
 		c.Output = "out"

@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	beam.RegisterFunction(siftBucket)
+	beam.RegisterFunction(filterBucket)
 	register.Iter1[Batch]()
 	register.Emitter1[Batch]()
 	register.Emitter1[Report]()
@@ -26,16 +26,16 @@ var (
 // It takes a PCollection<KV<string, Batch>> from a [Packer], and returns a PCollection<Batch>.
 func Bounded(s beam.Scope, batches beam.PCollection) beam.PCollection {
 	s = s.Scope("dedup.Bounded")
-	return beam.ParDo(s, siftBucket, beam.GroupByKey(s, batches))
+	return beam.ParDo(s, filterBucket, beam.GroupByKey(s, batches))
 }
 
-func siftBucket(ctx context.Context, _ string, next func(*Batch) bool, emit func(Batch)) {
+func filterBucket(ctx context.Context, _ string, next func(*Batch) bool, emit func(Batch)) {
 	var seen *set
 	for b := (Batch{}); next(&b); {
 		if seen == nil {
 			seen = newSet(b.Len())
 		}
-		fresh := seen.sift(b)
+		fresh := seen.filter(b)
 		count(ctx, b.Len(), fresh.Len())
 		if fresh.Len() > 0 {
 			emit(fresh)

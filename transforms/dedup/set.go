@@ -41,8 +41,8 @@ func (s *set) add(e Event) bool {
 	return len(s.events) > before
 }
 
-// sift adds the batch's events, and returns those that were new. If all were, that is the batch itself.
-func (s *set) sift(b Batch) Batch {
+// filter adds the batch's events, and returns those that were new. If all were, that is the batch itself.
+func (s *set) filter(b Batch) Batch {
 	var repeats []int
 	i := 0
 	for e := range b.All() {

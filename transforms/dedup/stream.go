@@ -87,7 +87,7 @@ func (fn *streamFn) ProcessElement(ctx context.Context, now beam.EventTime, sp s
 	if err != nil {
 		return err
 	}
-	fresh := seen.sift(batch)
+	fresh := seen.filter(batch)
 	count(ctx, batch.Len(), fresh.Len())
 	if fresh.Len() > 0 {
 		if err := fn.remember(sp, tp, now, seen, fresh); err != nil {
@@ -104,7 +104,8 @@ func (fn *streamFn) load(sp state.Provider) (seen *set, size int, err error) {
 	stored, _, err := fn.Seen.Read(sp)
 	events := 0
 	for _, b := range stored {
-		events, size = events+b.Len(), size+len(b.data)
+		events += b.Len()
+		size += len(b.data)
 	}
 	seen = newSet(events)
 	for _, b := range stored {

@@ -37,8 +37,8 @@ func DistinctWithin[T any](s beam.Scope, length time.Duration, identify Identify
 	}
 	s = s.Scope("dedup.DistinctWithin")
 	element, memory := beam.EncodedType{T: col.Type().Type()}, newStreamFn(params)
-	parcels := beam.ParDo(s, &wrapFn{Identify: fn, Element: element}, col)
-	return beam.ParDo(s, &withinFn{Params: params, Seen: memory.Seen, Expiry: memory.Expiry, Element: element}, parcels,
+	envelopes := beam.ParDo(s, &wrapFn{Identify: fn, Element: element}, col)
+	return beam.ParDo(s, &withinFn{Params: params, Seen: memory.Seen, Expiry: memory.Expiry, Element: element}, envelopes,
 		beam.TypeDefinition{Var: beam.TType, T: element.T}), nil
 }
 
@@ -46,9 +46,9 @@ func DistinctWithin[T any](s beam.Scope, length time.Duration, identify Identify
 // its period is short.
 var withinBuckets = ByShard(16, time.Minute)
 
-// parcelFormat is that of an event's ID on its way to withinFn: the element's timestamp and the length
+// envelopeFormat is that of an event's ID on its way to withinFn: the element's timestamp and the length
 // of the real ID, then that ID, then the element.
-var parcelFormat = wire.Format{Name: "element with its identity", Version: 1}
+var envelopeFormat = wire.Format{Name: "element with its identity", Version: 1}
 
 // wrapFn packs a bundle's elements, since each element of a stateful step costs round trips to the runner.
 type wrapFn struct {
@@ -68,15 +68,16 @@ func (fn *wrapFn) StartBundle(func(beam.EventTime, string, Batch)) {
 
 func (fn *wrapFn) ProcessElement(at beam.EventTime, element beam.T, emit func(beam.EventTime, string, Batch)) error {
 	e := eventOf(fn.Identify, element)
-	parcel := bytes.NewBuffer(append(parcelFormat.Encode(at.Milliseconds(), int64(len(e.ID))), e.ID...))
-	if err := fn.encoder.Encode(element, parcel); err != nil {
+	envelope := bytes.NewBuffer(append(envelopeFormat.Encode(at.Milliseconds(), int64(len(e.ID))), e.ID...))
+	if err := fn.encoder.Encode(element, envelope); err != nil {
 		return err
 	}
 	if fn.packer.Size() == 0 || at < fn.earliest {
 		fn.earliest = at
 	}
-	e.ID = parcel.Bytes()
-	if fn.packer.Add(e); fn.packer.Size() >= 16*maxBatchBytes {
+	e.ID = envelope.Bytes()
+	fn.packer.Add(e)
+	if fn.packer.Size() >= 16*maxBatchBytes {
 		fn.FinishBundle(emit)
 	}
 	return nil
@@ -102,7 +103,7 @@ func (fn *withinFn) Setup(ctx context.Context) error {
 }
 
 func (fn *withinFn) ProcessElement(ctx context.Context, now beam.EventTime, sp state.Provider, tp timers.Provider,
-	_ string, parcels Batch, emit func(beam.EventTime, beam.T),
+	_ string, envelopes Batch, emit func(beam.EventTime, beam.T),
 ) error {
 	memory := streamFn{Params: fn.Params, Seen: fn.Seen, Expiry: fn.Expiry}
 	seen, _, err := memory.load(sp)
@@ -110,13 +111,14 @@ func (fn *withinFn) ProcessElement(ctx context.Context, now beam.EventTime, sp s
 		return err
 	}
 	var fresh builder
-	for e := range parcels.All() {
+	for e := range envelopes.All() {
 		var at, idLength int64
-		rest, err := parcelFormat.Decode(e.ID, &at, &idLength)
+		rest, err := envelopeFormat.Decode(e.ID, &at, &idLength)
 		if err != nil {
 			return err
 		}
-		if e.ID = rest[:idLength]; !seen.add(e) {
+		e.ID = rest[:idLength]
+		if !seen.add(e) {
 			continue
 		}
 		element, err := fn.decoder.Decode(bytes.NewReader(rest[idLength:]))
@@ -126,7 +128,8 @@ func (fn *withinFn) ProcessElement(ctx context.Context, now beam.EventTime, sp s
 		fresh.add(e)
 		emit(beam.EventTime(at), element)
 	}
-	if count(ctx, parcels.Len(), fresh.Len()); fresh.Len() == 0 {
+	count(ctx, envelopes.Len(), fresh.Len())
+	if fresh.Len() == 0 {
 		return nil
 	}
 	return memory.remember(sp, tp, now, seen, fresh.Batch)

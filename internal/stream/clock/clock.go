@@ -1,9 +1,9 @@
 // Package clock tells how far each table of a stream has come, from times of which a few may be wrong.
 //
 // A watermark cannot go back, so one wrong time that moved it would make all later rows too late. A
-// table's clock therefore follows short steps at once, and a leap only when it is borne out: by enough
-// times beyond it, or by the other table. After a real pause such times keep coming. After a stray the
-// table goes on where it was, and the stray is forgotten.
+// table's clock therefore follows short steps at once, and a long jump only when it is confirmed: by
+// enough times beyond it, or by the other table. After a real pause such times keep coming. After an
+// outlier the table goes on where it was, and the outlier is forgotten.
 package clock
 
 import (
@@ -14,12 +14,12 @@ import (
 )
 
 const (
-	// Proof is the least number of different times that bear out a leap.
-	Proof = 8
-	// A large delivery may hold more strays, so there it takes one time in proofShare, up to mostProof.
-	proofShare, mostProof = 20, 1000
-	// firstProof holds until either clock has started, since a log may begin at any time.
-	firstProof = 2
+	// minTimesToConfirm is the least number of different times that confirm a jump.
+	minTimesToConfirm = 8
+	// A large delivery may hold more outliers, so there it takes one time in confirmShare, up to maxTimesToConfirm.
+	confirmShare, maxTimesToConfirm = 20, 1000
+	// minTimesToStart applies until either clock has started, since a log may begin at any time.
+	minTimesToStart = 2
 )
 
 // Tables holds the clock of each [input.Table]. Its JSON is part of the stored format.
@@ -27,76 +27,78 @@ type Tables [2]Table
 
 // Table is the clock of one table.
 type Table struct {
-	// Now is the latest time that is believed, or 0.
+	// Now is the latest confirmed time, or 0.
 	Now datatypes.Micros `json:"now_us"`
-	// Ahead holds, in order, the times beyond a leap that have come since Now last moved.
-	Ahead []stretch `json:"ahead,omitempty"`
-	// Claim is the part of them that most of the last delivery lay in, if it did lie ahead.
-	Claim stretch `json:"claim,omitzero"`
+	// Unconfirmed holds, in order, the times beyond a jump that have come since Now last moved.
+	Unconfirmed []cluster `json:"ahead,omitempty"`
+	// Candidate is the cluster that held the median of the last delivery, if that lay beyond a jump.
+	Candidate cluster `json:"claim,omitzero"`
 }
 
-// Doubted returns the first time that is not believed yet, or 0.
-func (t Table) Doubted() datatypes.Micros {
-	if len(t.Ahead) == 0 {
+// FirstUnconfirmed returns the earliest time beyond a jump, or 0.
+func (t Table) FirstUnconfirmed() datatypes.Micros {
+	if len(t.Unconfirmed) == 0 {
 		return 0
 	}
-	return t.Ahead[0].First
+	return t.Unconfirmed[0].First
 }
 
 // Observe takes the times of one delivery, be that a whole file or a single row.
 func (c *Tables) Observe(table input.Table, times *Times) {
-	stretches, count, middle := times.stretches()
+	clusters, count, median := times.clusters()
 	if count == 0 {
 		return
 	}
 	t, other := &c[table], &c[input.Tasks+input.Jobs-table]
 	starting := t.Now == 0 && other.Now == 0
-	var ahead []stretch
-	for i, s := range stretches {
-		// Times that lie a leap beyond most of their own delivery cannot lean on the clock, or a
-		// row of strays would serve each other as steps.
-		if s.First <= t.Now || i <= middle && s.First <= t.Now.Plus(times.leap) {
-			if s.Last > t.Now {
-				*t = Table{Now: s.Last}
+	var ahead []cluster
+	for i, s := range clusters {
+		// Outliers in one delivery must not confirm each other, so only clusters up to the median count as steps.
+		isStep := s.First <= t.Now || i <= median && s.First <= t.Now.Plus(times.maxJump)
+		if !isStep {
+			ahead = append(ahead, s)
+			if i == median {
+				t.Candidate = s
 			}
-		} else if ahead = append(ahead, s); i == middle {
-			t.Claim = s
+		} else if s.Last > t.Now {
+			*t = Table{Now: s.Last}
 		}
 	}
-	t.Ahead = join(slices.Concat(t.Ahead, ahead), times.leap)
+	t.Unconfirmed = join(slices.Concat(t.Unconfirmed, ahead), times.maxJump)
 
 	switch {
 	case len(ahead) == 0:
-	case starting && t.Claim.Times >= firstProof:
-		t.leapTo(t.Claim.Last)
+	case starting && t.Candidate.Times >= minTimesToStart:
+		t.jumpTo(t.Candidate.Last)
 	default:
-		t.weigh(min(max(Proof, count/proofShare), mostProof))
+		t.confirmJump(min(max(minTimesToConfirm, count/confirmShare), maxTimesToConfirm))
 	}
-	t.follow(other, times.leap)
-	other.follow(t, times.leap)
+	t.confirmBy(other, times.maxJump)
+	other.confirmBy(t, times.maxJump)
 }
 
-// weigh leaps to the furthest stretch that has enough times in it and beyond.
-func (t *Table) weigh(proof int64) {
-	for _, s := range slices.Backward(t.Ahead) {
-		if proof -= s.Times; proof <= 0 {
-			t.leapTo(s.Last)
+// confirmJump jumps to the furthest cluster that has the needed number of times in it and beyond.
+func (t *Table) confirmJump(needed int64) {
+	for _, s := range slices.Backward(t.Unconfirmed) {
+		needed -= s.Times
+		if needed <= 0 {
+			t.jumpTo(s.Last)
 			return
 		}
 	}
 }
 
-// follow believes a claim to a time that the other table has reached, or nearly.
-func (t *Table) follow(other *Table, leap datatypes.Micros) {
-	if t.Claim.Times > 0 && t.Claim.First <= other.Now.Plus(leap) {
-		t.leapTo(t.Claim.Last)
+// confirmBy jumps to the candidate if the other table has reached it, or nearly.
+func (t *Table) confirmBy(other *Table, maxJump datatypes.Micros) {
+	if t.Candidate.Times > 0 && t.Candidate.First <= other.Now.Plus(maxJump) {
+		t.jumpTo(t.Candidate.Last)
 	}
 }
 
-func (t *Table) leapTo(now datatypes.Micros) {
+func (t *Table) jumpTo(now datatypes.Micros) {
 	t.Now = max(t.Now, now)
-	t.Ahead = slices.DeleteFunc(slices.Clone(t.Ahead), func(s stretch) bool { return s.First <= t.Now })
-	if t.Claim.First <= t.Now {
-		t.Claim = stretch{}
+	t.Unconfirmed = slices.DeleteFunc(slices.Clone(t.Unconfirmed), func(s cluster) bool { return s.First <= t.Now })
+	if t.Candidate.First <= t.Now {
+		t.Candidate = cluster{}
 	}
 }

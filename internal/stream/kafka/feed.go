@@ -42,9 +42,9 @@ func newFeed(table input.Table, positions []position, c *clients, decoder *input
 	return f
 }
 
-// Look notes where each partition ends. The turn reads no further, so that a partition which was caught
+// Refresh notes where each partition ends. The turn reads no further, so that a partition which was caught
 // up at this moment holds nothing older than what the others give.
-func (f *feed) Look(ctx context.Context, t *source.Turn) error {
+func (f *feed) Refresh(ctx context.Context, t *source.Poll) error {
 	for _, topic := range f.topics {
 		if topic.Outage.Run != t.Params.Run {
 			topic.Outage = outage{}
@@ -59,7 +59,7 @@ func (f *feed) Look(ctx context.Context, t *source.Turn) error {
 	return nil
 }
 
-func (f *feed) look(ctx context.Context, t *source.Turn, topic *topic) error {
+func (f *feed) look(ctx context.Context, t *source.Poll, topic *topic) error {
 	b, err := f.clients.get(topic.Address)
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (f *feed) look(ctx context.Context, t *source.Turn, topic *topic) error {
 
 // failed takes a failure to talk to the brokers. The next try is with a new client, which reads the
 // file of properties again, and so finds a password that has been changed.
-func (f *feed) failed(ctx context.Context, t *source.Turn, topic *topic, err error) error {
+func (f *feed) failed(ctx context.Context, t *source.Poll, topic *topic, err error) error {
 	if f.clients.drop(topic.Address); ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -130,7 +130,7 @@ func (f *feed) Backlog() source.Backlog {
 }
 
 // Read makes one fetch, from the partitions that are furthest behind.
-func (f *feed) Read(ctx context.Context, t *source.Turn) error {
+func (f *feed) Read(ctx context.Context, t *source.Poll) error {
 	var topic *topic
 	var from datatypes.Micros
 	for _, candidate := range f.topics {
@@ -170,7 +170,7 @@ func (f *feed) Read(ctx context.Context, t *source.Turn) error {
 }
 
 // deliver decodes the records of one partition, and hands their rows on.
-func (f *feed) deliver(t *source.Turn, partitionName string, p *partition, records []*kgo.Record) error {
+func (f *feed) deliver(t *source.Poll, partitionName string, p *partition, records []*kgo.Record) error {
 	if len(records) == 0 {
 		return nil
 	}

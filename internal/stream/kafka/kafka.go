@@ -76,9 +76,9 @@ func (p Params) checkTopic(ctx context.Context, a Address) error {
 
 // ledger is all that the source must remember. Both arrays are indexed by [input.Table].
 type ledger struct {
-	State  source.State      `json:"state"`
-	Topics [2][]position     `json:"topics"`
-	Files  [2]watch.Receipts `json:"files"`
+	State  source.State          `json:"state"`
+	Topics [2][]position         `json:"topics"`
+	Files  [2]watch.Fingerprints `json:"files"`
 }
 
 var ledgerFormat = wire.Format{Name: "list of offsets read", Version: 1}
@@ -120,7 +120,7 @@ func (fn *sourceFn) ProcessElement(ctx context.Context, watermark *sdf.ManualWat
 	emit func(beam.EventTime, string, dedup.Batch), update func(beam.EventTime, source.Update),
 ) (sdf.ProcessContinuation, error) {
 	l := tracker.Begin()
-	next, err := fn.take(ctx, &l, source.Turn{Now: time.Now, Emit: emit, Update: update})
+	next, err := fn.take(ctx, &l, source.Poll{Now: time.Now, Emit: emit, Update: update})
 	if next == source.Stop {
 		fn.Teardown() // A runner need not call it, and the process may go on.
 	}
@@ -132,7 +132,7 @@ func (fn *sourceFn) ProcessElement(ctx context.Context, watermark *sdf.ManualWat
 }
 
 // take completes a turn with the feeds of both tables, and takes it.
-func (fn *sourceFn) take(ctx context.Context, l *ledger, turn source.Turn) (source.Next, error) {
+func (fn *sourceFn) take(ctx context.Context, l *ledger, turn source.Poll) (source.Next, error) {
 	turn.Params, turn.State = fn.Params.Params.Params, &l.State
 	for i, addresses := range fn.Params.Topics {
 		table := input.Table(i)
@@ -143,10 +143,10 @@ func (fn *sourceFn) take(ctx context.Context, l *ledger, turn source.Turn) (sour
 			turn.Feeds[table] = fn.folders[table]
 		}
 	}
-	next, err := turn.Take(ctx)
+	next, err := turn.Run(ctx)
 	for table, folder := range fn.folders {
 		if folder != nil {
-			l.Files[table] = folder.Receipts()
+			l.Files[table] = folder.Fingerprints()
 		}
 	}
 	return next, err

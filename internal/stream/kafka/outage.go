@@ -47,7 +47,7 @@ type outage struct {
 func (o *outage) lasts() bool { return !o.Since.IsZero() }
 
 // note adds a failure. Its error means that waiting is of no use.
-func (o *outage) note(t *source.Turn, a Address, err error) error {
+func (o *outage) note(t *source.Poll, a Address, err error) error {
 	now, again := t.Now(), o.lasts()
 	if !again {
 		*o = outage{Run: t.Params.Run, Since: now}
@@ -66,7 +66,7 @@ func (o *outage) note(t *source.Turn, a Address, err error) error {
 }
 
 // end notes that the topic can be read.
-func (o *outage) end(t *source.Turn, a Address) {
+func (o *outage) end(t *source.Poll, a Address) {
 	if len(o.Told) > 0 {
 		t.Warnf("%v can be read again after %v; going on where it stopped", a, t.Now().Sub(o.Since).Round(time.Second))
 	}
@@ -74,7 +74,7 @@ func (o *outage) end(t *source.Turn, a Address) {
 }
 
 // outlastsStop reports whether a stop has waited long enough.
-func (o *outage) outlastsStop(t *source.Turn) bool {
+func (o *outage) outlastsStop(t *source.Poll) bool {
 	return t.Stopping() && min(o.Tried.Sub(o.Since), o.Tried.Sub(t.State.Stopping)) >= outagePatience
 }
 

@@ -122,7 +122,7 @@ func (r *rig) turn() (source.Next, error) {
 	l, err := decodeLedger(r.saved)
 	testenv.Must(r.t, err)
 	r.now = r.now.Add(time.Second)
-	next, err := fn.take(r.t.Context(), &l, source.Turn{
+	next, err := fn.take(r.t.Context(), &l, source.Poll{
 		Now:  func() time.Time { r.now = r.now.Add(100 * time.Millisecond); return r.now },
 		Emit: func(_ beam.EventTime, _ string, b dedup.Batch) { r.events += b.Len() },
 		Update: func(_ beam.EventTime, u source.Update) {
@@ -140,7 +140,7 @@ func (r *rig) settle() source.Next {
 	r.t.Helper()
 	for {
 		next, err := r.turn()
-		if testenv.Must(r.t, err); next != source.GoOn {
+		if testenv.Must(r.t, err); next != source.ResumeNow {
 			return next
 		}
 	}
@@ -233,7 +233,7 @@ func TestABacklogIsNotReadFarAheadOfTheWatermark(t *testing.T) {
 	r.tasks.publish(0, slices.Concat(slices.Repeat(hourly(submit, 1, 1), 500), hourly(submit, 2, 500))...)
 	r.tasks.publish(1, hourly(submit, 1, 500)...)
 	r.jobs.publish(0, hourly(finish, 1, 500)...)
-	for next, err := source.GoOn, error(nil); next == source.GoOn; {
+	for next, err := source.ResumeNow, error(nil); next == source.ResumeNow; {
 		next, err = r.turn()
 		testenv.Must(t, err)
 		l, _ := decodeLedger(r.saved)
@@ -307,7 +307,7 @@ func TestAStopCoversWhatWasThereAndNoMore(t *testing.T) {
 	r.tasks.publish(1, "unread")
 	r.tasks.partitions[1].open = 1
 	r.askToStop()
-	for next, err := source.GoOn, error(nil); next != source.Stop; r.tasks.publish(0, "unread") {
+	for next, err := source.ResumeNow, error(nil); next != source.Stop; r.tasks.publish(0, "unread") {
 		next, err = r.turn()
 		testenv.Must(t, err)
 	}

@@ -13,8 +13,8 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 
+	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/store"
-	"example.com/jobstages/internal/stream/source"
 )
 
 const (
@@ -174,5 +174,5 @@ func (r *reporter) close() {
 	r.mu.Unlock()
 	r.wait()
 	reporters.CompareAndDelete(r.folder, r)
-	source.Forget(r.run)
+	launcher.Link{Run: r.run}.Close()
 }

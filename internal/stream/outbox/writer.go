@@ -12,6 +12,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/internal/sdk/fault"
@@ -185,7 +186,7 @@ func (fn *writeFn) write(ctx context.Context, b *bundle) error {
 	if !fn.Params.Restarts {
 		fn.reporter.tally.Store(&b.tally)
 	}
-	source.Written(fn.Params.Run, b.tally.Totals.Written, time.Now())
+	source.Written(launcher.Link{Run: fn.Params.Run}, b.tally.Totals.Written, time.Now())
 	// A bundle that changes only the status is spared the requests to a bucket: the reporter makes its own check.
 	if fn.results == nil || len(b.counts)+len(b.badRows) > 0 || !store.IsRemote(string(fn.Params.Folder)) {
 		if err := fn.reporter.checkFolder(ctx); err != nil {

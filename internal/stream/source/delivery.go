@@ -12,8 +12,8 @@ import (
 	"example.com/jobstages/transforms/dedup"
 )
 
-// mostWarned bounds State.Warned.
-const mostWarned = 20
+// maxWarned bounds State.Warned.
+const maxWarned = 20
 
 // buckets is part of the stored format. A bucket for each job and hour would make a thousand elements
 // of an hour of the 2011 trace; these make 16, which is still enough to spread over subtasks.
@@ -32,8 +32,8 @@ func (p Params) Options(table input.Table) input.Options {
 }
 
 // Oldest returns the earliest time in the trace that is not too late.
-func (t *Turn) Oldest() datatypes.Micros {
-	return max(t.State.Progress.Watermark()-datatypes.MicrosOf(t.Params.Range), 1)
+func (p *Poll) Oldest() datatypes.Micros {
+	return max(p.State.Progress.Watermark()-datatypes.MicrosOf(p.Params.Range), 1)
 }
 
 // Delivery holds rows that came together: a file, or what a partition gave in one poll. Nothing of it
@@ -51,12 +51,12 @@ type Delivery struct {
 }
 
 // NewDelivery returns a delivery with no rows.
-func (t *Turn) NewDelivery(table input.Table) *Delivery {
+func (p *Poll) NewDelivery(table input.Table) *Delivery {
 	// A step of the range at most makes no row late that comes in order, and one of the gap is no pause.
-	leap := datatypes.MicrosOf(max(t.Params.Range, t.Params.Gap, time.Microsecond))
+	maxJump := datatypes.MicrosOf(max(p.Params.Range, p.Params.Gap, time.Microsecond))
 	return &Delivery{
-		table: table, endedBy: t.Params.EndedBy, oldest: t.Oldest(),
-		packer: dedup.NewPacker(buckets), times: clock.NewTimes(leap), earliest: NoHold,
+		table: table, endedBy: p.Params.EndedBy, oldest: p.Oldest(),
+		packer: dedup.NewPacker(buckets), times: clock.NewTimes(maxJump), earliest: NoHold,
 	}
 }
 
@@ -77,10 +77,10 @@ func (d *Delivery) Add(rows []input.Row) {
 	}
 }
 
-// Accept takes a delivery's events, and tells its table's clock. The report's Name stands in warnings.
+// Accept takes a delivery's events, and moves its table's clock. The report's Name stands in warnings.
 // It returns the Backlog.From for input that comes after the delivery in time order.
-func (t *Turn) Accept(d *Delivery, r input.Report) (from datatypes.Micros, err error) {
-	s := t.State
+func (p *Poll) Accept(d *Delivery, r input.Report) (from datatypes.Micros, err error) {
+	s := p.State
 	if err := CheckTraits(r); err != nil {
 		return 0, err
 	}
@@ -90,23 +90,23 @@ func (t *Turn) Accept(d *Delivery, r input.Report) (from datatypes.Micros, err e
 	if s.Year == 0 {
 		s.Year, s.YearFile = r.Year, r.Name
 	}
-	t.gather(d.packer)
+	p.gather(d.packer)
 	s.Progress.Of(d.table).Rows += r.Rows
-	t.Arrived(d.table)
+	p.Arrived(d.table)
 
 	if d.late > 0 {
 		s.Progress.Late += d.late
-		t.Warnf("%s: %d of its rows came too late and were left out; they lie more than `DedupRange` %v behind the watermark, %s",
-			r.Name, d.late, t.Params.Range, When(s.Progress.Watermark(), s.Progress.Dated))
+		p.Warnf("%s: %d of its rows came too late and were left out; they lie more than {dedup_range} %v behind the watermark, %s",
+			r.Name, d.late, p.Params.Range, When(s.Progress.Watermark(), s.Progress.Dated))
 	}
 	if len(r.Rejects) > 0 {
-		t.Reject(r.Name, r.Rejects)
-		t.Warnf("%s: %d of its rows are bad, and are listed in %s", r.Name, len(r.Rejects), t.Params.Rejects)
+		p.Reject(r.Name, r.Rejects)
+		p.Warnf("%s: %d of its rows are bad, and are listed in %s", r.Name, len(r.Rejects), p.Params.Rejects)
 	}
 	for _, text := range r.Warnings {
-		if len(s.Warned) < mostWarned && !slices.Contains(s.Warned, text) {
+		if len(s.Warned) < maxWarned && !slices.Contains(s.Warned, text) {
 			s.Warned = append(slices.Clip(s.Warned), text)
-			t.Warnf("%s: %s", r.Name, text)
+			p.Warnf("%s: %s", r.Name, text)
 		}
 	}
 
@@ -114,31 +114,31 @@ func (t *Turn) Accept(d *Delivery, r input.Report) (from datatypes.Micros, err e
 	s.Clocks.Observe(d.table, d.times)
 	now := s.Clocks[d.table]
 	s.Progress.Dated = s.Progress.Dated || r.Dated && now.Now != before.Now
-	// A table whose clock has yet to start is in doubt as a matter of course.
-	if doubted := now.Doubted(); doubted != 0 && now.Now != 0 && (before.Doubted() == 0 || before.Now != now.Now) {
-		t.Warnf("%s: the time %d µs lies far beyond the other %v, which have reached %s; its row counts, but the watermark follows only if more such times come",
-			r.Name, doubted, d.table, When(now.Now, s.Progress.Dated))
+	// Until a table's clock has started, all its times are unconfirmed.
+	if outlier := now.FirstUnconfirmed(); outlier != 0 && now.Now != 0 && (before.FirstUnconfirmed() == 0 || before.Now != now.Now) {
+		p.Warnf("%s: the time %d µs lies far beyond the other %v, which have reached %s; its row counts, but the watermark follows only if more such times come",
+			r.Name, outlier, d.table, When(now.Now, s.Progress.Dated))
 	}
 	return min(d.earliest, now.Now), nil
 }
 
-// gather adds events to those that the turn will emit. Many small deliveries then cost few elements.
-func (t *Turn) gather(events *dedup.Packer) {
-	if t.events == nil {
-		t.events = events
+// gather adds events to those that the poll will emit. Many small deliveries then cost few elements.
+func (p *Poll) gather(events *dedup.Packer) {
+	if p.events == nil {
+		p.events = events
 		return
 	}
 	events.Flush(func(_ string, batch dedup.Batch) {
 		for e := range batch.All() {
-			t.events.Add(e)
+			p.events.Add(e)
 		}
 	})
 }
 
-// Reject counts and lists bad rows under a name, without a warning. [Turn.Accept] does so for those in its report.
-func (t *Turn) Reject(name string, rows []input.Reject) {
-	t.State.Progress.Rejects += int64(len(rows))
-	t.news.BadRows = append(t.news.BadRows, BadRows{File: name, Rows: rows})
+// Reject counts and lists bad rows under a name, without a warning. [Poll.Accept] does so for those in its report.
+func (p *Poll) Reject(name string, rows []input.Reject) {
+	p.State.Progress.Rejects += int64(len(rows))
+	p.update.BadRows = append(p.update.BadRows, BadRows{File: name, Rows: rows})
 }
 
 // CheckTraits refuses input that a stream cannot take.

@@ -6,18 +6,20 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/launcher"
 )
 
-// mostInFlight bounds the packed events that are emitted and not yet worked through.
-const mostInFlight = 16 << 20
+// maxInFlight bounds the bytes of events that are emitted and not yet processed.
+const maxInFlight = 16 << 20
 
 // pacer stands in for the back pressure that Prism lacks: left alone, a source would move a whole backlog
 // into Prism's memory. It works where the source and the writer share a process, as they do there.
 type pacer struct {
 	mu sync.Mutex
-	// inFlight holds the turns, oldest first, whose events may still be on their way.
+	// inFlight holds the polls, oldest first, whose events may still be on their way.
 	inFlight []emission
-	heardAt  time.Time
+	// writerSeen is when the writer last reported. It stays zero if the writer is in another process.
+	writerSeen time.Time
 }
 
 type emission struct {
@@ -25,44 +27,29 @@ type emission struct {
 	bytes     int
 }
 
-// pacers holds the *pacer of each run whose writer is in this process.
-var pacers sync.Map
-
 // Written tells a run's source that the results are written up to a watermark, to the second.
-func Written(run string, watermark datatypes.Micros, now time.Time) {
-	found, _ := pacers.LoadOrStore(run, &pacer{})
-	p := found.(*pacer)
+func Written(link launcher.Link, watermark datatypes.Micros, now time.Time) {
+	p := launcher.Local[pacer](link)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.heardAt = now
+	p.writerSeen = now
 	// What was emitted at that very watermark counts as done too, or a table that stalls would stop the other.
 	p.inFlight = slices.DeleteFunc(p.inFlight, func(e emission) bool { return e.watermark-watermark < datatypes.MicrosOf(time.Second) })
 }
 
-// Forget drops what this process holds of a run that has ended.
-func Forget(run string) { pacers.Delete(run) }
-
-func emitted(run string, e emission) {
-	if found, ok := pacers.Load(run); ok {
-		p := found.(*pacer)
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if e.bytes > 0 && p.bytesInFlight() <= mostInFlight {
-			p.inFlight = append(p.inFlight, e)
-		}
+func (p *pacer) add(e emission) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.writerSeen.IsZero() && e.bytes > 0 && p.bytesInFlight() <= maxInFlight {
+		p.inFlight = append(p.inFlight, e)
 	}
 }
 
-// crowded reports whether the source should wait. It does not for a writer that has fallen silent, and may have moved.
-func crowded(run string, now time.Time) bool {
-	found, ok := pacers.Load(run)
-	if !ok {
-		return false
-	}
-	p := found.(*pacer)
+// overBudget reports whether the source should wait. It does not for a writer that has fallen silent, and may have moved.
+func (p *pacer) overBudget(now time.Time) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.bytesInFlight() > mostInFlight && now.Sub(p.heardAt) < 3*Heartbeat
+	return p.bytesInFlight() > maxInFlight && now.Sub(p.writerSeen) < 3*Heartbeat
 }
 
 func (p *pacer) bytesInFlight() (bytes int) {

@@ -2,7 +2,7 @@
 // only step that judges time, since a Go DoFn cannot read the watermark.
 //
 // A source is a splittable DoFn that never splits. Its restriction holds a [State] and what its feeds
-// have read, which is how the runner comes to checkpoint them. Each call takes one [Turn] over a [Feed]
+// have read, which is how the runner comes to checkpoint them. Each call is one [Poll] of a [Feed]
 // for each table, and yields KV<string, dedup.Batch> and [Update].
 package source
 
@@ -13,6 +13,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/internal/stream/clock"
 )
@@ -21,6 +22,8 @@ import (
 type Params struct {
 	// Run differs between two submissions of the job, also when the second restores the first.
 	Run string
+	// Link takes a source's error to the launcher, and the writer's progress to the source.
+	Link launcher.Link
 	// Rejects is the file that lists bad rows. If it is set, they do not end the run.
 	Rejects string
 	// StopFile ends the stream when it exists.
@@ -36,13 +39,13 @@ type Params struct {
 
 // Feed is where one table's rows come from. An error from it ends the run.
 type Feed interface {
-	// Look finds out what waits. Each turn starts with it. Once the turn is [Turn.Stopping], the feed
-	// looks afresh, and from then on takes what it found for all that there is.
-	Look(context.Context, *Turn) error
+	// Refresh finds out what waits. Each poll starts with it. Once the poll is [Poll.Stopping], the feed
+	// refreshes one last time, and ignores what comes after that.
+	Refresh(context.Context, *Poll) error
 	// Backlog is asked often, and must be cheap.
 	Backlog() Backlog
-	// Read does a short piece of work on a backlog that is Ready, through [Turn.NewDelivery].
-	Read(context.Context, *Turn) error
+	// Read does a short piece of work on a backlog that is Ready, through [Poll.NewDelivery].
+	Read(context.Context, *Poll) error
 }
 
 // NoHold is the Backlog.From of a feed that holds nothing back.
@@ -76,9 +79,9 @@ type State struct {
 	// Arrived is when each table last had new input, or read some.
 	Arrived    [2]time.Time `json:"arrived"`
 	NextUpdate time.Time    `json:"next_update"`
-	// NextStopLook is when to look for the stop file again, and Stopping when the stop began.
-	NextStopLook time.Time `json:"next_stop_look,omitzero"`
-	Stopping     time.Time `json:"stopping,omitzero"`
+	// NextStopCheck is when to check for the stop file again, and Stopping when the stop began.
+	NextStopCheck time.Time `json:"next_stop_look,omitzero"`
+	Stopping      time.Time `json:"stopping,omitzero"`
 }
 
 // Stamp returns the watermark on Beam's clock. It stays short of the timers that wait for the end.

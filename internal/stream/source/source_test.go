@@ -9,6 +9,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/testenv/statetest"
 	"example.com/jobstages/transforms/dedup"
 )
@@ -42,9 +43,9 @@ func TestStoredFormat(t *testing.T) {
 func TestATrackerHandsOnItsRestrictionOnlyOnceTheCallHasEnded(t *testing.T) {
 	tracker := NewTracker("first")
 	if _, residual, _ := tracker.TrySplit(0); residual != nil || tracker.IsDone() {
-		t.Fatal("a running turn was split")
+		t.Fatal("a running poll was split")
 	}
-	tracker.End("next", GoOn)
+	tracker.End("next", ResumeNow)
 	if _, residual, _ := tracker.TrySplit(0); residual != "next" || !tracker.IsDone() {
 		t.Fatalf("the residual is %v", residual)
 	}
@@ -60,20 +61,20 @@ type endless struct {
 	clock *time.Time
 }
 
-func (*endless) Look(context.Context, *Turn) error { return nil }
+func (*endless) Refresh(context.Context, *Poll) error { return nil }
 
 func (f *endless) Backlog() Backlog {
 	return Backlog{Waiting: true, Ready: true, From: f.hours * 3600e6}
 }
 
-func (f *endless) Read(_ context.Context, t *Turn) error {
+func (f *endless) Read(_ context.Context, t *Poll) error {
 	rows := make([]input.Row, 100_000)
 	for i := range rows {
 		rows[i] = input.Row{Time: f.hours*3600e6 + datatypes.Micros(i+1), Job: datatypes.JobID(i) << 30, Type: datatypes.Submit}
 	}
 	d := t.NewDelivery(f.table)
 	d.Add(rows)
-	f.hours, *f.clock = f.hours+1, f.clock.Add(turnLength)
+	f.hours, *f.clock = f.hours+1, f.clock.Add(pollLength)
 	_, err := t.Accept(d, input.Report{})
 	return err
 }
@@ -82,25 +83,26 @@ func TestASourceWaitsForAWriterThatIsFarBehind(t *testing.T) {
 	now, state := time.Unix(1e9, 0), State{}
 	feeds := [2]Feed{&endless{table: input.Tasks, clock: &now}, &endless{table: input.Jobs, clock: &now}}
 	var written datatypes.Micros
-	untilItRests := func() (turns int) {
-		for next := GoOn; next == GoOn && turns < 100; turns++ {
-			Written(t.Name(), written, now)
-			turn := Turn{
-				Params: Params{Run: t.Name(), Range: 24 * time.Hour}, State: &state, Feeds: feeds, Now: func() time.Time { return now },
+	link := launcher.New()
+	defer link.Close()
+	untilItWaits := func() (polls int) {
+		for next := ResumeNow; next == ResumeNow && polls < 100; polls++ {
+			Written(link, written, now)
+			poll := Poll{
+				Params: Params{Run: t.Name(), Link: link, Range: 24 * time.Hour}, State: &state, Feeds: feeds, Now: func() time.Time { return now },
 				Emit: func(beam.EventTime, string, dedup.Batch) {}, Update: func(beam.EventTime, Update) {},
 			}
 			var err error
-			if next, err = turn.Take(t.Context()); err != nil {
+			if next, err = poll.Run(t.Context()); err != nil {
 				t.Fatal(err)
 			}
 		}
-		return turns
+		return polls
 	}
-	defer Forget(t.Name())
 	for range 2 {
 		written = state.Progress.Watermark()
-		if first, then := untilItRests(), untilItRests(); first < 5 || first == 100 || then != 1 {
-			t.Errorf("the source rested after %d turns, and then after %d", first, then)
+		if first, then := untilItWaits(), untilItWaits(); first < 5 || first == 100 || then != 1 {
+			t.Errorf("the source waited after %d polls, and then after %d", first, then)
 		}
 	}
 }

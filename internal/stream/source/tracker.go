@@ -34,18 +34,18 @@ func (t *Tracker[R]) End(restriction R, next Next) sdf.ProcessContinuation {
 	switch next {
 	case Stop:
 		return sdf.StopProcessing()
-	case Rest:
-		return sdf.ResumeProcessingIn(restPause)
-	case Doze:
-		return sdf.ResumeProcessingIn(dozePause)
+	case ResumeSoon:
+		return sdf.ResumeProcessingIn(soonPause)
+	case ResumeIdle:
+		return sdf.ResumeProcessingIn(idlePause)
 	default:
 		return sdf.ResumeProcessingIn(0)
 	}
 }
 
-// These lie between two turns when there is nothing to read, and when that has been so for a while.
-// Even an empty turn costs the runner milliseconds.
-const restPause, dozePause = 200 * time.Millisecond, 500 * time.Millisecond
+// These lie between two polls when there is nothing to read, and when that has been so for a while.
+// Even an empty poll costs the runner milliseconds.
+const soonPause, idlePause = 200 * time.Millisecond, 500 * time.Millisecond
 
 // TrySplit is part of [sdf.RTracker].
 func (t *Tracker[R]) TrySplit(float64) (primary, residual any, err error) {

@@ -18,7 +18,7 @@ func init() {
 	register.Emitter2[beam.EventTime, Update]()
 }
 
-// Update is the source's word to the operator.
+// Update is what the source reports to the writer.
 type Update struct {
 	Progress Progress `json:"progress"`
 	Warnings []string `json:"warnings,omitempty"`
@@ -41,7 +41,7 @@ type Progress struct {
 	// Late counts the SUBMITs and ending events that were left out as too late.
 	Late    int64 `json:"late_rows"`
 	Rejects int64 `json:"bad_rows"`
-	// Backlog counts the files that are settling or waiting for their turn.
+	// Backlog counts the files that are settling or waiting for their poll.
 	Backlog int `json:"backlog_files"`
 	// Stuck names the files that cannot be read as they are.
 	Stuck []string `json:"stuck_files"`

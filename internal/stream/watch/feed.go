@@ -27,8 +27,8 @@ const (
 	retryPause = 5 * time.Second
 	// lastSettle is the longest that a stop waits for files to settle.
 	lastSettle = time.Second
-	// stopPatience is how long a stop waits for a listing that fails.
-	stopPatience = 15 * time.Second
+	// stopTimeout is how long a stop waits for a listing that fails.
+	stopTimeout = 15 * time.Second
 )
 
 type fileState int
@@ -47,26 +47,26 @@ type file struct {
 	state fileState
 	// since is when it was first listed so, or last found unreadable.
 	since time.Time
-	// restless means that it changed while it settled. It may never settle, so it holds nothing back.
-	restless bool
+	// stillChanging means that it changed while it settled. It may never settle, so it holds nothing back.
+	stillChanging bool
 	// failed means that a failure to read it has been reported.
 	failed bool
 	// start is the earliest time among its first rows that is not too late, or 0 if it shows none.
-	start   datatypes.Micros
-	peeked  bool
-	receipt receipt
+	start       datatypes.Micros
+	peeked      bool
+	fingerprint fingerprint
 }
 
 func (f *file) same(now store.File) bool {
 	return f.Size == now.Size && f.Modified.Equal(now.Modified) && f.Version == now.Version
 }
 
-// Feed is the [source.Feed] of one table's files. It lives from turn to turn, so that a turn costs what
-// it reads, however many files there are. All but its receipts can be found out again.
+// Feed is the [source.Feed] of one table's files. It lives from poll to poll, so that a poll costs what
+// it reads, however many files there are. All but its fingerprints can be found out again.
 type Feed struct {
-	params   Params
-	table    input.Table
-	receipts Receipts
+	params       Params
+	table        input.Table
+	fingerprints Fingerprints
 
 	// files holds the last listing by path. It is nil until one has succeeded.
 	files    map[string]*file
@@ -74,8 +74,8 @@ type Feed struct {
 	listTook time.Duration
 	// folder holds the last file by name, and so most likely gets the next. A change of it ends the idle pause.
 	folder, folderVersion string
-	// trouble is the last failure to list, which is reported only once.
-	trouble string
+	// listError is the last failure to list, which is reported only once.
+	listError string
 	// closing is when the first listing after the stop was made. Once closed, no other follows.
 	closing time.Time
 	closed  bool
@@ -87,16 +87,16 @@ type Feed struct {
 	stuck           []string
 }
 
-// Resume returns a feed that goes on from the receipts: old itself, which may be nil, if it left off there.
-func Resume(old *Feed, params Params, table input.Table, receipts Receipts) *Feed {
-	if old != nil && bytes.Equal(old.receipts, receipts) {
+// Resume returns a feed that goes on from the fingerprints: old itself, which may be nil, if it left off there.
+func Resume(old *Feed, params Params, table input.Table, fingerprints Fingerprints) *Feed {
+	if old != nil && bytes.Equal(old.fingerprints, fingerprints) {
 		return old
 	}
-	return &Feed{params: params, table: table, receipts: slices.Clip(receipts)}
+	return &Feed{params: params, table: table, fingerprints: slices.Clip(fingerprints)}
 }
 
-// Receipts returns what a checkpoint must keep of the feed.
-func (f *Feed) Receipts() Receipts { return f.receipts }
+// Fingerprints returns what a checkpoint must keep of the feed.
+func (f *Feed) Fingerprints() Fingerprints { return f.fingerprints }
 
 // Backlog is part of [source.Feed].
 func (f *Feed) Backlog() source.Backlog {
@@ -111,73 +111,77 @@ func (f *Feed) Backlog() source.Backlog {
 	return b
 }
 
-// Look is part of [source.Feed].
-func (f *Feed) Look(ctx context.Context, t *source.Turn) error {
-	if t.Stopping() {
-		return f.close(ctx, t)
+// Refresh is part of [source.Feed].
+func (f *Feed) Refresh(ctx context.Context, poll *source.Poll) error {
+	if poll.Stopping() {
+		return f.close(ctx, poll)
 	}
 	f.closing, f.closed = time.Time{}, false
 	pause := busyPause * f.listTook
 	if f.settling == 0 && f.folderVersion == versionOf(ctx, f.folder) {
-		pause = max(pause, min(t.IdleFor(), idlePause*f.listTook, time.Duration(len(f.files))*idlePerFile, longestListPause))
+		pause = max(pause, min(poll.IdleFor(), idlePause*f.listTook, time.Duration(len(f.files))*idlePerFile, longestListPause))
 	}
 	if f.params.isRemote(f.table) {
 		pause += remoteListPause
 	}
-	if t.Now().Sub(f.listedAt) >= pause && f.list(ctx, t) == nil {
-		f.arrange()
+	if poll.Now().Sub(f.listedAt) < pause {
+		return nil
+	}
+	if err := f.list(ctx, poll); err == nil { // A failure is a warning, which list has given.
+		f.classify()
 	}
 	return nil
 }
 
 // close makes the last listing, of which all is read. Files that are new get a moment to settle first.
-func (f *Feed) close(ctx context.Context, t *source.Turn) error {
+func (f *Feed) close(ctx context.Context, poll *source.Poll) error {
 	first := f.closing.IsZero()
 	if first {
-		f.closing = t.Now()
+		f.closing = poll.Now()
 	}
-	settled := t.Now().Sub(f.closing) >= min(f.params.Settle, lastSettle)
+	settled := poll.Now().Sub(f.closing) >= min(f.params.Settle, lastSettle)
 	if f.closed || !first && !settled {
 		return nil
 	}
-	if err := f.list(ctx, t); err != nil {
-		if t.Now().Sub(f.closing) >= stopPatience {
+	if err := f.list(ctx, poll); err != nil {
+		if poll.Now().Sub(f.closing) >= stopTimeout {
 			return fmt.Errorf("cannot end the stream without knowing that all its files are read: %w", err)
 		}
 		return nil
 	}
-	if f.arrange(); settled || f.settling == 0 {
+	f.classify()
+	if settled || f.settling == 0 {
 		for _, file := range f.files {
 			if file.state == settling || file.state == unreadable {
 				file.state = ready
 			}
 		}
 		f.closed = true
-		f.arrange()
+		f.classify()
 	}
 	return nil
 }
 
 // list brings the files up to date. If that fails, they stay as they were.
-func (f *Feed) list(ctx context.Context, t *source.Turn) error {
-	start := t.Now()
+func (f *Feed) list(ctx context.Context, poll *source.Poll) error {
+	start := poll.Now()
 	f.folderVersion = versionOf(ctx, f.folder)
 	found, err := f.params.list(ctx, f.table)
-	f.listedAt = t.Now()
+	f.listedAt = poll.Now()
 	f.listTook = f.listedAt.Sub(start)
 	if err != nil {
-		if err.Error() != f.trouble {
-			t.Warnf("%v; trying again", err)
+		if err.Error() != f.listError {
+			poll.Warnf("%v; trying again", err)
 		}
-		f.trouble = err.Error()
+		f.listError = err.Error()
 		return err
 	}
 
 	if len(found) > 0 && !f.params.isRemote(f.table) {
 		f.folder = filepath.Dir(found[len(found)-1].Name)
 	}
-	var read map[fileKey]receipt
-	files, receipts := make(map[string]*file, len(found)), make(Receipts, 0, len(f.receipts))
+	var read map[fileKey]fingerprint
+	files, fingerprints := make(map[string]*file, len(found)), make(Fingerprints, 0, len(f.fingerprints))
 	for _, l := range found {
 		known := f.files[l.Path]
 		if files[l.Path] != nil {
@@ -185,40 +189,41 @@ func (f *Feed) list(ctx context.Context, t *source.Turn) error {
 		}
 		if known == nil || !known.same(l) {
 			if read == nil {
-				read = f.receipts.byKey()
+				read = f.fingerprints.byKey()
 			}
-			known = f.meet(ctx, t, l, known, read)
+			known = f.register(ctx, poll, l, known, read)
 		}
 		switch waited := f.listedAt.Sub(known.since); {
 		case known.state == done:
-			receipts = receipts.add(known.receipt)
+			fingerprints = fingerprints.add(known.fingerprint)
 		case known.state == settling && waited >= f.params.Settle, known.state == unreadable && waited >= retryPause:
 			known.state = ready
 		}
 		files[l.Path] = known
 	}
-	f.files, f.receipts, f.trouble = files, receipts, ""
+	f.files, f.fingerprints, f.listError = files, fingerprints, ""
 	return nil
 }
 
-// meet takes in a file that is new to this feed, or no longer as it was before.
-func (f *Feed) meet(ctx context.Context, t *source.Turn, l store.File, before *file, read map[fileKey]receipt) *file {
-	if old, ok := read[receiptOf(l).key]; ok {
+// register returns the entry for a file that is new to this feed, or has changed.
+func (f *Feed) register(ctx context.Context, poll *source.Poll, l store.File, before *file, read map[fileKey]fingerprint) *file {
+	if old, ok := read[fingerprintOf(l).key]; ok {
 		if now, same := old.covers(ctx, l); same {
-			return &file{File: l, state: done, receipt: now}
+			return &file{File: l, state: done, fingerprint: now}
 		}
 	}
-	t.Arrived(f.table)
-	return &file{File: l, since: f.listedAt, restless: before != nil && before.state == settling}
+	poll.Arrived(f.table)
+	return &file{File: l, since: f.listedAt, stillChanging: before != nil && before.state == settling}
 }
 
-// arrange sorts the files by what is to be done with them.
-func (f *Feed) arrange() {
+// classify sorts the files by what is to be done with them.
+func (f *Feed) classify() {
 	f.unpeeked, f.queue, f.stuck, f.settling, f.settlingFrom = nil, nil, nil, 0, source.NoHold
 	for _, file := range f.files {
 		switch file.state {
 		case settling:
-			if f.settling++; file.start != 0 {
+			f.settling++
+			if file.start != 0 {
 				f.settlingFrom = min(f.settlingFrom, file.start)
 			}
 		case ready:
@@ -226,7 +231,7 @@ func (f *Feed) arrange() {
 		case cutShort, unreadable:
 			f.stuck = append(f.stuck, file.Name)
 		}
-		if !file.peeked && (file.state == ready || file.state == settling && !file.restless) {
+		if !file.peeked && (file.state == ready || file.state == settling && !file.stillChanging) {
 			f.unpeeked = append(f.unpeeked, file)
 		}
 	}

@@ -21,11 +21,11 @@ import (
 
 // bench runs the source by hand, on a clock of its own. Trace times are in seconds.
 type bench struct {
-	t      *testing.T
-	dir    string
-	fn     sourceFn
-	ledger ledger
-	clock  time.Time
+	t          *testing.T
+	dir        string
+	fn         sourceFn
+	checkpoint checkpoint
+	clock      time.Time
 	// events holds "time@timestamp" for each event emitted.
 	events, warnings []string
 }
@@ -65,25 +65,25 @@ func (b *bench) put(name, content string) {
 	b.must(os.Chtimes(path, b.clock, b.clock))
 }
 
-// try lets time pass and takes a turn. The ledger goes through its coder, as on a runner.
+// try lets time pass and polls. The checkpoint goes through its coder, as on a runner.
 func (b *bench) try(after time.Duration) (source.Next, error) {
 	b.clock = b.clock.Add(after)
-	turn := source.Turn{Now: func() time.Time { return b.clock }}
-	turn.Update = func(_ beam.EventTime, u source.Update) { b.warnings = append(b.warnings, u.Warnings...) }
-	turn.Emit = func(at beam.EventTime, _ string, batch dedup.Batch) {
+	poll := source.Poll{Now: func() time.Time { return b.clock }}
+	poll.Update = func(_ beam.EventTime, u source.Update) { b.warnings = append(b.warnings, u.Warnings...) }
+	poll.Emit = func(at beam.EventTime, _ string, batch dedup.Batch) {
 		for e := range batch.All() {
 			b.events = append(b.events, fmt.Sprintf("%d@%d", e.Micros/1e6, at/1000))
 		}
 	}
-	next, err := b.fn.take(b.t.Context(), &b.ledger, turn)
-	stored, codeErr := encodeLedger(b.ledger)
+	next, err := b.fn.poll(b.t.Context(), &b.checkpoint, poll)
+	stored, codeErr := encodeCheckpoint(b.checkpoint)
 	b.must(codeErr)
-	b.ledger, codeErr = decodeLedger(stored)
+	b.checkpoint, codeErr = decodeCheckpoint(stored)
 	b.must(codeErr)
 	return next, err
 }
 
-func (b *bench) turn(after time.Duration) source.Next {
+func (b *bench) poll(after time.Duration) source.Next {
 	b.t.Helper()
 	next, err := b.try(after)
 	b.must(err)
@@ -93,8 +93,8 @@ func (b *bench) turn(after time.Duration) source.Next {
 // want lets the files settle, and checks the events since the last check.
 func (b *bench) want(events ...string) {
 	b.t.Helper()
-	b.turn(0)
-	b.turn(time.Second)
+	b.poll(0)
+	b.poll(time.Second)
 	if diff := cmp.Diff(events, b.events); diff != "" {
 		b.t.Errorf("events (-want +got):\n%s", diff)
 	}
@@ -119,7 +119,7 @@ func TestTakesEachFileOnceInTheOrderOfTheirTimes(t *testing.T) {
 	b.put("task_events.tmp", submits(99))
 	b.want("10@0", "20@0", "15@0", "25@0", "30@0", "40@0")
 	b.want()
-	if got := b.ledger.State.Progress.Watermark(); got != 30e6 {
+	if got := b.checkpoint.State.Progress.Watermark(); got != 30e6 {
 		t.Errorf("the watermark is %d, want 30 s", got)
 	}
 }
@@ -137,7 +137,7 @@ func TestWaitsForAFileToSettleAndReadsItAgainWhenItChanges(t *testing.T) {
 	b := newBench(t)
 	for i := range int64(3) {
 		b.put("task_events.csv", submits(i+1))
-		b.turn(900 * time.Millisecond)
+		b.poll(900 * time.Millisecond)
 	}
 	b.want("3@0")
 	b.put("task_events.csv", submits(4)) // the same size
@@ -162,14 +162,14 @@ func TestWaitsForTheRestOfAFile(t *testing.T) {
 		b := newBench(t)
 		b.put(tc.name, tc.whole[:tc.cut])
 		b.want()
-		b.turn(time.Hour)
+		b.poll(time.Hour)
 		b.wantWarning(tc.name, "waiting for the rest")
-		if got := b.ledger.State.Progress; len(got.Stuck) != 1 || got.Tasks != (source.TableProgress{}) {
+		if got := b.checkpoint.State.Progress; len(got.Stuck) != 1 || got.Tasks != (source.TableProgress{}) {
 			t.Errorf("progress: %+v", got)
 		}
 		b.put(tc.name, tc.whole)
 		b.want("1@0", "2@0")
-		if got := b.ledger.State.Progress.Stuck; len(got) != 0 {
+		if got := b.checkpoint.State.Progress.Stuck; len(got) != 0 {
 			t.Errorf("still stuck: %v", got)
 		}
 	}
@@ -183,7 +183,7 @@ func TestABadFileEndsTheRunAndEmitsNothing(t *testing.T) {
 	} {
 		b := newBench(t)
 		b.put("task_events.csv", content)
-		b.turn(0)
+		b.poll(0)
 		if _, err := b.try(time.Second); err == nil || !strings.Contains(err.Error(), want) || b.events != nil {
 			t.Errorf("got %v and %v, want an error with %q", err, b.events, want)
 		}
@@ -195,7 +195,7 @@ func TestRefusesASecondYear(t *testing.T) {
 	b.put("task_events.csv", submits(1))
 	b.want("1@0")
 	b.put("collection_events.json", `{"time":"5","type":"6","collection_id":"1"}`+"\n")
-	b.turn(0)
+	b.poll(0)
 	if _, err := b.try(time.Second); err == nil || !strings.Contains(err.Error(), "cannot mix") {
 		t.Errorf("got %v", err)
 	}
@@ -209,7 +209,7 @@ func TestLeavesOutOnlyRowsBeyondTheRange(t *testing.T) {
 	b.put("task_events/2.csv", submits(0, 900, -1)+"899999999,,1,0,,0,u,0,0,,,,\n")
 	b.want("0@1000", "900@1000", "9223372036854@1000")
 	b.wantWarning("2.csv", "1 of its rows", "too late")
-	if got := b.ledger.State.Progress; got.Late != 1 || got.Watermark() != 1000e6 {
+	if got := b.checkpoint.State.Progress; got.Late != 1 || got.Watermark() != 1000e6 {
 		t.Errorf("progress: %+v", got)
 	}
 }
@@ -222,10 +222,10 @@ func TestSaysWhatItWaitsFor(t *testing.T) {
 		{"job_events/2.csv", finishes(4001), "idle, waiting for new files in both tables"},
 	} {
 		b.put(step.name, step.content)
-		b.turn(0)
-		b.turn(time.Second)
-		b.turn(5 * time.Second)
-		if got := b.ledger.State.Progress.Waiting; got != step.want {
+		b.poll(0)
+		b.poll(time.Second)
+		b.poll(5 * time.Second)
+		if got := b.checkpoint.State.Progress.Waiting; got != step.want {
 			t.Errorf("after %s: %q, want %q", step.name, got, step.want)
 		}
 	}
@@ -244,8 +244,8 @@ func TestForgetsRemovedFilesButNotOnAFailedListing(t *testing.T) {
 
 	b.must(os.RemoveAll(filepath.Join(b.dir, "task_events")))
 	b.want()
-	if len(b.ledger.Read[0]) != 0 || b.warnings != nil {
-		t.Errorf("files %v, warnings %v", b.ledger.Read, b.warnings)
+	if len(b.checkpoint.Read[0]) != 0 || b.warnings != nil {
+		t.Errorf("files %v, warnings %v", b.checkpoint.Read, b.warnings)
 	}
 }
 
@@ -259,24 +259,24 @@ func TestIgnoresItsOwnOutput(t *testing.T) {
 }
 
 func TestStopsWhenIdleOrAsked(t *testing.T) {
-	const rest, goOn, stop = source.Rest, source.GoOn, source.Stop
+	const soon, now, stop = source.ResumeSoon, source.ResumeNow, source.Stop
 	b := newBench(t)
 	b.fn.Params.StopWhenIdle = 500 * time.Millisecond
 	b.put("task_events.csv", submits(1))
-	got := []source.Next{b.turn(0), b.turn(900 * time.Millisecond), b.turn(100 * time.Millisecond), b.turn(499 * time.Millisecond)}
+	got := []source.Next{b.poll(0), b.poll(900 * time.Millisecond), b.poll(100 * time.Millisecond), b.poll(499 * time.Millisecond)}
 	b.restore("second")
-	got = append(got, b.turn(time.Hour), b.turn(500*time.Millisecond), b.turn(0))
+	got = append(got, b.poll(time.Hour), b.poll(500*time.Millisecond), b.poll(0))
 	b.restore("third")
 	b.fn.Params.StopWhenIdle = 0
-	got = append(got, b.turn(time.Hour), b.turn(time.Minute))
+	got = append(got, b.poll(time.Hour), b.poll(time.Minute))
 	b.put("_stop", "")
-	got = append(got, b.turn(0))
-	if diff := cmp.Diff([]source.Next{rest, rest, rest, rest, rest, goOn, stop, rest, source.Doze, stop}, got); diff != "" {
+	got = append(got, b.poll(0))
+	if diff := cmp.Diff([]source.Next{soon, soon, soon, soon, soon, now, stop, soon, source.ResumeIdle, stop}, got); diff != "" {
 		t.Error(diff)
 	}
 }
 
-// restore stands for a new worker, which has the ledger and nothing else.
+// restore stands for a new worker, which has the checkpoint and nothing else.
 func (b *bench) restore(run string) {
 	b.fn.Params.Run, b.fn.feeds = run, [2]*Feed{}
 }
@@ -284,18 +284,18 @@ func (b *bench) restore(run string) {
 func TestAStopCoversEveryFileThatIsThere(t *testing.T) {
 	b := newBench(t)
 	b.fn.Params.Settle = time.Hour
-	b.turn(0)
-	checkpoint := b.ledger
+	b.poll(0)
+	checkpoint := b.checkpoint
 	b.put("task_events/1.csv", submits(1))
 	b.put("job_events/1.csv", finishes(2))
 	b.put("_stop", "")
 	for range 2 {
-		if first, second := b.turn(0), b.turn(time.Second); first == source.Stop || second != source.Stop || !b.ledger.State.Progress.Ended {
-			t.Errorf("the turns ended with %v and %v", first, second)
+		if first, second := b.poll(0), b.poll(time.Second); first == source.Stop || second != source.Stop || !b.checkpoint.State.Progress.Ended {
+			t.Errorf("the polls ended with %v and %v", first, second)
 		}
 		b.want("1@0", "2@0")
 		b.restore("first")
-		b.ledger = checkpoint
+		b.checkpoint = checkpoint
 	}
 }
 
@@ -304,10 +304,10 @@ func TestAStopDoesNotPassOverAFolderThatCannotBeListed(t *testing.T) {
 	b.put("task_events/1.csv", submits(1))
 	b.must(os.Symlink("nowhere", filepath.Join(b.dir, "task_events/2.csv")))
 	b.put("_stop", "")
-	if b.turn(0) == source.Stop || b.turn(time.Second) == source.Stop {
+	if b.poll(0) == source.Stop || b.poll(time.Second) == source.Stop {
 		t.Error("the stream ended")
 	}
-	if _, err := b.try(stopPatience); err == nil || !strings.Contains(err.Error(), "2.csv") {
+	if _, err := b.try(stopTimeout); err == nil || !strings.Contains(err.Error(), "2.csv") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -320,8 +320,8 @@ func part(number int64) (seconds []int64) {
 	return seconds
 }
 
-func TestStrayTimesMakeNoRowLate(t *testing.T) {
-	for name, strays := range map[string][2][]int64{
+func TestOutlierTimesMakeNoRowLate(t *testing.T) {
+	for name, outliers := range map[string][2][]int64{
 		"in the task events": {{1e9}, nil}, "in the job events": {nil, {1e9}}, "in both": {{1e9, 1e9 + 1, 5e9}, {1e9}}, "less far": {{900}, {900}},
 	} {
 		for _, backlog := range []bool{true, false} {
@@ -329,17 +329,17 @@ func TestStrayTimesMakeNoRowLate(t *testing.T) {
 			for i := range int64(30) {
 				var extra [2][]int64
 				if i == 0 || i == 3 {
-					extra = strays
+					extra = outliers
 				}
 				// The names are no guide to the order.
 				b.put(fmt.Sprintf("task_events/%d.csv", i*7%30), submits(append(extra[0], part(i)...)...))
 				b.put(fmt.Sprintf("job_events/%d.csv", i*7%30), finishes(append(part(i), extra[1]...)...))
 				if !backlog || i == 29 {
-					b.turn(0)
-					b.turn(time.Second)
+					b.poll(0)
+					b.poll(time.Second)
 				}
 			}
-			if got := b.ledger.State.Progress; got.Late != 0 || got.Watermark() != 1800e6 || got.Tasks.Latest != got.Jobs.Latest {
+			if got := b.checkpoint.State.Progress; got.Late != 0 || got.Watermark() != 1800e6 || got.Tasks.Latest != got.Jobs.Latest {
 				t.Errorf("%s, backlog %v: %+v", name, backlog, got)
 			}
 			if !slices.ContainsFunc(b.warnings, func(w string) bool { return strings.Contains(w, "21.csv: the time") }) {
@@ -355,14 +355,14 @@ func TestFollowsAPauseButNotPastAFileThatWaits(t *testing.T) {
 		b.put(fmt.Sprintf("task_events/%d.csv", i), submits(part(i)...))
 		b.put(fmt.Sprintf("job_events/%d.csv", i), finishes(part(i)...))
 	}
-	b.turn(0)
+	b.poll(0)
 	b.put("job_events/1.csv", finishes(part(1)...))
-	b.turn(time.Second)
-	if got := b.ledger.State.Progress; got.Tasks.Files != 2 || got.Watermark() != 66e6 {
+	b.poll(time.Second)
+	if got := b.checkpoint.State.Progress; got.Tasks.Files != 2 || got.Watermark() != 66e6 {
 		t.Errorf("while a file settles: %+v", got)
 	}
-	b.turn(time.Second)
-	if got := b.ledger.State.Progress; got.Late != 0 || got.Watermark() != (1e7+1)*60e6 || b.warnings != nil {
+	b.poll(time.Second)
+	if got := b.checkpoint.State.Progress; got.Late != 0 || got.Watermark() != (1e7+1)*60e6 || b.warnings != nil {
 		t.Errorf("in the end: %+v, with the warnings %q", got, b.warnings)
 	}
 }
@@ -403,23 +403,23 @@ func TestHalfARowIsNoBadRow(t *testing.T) {
 		b.wantWarning("line 4", "waiting for the rest")
 		b.put("task_events.csv", submits(4)+whole)
 		b.want("4@0", "2@0", "3@0")
-		if got := b.ledger.State.Progress; got.Rejects != 1 || len(got.Stuck) != 0 {
+		if got := b.checkpoint.State.Progress; got.Rejects != 1 || len(got.Stuck) != 0 {
 			t.Errorf("progress: %+v", got)
 		}
 	}
 }
 
 // The real trace starts with more rows at time 0 than one batch holds.
-func TestAStrayAmongUndatedRowsIsNotAFilesStart(t *testing.T) {
+func TestAnOutlierAmongUndatedRowsIsNotAFilesStart(t *testing.T) {
 	b := newBench(t)
 	b.put("task_events/0.csv", submits(1e9)+strings.Repeat(submits(0), 100_000)+submits(part(0)...))
 	for i := range int64(9) {
 		b.put(fmt.Sprintf("task_events/%d.csv", i+1), submits(part(i+1)...))
 		b.put(fmt.Sprintf("job_events/%d.csv", i), finishes(part(i)...))
 	}
-	b.turn(0)
-	b.turn(time.Second)
-	if got := b.ledger.State.Progress; got.Late != 0 || got.Watermark() != 540e6 {
+	b.poll(0)
+	b.poll(time.Second)
+	if got := b.checkpoint.State.Progress; got.Late != 0 || got.Watermark() != 540e6 {
 		t.Errorf("progress: %+v", got)
 	}
 }
@@ -435,9 +435,9 @@ func TestWaitsForAParquetFilesFooter(t *testing.T) {
 		b.wantWarning("1.parquet", "waiting for the rest")
 	}
 	b.put("task_events/1.parquet", string(whole))
-	b.turn(0)
-	b.turn(time.Second)
-	if got := b.ledger.State.Progress; got.Tasks.Files != 1 || len(got.Stuck) != 0 || len(b.events) == 0 {
+	b.poll(0)
+	b.poll(time.Second)
+	if got := b.checkpoint.State.Progress; got.Tasks.Files != 1 || len(got.Stuck) != 0 || len(b.events) == 0 {
 		t.Errorf("%d events, and the progress %+v", len(b.events), got)
 	}
 }

@@ -35,7 +35,7 @@ func (p Params) ignores(f store.File) bool {
 	if result, _ := path.Match(path.Base(p.Results), path.Base(f.Path)); result && store.Same(path.Dir(p.Results), path.Dir(f.Path)) {
 		return true
 	}
-	// A pipe would block the turn for ever, and could not be read again.
+	// A pipe would block the poll for ever, and could not be read again.
 	return f.Size == 0 && store.IsStream(f.Path) || path.Base(f.Path) == path.Base(p.Rejects) && store.Same(p.Rejects, f.Path)
 }
 

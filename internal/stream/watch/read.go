@@ -17,27 +17,28 @@ import (
 const (
 	// peeksAtOnce hides the delay of a bucket's answers.
 	peeksAtOnce = 8
-	// peekRows is the number of rows with a time that a peek wants, so that they are not all strays.
+	// peekRows is the number of rows with a time that a peek wants, so that they are not all outliers.
 	peekRows = 200
 )
 
 var errHalfRow = errors.New("the file ends in half a row")
 
 // Read is part of [source.Feed]. It reads no file before it knows where all that wait start.
-func (f *Feed) Read(ctx context.Context, t *source.Turn) error {
+func (f *Feed) Read(ctx context.Context, poll *source.Poll) error {
 	if len(f.unpeeked) == 0 {
 		next := f.queue[0]
 		f.queue = f.queue[1:]
-		return f.read(ctx, t, next)
+		return f.read(ctx, poll, next)
 	}
 	some := f.unpeeked[:min(len(f.unpeeked), peeksAtOnce)]
 	var peeks sync.WaitGroup
 	for _, file := range some {
-		peeks.Go(func() { file.start, file.peeked = f.startOf(ctx, file.File, t.Oldest()), true })
+		peeks.Go(func() { file.start, file.peeked = f.startOf(ctx, file.File, poll.Oldest()), true })
 	}
 	peeks.Wait()
-	if f.unpeeked = f.unpeeked[len(some):]; len(f.unpeeked) == 0 {
-		f.arrange()
+	f.unpeeked = f.unpeeked[len(some):]
+	if len(f.unpeeked) == 0 {
+		f.classify()
 	}
 	return nil
 }
@@ -52,7 +53,8 @@ func (f *Feed) startOf(ctx context.Context, file store.File, oldest datatypes.Mi
 	_, _ = input.Read(ctx, []store.File{file}, f.params.Options(f.table), func(rows []input.Row) {
 		for _, row := range rows {
 			if row.Time >= oldest && row.Time.InTrace() {
-				start, seen = min(cmp.Or(start, row.Time), row.Time), seen+1
+				start = min(cmp.Or(start, row.Time), row.Time)
+				seen++
 			}
 		}
 		if seen >= peekRows {
@@ -62,36 +64,38 @@ func (f *Feed) startOf(ctx context.Context, file store.File, oldest datatypes.Mi
 	return start
 }
 
-// read takes one file, or notes why it must wait. Nothing of it is emitted until all has proved sound.
-func (f *Feed) read(ctx context.Context, t *source.Turn, file *file) error {
-	delivery := t.NewDelivery(f.table)
-	file.receipt = receiptOf(file.File)
+// read takes one file, or notes why it must wait. Nothing of it is emitted unless all of it can be read.
+func (f *Feed) read(ctx context.Context, poll *source.Poll, file *file) error {
+	delivery := poll.NewDelivery(f.table)
+	file.fingerprint = fingerprintOf(file.File)
 	report, err := f.scan(ctx, file, delivery)
 	now, statErr := store.Stat(ctx, file.Path)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil && errors.Is(statErr, fs.ErrNotExist):
-		t.Warnf("%s was removed before it could be read", file.Name)
+		poll.Warnf("%s was removed before it could be read", file.Name)
 		delete(f.files, file.Path)
 	case statErr == nil && !file.same(now) && !f.closed:
-		// It changed under our hands. The next listing finds it so, and lets it settle again.
-		file.state, file.restless, file.start = settling, true, 0
+		// It changed while it was read. The next listing finds it so, and lets it settle again.
+		file.state, file.stillChanging, file.start = settling, true, 0
 		f.settling++
 	case err == nil:
-		if _, err := t.Accept(delivery, report); err != nil {
+		if _, err := poll.Accept(delivery, report); err != nil {
 			return err
 		}
-		t.State.Progress.Of(f.table).Files++
-		file.state, f.receipts = done, f.receipts.add(file.receipt)
+		poll.State.Progress.Of(f.table).Files++
+		file.state = done
+		f.fingerprints = f.fingerprints.add(file.fingerprint)
 	case errors.Is(err, input.ErrCutShort) || errors.Is(err, errHalfRow) || input.CutInLastRow(ctx, file.File, err):
-		t.Warnf("%v; waiting for the rest, and counting none of it yet", err)
-		file.state, f.stuck = cutShort, append(f.stuck, file.Name)
+		poll.Warnf("%v; waiting for the rest, and counting none of it yet", err)
+		file.state = cutShort
+		f.stuck = append(f.stuck, file.Name)
 	case input.Passing(ctx, file.File, err):
 		if !file.failed {
-			t.Warnf("%v; trying again", err)
+			poll.Warnf("%v; trying again", err)
 		}
-		file.state, file.since, file.failed, file.peeked = unreadable, t.Now(), true, false
+		file.state, file.since, file.failed, file.peeked = unreadable, poll.Now(), true, false
 		f.stuck = append(f.stuck, file.Name)
 	default:
 		return err
@@ -101,7 +105,7 @@ func (f *Feed) read(ctx context.Context, t *source.Turn, file *file) error {
 
 func (f *Feed) scan(ctx context.Context, file *file, delivery *source.Delivery) (input.Report, error) {
 	// A failure here shows in the reading too. If not, it costs a second reading at worst.
-	file.receipt.checksum, _ = checksum(ctx, file.Path)
+	file.fingerprint.checksum, _ = checksum(ctx, file.Path)
 	reports, err := input.Read(ctx, []store.File{file.File}, f.params.Options(f.table), delivery.Add)
 	if err != nil {
 		return input.Report{}, err

@@ -10,7 +10,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/sdf"
 
 	"example.com/jobstages/internal/input"
-	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/transforms/dedup"
 )
@@ -35,7 +34,7 @@ type Params struct {
 }
 
 // Read yields the SUBMITs and the ending events that are not too late, in the form that
-// stages.Track takes. Each element has the watermark from before its turn as its timestamp, so
+// stages.Track takes. Each element has the watermark from before its poll as its timestamp, so
 // nothing travels behind the watermark.
 //
 // It returns a PCollection<KV<string, dedup.Batch>> and a PCollection<source.Update>.
@@ -51,38 +50,38 @@ type sourceFn struct {
 	feeds [2]*Feed
 }
 
-func (*sourceFn) CreateInitialRestriction([]byte) ledger { return ledger{} }
+func (*sourceFn) CreateInitialRestriction([]byte) checkpoint { return checkpoint{} }
 
-func (*sourceFn) SplitRestriction(_ []byte, l ledger) []ledger { return []ledger{l} }
+func (*sourceFn) SplitRestriction(_ []byte, c checkpoint) []checkpoint { return []checkpoint{c} }
 
-func (*sourceFn) RestrictionSize([]byte, ledger) float64 { return 1 }
+func (*sourceFn) RestrictionSize([]byte, checkpoint) float64 { return 1 }
 
-func (*sourceFn) CreateTracker(l ledger) *source.Tracker[ledger] { return source.NewTracker(l) }
+func (*sourceFn) CreateTracker(c checkpoint) *source.Tracker[checkpoint] { return source.NewTracker(c) }
 
-func (*sourceFn) InitialWatermarkEstimatorState(beam.EventTime, ledger, []byte) int64 { return 0 }
+func (*sourceFn) InitialWatermarkEstimatorState(beam.EventTime, checkpoint, []byte) int64 { return 0 }
 
-func (fn *sourceFn) ProcessElement(ctx context.Context, watermark *sdf.ManualWatermarkEstimator, tracker *source.Tracker[ledger], _ []byte,
+func (fn *sourceFn) ProcessElement(ctx context.Context, watermark *sdf.ManualWatermarkEstimator, tracker *source.Tracker[checkpoint], _ []byte,
 	emit func(beam.EventTime, string, dedup.Batch), update func(beam.EventTime, source.Update),
 ) (sdf.ProcessContinuation, error) {
-	l := tracker.Begin()
-	next, err := fn.take(ctx, &l, source.Turn{Now: time.Now, Emit: emit, Update: update})
+	c := tracker.Begin()
+	next, err := fn.poll(ctx, &c, source.Poll{Now: time.Now, Emit: emit, Update: update})
 	if err != nil {
-		return sdf.StopProcessing(), fault.Mark(err)
+		return sdf.StopProcessing(), fn.Params.Link.Fail(ctx, err)
 	}
-	watermark.UpdateWatermark(l.State.Stamp().ToTime())
-	return tracker.End(l, next), nil
+	watermark.UpdateWatermark(c.State.Stamp().ToTime())
+	return tracker.End(c, next), nil
 }
 
-// take completes a turn with the feeds of both tables, and takes it.
-func (fn *sourceFn) take(ctx context.Context, l *ledger, turn source.Turn) (source.Next, error) {
-	turn.Params, turn.State = fn.Params.Params, &l.State
+// poll gives a poll the feeds of both tables, and runs it.
+func (fn *sourceFn) poll(ctx context.Context, c *checkpoint, poll source.Poll) (source.Next, error) {
+	poll.Params, poll.State = fn.Params.Params, &c.State
 	for _, table := range tables {
-		fn.feeds[table] = Resume(fn.feeds[table], fn.Params, table, l.Read[table])
-		turn.Feeds[table] = fn.feeds[table]
+		fn.feeds[table] = Resume(fn.feeds[table], fn.Params, table, c.Read[table])
+		poll.Feeds[table] = fn.feeds[table]
 	}
-	next, err := turn.Take(ctx)
+	next, err := poll.Run(ctx)
 	for _, table := range tables {
-		l.Read[table] = fn.feeds[table].Receipts()
+		c.Read[table] = fn.feeds[table].Fingerprints()
 	}
 	return next, err
 }

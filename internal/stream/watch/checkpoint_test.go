@@ -34,36 +34,36 @@ func storedState() source.State {
 }
 
 func TestStoredFormat(t *testing.T) {
-	l := ledger{State: storedState(), Read: [2]Receipts{Receipts{}.add(receipt{keyOf("/a b", 1, 2), 3, 4}), {}}}
-	l.State.Warned, l.State.NextStopLook, l.State.Stopping = []string{"w"}, l.State.NextUpdate, l.State.NextUpdate
+	c := checkpoint{State: storedState(), Read: [2]Fingerprints{Fingerprints{}.add(fingerprint{keyOf("/a b", 1, 2), 3, 4}), {}}}
+	c.State.Warned, c.State.NextStopCheck, c.State.Stopping = []string{"w"}, c.State.NextUpdate, c.State.NextUpdate
 	times := clock.NewTimes(10)
 	times.Add(99)
-	l.State.Clocks.Observe(1, times)
+	c.State.Clocks.Observe(1, times)
 	const stretch = `{"first_us":99,"last_us":99,"times":1}`
-	statetest.Stored(t, l, "\x02\x30\x00"+"\xe2\xdf\xa4\x60\x80\xb0\xd1\x0b\xe4\xf6\x26\xc2"+"\x00\x00\x00\x00\x00\x00\x00\x03\x00\x00\x00\x04"+
+	statetest.Stored(t, c, "\x02\x30\x00"+"\xe2\xdf\xa4\x60\x80\xb0\xd1\x0b\xe4\xf6\x26\xc2"+"\x00\x00\x00\x00\x00\x00\x00\x03\x00\x00\x00\x04"+
 		`{"run":"r","progress":`+progressJSON+`,"clocks":[{"now_us":4},{"now_us":7,"ahead":[`+stretch+`],"claim":`+stretch+`}],`+
 		`"year":2011,"year_file":"y","warned":["w"],"arrived":[`+atJSON+`,`+atJSON+`],"next_update":`+atJSON+
-		`,"next_stop_look":`+atJSON+`,"stopping":`+atJSON+`}`, encodeLedger, decodeLedger)
+		`,"next_stop_look":`+atJSON+`,"stopping":`+atJSON+`}`, encodeCheckpoint, decodeCheckpoint)
 }
 
-const firstLedger = "\x01" + `{"run":"r","progress":` + progressJSON + `,"files":{"0/a%20b":{"table":0,"size":1,"modified_ns":2,"state":"done"},` +
+const firstCheckpoint = "\x01" + `{"run":"r","progress":` + progressJSON + `,"files":{"0/a%20b":{"table":0,"size":1,"modified_ns":2,"state":"done"},` +
 	`"1gs://c":{"table":1,"name":"c","size":0,"modified_ns":0,"state":"cut short","since":` + atJSON + `}},"year":2011,"year_file":"y",` +
 	`"arrived":[` + atJSON + `,` + atJSON + `],"next_list":` + atJSON + `,"next_update":` + atJSON + `,"list_trouble":"t"}`
 
 func TestStoredFormatOfVersion1(t *testing.T) {
-	got, err := decodeLedger([]byte(firstLedger))
-	want := ledger{State: storedState(), Read: [2]Receipts{Receipts{}.add(receipt{key: keyOf("/a b", 1, 2)})}}
+	got, err := decodeCheckpoint([]byte(firstCheckpoint))
+	want := checkpoint{State: storedState(), Read: [2]Fingerprints{Fingerprints{}.add(fingerprint{key: keyOf("/a b", 1, 2)})}}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
-	for _, damaged := range []string{firstLedger[:len(firstLedger)-1], strings.Replace(firstLedger, "0/a", "2/a", 1)} {
-		if _, err := decodeLedger([]byte(damaged)); err == nil {
+	for _, damaged := range []string{firstCheckpoint[:len(firstCheckpoint)-1], strings.Replace(firstCheckpoint, "0/a", "2/a", 1)} {
+		if _, err := decodeCheckpoint([]byte(damaged)); err == nil {
 			t.Errorf("%q was accepted", damaged)
 		}
 	}
 }
 
-func TestGoesOnFromALedgerOfVersion1(t *testing.T) {
+func TestGoesOnFromACheckpointOfVersion1(t *testing.T) {
 	b := newBench(t)
 	b.put("task_events/a b", submits(1))
 	b.put("task_events/c", submits(2))
@@ -71,9 +71,9 @@ func TestGoesOnFromALedgerOfVersion1(t *testing.T) {
 	b.must(err)
 	info, err := os.Stat(path)
 	b.must(err)
-	b.ledger, err = decodeLedger([]byte(strings.NewReplacer(
+	b.checkpoint, err = decodeCheckpoint([]byte(strings.NewReplacer(
 		"/a%20b", strings.ReplaceAll(path, " ", "%20"), `"size":1,"modified_ns":2`, fmt.Sprintf(`"size":%d,"modified_ns":%d`, info.Size(), info.ModTime().UnixNano()),
-	).Replace(firstLedger)))
+	).Replace(firstCheckpoint)))
 	b.must(err)
 	b.want("2@0")
 	b.restore("again")

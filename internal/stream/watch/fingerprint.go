@@ -14,15 +14,15 @@ import (
 	"example.com/jobstages/internal/store"
 )
 
-// Receipts holds a receipt for each file of a table that has been read and is still there. It passes
-// through the runner at every turn, so it is packed, and opened only after a restart. It is part of the
+// Fingerprints holds a fingerprint for each file of a table that has been read and is still there. It passes
+// through the runner at every poll, so it is packed, and opened only after a restart. It is part of the
 // stored format.
-type Receipts []byte
+type Fingerprints []byte
 
-const receiptBytes = 24
+const fingerprintBytes = 24
 
-// receipt stands for one state of a file.
-type receipt struct {
+// fingerprint stands for one state of a file.
+type fingerprint struct {
 	key fileKey
 	// version is a hash of store.File.Version, and 0 if that is unknown.
 	version uint64
@@ -38,20 +38,20 @@ func keyOf(path string, size, modifiedNanos int64) fileKey {
 	return fileKey(sum[:])
 }
 
-func receiptOf(f store.File) receipt {
+func fingerprintOf(f store.File) fingerprint {
 	h := fnv.New64a()
 	_, _ = io.WriteString(h, f.Version) // A hash takes all.
-	return receipt{key: keyOf(f.Path, f.Size, f.Modified.UnixNano()), version: h.Sum64()}
+	return fingerprint{key: keyOf(f.Path, f.Size, f.Modified.UnixNano()), version: h.Sum64()}
 }
 
-func (rs Receipts) add(r receipt) Receipts {
+func (rs Fingerprints) add(r fingerprint) Fingerprints {
 	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(append(rs, r.key[:]...), r.version), r.checksum)
 }
 
-func (rs Receipts) byKey() map[fileKey]receipt {
-	all := make(map[fileKey]receipt, len(rs)/receiptBytes)
-	for b := range slices.Chunk(rs[:len(rs)-len(rs)%receiptBytes], receiptBytes) {
-		all[fileKey(b)] = receipt{fileKey(b), binary.BigEndian.Uint64(b[12:]), binary.BigEndian.Uint32(b[20:])}
+func (rs Fingerprints) byKey() map[fileKey]fingerprint {
+	all := make(map[fileKey]fingerprint, len(rs)/fingerprintBytes)
+	for b := range slices.Chunk(rs[:len(rs)-len(rs)%fingerprintBytes], fingerprintBytes) {
+		all[fileKey(b)] = fingerprint{fileKey(b), binary.BigEndian.Uint64(b[12:]), binary.BigEndian.Uint32(b[20:])}
 	}
 	return all
 }
@@ -70,10 +70,10 @@ func checksum(ctx context.Context, path string) (uint32, error) {
 	return sum.Sum32(), errors.Join(err, r.Close())
 }
 
-// covers reports whether f, which has the receipt's key, is still what was read. If so, it returns
-// the receipt for f as it is now.
-func (r receipt) covers(ctx context.Context, f store.File) (receipt, bool) {
-	now := receiptOf(f)
+// covers reports whether f, which has the fingerprint's key, is still what was read. If so, it returns
+// the fingerprint for f as it is now.
+func (r fingerprint) covers(ctx context.Context, f store.File) (fingerprint, bool) {
+	now := fingerprintOf(f)
 	if r.version == now.version {
 		return r, true
 	}
