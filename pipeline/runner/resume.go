@@ -1,10 +1,10 @@
 package runner
 
 import (
-	"regexp"
 	"strings"
 
 	"example.com/jobstages/internal/runners/snapshot"
+	"example.com/jobstages/internal/shell"
 )
 
 // resumeLine returns the job's command with the savepoint in place of any earlier
@@ -13,26 +13,18 @@ func resumeLine(record snapshot.Record, savepoint, here string) string {
 	if len(record.Command) == 0 {
 		return ""
 	}
-	var words []string
-	if record.Directory != "" && record.Directory != here {
-		words = append(words, "cd", shellWord(record.Directory), "&&")
-	}
+	var args []string
 	for i := 0; i < len(record.Command); i++ {
 		switch name, _, joined := strings.Cut(record.Command[i], "="); {
 		case name != "--restore_from" && name != "-restore_from":
-			words = append(words, shellWord(record.Command[i]))
+			args = append(args, record.Command[i])
 		case !joined:
 			i++
 		}
 	}
-	return strings.Join(append(words, "--restore_from", shellWord(savepoint)), " ")
-}
-
-var plainWord = regexp.MustCompile(`^[-\w./:=,@%+]+$`)
-
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
+	line := shell.Join(append(args, "--restore_from", savepoint)...)
+	if record.Directory != "" && record.Directory != here {
+		return shell.Join("cd", record.Directory) + " && " + line
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return line
 }

@@ -16,6 +16,7 @@ import (
 
 	"example.com/jobstages/internal/runners/flink"
 	"example.com/jobstages/internal/runners/snapshot"
+	"example.com/jobstages/internal/shell"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/outbox"
 )
@@ -126,7 +127,7 @@ func (s *savedState) checkFolder(ctx context.Context) error {
 	case err != nil:
 		return err
 	case !s.restores():
-		return fmt.Errorf("%s holds saved state: go on from it with --restore_from %s, or start afresh with an empty --checkpoint_dir", s.dir, shellWord(s.dir))
+		return fmt.Errorf("%s holds saved state: go on from it with --restore_from %s, or start afresh with an empty --checkpoint_dir", s.dir, shell.Quote(s.dir))
 	case errors.Is(recordErr, fs.ErrNotExist):
 		return nil
 	case recordErr != nil:
@@ -168,7 +169,7 @@ func (s *savedState) checkEnded(ctx context.Context, earlier snapshot.Record, di
 			// Restoring after the loss of a cluster must work, so this is no refusal.
 			s.silent = job.Cluster
 		case running:
-			return fmt.Errorf("the job that checkpoints to %s is still running, on Flink at %s: end it first with jobstages stop --checkpoint_dir %s", dir, master, shellWord(dir))
+			return fmt.Errorf("the job that checkpoints to %s is still running, on Flink at %s: end it first with jobstages stop --checkpoint_dir %s", dir, master, shell.Quote(dir))
 		}
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"example.com/jobstages/internal/runners/flink"
 	"example.com/jobstages/internal/runners/snapshot"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/shell"
 	"example.com/jobstages/internal/store"
 )
 
@@ -55,7 +56,7 @@ func Stop(ctx context.Context, c StopConfig) (Stopped, error) {
 		if s.flushed(ctx) {
 			return Stopped{}, fmt.Errorf("the job of %s is not running: it has ended for good, and left no state to resume from", dir)
 		}
-		return Stopped{}, fmt.Errorf("the job of %s is not running; --restore_from %s goes on from its newest snapshot", dir, shellWord(dir))
+		return Stopped{}, fmt.Errorf("the job of %s is not running; --restore_from %s goes on from its newest snapshot", dir, shell.Quote(dir))
 	}
 	// A flushed job needs no savepoint. It is finished if it can be, since that leaves no checkpoint behind.
 	flushed := s.flushed(ctx)

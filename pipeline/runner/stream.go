@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/jobstages/internal/runners/flink"
+	"example.com/jobstages/internal/shell"
 	"example.com/jobstages/internal/words"
 )
 
@@ -61,7 +62,7 @@ func (s *stream) watch(ctx context.Context) error {
 	case err != nil:
 		return err
 	case s.Detach:
-		s.Notef("The job is running. To stop it: jobstages stop --checkpoint_dir %s", shellWord(s.saved.dir))
+		s.Notef("The job is running. To stop it: jobstages stop --checkpoint_dir %s", shell.Quote(s.saved.dir))
 	case s.wroteFlush(lasting):
 		return nil // Stop came between the flush and this process's seeing it.
 	default:
