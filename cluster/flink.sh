@@ -4,15 +4,15 @@
 #   flink.sh up       fetch the jars if need be, start what is not running, wait until all answer
 #   flink.sh down     end the processes that "up" started
 #   flink.sh fetch    only fetch the jars
-#
-# These settings let several clusters run side by side:
 set -euo pipefail
+: "${FLINK_VERSION:=1.20.3}" # or 2.0.1
+# These settings let several clusters run side by side.
 : "${FLINK_JARS:=${XDG_CACHE_HOME:-$HOME/.cache}/jobstages/jars}"
 : "${FLINK_STATE:=${XDG_CACHE_HOME:-$HOME/.cache}/jobstages/cluster}" # logs, process IDs, working files
 : "${FLINK_REST_PORT:=8081}" "${FLINK_RPC_PORT:=6123}" "${BEAM_JOB_PORT:=8099}"
 
 here=$(cd "$(dirname "$0")" && pwd)
-jars=$FLINK_JARS/$(cat "$here/pom.xml" "$here/Patch.java" | cksum | cut -d' ' -f1)
+jars=$FLINK_JARS/flink-$FLINK_VERSION-$(cat "$here/pom.xml" "$here/Patch.java" | cksum | cut -d' ' -f1)
 service=flink state=$FLINK_STATE
 # shellcheck source=java.sh
 source "$here/java.sh"
@@ -23,7 +23,10 @@ patch_beam() {
   "$java" -cp "$1/lib/*" "$here/Patch.java" "$1/patched" || die "$here/Patch.java did not run. It needs a JDK, not only a JRE."
 }
 
-fetch() { fetch_jars "$here/pom.xml" "$jars" "Flink and Beam's job server (210 MB)" patch_beam; }
+fetch() {
+  fetch_jars "$here/pom.xml" "$jars" "Flink $FLINK_VERSION and Beam's job server (210 MB)" patch_beam \
+    "-Dflink.version=$FLINK_VERSION" "-Dflink.series=${FLINK_VERSION%.*}"
+}
 
 # start NAME HEAP CLASS ARGS...
 start() {
@@ -85,6 +88,16 @@ ready() {
     listening "$BEAM_JOB_PORT"
 }
 
+# "up" starts only what is not running, which must not mix two versions in one cluster.
+need_same_version() {
+  local name
+  for name in jobmanager "${taskmanagers[@]}" jobserver; do
+    if running "$name" && [[ $(command_line "$name") != *"/flink-$FLINK_VERSION-"* ]]; then
+      die "a cluster of another version than $FLINK_VERSION is running. End it first with make flink-down."
+    fi
+  done
+}
+
 up() {
   local name
   need_java
@@ -92,6 +105,7 @@ up() {
   need_port jobmanager FLINK_REST_PORT
   need_port jobmanager FLINK_RPC_PORT
   need_port jobserver BEAM_JOB_PORT
+  need_same_version
   fetch
   configure
   start jobmanager 768m org.apache.flink.runtime.entrypoint.StandaloneSessionClusterEntrypoint --configDir "$FLINK_STATE"
@@ -111,7 +125,7 @@ up() {
       fi
     done
   done
-  echo "Flink's web UI:    http://localhost:$FLINK_REST_PORT ($((${#taskmanagers[@]} * slots_each)) slots; logs in $FLINK_STATE)"
+  echo "Flink's web UI:    http://localhost:$FLINK_REST_PORT (version $FLINK_VERSION; $((${#taskmanagers[@]} * slots_each)) slots; logs in $FLINK_STATE)"
   echo "Beam's job server: localhost:$BEAM_JOB_PORT"
 }
 
@@ -126,6 +140,7 @@ down() {
 }
 
 [[ $FLINK_STATE == /* && $FLINK_JARS == /* ]] || die "FLINK_STATE and FLINK_JARS must be absolute paths."
+[[ $FLINK_VERSION =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]] || die "FLINK_VERSION must have three parts, as 1.20.3 and 2.0.1 have."
 case ${1:-} in
 up | down | fetch) "$1" ;;
 *) die "usage: $0 up|down|fetch" ;;

@@ -18,8 +18,8 @@ need_java() {
     die "Java is not installed. The servers need a JDK, 17 or 21 (Debian: apt install default-jdk-headless)."
 }
 
-# fetch_jars POM FOLDER WHAT [COMMAND]: unless FOLDER exists, make it with the POM's jars in lib/.
-# COMMAND is given the folder before it gets its name.
+# fetch_jars POM FOLDER WHAT [COMMAND [MAVEN_OPTION...]]: unless FOLDER exists, make it with the POM's
+# jars in lib/. COMMAND is given the folder before it gets its name.
 fetch_jars() {
   need_java
   [[ -d $2 ]] && return
@@ -28,16 +28,17 @@ fetch_jars() {
   mkdir -p "${2%/*}"
   partial=$(mktemp -d "${2%/*}/partial.XXXXXX")
   trap 'rm -rf "$partial"' EXIT
-  mvn -B -q -f "$1" org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies \
+  mvn -B -q -f "$1" "${@:5}" org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies \
     -DincludeScope=runtime -DoutputDirectory="$partial/lib" >&2 || die "Maven could not fetch the jars."
   "${4:-true}" "$partial"
   [[ -d $2 ]] || mv "$partial" "$2"
 }
 
+command_line() { ps -ww -o args= -p "$(<"$state/$1.pid")" 2>/dev/null; }
+
 # running NAME: the process in NAME.pid is alive and is still ours, since IDs are reused.
 running() {
-  [[ -f $state/$1.pid ]] &&
-    [[ $(ps -ww -o args= -p "$(<"$state/$1.pid")" 2>/dev/null) == *"-Djobstages.process=$state/$1 "* ]]
+  [[ -f $state/$1.pid && $(command_line "$1") == *"-Djobstages.process=$state/$1 "* ]]
 }
 
 listening() { (exec 3<>"/dev/tcp/127.0.0.1/$1") 2>/dev/null; }

@@ -9,13 +9,13 @@
 
   <properties>
     <beam.version>2.77.0</beam.version>
-    <flink.version>1.20.3</flink.version>
+    <!-- flink.sh sets flink.version, such as 1.20.3, and flink.series, such as 1.20. -->
   </properties>
 
   <dependencies>
     <dependency>
       <groupId>org.apache.beam</groupId>
-      <artifactId>beam-runners-flink-1.20</artifactId>
+      <artifactId>beam-runners-flink-${flink.series}</artifactId>
       <version>${beam.version}</version>
     </dependency>
     <dependency>
