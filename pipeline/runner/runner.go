@@ -191,6 +191,7 @@ func (r Runner) portable(j Job) submit.Portable {
 		Name:        r.jobName(j),
 		Endpoint:    r.Endpoint,
 		Workers:     r.workers(),
+		Retries:     r.name() == Flink,
 		Experiments: r.Experiments,
 	}
 	if j.Streaming && r.name() == Prism {

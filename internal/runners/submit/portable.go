@@ -31,6 +31,9 @@ type Portable struct {
 	// inside this process, which all such jobs share.
 	Endpoint string
 	Workers  Workers
+	// Retries means that the runner runs failed work again, as Flink does. Otherwise the first
+	// failure is the end of all work.
+	Retries bool
 	// Options are pipeline options by their plain names, such as "parallelism".
 	Options     map[string]string
 	Experiments []string
@@ -46,10 +49,14 @@ func (j Portable) Run(ctx context.Context, p *beam.Pipeline) error {
 	}
 	defer run.Close()
 	err = run.Wait(ctx)
-	if ctx.Err() != nil {
-		return errors.Join(ctx.Err(), run.Cancel(ctx))
+	if ctx.Err() == nil {
+		return err
 	}
-	return err
+	if run.pool != nil {
+		// Prism fails the bundles of a cancelled job, and might then start the steps after them.
+		run.pool.cancel()
+	}
+	return errors.Join(ctx.Err(), run.Cancel(ctx))
 }
 
 // Running is a job that a job server has accepted.
@@ -109,14 +116,19 @@ func (j Portable) Start(ctx context.Context, p *beam.Pipeline) (_ *Running, err 
 	return r, nil
 }
 
+func optionKey(name string) string { return "beam:option:" + name + ":v1" }
+
 func (j Portable) options() *structpb.Struct {
 	fields := map[string]*structpb.Value{}
-	set := func(name string, v *structpb.Value) { fields["beam:option:"+name+":v1"] = v }
+	set := func(name string, v *structpb.Value) { fields[optionKey(name)] = v }
 	for name, value := range j.Options {
 		set(name, structpb.NewStringValue(value))
 	}
 	set("app_name", structpb.NewStringValue(j.Name))
 	set("job_name", structpb.NewStringValue(j.Name))
+	if !j.Retries {
+		set(failFastOption, structpb.NewBoolValue(true))
+	}
 
 	experiments := &structpb.ListValue{}
 	for _, e := range append([]string{"beam_fn_api"}, j.Experiments...) {
@@ -169,7 +181,7 @@ func (r *Running) Wait(ctx context.Context) error {
 		return ctx.Err()
 	}
 	if errors.Is(err, io.EOF) {
-		return fmt.Errorf("the job server fell silent with the job in state %v", state)
+		return fmt.Errorf("the job server stopped reporting, with the job in state %v", state)
 	}
 	return fmt.Errorf("lost the job server, and the job may still be running: %w", err)
 }

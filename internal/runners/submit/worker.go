@@ -52,6 +52,9 @@ func provision(ctx context.Context, id, endpoint string) (*fnpb.ProvisionInfo, e
 func work(ctx context.Context, id, logging, control string, info *fnpb.ProvisionInfo) error {
 	ctx, stop := context.WithCancel(grpcx.WriteWorkerID(ctx, id))
 	defer stop()
+	if info.GetPipelineOptions().GetFields()[optionKey(failFastOption)].GetBoolValue() {
+		ctx = context.WithValue(ctx, failFastKey{}, true)
+	}
 	return harness.MainWithOptions(ctx, logging, control, harness.Options{
 		StatusEndpoint:     info.GetStatusEndpoint().GetUrl(),
 		RunnerCapabilities: info.GetRunnerCapabilities(),
