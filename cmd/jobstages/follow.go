@@ -9,10 +9,11 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/pipeline"
+	"example.com/jobstages/pipeline/runner"
 )
 
 func followCommand(con console) *cli.Command {
-	var c pipeline.FollowConfig
+	c := pipeline.FollowConfig{Runner: pipeline.Runner{Name: runner.Prism}}
 	var d diagnostics
 	return &cli.Command{
 		Name: "follow", Usage: "Runs the main job as a stream, over arriving files or Kafka topics",
@@ -27,6 +28,9 @@ func followCommand(con console) *cli.Command {
 			c.OnStatus, c.Runner.Notes, c.Runner.Quiet = line.show, notesTo(line.notef), d.quiet
 			defer context.AfterFunc(ctx, func() { line.notef("jobstages: stopping; interrupt again to quit at once\n") })()
 			return d.around(func() error {
+				if err := startPrism(&c.Runner); err != nil {
+					return err
+				}
 				status, err := pipeline.Follow(ctx, c)
 				line.finish(status)
 				return err

@@ -3,7 +3,8 @@ package submit
 import (
 	"context"
 	"fmt"
-	"sync"
+	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
@@ -20,13 +21,11 @@ type pool struct {
 	server  *grpc.Server
 	ctx     context.Context // the workers', which outlive the request that starts them
 	cancel  context.CancelFunc
-
-	mu     sync.Mutex
-	called bool
+	called  atomic.Bool
 }
 
 func startPool(ctx context.Context) (*pool, error) {
-	listener, err := listenOnLoopback(ctx, "0")
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("opening a port for the workers: %w", err)
 	}
@@ -39,9 +38,7 @@ func startPool(ctx context.Context) (*pool, error) {
 
 // StartWorker starts a worker, which runs until the runner hangs up or the pool closes.
 func (p *pool) StartWorker(_ context.Context, req *fnpb.StartWorkerRequest) (*fnpb.StartWorkerResponse, error) {
-	p.mu.Lock()
-	p.called = true
-	p.mu.Unlock()
+	p.called.Store(true)
 	go func() {
 		info, err := provision(p.ctx, req.GetWorkerId(), req.GetProvisionEndpoint().GetUrl())
 		if err == nil {
@@ -59,10 +56,7 @@ func (p *pool) StopWorker(context.Context, *fnpb.StopWorkerRequest) (*fnpb.StopW
 
 func (p *pool) close() {
 	p.cancel()
-	p.mu.Lock()
-	called := p.called
-	p.mu.Unlock()
-	if called {
+	if p.called.Load() {
 		p.server.GracefulStop()
 		return
 	}

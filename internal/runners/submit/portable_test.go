@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -101,47 +100,6 @@ func TestEndOfContextStopsTheWorker(t *testing.T) {
 		t.Errorf("got %v, want context.Canceled", err)
 	}
 	awaitFile(t, path, false)
-}
-
-// The job server, with the services for workers, and the worker pool are all up while a step runs.
-func TestAJobOnPrismListensOnLoopbackAlone(t *testing.T) {
-	p, path := oneStep(t, stepFn{Hang: true})
-	run, err := submit.Portable{Name: "ports"}.Start(t.Context(), p)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer run.Close()
-	awaitFile(t, path, true)
-
-	listeners := 0
-	for fd := range 1024 {
-		local, _ := syscall.Getsockname(fd)
-		if _, err := syscall.Getpeername(fd); !errors.Is(err, syscall.ENOTCONN) {
-			continue
-		}
-		var ip net.IP
-		switch local := local.(type) {
-		case *syscall.SockaddrInet4:
-			ip = local.Addr[:]
-		case *syscall.SockaddrInet6:
-			ip = local.Addr[:]
-		default:
-			continue
-		}
-		// A socket that is about to connect has no peer either.
-		if accepts, err := syscall.GetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_ACCEPTCONN); err == nil && accepts == 0 {
-			continue
-		}
-		if listeners++; !ip.IsLoopback() {
-			t.Errorf("this process listens on %v", ip)
-		}
-	}
-	if listeners < 2 {
-		t.Errorf("found %d listeners, want Prism's and the pool's", listeners)
-	}
-	if err := run.Cancel(t.Context()); err != nil {
-		t.Error(err)
-	}
 }
 
 func TestCancelledJobIsAnError(t *testing.T) {

@@ -5,65 +5,75 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"strconv"
 	"sync"
-	"unsafe"
 
-	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism" // for the functions linked below
+	jobpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/jobmanagement_v1"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
+	"golang.org/x/sys/unix"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/peer"
 )
 
-// Prism listens on every interface, runs any job that it is sent, and has no
-// setting against that. Its public constructor starts to serve at once, so a
-// socket option set afterwards would not turn away a peer that had already
-// connected. These are the constructor's own steps, which Beam keeps internal:
-// between them, Prism gets another listener. They can go once prism.Options
-// takes an address.
-
-//go:linkname newPrismServer github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism/internal/jobservices.NewServer
-func newPrismServer(port int, run func(job unsafe.Pointer)) *prismServer
-
-//go:linkname runPrismJob github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism/internal.RunPipeline
-func runPrismJob(job unsafe.Pointer)
-
-//go:linkname servePrism github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism/internal/jobservices.(*Server).Serve
-func servePrism(*prismServer)
-
-// prismServer is the start of Beam's jobservices.Server. Jobs, artifacts and
-// workers all come through its one listener.
-type prismServer struct {
-	listener net.Listener
-}
-
 // sharedPrism returns the address of the Prism in this process, which serves until the process ends.
-var sharedPrism = sync.OnceValues(func() (address string, err error) {
-	// Another program may take the port in the moment that it is free.
-	for range 3 {
-		server := newPrismServer(0, runPrismJob)
-		if err = server.moveToLoopback(); err == nil {
-			go servePrism(server)
-			return server.listener.Addr().String(), nil
-		}
+//
+// Prism listens on every interface and runs any job that it is sent, so its sockets are bound to the
+// loopback interface as soon as it has started. That can go once prism.Options takes an address.
+var sharedPrism = sync.OnceValues(func() (string, error) {
+	ctx := context.Background()
+	client, err := prism.CreateJobServer(ctx, prism.Options{})
+	if err != nil {
+		return "", fmt.Errorf("starting Prism: %w", err)
 	}
-	return "", fmt.Errorf("cannot close Prism's port to other machines, so Prism was not started: %w", err)
+	var server peer.Peer // Only a call tells the port.
+	if _, err := client.GetJobs(ctx, &jobpb.GetJobsRequest{}, grpc.Peer(&server)); err != nil {
+		return "", fmt.Errorf("starting Prism: %w", err)
+	}
+	if err := restrictToLoopback(server.Addr.(*net.TCPAddr).Port); err != nil {
+		return "", fmt.Errorf("cannot close Prism's port to other machines: %w", err)
+	}
+	return server.Addr.String(), nil
 })
 
-// moveToLoopback must precede serving. Closing the first listener drops whoever has connected to it.
-func (s *prismServer) moveToLoopback() error {
-	// The assertion only compares a word, so it is safe whatever Beam has put there.
-	open, ok := s.listener.(*net.TCPListener)
-	if !ok {
-		return errors.New("this version of Beam keeps its listener elsewhere")
+// restrictToLoopback cuts this process's listener on a port off from other machines, and with it the
+// connections that it has accepted. A socket that cannot be restricted is shut down.
+func restrictToLoopback(port int) error {
+	sockets, err := socketsOn(port)
+	for _, fd := range sockets {
+		if refusal := bindToLoopback(fd); refusal != nil {
+			err = errors.Join(refusal, unix.Shutdown(fd, unix.SHUT_RDWR))
+		}
 	}
-	// Prism has noted the port, to tell its workers.
-	port := strconv.Itoa(open.Addr().(*net.TCPAddr).Port)
-	if err := open.Close(); err != nil {
-		return err
-	}
-	listener, err := listenOnLoopback(context.Background(), port)
-	s.listener = listener
 	return err
 }
 
-func listenOnLoopback(ctx context.Context, port string) (net.Listener, error) {
-	return new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort("127.0.0.1", port))
+// socketsOn returns this process's TCP sockets that have a local port. There is at least one.
+func socketsOn(port int) ([]int, error) {
+	open, err := os.ReadDir("/dev/fd")
+	if err != nil {
+		return nil, err
+	}
+	var sockets []int
+	for _, file := range open {
+		fd, _ := strconv.Atoi(file.Name())
+		kind, _ := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE)
+		if kind == unix.SOCK_STREAM && localPort(fd) == port {
+			sockets = append(sockets, fd)
+		}
+	}
+	if len(sockets) == 0 {
+		return nil, fmt.Errorf("this process has no socket on port %d", port)
+	}
+	return sockets, nil
+}
+
+func localPort(fd int) int {
+	switch local, _ := unix.Getsockname(fd); local := local.(type) {
+	case *unix.SockaddrInet4:
+		return local.Port
+	case *unix.SockaddrInet6:
+		return local.Port
+	}
+	return 0
 }

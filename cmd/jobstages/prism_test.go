@@ -1,4 +1,4 @@
-package submit
+package main
 
 import (
 	"errors"
