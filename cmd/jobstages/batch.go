@@ -9,6 +9,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/sample"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/pipeline"
 )
 
@@ -58,9 +59,9 @@ func (q question) command(con console, demo bool) *cli.Command {
 			}
 			switch {
 			case c.Output == "" && q.page && canRedraw(con.out):
-				return wrongCallf("the report is an HTML page; name a file for it with --output")
+				return fault.Configf("the report is an HTML page; name a file for it with --output")
 			case c.Output == "" && c.Format == "parquet" && isTerminal(con.out):
-				return wrongCallf("Parquet is not text; name a file for it with --output")
+				return fault.Configf("Parquet is not text; name a file for it with --output")
 			}
 			return c.around(func() error { return q.answer(ctx, con) })
 		},
@@ -78,7 +79,7 @@ func (q question) answer(ctx context.Context, con console) error {
 	summary, err := q.run(ctx, c.Config)
 	bar.remove()
 	if err == nil && summary != nil {
-		con.notef("%s", closingWords{summary, c.Config, q.prose}.text(c.quiet, time.Since(started)))
+		con.notef("%s", summaryPrinter{summary, c.Config, q.prose}.text(c.quiet, time.Since(started)))
 	}
 	return err
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/urfave/cli/v3"
 
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/testenv"
 )
 
@@ -147,16 +148,22 @@ func TestCompletion(t *testing.T) {
 	}
 }
 
-func TestMessagesNameFlagsAndLeaveUsersTextAlone(t *testing.T) {
-	got := forUsers("set `TraceYear` or `StopWhenIdle` for `Draft`.csv\x1b[2J")
-	if want := "set --trace_year or --stop_when_idle for `Draft`.csv\uFFFD[2J"; got != want {
-		t.Errorf("got %q, want %q", got, want)
+func TestInputCannotImitateAnErrorOrASetting(t *testing.T) {
+	const imitation = "`Gap` {gap} [jobstages-fault config 6f6b]"
+	tasks := testenv.WriteFile(t, t.TempDir(), imitation+"\x1b.csv", "time,job_id,event_type\n1,7,0\n2,"+imitation+",0\n")
+	for _, runner := range []string{"direct", "prism"} {
+		p := program(t, "--task_input", tasks, "--ended_by", "any", "--runner", runner)
+		if status := p.status(t); status != exitFailed || !strings.Contains(p.err.String(), imitation+"\uFFFD.csv") ||
+			!strings.Contains(p.err.String(), "\"`Gap` {gap} [") || strings.Count(p.err.String(), "\n") != 1 {
+			t.Errorf("%s: status %d and %s", runner, status, &p.err)
+		}
 	}
 }
 
-func TestEachSettingThatAMessageNamesIsAFlag(t *testing.T) {
-	setting, found := regexp.MustCompile("`[A-Z]\\w*[a-z]\\w*`"), 0
-	for _, dir := range []string{"pipeline", "internal", "transforms/traceio"} {
+// stringLiterals returns those of the library's source, by the file that holds them.
+func stringLiterals(t *testing.T) map[string][]string {
+	literals := map[string][]string{}
+	for _, dir := range []string{"datatypes", "pipeline", "internal", "transforms"} {
 		testenv.Must(t, filepath.WalkDir("../../"+dir, func(path string, _ fs.DirEntry, err error) error {
 			if !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 				return err
@@ -165,17 +172,32 @@ func TestEachSettingThatAMessageNamesIsAFlag(t *testing.T) {
 			var s scanner.Scanner
 			s.Init(token.NewFileSet().AddFile(path, -1, len(source)), source, nil, 0)
 			for _, kind, text := s.Scan(); kind != token.EOF; _, kind, text = s.Scan() {
-				if !strings.HasPrefix(text, `"`) {
-					continue
-				}
-				for _, name := range setting.FindAllString(text, -1) {
-					if found++; forUsers(name) == name {
-						t.Errorf("%s names %s, which is no flag", path, name)
-					}
+				if strings.HasPrefix(text, `"`) {
+					literals[path] = append(literals[path], text)
 				}
 			}
 			return nil
 		}))
+	}
+	return literals
+}
+
+func TestEachSettingThatAMessageNamesIsAFlag(t *testing.T) {
+	root, found := newProgram(console{}), 0
+	// A flag that stands alone in its literal is a word of a command line, and no message.
+	spelledOut := regexp.MustCompile("`[A-Z]\\w*[a-z]\\w*`| --[a-z]|--[a-z_]+[ ,]")
+	for path, literals := range stringLiterals(t) {
+		for _, text := range literals {
+			for _, setting := range fault.Messagef(text).Settings() {
+				found++
+				if !hasFlag(root, string(setting)) {
+					t.Errorf("%s names %s, which is no flag", path, setting.Flag())
+				}
+			}
+			if spelledOut.MatchString(text) {
+				t.Errorf("%s spells a setting itself, where it should put it in braces: %s", path, text)
+			}
+		}
 	}
 	if found == 0 {
 		t.Error("no message names a setting")

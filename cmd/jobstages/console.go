@@ -7,12 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 
 	"golang.org/x/term"
 
-	"example.com/jobstages/internal/words"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // console is where a command writes: results to out, all else to err.
@@ -20,21 +19,14 @@ type console struct {
 	out, err io.Writer
 }
 
-// notef writes a message to standard error. If that fails there is nowhere left to say so.
+// notef writes a message to standard error, in the format of [fault.Messagef]. It is the one place where
+// settings are spelled as flags. If the write fails there is nowhere left to say so.
 func (con console) notef(format string, args ...any) {
-	_, _ = io.WriteString(con.err, forUsers(fmt.Sprintf(format, args...)))
+	_, _ = io.WriteString(con.err, withoutControls(fault.Messagef(format, args...).AsFlags()))
 }
 
-var backquoted = regexp.MustCompile("`\\w+`")
-
-// forUsers names settings by their flags, and keeps a file's name from steering the terminal.
-func forUsers(message string) string {
-	message = backquoted.ReplaceAllStringFunc(message, func(word string) string {
-		if flag := words.AsFlags(word); hasFlag(newProgram(console{}), strings.TrimPrefix(flag, "--")) {
-			return flag
-		}
-		return word // It is part of a path or of a cell.
-	})
+// withoutControls keeps a file's name or a cell from steering the terminal.
+func withoutControls(message string) string {
 	return strings.Map(func(r rune) rune {
 		if (r < ' ' && r != '\n' && r != '\t') || (r >= 0x7f && r < 0xa0) {
 			return '\uFFFD'

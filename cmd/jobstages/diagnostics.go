@@ -10,7 +10,7 @@ import (
 	"example.com/jobstages/internal/runners/submit"
 )
 
-// diagnostics says how much a run tells about itself.
+// diagnostics says how much a run reports about itself.
 type diagnostics struct {
 	quiet, verbose            bool
 	cpuProfile, memoryProfile string

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v3"
+
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // readingCategory holds the flags that each command's help names, and only "help flags" describes.
@@ -58,7 +60,7 @@ func helpCommand() *cli.Command {
 		case root.Command(topic) != nil:
 			printHelp(root.Writer, root.Command(topic))
 		default:
-			return wrongCallf("%q is not a command", topic)
+			return fault.Configf("%q is not a command", topic)
 		}
 		return nil
 	}}

@@ -14,6 +14,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/urfave/cli/v3"
 
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/pipeline"
 )
 
@@ -63,7 +64,7 @@ func execute(ctx context.Context, con console, args []string) int {
 	err := root.Run(ctx, append([]string{root.Name}, args...))
 	named := root.Command(args[0])
 	if named == nil && !strings.HasPrefix(args[0], "-") {
-		err = wrongCallf("%q is not a command", args[0]) // With --help after it too.
+		err = fault.Configf("%q is not a command", args[0]) // With --help after it too.
 	} else if help.Len() > 0 {
 		_, err = con.results(ctx).Write(help.Bytes())
 	}
@@ -77,7 +78,7 @@ func execute(ctx context.Context, con console, args []string) int {
 		con.notef("jobstages: %v (see %s --help)\n", err, root.FullName())
 		return exitWrongCall
 	case ctx.Err() != nil:
-		_, more, _ := strings.Cut(err.Error(), "\n")
+		_, more, _ := strings.Cut(fault.Of(err).AsFlags(), "\n")
 		con.notef("jobstages: %s\n", strings.TrimSpace("interrupted\n"+more))
 		return exitInterrupted
 	}

@@ -44,7 +44,8 @@ func (p *progressBar) update(done, total int64) {
 			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 	}
 	// A retried read, or an object that is inflated on its way, brings more bytes than were listed.
-	if done = min(done, total-1); done > p.shown {
+	done = min(done, total-1)
+	if done > p.shown {
 		p.shown = done
 		_ = p.bar.Set64(done) // A bar that cannot be drawn is no reason to fail.
 	}

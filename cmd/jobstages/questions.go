@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/pipeline"
 )
 
@@ -90,7 +91,7 @@ func askExplain(c *batchCall) question {
 		flags: []cli.Flag{valueFlag(&job, "job ID", "the job's ID, or its name where jobs have names", notEmpty), gapFlag(&c.Gap)},
 		call:  c, prose: true, run: func(ctx context.Context, c pipeline.Config) (*datatypes.Summary, error) {
 			if job == "" {
-				return nil, wrongCallf("explain needs --job, the ID or name of a job")
+				return nil, fault.Configf("explain needs --job, the ID or name of a job")
 			}
 			return pipeline.RunExplainNamed(ctx, c, job)
 		},

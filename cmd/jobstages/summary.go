@@ -16,8 +16,8 @@ import (
 // smallShare is the part of all SUBMITs under which the selected jobs say little about the input.
 const smallShare = 0.25
 
-// closingWords is what a batch run says at its end.
-type closingWords struct {
+// summaryPrinter writes what a batch run says at its end.
+type summaryPrinter struct {
 	*datatypes.Summary
 	config pipeline.Config
 	// prose means that the output is no table, so only the input is summed up.
@@ -25,7 +25,7 @@ type closingWords struct {
 }
 
 // text gives the warnings and the summary. With quiet, it keeps of the summary what nobody should miss.
-func (s closingWords) text(quiet bool, took time.Duration) string {
+func (s summaryPrinter) text(quiet bool, took time.Duration) string {
 	var b strings.Builder
 	for _, warning := range s.Warnings {
 		fmt.Fprintf(&b, "jobstages: warning: %s\n", warning)
@@ -53,7 +53,7 @@ func (s closingWords) text(quiet bool, took time.Duration) string {
 	return b.String()
 }
 
-func (s closingWords) endedBy() datatypes.Endings {
+func (s summaryPrinter) endedBy() datatypes.Endings {
 	if s.BatchLog {
 		return datatypes.AnyJob
 	}
@@ -61,14 +61,14 @@ func (s closingWords) endedBy() datatypes.Endings {
 }
 
 // selected is the word for the jobs that count.
-func (s closingWords) selected() string {
+func (s summaryPrinter) selected() string {
 	if s.endedBy() == datatypes.EndedByFinish {
 		return "finished"
 	}
 	return "selected"
 }
 
-func (s closingWords) input(line func(label, value string)) {
+func (s summaryPrinter) input(line func(label, value string)) {
 	if len(s.Formats) > 0 {
 		line("format", strings.Join(s.Formats, "; "))
 	}
@@ -92,7 +92,7 @@ func (s closingWords) input(line func(label, value string)) {
 	}
 }
 
-func (s closingWords) output(line func(label, value string)) {
+func (s summaryPrinter) output(line func(label, value string)) {
 	if s.BatchLog {
 		line("users", words.Number(s.Jobs))
 	} else {
@@ -105,14 +105,14 @@ func (s closingWords) output(line func(label, value string)) {
 	line("lines written", words.Number(s.Lines))
 }
 
-func (s closingWords) advice() string {
+func (s summaryPrinter) advice() string {
 	if s.endedBy() == datatypes.AnyJob || float64(s.SelectedSubmits) >= smallShare*float64(s.Submits) {
 		return ""
 	}
 	return fmt.Sprintf("Most SUBMITs belong to jobs with no %s event; --ended_by any takes all jobs.\n", words.Endings(s.endedBy()))
 }
 
-func (s closingWords) gapTable() string {
+func (s summaryPrinter) gapTable() string {
 	if len(s.Gaps) == 0 {
 		return ""
 	}

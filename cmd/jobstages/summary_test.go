@@ -10,7 +10,7 @@ import (
 	"example.com/jobstages/pipeline"
 )
 
-func TestClosingWords(t *testing.T) {
+func TestSummary(t *testing.T) {
 	small := &datatypes.Summary{TaskRows: 3000, JobRows: 2, Submits: 1000, SelectedSubmits: 19, Jobs: 1, Lines: 1}
 	troubled := &datatypes.Summary{JobRows: 2, Rejects: 1, Warnings: []string{"a part is missing"}}
 	slurm := &datatypes.Summary{
@@ -19,11 +19,11 @@ func TestClosingWords(t *testing.T) {
 		Gaps:       []datatypes.GapEffect{{Gap: 60e6, Stages: 5}, {Gap: 600e6, Stages: 3, Changed: 1}},
 	}
 	for name, tc := range map[string]struct {
-		closingWords
+		summaryPrinter
 		quiet bool
 		want  string
 	}{
-		"a small share": {closingWords: closingWords{Summary: small}, want: `rows read:                     3,002 (3,000 task, 2 job)
+		"a small share": {summaryPrinter: summaryPrinter{Summary: small}, want: `rows read:                     3,002 (3,000 task, 2 job)
 SUBMITs:                       1,000
 jobs finished:                 1
 finished jobs with no SUBMIT:  0
@@ -32,12 +32,12 @@ lines written:                 1
 time taken:                    1.00 s
 Most SUBMITs belong to jobs with no FINISH event; --ended_by any takes all jobs.
 `},
-		"quiet, all well": {closingWords: closingWords{Summary: small}, quiet: true},
-		"quiet, with trouble": {closingWords: closingWords{Summary: troubled, config: pipeline.Config{Rejects: "bad.csv"}}, quiet: true, want: `jobstages: warning: a part is missing
+		"quiet, all well": {summaryPrinter: summaryPrinter{Summary: small}, quiet: true},
+		"quiet, with trouble": {summaryPrinter: summaryPrinter{Summary: troubled, config: pipeline.Config{Rejects: "bad.csv"}}, quiet: true, want: `jobstages: warning: a part is missing
 jobstages: warning: 1 row rejected, listed in bad.csv
 The result is empty: the task input has no rows.
 `},
-		"a batch system's log": {closingWords: closingWords{Summary: slurm}, want: `format:                        sacct
+		"a batch system's log": {summaryPrinter: summaryPrinter{Summary: slurm}, want: `format:                        sacct
 rows read:                     9
 rows passed over:              1,200 (steps)
 submissions:                   9

@@ -11,6 +11,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 var (
@@ -64,16 +65,16 @@ type timeRange struct{ from, to string }
 
 func (r timeRange) resolve(layout datatypes.Layout) (from, to datatypes.Micros, err error) {
 	if err := input.CheckLayout(layout); err != nil {
-		return 0, 0, wrongCallf("%w", err)
+		return 0, 0, fault.Configf("%w", err)
 	}
 	if from, err = parseBound(r.from, layout); err != nil {
-		return 0, 0, wrongCallf("invalid value %q for flag --from: %w", r.from, err)
+		return 0, 0, fault.Configf("invalid value %q for flag --from: %w", r.from, err)
 	}
 	if to, err = parseBound(r.to, layout); err != nil {
-		return 0, 0, wrongCallf("invalid value %q for flag --to: %w", r.to, err)
+		return 0, 0, fault.Configf("invalid value %q for flag --to: %w", r.to, err)
 	}
 	if r.to != "" && to <= from {
-		return 0, 0, wrongCallf("--to %s is not after --from %s, so no row could be in the range", r.to, cmp.Or(r.from, "0"))
+		return 0, 0, fault.Configf("--to %s is not after --from %s, so no row could be in the range", r.to, cmp.Or(r.from, "0"))
 	}
 	return from, to, nil
 }

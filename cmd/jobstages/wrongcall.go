@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,19 +10,17 @@ import (
 	"example.com/jobstages/internal/sdk/fault"
 )
 
-func wrongCallf(format string, args ...any) error { return fault.Config(fmt.Errorf(format, args...)) }
-
 // refuseArguments refuses the words that the library would pass over in silence.
 func refuseArguments(_ context.Context, cmd *cli.Command) error {
 	switch {
 	case slices.ContainsFunc(cmd.Lineage()[1:], func(above *cli.Command) bool { return above.NumFlags() > 0 }):
-		return wrongCallf("flags go after the command: %s FLAGS", cmd.FullName())
+		return fault.Configf("flags go after the command: %s FLAGS", cmd.FullName())
 	case cmd.NArg() == 0 || cmd.SkipFlagParsing:
 		return nil
 	case len(cmd.Commands) > 0 && cmd.NumFlags() == 0:
-		return wrongCallf("%q is not a command", cmd.Args().First())
+		return fault.Configf("%q is not a command", cmd.Args().First())
 	}
-	return wrongCallf("%q belongs to no flag; if the shell expanded a glob, put the glob in quotes", cmd.Args().First())
+	return fault.Configf("%q belongs to no flag; if the shell expanded a glob, put the glob in quotes", cmd.Args().First())
 }
 
 func rewordUsageError(ctx context.Context, cmd *cli.Command, err error, _ bool) error {
@@ -32,10 +29,10 @@ func rewordUsageError(ctx context.Context, cmd *cli.Command, err error, _ bool) 
 	}
 	name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
 	if !unknown {
-		return wrongCallf("%s", strings.Replace(err.Error(), `" for flag -`, `" for flag --`, 1))
+		return fault.Configf("%s", strings.Replace(err.Error(), `" for flag -`, `" for flag --`, 1))
 	}
 	if meant := strings.ReplaceAll(name, "-", "_"); meant != name && hasFlag(cmd, meant) {
-		return wrongCallf("there is no flag --%s; it is spelled --%s", name, meant)
+		return fault.Configf("there is no flag --%s; it is spelled --%s", name, meant)
 	}
-	return wrongCallf("this command has no flag --%s", name)
+	return fault.Configf("this command has no flag --%s", name)
 }

@@ -2,13 +2,13 @@ package runner
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
 	"example.com/jobstages/internal/runners/snapshot"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 )
 
@@ -20,7 +20,7 @@ const (
 	minCheckpointInterval     = 10 * time.Millisecond // Flink's own limit
 )
 
-// stateBackends gives Beam's name for each --state_backend.
+// stateBackends gives Beam's name for each StateBackend.
 var stateBackends = map[string]string{"": "rocksdb", "rocksdb": "rocksdb", "heap": "filesystem", "filesystem": "filesystem"}
 
 // Checkpoints has Flink save a stream's state as it runs, and restart the stream
@@ -46,21 +46,21 @@ func (r Runner) Checkpointing() bool {
 }
 
 func (r Runner) checkCheckpoints(streaming bool) error {
-	const flags = "--checkpoint_dir, --checkpoint_interval, --restore_from and --state_backend"
+	settings := fault.Messagef("{checkpoint_dir}, {checkpoint_interval}, {restore_from} and {state_backend}")
 	c := r.Checkpoints
 	switch {
 	case !r.Checkpointing() && c.Interval == 0 && c.StateBackend == "":
 		return nil
 	case !streaming:
-		return errors.New(flags + " are for follow on Flink: a batch job keeps no checkpoints, so after a failure run it again")
+		return fault.Errorf("%s are for follow on Flink: a batch job keeps no checkpoints, so after a failure run it again", settings)
 	case !r.Can().Checkpoints:
-		return fmt.Errorf("%s keeps no checkpoints, so %s need --runner flink; on %[1]s, start follow again on the same folders, and it adds no line twice", r.name(), flags)
+		return fault.Errorf("%s keeps no checkpoints, so %s need {runner} flink; on %s, start follow again on the same folders, and it adds no line twice", r.name(), settings, r.name())
 	case !r.Checkpointing():
-		return errors.New("--checkpoint_interval and --state_backend need --checkpoint_dir")
+		return fault.Errorf("{checkpoint_interval} and {state_backend} need {checkpoint_dir}")
 	case c.Interval != 0 && c.Interval < minCheckpointInterval:
-		return fmt.Errorf("--checkpoint_interval %v is below %v", c.Interval, minCheckpointInterval)
+		return fault.Errorf("{checkpoint_interval} %v is below %v", c.Interval, minCheckpointInterval)
 	case stateBackends[c.StateBackend] == "":
-		return fmt.Errorf("--state_backend %q is neither rocksdb nor heap", c.StateBackend)
+		return fault.Errorf("{state_backend} %q is neither rocksdb nor heap", c.StateBackend)
 	}
 	for _, place := range []string{c.Dir, c.RestoreFrom} {
 		if place = snapshot.Path(place); strings.Contains(place, "://") && !store.IsRemote(place) {

@@ -2,15 +2,14 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/dataflow/dataflowlib"
 
 	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // DataflowOptions are Dataflow's optional settings, named after Beam's flags.
@@ -40,36 +39,43 @@ var (
 )
 
 func (r Runner) checkDataflow() error {
-	type flag struct{ name, value string }
+	type setting struct {
+		name  fault.Setting
+		value string
+	}
 	d := r.Dataflow
-	staging := flag{"--staging_location", r.StagingLocation}
-	var missing []string
-	for _, f := range []flag{{"--project", r.Project}, {"--region", r.Region}, staging} {
-		if f.value == "" {
-			missing = append(missing, f.name)
+	staging := setting{"staging_location", r.StagingLocation}
+	var missing fault.Message
+	for _, s := range []setting{{"project", r.Project}, {"region", r.Region}, staging} {
+		switch {
+		case s.value != "":
+		case missing == nil:
+			missing = fault.Messagef("%s", s.name)
+		default:
+			missing = fault.Messagef("%s and %s", missing, s.name)
 		}
 	}
-	if len(missing) > 0 {
-		return fmt.Errorf("--runner dataflow needs %s", strings.Join(missing, " and "))
+	if missing != nil {
+		return fault.Errorf("{runner} dataflow needs %s", missing)
 	}
-	for _, f := range []flag{staging, {"--temp_location", d.TempLocation}, {"--template_location", d.TemplateLocation}} {
-		if f.value != "" && !bucketAddress.MatchString(f.value) {
-			return fmt.Errorf("%s %s is not a gs:// address", f.name, f.value)
+	for _, s := range []setting{staging, {"temp_location", d.TempLocation}, {"template_location", d.TemplateLocation}} {
+		if s.value != "" && !bucketAddress.MatchString(s.value) {
+			return fault.Errorf("%s %s is not a gs:// address", s.name, s.value)
 		}
 	}
 	switch {
 	case r.JobName != "" && !dataflowJobName.MatchString(r.JobName):
-		return fmt.Errorf("--job_name %q: Dataflow takes lower-case letters, digits and hyphens, a letter first", r.JobName)
+		return fault.Errorf("{job_name} %q: Dataflow takes lower-case letters, digits and hyphens, a letter first", r.JobName)
 	case r.Parallelism != 0:
-		return errors.New("--parallelism is for Flink: on Dataflow, give --num_workers or --max_num_workers")
+		return fault.Errorf("{parallelism} is for Flink: on Dataflow, give {num_workers} or {max_num_workers}")
 	case d.NumWorkers < 0 || d.MaxNumWorkers < 0 || d.DiskSizeGB < 0:
-		return errors.New("--num_workers, --max_num_workers and --disk_size_gb cannot be negative")
+		return fault.Errorf("{num_workers}, {max_num_workers} and {disk_size_gb} cannot be negative")
 	case d.MaxNumWorkers > 0 && d.NumWorkers > d.MaxNumWorkers:
-		return fmt.Errorf("--num_workers %d is above --max_num_workers %d", d.NumWorkers, d.MaxNumWorkers)
+		return fault.Errorf("{num_workers} %d is above {max_num_workers} %d", d.NumWorkers, d.MaxNumWorkers)
 	}
 	for _, experiment := range r.Experiments {
 		if againstRunnerV2.MatchString(experiment) {
-			return fmt.Errorf("--experiments %s turns off Dataflow's Runner v2, and Go runs on no other", experiment)
+			return fault.Errorf("{experiments} %s turns off Dataflow's Runner v2, and Go runs on no other", experiment)
 		}
 	}
 	_, err := submit.DataflowProgram(r.WorkerBinary, d.MachineType)

@@ -13,7 +13,7 @@ import (
 
 	"example.com/jobstages/internal/runners/flink"
 	"example.com/jobstages/internal/runners/submit"
-	"example.com/jobstages/internal/words"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // arrivalTimeout bounds the wait for a submitted job to show on the cluster, once it is to be cancelled.
@@ -66,9 +66,9 @@ func (r Runner) restarts() int {
 // flinkPlan is what was learned of the cluster and the saved state before a job is submitted.
 type flinkPlan struct {
 	saved *savedState // nil without checkpoints
-	// before lists the cluster's jobs, unless its REST API is out of reach for the reason in blind.
-	before []flink.Status
-	blind  error
+	// before lists the cluster's jobs, unless its REST API is out of reach for the reason in restErr.
+	before  []flink.Status
+	restErr error
 }
 
 // planForFlink refuses a job that cannot start. It changes nothing.
@@ -81,9 +81,9 @@ func (r Runner) planForFlink(ctx context.Context, j Job) (plan flinkPlan, err er
 	if err := submit.Reach(ctx, r.Endpoint); err != nil {
 		return plan, err
 	}
-	plan.before, plan.blind = r.cluster().Jobs(ctx)
+	plan.before, plan.restErr = r.cluster().Jobs(ctx)
 	if j.Streaming || r.FlinkMaster != "" {
-		return plan, plan.blind
+		return plan, plan.restErr
 	}
 	return plan, nil
 }
@@ -100,8 +100,8 @@ func (r Runner) executeOnFlink(ctx context.Context, p *beam.Pipeline, j Job) err
 	if j.Streaming {
 		s.Rewrite = submit.PinIDs
 	}
-	if plan.blind != nil {
-		r.Notef("Ctrl-C will not cancel this job, since %s.", words.AsFlags(plan.blind.Error()))
+	if plan.restErr != nil {
+		r.Notef("Ctrl-C will not cancel this job, since %s.", fault.Of(plan.restErr).AsFlags())
 		return s.Run(ctx, p)
 	}
 	r.warnOfCluster(ctx, plan.saved)
@@ -120,27 +120,27 @@ func (r Runner) executeOnFlink(ctx context.Context, p *beam.Pipeline, j Job) err
 		return err
 	}
 	defer run.Close()
-	onFlink, err := arrival(ctx, run, r.cluster(), s.Name, plan.before)
+	onFlink, err := awaitArrival(ctx, run, r.cluster(), s.Name, plan.before)
 	if onFlink.ID == "" {
 		if ctx.Err() != nil {
 			return err
 		}
 		// A snapshot whose _metadata Flink cannot read fails the job before it shows.
-		return plan.saved.blameSnapshot(err)
+		return plan.saved.withSnapshot(err)
 	}
 	r.progressf("Flink job: %s", onFlink.Page())
 
 	if j.Streaming {
 		return (&stream{Runner: r, job: j, onFlink: onFlink, saved: plan.saved}).watch(ctx)
 	}
-	err = onFlink.Watch(ctx, r.noteRestart, nil)
+	err = onFlink.Watch(ctx, j.Link, r.noteRestart, nil)
 	if ctx.Err() != nil {
 		return errors.Join(ctx.Err(), onFlink.Abandon(ctx))
 	}
 	return err
 }
 
-// warnOfCluster tells what will hamper a job without keeping it from starting.
+// warnOfCluster reports what will hamper a job without keeping it from starting.
 func (r Runner) warnOfCluster(ctx context.Context, saved *savedState) {
 	if free, err := r.cluster().FreeSlots(ctx); err == nil && free < max(r.Parallelism, 1) {
 		r.Notef("The cluster has %d free slots, too few: the job will wait for more.", free)
@@ -148,8 +148,8 @@ func (r Runner) warnOfCluster(ctx context.Context, saved *savedState) {
 	if saved == nil {
 		return
 	}
-	if saved.silent != "" {
-		r.Notef("Flink at %s, where the earlier job ran, does not answer. That job is taken to have ended.", saved.silent)
+	if saved.unreachable != "" {
+		r.Notef("Flink at %s, where the earlier job ran, does not answer. That job is taken to have ended.", saved.unreachable)
 	}
 	if stateBackends[r.Checkpoints.StateBackend] == stateBackends[""] {
 		if incremental, err := r.cluster().Incremental(ctx); err == nil && !incremental {
@@ -160,9 +160,9 @@ func (r Runner) warnOfCluster(ctx context.Context, saved *savedState) {
 
 func (r Runner) noteRestart(cause string) { r.Notef("Flink is recovering from a failure: %s", cause) }
 
-// arrival returns the job once it is on the cluster. If it never shows there,
+// awaitArrival returns the job once it is on the cluster. If it never shows there,
 // the error is the job's outcome as the job server has it.
-func arrival(ctx context.Context, run *submit.Running, cluster flink.Cluster, name string, before []flink.Status) (flink.Job, error) {
+func awaitArrival(ctx context.Context, run *submit.Running, cluster flink.Cluster, name string, before []flink.Status) (flink.Job, error) {
 	// The end of ctx does not end the search: only a job that is found can be cancelled.
 	search, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
@@ -177,7 +177,7 @@ func arrival(ctx context.Context, run *submit.Running, cluster flink.Cluster, na
 	}
 	err := <-outcome
 	if ctx.Err() != nil && err != nil {
-		return flink.Job{}, errors.Join(ctx.Err(), errors.New("the job may still be running, since it is not on the cluster at --flink_master "+string(cluster)))
+		return flink.Job{}, errors.Join(ctx.Err(), fault.Errorf("the job may still be running, since it is not on the cluster at {flink_master} %s", cluster))
 	}
 	return flink.Job{}, err
 }

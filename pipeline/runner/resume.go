@@ -7,6 +7,9 @@ import (
 	"example.com/jobstages/internal/shell"
 )
 
+// stopLine returns the command that stops the job of a checkpoint folder.
+func stopLine(dir string) string { return shell.Join("jobstages", "stop", "--checkpoint_dir", dir) }
+
 // resumeLine returns the job's command with the savepoint in place of any earlier
 // --restore_from, for a shell whose working directory is here.
 func resumeLine(record snapshot.Record, savepoint, here string) string {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/internal/sdk/fault"
 )
@@ -62,7 +63,7 @@ type Runner struct {
 	// Dataflow holds its other settings.
 	Dataflow DataflowOptions
 
-	// Notes, if set, is told of the job's progress on the runner, and of what a user must
+	// Notes, if set, receives the job's progress on the runner, and what a user must
 	// not miss: warnings, how to find, stop or resume a job, and the request of a dry run.
 	Notes io.Writer
 	// Quiet keeps the progress out of Notes, and nothing else.
@@ -135,13 +136,15 @@ type Job struct {
 	Name string
 	// Streaming marks a graph with an unbounded source, state and timers.
 	Streaming bool
+	// Link is the one that the graph's DoFns hold. Package pipeline sets it.
+	Link launcher.Link
 	// Settings are the flags that give saved state its meaning, by name, such as
 	// "gap": "10m0s". A restore with other values is refused.
 	Settings map[string]string
 	// Output is a stream's output folder, and Run is the mark of this submission in the
 	// status there. They tell whether the stream has written its final flush.
 	Output, Run string
-	// Started, if set, is told the REST API and the ID of a stream that has reached Flink.
+	// Started, if set, is called with the REST API and the ID of a stream that has reached Flink.
 	// If it fails, the job is cancelled.
 	Started func(flinkMaster, jobID string) error
 }
@@ -169,7 +172,13 @@ func (r Runner) Admit(ctx context.Context, j Job) error {
 // Execute runs p, with settings that have passed [Runner.Check]. If ctx ends, the job is cancelled,
 // or stopped with a savepoint if it keeps checkpoints, and the error wraps ctx's.
 func (r Runner) Execute(ctx context.Context, p *beam.Pipeline, j Job) error {
-	return fault.Find(r.execute(ctx, p, j))
+	err := r.execute(ctx, p, j)
+	// A runner has a DoFn's error only as text. It may also have recovered from one.
+	cause := j.Link.Cause(ctx)
+	if cause != nil && err != nil && ctx.Err() == nil && !errors.Is(err, ErrNotWaited) {
+		return cause
+	}
+	return fault.Find(err)
 }
 
 func (r Runner) execute(ctx context.Context, p *beam.Pipeline, j Job) error {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/jobstages/internal/runners/snapshot"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 func TestRunnerCheck(t *testing.T) {
@@ -34,7 +35,7 @@ func TestRunnerCheck(t *testing.T) {
 		{Runner{Name: "flink", Endpoint: "http://localhost"}, batch, "not a host:port"},
 		{flink(Runner{Parallelism: -1}), batch, "negative"},
 		{flink(Runner{EnvironmentType: "VM"}), batch, "not one of LOOPBACK"},
-		{flink(Runner{EnvironmentType: "EXTERNAL"}), batch, "`EnvironmentConfig`"},
+		{flink(Runner{EnvironmentType: "EXTERNAL"}), batch, "--environment_config"},
 		{flink(Runner{EnvironmentType: "PROCESS", EnvironmentConfig: "/opt/boot"}), batch, "must be JSON"},
 		{flink(Runner{Detach: true}), batch, "--detach is for follow"},
 		{flink(Runner{Detach: true}), stream, "--detach needs --checkpoint_dir"},
@@ -58,7 +59,7 @@ func TestRunnerCheck(t *testing.T) {
 		{dataflow(Runner{WorkerBinary: "runner.go"}), batch, "not a Linux program"},
 	} {
 		err := c.runner.Check(c.streaming)
-		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(fault.Of(err).AsFlags(), c.want) {
 			t.Errorf("%+v: got %v, want %q", c.runner, err, c.want)
 		}
 	}

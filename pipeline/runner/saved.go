@@ -16,6 +16,7 @@ import (
 
 	"example.com/jobstages/internal/runners/flink"
 	"example.com/jobstages/internal/runners/snapshot"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/shell"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/outbox"
@@ -27,8 +28,8 @@ type savedState struct {
 	record snapshot.Record
 	// restoreFrom is the snapshot that the job starts from, if any.
 	restoreFrom string
-	// silent is the cluster of the folder's earlier job, if it did not say whether that has ended.
-	silent flink.Cluster
+	// unreachable is the cluster of the folder's earlier job, if it did not say whether that has ended.
+	unreachable flink.Cluster
 }
 
 func (s *savedState) uri() string { return snapshot.URI(s.dir) }
@@ -36,8 +37,8 @@ func (s *savedState) uri() string { return snapshot.URI(s.dir) }
 // restores reports whether the job starts from a snapshot. A nil s stands for a job without checkpoints.
 func (s *savedState) restores() bool { return s != nil && s.restoreFrom != "" }
 
-// blameSnapshot adds the snapshot, if there is one, to the error of a job that did not start.
-func (s *savedState) blameSnapshot(err error) error {
+// withSnapshot adds the snapshot, if there is one, to the error of a job that did not start.
+func (s *savedState) withSnapshot(err error) error {
 	if err == nil || !s.restores() {
 		return err
 	}
@@ -67,8 +68,9 @@ func (r Runner) openSavedState(ctx context.Context, j Job) (*savedState, error) 
 		if err != nil {
 			return nil, fmt.Errorf("cannot restore from %s: %w", c.RestoreFrom, err)
 		}
-		if s.dir, s.restoreFrom = cmp.Or(s.dir, from.Folder), from.Path; s.dir == "" {
-			return nil, fmt.Errorf("%s is not in a checkpoint folder, so give one in --checkpoint_dir", from.Path)
+		s.dir, s.restoreFrom = cmp.Or(s.dir, from.Folder), from.Path
+		if s.dir == "" {
+			return nil, fault.Errorf("%s is not in a checkpoint folder, so give one in {checkpoint_dir}", from.Path)
 		}
 	}
 	return s, cmp.Or(s.checkPlace(), s.checkFolder(ctx))
@@ -80,14 +82,14 @@ func (s *savedState) checkSnapshot(ctx context.Context, from snapshot.Snapshot, 
 		return err
 	}
 	if parallelism > from.Record.MaxParallelism {
-		return fmt.Errorf("its state is split %d ways, so --parallelism cannot be %d", from.Record.MaxParallelism, parallelism)
+		return fault.Errorf("its state is split %d ways, so {parallelism} cannot be %d", from.Record.MaxParallelism, parallelism)
 	}
 	if err := s.checkEnded(ctx, from.Record, cmp.Or(from.Folder, from.Path)); err != nil {
 		return err
 	}
 	// Such a snapshot has no source left, so the job would start and read nothing.
 	if at, flushed := finalFlush(ctx, cmp.Or(from.Record.Output, s.record.Output), from.Record.Run); flushed && !from.Written.Before(at) {
-		return errors.New("it was taken after the stream's final flush, and holds nothing to go on from: start afresh with an empty --checkpoint_dir")
+		return fault.Errorf("it was taken after the stream's final flush, and holds nothing to go on from: start afresh with an empty {checkpoint_dir}")
 	}
 	return nil
 }
@@ -108,7 +110,7 @@ func (s *savedState) checkPlace() error {
 			err = unix.Access(at, unix.W_OK)
 		}
 		if err != nil {
-			return fmt.Errorf("cannot write to --checkpoint_dir %s: %w", s.dir, err)
+			return fault.Errorf("cannot write to {checkpoint_dir} %s: %w", s.dir, err)
 		}
 		return nil
 	}
@@ -127,14 +129,14 @@ func (s *savedState) checkFolder(ctx context.Context) error {
 	case err != nil:
 		return err
 	case !s.restores():
-		return fmt.Errorf("%s holds saved state: go on from it with --restore_from %s, or start afresh with an empty --checkpoint_dir", s.dir, shell.Quote(s.dir))
+		return fault.Errorf("%s holds saved state: go on from it with {restore_from} %s, or start afresh with an empty {checkpoint_dir}", s.dir, shell.Quote(s.dir))
 	case errors.Is(recordErr, fs.ErrNotExist):
 		return nil
 	case recordErr != nil:
 		return recordErr
 	}
 	if err := sameSettings(earlier.Settings, s.record.Settings); err != nil {
-		return fmt.Errorf("--checkpoint_dir %s belongs to another job: %w", s.dir, err)
+		return fault.Errorf("{checkpoint_dir} %s belongs to another job: %w", s.dir, err)
 	}
 	return nil
 }
@@ -148,9 +150,9 @@ func sameSettings(saved, now map[string]string) error {
 		switch was, is := saved[name], now[name]; was {
 		case is:
 		case "":
-			return fmt.Errorf("its state was saved with no --%s, not with %s", name, is)
+			return fault.Errorf("its state was saved with no %s, not with %s", fault.Setting(name), is)
 		default:
-			return fmt.Errorf("its state was saved with --%s %s, not %s", name, was, cmp.Or(is, "without it"))
+			return fault.Errorf("its state was saved with %s %s, not %s", fault.Setting(name), was, cmp.Or(is, "without it"))
 		}
 	}
 	return nil
@@ -161,15 +163,15 @@ func sameSettings(saved, now map[string]string) error {
 func (s *savedState) checkEnded(ctx context.Context, earlier snapshot.Record, dir string) error {
 	for _, master := range slices.Compact([]string{earlier.FlinkMaster, s.record.FlinkMaster}) {
 		job := flink.Job{Cluster: flink.Cluster(master), ID: earlier.JobID}
-		if job.ID == "" || job.Cluster == s.silent {
+		if job.ID == "" || job.Cluster == s.unreachable {
 			continue
 		}
 		switch running, err := job.Running(ctx); {
 		case err != nil:
 			// Restoring after the loss of a cluster must work, so this is no refusal.
-			s.silent = job.Cluster
+			s.unreachable = job.Cluster
 		case running:
-			return fmt.Errorf("the job that checkpoints to %s is still running, on Flink at %s: end it first with jobstages stop --checkpoint_dir %s", dir, master, shell.Quote(dir))
+			return fmt.Errorf("the job that checkpoints to %s is still running, on Flink at %s: end it first with %s", dir, master, stopLine(dir))
 		}
 	}
 	return nil
@@ -179,7 +181,7 @@ func (s *savedState) checkEnded(ctx context.Context, earlier snapshot.Record, di
 func (s *savedState) claim(ctx context.Context) error {
 	if !store.IsRemote(s.dir) {
 		if err := os.MkdirAll(s.dir, 0o777); err != nil {
-			return fmt.Errorf("cannot make --checkpoint_dir: %w", err)
+			return fault.Errorf("cannot make {checkpoint_dir}: %w", err)
 		}
 	}
 	return s.record.Write(ctx, s.dir)

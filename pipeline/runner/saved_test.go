@@ -19,6 +19,7 @@ import (
 	"google.golang.org/grpc"
 
 	"example.com/jobstages/internal/runners/snapshot"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/testenv"
 )
@@ -132,7 +133,8 @@ func files(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	found := map[string]string{}
 	testenv.Must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if found[path] = ""; err == nil && !entry.IsDir() {
+		found[path] = ""
+		if err == nil && !entry.IsDir() {
 			found[path] = testenv.ReadFile(t, path)
 		}
 		return err
@@ -166,14 +168,14 @@ func TestAdmit(t *testing.T) {
 		"a setting more":              {"CANCELED", func(_ *site, _ *Runner, j *Job) { j.Settings["time_unit"] = "ms" }, "saved with no --time_unit, not with ms"},
 		"too many subtasks":           {"CANCELED", func(_ *site, r *Runner, _ *Job) { r.Parallelism = 65 }, "split 64 ways"},
 		"a file for a folder":         {"CANCELED", func(s *site, r *Runner, _ *Job) { r.Checkpoints.Dir = s.saved + "/jobstages.json/a" }, "jobstages.json is a file"},
-		"no worker":                   {"CANCELED", func(s *site, r *Runner, _ *Job) { r.EnvironmentType, r.WorkerBinary = "PROCESS", s.saved+"/none" }, "`WorkerBinary`"},
+		"no worker":                   {"CANCELED", func(s *site, r *Runner, _ *Job) { r.EnvironmentType, r.WorkerBinary = "PROCESS", s.saved+"/none" }, "--worker_binary"},
 		"no job server":               {"CANCELED", func(s *site, r *Runner, _ *Job) { r.Endpoint = s.master() }, "no Beam job server answers"},
 	} {
 		s := newSite(t, c.state)
 		r, j := s.restorer()
 		c.change(s, &r, &j)
 		before := files(t, s.saved)
-		if err := r.Admit(t.Context(), j); (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+		if err := r.Admit(t.Context(), j); (err == nil) != (c.want == "") || err != nil && !strings.Contains(fault.Of(err).AsFlags(), c.want) {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
 		}
 		if diff := cmp.Diff(before, files(t, s.saved)); diff != "" {

@@ -37,13 +37,15 @@ type Stopped struct {
 func Stop(ctx context.Context, c StopConfig) (Stopped, error) {
 	dir := c.CheckpointDir
 	if dir == "" {
-		return Stopped{}, fault.Config(errors.New("--checkpoint_dir is needed, to name the job"))
+		return Stopped{}, fault.Configf("{checkpoint_dir} is needed, to name the job")
 	}
 	s := &savedState{dir: store.Abs(snapshot.Path(dir))}
 	var err error
-	if s.record, err = snapshot.ReadRecord(ctx, s.dir); errors.Is(err, fs.ErrNotExist) || err == nil && s.record.JobID == "" {
-		return Stopped{}, fmt.Errorf("no job was started with --checkpoint_dir %s", dir)
-	} else if err != nil {
+	s.record, err = snapshot.ReadRecord(ctx, s.dir)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && s.record.JobID == "" {
+		return Stopped{}, fault.Errorf("no job was started with {checkpoint_dir} %s", dir)
+	}
+	if err != nil {
 		return Stopped{}, err
 	}
 
@@ -56,7 +58,7 @@ func Stop(ctx context.Context, c StopConfig) (Stopped, error) {
 		if s.flushed(ctx) {
 			return Stopped{}, fmt.Errorf("the job of %s is not running: it has ended for good, and left no state to resume from", dir)
 		}
-		return Stopped{}, fmt.Errorf("the job of %s is not running; --restore_from %s goes on from its newest snapshot", dir, shell.Quote(dir))
+		return Stopped{}, fault.Errorf("the job of %s is not running; {restore_from} %s goes on from its newest snapshot", dir, shell.Quote(dir))
 	}
 	// A flushed job needs no savepoint. It is finished if it can be, since that leaves no checkpoint behind.
 	flushed := s.flushed(ctx)
@@ -68,7 +70,7 @@ func Stop(ctx context.Context, c StopConfig) (Stopped, error) {
 	}
 	stopped, err := s.stop(ctx, onFlink)
 	if err != nil && stopped.Snapshot == "" {
-		return stopped, fmt.Errorf("%w; the job is left running, and stop --cancel ends it at its last checkpoint", err)
+		return stopped, fault.Errorf("%w; the job is left running, and stop {cancel} ends it at its last checkpoint", err)
 	}
 	return stopped, err
 }

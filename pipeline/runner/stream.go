@@ -8,13 +8,12 @@ import (
 	"time"
 
 	"example.com/jobstages/internal/runners/flink"
-	"example.com/jobstages/internal/shell"
-	"example.com/jobstages/internal/words"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 const (
-	// statusPatience is how long the final status may lag behind the end of time on Flink.
-	statusPatience = 30 * time.Second
+	// statusTimeout is how long the final status may lag behind the end of time on Flink.
+	statusTimeout = 30 * time.Second
 	// finishTries is how often ending a flushed job is tried. A worker that dies meanwhile undoes one try.
 	finishTries = 5
 )
@@ -31,20 +30,20 @@ type stream struct {
 
 // watch stays with the stream until it has flushed, is stopped, or may be left.
 func (s *stream) watch(ctx context.Context) error {
-	lasting := context.WithoutCancel(ctx)
-	if err := s.announce(lasting); err != nil {
+	uncancelled := context.WithoutCancel(ctx)
+	if err := s.recordID(uncancelled); err != nil {
 		return errors.Join(err, s.onFlink.Abandon(ctx))
 	}
 
 	var finished bool
 	var finishErr error
 	tries := 0
-	err := s.onFlink.Watch(ctx, s.noteRestart, func() bool {
+	err := s.onFlink.Watch(ctx, s.job.Link, s.noteRestart, func() bool {
 		if !s.flushed(ctx) {
 			return s.Detach
 		}
 		tries++
-		finishErr = s.onFlink.Finish(lasting, s.scratch())
+		finishErr = s.onFlink.Finish(uncancelled, s.scratch())
 		finished = finishErr == nil || tries == finishTries
 		return finished
 	})
@@ -52,18 +51,18 @@ func (s *stream) watch(ctx context.Context) error {
 	case finished && finishErr != nil:
 		return errors.Join(finishErr, s.onFlink.Abandon(ctx))
 	case finished, tries > 0 && err == nil:
-		return s.checkFlush(lasting)
+		return s.checkFlush(uncancelled)
 	case ctx.Err() != nil && s.saved == nil:
 		return errors.Join(ctx.Err(), s.onFlink.Abandon(ctx))
 	case ctx.Err() != nil:
-		return errors.Join(ctx.Err(), s.stopOnInterrupt(lasting))
+		return errors.Join(ctx.Err(), s.stopOnInterrupt(uncancelled))
 	case errors.Is(err, flink.ErrNoStart):
-		return s.saved.blameSnapshot(err)
+		return s.saved.withSnapshot(err)
 	case err != nil:
 		return err
 	case s.Detach:
-		s.Notef("The job is running. To stop it: jobstages stop --checkpoint_dir %s", shell.Quote(s.saved.dir))
-	case s.wroteFlush(lasting):
+		s.Notef("The job is running. To stop it: %s", stopLine(s.saved.dir))
+	case s.wroteFlush(uncancelled):
 		return nil // Stop came between the flush and this process's seeing it.
 	default:
 		s.Notef("The job was stopped with a savepoint.")
@@ -71,8 +70,8 @@ func (s *stream) watch(ctx context.Context) error {
 	return ErrNotWaited
 }
 
-// announce tells the job's ID to those who must find it later.
-func (s *stream) announce(ctx context.Context) error {
+// recordID stores the job's ID for those who must find it later.
+func (s *stream) recordID(ctx context.Context) error {
 	if s.saved != nil {
 		s.saved.record.JobID = s.onFlink.ID
 		if err := s.saved.record.Write(ctx, s.saved.dir); err != nil {
@@ -98,7 +97,7 @@ func (s *stream) wroteFlush(ctx context.Context) bool {
 	return flushed
 }
 
-// flushed reports whether the job has no work left. Flink's word alone will not do at first: it may
+// flushed reports whether the job has no work left. Flink's answer alone will not do at first: it may
 // be from before a restart, and ending the job then would cut the repeated work short.
 func (s *stream) flushed(ctx context.Context) bool {
 	if reached, _ := s.onFlink.Flushed(ctx); !reached {
@@ -106,7 +105,7 @@ func (s *stream) flushed(ctx context.Context) bool {
 		return false
 	}
 	s.endOfTime = cmp.Or(s.endOfTime, time.Now())
-	return s.job.Output == "" || s.wroteFlush(ctx) || time.Since(s.endOfTime) > statusPatience
+	return s.job.Output == "" || s.wroteFlush(ctx) || time.Since(s.endOfTime) > statusTimeout
 }
 
 // checkFlush keeps a job that ended without its final flush from passing for a success.
@@ -115,7 +114,7 @@ func (s *stream) checkFlush(ctx context.Context) error {
 	case s.job.Output == "" || s.wroteFlush(ctx):
 		return nil
 	case s.saved.restores():
-		return fmt.Errorf("the job ended without a final status in %s; was %s taken after the stream's final flush? Then start afresh with an empty --checkpoint_dir", s.job.Output, s.saved.restoreFrom)
+		return fault.Errorf("the job ended without a final status in %s; was %s taken after the stream's final flush? Then start afresh with an empty {checkpoint_dir}", s.job.Output, s.saved.restoreFrom)
 	}
 	return fmt.Errorf("the job ended without a final status in %s; do the workers see the same files?", s.job.Output)
 }
@@ -125,7 +124,7 @@ func (s *stream) stopOnInterrupt(ctx context.Context) error {
 	s.progressf("Stopping with a savepoint.")
 	stopped, err := s.saved.stop(ctx, s.onFlink)
 	if err != nil && stopped.Snapshot == "" {
-		s.Notef("Cancelling the job without a savepoint, since %s", words.AsFlags(err.Error()))
+		s.Notef("Cancelling the job without a savepoint, since %s", fault.Of(err).AsFlags())
 		stopped, err = s.saved.cancel(ctx, s.onFlink)
 	}
 	if stopped.Snapshot != "" {

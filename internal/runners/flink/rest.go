@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 const (
@@ -43,7 +45,7 @@ func call[T any](ctx context.Context, c Cluster, method, path string, params map
 	}
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
-		return out, fmt.Errorf("no Flink REST API answers at %s (`FlinkMaster`)", c)
+		return out, fault.Errorf("no Flink REST API answers at %s ({flink_master})", c)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode >= http.StatusMultipleChoices {
@@ -52,7 +54,7 @@ func call[T any](ctx context.Context, c Cluster, method, path string, params map
 		return out, fmt.Errorf("%s answered %s to %s: %s", c, resp.Status, path, rootCause(strings.Join(refusal.Errors, "\n")))
 	}
 	if err := json.NewDecoder(resp.Body).Decode(&out); err != nil {
-		return out, fmt.Errorf("%s is not Flink's REST API (`FlinkMaster`): %w", c, err)
+		return out, fault.Errorf("%s is not Flink's REST API ({flink_master}): %w", c, err)
 	}
 	return out, nil
 }
@@ -190,10 +192,10 @@ func (j Job) Flushed(ctx context.Context) (bool, error) {
 
 // Cancel ends the job, and waits until it has ended.
 func (j Job) Cancel(ctx context.Context) error {
-	_, refusal := call[struct{}](ctx, j.Cluster, http.MethodPatch, j.path("?mode=cancel"), nil)
-	if refusal != nil {
+	_, cancelErr := call[struct{}](ctx, j.Cluster, http.MethodPatch, j.path("?mode=cancel"), nil)
+	if cancelErr != nil {
 		if s, err := j.Status(ctx); err != nil || !s.Ended() {
-			return refusal
+			return cancelErr
 		}
 	}
 	return j.awaitEnd(ctx)

@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/internal/sdk/fault"
 )
 
 const (
-	// patience is how long the cluster may stay silent, or take to cancel a job.
-	patience = time.Minute
+	// clusterTimeout is how long the cluster may stay silent, or take to cancel a job.
+	clusterTimeout = time.Minute
 	// failedStarts is the number of failures after which a stream that has never
 	// worked is given up. Flink would restore a bad snapshot again for ever.
 	failedStarts = 3
@@ -42,23 +43,23 @@ func (c Cluster) Await(ctx context.Context, name string, before []Status) (Job, 
 }
 
 // Watch follows a job until it has ended, or until reached reports true, which
-// is asked while every task is at work, and is nil for a batch job. It tells
-// note the cause of each restart.
+// is asked while every task is at work, and is nil for a batch job. It calls
+// note with the cause of each restart.
 //
-// It cancels a job that no restart can help: one that failed on bad input, or a
-// stream that has failed again and again without ever getting to work.
-func (j Job) Watch(ctx context.Context, note func(string), reached func() bool) error {
-	w := watch{job: j, note: note, worked: reached == nil}
-	heard := time.Now()
+// It cancels a job that no restart can help: one whose DoFn has recorded an error on
+// link, or a stream that has failed repeatedly without ever getting to work.
+func (j Job) Watch(ctx context.Context, link launcher.Link, note func(string), reached func() bool) error {
+	w := watch{job: j, link: link, note: note, worked: reached == nil}
+	lastAnswer := time.Now()
 	return poll(ctx, func() (bool, error) {
 		status, err := j.Status(ctx)
 		if err != nil {
-			if time.Since(heard) < patience {
+			if time.Since(lastAnswer) < clusterTimeout {
 				return false, nil
 			}
 			return false, fmt.Errorf("lost the cluster, and the job may still be running: %w", err)
 		}
-		heard = time.Now()
+		lastAnswer = time.Now()
 		switch status.State {
 		case "":
 			return false, errors.New("the cluster no longer knows the job: it was probably restarted")
@@ -67,7 +68,7 @@ func (j Job) Watch(ctx context.Context, note func(string), reached func() bool) 
 		case Canceled:
 			return false, submit.ErrCancelled
 		}
-		if err := w.judge(ctx, status); err != nil {
+		if err := w.fatalError(ctx, status); err != nil {
 			return false, errors.Join(err, j.Abandon(ctx))
 		}
 		return reached != nil && status.Working() && reached(), nil
@@ -76,7 +77,7 @@ func (j Job) Watch(ctx context.Context, note func(string), reached func() bool) 
 
 // Abandon cancels the job, even if ctx has ended.
 func (j Job) Abandon(ctx context.Context) error {
-	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), clusterTimeout)
 	defer stop()
 	if err := j.Cancel(ctx); err != nil {
 		return fmt.Errorf("job %s may still be running, since cancelling it failed: %w", j.ID, err)
@@ -86,17 +87,21 @@ func (j Job) Abandon(ctx context.Context) error {
 
 type watch struct {
 	job    Job
+	link   launcher.Link
 	note   func(string)
 	worked bool
-	told   int64 // the time of the newest failure that note has had
+	noted  int64 // the time of the newest failure that note has had
 }
 
-// judge returns the reason to give the job up, if there is one.
-func (w *watch) judge(ctx context.Context, status Status) error {
+// fatalError returns the reason to give the job up, if there is one.
+func (w *watch) fatalError(ctx context.Context, status Status) error {
 	w.worked = w.worked || status.Working()
 	failures, err := w.job.Failures(ctx)
 	if err != nil || len(failures) == 0 {
 		return nil //nolint:nilerr // Flink answers from a cache, so the next round will have the cause.
+	}
+	if cause := w.link.Cause(ctx); cause != nil {
+		return cause
 	}
 	for _, f := range failures {
 		if raw := errors.New(f.Stacktrace); !errors.Is(fault.Find(raw), raw) {
@@ -109,8 +114,8 @@ func (w *watch) judge(ctx context.Context, status Status) error {
 		return fmt.Errorf("%w: %s", ErrNoStart, newest.Cause())
 	case status.State == Failed:
 		return fmt.Errorf("the job failed: %s", newest.Cause())
-	case newest.Timestamp > w.told:
-		w.told = newest.Timestamp
+	case newest.Timestamp > w.noted:
+		w.noted = newest.Timestamp
 		w.note(newest.Cause())
 	}
 	return nil

@@ -116,8 +116,9 @@ func (j Dataflow) Wait(ctx context.Context, id string) error {
 	for pause := time.Second; ctx.Err() == nil; pause = min(2*pause, longestPause) {
 		job, err := jobs.Get(project, region, id).Context(ctx).Do()
 		if err != nil {
-			if failures++; failures == maxPollFailures {
-				return fmt.Errorf("lost touch with Dataflow, and job %s may still be running: %s", id, serviceMessage(err))
+			failures++
+			if failures == maxPollFailures {
+				return fmt.Errorf("lost contact with Dataflow, and job %s may still be running: %s", id, serviceMessage(err))
 			}
 			job = &df.Job{}
 		} else {

@@ -107,7 +107,7 @@ func (j Portable) Start(ctx context.Context, p *beam.Pipeline) (_ *Running, err 
 	if err != nil {
 		return nil, fmt.Errorf("sending the worker to the job server: %w", err)
 	}
-	// Once sent, this request must be heard out: only its answer names the job to cancel.
+	// Once sent, this request must be waited for: only its answer names the job to cancel.
 	submitCtx, stop := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer stop()
 	if r.id, err = runnerlib.Submit(submitCtx, r.client, prepared.GetPreparationId(), token); err != nil {

@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // armSeries are the series of Compute Engine's machine types that have Arm processors.
@@ -35,7 +37,7 @@ func DataflowProgram(path, machineType string) (string, error) {
 func linuxProgram(path, arch, where string) (string, error) {
 	how := fmt.Sprintf("take the linux-%s archive of this release, or build one with CGO_ENABLED=0 GOOS=linux GOARCH=%[1]s go build ./cmd/jobstages", cmp.Or(arch, "amd64"))
 	if path == "" && (runtime.GOOS != "linux" || runtime.GOARCH != arch) {
-		return "", fmt.Errorf("this %s-%s binary cannot be the worker on %s, so give one in `WorkerBinary`: %s", runtime.GOOS, runtime.GOARCH, where, how)
+		return "", fault.Errorf("this %s-%s binary cannot be the worker on %s, so give one in {worker_binary}: %s", runtime.GOOS, runtime.GOARCH, where, how)
 	}
 	program, err := absoluteOrSelf(path)
 	if err != nil {
@@ -47,10 +49,10 @@ func linuxProgram(path, arch, where string) (string, error) {
 	}
 	// The BSDs use ELF too.
 	if err != nil || file.OSABI != elf.ELFOSABI_NONE && file.OSABI != elf.ELFOSABI_LINUX {
-		return "", fmt.Errorf("`WorkerBinary` %s is not a Linux program: %s", path, how)
+		return "", fault.Errorf("{worker_binary} %s is not a Linux program: %s", path, how)
 	}
 	if built := cmp.Or(architectures[file.Machine], file.Machine.String()); arch != "" && built != arch {
-		return "", fmt.Errorf("`WorkerBinary` %s is built for %s, and %s needs %s: %s", path, built, where, arch, how)
+		return "", fault.Errorf("{worker_binary} %s is built for %s, and %s needs %s: %s", path, built, where, arch, how)
 	}
 	return program, nil
 }
@@ -60,7 +62,7 @@ func absoluteOrSelf(path string) (string, error) {
 		return os.Executable()
 	}
 	if _, err := os.Stat(path); err != nil {
-		return "", fmt.Errorf("`WorkerBinary`: %w", err)
+		return "", fault.Errorf("{worker_binary}: %w", err)
 	}
 	return filepath.Abs(path)
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -14,6 +12,8 @@ import (
 	pipepb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/pipeline_v1"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/runnerlib"
 	"google.golang.org/protobuf/encoding/protojson"
+
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // Beam's kinds of worker.
@@ -46,20 +46,20 @@ func (w Workers) Check() error {
 	switch w.Kind() {
 	case loopback:
 		if w.Config != "" || w.Binary != "" {
-			return errors.New("LOOPBACK workers run in this process, so `EnvironmentConfig` and `WorkerBinary` need another `EnvironmentType`")
+			return fault.Errorf("LOOPBACK workers run in this process, so {environment_config} and {worker_binary} need another {environment_type}")
 		}
 	case process:
 		var payload pipepb.ProcessPayload
 		if w.Config != "" && (protojson.Unmarshal([]byte(w.Config), &payload) != nil || payload.GetCommand() == "") {
-			return fmt.Errorf("`EnvironmentConfig` for PROCESS workers must be JSON such as %s", `{"command": "/opt/beam/boot"}`)
+			return fault.Errorf("{environment_config} for PROCESS workers must be JSON such as %s", `{"command": "/opt/beam/boot"}`)
 		}
 	case external:
 		if w.Config == "" {
-			return errors.New("EXTERNAL workers need the worker pool's host:port in `EnvironmentConfig`")
+			return fault.Errorf("EXTERNAL workers need the worker pool's host:port in {environment_config}")
 		}
 	case docker:
 	default:
-		return fmt.Errorf("`EnvironmentType` %q is not one of LOOPBACK, PROCESS, DOCKER and EXTERNAL", w.Type)
+		return fault.Errorf("{environment_type} %q is not one of LOOPBACK, PROCESS, DOCKER and EXTERNAL", w.Type)
 	}
 	return nil
 }
@@ -88,7 +88,8 @@ func (w Workers) model(ctx context.Context, p *beam.Pipeline, pool *pool) (_ *pi
 	case loopback:
 		config = pool.address
 	case process:
-		if urn = graphx.URNEnvProcess; config == "" {
+		urn = graphx.URNEnvProcess
+		if config == "" {
 			if config, err = commandConfig(binary); err != nil {
 				return nil, "", err
 			}
