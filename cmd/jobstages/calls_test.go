@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -184,8 +185,13 @@ func stringLiterals(t *testing.T) map[string][]string {
 
 func TestEachSettingThatAMessageNamesIsAFlag(t *testing.T) {
 	root, found := newProgram(console{}), 0
-	// A flag that stands alone in its literal is a word of a command line, and no message.
-	spelledOut := regexp.MustCompile("`[A-Z]\\w*[a-z]\\w*`| --[a-z]|--[a-z_]+[ ,]")
+	field, flag := regexp.MustCompile("`[A-Z]\\w*[a-z]\\w*`"), regexp.MustCompile(`--[a-z_]+`)
+	// Other programs have flags too, and one that is all of its literal is a word of a command line.
+	spellsSetting := func(text string) bool {
+		return field.MatchString(text) || slices.ContainsFunc(flag.FindAllString(text, -1), func(f string) bool {
+			return hasFlag(root, f[2:]) && text != strconv.Quote(f) && !strings.Contains(text, "sacct --")
+		})
+	}
 	for path, literals := range stringLiterals(t) {
 		for _, text := range literals {
 			for _, setting := range fault.Messagef(text).Settings() {
@@ -194,7 +200,7 @@ func TestEachSettingThatAMessageNamesIsAFlag(t *testing.T) {
 					t.Errorf("%s names %s, which is no flag", path, setting.Flag())
 				}
 			}
-			if spelledOut.MatchString(text) {
+			if spellsSetting(text) {
 				t.Errorf("%s spells a setting itself, where it should put it in braces: %s", path, text)
 			}
 		}
