@@ -1,13 +1,14 @@
-# The targets that need Java or a stand-in server. docs/runners.md explains them.
+# The targets that need Java or a stand-in server. docs/development.md lists them.
 .PHONY: flink-up flink-down test-flink test-dataflow test-recovery test-api
 
+# FLINK_VERSION=2.0.1 picks Flink 2, here and for the tests.
 flink-up:
 	@cluster/flink.sh up
 
 flink-down:
 	@cluster/flink.sh down
 
-# The exported names, against the release's.
+# The exported names, against each release's.
 test-api:
 	@.ci/apidiff
 

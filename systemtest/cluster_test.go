@@ -10,8 +10,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"sync"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/internal/runners/flink"
 	"example.com/jobstages/internal/testenv"
@@ -64,6 +67,23 @@ func upCluster(t *testing.T) *cluster {
 	testenv.Must(t, err)
 	testenv.Must(t, c.script("up"))
 	return c
+}
+
+// switchTo replaces the cluster with one of another version of Flink, until the test ends.
+func (c *cluster) switchTo(t *testing.T, version string) {
+	t.Helper()
+	usual := c.env
+	t.Cleanup(func() {
+		c.env = usual
+		testenv.Must(t, c.script("down"))
+	})
+	testenv.Must(t, c.script("down"))
+	c.env = append(slices.Clone(usual), "FLINK_VERSION="+version)
+	testenv.Must(t, c.script("up"))
+	overview, err := flink.Get[map[string]any](t.Context(), c.rest, "/overview")
+	if err != nil || overview["flink-version"] != version {
+		t.Fatalf("the cluster says %v (%v), want version %s", overview, err, version)
+	}
 }
 
 // start starts jobstages with these arguments and the flags that name the cluster.
@@ -121,4 +141,19 @@ func status(t *testing.T, job flink.Job) flink.Status {
 	s, err := job.Status(t.Context())
 	testenv.Must(t, err)
 	return s
+}
+
+// batchResult runs the main job on the cluster, and checks that Flink finished it with this output.
+func batchResult(t *testing.T, c *cluster, want string, args ...string) (*process, flink.Job) {
+	t.Helper()
+	// The path is relative, and a PROCESS worker has another working directory.
+	p := c.start(t, append(args, "--output", "result.txt")...).exits(0)
+	if diff := cmp.Diff(want, testenv.ReadFile(t, filepath.Join(p.cmd.Dir, "result.txt"))); diff != "" {
+		t.Errorf("result (-want +got):\n%s", diff)
+	}
+	job := c.job(t, p)
+	if got := status(t, job).State; got != flink.Finished {
+		t.Errorf("Flink has the job as %q", got)
+	}
+	return p, job
 }

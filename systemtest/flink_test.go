@@ -20,21 +20,6 @@ import (
 	"example.com/jobstages/internal/testenv/oracle"
 )
 
-// batchResult runs the main job on the cluster, and checks that Flink finished it with this output.
-func batchResult(t *testing.T, c *cluster, want string, args ...string) (*process, flink.Job) {
-	t.Helper()
-	// The path is relative, and a PROCESS worker has another working directory.
-	p := c.start(t, append(args, "--output", "result.txt")...).exits(0)
-	if diff := cmp.Diff(want, testenv.ReadFile(t, filepath.Join(p.cmd.Dir, "result.txt"))); diff != "" {
-		t.Errorf("result (-want +got):\n%s", diff)
-	}
-	job := c.job(t, p)
-	if got := status(t, job).State; got != flink.Finished {
-		t.Errorf("Flink has the job as %q", got)
-	}
-	return p, job
-}
-
 type counts struct {
 	Read    int `json:"read-records"`
 	Written int `json:"write-records"`

@@ -18,8 +18,8 @@ import (
 	"example.com/jobstages/internal/testenv"
 )
 
-// patience is the longest that a test waits for one thing to happen.
-const patience = 3 * time.Minute
+// waitTimeout is the longest that a test waits for one thing to happen.
+const waitTimeout = 3 * time.Minute
 
 var (
 	// scratch lasts for all tests. Make names it, to end the cluster even if the tests are killed.
@@ -101,7 +101,8 @@ func startCommand(t *testing.T, command string, args ...string) *process {
 		close(p.ended)
 	}()
 	t.Cleanup(func() {
-		if <-p.ended; t.Failed() {
+		<-p.ended
+		if t.Failed() {
 			t.Logf("%s\n%s", p.cmd, &p.stderr)
 		}
 	})
@@ -113,7 +114,7 @@ func (p *process) exits(status int, says ...string) *process {
 	p.t.Helper()
 	select {
 	case <-p.ended:
-	case <-time.After(patience):
+	case <-time.After(waitTimeout):
 		p.t.Fatal("the command did not end")
 	}
 	if got := p.cmd.ProcessState.ExitCode(); got != status {
@@ -136,9 +137,9 @@ func (p *process) interrupt() *process {
 // await polls until happened reports true.
 func await(t *testing.T, what string, happened func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !happened(); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(waitTimeout); !happened(); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("waited in vain for %s", what)
+			t.Fatalf("timed out waiting for %s", what)
 		}
 	}
 }

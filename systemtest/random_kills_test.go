@@ -35,7 +35,8 @@ func TestRandomKills(t *testing.T) {
 			return len(living) > 0 || status(t, s.job).Ended()
 		})
 		choice := random.IntN(2)
-		if pause(within); len(living) == 0 {
+		pause(within)
+		if len(living) == 0 {
 			return
 		}
 		pid := living[choice%len(living)]
@@ -56,7 +57,8 @@ func TestRandomKills(t *testing.T) {
 		if random.IntN(4) == 0 {
 			s.deliverAgain(random.IntN(s.next))
 		}
-		if pause(time.Second); random.IntN(3) == 0 {
+		pause(time.Second)
+		if random.IntN(3) == 0 {
 			killOne("on the way", 3*time.Second)
 		}
 	}

@@ -10,46 +10,96 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/feed"
 )
 
-// releaseBinary builds the release in the cache, beside its source. Go leaves a binary that is up to date.
-func releaseBinary(t *testing.T) string {
+// releaseScript runs .ci/release, and returns what it prints.
+func releaseScript(t *testing.T, args ...string) string {
 	t.Helper()
-	source := strings.TrimSpace(startCommand(t, filepath.Join(testenv.Root(t), ".ci", "release")).exits(0).stdout.String())
-	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", "bin/jobstages", "./cmd/jobstages")
-	build.Dir = source
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("building the release: %v\n%s", err, out)
-	}
-	return filepath.Join(source, "bin", "jobstages")
+	return strings.TrimSpace(startCommand(t, filepath.Join(testenv.Root(t), ".ci", "release"), args...).exits(0).stdout.String())
 }
 
-// The input up to the savepoint is gone, and a part of it comes again, so the answer is right only if
-// today's code reads all of the release's state: the source's, dedup's, the tracker's and the writer's.
-func TestReleaseSavepointRescaled(t *testing.T) {
-	s := newStream(t)
-	s.program = releaseBinary(t)
+// forEachRelease builds each release in the cache, beside its source. Go leaves a binary that is up to date.
+func forEachRelease(t *testing.T, test func(t *testing.T, program string)) {
+	t.Helper()
+	for commit := range strings.FieldsSeq(releaseScript(t)) {
+		t.Run(commit, func(t *testing.T) {
+			build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", "bin/jobstages", "./cmd/jobstages")
+			build.Dir = releaseScript(t, commit)
+			if out, err := build.CombinedOutput(); err != nil {
+				t.Fatalf("building the release: %v\n%s", err, out)
+			}
+			test(t, filepath.Join(build.Dir, "bin", "jobstages"))
+		})
+	}
+}
+
+// halfWay has s.program run the first half of the trace, and returns its savepoint. The input up to there
+// is gone, and a part of it will come again, so the answer is right only if the next job reads all of the
+// state: the source's, dedup's, the tracker's and the writer's.
+func (s *stream) halfWay() (savepoint string) {
+	s.t.Helper()
 	s.follow(1, "--detach")
 	s.launcher.exits(0)
 	s.feedThrough(6)
 	s.dropInput()
 	s.deliverNext()
-	resume := strings.Fields(startCommand(t, s.program, "stop", "--checkpoint_dir", s.saved).exits(0).stdout.String())
-	savepoint := filepath.Join(s.saved, filepath.Base(strings.Trim(resume[len(resume)-1], "'")))
-	released := feed.Lines(t, s.out)
+	resume := strings.Fields(startCommand(s.t, s.program, "stop", "--checkpoint_dir", s.saved).exits(0).stdout.String())
+	return filepath.Join(s.saved, filepath.Base(strings.Trim(resume[len(resume)-1], "'")))
+}
 
-	s.program = binary(t)
-	started := time.Now()
+// finishFrom has today's build resume a savepoint at another parallelism, and checks the results.
+func (s *stream) finishFrom(savepoint string) {
+	s.t.Helper()
+	earlier, started := feed.Lines(s.t, s.out), time.Now()
+	s.program = binary(s.t)
 	s.follow(3, "--detach", "--restore_from", savepoint)
 	s.launcher.exits(0)
 	s.recovered(started)
 	if from := s.checkpoints().Latest.Restored; !from.Savepoint {
-		t.Errorf("restored from %s, which is no savepoint", from.Path)
+		s.t.Errorf("restored from %s, which is no savepoint", from.Path)
 	}
 	s.finish()
-	if all := feed.Lines(t, s.out); len(all) <= len(released) || !slices.Equal(all[:len(released)], released) {
-		t.Errorf("the release's %d lines do not start today's %d", len(released), len(all))
+	checkContinues(s.t, earlier, feed.Lines(s.t, s.out))
+}
+
+func checkContinues(t *testing.T, earlier, all []string) {
+	t.Helper()
+	if len(earlier) == 0 || len(all) <= len(earlier) || !slices.Equal(all[:len(earlier)], earlier) {
+		t.Errorf("the earlier job's %d lines do not start the folder's %d", len(earlier), len(all))
 	}
+}
+
+func TestReleaseSavepointRescaled(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, program string) {
+		s := newStream(t)
+		s.program = program
+		s.finishFrom(s.halfWay())
+	})
+}
+
+// On Prism, the output folder is all that is left of an earlier run.
+func TestReleaseFolder(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, program string) {
+		s := &stream{t: t, in: t.TempDir(), out: t.TempDir()}
+		follow := []string{"follow", "--trace", s.in, "--output", s.out, "--settle", "0s", "--stop_when_idle", "0s"}
+		s.deliver(0, "")
+		startCommand(t, program, follow...).exits(0)
+		earlier := feed.Lines(t, s.out)
+		s.deliver(1, "")
+		start(t, follow...).exits(0)
+
+		all := feed.Lines(t, s.out)
+		checkContinues(t, earlier, all)
+		if distinct := slices.Compact(slices.Sorted(slices.Values(all))); len(distinct) < len(all) {
+			t.Errorf("%d lines were written twice", len(all)-len(distinct))
+		}
+		want := start(t, "run", "--trace", s.in, "--dedup", "--quiet").exits(0).stdout.String()
+		if diff := cmp.Diff(want, feed.Largest(t, all)); diff != "" {
+			t.Errorf("largest counts (-batch +follow):\n%.2000s", diff)
+		}
+	})
 }

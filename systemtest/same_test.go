@@ -40,7 +40,8 @@ func TestFindIsExactOnFlink(t *testing.T) {
 		var wantResults []datatypes.Result
 		for _, s := range trace.Stages(gap, oracle.Finish) {
 			job, span := datatypes.JobID(s.Job), datatypes.Span{First: datatypes.Micros(s.Start), Last: datatypes.Micros(s.End), Count: s.Submits}
-			if wantStages = append(wantStages, datatypes.Stage{Job: job, Number: s.Number, Span: span}); s.Largest {
+			wantStages = append(wantStages, datatypes.Stage{Job: job, Number: s.Number, Span: span})
+			if s.Largest {
 				wantResults = append(wantResults, datatypes.Result{Job: job, Submits: s.Submits})
 			}
 		}

@@ -19,7 +19,7 @@ import (
 	"example.com/jobstages/internal/testenv"
 )
 
-// A worker reports for duty, is given a bundle, and only then opens its data channel. Beam's Java side
+// A worker connects, is given a bundle, and only then opens its data channel. Beam's Java side
 // waits three minutes for that channel, even from a worker that has hung up. The moment is too short
 // to hit with a signal, so the test plays the first worker. When it passes without cluster/Patch.java's
 // change, that can go.
@@ -51,7 +51,8 @@ exec sleep 200
 	testenv.Must(t, err)
 	testenv.Must(t, conn.Close())
 
-	if p.exits(0, "Flink is recovering from a failure"); strings.Contains(p.stderr.String(), "TimeoutException") {
+	p.exits(0, "Flink is recovering from a failure")
+	if strings.Contains(p.stderr.String(), "TimeoutException") {
 		t.Error("Flink waited the lost worker out")
 	}
 	if testenv.ReadFile(t, output) != testenv.ReadFile(t, testenv.Testdata(t, "rules/expected.txt")) {
