@@ -17,35 +17,38 @@ import (
 
 const defaultGap = 10 * time.Minute
 
-// question is the main job on one trace. Its right answer is kept beside the trace.
-type question struct {
+// workload is the main job on one trace. Its right answer is kept beside the trace.
+type workload struct {
 	trace string
 	gap   time.Duration
 	// endedBy is finish or any.
 	endedBy string
 }
 
-// usual asks about each trace with the default settings.
-func usual(traces ...string) []question {
-	questions := make([]question, len(traces))
+// defaults returns the workloads of the traces with the default settings.
+func defaults(traces ...string) []workload {
+	workloads := make([]workload, len(traces))
 	for i, trace := range traces {
-		questions[i] = question{trace, defaultGap, "finish"}
+		workloads[i] = workload{trace, defaultGap, "finish"}
 	}
-	return questions
+	return workloads
 }
 
-func (s setup) answerPath(q question) string {
-	return s.trace(fmt.Sprintf("%s.%v.%s.txt", q.trace, q.gap, q.endedBy))
+func (s setup) answerPath(w workload) string {
+	return s.trace(fmt.Sprintf("%s.%v.%s.txt", w.trace, w.gap, w.endedBy))
 }
 
-// prepare makes the trace, and has DuckDB answer the question, unless the cache holds them. A trace that is
-// made up comes with its answer.
-func (s setup) prepare(q question) error {
-	if err := s.makeTrace(q.trace); err != nil || exists(s.answerPath(q)) {
+// prepare makes the trace, and has DuckDB work out the answer, unless the cache holds them. A generated
+// trace comes with its answer.
+func (s setup) prepare(w workload) error {
+	if err := s.makeTrace(w.trace); err != nil {
 		return err
 	}
-	log.Print("making ", s.answerPath(q))
-	reference, err := s.duckDB(q)
+	if exists(s.answerPath(w)) {
+		return nil
+	}
+	log.Print("making ", s.answerPath(w))
+	reference, err := s.duckDB(w)
 	if err != nil {
 		return err
 	}
@@ -54,9 +57,9 @@ func (s setup) prepare(q question) error {
 		if err != nil {
 			return err
 		}
-		return writeWhole(s.answerPath(q), text)
+		return writeAtomically(s.answerPath(w), text)
 	}
-	return reference.runOnce(new(score))
+	return reference.runOnce(new(result))
 }
 
 // answer stands for a set of result lines in any order. The lines themselves are not kept, because the
@@ -68,7 +71,10 @@ type answer struct {
 
 var lineSeed = maphash.MakeSeed()
 
-func (a *answer) add(line string) { a.lines, a.sum = a.lines+1, a.sum+maphash.String(lineSeed, line) }
+func (a *answer) add(line string) {
+	a.lines++
+	a.sum += maphash.String(lineSeed, line)
+}
 
 func eachLine(path string, take func(line string)) error {
 	f, err := os.Open(path)
@@ -114,16 +120,16 @@ func readTable(column, filter, value string) answerReader {
 	}
 }
 
-// agrees returns the check that an output holds the right answer.
-func (s setup) agrees(q question, read answerReader) func(path string) error {
+// checkAnswer returns the check that an output holds the right answer.
+func (s setup) checkAnswer(w workload, read answerReader) func(path string) error {
 	return func(path string) error {
-		want, wantErr := readTuples(s.answerPath(q))
+		want, wantErr := readTuples(s.answerPath(w))
 		got, gotErr := read(path)
 		if err := cmp.Or(wantErr, gotErr); err != nil {
 			return err
 		}
 		if got.lines == 0 || got != want {
-			return fmt.Errorf("its answer of %d lines is empty, or differs from the %d in %s", got.lines, want.lines, s.answerPath(q))
+			return fmt.Errorf("its answer of %d lines is empty, or differs from the %d in %s", got.lines, want.lines, s.answerPath(w))
 		}
 		return nil
 	}
@@ -131,10 +137,10 @@ func (s setup) agrees(q question, read answerReader) func(path string) error {
 
 var jobsHeadline = regexp.MustCompile(`<b>([\d,]+)</b> <span>[^<]*</span> <small>([\d,]+) with no SUBMIT`)
 
-// countsJobs returns the check that a report is a whole page, and shows the number of jobs in the answer.
-func (s setup) countsJobs(q question) func(path string) error {
+// checkReport returns the check that a report is a whole page, and shows the number of jobs in the answer.
+func (s setup) checkReport(w workload) func(path string) error {
 	return func(path string) error {
-		want, wantErr := readTuples(s.answerPath(q))
+		want, wantErr := readTuples(s.answerPath(w))
 		page, pageErr := os.ReadFile(path)
 		if err := cmp.Or(wantErr, pageErr); err != nil {
 			return err
@@ -151,16 +157,16 @@ func (s setup) countsJobs(q question) func(path string) error {
 }
 
 // checkOf returns the check for the output of one of our commands.
-func (s setup) checkOf(command string, q question) func(path string) error {
+func (s setup) checkOf(command string, w workload) func(path string) error {
 	switch command {
 	case "stages":
-		return s.agrees(q, readTable("submits", "largest", "true"))
+		return s.checkAnswer(w, readTable("submits", "largest", "true"))
 	case "sweep":
-		return s.agrees(q, readTable("submits", "gap_us", strconv.FormatInt(q.gap.Microseconds(), 10)))
+		return s.checkAnswer(w, readTable("submits", "gap_us", strconv.FormatInt(w.gap.Microseconds(), 10)))
 	case "jobs":
-		return s.agrees(q, readTable("largest", "", ""))
+		return s.checkAnswer(w, readTable("largest", "", ""))
 	case "report":
-		return s.countsJobs(q)
+		return s.checkReport(w)
 	}
-	return s.agrees(q, readTuples)
+	return s.checkAnswer(w, readTuples)
 }

@@ -1,15 +1,18 @@
 # The comparison with the peers. docs/performance.md explains it.
 .PHONY: bench bench-inputs bench-follow bench-kafka test-peers
 
-# The default suites hold every target. The others are shapes, questions and flink.
-SUITES ?= main,whole,limits,parquet,jobs,follow
+# The other suites are limits, shapes, commands and flink.
+SUITES ?= main,release,follow,plans,whole,parquet,jobs
 WITH ?= polars,duckdb,igzip
 RUNS ?= 5
-PATIENCE ?= 15s
+TIME_LIMIT ?= 15s
 PEERS ?= $(CACHE)/peers
 POLARS = $(CACHE)/polars-2.2.0
+# The release that the suites release and follow compare with.
+RELEASE ?= a2d23d5
+BENCH_RELEASE = $(CACHE)/jobstages-$(RELEASE)
 BENCH = $(CACHE)/bench -data '$(JOBSTAGES_DATA)' -peers '$(PEERS)' -python '$(POLARS)/bin/python' -cache '$(CACHE)' \
-	-follow '$(CACHE)/bench-follow' -with '$(WITH)' -runs $(RUNS) -patience $(PATIENCE)
+	-release '$(BENCH_RELEASE)' -with '$(WITH)' -runs $(RUNS) -time_limit $(TIME_LIMIT)
 
 $(CACHE)/peers/bin/duckdb:
 	@command -v micromamba >/dev/null || { echo 'Install micromamba, or set PEERS to a conda environment with duckdb-cli, isa-l and apache-flink-libraries.' >&2; exit 1; }
@@ -20,12 +23,14 @@ $(POLARS)/complete: | $(PEERS)/bin/duckdb
 	'$(POLARS)/bin/python' -m pip install -q polars==2.2.0
 	touch '$@'
 
+$(BENCH_RELEASE):
+	source=$$(.ci/release $(RELEASE)) && $(GO) -C "$$source" build -ldflags '-s -w' -o '$@' ./cmd/jobstages
+
 bench-inputs: $(PEERS)/bin/duckdb $(POLARS)/complete
 	$(GO) build -o '$(CACHE)/bench' ./bench
 	$(BENCH) -prepare $(SUITES)
 
-bench: build bench-inputs
-	$(if $(findstring follow,$(SUITES)),$(GO) build -o '$(CACHE)/bench-follow' ./bench/follow)
+bench: build bench-inputs $(BENCH_RELEASE)
 	$(BENCH) $(SUITES)
 
 bench-follow bench-kafka: SUITES = follow

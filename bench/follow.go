@@ -1,40 +1,61 @@
 package main
 
 import (
-	"bytes"
-	"encoding/csv"
 	"fmt"
 	"os"
 	"os/exec"
-	"strconv"
+	"path/filepath"
 )
 
-// measureFollow has bench/follow time one run on a backlog. That program checks the results against the
-// batch job's, and prints a header and a row.
-func (s setup) measureFollow(questions []question) ([]target, error) {
-	q := questions[0]
-	cmd := exec.Command(s.follow, "backlog", s.trace(q.trace), s.program, "follow")
-	cmd.Stderr = os.Stderr
-	output, err := cmd.Output()
+// rowsOfTenCopies counts the rows of both tables of the trace x10.
+const rowsOfTenCopies = 10 * (2_609_335 + 53_410)
+
+// compareFollow times follow on a backlog, beside the last release. Its one workload is the trace x10.
+func (s setup) compareFollow(workloads []workload) ([]target, error) {
+	w := workloads[0]
+	results, err := s.measure(s.follow(w), s.released().follow(w))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.follow, err)
+		return nil, err
 	}
-	table, err := csv.NewReader(bytes.NewReader(output)).ReadAll()
-	if err != nil || len(table) != 2 {
-		return nil, fmt.Errorf("%s printed %q, which is not a header and a row", s.follow, output)
+	printHeader("backlog", "follow, on Prism", "the release")
+	printResults(w.title(), results)
+	ours, title := results[0], "`follow` on a backlog of "+w.title()
+	return []target{
+		atMost(title+": time over the release's", times, ours.over(results[1]), 1),
+		atLeast(title+": rows a second", "%.0f", rowsOfTenCopies/ours.seconds(), 500_000),
+		atMost(title+": memory", megabytes, ours.megabytes(), 400),
+	}, nil
+}
+
+// follow reads a trace that is there from the start, and ends with the final flush.
+func (s setup) follow(w workload) program {
+	return program{name: s.binary + " follow", check: s.checkAnswer(w, readFollowed), commands: func(output *os.File) []*exec.Cmd {
+		return []*exec.Cmd{exec.Command(s.binary, "follow", "--trace", s.trace(w.trace), "--output", followFolder(output.Name()), "--stop_when_idle", "1ms")}
+	}}
+}
+
+func followFolder(output string) string { return output + ".folder" }
+
+// readFollowed takes each job's largest count in the folder that follow wrote.
+func readFollowed(output string) (a answer, err error) {
+	files, err := filepath.Glob(filepath.Join(followFolder(output), "results-*.txt"))
+	if err != nil {
+		return a, err
 	}
-	figures := map[string]float64{}
-	for i, name := range table[0] {
-		if figures[name], err = strconv.ParseFloat(table[1][i], 64); err != nil {
-			return nil, err
+	largest := map[int64]int64{}
+	for _, file := range files {
+		err := eachLine(file, func(line string) {
+			// A line of another form counts as job 0, which no answer has.
+			var job, submits int64
+			_, _ = fmt.Sscanf(line, "(%d,%d)", &job, &submits)
+			largest[job] = max(largest[job], submits)
+		})
+		if err != nil {
+			return a, err
 		}
 	}
-	rate, peak := figures["rows_per_s"], figures["peak_mb"]
-	if rate == 0 || peak == 0 {
-		return nil, fmt.Errorf("%s printed %q, which lacks the rate or the memory", s.follow, output)
+	for job, submits := range largest {
+		a.add(fmt.Sprintf("(%d,%d)", job, submits))
 	}
-	printHeader("backlog", "follow, on Prism", "rows a second")
-	printRow(q.title(), fmt.Sprintf("%.3g s, "+megabytes, figures["seconds"], peak), fmt.Sprintf("%.0f", rate))
-	title := "`follow` on a backlog of " + q.title()
-	return []target{atLeast(title+": rows a second", "%.0f", rate, 500_000), atMost(title+": memory", megabytes, peak, 600)}, nil
+	return a, nil
 }

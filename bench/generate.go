@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// generator makes up the nth piece of a trace that presses on a limit, and the lines of the answer that
-// the piece adds.
+// generator writes the nth item of a trace that tests a limit, and the lines of the answer that
+// the item adds.
 type generator func(n int, tasks, jobs, answer *bytes.Buffer)
 
 // badTime starts each bad row.
@@ -47,23 +47,23 @@ func submit(tasks *bytes.Buffer, time, job int64, task int) {
 	fmt.Fprintf(tasks, "%d,,%d,%d,,0,user,0,0,0.1,0.1,0.1,0\n", time, job, task)
 }
 
-// generate writes size pieces, in ten parts of each table.
-func generate(piece generator, size, taskDir, jobDir, answerPath string) error {
+// generate writes size items, in ten parts of each table.
+func generate(item generator, size, taskDir, jobDir, answerPath string) error {
 	const parts = 10
-	pieces, err := strconv.Atoi(size)
+	items, err := strconv.Atoi(size)
 	if err != nil {
 		return err
 	}
 	var answer bytes.Buffer
 	for part := range parts {
 		var tasks, jobs bytes.Buffer
-		for n := part * pieces / parts; n < (part+1)*pieces/parts; n++ {
-			piece(n, &tasks, &jobs, &answer)
+		for n := part * items / parts; n < (part+1)*items/parts; n++ {
+			item(n, &tasks, &jobs, &answer)
 		}
 		err = errors.Join(err, writePart(partPath(taskDir, part, parts), tasks.Bytes()), writePart(partPath(jobDir, part, parts), jobs.Bytes()))
 	}
 	if err != nil {
 		return err
 	}
-	return writeWhole(answerPath, answer.Bytes())
+	return writeAtomically(answerPath, answer.Bytes())
 }

@@ -1,6 +1,6 @@
-// Bench times jobstages beside Polars, DuckDB, igzip and Flink's DataStream API, on the same files and cores.
-// It fails if an answer is wrong, and says which targets are met. Run it with make bench;
-// docs/performance.md explains the tables.
+// Bench times jobstages beside its last release, Polars, DuckDB, igzip and Flink's DataStream API, on the
+// same files and cores. It fails if an answer is wrong, and says which targets are met. Run it with
+// make bench; docs/performance.md explains the tables.
 package main
 
 import (
@@ -19,23 +19,23 @@ import (
 // setup is where things are, and how long to measure.
 type setup struct {
 	// data holds trace-2011, peers is a conda environment, and cache keeps what is made from either.
-	program, follow, python, data, peers, cache string
+	binary, release, python, data, peers, cache string
 	// with names the peers that take part.
-	with     []string
-	runs     int
-	patience time.Duration
+	with      []string
+	runs      int
+	timeLimit time.Duration
 }
 
 func main() {
 	var s setup
-	flag.StringVar(&s.program, "program", "bin/jobstages", "the binary to time")
-	flag.StringVar(&s.follow, "follow", "", "the binary of bench/follow")
+	flag.StringVar(&s.binary, "binary", "bin/jobstages", "the binary to time")
+	flag.StringVar(&s.release, "release", "", "the binary of the last release")
 	flag.StringVar(&s.data, "data", "../shared", "a folder whose trace-2011 holds parts 0 to 13")
 	flag.StringVar(&s.peers, "peers", "", "a conda environment with DuckDB, igzip and Flink's jars")
 	flag.StringVar(&s.python, "python", "python3", "a Python that has Polars")
 	flag.StringVar(&s.cache, "cache", "", "a folder for the long traces")
 	flag.IntVar(&s.runs, "runs", 5, "the most timed runs of each program")
-	flag.DurationVar(&s.patience, "patience", 15*time.Second, "a program whose runs on an input have taken this long gets no more")
+	flag.DurationVar(&s.timeLimit, "time_limit", 15*time.Second, "a program whose runs on an input have taken this long gets no more")
 	with := flag.String("with", "polars,duckdb,igzip", "the peers that take part")
 	prepare := flag.Bool("prepare", false, "only make the traces: a child's peak memory is never reported below this process's")
 	flag.Parse()
@@ -69,20 +69,20 @@ func (s setup) runSuites(names []string, prepare bool) error {
 	var targets []target
 	for _, name := range names {
 		suite := suites[name]
-		for _, q := range suite.questions {
-			if err := s.prepare(q); err != nil {
-				return fmt.Errorf("making %s: %w", q.trace, err)
+		for _, w := range suite.workloads {
+			if err := s.prepare(w); err != nil {
+				return fmt.Errorf("making %s: %w", w.trace, err)
 			}
 		}
 		if prepare {
 			continue
 		}
 		fmt.Printf("\n%s, on %d cores: median wall time, peak memory, and time as a multiple of the first column's\n\n", name, runtime.NumCPU())
-		judged, err := suite.run(s, suite.questions)
+		more, err := suite.run(s, suite.workloads)
 		if err != nil {
 			return err
 		}
-		targets = append(targets, judged...)
+		targets = append(targets, more...)
 	}
 	printTargets(targets)
 	return nil

@@ -16,19 +16,20 @@ import (
 	"time"
 )
 
-// contender is a program to time.
-type contender struct {
+// program is something to time.
+type program struct {
 	name string
 	// commands returns the processes of one run, which run side by side. The result goes to output,
 	// whose folder is theirs for the run.
 	commands func(output *os.File) []*exec.Cmd
-	// check judges the output of each run.
+	// check verifies the output of each run.
 	check func(path string) error
 }
 
-type score struct {
-	// times and busy hold each run's wall time and CPU time, and stolen what a hypervisor withheld meanwhile.
-	times, busy, stolen []time.Duration
+// result is what the runs of one program took.
+type result struct {
+	// times and cpu hold each run's wall time and CPU time, and stolen what a hypervisor withheld meanwhile.
+	times, cpu, stolen []time.Duration
 	// peak is the most memory that any run held, in bytes.
 	peak int64
 }
@@ -37,48 +38,48 @@ func median[T cmp.Ordered](values []T) T {
 	return slices.Sorted(slices.Values(values))[(len(values)-1)/2]
 }
 
-func (s score) seconds() float64 { return median(s.times).Seconds() }
+func (r result) seconds() float64 { return median(r.times).Seconds() }
 
-func (s score) megabytes() float64 { return float64(s.peak) / 1e6 }
+func (r result) megabytes() float64 { return float64(r.peak) / 1e6 }
 
-func (s score) String() string { return fmt.Sprintf("%.3g s, %.0f MB", s.seconds(), s.megabytes()) }
+func (r result) String() string { return fmt.Sprintf("%.3g s, %.0f MB", r.seconds(), r.megabytes()) }
 
-func (s score) over(base score) float64 { return s.seconds() / base.seconds() }
+func (r result) over(base result) float64 { return r.seconds() / base.seconds() }
 
 // serialShare is the share of the CPU time that one thread would have to spend alone, with the rest spread
 // over all cores, to give the wall time. Any wait, or another program's load, counts against it.
-func (s score) serialShare(cores int) float64 {
-	shares := make([]float64, len(s.times))
-	for i, wall := range s.times {
-		shares[i] = ((float64(cores)*wall.Seconds()-s.stolen[i].Seconds())/s.busy[i].Seconds() - 1) / float64(cores-1)
+func (r result) serialShare(cores int) float64 {
+	shares := make([]float64, len(r.times))
+	for i, wall := range r.times {
+		shares[i] = ((float64(cores)*wall.Seconds()-r.stolen[i].Seconds())/r.cpu[i].Seconds() - 1) / float64(cores-1)
 	}
 	return median(shares)
 }
 
-func (s score) spent() (sum time.Duration) {
-	for _, t := range s.times {
+func (r result) spent() (sum time.Duration) {
+	for _, t := range r.times {
 		sum += t
 	}
 	return sum
 }
 
-// race runs the contenders in turn, round after round, so that a change in the machine's load hits all alike.
-func (s setup) race(contenders ...contender) ([]score, error) {
-	scores := make([]score, len(contenders))
+// measure runs the programs in turn, round after round, so that a change in the machine's load hits all alike.
+func (s setup) measure(programs ...program) ([]result, error) {
+	results := make([]result, len(programs))
 	for range s.runs {
-		for i, c := range contenders {
-			if scores[i].spent() > s.patience {
+		for i, c := range programs {
+			if results[i].spent() > s.timeLimit {
 				continue
 			}
-			if err := c.runOnce(&scores[i]); err != nil {
+			if err := c.runOnce(&results[i]); err != nil {
 				return nil, fmt.Errorf("%s: %w", c.name, err)
 			}
 		}
 	}
-	return scores, nil
+	return results, nil
 }
 
-func (c contender) runOnce(s *score) error {
+func (c program) runOnce(r *result) error {
 	dir, err := os.MkdirTemp("", "jobstages-bench-")
 	if err != nil {
 		return err
@@ -99,19 +100,22 @@ func (c contender) runOnce(s *score) error {
 		}
 	}
 	var peak int64
-	var busy time.Duration
+	var cpu time.Duration
 	for i, cmd := range commands {
 		if waitErr := cmd.Wait(); waitErr != nil {
 			err = errors.Join(err, fmt.Errorf("%w: %s", waitErr, &messages[i]))
 		}
 		peak += cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-		busy += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+		cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	s.times, s.busy, s.peak = append(s.times, time.Since(started)), append(s.busy, busy), max(s.peak, peak)
-	if s.stolen = append(s.stolen, stolenTime()-stolen); err != nil {
+	r.times = append(r.times, time.Since(started))
+	r.cpu = append(r.cpu, cpu)
+	r.stolen = append(r.stolen, stolenTime()-stolen)
+	r.peak = max(r.peak, peak)
+	if err != nil {
 		return err
 	}
 	return c.check(output.Name())

@@ -8,12 +8,12 @@ import (
 	"time"
 )
 
-func TestAWrongOutputFailsTheRace(t *testing.T) {
-	s, q := setup{runs: 1, cache: t.TempDir()}, usual("t")[0]
+func TestAWrongOutputFailsTheBenchmark(t *testing.T) {
+	s, w := setup{runs: 1, cache: t.TempDir()}, defaults("t")[0]
 	if err := os.Mkdir(s.trace(""), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	if err := writeWhole(s.answerPath(q), []byte("(1,2)\n(3,4)\n")); err != nil {
+	if err := writeAtomically(s.answerPath(w), []byte("(1,2)\n(3,4)\n")); err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range []struct {
@@ -36,7 +36,7 @@ func TestAWrongOutputFailsTheRace(t *testing.T) {
 		{"report", "<b>2</b> <span>jobs</span> <small>0 with no SUBMIT", false},
 		{"report", "<b>2</b></html>\n", false},
 	} {
-		_, err := s.race(contender{name: "printf", check: s.checkOf(c.command, q), commands: func(output *os.File) []*exec.Cmd {
+		_, err := s.measure(program{name: "printf", check: s.checkOf(c.command, w), commands: func(output *os.File) []*exec.Cmd {
 			cmd := exec.Command("printf", "%s", c.output)
 			cmd.Stdout = output
 			return []*exec.Cmd{cmd}
@@ -49,7 +49,7 @@ func TestAWrongOutputFailsTheRace(t *testing.T) {
 
 func TestSerialShare(t *testing.T) {
 	// One second alone, and then two seconds on each of four cores.
-	s := score{times: []time.Duration{4 * time.Second}, stolen: []time.Duration{4 * time.Second}, busy: []time.Duration{9 * time.Second}}
+	s := result{times: []time.Duration{4 * time.Second}, stolen: []time.Duration{4 * time.Second}, cpu: []time.Duration{9 * time.Second}}
 	if got := s.serialShare(4); math.Abs(got-1.0/9) > 1e-9 {
 		t.Errorf("got %v, want a ninth", got)
 	}

@@ -104,7 +104,8 @@ func skew(parts []string, dir string) error {
 	return inParallel(len(parts), func(n int) error {
 		row := 0
 		text, err := rewrite(parts[n], func(out []byte, cells [][]byte) ([]byte, error) {
-			if row++; row%10 != 0 {
+			row++
+			if row%10 != 0 {
 				cells[2] = []byte("1")
 			}
 			return appendRow(out, cells), nil

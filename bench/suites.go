@@ -8,22 +8,24 @@ import (
 	"time"
 )
 
-// suite prints a table about its questions, and returns the targets that it can judge.
+// suite prints a table about its workloads, and returns the targets that it has measured.
 type suite struct {
-	questions []question
-	run       func(setup, []question) ([]target, error)
+	workloads []workload
+	run       func(setup, []workload) ([]target, error)
 }
 
 var suites = map[string]suite{
-	"main":      {usual("x1", "job-table", "x10", "2019-x1"), setup.compareWithPeers},
-	"whole":     {usual("x55"), setup.compareWithPeers},
-	"limits":    {usual("jobs-100000", "jobs-1000000", "stages-200000", "stages-2000000", "rejects-100000", "rejects-1000000", "x5", "x55"), setup.compareSizes},
-	"parquet":   {usual("parquet-x10"), setup.compareOnParquet},
-	"jobs":      {withAny(usual("x1", "x10")), setup.compareJobs},
-	"follow":    {usual("x10"), setup.measureFollow},
-	"questions": {withAny(usual("x1")), setup.compareQuestions},
-	"shapes":    {shapeQuestions(), setup.compareShapes},
-	"flink":     {usual("part-1", "x1", "x10"), setup.compareWithFlink},
+	"main":     {defaults("x1", "job-table", "x10", "2019-x1"), setup.compareWithPeers},
+	"whole":    {defaults("x55"), setup.compareWithPeers},
+	"limits":   {defaults("jobs-100000", "jobs-1000000", "stages-200000", "stages-2000000", "rejects-100000", "rejects-1000000", "x5", "x55"), setup.compareSizes},
+	"parquet":  {defaults("parquet-x10"), setup.compareOnParquet},
+	"jobs":     {withAny(defaults("x1", "x10")), setup.compareJobs},
+	"release":  {defaults("x1", "job-table", "x10"), setup.compareWithRelease},
+	"follow":   {defaults("x10"), setup.compareFollow},
+	"plans":    {defaults("x1"), setup.comparePlans},
+	"commands": {withAny(defaults("x1")), setup.compareCommands},
+	"shapes":   {shapeWorkloads(), setup.compareShapes},
+	"flink":    {defaults("part-1", "x1", "x10"), setup.compareWithFlink},
 }
 
 var traceTitles = map[string]string{
@@ -39,110 +41,120 @@ var traceTitles = map[string]string{
 	"rejects-1000000": "A million long rejects",
 }
 
-func (q question) title() string {
-	title := cmp.Or(traceTitles[q.trace], q.trace)
-	if q.endedBy != "finish" {
-		title += ", `--ended_by " + q.endedBy + "`"
+func (w workload) title() string {
+	title := cmp.Or(traceTitles[w.trace], w.trace)
+	if w.endedBy != "finish" {
+		title += ", `--ended_by " + w.endedBy + "`"
 	}
 	return title
 }
 
-// withAny adds to each question the same about every job.
-func withAny(questions []question) (both []question) {
-	for _, q := range questions {
-		both = append(both, q, question{q.trace, q.gap, "any"})
+// withAny adds to each workload the same about every job.
+func withAny(workloads []workload) (both []workload) {
+	for _, w := range workloads {
+		both = append(both, w, workload{w.trace, w.gap, "any"})
 	}
 	return both
 }
 
-// against prints a row for each question, of our score and the named peers', and has judge look at it.
-func (s setup) against(names []string, questions []question, judge func(q question, ours score, theirs map[string]score) []target) ([]target, error) {
+// comparePeers prints a row for each workload, of our result and the named peers', and returns the rows' targets.
+func (s setup) comparePeers(names []string, workloads []workload, targetsOf func(w workload, ours result, theirs map[string]result) []target) ([]target, error) {
 	header := []string{"input", "jobstages"}
 	for _, name := range names {
 		header = append(header, peers[name].title)
 	}
 	printHeader(header...)
 	var targets []target
-	for _, q := range questions {
-		contenders := []contender{s.jobstages("run", q)}
+	for _, w := range workloads {
+		programs := []program{s.jobstages("run", w)}
 		for _, name := range names {
-			c, err := peers[name].enter(s, q)
+			c, err := peers[name].program(s, w)
 			if err != nil {
 				return nil, err
 			}
-			contenders = append(contenders, c)
+			programs = append(programs, c)
 		}
-		scores, err := s.race(contenders...)
+		results, err := s.measure(programs...)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", q.trace, err)
+			return nil, fmt.Errorf("%s: %w", w.trace, err)
 		}
-		printScores(q.title(), scores)
-		theirs := map[string]score{}
+		printResults(w.title(), results)
+		theirs := map[string]result{}
 		for i, name := range names {
-			theirs[name] = scores[1+i]
+			theirs[name] = results[1+i]
 		}
-		targets = append(targets, judge(q, scores[0], theirs)...)
+		targets = append(targets, targetsOf(w, results[0], theirs)...)
 	}
 	return targets, nil
 }
 
-func (s setup) compareWithPeers(questions []question) ([]target, error) {
-	return s.against(s.with, questions, func(q question, ours score, theirs map[string]score) (targets []target) {
+func (s setup) compareWithPeers(workloads []workload) ([]target, error) {
+	return s.comparePeers(s.with, workloads, func(w workload, ours result, theirs map[string]result) (targets []target) {
 		polars, hasPolars := theirs["polars"]
-		if q.trace == "2019-x1" {
-			if duckDB, ok := theirs["duckdb"]; ok && hasPolars {
-				targets = append(targets, atLeast(q.title()+": speed over the faster of Polars and DuckDB", times, min(polars.over(ours), duckDB.over(ours)), 2))
+		if w.trace == "2019-x1" {
+			if duckDB, hasDuckDB := theirs["duckdb"]; hasDuckDB && hasPolars {
+				targets = append(targets, atLeast(w.title()+": speed over the faster of Polars and DuckDB", times, min(polars.over(ours), duckDB.over(ours)), 2))
 			}
 			return targets
 		}
 		if hasPolars {
-			targets = append(targets, atLeast(q.title()+": speed over Polars", times, polars.over(ours), 1.5))
+			targets = append(targets, atLeast(w.title()+": speed over Polars", times, polars.over(ours), 1.5))
 		}
-		if cores := runtime.NumCPU(); q.trace == "x10" && cores > 1 {
-			targets = append(targets, atMost(q.title()+": CPU time on one thread", percent, 100*ours.serialShare(cores), 5))
+		if cores := runtime.NumCPU(); w.trace == "x10" && cores > 1 {
+			targets = append(targets, atMost(w.title()+": CPU time on one thread", percent, 100*ours.serialShare(cores), 5))
 		}
-		if q.trace != "x55" { // The limits hold that one.
-			targets = append(targets, atMost(q.title()+": memory", megabytes, ours.megabytes(), 300))
+		if w.trace != "x55" { // The suite of limits has its target.
+			targets = append(targets, atMost(w.title()+": memory", megabytes, ours.megabytes(), 300))
 		}
 		return targets
 	})
 }
 
-func (s setup) compareOnParquet(questions []question) ([]target, error) {
-	return s.against([]string{"duckdb"}, questions, func(q question, ours score, theirs map[string]score) []target {
+func (s setup) compareOnParquet(workloads []workload) ([]target, error) {
+	return s.comparePeers([]string{"duckdb"}, workloads, func(w workload, ours result, theirs map[string]result) []target {
 		return []target{
-			atMost(q.title()+": time over DuckDB's", times, ours.over(theirs["duckdb"]), 1.5),
-			atMost(q.title()+": memory", megabytes, ours.megabytes(), 400),
+			atMost(w.title()+": time over DuckDB's", times, ours.over(theirs["duckdb"]), 1.5),
+			atMost(w.title()+": memory", megabytes, ours.megabytes(), 400),
 		}
 	})
 }
 
-func (s setup) compareWithFlink(questions []question) ([]target, error) {
-	return s.against([]string{"flink"}, questions, func(question, score, map[string]score) []target { return nil })
+func (s setup) compareWithRelease(workloads []workload) ([]target, error) {
+	return s.comparePeers([]string{"release"}, workloads, func(w workload, ours result, theirs map[string]result) []target {
+		return []target{
+			atMost(w.title()+": time over the release's", times, ours.over(theirs["release"]), 1),
+			atMost(w.title()+": memory", megabytes, ours.megabytes(), 300),
+		}
+	})
 }
 
-// compareSizes takes the questions in pairs, a small input and one about ten times its size.
-func (s setup) compareSizes(questions []question) ([]target, error) {
+func (s setup) compareWithFlink(workloads []workload) ([]target, error) {
+	return s.comparePeers([]string{"flink"}, workloads, func(workload, result, map[string]result) []target { return nil })
+}
+
+// compareSizes takes the workloads in pairs, a small input and one about ten times its size.
+func (s setup) compareSizes(workloads []workload) ([]target, error) {
 	// aboutTen allows for noise, and for the 11 between 5 and 55 copies.
 	const aboutTen = 12.5
 	s.runs = min(s.runs, 3)
-	s.patience /= 5 // There are forty contenders.
+	s.timeLimit /= 5 // There are forty programs.
 	commands := []string{"run", "stages", "sweep", "jobs", "report"}
 	fmt.Print("(here the brackets hold the time as a multiple of that on about a tenth of the input)\n\n")
 	printHeader(append([]string{"input"}, commands...)...)
 	var targets []target
-	for pair := range slices.Chunk(questions, 2) {
+	for pair := range slices.Chunk(workloads, 2) {
 		title := pair[1].title()
 		cells := []string{title}
 		var peaks, growths []float64
 		for _, command := range commands {
-			scores, err := s.race(s.jobstages(command, pair[0]), s.jobstages(command, pair[1]))
+			results, err := s.measure(s.jobstages(command, pair[0]), s.jobstages(command, pair[1]))
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", title, err)
 			}
-			small, large := scores[0], scores[1]
+			small, large := results[0], results[1]
 			cells = append(cells, fmt.Sprintf("%v (%.1f×)", large, large.over(small)))
-			peaks, growths = append(peaks, large.megabytes()), append(growths, large.over(small), large.megabytes()/small.megabytes())
+			peaks = append(peaks, large.megabytes())
+			growths = append(growths, large.over(small), large.megabytes()/small.megabytes())
 		}
 		printRow(cells...)
 		targets = append(targets,
@@ -153,34 +165,40 @@ func (s setup) compareSizes(questions []question) ([]target, error) {
 	return targets, nil
 }
 
-// calls prints a row for each question, of the calls' scores, and returns them.
-func (s setup) calls(questions []question, calls ...string) ([][]score, error) {
+// compareCalls prints a row for each workload, of the results of the calls of jobstages, and returns them.
+func (s setup) compareCalls(workloads []workload, calls ...string) ([][]result, error) {
 	printHeader(append([]string{"input"}, calls...)...)
-	rows := make([][]score, len(questions))
-	for i, q := range questions {
-		var contenders []contender
+	rows := make([][]result, len(workloads))
+	for i, w := range workloads {
+		var programs []program
 		for _, call := range calls {
-			contenders = append(contenders, s.jobstages(call, q))
+			programs = append(programs, s.jobstages(call, w))
 		}
-		var err error
-		if rows[i], err = s.race(contenders...); err != nil {
-			return nil, fmt.Errorf("%s: %w", q.title(), err)
+		results, err := s.measure(programs...)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", w.title(), err)
 		}
-		printScores(q.title(), rows[i])
+		printResults(w.title(), results)
+		rows[i] = results
 	}
 	return rows, nil
 }
 
-func (s setup) compareJobs(questions []question) (targets []target, err error) {
-	rows, err := s.calls(questions, "run", "jobs")
-	for i, scores := range rows {
-		targets = append(targets, atMost(questions[i].title()+": time of `jobs` over that of `run`", times, scores[1].over(scores[0]), 2))
+func (s setup) compareJobs(workloads []workload) (targets []target, err error) {
+	rows, err := s.compareCalls(workloads, "run", "jobs")
+	for i, results := range rows {
+		targets = append(targets, atMost(workloads[i].title()+": time of `jobs` over that of `run`", times, results[1].over(results[0]), 2))
 	}
 	return targets, err
 }
 
-func (s setup) compareQuestions(questions []question) ([]target, error) {
-	_, err := s.calls(questions, "run", "run --dedup", "sweep", "stages", "stages --detail", "report")
+func (s setup) comparePlans(workloads []workload) ([]target, error) {
+	_, err := s.compareCalls(workloads, "run", "run --plan literal")
+	return nil, err
+}
+
+func (s setup) compareCommands(workloads []workload) ([]target, error) {
+	_, err := s.compareCalls(workloads, "run", "run --dedup", "sweep", "stages", "stages --detail", "report")
 	return nil, err
 }
 
@@ -198,14 +216,14 @@ var shapes = []struct {
 	{"That job, at a gap of 1 ms", "skewed-", time.Millisecond},
 }
 
-func shapeQuestions() (pairs []question) {
+func shapeWorkloads() (pairs []workload) {
 	for _, shape := range shapes {
-		pairs = append(pairs, question{shape.prefix + "x1", shape.gap, "finish"}, question{shape.prefix + "x10", shape.gap, "finish"})
+		pairs = append(pairs, workload{shape.prefix + "x1", shape.gap, "finish"}, workload{shape.prefix + "x10", shape.gap, "finish"})
 	}
 	return pairs
 }
 
-func (s setup) compareShapes(pairs []question) ([]target, error) {
+func (s setup) compareShapes(pairs []workload) ([]target, error) {
 	printHeader("shape", "jobstages, parts 0–13", "DuckDB, parts 0–13", "jobstages, 10 copies")
 	for i, shape := range shapes {
 		short, long := pairs[2*i], pairs[2*i+1]
@@ -213,11 +231,11 @@ func (s setup) compareShapes(pairs []question) ([]target, error) {
 		if err != nil {
 			return nil, err
 		}
-		scores, err := s.race(s.jobstages("run", short), duckDB, s.jobstages("run", long))
+		results, err := s.measure(s.jobstages("run", short), duckDB, s.jobstages("run", long))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", shape.title, err)
 		}
-		printScores(shape.title, scores)
+		printResults(shape.title, results)
 	}
 	return nil, nil
 }

@@ -33,11 +33,11 @@ func printTargets(targets []target) {
 	fmt.Print("\ntargets\n\n")
 	printHeader("measure", "target", "measured", "")
 	for _, t := range targets {
-		verdict := "missed"
+		status := "missed"
 		if t.met {
-			verdict = "met"
+			status = "met"
 		}
-		printRow(t.measure, t.bound, t.got, verdict)
+		printRow(t.measure, t.bound, t.got, status)
 	}
 }
 
@@ -48,11 +48,11 @@ func printHeader(cells ...string) {
 	fmt.Println(strings.Repeat("|---", len(cells)) + "|")
 }
 
-// printScores prints a row in which each score after the first is also a multiple of it.
-func printScores(label string, scores []score) {
-	cells := []string{label, scores[0].String()}
-	for _, s := range scores[1:] {
-		cells = append(cells, fmt.Sprintf("%v ("+times+")", s, s.over(scores[0])))
+// printResults prints a row in which each result after the first is also a multiple of it.
+func printResults(label string, results []result) {
+	cells := []string{label, results[0].String()}
+	for _, s := range results[1:] {
+		cells = append(cells, fmt.Sprintf("%v ("+times+")", s, s.over(results[0])))
 	}
 	printRow(cells...)
 }

@@ -22,8 +22,8 @@ const realParts = 14
 
 var tables = []string{"task_events", "job_events"}
 
-// wholeJobTable is how many copies of the real parts hold as many finished jobs as the whole trace.
-const wholeJobTable = 40
+// fullJobTableCopies is how many copies of the real parts hold as many finished jobs as the whole trace.
+const fullJobTableCopies = 40
 
 // splitName takes a trace's name apart. It is xN for N copies of the real parts, part-1, job-table for the
 // real task parts with a job table of the whole trace's size, one of [reshapers] or "parquet" and a hyphen
@@ -60,12 +60,12 @@ func (s setup) fill(name, dir string) error {
 	case name == "part-1":
 		return errors.Join(s.tile(tasks, 1, 2), s.tile(jobs, 1, 2))
 	case name == "job-table":
-		return errors.Join(s.tile(tasks, 0, realParts), s.tile(jobs, 0, wholeJobTable*realParts))
+		return errors.Join(s.tile(tasks, 0, realParts), s.tile(jobs, 0, fullJobTableCopies*realParts))
 	case rest == "":
 		copies, err := strconv.Atoi(name[1:])
 		return errors.Join(err, s.tile(tasks, 0, copies*realParts), s.tile(jobs, 0, copies*realParts))
 	case generators[kind] != nil:
-		return generate(generators[kind], rest, tasks, jobs, s.answerPath(usual(name)[0]))
+		return generate(generators[kind], rest, tasks, jobs, s.answerPath(defaults(name)[0]))
 	default:
 		if err := s.makeTrace(rest); err != nil {
 			return err
@@ -106,7 +106,7 @@ func writeCopy(path, original string, nth int64) error {
 		if err != nil {
 			return err
 		}
-		return writeWhole(path, packed)
+		return writeAtomically(path, packed)
 	}
 	text, err := rewrite(original, func(out []byte, cells [][]byte) ([]byte, error) {
 		time, timeErr := strconv.ParseInt(string(cells[0]), 10, 64)
@@ -125,8 +125,10 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// writeWhole leaves no part of a file in the cache if it is interrupted.
-func writeWhole(path string, content []byte) error { return renameio.WriteFile(path, content, 0o644) }
+// writeAtomically leaves no part of a file in the cache if it is interrupted.
+func writeAtomically(path string, content []byte) error {
+	return renameio.WriteFile(path, content, 0o644)
+}
 
 func inParallel(count int, do func(n int) error) error {
 	var group errgroup.Group
@@ -158,7 +160,7 @@ func writePart(path string, text []byte) error {
 	var packed bytes.Buffer
 	z := gzip.NewWriter(&packed)
 	_, err := z.Write(text)
-	return errors.Join(err, z.Close(), writeWhole(path, packed.Bytes()))
+	return errors.Join(err, z.Close(), writeAtomically(path, packed.Bytes()))
 }
 
 // rewrite returns what row appends for the rows of a part.

@@ -29,7 +29,8 @@ func measureFiles(ctx context.Context, dir string, command []string) error {
 			return err
 		}
 		_, err = j.await(ctx, func(s outbox.Status) bool { return s.Tasks.Files+s.Jobs.Files == int64(files) })
-		if took, busy := time.Since(began), j.cpu(); err == nil {
+		if err == nil {
+			took, busy := time.Since(began), j.cpu()
 			time.Sleep(idleTime)
 			fmt.Printf("%d,%.1f,%.2f,%.1f,%d\n", files, took.Seconds(), busy.Seconds(), 100*(j.cpu()-busy).Seconds()/idleTime.Seconds(), j.megabytes("VmRSS"))
 		}

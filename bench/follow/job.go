@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,8 +15,8 @@ import (
 	"example.com/jobstages/internal/stream/outbox"
 )
 
-// patience is the longest wait for results.
-const patience = 10 * time.Minute
+// resultTimeout is the longest wait for results.
+const resultTimeout = 10 * time.Minute
 
 // job is a running follow.
 type job struct {
@@ -27,9 +26,10 @@ type job struct {
 }
 
 // start follows a trace, and writes to a folder in dir.
-func start(ctx context.Context, command []string, trace, dir string, flags ...string) (*job, error) {
+func start(ctx context.Context, command []string, trace, dir string) (*job, error) {
 	j := &job{out: outbox.Folder(filepath.Join(dir, "out")), ended: make(chan error, 1)}
-	j.Cmd = exec.CommandContext(ctx, command[0], slices.Concat(command[1:], flags, []string{"--trace", trace, "--output", string(j.out), "--quiet"})...)
+	j.Cmd = exec.CommandContext(ctx, command[0], command[1:]...)
+	j.Args = append(j.Args, "--trace", trace, "--output", string(j.out), "--quiet")
 	j.Stderr = os.Stderr
 	if err := j.Start(); err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func start(ctx context.Context, command []string, trace, dir string, flags ...st
 
 // await returns the status once the input has been read, and its results are written.
 func (j *job) await(ctx context.Context, read func(outbox.Status) bool) (outbox.Status, error) {
-	for end := time.Now().Add(patience); time.Now().Before(end); {
+	for end := time.Now().Add(resultTimeout); time.Now().Before(end); {
 		select {
 		case err := <-j.ended:
 			return outbox.Status{}, errors.Join(errors.New("the job ended early"), err)
@@ -53,7 +53,7 @@ func (j *job) await(ctx context.Context, read func(outbox.Status) bool) (outbox.
 			return s, nil
 		}
 	}
-	return outbox.Status{}, fmt.Errorf("the results took more than %v", patience)
+	return outbox.Status{}, fmt.Errorf("the results took more than %v", resultTimeout)
 }
 
 func (j *job) stop(ctx context.Context) error {

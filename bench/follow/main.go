@@ -1,6 +1,5 @@
 // Follow measures jobstages follow, and prints CSV. It runs on Linux.
 //
-//	go run ./bench/follow backlog TRACE bin/jobstages follow
 //	go run ./bench/follow files bin/jobstages follow
 //	go run ./bench/follow parts TRACE bin/jobstages follow --dedup_range 6h --settle 0s
 package main
@@ -22,7 +21,7 @@ func main() {
 }
 
 func run(ctx context.Context, args []string) (err error) {
-	usage := errors.New("usage: follow {backlog TRACE | files | parts TRACE} JOBSTAGES follow [FLAGS]")
+	usage := errors.New("usage: follow {files | parts TRACE} JOBSTAGES follow [FLAGS]")
 	if len(args) < 3 {
 		return usage
 	}
@@ -35,8 +34,6 @@ func run(ctx context.Context, args []string) (err error) {
 	switch {
 	case err != nil:
 		return err
-	case args[0] == "backlog":
-		return measureBacklog(ctx, trace, dir, args[2:])
 	case args[0] == "files":
 		return measureFiles(ctx, dir, args[1:])
 	case args[0] == "parts":

@@ -56,7 +56,8 @@ func (b *bench) live(ctx context.Context, duration string) error {
 		}
 		delays = append(delays, written[number].Sub(due).Seconds())
 	}
-	if slices.Sort(delays); len(delays) == 0 {
+	slices.Sort(delays)
+	if len(delays) == 0 {
 		return fmt.Errorf("%v is too short for a result", length)
 	}
 	fmt.Println("records,results,median_delay_s,worst_delay_s")

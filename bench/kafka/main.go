@@ -32,7 +32,7 @@ func main() {
 		log.Fatal("usage: kafka (backlog TRACE | live DURATION) BROKER JOBSTAGES follow [FLAGS]")
 	}
 	ctx, b := context.Background(), &bench{broker: os.Args[3], command: os.Args[4:]}
-	if err := b.with(ctx, func() error { return measures[os.Args[1]](b, ctx, os.Args[2]) }); err != nil {
+	if err := b.withTopics(ctx, func() error { return measures[os.Args[1]](b, ctx, os.Args[2]) }); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -48,9 +48,10 @@ type bench struct {
 	failed atomic.Pointer[error]
 }
 
-// with calls measure while the topics and the output folder exist.
-func (b *bench) with(ctx context.Context, measure func() error) (err error) {
-	if b.client, err = kgo.NewClient(kgo.SeedBrokers(b.broker), kgo.RecordPartitioner(kgo.ManualPartitioner())); err != nil {
+// withTopics calls measure while the topics and the output folder exist.
+func (b *bench) withTopics(ctx context.Context, measure func() error) (err error) {
+	b.client, err = kgo.NewClient(kgo.SeedBrokers(b.broker), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	if err != nil {
 		return err
 	}
 	defer b.client.Close()
@@ -69,7 +70,7 @@ func (b *bench) with(ctx context.Context, measure func() error) (err error) {
 	return errors.Join(measured, err)
 }
 
-// send deals the records out to the partitions in turn. flush reports its failures.
+// send publishes a row, to each partition in turn. flush reports its failures.
 func (b *bench) send(ctx context.Context, table int, row []byte) {
 	b.sent++
 	b.client.Produce(ctx, &kgo.Record{Topic: b.topics[table], Partition: int32(b.sent % partitions), Value: row}, func(_ *kgo.Record, err error) {
