@@ -1,11 +1,14 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -15,6 +18,8 @@ import (
 const (
 	lookTimeout  = 7 * time.Second // so that a start fails within 10
 	fetchTimeout = 30 * time.Second
+	// metadataAge is the least that the client allows: a partition that went unseen could not hold the watermark.
+	metadataAge = 10 * time.Millisecond
 	// These bound what one fetch holds in memory, before it is decompressed. A larger batch still comes whole.
 	partitionBytes = 1 << 20
 	fetchBytes     = 8 << 20
@@ -41,7 +46,7 @@ type extent struct {
 type fetched func() (records []*kgo.Record, next int64, err error)
 
 // brokers is what the source needs of a topic's cluster. It has no position of its own, as a consumer
-// would: each call is told the offsets, so a runner may repeat a turn, or move it to another worker.
+// would: each call is given the offsets, so a runner may repeat a poll, or move it to another worker.
 type brokers interface {
 	look(ctx context.Context) (view, error)
 	// fetch takes and returns maps by partition.
@@ -49,9 +54,10 @@ type brokers interface {
 	close()
 }
 
-// client is the real thing.
+// client is [brokers] on franz-go.
 type client struct {
 	*kgo.Client
+	admin        *kadm.Client
 	topic        string
 	decompressor kgo.Decompressor
 }
@@ -61,10 +67,10 @@ func connect(a Address, configFile string) (brokers, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The source tries again itself, between turns, so that checkpoints go on meanwhile.
+	// The source tries again itself, between polls, so that checkpoints go on meanwhile.
 	c, err := kgo.NewClient(append(security, kgo.SeedBrokers(a.Broker), kgo.ClientID("jobstages"), kgo.DisableClientMetrics(),
-		kgo.RequestRetries(1), kgo.RequestTimeoutOverhead(fetchTimeout))...)
-	return &client{Client: c, topic: a.Topic, decompressor: kgo.DefaultDecompressor()}, err
+		kgo.RequestRetries(1), kgo.RequestTimeoutOverhead(fetchTimeout), kgo.MetadataMinAge(metadataAge))...)
+	return &client{Client: c, admin: kadm.NewClient(c), topic: a.Topic, decompressor: kgo.DefaultDecompressor()}, err
 }
 
 func (c *client) close() { c.Close() }
@@ -77,9 +83,9 @@ func withLimit(ctx context.Context, limit time.Duration) (context.Context, conte
 func (c *client) within(ctx context.Context, limit time.Duration, work func(context.Context) error) error {
 	ctx, cancel := withLimit(ctx, limit)
 	defer cancel()
-	spare := context.AfterFunc(ctx, c.Close)
+	stop := context.AfterFunc(ctx, c.Close)
 	err := work(ctx)
-	if !spare() {
+	if !stop() {
 		return context.Cause(ctx)
 	}
 	return err
@@ -87,140 +93,94 @@ func (c *client) within(ctx context.Context, limit time.Duration, work func(cont
 
 func (c *client) look(ctx context.Context) (v view, err error) {
 	err = c.within(ctx, lookTimeout, func(ctx context.Context) error {
-		if v, err = c.describe(ctx); err != nil {
-			return err
-		}
-		return byLeader(ctx, v, func(int32) bool { return true }, func(ctx context.Context, leader int32, partitions []int32) error {
-			return c.listOffsets(ctx, v, leader, partitions)
-		})
+		v, err = c.describe(ctx)
+		return err
 	})
 	return v, err
 }
 
 func (c *client) describe(ctx context.Context) (view, error) {
-	request := kmsg.NewPtrMetadataRequest()
-	request.Topics, request.AllowAutoTopicCreation = []kmsg.MetadataRequestTopic{{Topic: &c.topic}}, false
-	response, err := request.RequestWith(ctx, c)
-	if err != nil {
-		return view{}, err
-	}
-	if len(response.Topics) != 1 {
-		return view{}, errIncomplete
-	}
-	topic := response.Topics[0]
-	if err := kerr.ErrorForCode(topic.ErrorCode); errors.Is(err, kerr.UnknownTopicOrPartition) {
+	metadata, err := c.admin.Metadata(ctx, c.topic)
+	topic := metadata.Topics[c.topic]
+	if errors.Is(topic.Err, kerr.UnknownTopicOrPartition) {
 		return view{}, errNoTopic
-	} else if err != nil {
+	} else if err := cmp.Or(err, topic.Err); err != nil {
 		return view{}, err
 	}
-	v := view{id: topic.TopicID, partitions: make([]extent, len(topic.Partitions))}
-	for _, p := range topic.Partitions {
-		if !v.has(p.Partition) {
+	// The end is asked for before the committed offset. It then lies beyond that only if a transaction is open.
+	starts, startErr := c.admin.ListStartOffsets(ctx, c.topic)
+	ends, endErr := c.admin.ListEndOffsets(ctx, c.topic)
+	commits, commitErr := c.admin.ListCommittedOffsets(ctx, c.topic)
+	if err := cmp.Or(startErr, endErr, commitErr, starts.Error(), ends.Error(), commits.Error()); err != nil {
+		return view{}, err
+	}
+	v := view{id: topic.ID}
+	for number := range int32(len(topic.Partitions)) {
+		start, hasStart := starts.Lookup(c.topic, number)
+		end, hasEnd := ends.Lookup(c.topic, number)
+		committed, hasCommitted := commits.Lookup(c.topic, number)
+		if !hasStart || !hasEnd || !hasCommitted {
 			return view{}, errIncomplete
 		}
-		if v.partitions[p.Partition].leader = p.Leader; p.Leader < 0 {
-			return view{}, fmt.Errorf("partition %d: %w", p.Partition, kerr.LeaderNotAvailable)
-		}
+		v.partitions = append(v.partitions, extent{
+			leader: topic.Partitions[number].Leader,
+			start:  start.Offset, committed: committed.Offset, end: max(end.Offset, committed.Offset),
+		})
 	}
 	return v, nil
 }
 
 func (v view) has(partition int32) bool { return partition >= 0 && int(partition) < len(v.partitions) }
 
-// byLeader calls ask for each broker that leads some of the wanted partitions, side by side.
-func byLeader(ctx context.Context, v view, wanted func(int32) bool, ask func(context.Context, int32, []int32) error) error {
-	led := map[int32][]int32{}
-	for i, p := range v.partitions {
-		if wanted(int32(i)) {
-			led[p.leader] = append(led[p.leader], int32(i))
+// fetch asks each of the partitions' leaders, side by side.
+func (c *client) fetch(ctx context.Context, v view, offsets map[int32]int64) (map[int32]fetched, error) {
+	byLeader := map[int32][]int32{}
+	for number := range offsets {
+		leader := v.partitions[number].leader
+		byLeader[leader] = append(byLeader[leader], number)
+	}
+	var mu sync.Mutex
+	parts := map[int32]fetched{}
+	err := c.within(ctx, fetchTimeout, func(ctx context.Context) error {
+		group, ctx := errgroup.WithContext(ctx)
+		for leader, partitions := range byLeader {
+			group.Go(func() error {
+				response, err := c.fetchRequest(v, partitions, offsets).RequestWith(ctx, c.Broker(int(leader)))
+				if err != nil {
+					return err
+				}
+				mu.Lock()
+				defer mu.Unlock()
+				return c.takeResponse(response, offsets, parts)
+			})
 		}
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	for leader, partitions := range led {
-		group.Go(func() error { return ask(ctx, leader, partitions) })
-	}
-	return group.Wait()
+		return group.Wait()
+	})
+	return parts, err
 }
 
-// The protocol's numbers for isolation levels, and for the two ends of a partition.
-const (
-	readUncommitted, readCommitted = 0, 1
-	earliest, latest               = -2, -1
-)
-
-func (c *client) listOffsets(ctx context.Context, v view, leader int32, partitions []int32) error {
-	// The end is asked for before the committed offset. It then lies beyond that only if a transaction is open.
-	for _, question := range []struct {
-		which     int64
-		isolation int8
-		note      func(*extent, int64)
-	}{
-		{earliest, readUncommitted, func(e *extent, offset int64) { e.start = offset }},
-		{latest, readUncommitted, func(e *extent, offset int64) { e.end = offset }},
-		{latest, readCommitted, func(e *extent, offset int64) { e.committed, e.end = offset, max(e.end, offset) }},
-	} {
-		topic := kmsg.ListOffsetsRequestTopic{Topic: c.topic}
-		for _, number := range partitions {
-			p := kmsg.NewListOffsetsRequestTopicPartition()
-			p.Partition, p.Timestamp = number, question.which
-			topic.Partitions = append(topic.Partitions, p)
-		}
-		request := kmsg.NewPtrListOffsetsRequest()
-		request.IsolationLevel, request.Topics = question.isolation, []kmsg.ListOffsetsRequestTopic{topic}
-		response, err := request.RequestWith(ctx, c.Broker(int(leader)))
-		if err != nil {
-			return err
-		}
-		if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != len(partitions) {
-			return errIncomplete
-		}
-		for _, p := range response.Topics[0].Partitions {
-			if err := kerr.ErrorForCode(p.ErrorCode); err != nil {
-				return fmt.Errorf("partition %d: %w", p.Partition, err)
+func (c *client) takeResponse(response *kmsg.FetchResponse, offsets map[int32]int64, parts map[int32]fetched) error {
+	for _, topic := range response.Topics {
+		for _, answer := range topic.Partitions {
+			if err := kerr.ErrorForCode(answer.ErrorCode); err != nil {
+				return fmt.Errorf("partition %d: %w", answer.Partition, err)
 			}
-			if !v.has(p.Partition) {
+			offset, asked := offsets[answer.Partition]
+			if !asked {
 				return errIncomplete
 			}
-			question.note(&v.partitions[p.Partition], p.Offset)
-		}
-	}
-	return nil
-}
-
-func (c *client) fetch(ctx context.Context, v view, offsets map[int32]int64) (map[int32]fetched, error) {
-	answers := make([]*kmsg.FetchResponseTopicPartition, len(v.partitions))
-	wanted := func(number int32) bool { _, ok := offsets[number]; return ok }
-	err := c.within(ctx, fetchTimeout, func(ctx context.Context) error {
-		return byLeader(ctx, v, wanted, func(ctx context.Context, leader int32, partitions []int32) error {
-			response, err := c.fetchRequest(v, partitions, offsets).RequestWith(ctx, c.Broker(int(leader)))
-			if err != nil {
-				return err
-			}
-			for _, topic := range response.Topics {
-				for _, p := range topic.Partitions {
-					if err := kerr.ErrorForCode(p.ErrorCode); err != nil {
-						return fmt.Errorf("partition %d: %w", p.Partition, err)
-					}
-					if wanted(p.Partition) {
-						answers[p.Partition] = &p
-					}
-				}
-			}
-			return kerr.ErrorForCode(response.ErrorCode)
-		})
-	})
-	parts := map[int32]fetched{}
-	for number, offset := range offsets {
-		if answer := answers[number]; answer != nil {
-			parts[number] = func() ([]*kgo.Record, int64, error) {
+			parts[answer.Partition] = func() ([]*kgo.Record, int64, error) {
 				options := kgo.ProcessFetchPartitionOpts{Offset: offset, IsolationLevel: kgo.ReadCommitted()}
-				p, next := kgo.ProcessFetchPartition(options, answer, c.decompressor, nil)
+				p, next := kgo.ProcessFetchPartition(options, &answer, c.decompressor, nil)
 				return p.Records, next, p.Err
 			}
 		}
 	}
-	return parts, err
+	return kerr.ErrorForCode(response.ErrorCode)
 }
+
+// readCommitted is the protocol's number for that isolation level.
+const readCommitted = 1
 
 // fetchRequest asks for what is there now, without waiting and without a session.
 func (c *client) fetchRequest(v view, partitions []int32, offsets map[int32]int64) *kmsg.FetchRequest {
@@ -235,7 +195,7 @@ func (c *client) fetchRequest(v view, partitions []int32, offsets map[int32]int6
 	return request
 }
 
-// clients holds a worker's connections from turn to turn.
+// clients holds a worker's connections from poll to poll.
 type clients struct {
 	connect func(Address) (brokers, error)
 	open    map[Address]brokers
