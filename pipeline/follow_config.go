@@ -2,8 +2,6 @@ package pipeline
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -16,8 +14,7 @@ import (
 	"example.com/jobstages/pipeline/runner"
 )
 
-// FollowConfig describes the main job as a stream. Its fields follow the command's flags, and
-// errors use the flags' names.
+// FollowConfig describes the main job as a stream. Its fields follow the command's flags.
 type FollowConfig struct {
 	// TaskInputs, JobInputs, Trace and TraceYear are as in [Config], but files may come later. A table's
 	// inputs may instead all be topics, as kafka://HOST:PORT/TOPIC.
@@ -59,7 +56,7 @@ type FollowConfig struct {
 func (c FollowConfig) Check() error {
 	c = c.complete()
 	if can := c.Runner.Can(); can != (runner.Capabilities{}) && !can.Streams {
-		return fault.Config(fmt.Errorf("follow runs on --runner prism or flink, not on %s", c.Runner.Name))
+		return fault.Configf("follow runs on {runner} prism or flink, not on %s", c.Runner.Name)
 	}
 	common := Config{
 		TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Trace: c.Trace, TraceYear: c.TraceYear,
@@ -71,19 +68,19 @@ func (c FollowConfig) Check() error {
 func (c FollowConfig) checkStream() error {
 	switch {
 	case c.Trace == "" && len(c.JobInputs) == 0:
-		return errors.New("both --task_input and --job_input are needed, or --trace for a folder with both tables")
+		return fault.Errorf("both {task_input} and {job_input} are needed, or {trace} for a folder with both tables")
 	case c.Output == "":
-		return errors.New("follow needs --output, a folder for the results")
+		return fault.Errorf("follow needs {output}, a folder for the results")
 	case c.EndedBy == datatypes.AnyJob:
-		return errors.New("follow cannot take --ended_by any, since a job that has not ended has no result yet; list finish,fail,kill,lost")
+		return fault.Errorf("follow cannot take {ended_by} any, since a job that has not ended has no result yet; list finish,fail,kill,lost")
 	case input.NamesJobs(c.Layout):
-		return errors.New("follow cannot take job_name, since a stream keeps and writes jobs by number; number the jobs, or use a batch command")
+		return fault.Errorf("follow cannot take job_name, since a stream keeps and writes jobs by number; number the jobs, or use a batch command")
 	case min(c.DedupRange, c.Settle, c.StopWhenIdle) < 0:
-		return errors.New("--dedup_range, --settle and --stop_when_idle cannot be negative")
+		return fault.Errorf("{dedup_range}, {settle} and {stop_when_idle} cannot be negative")
 	case c.ForgetAfter < c.Gap:
-		return fmt.Errorf("--forget_after %v is less than --gap %v, which would cut stages short", c.ForgetAfter, c.Gap)
+		return fault.Errorf("{forget_after} %v is less than {gap} %v, which would cut stages short", c.ForgetAfter, c.Gap)
 	case strings.HasSuffix(c.Rejects, ".txt") && c.Rejects == store.Join(c.Output, path.Base(c.Rejects)):
-		return errors.New("--rejects names a .txt file in the output folder, which would pass for results")
+		return fault.Errorf("{rejects} names a .txt file in the output folder, which would pass for results")
 	}
 	return nil
 }

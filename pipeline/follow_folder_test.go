@@ -93,7 +93,7 @@ func TestFollowAnyLog(t *testing.T) {
 	sameLines(t, "the results", "(7,2)\n", strings.Join(feed.Lines(t, c.Output), ""))
 
 	c.Layout.TimeZone = "Europe/Oslo"
-	if _, err := Follow(t.Context(), c); err == nil || !strings.Contains(err.Error(), "`TimeZone` Europe/Oslo") {
+	if _, err := Follow(t.Context(), c); err == nil || !strings.Contains(err.Error(), "`TimeZone` (not set), not Europe/Oslo") {
 		t.Errorf("with another layout: %v", err)
 	}
 

@@ -66,7 +66,7 @@ func TestTheStreamingGraphKeepsItsIDs(t *testing.T) {
 		if name == "steps before it" {
 			beam.Create(s.Scope("added"), 1)
 		}
-		testenv.Must(t, following{FollowConfig: c.complete(), run: name}.build(s))
+		testenv.Must(t, newFollowRun(c).build(s))
 		sameLines(t, name, want, describeStream(t, p))
 	}
 }

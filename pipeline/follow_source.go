@@ -8,7 +8,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/internal/input"
-	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/kafka"
 	"example.com/jobstages/internal/stream/source"
@@ -16,7 +15,7 @@ import (
 )
 
 // readSource adds the source, which yields KV<string, dedup.Batch> and source.Update.
-func (f following) readSource(s beam.Scope) (batches, updates beam.PCollection) {
+func (f followRun) readSource(s beam.Scope) (batches, updates beam.PCollection) {
 	if f.readsTopics() {
 		return kafka.Read(s, f.topics())
 	}
@@ -24,7 +23,7 @@ func (f following) readSource(s beam.Scope) (batches, updates beam.PCollection) 
 }
 
 // checkSource refuses inputs that cannot be followed. It changes nothing.
-func (f following) checkSource(ctx context.Context) error {
+func (f followRun) checkSource(ctx context.Context) error {
 	if f.readsTopics() {
 		return f.topics().Check(ctx)
 	}
@@ -75,7 +74,7 @@ func topicsAmong(inputs []string) (topics []kafka.Address, err error) {
 	return topics, nil
 }
 
-func (f following) topics() kafka.Params {
+func (f followRun) topics() kafka.Params {
 	p := kafka.Params{Params: f.files(), ConfigFile: f.KafkaConfig}
 	for table, inputs := range p.Inputs {
 		// Check has refused the wrong ones.
@@ -86,10 +85,10 @@ func (f following) topics() kafka.Params {
 	return p
 }
 
-func (f following) files() watch.Params {
+func (f followRun) files() watch.Params {
 	return watch.Params{
 		Params: source.Params{
-			Run: f.run, Link: launcher.Link{Run: f.run}, Rejects: f.Rejects, StopFile: f.folder().StopFile(),
+			Link: f.link, Rejects: f.Rejects, StopFile: f.folder().StopFile(),
 			Year: f.TraceYear, Layout: f.Layout, EndedBy: f.EndedBy,
 			Gap: f.Gap, Range: f.DedupRange, StopWhenIdle: f.StopWhenIdle,
 		},

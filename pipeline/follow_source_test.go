@@ -31,7 +31,7 @@ func TestTheGraphForTopicsDiffersOnlyInItsSource(t *testing.T) {
 	submit.Init()
 	p, s := beam.NewPipelineWithRoot()
 	c := FollowConfig{TaskInputs: []string{"kafka://localhost:9092/tasks"}, JobInputs: []string{"in"}, Output: "out", Runner: Runner{Name: "flink"}}
-	testenv.Must(t, following{FollowConfig: c.complete()}.build(s))
+	testenv.Must(t, followRun{FollowConfig: c.complete()}.build(s))
 	steps := strings.ReplaceAll(testenv.ReadFile(t, testenv.Testdata(t, "follow-graph.txt")), "watch.", "kafka.")
 	rest, source, _ := strings.Cut(steps, "\nkafka.Read/Impulse\n")
 	sameLines(t, "the steps", strings.Replace(rest, "outbox.", "kafka.Read/Impulse\n"+source+"outbox.", 1)+"\n", describeStream(t, p))

@@ -44,16 +44,17 @@ type FollowStatus struct {
 	Finished bool
 }
 
-// statusMonitor reads the status file, which is all that a job tells its launcher.
+// statusMonitor reads the status file, which works wherever the job runs.
 type statusMonitor struct {
-	following
+	followRun
+	claim       *outbox.Claim
 	quit, ended chan struct{}
 	last        outbox.Status
 	status      FollowStatus
 }
 
-func (f following) monitor(ctx context.Context) *statusMonitor {
-	m := &statusMonitor{following: f, quit: make(chan struct{}), ended: make(chan struct{})}
+func (f followRun) monitor(ctx context.Context, claim *outbox.Claim) *statusMonitor {
+	m := &statusMonitor{followRun: f, claim: claim, quit: make(chan struct{}), ended: make(chan struct{})}
 	ctx = context.WithoutCancel(ctx) // The status matters during the final flush too.
 	pause := 200 * time.Millisecond
 	if store.IsRemote(f.Output) {
@@ -64,10 +65,10 @@ func (f following) monitor(ctx context.Context) *statusMonitor {
 		for {
 			select {
 			case <-m.quit:
-				m.look(ctx)
+				m.poll(ctx)
 				return
 			case <-time.After(pause):
-				m.look(ctx)
+				m.poll(ctx)
 			}
 		}
 	}()
@@ -81,10 +82,10 @@ func (m *statusMonitor) close() FollowStatus {
 	return m.status
 }
 
-func (m *statusMonitor) look(ctx context.Context) {
-	s, err := m.folder().Status(ctx)
+func (m *statusMonitor) poll(ctx context.Context) {
+	s, err := m.claim.Status(ctx)
 	// If the folder cannot be read, the job itself fails and says why.
-	if err != nil || s.Run != m.run || s.Updated.Equal(m.last.Updated) {
+	if err != nil || s.Run != m.link.Run || s.Updated.Equal(m.last.Updated) {
 		return
 	}
 	m.status = FollowStatus{

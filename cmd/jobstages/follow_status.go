@@ -40,10 +40,12 @@ func (l *statusLine) show(s pipeline.FollowStatus) {
 	if s.Waiting != l.waiting && s.Waiting != "" && !s.Finished && (!l.quiet || s.Watermark == 0) {
 		l.print("jobstages: " + s.Waiting + "\n")
 	}
-	if l.waiting = s.Waiting; l.quiet {
+	l.waiting = s.Waiting
+	if l.quiet {
 		return
 	}
-	if l.text = describeStatus(s); l.terminal {
+	l.text = describeStatus(s)
+	if l.terminal {
 		l.draw(l.text)
 	} else if s.Records == 0 || time.Since(l.loggedAt) >= recordsPause {
 		l.log()

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 const scheme = "kafka://"
@@ -28,7 +30,7 @@ var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
 // ParseAddress reads kafka://HOST:PORT/TOPIC. Its errors repeat no input that could hold a secret.
 func ParseAddress(input string) (Address, error) {
 	if strings.ContainsAny(input, "@?;=#") {
-		return Address{}, errors.New("a kafka:// address takes no user, password or options, since others can see it; put them in the file of `KafkaConfig`")
+		return Address{}, fault.Errorf("a kafka:// address takes no user, password or options, since others can see it; put them in the file of {kafka_config}")
 	}
 	broker, topic, _ := strings.Cut(input[len(scheme):], "/")
 	host, port, _ := net.SplitHostPort(broker)

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	lookTimeout  = 7 * time.Second // so that a start fails within 10
-	fetchTimeout = 30 * time.Second
+	describeTimeout = 7 * time.Second // so that a start fails within 10
+	fetchTimeout    = 30 * time.Second
 	// metadataAge is the least that the client allows: a partition that went unseen could not hold the watermark.
 	metadataAge = 10 * time.Millisecond
 	// These bound what one fetch holds in memory, before it is decompressed. A larger batch still comes whole.
@@ -31,12 +31,12 @@ type topicID = [16]byte
 // view is a topic as the brokers have it at one moment.
 type view struct {
 	id         topicID
-	partitions []extent // by number
+	partitions []offsetRange // by number
 }
 
-// extent holds a partition's offsets. Records from start to committed can be read; those from there to
+// offsetRange holds a partition's offsets. Records from start to committed can be read; those from there to
 // end wait for an open transaction.
-type extent struct {
+type offsetRange struct {
 	leader                int32
 	start, committed, end int64
 }
@@ -48,7 +48,7 @@ type fetched func() (records []*kgo.Record, next int64, err error)
 // brokers is what the source needs of a topic's cluster. It has no position of its own, as a consumer
 // would: each call is given the offsets, so a runner may repeat a poll, or move it to another worker.
 type brokers interface {
-	look(ctx context.Context) (view, error)
+	describe(ctx context.Context) (view, error)
 	// fetch takes and returns maps by partition.
 	fetch(ctx context.Context, v view, offsets map[int32]int64) (map[int32]fetched, error)
 	close()
@@ -91,15 +91,15 @@ func (c *client) within(ctx context.Context, limit time.Duration, work func(cont
 	return err
 }
 
-func (c *client) look(ctx context.Context) (v view, err error) {
-	err = c.within(ctx, lookTimeout, func(ctx context.Context) error {
-		v, err = c.describe(ctx)
+func (c *client) describe(ctx context.Context) (v view, err error) {
+	err = c.within(ctx, describeTimeout, func(ctx context.Context) error {
+		v, err = c.listOffsets(ctx)
 		return err
 	})
 	return v, err
 }
 
-func (c *client) describe(ctx context.Context) (view, error) {
+func (c *client) listOffsets(ctx context.Context) (view, error) {
 	metadata, err := c.admin.Metadata(ctx, c.topic)
 	topic := metadata.Topics[c.topic]
 	if errors.Is(topic.Err, kerr.UnknownTopicOrPartition) {
@@ -122,7 +122,7 @@ func (c *client) describe(ctx context.Context) (view, error) {
 		if !hasStart || !hasEnd || !hasCommitted {
 			return view{}, errIncomplete
 		}
-		v.partitions = append(v.partitions, extent{
+		v.partitions = append(v.partitions, offsetRange{
 			leader: topic.Partitions[number].Leader,
 			start:  start.Offset, committed: committed.Offset, end: max(end.Offset, committed.Offset),
 		})

@@ -14,6 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // maxConfigBytes is far above any file of properties or of certificates.
@@ -35,7 +37,7 @@ func loadConfig(path string) ([]kgo.Opt, error) {
 	}
 	text, err := readSmallFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read `KafkaConfig`: %w", err)
+		return nil, fault.Errorf("cannot read {kafka_config}: %w", err)
 	}
 	c, err := parseConfig(string(text))
 	if err != nil {
@@ -124,7 +126,8 @@ func (c config) tls() (*tls.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("ssl.ca.location: %w", err)
 	}
-	if settings.RootCAs = x509.NewCertPool(); !settings.RootCAs.AppendCertsFromPEM(certificates) {
+	settings.RootCAs = x509.NewCertPool()
+	if !settings.RootCAs.AppendCertsFromPEM(certificates) {
 		return nil, fmt.Errorf("ssl.ca.location: %s holds no certificate in PEM form", c.authority)
 	}
 	return settings, nil

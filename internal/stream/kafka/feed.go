@@ -14,11 +14,11 @@ import (
 	"example.com/jobstages/internal/stream/source"
 )
 
-// abreast is how far ahead of the slowest partition another may be and still share its fetch. The rest
+// maxPartitionLead is how far ahead of the slowest partition another may be and still share its fetch. The rest
 // wait, since what is read ahead of the watermark stays in the state.
-const abreast = datatypes.Micros(time.Hour / time.Microsecond)
+const maxPartitionLead = datatypes.Micros(time.Hour / time.Microsecond)
 
-// feed is the [source.Feed] of one table's topics, for one turn.
+// feed is the [source.Feed] of one table's topics, for one poll.
 type feed struct {
 	table   input.Table
 	topics  []*topic
@@ -26,7 +26,7 @@ type feed struct {
 	decoder *input.Records
 }
 
-// topic is a position with what this turn has found out.
+// topic is a position with what this poll has found out.
 type topic struct {
 	*position
 	view view
@@ -42,63 +42,65 @@ func newFeed(table input.Table, positions []position, c *clients, decoder *input
 	return f
 }
 
-// Refresh notes where each partition ends. The turn reads no further, so that a partition which was caught
+// Refresh notes where each partition ends. The poll reads no further, so that a partition which was caught
 // up at this moment holds nothing older than what the others give.
-func (f *feed) Refresh(ctx context.Context, t *source.Poll) error {
+func (f *feed) Refresh(ctx context.Context, poll *source.Poll) error {
 	for _, topic := range f.topics {
-		if topic.Outage.Run != t.Params.Run {
+		if topic.Outage.Run != poll.Params.Link.Run {
 			topic.Outage = outage{}
 		}
-		if !topic.Outage.lasts() || t.Now().Sub(topic.Outage.Tried) >= retryPause {
-			if err := f.look(ctx, t, topic); err != nil {
+		if !topic.Outage.active() || poll.Now().Sub(topic.Outage.Tried) >= retryPause {
+			if err := f.refresh(ctx, poll, topic); err != nil {
 				return err
 			}
 		}
-		topic.awaited = topic.Outage.lasts() && !topic.Outage.outlastsStop(t)
+		topic.awaited = topic.Outage.active() && !topic.Outage.stopTimedOut(poll)
 	}
 	return nil
 }
 
-func (f *feed) look(ctx context.Context, t *source.Poll, topic *topic) error {
+func (f *feed) refresh(ctx context.Context, poll *source.Poll, topic *topic) error {
 	b, err := f.clients.get(topic.Address)
 	if err != nil {
 		return err
 	}
-	if topic.view, err = b.look(ctx); err != nil {
-		return f.failed(ctx, t, topic, err)
+	topic.view, err = b.describe(ctx)
+	if err != nil {
+		return f.failed(ctx, poll, topic, err)
 	}
-	stopIsNew := !topic.Stop.Equal(t.State.Stopping)
-	if err := topic.catchUp(topic.view, t.State.Stopping); err != nil {
+	stopIsNew := !topic.Stop.Equal(poll.State.Stopping)
+	if err := topic.update(topic.view, poll.State.Stopping); err != nil {
 		return err
 	}
 	for i, p := range topic.Partitions {
-		if t.Stopping() && stopIsNew && p.Until < p.End {
-			t.Warnf("%v partition %d: offsets %d to %d wait for an open transaction, and the stop leaves them out", topic.Address, i, p.Until, p.End-1)
+		if poll.Stopping() && stopIsNew && p.Until < p.End {
+			poll.Warnf("%v partition %d: offsets %d to %d wait for an open transaction, and the stop leaves them out", topic.Address, i, p.Until, p.End-1)
 		}
 	}
 	topic.readable = true
 	if _, ready := topic.slowest(); !ready {
-		topic.Outage.end(t, topic.Address)
+		topic.Outage.end(poll, topic.Address)
 	}
 	return nil
 }
 
 // failed takes a failure to talk to the brokers. The next try is with a new client, which reads the
 // file of properties again, and so finds a password that has been changed.
-func (f *feed) failed(ctx context.Context, t *source.Poll, topic *topic, err error) error {
-	if f.clients.drop(topic.Address); ctx.Err() != nil {
+func (f *feed) failed(ctx context.Context, poll *source.Poll, topic *topic, err error) error {
+	f.clients.drop(topic.Address)
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	err = topic.Outage.note(t, topic.Address, err)
-	topic.readable, topic.awaited = false, !topic.Outage.outlastsStop(t)
+	err = topic.Outage.record(poll, topic.Address, err)
+	topic.readable, topic.awaited = false, !topic.Outage.stopTimedOut(poll)
 	return err
 }
 
 // slowest returns the earliest time to expect from the partitions that can be read now.
-func (t *topic) slowest() (from datatypes.Micros, ready bool) {
+func (topic *topic) slowest() (from datatypes.Micros, ready bool) {
 	from = source.NoHold
-	for i, p := range t.Partitions {
-		if t.readable && p.Next < p.Until && t.view.has(int32(i)) {
+	for i, p := range topic.Partitions {
+		if topic.readable && p.Next < p.Until && topic.view.has(int32(i)) {
 			from, ready = min(from, p.From), true
 		}
 	}
@@ -111,18 +113,19 @@ func (f *feed) Backlog() source.Backlog {
 	b := source.Backlog{From: source.NoHold, Records: new(int64)}
 	for _, topic := range f.topics {
 		_, ready := topic.slowest()
-		b.Ready, b.Waiting = b.Ready || ready, b.Waiting || topic.awaited
+		b.Ready = b.Ready || ready
+		b.Waiting = b.Waiting || topic.awaited
 		for _, p := range topic.Partitions {
 			if p.Next < p.End {
 				*b.Records += p.End - p.Next
 				b.From = min(b.From, p.From)
-				b.Waiting = b.Waiting || !topic.Outage.lasts() && (p.Next < p.Until || topic.Stop.IsZero())
+				b.Waiting = b.Waiting || !topic.Outage.active() && (p.Next < p.Until || topic.Stop.IsZero())
 			}
 		}
-		if topic.Outage.lasts() {
+		if topic.Outage.active() {
 			b.From = 0
 		}
-		if len(topic.Outage.Told) > 0 {
+		if len(topic.Outage.Warned) > 0 {
 			b.Stuck = append(b.Stuck, topic.String())
 		}
 	}
@@ -130,7 +133,7 @@ func (f *feed) Backlog() source.Backlog {
 }
 
 // Read makes one fetch, from the partitions that are furthest behind.
-func (f *feed) Read(ctx context.Context, t *source.Poll) error {
+func (f *feed) Read(ctx context.Context, poll *source.Poll) error {
 	var topic *topic
 	var from datatypes.Micros
 	for _, candidate := range f.topics {
@@ -140,7 +143,7 @@ func (f *feed) Read(ctx context.Context, t *source.Poll) error {
 	}
 	offsets := map[int32]int64{}
 	for i, p := range topic.Partitions[:len(topic.view.partitions)] {
-		if p.Next < p.Until && p.From-from <= abreast {
+		if p.Next < p.Until && p.From-from <= maxPartitionLead {
 			offsets[int32(i)] = p.Next
 		}
 	}
@@ -150,9 +153,9 @@ func (f *feed) Read(ctx context.Context, t *source.Poll) error {
 	}
 	parts, err := b.fetch(ctx, topic.view, offsets)
 	if err != nil {
-		return f.failed(ctx, t, topic, err)
+		return f.failed(ctx, poll, topic, err)
 	}
-	topic.Outage.end(t, topic.Address)
+	topic.Outage.end(poll, topic.Address)
 	topic.readable, topic.awaited = false, false // A fetch that gives nothing is not made again at once.
 	for _, number := range slices.Sorted(maps.Keys(parts)) {
 		p, name := &topic.Partitions[number], fmt.Sprintf("%v partition %d", topic.Address, number)
@@ -161,16 +164,17 @@ func (f *feed) Read(ctx context.Context, t *source.Poll) error {
 			return fmt.Errorf("%s: cannot unpack the records at offset %d: %w", name, next, err)
 		}
 		records = slices.DeleteFunc(records, func(r *kgo.Record) bool { return r.Offset >= p.Until })
-		if err := f.deliver(t, name, p, records); err != nil {
+		if err := f.deliver(poll, name, p, records); err != nil {
 			return err
 		}
-		topic.readable, p.Next = topic.readable || next > p.Next, min(next, p.Until)
+		topic.readable = topic.readable || next > p.Next
+		p.Next = min(next, p.Until)
 	}
 	return nil
 }
 
 // deliver decodes the records of one partition, and hands their rows on.
-func (f *feed) deliver(t *source.Poll, partitionName string, p *partition, records []*kgo.Record) error {
+func (f *feed) deliver(poll *source.Poll, partitionName string, p *partition, records []*kgo.Record) error {
 	if len(records) == 0 {
 		return nil
 	}
@@ -179,9 +183,12 @@ func (f *feed) deliver(t *source.Poll, partitionName string, p *partition, recor
 	if last := records[len(records)-1]; len(records) > 1 {
 		report.Name = fmt.Sprintf("%s offsets %d to %d", partitionName, records[0].Offset, last.Offset)
 	}
-	delivery, progress, bad := t.NewDelivery(f.table), t.State.Progress.Of(f.table), 0
+	delivery := poll.NewDelivery(f.table)
+	progress := poll.State.Progress.Of(f.table)
+	bad := 0
 	for _, r := range records {
-		if progress.Records++; len(r.Value) == 0 {
+		progress.Records++
+		if len(r.Value) == 0 {
 			progress.Empty++
 			continue
 		}
@@ -189,14 +196,14 @@ func (f *feed) deliver(t *source.Poll, partitionName string, p *partition, recor
 		if err != nil {
 			return fmt.Errorf("%s, %w", nameOf(r), err)
 		}
-		if decoded.Year != 0 && decoded.Year != t.State.Year {
-			if t.State.Year != 0 {
-				return input.MixedYears([]input.Report{{Name: t.State.YearFile, Year: t.State.Year}, {Name: nameOf(r), Year: decoded.Year}})
+		if decoded.Year != 0 && decoded.Year != poll.State.Year {
+			if poll.State.Year != 0 {
+				return input.MixedYears([]input.Report{{Name: poll.State.YearFile, Year: poll.State.Year}, {Name: nameOf(r), Year: decoded.Year}})
 			}
-			t.State.Year, t.State.YearFile = decoded.Year, nameOf(r)
+			poll.State.Year, poll.State.YearFile = decoded.Year, nameOf(r)
 		}
 		if len(decoded.Rejects) > 0 {
-			t.Reject(nameOf(r), slices.Clone(decoded.Rejects))
+			poll.Reject(nameOf(r), slices.Clone(decoded.Rejects))
 			bad += len(decoded.Rejects)
 		}
 		delivery.Add(decoded.Rows)
@@ -204,11 +211,11 @@ func (f *feed) deliver(t *source.Poll, partitionName string, p *partition, recor
 		report.Dated = report.Dated || decoded.Dated
 	}
 	if bad > 0 {
-		t.Warnf("%s: %d of its rows are bad, and are listed in %s", report.Name, bad, t.Params.Rejects)
+		poll.Warnf("%s: %d of its rows are bad, and are listed in %s", report.Name, bad, poll.Params.Rejects)
 	}
-	from, err := t.Accept(delivery, report)
-	// Rows with no time, or only a stray one, give the table's clock, which other partitions have moved.
-	if from < t.State.Clocks[f.table].Now {
+	from, err := poll.Accept(delivery, report)
+	// Rows with no time, or only an outlier, give the table's clock, which other partitions have moved.
+	if from < poll.State.Clocks[f.table].Now {
 		p.From = from
 	}
 	return err

@@ -15,7 +15,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"example.com/jobstages/internal/input"
-	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/sdk/wire"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/stream/watch"
@@ -24,7 +23,7 @@ import (
 
 func init() {
 	beam.RegisterDoFn(&sourceFn{})
-	beam.RegisterCoder(reflect.TypeFor[ledger](), encodeLedger, decodeLedger)
+	beam.RegisterCoder(reflect.TypeFor[checkpoint](), encodeCheckpoint, decodeCheckpoint)
 }
 
 // Params says what to read. It is part of the graph, and so holds no secret.
@@ -61,9 +60,9 @@ func (p Params) checkTopic(ctx context.Context, a Address) error {
 		return err
 	}
 	defer b.close()
-	ctx, cancel := withLimit(ctx, lookTimeout)
+	ctx, cancel := withLimit(ctx, describeTimeout)
 	defer cancel()
-	v, err := b.look(ctx)
+	v, err := b.describe(ctx)
 	if err == nil && v.has(0) {
 		// The right to see a topic is not the right to read it.
 		_, err = b.fetch(ctx, v, map[int32]int64{0: v.partitions[0].committed})
@@ -74,18 +73,22 @@ func (p Params) checkTopic(ctx context.Context, a Address) error {
 	return explain(a, err)
 }
 
-// ledger is all that the source must remember. Both arrays are indexed by [input.Table].
-type ledger struct {
+// checkpoint is all that the source must remember. Both arrays are indexed by [input.Table].
+type checkpoint struct {
 	State  source.State          `json:"state"`
 	Topics [2][]position         `json:"topics"`
 	Files  [2]watch.Fingerprints `json:"files"`
 }
 
-var ledgerFormat = wire.Format{Name: "list of offsets read", Version: 1}
+var checkpointFormat = wire.Format{Name: "list of offsets read", Version: 1}
 
-func encodeLedger(l ledger) ([]byte, error) { return wire.EncodeJSON(ledgerFormat, l) }
+func encodeCheckpoint(saved checkpoint) ([]byte, error) {
+	return wire.EncodeJSON(checkpointFormat, saved)
+}
 
-func decodeLedger(data []byte) (ledger, error) { return wire.DecodeJSON[ledger](ledgerFormat, data) }
+func decodeCheckpoint(data []byte) (checkpoint, error) {
+	return wire.DecodeJSON[checkpoint](checkpointFormat, data)
+}
 
 type sourceFn struct {
 	source.Watermarks
@@ -96,57 +99,61 @@ type sourceFn struct {
 	folders  [2]*watch.Feed
 }
 
-func (*sourceFn) CreateInitialRestriction([]byte) ledger { return ledger{} }
+func (*sourceFn) CreateInitialRestriction([]byte) checkpoint { return checkpoint{} }
 
-func (*sourceFn) SplitRestriction(_ []byte, l ledger) []ledger { return []ledger{l} }
+func (*sourceFn) SplitRestriction(_ []byte, saved checkpoint) []checkpoint { return []checkpoint{saved} }
 
-func (*sourceFn) RestrictionSize([]byte, ledger) float64 { return 1 }
+func (*sourceFn) RestrictionSize([]byte, checkpoint) float64 { return 1 }
 
-func (*sourceFn) CreateTracker(l ledger) *source.Tracker[ledger] { return source.NewTracker(l) }
+func (*sourceFn) CreateTracker(saved checkpoint) *source.Tracker[checkpoint] {
+	return source.NewTracker(saved)
+}
 
-func (*sourceFn) InitialWatermarkEstimatorState(beam.EventTime, ledger, []byte) int64 { return 0 }
+func (*sourceFn) InitialWatermarkEstimatorState(beam.EventTime, checkpoint, []byte) int64 { return 0 }
 
-func (fn *sourceFn) Setup() (err error) {
+func (fn *sourceFn) Setup(ctx context.Context) (err error) {
 	fn.clients = newClients(fn.Params.ConfigFile)
 	for table := range fn.decoders {
-		if fn.decoders[table], err = input.NewRecords(fn.Params.Options(input.Table(table))); err != nil {
-			return fault.Mark(err)
+		fn.decoders[table], err = input.NewRecords(fn.Params.Options(input.Table(table)))
+		if err != nil {
+			return fn.Params.Link.Fail(ctx, err)
 		}
 	}
 	return nil
 }
 
-func (fn *sourceFn) ProcessElement(ctx context.Context, watermark *sdf.ManualWatermarkEstimator, tracker *source.Tracker[ledger], _ []byte,
+func (fn *sourceFn) ProcessElement(ctx context.Context, watermark *sdf.ManualWatermarkEstimator, tracker *source.Tracker[checkpoint], _ []byte,
 	emit func(beam.EventTime, string, dedup.Batch), update func(beam.EventTime, source.Update),
 ) (sdf.ProcessContinuation, error) {
-	l := tracker.Begin()
-	next, err := fn.take(ctx, &l, source.Poll{Now: time.Now, Emit: emit, Update: update})
+	saved := tracker.Begin()
+	next, err := fn.poll(ctx, &saved, source.Poll{Now: time.Now, Emit: emit, Update: update})
 	if next == source.Stop {
 		fn.Teardown() // A runner need not call it, and the process may go on.
 	}
 	if err != nil {
-		return sdf.StopProcessing(), fault.Mark(err)
+		return sdf.StopProcessing(), fn.Params.Link.Fail(ctx, err)
 	}
-	watermark.UpdateWatermark(l.State.Stamp().ToTime())
-	return tracker.End(l, next), nil
+	watermark.UpdateWatermark(saved.State.Stamp().ToTime())
+	return tracker.End(saved, next), nil
 }
 
-// take completes a turn with the feeds of both tables, and takes it.
-func (fn *sourceFn) take(ctx context.Context, l *ledger, turn source.Poll) (source.Next, error) {
-	turn.Params, turn.State = fn.Params.Params.Params, &l.State
+// poll gives a poll the feeds of both tables, and runs it.
+func (fn *sourceFn) poll(ctx context.Context, saved *checkpoint, poll source.Poll) (source.Next, error) {
+	poll.Params, poll.State = fn.Params.Params.Params, &saved.State
 	for i, addresses := range fn.Params.Topics {
 		table := input.Table(i)
-		if l.Topics[table] = resume(l.Topics[table], addresses); len(addresses) > 0 {
-			turn.Feeds[table] = newFeed(table, l.Topics[table], fn.clients, fn.decoders[table])
+		saved.Topics[table] = resume(saved.Topics[table], addresses)
+		if len(addresses) > 0 {
+			poll.Feeds[table] = newFeed(table, saved.Topics[table], fn.clients, fn.decoders[table])
 		} else {
-			fn.folders[table] = watch.Resume(fn.folders[table], fn.Params.Params, table, l.Files[table])
-			turn.Feeds[table] = fn.folders[table]
+			fn.folders[table] = watch.Resume(fn.folders[table], fn.Params.Params, table, saved.Files[table])
+			poll.Feeds[table] = fn.folders[table]
 		}
 	}
-	next, err := turn.Run(ctx)
+	next, err := poll.Run(ctx)
 	for table, folder := range fn.folders {
 		if folder != nil {
-			l.Files[table] = folder.Fingerprints()
+			saved.Files[table] = folder.Fingerprints()
 		}
 	}
 	return next, err

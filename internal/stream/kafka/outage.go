@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/source"
 )
 
@@ -23,12 +24,12 @@ var (
 )
 
 const (
-	// retryPause is the time between two tries to reach a topic. One quick failure is worth no word:
+	// retryPause is the time between two tries to reach a topic. One quick failure gets no warning:
 	// leaders change, and idle connections are closed.
 	retryPause = time.Second
-	// outagePatience is how long a stop waits for a topic that cannot be reached, and how long a topic
+	// outageTimeout is how long a stop waits for a topic that cannot be reached, and how long a topic
 	// may seem not to exist, as it may to a broker that has just started.
-	outagePatience = 10 * time.Second
+	outageTimeout = 10 * time.Second
 )
 
 // outage is a run of failures to read a topic. The zero value means that all is well.
@@ -40,74 +41,75 @@ type outage struct {
 	// Cause is that of the last failure, and has held since CauseSince.
 	Cause      string    `json:"cause"`
 	CauseSince time.Time `json:"cause_since"`
-	// Told holds the causes that the operator has been warned of.
-	Told []string `json:"told"`
+	// Warned holds the causes that the operator has been warned of.
+	Warned []string `json:"told"`
 }
 
-func (o *outage) lasts() bool { return !o.Since.IsZero() }
+func (o *outage) active() bool { return !o.Since.IsZero() }
 
-// note adds a failure. Its error means that waiting is of no use.
-func (o *outage) note(t *source.Poll, a Address, err error) error {
-	now, again := t.Now(), o.lasts()
+// record adds a failure. Its error means that waiting is of no use.
+func (o *outage) record(poll *source.Poll, a Address, err error) error {
+	now, again := poll.Now(), o.active()
 	if !again {
-		*o = outage{Run: t.Params.Run, Since: now}
+		*o = outage{Run: poll.Params.Link.Run, Since: now}
 	}
-	if o.Tried = now; !again || o.Cause != cause(err) {
-		o.Cause, o.CauseSince = cause(err), now
+	o.Tried = now
+	if likely := cause(err).String(); !again || o.Cause != likely {
+		o.Cause, o.CauseSince = likely, now
 	}
-	if errors.Is(err, errNoTopic) && now.Sub(o.CauseSince) >= outagePatience {
+	if errors.Is(err, errNoTopic) && now.Sub(o.CauseSince) >= outageTimeout {
 		return fmt.Errorf("%v was deleted, with any records that had not been read", a)
 	}
-	if (again || errors.Is(err, errSilent)) && !slices.Contains(o.Told, o.Cause) {
-		o.Told = append(slices.Clip(o.Told), o.Cause)
-		t.Warnf("%v; waiting, and trying again", explain(a, err))
+	if (again || errors.Is(err, errSilent)) && !slices.Contains(o.Warned, o.Cause) {
+		o.Warned = append(slices.Clip(o.Warned), o.Cause)
+		poll.Warnf("%v; waiting, and trying again", explain(a, err))
 	}
 	return nil
 }
 
 // end notes that the topic can be read.
-func (o *outage) end(t *source.Poll, a Address) {
-	if len(o.Told) > 0 {
-		t.Warnf("%v can be read again after %v; going on where it stopped", a, t.Now().Sub(o.Since).Round(time.Second))
+func (o *outage) end(poll *source.Poll, a Address) {
+	if len(o.Warned) > 0 {
+		poll.Warnf("%v can be read again after %v; going on where it stopped", a, poll.Now().Sub(o.Since).Round(time.Second))
 	}
 	*o = outage{}
 }
 
-// outlastsStop reports whether a stop has waited long enough.
-func (o *outage) outlastsStop(t *source.Poll) bool {
-	return t.Stopping() && min(o.Tried.Sub(o.Since), o.Tried.Sub(t.State.Stopping)) >= outagePatience
+// stopTimedOut reports whether a stop has waited long enough.
+func (o *outage) stopTimedOut(poll *source.Poll) bool {
+	return poll.Stopping() && min(o.Tried.Sub(o.Since), o.Tried.Sub(poll.State.Stopping)) >= outageTimeout
 }
 
-// explain words a failure to talk to the brokers.
+// explain describes a failure to talk to the brokers.
 func explain(a Address, err error) error {
-	if likely := cause(err); likely != "" && !errors.Is(err, errNoTopic) {
-		err = fmt.Errorf("%s: %w", likely, err)
+	if likely := cause(err); likely != nil && !errors.Is(err, errNoTopic) {
+		err = fault.Errorf("%s: %w", likely, err)
 	}
 	return fmt.Errorf("cannot read %v: %w", a, err)
 }
 
 // cause returns the likely cause of a failure, if it is a known one.
-func cause(err error) string {
+func cause(err error) fault.Message {
 	var refusal *kgo.ErrFirstReadEOF
 	var certificate *tls.CertificateVerificationError
 	var notTLS tls.RecordHeaderError
 	switch {
 	case errors.Is(err, errNoTopic):
-		return errNoTopic.Error()
+		return fault.Messagef("%v", errNoTopic)
 	case errors.Is(err, syscall.ECONNREFUSED):
-		return "no broker is listening"
+		return fault.Messagef("no broker is listening")
 	case errors.Is(err, kerr.SaslAuthenticationFailed):
-		return "the broker refused the credentials"
+		return fault.Messagef("the broker refused the credentials")
 	case errors.Is(err, kerr.UnsupportedSaslMechanism), errors.Is(err, kerr.IllegalSaslState):
-		return "the broker does not take this sasl.mechanism"
+		return fault.Messagef("the broker does not take this sasl.mechanism")
 	case errors.Is(err, kerr.TopicAuthorizationFailed):
-		return "this user may not read the topic"
+		return fault.Messagef("this user may not read the topic")
 	case errors.As(err, &certificate):
-		return "the broker's certificate is not trusted (see ssl.ca.location in `KafkaConfig`)"
+		return fault.Messagef("the broker's certificate is not trusted (see ssl.ca.location in {kafka_config})")
 	case strings.Contains(err.Error(), "tls endpoint"): // The client has no type for this error.
-		return "the broker wants TLS (see security.protocol in `KafkaConfig`)"
+		return fault.Messagef("the broker wants TLS (see security.protocol in {kafka_config})")
 	case errors.As(err, &refusal), errors.As(err, &notTLS), errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET):
-		return "the broker hung up, as one does that is stopping or that wants another security.protocol (see `KafkaConfig`)"
+		return fault.Messagef("the broker hung up, as one does that is stopping or that wants another security.protocol (see {kafka_config})")
 	}
-	return ""
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/words"
 )
 
@@ -31,7 +32,7 @@ type partition struct {
 }
 
 // resume returns a position for each address: a copy of the saved one if there is one. A topic keeps its
-// position when it is reached through another broker; catchUp then checks that it is the same topic.
+// position when it is reached through another broker; update then checks that it is the same topic.
 func resume(saved []position, addresses []Address) []position {
 	positions := make([]position, len(addresses))
 	for i, a := range addresses {
@@ -49,11 +50,11 @@ func resume(saved []position, addresses []Address) []position {
 }
 
 // startAgain is the only way on from a loss.
-const startAgain = "to go on with what the topic holds now, start follow without `RestoreFrom`"
+var startAgain = fault.Messagef("to go on with what the topic holds now, start follow without {restore_from}")
 
-// catchUp takes in how the topic looks now. Its error says which records are lost. stop is when the
+// update takes in how the topic looks now. Its error says which records are lost. stop is when the
 // stream's stop began, or zero.
-func (p *position) catchUp(v view, stop time.Time) error {
+func (p *position) update(v view, stop time.Time) error {
 	if len(p.Partitions) == 0 {
 		p.ID = v.id
 		for _, e := range v.partitions {
@@ -64,22 +65,23 @@ func (p *position) catchUp(v view, stop time.Time) error {
 		p.ID = v.id // The broker was upgraded.
 	}
 	if v.id != p.ID || len(v.partitions) < len(p.Partitions) && v.id == (topicID{}) {
-		return fmt.Errorf("%v was made anew, so whatever the old topic held beyond the offsets read is missing (by partition: %s); %s",
+		return fault.Errorf("%v was made anew, so whatever the old topic held beyond the offsets read is missing (by partition: %s); %s",
 			p.Address, p.offsets(), startAgain)
 	}
-	// A partition that came later is owed from its very first offset.
+	// A partition that came later must be read from its very first offset.
 	p.Partitions = append(p.Partitions, make([]partition, max(len(v.partitions)-len(p.Partitions), 0))...)
 	for i, e := range v.partitions {
 		read := &p.Partitions[i]
 		switch {
 		case read.Next < e.start:
-			return fmt.Errorf("%v partition %d: offsets %d to %d (%s) were removed before they were read, by retention or by hand; %s",
+			return fault.Errorf("%v partition %d: offsets %d to %d (%s) were removed before they were read, by retention or by hand; %s",
 				p.Address, i, read.Next, e.start-1, words.Count(e.start-read.Next, "record"), startAgain)
 		case read.Next > e.end:
-			return fmt.Errorf("%v partition %d: offsets %d to %d were read and are now missing, so the topic was made anew or has lost data; %s",
+			return fault.Errorf("%v partition %d: offsets %d to %d were read and are now missing, so the topic was made anew or has lost data; %s",
 				p.Address, i, e.end, read.Next-1, startAgain)
 		}
-		if read.End = e.end; stop.IsZero() || !stop.Equal(p.Stop) {
+		read.End = e.end
+		if stop.IsZero() || !stop.Equal(p.Stop) {
 			read.Until = e.committed
 		}
 	}

@@ -19,6 +19,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/transforms/dedup"
@@ -48,11 +49,11 @@ func (f *fakeTopic) publish(partition int, values ...string) {
 	f.partitions[partition].values = append(f.partitions[partition].values, values...)
 }
 
-func (f *fakeTopic) look(context.Context) (view, error) {
+func (f *fakeTopic) describe(context.Context) (view, error) {
 	v := view{id: f.id}
 	for _, p := range f.partitions {
 		end := int64(len(p.values))
-		v.partitions = append(v.partitions, extent{start: p.start, committed: end - p.open, end: end})
+		v.partitions = append(v.partitions, offsetRange{start: p.start, committed: end - p.open, end: end})
 	}
 	return v, f.down
 }
@@ -87,7 +88,7 @@ func hourly(row func(datatypes.Micros, int) string, first, last int) (rows []str
 	return rows
 }
 
-// rig takes turns as a runner would, but each with a new DoFn and a ledger that went through its coder.
+// rig takes polls as a runner would, but each with a new DoFn and a checkpoint that went through its coder.
 type rig struct {
 	t           *testing.T
 	params      Params
@@ -105,24 +106,24 @@ func newRig(t *testing.T) *rig {
 	r := &rig{t: t, now: time.Unix(1e9, 0).UTC(), tasks: &fakeTopic{id: topicID{1}, perFetch: 10}, jobs: &fakeTopic{id: topicID{2}, perFetch: 10}}
 	r.params.Topics = [2][]Address{{{"broker:1", "tasks"}}, {{"broker:1", "jobs"}}}
 	r.params.Params.Params = source.Params{
-		Run: "first", StopFile: filepath.Join(t.TempDir(), "_stop"), EndedBy: datatypes.EndedByFinish, Gap: time.Minute, Range: 2 * time.Hour,
+		Link: launcher.New(), StopFile: filepath.Join(t.TempDir(), "_stop"), EndedBy: datatypes.EndedByFinish, Gap: time.Minute, Range: 2 * time.Hour,
 	}
 	r.tasks.publish(2)
 	r.jobs.publish(0)
-	r.saved, _ = encodeLedger(ledger{})
+	r.saved, _ = encodeCheckpoint(checkpoint{})
 	return r
 }
 
-func (r *rig) turn() (source.Next, error) {
+func (r *rig) poll() (source.Next, error) {
 	fn := &sourceFn{Params: r.params}
-	testenv.Must(r.t, fn.Setup())
+	testenv.Must(r.t, fn.Setup(r.t.Context()))
 	fn.clients.connect = func(a Address) (brokers, error) {
 		return map[string]brokers{"tasks": r.tasks, "jobs": r.jobs}[a.Topic], nil
 	}
-	l, err := decodeLedger(r.saved)
+	l, err := decodeCheckpoint(r.saved)
 	testenv.Must(r.t, err)
 	r.now = r.now.Add(time.Second)
-	next, err := fn.take(r.t.Context(), &l, source.Poll{
+	next, err := fn.poll(r.t.Context(), &l, source.Poll{
 		Now:  func() time.Time { r.now = r.now.Add(100 * time.Millisecond); return r.now },
 		Emit: func(_ beam.EventTime, _ string, b dedup.Batch) { r.events += b.Len() },
 		Update: func(_ beam.EventTime, u source.Update) {
@@ -130,16 +131,16 @@ func (r *rig) turn() (source.Next, error) {
 		},
 	})
 	if err == nil {
-		r.saved, err = encodeLedger(l)
+		r.saved, err = encodeCheckpoint(l)
 	}
 	return next, err
 }
 
-// settle takes turns until the source rests or stops.
+// settle takes polls until the source rests or stops.
 func (r *rig) settle() source.Next {
 	r.t.Helper()
 	for {
-		next, err := r.turn()
+		next, err := r.poll()
 		if testenv.Must(r.t, err); next != source.ResumeNow {
 			return next
 		}
@@ -157,7 +158,7 @@ func (r *rig) want(events int, watermark datatypes.Micros) {
 func (r *rig) wantFailure(text string) {
 	r.t.Helper()
 	for range 20 {
-		if _, err := r.turn(); err != nil {
+		if _, err := r.poll(); err != nil {
 			if !strings.Contains(err.Error(), text) {
 				r.t.Errorf("the error is %q, which lacks %q", err, text)
 			}
@@ -190,7 +191,7 @@ func TestCatchingUpMakesNoRowLate(t *testing.T) {
 		random, r := rand.New(rand.NewPCG(seed, 0)), newRig(t)
 		r.tasks.perFetch, r.jobs.perFetch = 1+random.Int64N(40), 1+random.Int64N(40)
 		// Partitions differ in how dense they are and when they begin. One starts with undated rows.
-		undated, strays := random.IntN(60), 0
+		undated, outliers := random.IntN(60), 0
 		r.tasks.publish(1, slices.Repeat([]string{submit(0, 1)}, undated)...)
 		partition := 0
 		for h := 1; h <= 300; h++ {
@@ -199,14 +200,14 @@ func TestCatchingUpMakesNoRowLate(t *testing.T) {
 			}
 			if h%100 == 50 {
 				r.tasks.publish(partition, submit(1e15, 1))
-				strays++
+				outliers++
 			}
 			r.tasks.publish(partition, hourly(submit, h, h)...)
 			r.jobs.publish(h/200, hourly(finish, h, h)...)
 		}
 		// The last few hours of a sparse partition may still be in doubt.
-		if r.settle(); r.events != 600+undated+strays || r.progress.Watermark() < 290*hour || r.progress.Watermark() > 300*hour {
-			t.Errorf("seed %d: %d events and %+v; want %d, and a watermark near 300 hours", seed, r.events, r.progress, 600+undated+strays)
+		if r.settle(); r.events != 600+undated+outliers || r.progress.Watermark() < 290*hour || r.progress.Watermark() > 300*hour {
+			t.Errorf("seed %d: %d events and %+v; want %d, and a watermark near 300 hours", seed, r.events, r.progress, 600+undated+outliers)
 		}
 	}
 }
@@ -234,9 +235,9 @@ func TestABacklogIsNotReadFarAheadOfTheWatermark(t *testing.T) {
 	r.tasks.publish(1, hourly(submit, 1, 500)...)
 	r.jobs.publish(0, hourly(finish, 1, 500)...)
 	for next, err := source.ResumeNow, error(nil); next == source.ResumeNow; {
-		next, err = r.turn()
+		next, err = r.poll()
 		testenv.Must(t, err)
-		l, _ := decodeLedger(r.saved)
+		l, _ := decodeCheckpoint(r.saved)
 		if ahead := max(l.State.Clocks[0].Now, l.State.Clocks[1].Now) - r.progress.Watermark(); ahead > 25*hour {
 			t.Fatalf("the source is %s ahead of the watermark, with fetches of 10 hours", source.Hours(ahead))
 		}
@@ -275,7 +276,7 @@ func TestAFreshStartTakesWhatRetentionLeft(t *testing.T) {
 
 func TestARestoreGoesOnThroughAnotherBroker(t *testing.T) {
 	r := underWay(t)
-	r.params.Run, r.params.Topics[input.Tasks][0].Broker = "second", "other:1"
+	r.params.Link, r.params.Topics[input.Tasks][0].Broker = launcher.New(), "other:1"
 	r.tasks.publish(0, hourly(submit, 4, 4)...)
 	r.want(7, 3*hour)
 }
@@ -308,7 +309,7 @@ func TestAStopCoversWhatWasThereAndNoMore(t *testing.T) {
 	r.tasks.partitions[1].open = 1
 	r.askToStop()
 	for next, err := source.ResumeNow, error(nil); next != source.Stop; r.tasks.publish(0, "unread") {
-		next, err = r.turn()
+		next, err = r.poll()
 		testenv.Must(t, err)
 	}
 	if r.events != 506 {
@@ -325,7 +326,7 @@ func TestAStopWaitsAWhileForABrokerAndThenNamesTheTopic(t *testing.T) {
 	for r.settle() != source.Stop && r.now.Sub(asked) < time.Hour {
 		continue
 	}
-	if took := r.now.Sub(asked); took < outagePatience || took > 2*outagePatience {
+	if took := r.now.Sub(asked); took < outageTimeout || took > 2*outageTimeout {
 		t.Errorf("the stop took %v", took)
 	}
 	if diff := cmp.Diff([]string{"kafka://broker:1/tasks"}, r.progress.Stuck); diff != "" {
@@ -368,22 +369,22 @@ func TestStoredFormat(t *testing.T) {
 	const stored = "\x01" + `{"state":{"run":"r","progress":{"task_events":{"rows":9,"records":8}}},"topics":[[{"broker":"b:1","topic":"t",` +
 		`"id":[1,0,0,0,0,0,0,0,0,0,0,0,0,0,0,2],"partitions":[{"next":3,"until":4,"end":5,"from_us":6}],"stop":"2001-09-09T01:46:40Z"}],null],` +
 		`"files":[null,"AQI="]}`
-	var want ledger
+	var want checkpoint
 	want.State.Run, want.State.Progress.Tasks, want.Files[input.Jobs] = "r", source.TableProgress{Rows: 9, Records: 8}, []byte{1, 2}
 	want.Topics[input.Tasks] = []position{{
 		Address: Address{"b:1", "t"}, ID: topicID{0: 1, 15: 2}, Partitions: []partition{{3, 4, 5, 6}}, Stop: time.Unix(1e9, 0).UTC(),
 	}}
-	got, err := decodeLedger([]byte(stored))
+	got, err := decodeCheckpoint([]byte(stored))
 	testenv.Must(t, err)
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("decoded (-want +got):\n%s", diff)
 	}
 	// The state's own bytes are pinned where it is declared.
-	encoded, err := encodeLedger(want)
+	encoded, err := encodeCheckpoint(want)
 	if tail := stored[strings.Index(stored, `"topics"`):]; err != nil || encoded[0] != 1 || !strings.HasSuffix(string(encoded), tail) {
 		t.Errorf("encoded %q, %v", encoded, err)
 	}
-	if _, err := decodeLedger([]byte("\x02{}")); err == nil {
+	if _, err := decodeCheckpoint([]byte("\x02{}")); err == nil {
 		t.Error("a later version was read")
 	}
 }

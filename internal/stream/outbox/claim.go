@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/store"
 )
 
@@ -20,20 +21,20 @@ type Claim struct {
 	folder Folder
 	owner  owner
 	// lock is on a local folder itself, and a kill frees it. It is nil where there are no locks.
-	lock     *flock.Flock
-	reporter *reporter
+	lock   *flock.Flock
+	shared *shared
 }
 
 // Claim makes the folder if need be, and readies it for a run. It refuses one that another job is using,
 // or whose results were made with other settings or by something else, and then changes nothing.
-func (f Folder) Claim(ctx context.Context, run string, settings Settings) (*Claim, error) {
-	c := &Claim{folder: f, owner: newOwner(run)}
+func (f Folder) Claim(ctx context.Context, link launcher.Link, settings Settings) (*Claim, error) {
+	c := &Claim{folder: f, owner: newOwner(link.Run)}
 	if err := c.take(ctx, settings); err != nil {
 		c.Leave()
 		return nil, err
 	}
-	c.reporter = reporterFor(f, run)
-	c.reporter.watched.Store(true)
+	c.shared = sharedOf(f, link)
+	c.shared.launcherIsHere.Store(true)
 	return c, nil
 }
 
@@ -53,21 +54,21 @@ func (c *Claim) take(ctx context.Context, settings Settings) error {
 	if err != nil && !vacant {
 		return err
 	}
-	bound, err := f.checkResults(ctx, settings)
+	hasResults, err := f.checkResults(ctx, settings)
 	if err != nil {
 		return err
 	}
 
-	if err := c.sign(ctx, vacant); err != nil {
+	if err := c.writeOwner(ctx, vacant); err != nil {
 		return err
 	}
-	if !bound {
+	if !hasResults {
 		if err := writeJSON(ctx, f.settingsFile(), settings.stored()); err != nil {
 			return err
 		}
 	}
 	f.clearLeftovers()
-	return f.resume(ctx)
+	return f.clearStop(ctx)
 }
 
 // lockLocal makes and locks a folder that is not in a bucket.
@@ -76,7 +77,7 @@ func (c *Claim) lockLocal(ctx context.Context) error {
 	if strings.Contains(name, "://") {
 		return nil
 	}
-	if info := c.folder.identity(); info != nil && !info.IsDir() {
+	if info := c.folder.stat(); info != nil && !info.IsDir() {
 		return fmt.Errorf("cannot write to %s: it is a file, and follow needs a folder", name)
 	}
 	if err := os.MkdirAll(name, 0o777); err != nil {
@@ -94,8 +95,8 @@ func (c *Claim) lockLocal(ctx context.Context) error {
 	return nil
 }
 
-// sign records the owner. Of two that find the folder vacant in the same instant, one is refused.
-func (c *Claim) sign(ctx context.Context, vacant bool) error {
+// writeOwner refuses one of two jobs that find the folder vacant in the same instant.
+func (c *Claim) writeOwner(ctx context.Context, vacant bool) error {
 	if !vacant {
 		return writeJSON(ctx, c.folder.ownerFile(), c.owner)
 	}
@@ -106,7 +107,7 @@ func (c *Claim) sign(ctx context.Context, vacant bool) error {
 	// An upload that is tried again may find its own first try.
 	err = store.Create(ctx, c.folder.ownerFile(), data)
 	if errors.Is(err, fs.ErrExist) {
-		if c.folder.checkOwner(ctx, c.owner.Run) != nil {
+		if (&lease{folder: c.folder, run: c.owner.Run}).check(ctx) != nil {
 			return c.folder.inUse(owner{})
 		}
 		return nil
@@ -114,8 +115,8 @@ func (c *Claim) sign(ctx context.Context, vacant bool) error {
 	return err
 }
 
-// leftover matches the names under which the folder's files are staged, which a kill leaves behind.
-var leftover = regexp.MustCompile(`^\.(results-\d+\.txt|_(status|settings|job)\.json|_stop)\d+$`)
+// leftover matches the names under which the folder's files are staged, and a link's error file. A kill leaves them behind.
+var leftover = regexp.MustCompile(`^\.(results-\d+\.txt|_(status|settings|job)\.json|_stop)\d+$|^\.jobstages-`)
 
 // clearLeftovers does what it can: they only take up room. A bucket has none.
 func (f Folder) clearLeftovers() {
@@ -130,18 +131,26 @@ func (f Folder) clearLeftovers() {
 	}
 }
 
-// OutlivedBy records the job on Flink that holds the folder from now on, even if this process ends.
-func (c *Claim) OutlivedBy(ctx context.Context, job, master string) error {
-	if err := c.folder.checkOwner(ctx, c.owner.Run); err != nil {
+// SetFlinkJob records the job on Flink that holds the folder from now on, even if this process ends.
+func (c *Claim) SetFlinkJob(ctx context.Context, job, master string) error {
+	if err := c.shared.lease.check(ctx); err != nil {
 		return err
 	}
 	c.owner.FlinkJob, c.owner.FlinkMaster = job, master
 	return writeJSON(ctx, c.folder.ownerFile(), c.owner)
 }
 
+// Status is [Folder.Status], or a newer one that this process has failed to write.
+func (c *Claim) Status(ctx context.Context) (Status, error) {
+	if unwritten, _ := c.shared.status.lastWrite(); unwritten != nil {
+		return *unwritten, nil
+	}
+	return c.folder.Status(ctx)
+}
+
 // Stop is [Folder.Stop], unless the folder has become another job's.
 func (c *Claim) Stop(ctx context.Context) error {
-	if err := c.folder.checkOwner(ctx, c.owner.Run); err != nil {
+	if err := c.shared.lease.check(ctx); err != nil {
 		return err
 	}
 	return c.folder.Stop(ctx)
@@ -149,9 +158,9 @@ func (c *Claim) Stop(ctx context.Context) error {
 
 // Release frees the folder of a job that has ended. What it fails to remove, the next start does.
 func (c *Claim) Release(ctx context.Context) {
-	c.reporter.close()
-	if c.folder.checkOwner(ctx, c.owner.Run) == nil {
-		_ = c.folder.resume(ctx)
+	c.shared.status.close()
+	if c.shared.lease.check(ctx) == nil {
+		_ = c.folder.clearStop(ctx)
 		_ = store.Remove(ctx, c.folder.ownerFile())
 	}
 	c.Leave()
@@ -159,8 +168,8 @@ func (c *Claim) Release(ctx context.Context) {
 
 // Leave ends this process's part, and leaves the folder to a job that may go on.
 func (c *Claim) Leave() {
-	if c.reporter != nil {
-		c.reporter.close()
+	if c.shared != nil {
+		c.shared.status.close()
 	}
 	if c.lock != nil {
 		_ = c.lock.Close() // Closing frees it, whatever it reports.

@@ -14,7 +14,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/testenv/statetest"
 )
 
@@ -54,7 +53,7 @@ func filesIn(t *testing.T, f Folder) files {
 func refused(t *testing.T, f Folder, settings Settings, want string) {
 	t.Helper()
 	before := filesIn(t, f)
-	if _, err := f.Claim(t.Context(), "refused", settings); err == nil || !strings.Contains(err.Error(), want) {
+	if _, err := f.Claim(t.Context(), link(t, "refused"), settings); err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %q", err, want)
 	}
 	if diff := cmp.Diff(before, filesIn(t, f)); diff != "" {
@@ -65,8 +64,8 @@ func refused(t *testing.T, f Folder, settings Settings, want string) {
 func TestClaimRefusesOtherResults(t *testing.T) {
 	used := files{"results-1.txt": "(1,2)\n", "_settings.json": plainSettings, "_stop": "", ".results-2.txt123": ""}
 	refused(t, folderWith(t, used), Settings{Gap: "1m0s", EndedBy: "finish"}, "written with `Gap` 10m0s")
-	refused(t, folderWith(t, used), Settings{Gap: "10m0s", EndedBy: "kill"}, "`EndedBy` finish, not")
-	refused(t, folderWith(t, used), inMillis, "`TimeUnit` (not set), not `Gap` 10m0s `EndedBy` finish `TimeUnit` ms")
+	refused(t, folderWith(t, used), Settings{Gap: "10m0s", EndedBy: "kill"}, "`EndedBy` finish, not kill")
+	refused(t, folderWith(t, used), inMillis, "`TimeUnit` (not set), not ms")
 	refused(t, folderWith(t, used, files{"_settings.json": layoutSettings}), usual, "`TimeUnit` ms, not")
 	refused(t, folderWith(t, used, files{"_settings.json": `{"version":3}`}), usual, "version 3")
 	refused(t, folderWith(t, used, files{"_settings.json": "{"}), usual, "_settings.json is damaged")
@@ -79,13 +78,14 @@ func TestClaimReadiesAFolder(t *testing.T) {
 		kept := files{"_settings.json": stored, ".results-of-mine": "", "results-1.txt": "(1,2)\n"}
 		left := files{"_stop": "", ".results-0000000002.txt123": "(", "._status.json9": ""}
 		for _, f := range []Folder{folderWith(t, kept, left), folderWith(t, files{"_settings.json": "other", ".results-of-mine": ""})} {
-			c, err := f.Claim(t.Context(), "run", settings)
+			c, err := f.Claim(t.Context(), link(t, "run"), settings)
 			must(t, err)
 			if _, err := os.Stat(f.StopFile()); err == nil {
 				t.Error("an old request to stop was left")
 			}
 			must(t, os.WriteFile(f.path("results-1.txt"), []byte("(1,2)\n"), 0o666))
 			c.Release(t.Context())
+			link(t, "run").Close()
 			if diff := cmp.Diff(kept, filesIn(t, f)); diff != "" {
 				t.Error(diff)
 			}
@@ -99,10 +99,10 @@ func TestAFolderHasOneJobUntilThatIsKilled(t *testing.T) {
 	must(t, f.Stop(t.Context()))
 	refused(t, f, inMillis, fmt.Sprint("process ", os.Getpid()))
 	first.Leave()
-	claim(t, f, "second")
+	second := claim(t, f, "second")
 
 	first.Release(t.Context())
-	if err := first.Stop(t.Context()); err == nil || f.checkOwner(t.Context(), "second") != nil {
+	if err := first.Stop(t.Context()); err == nil || second.shared.lease.check(t.Context()) != nil {
 		t.Errorf("the first job can still change the folder: %v", err)
 	}
 }
@@ -116,7 +116,7 @@ func TestADetachedJobKeepsItsFolderWhileFlinkRunsIt(t *testing.T) {
 	defer master.Close()
 	f := Folder(t.TempDir())
 	c := claim(t, f, "detached")
-	must(t, c.OutlivedBy(t.Context(), "abc", master.Listener.Addr().String()))
+	must(t, c.SetFlinkJob(t.Context(), "abc", master.Listener.Addr().String()))
 	c.Leave()
 	state.Store("RESTARTING")
 	refused(t, f, usual, "abc on Flink")
@@ -133,20 +133,21 @@ func TestAJobOnAnotherMachineIsKnownByItsStatus(t *testing.T) {
 	must(t, beat(time.Now()))
 	refusal := make(chan error)
 	go func() {
-		_, err := f.Claim(t.Context(), "near", usual)
+		_, err := f.Claim(t.Context(), link(t, "near"), usual)
 		refusal <- err
 	}()
 	for waiting := true; waiting; {
 		select {
 		case err := <-refusal:
-			if waiting = false; err == nil || !strings.Contains(err.Error(), "process 7 on elsewhere") {
+			waiting = false
+			if err == nil || !strings.Contains(err.Error(), "process 7 on elsewhere") {
 				t.Fatalf("got %v", err)
 			}
 		case <-time.After(100 * time.Millisecond):
 			must(t, beat(time.Now()))
 		}
 	}
-	must(t, beat(time.Now().Add(-silence)))
+	must(t, beat(time.Now().Add(-deadAfter)))
 	claim(t, f, "near")
 }
 
@@ -161,18 +162,19 @@ func TestTheWriterNoticesThatItsFolderIsGone(t *testing.T) {
 		"taken over": func(dir string) error { return writeJSON(t.Context(), Folder(dir).ownerFile(), owner{Run: "other"}) },
 	} {
 		f := claimed(t)
-		fn, key := newWriteFn(Params{Folder: f, Restarts: true}), statetest.NewKey()
+		fn, key := newWriteFn(Params{Link: link(t, "run"), Folder: f, Restarts: true}), statetest.NewKey()
 		runBundle(t, fn, key, 0, line(1, 1))
-		fn.reporter.wait()
+		fn.shared.status.flush()
 		must(t, spoil(string(f)))
 		fn.StartBundle()
-		must(t, fn.ProcessElement(0, key, key, theWriter, line(2, 1)))
+		must(t, fn.ProcessElement(0, key, key, writerKey, line(2, 1)))
 		err := fn.FinishBundle(t.Context())
-		if found := fmt.Sprint(fault.Find(err)); found == fmt.Sprint(err) || !strings.Contains(found, "replaced") {
+		if cause := fn.Params.Link.Cause(t.Context()); err == nil || !strings.Contains(fmt.Sprint(cause), "replaced") {
 			t.Errorf("%s: got %v", name, err)
 		}
 		if _, err := os.Stat(f.path("results-0000000002.txt")); err == nil {
 			t.Errorf("%s: the writer went on", name)
 		}
+		fn.Params.Link.Close()
 	}
 }

@@ -35,12 +35,17 @@ func (f Folder) Stop(ctx context.Context) error {
 	return store.Write(ctx, store.Output{Path: f.StopFile()})
 }
 
-// resume takes back a request to stop, if there is one.
-func (f Folder) resume(ctx context.Context) error {
+// clearStop takes back a request to stop, if there is one.
+func (f Folder) clearStop(ctx context.Context) error {
 	if err := store.Remove(ctx, f.StopFile()); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
+}
+
+// Status returns the status that was last written. If there is none, the error matches fs.ErrNotExist.
+func (f Folder) Status(ctx context.Context) (Status, error) {
+	return readJSON[Status](ctx, f.statusFile())
 }
 
 func writeJSON[T any](ctx context.Context, path string, value T) error {

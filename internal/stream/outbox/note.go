@@ -20,10 +20,10 @@ func init() {
 	register.Function1x2(dedupNote)
 }
 
-// theWriter is the one key of all notes.
-const theWriter = "writer"
+// writerKey is the one key of all notes.
+const writerKey = "writer"
 
-// note is any one of the things that the writer is told.
+// note is any one of the writer's inputs.
 type note struct {
 	Job     datatypes.JobID `json:"job,omitempty"`
 	Submits int64           `json:"submits,omitempty"`
@@ -38,15 +38,15 @@ type note struct {
 }
 
 func resultNote(r datatypes.Result) (string, note) {
-	return theWriter, note{Job: r.Job, Submits: r.Submits}
+	return writerKey, note{Job: r.Job, Submits: r.Submits}
 }
 
-func forgottenNote(int64) (string, note) { return theWriter, note{Forgotten: true} }
+func forgottenNote(int64) (string, note) { return writerKey, note{Forgotten: true} }
 
-func sourceNote(u source.Update) (string, note) { return theWriter, note{Source: &u} }
+func sourceNote(u source.Update) (string, note) { return writerKey, note{Source: &u} }
 
 func dedupNote(r dedup.Report) (string, note) {
-	return theWriter, note{Bucket: r.Bucket, Repeats: r.Repeats, Bytes: r.Bytes}
+	return writerKey, note{Bucket: r.Bucket, Repeats: r.Repeats, Bytes: r.Bytes}
 }
 
 var noteFormat = wire.Format{Name: "note to the writer", Version: 1}

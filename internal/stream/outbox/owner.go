@@ -2,23 +2,20 @@ package outbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"time"
 
 	"example.com/jobstages/internal/runners/flink"
-	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/source"
 )
 
 const (
-	// silence is how long a job's status must stand still before the job counts as dead, where neither a
+	// deadAfter is how long a job's status must stand still before the job counts as dead, where neither a
 	// lock nor a cluster can tell. A job that has yet to write one gets twice that.
-	silence = 3 * source.Heartbeat
-	// clusterPatience is how long a cluster may take to say whether a job runs.
-	clusterPatience = 5 * time.Second
+	deadAfter = 3 * source.Heartbeat
+	// clusterTimeout is how long a cluster may take to say whether a job runs.
+	clusterTimeout = 5 * time.Second
 )
 
 // owner is the record of the job that has the folder. It is there from a job's start to its end, and
@@ -58,9 +55,9 @@ func (f Folder) checkEnded(ctx context.Context, earlier owner, locked bool) erro
 		return nil
 	}
 	if earlier.FlinkJob != "" {
-		asking, cancel := context.WithTimeout(ctx, clusterPatience)
+		limited, cancel := context.WithTimeout(ctx, clusterTimeout)
 		defer cancel()
-		switch running, err := (flink.Job{Cluster: flink.Cluster(earlier.FlinkMaster), ID: earlier.FlinkJob}).Running(asking); {
+		switch running, err := (flink.Job{Cluster: flink.Cluster(earlier.FlinkMaster), ID: earlier.FlinkJob}).Running(limited); {
 		case running:
 			return f.inUse(earlier)
 		case err == nil:
@@ -70,9 +67,9 @@ func (f Folder) checkEnded(ctx context.Context, earlier owner, locked bool) erro
 		return nil
 	}
 
-	wait := 2*silence - max(time.Since(earlier.Since), 0)
+	wait := 2*deadAfter - max(time.Since(earlier.Since), 0)
 	if last.Run == earlier.Run {
-		wait = silence - max(time.Since(last.Updated), 0)
+		wait = deadAfter - max(time.Since(last.Updated), 0)
 	}
 	for end := time.Now().Add(wait); time.Now().Before(end); {
 		select {
@@ -85,34 +82,4 @@ func (f Folder) checkEnded(ctx context.Context, earlier owner, locked bool) erro
 		}
 	}
 	return nil
-}
-
-// lostError says that a job may no longer write to its folder.
-type lostError struct{ error }
-
-// checkOwner returns a [lostError] if the folder is no longer that of the run. It is what keeps a job
-// that was wrongly taken for dead from writing on.
-func (f Folder) checkOwner(ctx context.Context, run string) error {
-	switch o, err := readJSON[owner](ctx, f.ownerFile()); {
-	case errors.Is(err, fs.ErrNotExist):
-		return f.gone()
-	case err != nil:
-		return err
-	case o.Run != run:
-		return lostError{fmt.Errorf("the output folder %s was replaced, or taken over by another job, while this one was running", f)}
-	}
-	return nil
-}
-
-func (f Folder) gone() error {
-	return lostError{fmt.Errorf("the output folder %s was removed or replaced while the job was running, or the job's workers do not see it", f)}
-}
-
-// identity tells a local folder from a copy of it. It is nil for one in a bucket, or that is not there.
-func (f Folder) identity() fs.FileInfo {
-	if store.IsRemote(string(f)) {
-		return nil
-	}
-	info, _ := os.Stat(string(f))
-	return info
 }

@@ -39,14 +39,14 @@ func (f Folder) textFiles(ctx context.Context) ([]string, error) {
 	return slices.DeleteFunc(files, func(file string) bool { return path.Ext(file) != ".txt" }), err
 }
 
-// load learns all that the folder holds.
+// load reads all that the folder holds.
 func (r *results) load(ctx context.Context) error {
 	files, err := r.folder.textFiles(ctx)
 	if err != nil {
 		return err
 	}
 	for _, file := range files {
-		if err := r.learn(ctx, file); err != nil {
+		if err := r.read(ctx, file); err != nil {
 			return err
 		}
 		digits := strings.TrimSuffix(strings.TrimPrefix(path.Base(file), "results-"), ".txt")
@@ -57,10 +57,10 @@ func (r *results) load(ctx context.Context) error {
 	return nil
 }
 
-// catchUp learns the files that were added since.
+// catchUp reads the files that were added since.
 func (r *results) catchUp(ctx context.Context) error {
 	for ; ; r.last++ {
-		if err := r.learn(ctx, r.name(r.last+1)); errors.Is(err, fs.ErrNotExist) {
+		if err := r.read(ctx, r.name(r.last+1)); errors.Is(err, fs.ErrNotExist) {
 			return nil
 		} else if err != nil {
 			return err
@@ -68,7 +68,7 @@ func (r *results) catchUp(ctx context.Context) error {
 	}
 }
 
-func (r *results) learn(ctx context.Context, file string) error {
+func (r *results) read(ctx context.Context, file string) error {
 	data, err := store.ReadFile(ctx, file)
 	if err != nil {
 		return err

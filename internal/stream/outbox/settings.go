@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // Settings are what gives a count its meaning.
@@ -36,25 +36,29 @@ func (s Settings) stored() storedSettings {
 	return storedSettings{layoutVersion, s}
 }
 
-// beside words the settings, with those parts of the layout in which they differ from other.
-func (s Settings) beside(other Settings) string {
-	words := []string{"`Gap`", s.Gap, "`EndedBy`", s.EndedBy}
-	for _, part := range [][3]string{
-		{"`TaskColumns`", s.Layout.TaskColumns, other.Layout.TaskColumns},
-		{"`JobColumns`", s.Layout.JobColumns, other.Layout.JobColumns},
-		{"`EventTypes`", s.Layout.EventTypes, other.Layout.EventTypes},
-		{"`TimeUnit`", s.Layout.TimeUnit, other.Layout.TimeUnit},
-		{"`TimeZone`", s.Layout.TimeZone, other.Layout.TimeZone},
+// compare returns an error that names the first setting in which s, a folder's, differs from want.
+func (s Settings) compare(want Settings) error {
+	for _, d := range []struct {
+		name      fault.Setting
+		got, want string
+	}{
+		{"gap", s.Gap, want.Gap},
+		{"ended_by", s.EndedBy, want.EndedBy},
+		{"task_columns", s.Layout.TaskColumns, want.Layout.TaskColumns},
+		{"job_columns", s.Layout.JobColumns, want.Layout.JobColumns},
+		{"event_types", s.Layout.EventTypes, want.Layout.EventTypes},
+		{"time_unit", s.Layout.TimeUnit, want.Layout.TimeUnit},
+		{"time_zone", s.Layout.TimeZone, want.Layout.TimeZone},
 	} {
-		if part[1] != part[2] {
-			words = append(words, part[0], cmp.Or(part[1], "(not set)"))
+		if d.got != d.want {
+			return fault.Errorf("was written with %v %s, not %s", d.name, cmp.Or(d.got, "(not set)"), cmp.Or(d.want, "without it"))
 		}
 	}
-	return strings.Join(words, " ")
+	return nil
 }
 
 // checkResults refuses a folder whose results were made with other settings, or by something else.
-// With no result yet, the settings of an earlier start bind nobody.
+// With no result yet, the settings of an earlier start do not matter.
 func (f Folder) checkResults(ctx context.Context, want Settings) (exist bool, err error) {
 	texts, err := f.textFiles(ctx)
 	if err != nil || len(texts) == 0 {
@@ -68,7 +72,7 @@ func (f Folder) checkResults(ctx context.Context, want Settings) (exist bool, er
 	case got.Version != plainVersion && got.Version != layoutVersion:
 		return true, fmt.Errorf("%s has the layout of version %d, and this build reads up to version %d; choose another folder", f, got.Version, layoutVersion)
 	case got.Settings != want:
-		return true, fmt.Errorf("%s was written with %s, not %s; use the same, or choose another folder", f, got.beside(want), want.beside(got.Settings))
+		return true, fault.Errorf("%s %w; use the same, or choose another folder", f, got.compare(want))
 	}
 	return true, newResults(f).load(ctx)
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	beam.RegisterCoder(reflect.TypeFor[tally](), encodeTally, decodeTally)
+	beam.RegisterCoder(reflect.TypeFor[writerState](), encodeState, decodeState)
 }
 
 const second datatypes.Micros = 1e6
@@ -55,16 +55,16 @@ type Warning struct {
 	Text   string    `json:"text"`
 }
 
-// tally is the writer's state.
-type tally struct {
+// writerState is what checkpoints keep of the writer.
+type writerState struct {
 	Totals Totals `json:"totals"`
 	// Buckets holds the size of each dedup bucket that has not been cleared.
 	Buckets map[string]int64 `json:"buckets"`
 }
 
-// take adds a note with the given timestamp, and reports whether that changed anything.
-func (t *tally) take(n note, at beam.EventTime, now time.Time) bool {
-	totals := &t.Totals
+// add takes a note with the given timestamp, and reports whether that changed anything.
+func (w *writerState) add(n note, at beam.EventTime, now time.Time) bool {
+	totals := &w.Totals
 	switch {
 	case n.Source != nil:
 		if n.Source.Progress.Serial > totals.Serial {
@@ -77,8 +77,9 @@ func (t *tally) take(n note, at beam.EventTime, now time.Time) bool {
 		totals.Warnings = totals.Warnings[max(len(totals.Warnings)-keptWarnings, 0):]
 	case n.Bucket != "":
 		totals.Repeats += n.Repeats
-		if t.Buckets[n.Bucket] = n.Bytes; n.Bytes == 0 {
-			delete(t.Buckets, n.Bucket)
+		w.Buckets[n.Bucket] = n.Bytes
+		if n.Bytes == 0 {
+			delete(w.Buckets, n.Bucket)
 		}
 	// The final flush forgets every job, with timers that the watermark never really reached.
 	case n.Forgotten && at.Milliseconds() <= int64(totals.Watermark()/1000):
@@ -89,19 +90,21 @@ func (t *tally) take(n note, at beam.EventTime, now time.Time) bool {
 	return true
 }
 
-func (t *tally) status(r *results, now time.Time) Status {
-	s := Status{Updated: now, Watermark: t.Totals.Watermark(), Totals: t.Totals, DedupBuckets: len(t.Buckets), Lines: r.lines, Results: len(r.largest)}
+func (w *writerState) status(r *results, now time.Time) Status {
+	s := Status{Updated: now, Watermark: w.Totals.Watermark(), Totals: w.Totals, DedupBuckets: len(w.Buckets), Lines: r.lines, Results: len(r.largest)}
 	if s.Watermark-s.Written < second {
 		s.Written = s.Watermark
 	}
-	for _, bytes := range t.Buckets {
+	for _, bytes := range w.Buckets {
 		s.DedupBytes += bytes
 	}
 	return s
 }
 
-var tallyFormat = wire.Format{Name: "status", Version: 1}
+var stateFormat = wire.Format{Name: "status", Version: 1}
 
-func encodeTally(t tally) ([]byte, error) { return wire.EncodeJSON(tallyFormat, t) }
+func encodeState(w writerState) ([]byte, error) { return wire.EncodeJSON(stateFormat, w) }
 
-func decodeTally(data []byte) (tally, error) { return wire.DecodeJSON[tally](tallyFormat, data) }
+func decodeState(data []byte) (writerState, error) {
+	return wire.DecodeJSON[writerState](stateFormat, data)
+}

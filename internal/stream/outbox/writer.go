@@ -2,8 +2,9 @@ package outbox
 
 import (
 	"context"
-	"errors"
 	"strconv"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -15,7 +16,6 @@ import (
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/sdk/eventtime"
-	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/source"
 )
@@ -27,9 +27,9 @@ func init() {
 // Params says where to write.
 type Params struct {
 	Folder Folder
-	// Run marks the status as that of this submission.
-	Run string
-	// Rejects is the file that lists bad rows, if they are excused.
+	// Link's run marks the status as that of this submission.
+	Link launcher.Link
+	// Rejects is the file that lists bad rows, if they do not end the run.
 	Rejects string
 	// Restarts means that the runner goes on from a checkpoint after a failure.
 	Restarts bool
@@ -44,7 +44,7 @@ type Inputs struct {
 }
 
 // Write keeps the folder up to date. All goes to one key, so there is one writer at a time, and it
-// is harmless to tell it anything twice, as runners do after a failure.
+// is harmless to send it anything twice, as runners do after a failure.
 func Write(s beam.Scope, params Params, in Inputs) {
 	s = s.Scope("outbox.Write")
 	beam.ParDo0(s, newWriteFn(params), beam.Flatten(s,
@@ -55,27 +55,49 @@ func Write(s beam.Scope, params Params, in Inputs) {
 	))
 }
 
+// shared is what all copies of the writer in one process have in common with each other, and with the
+// launcher if that is there too. A runner may keep several copies, and use any for the next bundle.
+type shared struct {
+	once   sync.Once
+	lease  lease
+	status statusWriter
+	// launcherIsHere means that the launcher needs no file to learn the status.
+	launcherIsHere atomic.Bool
+	// state stands in for Beam's between two bundles of a job with no checkpoints.
+	state atomic.Pointer[writerState]
+}
+
+func sharedOf(f Folder, link launcher.Link) *shared {
+	s := launcher.Local[shared](link)
+	s.once.Do(func() {
+		s.lease = lease{folder: f, run: link.Run, dir: f.stat()}
+		s.status.lease = &s.lease
+	})
+	return s
+}
+
 // writeFn gathers a bundle and writes it in FinishBundle, before the runner takes the bundle for done.
 type writeFn struct {
 	Params Params
-	Tally  state.Value[tally]
-	Marks  timers.EventTime
+	State  state.Value[writerState]
+	Timers timers.EventTime
 
-	results  *results
-	rejects  *publish.RejectsFile
-	reporter *reporter
-	bundle   *bundle
+	shared  *shared
+	results *results
+	rejects *publish.RejectsFile
+	bundle  *bundle
 }
 
 type bundle struct {
-	tally    tally
-	counts   map[datatypes.JobID]int64
-	badRows  []input.Report
-	finished bool
+	state     writerState
+	counts    map[datatypes.JobID]int64
+	badRows   []input.Report
+	endOfTime bool
 }
 
+// newWriteFn gives the state and the timers the names that savepoints know them by.
 func newWriteFn(params Params) *writeFn {
-	return &writeFn{Params: params, Tally: state.MakeValueState[tally]("tally"), Marks: timers.InEventTime("marks")}
+	return &writeFn{Params: params, State: state.MakeValueState[writerState]("tally"), Timers: timers.InEventTime("marks")}
 }
 
 func (fn *writeFn) StartBundle() { fn.bundle = nil }
@@ -85,38 +107,39 @@ func (fn *writeFn) open(sp state.Provider) error {
 	if fn.bundle != nil {
 		return nil
 	}
-	if fn.reporter == nil {
-		fn.reporter, fn.rejects = reporterFor(fn.Params.Folder, fn.Params.Run), publish.NewRejectsFile(fn.Params.Rejects)
+	if fn.shared == nil {
+		fn.shared = sharedOf(fn.Params.Folder, fn.Params.Link)
+		fn.rejects = publish.NewRejectsFile(fn.Params.Rejects)
 	}
-	t, err := fn.readTally(sp)
+	w, err := fn.readState(sp)
 	if err != nil {
 		return err
 	}
-	if t.Totals.Run != fn.Params.Run {
-		t.Totals.Run, t.Totals.WarningCount, t.Totals.Warnings = fn.Params.Run, 0, []Warning{}
+	if run := fn.Params.Link.Run; w.Totals.Run != run {
+		w.Totals.Run, w.Totals.WarningCount, w.Totals.Warnings = run, 0, []Warning{}
 	}
-	if t.Buckets == nil {
-		t.Buckets = map[string]int64{}
+	if w.Buckets == nil {
+		w.Buckets = map[string]int64{}
 	}
-	fn.bundle = &bundle{tally: t, counts: map[datatypes.JobID]int64{}}
+	fn.bundle = &bundle{state: w, counts: map[datatypes.JobID]int64{}}
 	return nil
 }
 
-func (fn *writeFn) readTally(sp state.Provider) (tally, error) {
-	if kept := fn.reporter.tally.Load(); kept != nil {
+func (fn *writeFn) readState(sp state.Provider) (writerState, error) {
+	if kept := fn.shared.state.Load(); kept != nil {
 		return *kept, nil
 	}
-	t, _, err := fn.Tally.Read(sp)
-	return t, err
+	w, _, err := fn.State.Read(sp)
+	return w, err
 }
 
-// keepTally follows each change, since FinishBundle cannot reach the state. That costs two round trips
+// saveState follows each change, since FinishBundle cannot reach the state. That costs two round trips
 // and the JSON of every bucket, which a job that is never restored is spared.
-func (fn *writeFn) keepTally(sp state.Provider) error {
+func (fn *writeFn) saveState(sp state.Provider) error {
 	if !fn.Params.Restarts {
 		return nil
 	}
-	return fn.Tally.Write(sp, fn.bundle.tally)
+	return fn.State.Write(sp, fn.bundle.state)
 }
 
 func (fn *writeFn) ProcessElement(at beam.EventTime, sp state.Provider, tp timers.Provider, _ string, n note) error {
@@ -131,26 +154,26 @@ func (fn *writeFn) ProcessElement(at beam.EventTime, sp state.Provider, tp timer
 		for _, bad := range n.Source.BadRows {
 			b.badRows = append(b.badRows, input.Report{Name: bad.File, Rejects: bad.Rows})
 		}
-		fn.setMarks(tp, at, n.Source.Progress.Watermark())
+		fn.setTimers(tp, at, n.Source.Progress.Watermark())
 	}
-	if !b.tally.take(n, at, time.Now().UTC()) {
+	if !b.state.add(n, at, time.Now().UTC()) {
 		return nil
 	}
-	return fn.keepTally(sp)
+	return fn.saveState(sp)
 }
 
 // endTag is the tag of the last timer. Each of the others has a watermark of the source's as its tag.
 const endTag = "end"
 
-// setMarks sets timers that tell when the steps upstream have caught up with the source.
-func (fn *writeFn) setMarks(tp timers.Provider, now beam.EventTime, watermark datatypes.Micros) {
+// setTimers sets timers that tell when the steps upstream have caught up with the source.
+func (fn *writeFn) setTimers(tp timers.Provider, now beam.EventTime, watermark datatypes.Micros) {
 	// Flink cuts a source's watermark to whole seconds, and a timer fires once that is past it.
 	watermark -= watermark % second
 	if at := eventtime.FromMicros(int64(watermark)) - 1; at >= now {
-		fn.Marks.Set(tp, at.ToTime(), timers.WithTag(strconv.FormatInt(int64(watermark), 10)))
+		fn.Timers.Set(tp, at.ToTime(), timers.WithTag(strconv.FormatInt(int64(watermark), 10)))
 	}
 	// The timers upstream lie at the horizon or before it, so this one fires after all their output.
-	fn.Marks.Set(tp, eventtime.Horizon.Add(time.Hour).ToTime(), timers.WithTag(endTag))
+	fn.Timers.Set(tp, eventtime.Horizon.Add(time.Hour).ToTime(), timers.WithTag(endTag))
 }
 
 func (fn *writeFn) OnTimer(sp state.Provider, _ timers.Provider, _ string, timer timers.Context) error {
@@ -158,38 +181,38 @@ func (fn *writeFn) OnTimer(sp state.Provider, _ timers.Provider, _ string, timer
 		return err
 	}
 	if timer.Tag == endTag {
-		fn.bundle.finished = true
+		fn.bundle.endOfTime = true
 		return nil
 	}
 	reached, err := strconv.ParseInt(timer.Tag, 10, 64)
 	if err != nil {
 		return err
 	}
-	totals := &fn.bundle.tally.Totals
+	totals := &fn.bundle.state.Totals
 	totals.Written = max(totals.Written, datatypes.Micros(reached))
-	return fn.keepTally(sp)
+	return fn.saveState(sp)
 }
 
-// FinishBundle marks an error as final unless a restart may mend it, as it may a full disk or a lost connection.
+// FinishBundle records an error as final unless a restart may mend it, as it may a full disk or a lost connection.
 func (fn *writeFn) FinishBundle(ctx context.Context) error {
 	if fn.bundle == nil {
 		return nil
 	}
 	err := fn.write(ctx, fn.bundle)
-	if _, lost := errors.AsType[lostError](err); lost || !fn.Params.Restarts {
-		return fault.Mark(err)
+	if isLost(err) || !fn.Params.Restarts {
+		return fn.Params.Link.Fail(ctx, err)
 	}
 	return err
 }
 
 func (fn *writeFn) write(ctx context.Context, b *bundle) error {
 	if !fn.Params.Restarts {
-		fn.reporter.tally.Store(&b.tally)
+		fn.shared.state.Store(&b.state)
 	}
-	source.Written(launcher.Link{Run: fn.Params.Run}, b.tally.Totals.Written, time.Now())
-	// A bundle that changes only the status is spared the requests to a bucket: the reporter makes its own check.
+	source.Written(fn.Params.Link, b.state.Totals.Written, time.Now())
+	// A bundle that changes only the status is spared the requests to a bucket: the status has its own check.
 	if fn.results == nil || len(b.counts)+len(b.badRows) > 0 || !store.IsRemote(string(fn.Params.Folder)) {
-		if err := fn.reporter.checkFolder(ctx); err != nil {
+		if err := fn.shared.lease.check(ctx); err != nil {
 			return err
 		}
 		if err := fn.addResults(ctx, b.counts); err != nil {
@@ -201,14 +224,29 @@ func (fn *writeFn) write(ctx context.Context, b *bundle) error {
 			return err
 		}
 	}
-	status := b.tally.status(fn.results, time.Now().UTC())
-	status.Finished = b.finished
-	return fn.reporter.post(ctx, status)
+	status := b.state.status(fn.results, time.Now().UTC())
+	// Prism also moves to the end of time when the source has failed.
+	status.Finished = b.endOfTime && status.Ended
+	return fn.postStatus(ctx, status)
+}
+
+// postStatus waits only for the final status. A failure to write is a warning, unless the folder is
+// lost, or the launcher could never learn that the job has finished.
+func (fn *writeFn) postStatus(ctx context.Context, s Status) error {
+	w := &fn.shared.status
+	w.post(ctx, s)
+	if s.Finished {
+		w.flush()
+	}
+	if _, err := w.lastWrite(); isLost(err) || s.Finished && !fn.shared.launcherIsHere.Load() {
+		return err
+	}
+	return nil
 }
 
 func (fn *writeFn) addResults(ctx context.Context, counts map[datatypes.JobID]int64) error {
 	known := fn.results
-	fn.results = nil // A failure may leave it half informed.
+	fn.results = nil // A failure may leave it incomplete.
 	if known == nil {
 		known = newResults(fn.Params.Folder)
 		if err := known.load(ctx); err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/testenv/statetest"
 )
@@ -27,16 +28,22 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// claimed returns a folder that the run "" holds.
+// claimed returns a folder that the run "run" holds.
 func claimed(t *testing.T) Folder {
 	f := Folder(filepath.Join(t.TempDir(), "new", "out"))
-	claim(t, f, "")
+	claim(t, f, "run")
 	return f
+}
+
+func link(t *testing.T, run string) launcher.Link {
+	l := launcher.Link{Run: run}
+	t.Cleanup(l.Close)
+	return l
 }
 
 func claim(t *testing.T, f Folder, run string) *Claim {
 	t.Helper()
-	c, err := f.Claim(t.Context(), run, usual)
+	c, err := f.Claim(t.Context(), link(t, run), usual)
 	must(t, err)
 	t.Cleanup(c.Leave)
 	return c
@@ -46,7 +53,7 @@ func runBundle(t *testing.T, fn *writeFn, key *statetest.Key, at beam.EventTime,
 	t.Helper()
 	fn.StartBundle()
 	for _, n := range notes {
-		must(t, fn.ProcessElement(at, key, key, theWriter, n))
+		must(t, fn.ProcessElement(at, key, key, writerKey, n))
 	}
 	must(t, fn.FinishBundle(t.Context()))
 }
@@ -66,7 +73,7 @@ func line(job datatypes.JobID, submits int64) note { return note{Job: job, Submi
 
 func TestWritersAddOnlyCountsThatGrow(t *testing.T) {
 	f := claimed(t)
-	first, second := newWriteFn(Params{Folder: f}), newWriteFn(Params{Folder: f})
+	first, second := newWriteFn(Params{Link: link(t, "run"), Folder: f}), newWriteFn(Params{Link: link(t, "run"), Folder: f})
 	runBundle(t, first, statetest.NewKey(), 0, line(10, 1), line(9, 2), line(10, 3), line(10, 2))
 	runBundle(t, first, statetest.NewKey(), 0, line(9, 2))               // a retried bundle
 	runBundle(t, second, statetest.NewKey(), 0, line(10, 2), line(9, 5)) // a restart
@@ -108,7 +115,7 @@ func TestStatusSumsUpTheNotes(t *testing.T) {
 func checkTheSums(t *testing.T, restarts bool) {
 	f, key := Folder(t.TempDir()), statetest.NewKey()
 	c := claim(t, f, "run")
-	fn := newWriteFn(Params{Folder: f, Run: "run", Restarts: restarts})
+	fn := newWriteFn(Params{Link: link(t, "run"), Folder: f, Restarts: restarts})
 	newer := source.Progress{Serial: 2, Tasks: source.TableProgress{Latest: 9e6}, Jobs: source.TableProgress{Latest: 5.9e6}}
 	runBundle(t, fn, key, 4000,
 		note{Source: &source.Update{Progress: newer, Warnings: make([]string, keptWarnings)}},
@@ -119,7 +126,7 @@ func checkTheSums(t *testing.T, restarts bool) {
 	runBundle(t, fn, key, 5901, note{Bucket: "a"}, note{Forgotten: true}, line(1, 2))
 
 	fn.StartBundle()
-	key.Advance(4999, func(_ beam.EventTime, timer timers.Context) { must(t, fn.OnTimer(key, key, theWriter, timer)) })
+	key.Advance(4999, func(_ beam.EventTime, timer timers.Context) { must(t, fn.OnTimer(key, key, writerKey, timer)) })
 	must(t, fn.FinishBundle(t.Context()))
 
 	c.Leave()
@@ -138,9 +145,24 @@ func checkTheSums(t *testing.T, restarts bool) {
 	}
 }
 
+func TestTheEndOfTimeIsNoFinalFlushUnlessTheSourceEnded(t *testing.T) {
+	f, key := claimed(t), statetest.NewKey()
+	fn := newWriteFn(Params{Link: link(t, "run"), Folder: f})
+	for serial, ended := range []bool{false, true} {
+		runBundle(t, fn, key, 0, note{Source: &source.Update{Progress: source.Progress{Serial: int64(serial + 1), Ended: ended}}})
+		fn.StartBundle()
+		must(t, fn.OnTimer(key, key, writerKey, timers.Context{Tag: endTag}))
+		must(t, fn.FinishBundle(t.Context()))
+		fn.shared.status.flush()
+		if s, err := f.Status(t.Context()); err != nil || s.Finished != ended {
+			t.Errorf("with input_ended %v: finished is %v, %v", ended, s.Finished, err)
+		}
+	}
+}
+
 func TestBadRowsAreListedOnce(t *testing.T) {
 	f := claimed(t)
-	fn := newWriteFn(Params{Folder: f, Rejects: f.path("bad.csv")})
+	fn := newWriteFn(Params{Link: link(t, "run"), Folder: f, Rejects: f.path("bad.csv")})
 	for i, file := range []string{"a", "b", "a", "b"} {
 		if i == 3 { // A worker was killed as it wrote.
 			must(t, os.Truncate(fn.Params.Rejects, 60))
@@ -160,9 +182,9 @@ func TestStoredFormat(t *testing.T) {
 	const progress = `"serial":1,"task_events":{"files":0,"rows":0,"latest_us":0},"job_events":{"files":0,"rows":0,"latest_us":0},` +
 		`"late_rows":0,"bad_rows":0,"backlog_files":0,"stuck_files":null,"waiting":""`
 	totals := Totals{Run: "r", Progress: source.Progress{Serial: 1}, Written: 6, Repeats: 2, Forgotten: 3, WarningCount: 4, Warnings: []Warning{{4, time.Unix(1, 0).UTC(), "w"}}}
-	statetest.Stored(t, tally{Totals: totals, Buckets: map[string]int64{"0/1": 5}},
+	statetest.Stored(t, writerState{Totals: totals, Buckets: map[string]int64{"0/1": 5}},
 		"\x01"+`{"totals":{"run":"r",`+progress+`,"written_us":6,"repeats":2,"forgotten_jobs":3,"warning_count":4,`+
-			`"warnings":[{"number":4,"at":"1970-01-01T00:00:01Z","text":"w"}]},"buckets":{"0/1":5}}`, encodeTally, decodeTally)
+			`"warnings":[{"number":4,"at":"1970-01-01T00:00:01Z","text":"w"}]},"buckets":{"0/1":5}}`, encodeState, decodeState)
 	statetest.Stored(t, note{Job: 1, Submits: 2, Forgotten: true, Source: &source.Update{Progress: totals.Progress}, Bucket: "b", Repeats: 3, Bytes: 4},
 		"\x01"+`{"job":1,"submits":2,"forgotten":true,"source":{"progress":{`+progress+`}},"bucket":"b","repeats":3,"bytes":4}`, encodeNote, decodeNote)
 }

@@ -63,10 +63,10 @@ type Poll struct {
 func (p *Poll) Run(ctx context.Context) (Next, error) {
 	s, start := p.State, p.Now()
 	stamp, before := s.Stamp(), s.Progress
-	if s.Run != p.Params.Run {
+	if s.Run != p.Params.Link.Run {
 		// The time for which the job was down is not time for which the input was idle, and a stop
 		// was asked of the run before.
-		s.Run, s.Arrived, s.Warned = p.Params.Run, [2]time.Time{start, start}, nil
+		s.Run, s.Arrived, s.Warned = p.Params.Link.Run, [2]time.Time{start, start}, nil
 		s.NextUpdate, s.NextStopCheck, s.Stopping = start, start, time.Time{}
 	}
 	next, err := p.work(ctx)

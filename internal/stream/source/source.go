@@ -20,9 +20,8 @@ import (
 
 // Params holds the settings that all sources have.
 type Params struct {
-	// Run differs between two submissions of the job, also when the second restores the first.
-	Run string
-	// Link takes a source's error to the launcher, and the writer's progress to the source.
+	// Link takes a source's error to the launcher, and the writer's progress to the source. Its Run differs
+	// between two submissions of the job, also when the second restores the first.
 	Link launcher.Link
 	// Rejects is the file that lists bad rows. If it is set, they do not end the run.
 	Rejects string

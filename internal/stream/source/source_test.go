@@ -89,7 +89,7 @@ func TestASourceWaitsForAWriterThatIsFarBehind(t *testing.T) {
 		for next := ResumeNow; next == ResumeNow && polls < 100; polls++ {
 			Written(link, written, now)
 			poll := Poll{
-				Params: Params{Run: t.Name(), Link: link, Range: 24 * time.Hour}, State: &state, Feeds: feeds, Now: func() time.Time { return now },
+				Params: Params{Link: link, Range: 24 * time.Hour}, State: &state, Feeds: feeds, Now: func() time.Time { return now },
 				Emit: func(beam.EventTime, string, dedup.Batch) {}, Update: func(beam.EventTime, Update) {},
 			}
 			var err error

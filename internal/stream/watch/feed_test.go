@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/transforms/dedup"
 )
@@ -33,7 +34,7 @@ type bench struct {
 func newBench(t *testing.T) *bench {
 	dir := t.TempDir()
 	return &bench{t: t, dir: dir, clock: time.Unix(1e9, 0), fn: sourceFn{Params: Params{Trace: dir, Settle: time.Second, Params: source.Params{
-		Run: "first", StopFile: filepath.Join(dir, "_stop"), EndedBy: datatypes.EndedByFinish, Gap: time.Minute, Range: 100 * time.Second,
+		Link: launcher.Link{Run: "first"}, StopFile: filepath.Join(dir, "_stop"), EndedBy: datatypes.EndedByFinish, Gap: time.Minute, Range: 100 * time.Second,
 	}}}}
 }
 
@@ -278,7 +279,7 @@ func TestStopsWhenIdleOrAsked(t *testing.T) {
 
 // restore stands for a new worker, which has the checkpoint and nothing else.
 func (b *bench) restore(run string) {
-	b.fn.Params.Run, b.fn.feeds = run, [2]*Feed{}
+	b.fn.Params.Link.Run, b.fn.feeds = run, [2]*Feed{}
 }
 
 func TestAStopCoversEveryFileThatIsThere(t *testing.T) {

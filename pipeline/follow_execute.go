@@ -1,0 +1,109 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"example.com/jobstages/internal/runners/flink"
+	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/stream/outbox"
+	"example.com/jobstages/pipeline/runner"
+)
+
+// execute runs the job, and reports whether it may have left it running.
+func (f followRun) execute(ctx context.Context, p *beam.Pipeline, claim *outbox.Claim) (stillRunning bool, err error) {
+	lasting := context.WithoutCancel(ctx)
+	jobCtx, cancel := context.WithCancel(lasting)
+	defer cancel()
+	stopErr := make(chan error, 1)
+	ignoreInterrupt := context.AfterFunc(ctx, func() { stopErr <- f.interrupt(lasting, claim, cancel) })
+
+	var onFlink flink.Job
+	job := f.job()
+	if !f.Runner.Can().InProcess {
+		job.Started = func(master, id string) error {
+			onFlink = flink.Job{Cluster: flink.Cluster(master), ID: id}
+			return claim.SetFlinkJob(lasting, id, master)
+		}
+	}
+	err = f.Runner.Execute(jobCtx, p, job)
+	interrupted := !ignoreInterrupt()
+	switch {
+	case errors.Is(err, runner.ErrNotWaited) && f.Runner.Detach:
+		err = f.awaitFirstStatus(ctx, onFlink)
+		return err == nil, err
+	case errors.Is(err, runner.ErrNotWaited):
+		return false, nil // It was stopped with a savepoint.
+	}
+	err = f.finalError(lasting, claim, err)
+	if interrupted {
+		if !errors.Is(err, ctx.Err()) {
+			err = errors.Join(ctx.Err(), err)
+		}
+		err = errors.Join(err, <-stopErr)
+	}
+	if err != nil && onFlink.ID != "" {
+		// A job that this process has merely lost sight of keeps its folder.
+		running, unknown := onFlink.Running(lasting)
+		stillRunning = running || unknown != nil
+	}
+	return stillRunning, err
+}
+
+// interrupt stops the source where it can, since cancelling the job flushes nothing.
+func (f followRun) interrupt(ctx context.Context, claim *outbox.Claim, cancelJob func()) error {
+	if f.Runner.Checkpointing() {
+		cancelJob() // The runner stops with a savepoint, which keeps what is pending.
+		return nil
+	}
+	if err := claim.Stop(ctx); err != nil {
+		cancelJob()
+		return fmt.Errorf("pending results were not written: %w", err)
+	}
+	return nil
+}
+
+// finalError judges a job that has ended. Success takes both the runner's word and the writer's final status.
+func (f followRun) finalError(ctx context.Context, claim *outbox.Claim, runnerErr error) error {
+	cause := f.link.Cause(ctx)
+	switch {
+	case errors.Is(runnerErr, context.Canceled):
+		return runnerErr
+	case cause != nil && (runnerErr != nil || !f.Runner.Checkpointing()): // With checkpoints, a job may have recovered.
+		return cause
+	case runnerErr != nil:
+		return runnerErr
+	}
+	if s, _ := claim.Status(ctx); s.Run != f.link.Run || !s.Finished { // A status that cannot be read proves nothing.
+		return cmp.Or(cause, fmt.Errorf("the runner reported success, but the job wrote no final status to %s", f.Output))
+	}
+	return nil
+}
+
+// firstStatusTimeout is how long a detached job whose tasks are all at work may take to write a status.
+const firstStatusTimeout = time.Minute
+
+// awaitFirstStatus cancels a detached job that shows no sign of reading, since nobody else would notice.
+func (f followRun) awaitFirstStatus(ctx context.Context, onFlink flink.Job) error {
+	for end := time.Now().Add(firstStatusTimeout); time.Now().Before(end); {
+		if s, _ := f.folder().Status(ctx); s.Run == f.link.Run { // There is none at first.
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return nil // The job was to be left running, so an interrupt ends only the wait.
+		case <-time.After(200 * time.Millisecond):
+		}
+	}
+	hint := fault.Messagef("do the workers see the same files?")
+	if from := f.Runner.Checkpoints.RestoreFrom; from != "" {
+		hint = fault.Messagef("was %s taken after the stream's final flush? Then start afresh with an empty {checkpoint_dir}", from)
+	}
+	silent := fault.Errorf("the job wrote no status to %s, and was cancelled; %s", f.Output, hint)
+	return errors.Join(cmp.Or(f.link.Cause(ctx), silent), onFlink.Abandon(ctx))
+}
