@@ -116,7 +116,7 @@ func (f followRun) job() runner.Job {
 		"task_columns": l.TaskColumns, "job_columns": l.JobColumns, "event_types": l.EventTypes, "time_unit": l.TimeUnit, "time_zone": l.TimeZone,
 	}
 	maps.DeleteFunc(settings, func(_, value string) bool { return value == "" })
-	return runner.Job{Name: "jobstages-follow", Streaming: true, Settings: settings, Output: f.Output, Run: f.link.Run}
+	return runner.Job{Name: "jobstages-follow", Streaming: true, Settings: settings, Output: f.Output, Run: f.link.Run, Link: f.link}
 }
 
 // prepare refuses what would fail later, when the operator may no longer be looking. It writes nothing

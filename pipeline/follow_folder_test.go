@@ -103,3 +103,32 @@ func TestFollowAnyLog(t *testing.T) {
 		t.Errorf("with a log of Slurm: %v", err)
 	}
 }
+
+// Each folder is what that release wrote for the rules' jobs 101 to 105.
+func TestFollowGoesOnInTheFolderOfARelease(t *testing.T) {
+	for release, layout := range map[string]datatypes.Layout{"ba27a36": {}, "a2d23d5": {TaskColumns: "time=1,job=3,task=4,type=6"}} {
+		released := testenv.Testdata(t, "folders/"+release)
+		c := FollowConfig{Trace: testenv.Testdata(t, "rules"), Layout: layout, Output: t.TempDir(), StopWhenIdle: 1}
+		testenv.Must(t, os.CopyFS(c.Output, os.DirFS(released)))
+		testenv.Must(t, startFollower(t, c).wait())
+		lines := feed.Lines(t, c.Output)
+		sameLines(t, release, testenv.ReadFile(t, testenv.Testdata(t, "rules/expected.txt")), feed.Largest(t, lines))
+		sameLines(t, release+", its own lines", strings.Join(feed.Lines(t, released), ""), strings.Join(lines[:5], ""))
+		sameLines(t, release+", its settings", testenv.ReadFile(t, released+"/_settings.json"), testenv.ReadFile(t, c.Output+"/_settings.json"))
+	}
+}
+
+func TestFollowNeedsTheFinalStatusToSucceed(t *testing.T) {
+	f := newFollowRun(FollowConfig{Trace: t.TempDir(), Output: t.TempDir()})
+	defer f.link.Close()
+	claim, err := f.prepare(t.Context())
+	testenv.Must(t, err)
+	defer claim.Leave()
+	if err := f.finalError(t.Context(), claim, nil); err == nil || !strings.Contains(err.Error(), "no final status") {
+		t.Errorf("with no status: %v", err)
+	}
+	badRow := f.link.Fail(t.Context(), errors.New("a bad row"))
+	if err := f.finalError(t.Context(), claim, nil); !errors.Is(err, badRow) {
+		t.Errorf("after a DoFn's error: %v", err)
+	}
+}

@@ -209,7 +209,7 @@ func bucketLines(t *testing.T, server *cloud.Storage, folder string) (lines []st
 func TestFollowConfigCheck(t *testing.T) {
 	for want, spoil := range map[string]func(*FollowConfig){
 		"`Output`":          func(c *FollowConfig) { c.Output = "" },
-		"`TaskInput`":       func(c *FollowConfig) { c.Trace = "" },
+		"both tables":       func(c *FollowConfig) { c.Trace = "" },
 		"`EndedBy` any":     func(c *FollowConfig) { c.EndedBy = datatypes.AnyJob },
 		"negative":          func(c *FollowConfig) { c.DedupRange = -1 },
 		"`ForgetAfter` 1m0": func(c *FollowConfig) { c.ForgetAfter = time.Minute },

@@ -101,7 +101,9 @@ type sourceFn struct {
 
 func (*sourceFn) CreateInitialRestriction([]byte) checkpoint { return checkpoint{} }
 
-func (*sourceFn) SplitRestriction(_ []byte, saved checkpoint) []checkpoint { return []checkpoint{saved} }
+func (*sourceFn) SplitRestriction(_ []byte, saved checkpoint) []checkpoint {
+	return []checkpoint{saved}
+}
 
 func (*sourceFn) RestrictionSize([]byte, checkpoint) float64 { return 1 }
 
