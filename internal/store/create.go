@@ -12,14 +12,14 @@ import (
 // even between two writers in the same instant; elsewhere it looks first and then writes.
 func Create(ctx context.Context, path string, data []byte) error {
 	if IsRemote(path) {
-		return failure("write", path, createObject(ctx, path, data))
+		return opError("write", path, createObject(ctx, path, data))
 	}
 	if err := link(path, data); err == nil || errors.Is(err, fs.ErrExist) {
-		return failure("write", path, err)
+		return opError("write", path, err)
 	}
 	switch _, err := Modified(ctx, path); {
 	case err == nil:
-		return failure("write", path, fs.ErrExist)
+		return opError("write", path, fs.ErrExist)
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
 	}
@@ -27,7 +27,7 @@ func Create(ctx context.Context, path string, data []byte) error {
 }
 
 func link(path string, data []byte) error {
-	f, err := stage(path)
+	f, err := createTemp(path)
 	if err != nil {
 		return err
 	}

@@ -33,15 +33,17 @@ func listObjects(ctx context.Context, prefix, delimiter string) (files []File, e
 		if err := query.SetAttrSelection([]string{"Name", "Size", "Updated", "Generation"}); err != nil {
 			return err
 		}
-		for objects := r.bucket.Objects(r.ctx, query); ; r.watchdog.Reset(patience) {
-			switch o, err := objects.Next(); {
-			case errors.Is(err, iterator.Done):
+		objects := r.bucket.Objects(r.ctx, query)
+		for {
+			o, err := objects.Next()
+			if errors.Is(err, iterator.Done) {
 				return nil
-			case err != nil:
-				return err
-			default:
-				files = append(files, fileOf(o, r.bucket.BucketName()))
 			}
+			if err != nil {
+				return err
+			}
+			files = append(files, fileOf(o, r.bucket.BucketName()))
+			r.watchdog.Reset(stallTimeout)
 		}
 	})
 	return files, err
@@ -101,7 +103,7 @@ func (r *request) upload(object *storage.ObjectHandle, o Output) error {
 	if o.WriteTo == nil {
 		w.ChunkSize = min(w.ChunkSize, len(o.Data)+1) // It would allocate 16 MiB for the smallest object.
 	}
-	w.ChunkRetryDeadline = patience + time.Duration(w.ChunkSize/slowestBytesPerSecond)*time.Second
+	w.ChunkRetryDeadline = stallTimeout + time.Duration(w.ChunkSize/slowestBytesPerSecond)*time.Second
 	w.ProgressFunc = func(int64) { r.watchdog.Reset(w.ChunkRetryDeadline) }
 	r.watchdog.Reset(w.ChunkRetryDeadline)
 	if err := o.writeTo(w); err != nil {
@@ -125,20 +127,20 @@ func openObject(ctx context.Context, address string, generation, offset, length 
 	body, err := r.object().Generation(generation).NewRangeReader(r.ctx, offset, length)
 	if err != nil {
 		defer r.end()
-		return nil, r.explain(err)
+		return nil, r.describe(err)
 	}
 	r.watchdog.Stop()
 	return objectReader{r, body}, nil
 }
 
 func (r objectReader) Read(p []byte) (int, error) {
-	r.watchdog.Reset(patience)
+	r.watchdog.Reset(stallTimeout)
 	defer r.watchdog.Stop()
 	n, err := r.body.Read(p)
 	if err == io.EOF {
 		return n, err
 	}
-	return n, r.explain(err)
+	return n, r.describe(err)
 }
 
 func (r objectReader) Close() error {

@@ -24,8 +24,8 @@ import (
 
 // Only tests change these.
 var (
-	// patience is how long Cloud Storage may stay silent, or keep failing. Its client would retry for ever.
-	patience = 2 * time.Minute
+	// stallTimeout is how long Cloud Storage may stay silent, or keep failing. Its client would retry for ever.
+	stallTimeout = 2 * time.Minute
 	// signInToEmulator is false, as in Google's client, so that a user's token goes to Google alone.
 	signInToEmulator = false
 )
@@ -34,25 +34,25 @@ var errSilent = errors.New("there was no answer from Cloud Storage")
 
 const howToSignIn = "run gcloud auth application-default login, or set GOOGLE_APPLICATION_CREDENTIALS"
 
-// connection is a client, which is kept since making one searches for credentials.
+// connection is a client, which is cached since making one searches for credentials.
 type connection struct {
 	client   *storage.Client
 	emulator string
-	// anonymous says why there are no credentials, if there are none.
-	anonymous error
+	// credentialsErr says why there are no credentials, if there are none.
+	credentialsErr error
 }
 
-var kept struct {
+var cached struct {
 	sync.Mutex
 	*connection
 }
 
 func connect(ctx context.Context) (*connection, error) {
-	kept.Lock()
-	defer kept.Unlock()
+	cached.Lock()
+	defer cached.Unlock()
 	c := &connection{emulator: os.Getenv("STORAGE_EMULATOR_HOST")}
-	if kept.connection != nil && kept.emulator == c.emulator {
-		return kept.connection, nil
+	if cached.connection != nil && cached.emulator == c.emulator {
+		return cached.connection, nil
 	}
 	ctx = context.WithoutCancel(ctx)
 	options := []option.ClientOption{option.WithoutAuthentication()}
@@ -63,30 +63,31 @@ func connect(ctx context.Context) (*connection, error) {
 		universe := gcpx.GetUniverseDomain(ctx)
 		options = append(options, option.WithUniverseDomain(universe))
 		var signed *http.Client
-		signed, c.anonymous = httptransport.NewClient(&httptransport.Options{
+		signed, c.credentialsErr = httptransport.NewClient(&httptransport.Options{
 			DetectOpts: &credentials.DetectOptions{Scopes: []string{storage.ScopeReadWrite}}, UniverseDomain: universe,
 		})
-		if c.anonymous == nil {
-			options = append(options, option.WithHTTPClient(&http.Client{Transport: &eitherWay{signed: signed.Transport}}))
+		if c.credentialsErr == nil {
+			options = append(options, option.WithHTTPClient(&http.Client{Transport: &fallbackTransport{signed: signed.Transport}}))
 		}
 	}
-	var err error
-	if c.client, err = storage.NewClient(ctx, options...); err != nil {
+	client, err := storage.NewClient(ctx, options...)
+	if err != nil {
 		return nil, err
 	}
-	kept.connection = c
+	c.client = client
+	cached.connection = c
 	return c, nil
 }
 
-// eitherWay reads with the user's credentials or, where only that works, without them. Cloud Storage
+// fallbackTransport reads with the user's credentials or, where only that works, without them. Cloud Storage
 // refuses expired credentials even for a public bucket.
-type eitherWay struct {
+type fallbackTransport struct {
 	signed http.RoundTripper
 	// public holds while reads succeed only without credentials, to spare each the failing try.
 	public atomic.Bool
 }
 
-func (e *eitherWay) RoundTrip(r *http.Request) (*http.Response, error) {
+func (e *fallbackTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.Method != http.MethodGet {
 		return e.signed.RoundTrip(r)
 	}
@@ -110,8 +111,8 @@ func (e *eitherWay) RoundTrip(r *http.Request) (*http.Response, error) {
 	return answer, nil
 }
 
-// anonymously returns nil unless a request without credentials is let in.
-func (e *eitherWay) anonymously(r *http.Request) *http.Response {
+// anonymously returns nil unless a request without credentials is allowed.
+func (e *fallbackTransport) anonymously(r *http.Request) *http.Response {
 	answer, err := http.DefaultTransport.RoundTrip(r)
 	if err == nil && isDenial(answer.StatusCode) {
 		_ = answer.Body.Close()
@@ -132,7 +133,7 @@ type request struct {
 	name   string
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	// watchdog ends ctx when patience runs out. Reset it after progress.
+	// watchdog ends ctx after stallTimeout. Reset it after progress.
 	watchdog *time.Timer
 	// retried is the last failure that led to another try.
 	retried atomic.Pointer[error]
@@ -146,7 +147,7 @@ func begin(ctx context.Context, address string) (*request, error) {
 	bucket, name, _ := strings.Cut(strings.TrimPrefix(address, "gs://"), "/")
 	r := &request{connection: c, name: name}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
-	r.watchdog = time.AfterFunc(patience, func() { r.cancel(errSilent) })
+	r.watchdog = time.AfterFunc(stallTimeout, func() { r.cancel(errSilent) })
 	// By default the client repeats no upload or delete. Ours are of whole objects, and safe to repeat.
 	r.bucket = c.client.Bucket(bucket).Retryer(storage.WithPolicy(storage.RetryAlways), storage.WithErrorFunc(func(err error) bool {
 		again := storage.ShouldRetry(err)
@@ -165,7 +166,7 @@ func call(ctx context.Context, address string, operation func(*request) error) e
 		return err
 	}
 	defer r.end()
-	return r.explain(operation(r))
+	return r.describe(operation(r))
 }
 
 func (r *request) object() *storage.ObjectHandle { return r.bucket.Object(r.name) }
@@ -176,16 +177,16 @@ func (r *request) end() {
 	r.cancel(nil)
 }
 
-func (r *request) explain(err error) error {
+func (r *request) describe(err error) error {
 	api, isAPI := errors.AsType[*googleapi.Error](err)
 	refusal, isRefusal := errors.AsType[*auth.Error](err)
 	switch last := r.retried.Load(); {
 	case err == nil:
 		return nil
 	case errors.Is(context.Cause(r.ctx), errSilent) && last != nil:
-		return fmt.Errorf("the request kept failing for %v (%s)", patience, brief(*last))
+		return fmt.Errorf("the request kept failing for %v (%s)", stallTimeout, oneLine(*last))
 	case errors.Is(context.Cause(r.ctx), errSilent):
-		return fmt.Errorf("%w for %v", errSilent, patience)
+		return fmt.Errorf("%w for %v", errSilent, stallTimeout)
 	case r.ctx.Err() != nil:
 		return context.Cause(r.ctx)
 	case errors.Is(err, storage.ErrObjectNotExist):
@@ -193,20 +194,20 @@ func (r *request) explain(err error) error {
 	case errors.Is(err, storage.ErrBucketNotExist) || isAPI && api.Code == http.StatusNotFound:
 		return errors.New("the bucket does not exist")
 	case isRefusal:
-		return fmt.Errorf("your credentials have expired or were refused (%s); %s", brief(refusal), howToSignIn)
+		return fmt.Errorf("your credentials have expired or were refused (%s); %s", oneLine(refusal), howToSignIn)
 	case isAPI && strings.Contains(strings.ToLower(api.Message+api.Body), "requester pays"):
 		return errors.New("it is a requester-pays bucket, and no project is billed; " +
 			"name one in GOOGLE_CLOUD_QUOTA_PROJECT, or copy the files with gcloud storage cp --billing-project")
-	case isAPI && isDenial(api.Code) && r.anonymous != nil:
-		return fmt.Errorf("access was denied (%s), and there are no credentials (%s); %s", brief(api), brief(r.anonymous), howToSignIn)
+	case isAPI && isDenial(api.Code) && r.credentialsErr != nil:
+		return fmt.Errorf("access was denied (%s), and there are no credentials (%s); %s", oneLine(api), oneLine(r.credentialsErr), howToSignIn)
 	case isAPI && isDenial(api.Code):
-		return fmt.Errorf("access was denied (%s); check the bucket's permissions and your credentials", brief(api))
+		return fmt.Errorf("access was denied (%s); check the bucket's permissions and your credentials", oneLine(api))
 	}
 	return err
 }
 
-// brief puts a library's error on one line.
-func brief(err error) string {
+// oneLine puts a library's error on one line.
+func oneLine(err error) string {
 	text := err.Error()
 	if api, ok := errors.AsType[*googleapi.Error](err); ok {
 		text = fmt.Sprintf("HTTP %d %s", api.Code, api.Message)

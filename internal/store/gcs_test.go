@@ -123,7 +123,7 @@ func TestUploadsAndDeletesAreTriedAgain(t *testing.T) {
 }
 
 func TestRetriesEndWithTheLastFailure(t *testing.T) {
-	setFor(t, &patience, time.Second)
+	setFor(t, &stallTimeout, time.Second)
 	cloud.Start(t).Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		refuse(w, http.StatusServiceUnavailable, "down")
 	})

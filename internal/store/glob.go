@@ -30,7 +30,8 @@ func parse(pattern string) (selection, error) {
 	root, segments := pattern, []string(nil)
 	for ; isGlob(root) && !existsLocally(root); root = strings.TrimSuffix(root, "/") {
 		var segment string
-		if root, segment = path.Split(root); strings.HasPrefix(segment, "**") && segment != "**" {
+		root, segment = path.Split(root)
+		if strings.HasPrefix(segment, "**") && segment != "**" {
 			segment = "**/" + segment[1:] // gs://b/**.csv, as gcloud takes it
 		} else if strings.Contains(segment, "**") && segment != "**" {
 			return selection{}, errors.New("** must stand for whole folders, as in logs/**/*.csv")
@@ -41,7 +42,8 @@ func parse(pattern string) (selection, error) {
 		return selection{root: root}, nil
 	}
 	if root == "" {
-		if root = "."; strings.HasPrefix(pattern, "/") {
+		root = "."
+		if strings.HasPrefix(pattern, "/") {
 			root = "/"
 		}
 	}
@@ -85,7 +87,7 @@ func (s selection) leadsTo(relative string) bool {
 	return true
 }
 
-// spells reports whether the glob asks for a name that would be passed over: by that name, or for a backup by its ending.
-func (s selection) spells(base string) bool {
+// asksFor reports whether the glob asks for a name that would be skipped: by that name, or for a backup by its ending.
+func (s selection) asksFor(base string) bool {
 	return slices.Contains(strings.Split(s.glob, "/"), base) || isBackup(base) && path.Ext(base) == path.Ext(s.glob)
 }

@@ -18,63 +18,64 @@ type Listing struct {
 	// Files holds each file once, sorted by name.
 	Files []File
 
-	// named holds the files and folders that the user spelled out, which are never passed over.
+	// named holds the files and folders that the user named, which are never skipped.
 	named []string
-	// inTrace means that we chose the files, by how their names start. Only then may a copy be passed over.
+	// inTrace means that we chose the files, by how their names start. Only then may a copy be skipped.
 	inTrace bool
 	// These are for [Listing.Warnings].
-	unfinished, copies, forms, suspects []string
+	unfinished, copies, forms, possibleCopies []string
 }
 
 // List expands files, folders (with their subfolders) and globs into one table. In folders and globs it
-// passes over hidden files, checksums, backups and the like, and takes one form of what is there in
+// skips hidden files, checksums, backups and the like, and takes one form of what is there in
 // several. A pattern that yields nothing is an error, which matches [fs.ErrNotExist] or [ErrNoFiles].
 func List(ctx context.Context, patterns ...string) (Listing, error) {
 	var l Listing
 	for _, pattern := range patterns {
 		before := len(l.Files)
-		switch err := l.addPattern(ctx, pattern); {
-		case err != nil:
+		if err := l.addPattern(ctx, pattern); err != nil {
 			return Listing{}, err
+		}
+		switch {
 		case len(l.Files) == before && isGlob(pattern):
-			return Listing{}, fmt.Errorf("%w match %s%s", ErrNoFiles, pattern, l.leftOut())
+			return Listing{}, fmt.Errorf("%w match %s%s", ErrNoFiles, pattern, l.skippedNote())
 		case len(l.Files) == before:
-			return Listing{}, fmt.Errorf("%w are in %s%s", ErrNoFiles, pattern, l.leftOut())
+			return Listing{}, fmt.Errorf("%w are in %s%s", ErrNoFiles, pattern, l.skippedNote())
 		}
 	}
-	err := l.takeOnce(ctx)
+	err := l.dropDuplicates(ctx)
 	return l, err
 }
 
 // FindTable is [List] of the files and folders in dir whose names start with one of the prefixes. In a
-// bucket, it lists nothing else. It also passes over what seems to be a copy of a neighbour.
+// bucket, it lists nothing else. It also skips what seems to be a copy of a neighbour.
 func FindTable(ctx context.Context, dir string, prefixes []string) (Listing, error) {
 	l := Listing{inTrace: true}
 	if err := l.addTable(ctx, dir, prefixes); err != nil {
 		return Listing{}, err
 	}
 	if len(l.Files) == 0 {
-		return Listing{}, l.whyNoTable(ctx, dir, prefixes)
+		return Listing{}, l.noTableError(ctx, dir, prefixes)
 	}
-	err := l.takeOnce(ctx)
+	err := l.dropDuplicates(ctx)
 	return l, err
 }
 
 // ErrNoTable matches the error of [FindTable] for a folder in which nothing has the table's name.
 var ErrNoTable = errors.New("no file or folder")
 
-func (l *Listing) whyNoTable(ctx context.Context, dir string, prefixes []string) error {
+func (l *Listing) noTableError(ctx context.Context, dir string, prefixes []string) error {
 	for _, prefix := range prefixes {
 		if entries, err := Entries(ctx, dir, prefix); err == nil && len(entries) > 0 {
-			return fmt.Errorf("%w are in %s%s", ErrNoFiles, Join(dir, prefix+"*"), l.leftOut())
+			return fmt.Errorf("%w are in %s%s", ErrNoFiles, Join(dir, prefix+"*"), l.skippedNote())
 		}
 	}
 	return fmt.Errorf("%s has %w whose name starts with %s", dir, ErrNoTable, strings.Join(prefixes, " or "))
 }
 
-func (l *Listing) leftOut() string {
+func (l *Listing) skippedNote() string {
 	if names := slices.Concat(l.unfinished, l.copies); len(names) > 0 {
-		return fmt.Sprintf(" (passed over as unfinished or as backups: %s)", some(names))
+		return fmt.Sprintf(" (skipped as unfinished or as backups: %s)", firstFew(names))
 	}
 	return ""
 }
@@ -121,13 +122,14 @@ func (l *Listing) addPattern(ctx context.Context, pattern string) error {
 	case IsRemote(pattern) && strings.Count(pattern, "/") > 2 && !strings.HasSuffix(pattern, "/") && !strings.Contains(pattern, "*"):
 		// An object may be readable by someone who may not list its bucket.
 		if f, err := statObject(ctx, pattern); err == nil {
-			l.Files, l.named = append(l.Files, f), append(l.named, pattern)
+			l.Files = append(l.Files, f)
+			l.named = append(l.named, pattern)
 			return nil
 		}
 	}
 	s, err := parse(pattern)
 	if err != nil {
-		return failure("read", pattern, err)
+		return opError("read", pattern, err)
 	}
 	l.named = append(l.named, s.root)
 	if s.glob != "" && !IsRemote(s.root) && !strings.Contains(s.root, "://") && !existsLocally(s.root) {
@@ -157,19 +159,19 @@ func (l *Listing) add(ctx context.Context, s selection) error {
 	case IsRemote(s.root):
 		return l.addObjects(ctx, s)
 	case strings.Contains(s.root, "://"):
-		return failure("read", s.root, errScheme)
+		return opError("read", s.root, errScheme)
 	}
 	return l.walk(s, "", "", nil)
 }
 
 // Entries returns the files and folders directly in dir whose names start with prefix, leaving out
-// hidden files and other clutter.
+// those that a listing ignores.
 func Entries(ctx context.Context, dir, prefix string) ([]string, error) {
 	var names []string
 	if IsRemote(dir) {
 		objects, err := listObjects(ctx, Join(dir, prefix), "/")
 		if err != nil {
-			return nil, failure("read", dir, err)
+			return nil, opError("read", dir, err)
 		}
 		for _, f := range objects {
 			names = append(names, strings.TrimSuffix(strings.TrimPrefix(f.Name, Join(dir, "")), "/"))
@@ -177,7 +179,7 @@ func Entries(ctx context.Context, dir, prefix string) ([]string, error) {
 	} else {
 		entries, err := os.ReadDir(dir)
 		if err != nil {
-			return nil, failure("read", dir, err)
+			return nil, opError("read", dir, err)
 		}
 		for _, entry := range entries {
 			names = append(names, entry.Name())
@@ -186,7 +188,7 @@ func Entries(ctx context.Context, dir, prefix string) ([]string, error) {
 	slices.Sort(names)
 	var paths []string
 	for _, name := range slices.Compact(names) {
-		if strings.HasPrefix(name, prefix) && name != "" && !isClutter(name) {
+		if strings.HasPrefix(name, prefix) && name != "" && !isIgnored(name) {
 			paths = append(paths, Join(dir, name))
 		}
 	}

@@ -65,7 +65,7 @@ func TestGlobs(t *testing.T) {
 			`c\[1\]/*`:       "c[1]/p6.json",
 			"a/p**.csv":      "** must stand for whole folders",
 			"p[3.csv":        "syntax error in pattern",
-			"a/p5*":          "passed over as unfinished",
+			"a/p5*":          "skipped as unfinished",
 			"none/*":         "no input files match",
 		} {
 			l, err := List(t.Context(), dir+"/"+glob)

@@ -38,7 +38,8 @@ func openLocal(ctx context.Context, path string, flag int) (*os.File, error) {
 	// Only another end wakes the open. Left waiting, it would swallow the next program that opens the pipe.
 	if bothEnds, err := os.OpenFile(path, os.O_RDWR|syscall.O_NONBLOCK, 0); err == nil {
 		<-opened
-		_, _ = f.Close(), bothEnds.Close() // Nothing went through them.
+		_ = f.Close() // Nothing went through either.
+		_ = bothEnds.Close()
 	}
 	return nil, context.Cause(ctx)
 }
@@ -49,7 +50,8 @@ func writeStream(ctx context.Context, o Output) error {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { _ = f.Close() })() // wakes a write that no one reads
-	if err = errors.Join(o.writeTo(f), f.Close()); err != nil && ctx.Err() != nil {
+	err = errors.Join(o.writeTo(f), f.Close())
+	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return err

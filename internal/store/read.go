@@ -22,7 +22,7 @@ func Open(ctx context.Context, path string) (io.ReadCloser, error) {
 		r, err = openLocal(ctx, path, os.O_RDONLY)
 	}
 	if err != nil {
-		return nil, failure("read", path, err)
+		return nil, opError("read", path, err)
 	}
 	return r, nil
 }
@@ -35,10 +35,11 @@ func ReadFile(ctx context.Context, path string) ([]byte, error) {
 	}
 	defer context.AfterFunc(ctx, func() { _ = r.Close() })() // wakes a read that waits on a pipe
 	data, err := io.ReadAll(r)
-	if err = errors.Join(err, r.Close()); err != nil && ctx.Err() != nil {
+	err = errors.Join(err, r.Close())
+	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	return data, failure("read", path, err)
+	return data, opError("read", path, err)
 }
 
 // Ranges is a file of which several goroutines may read any parts. They all see one version of it, even
@@ -65,7 +66,7 @@ func OpenRanges(ctx context.Context, path string) (r Ranges, err error) {
 	default:
 		r, err = openLocalRanges(path)
 	}
-	return r, failure("read", path, err)
+	return r, opError("read", path, err)
 }
 
 func openLocalRanges(path string) (Ranges, error) {
@@ -87,15 +88,16 @@ var ErrSpool = errors.New("cannot be copied to the temporary folder")
 func Spool(r io.Reader) (Ranges, error) {
 	f, err := os.CreateTemp("", "jobstages-")
 	if err != nil {
-		return Ranges{}, spoolFailure(err)
+		return Ranges{}, spoolError(err)
 	}
 	var size int64
-	if err = os.Remove(f.Name()); err == nil {
+	err = os.Remove(f.Name())
+	if err == nil {
 		size, err = io.Copy(f, r)
 	}
 	if err != nil {
 		if pathErr, ok := errors.AsType[*os.PathError](err); ok && pathErr.Path == f.Name() {
-			err = spoolFailure(err)
+			err = spoolError(err)
 		}
 		_ = f.Close() // Its content is not wanted.
 		return Ranges{}, err
@@ -103,6 +105,6 @@ func Spool(r io.Reader) (Ranges, error) {
 	return Ranges{f, f, size}, nil
 }
 
-func spoolFailure(err error) error {
+func spoolError(err error) error {
 	return fmt.Errorf("%w %s: %w", ErrSpool, os.TempDir(), errors.Unwrap(err))
 }

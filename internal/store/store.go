@@ -76,7 +76,7 @@ func Stat(ctx context.Context, path string) (f File, err error) {
 	} else {
 		f, _, err = statLocal(path)
 	}
-	return f, failure("read", path, err)
+	return f, opError("read", path, err)
 }
 
 // statLocal does not use os.Stat, which has no portable way to the change time.
@@ -101,9 +101,9 @@ func Modified(ctx context.Context, path string) (time.Time, error) {
 // Remove deletes a file.
 func Remove(ctx context.Context, path string) error {
 	if IsRemote(path) {
-		return failure("remove", path, removeObject(ctx, path))
+		return opError("remove", path, removeObject(ctx, path))
 	}
-	return failure("remove", path, os.Remove(path))
+	return opError("remove", path, os.Remove(path))
 }
 
 // Same reports whether two paths lead to one file, through links too.
@@ -118,8 +118,8 @@ func Same(a, b string) bool {
 
 var errScheme = errors.New("only local paths and gs:// addresses are supported")
 
-// failure words an error without the system call's name, and without the name of a temporary file.
-func failure(verb, path string, err error) error {
+// opError describes a failed operation without the system call's name, and without the name of a temporary file.
+func opError(verb, path string, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -87,7 +87,8 @@ func TestAWaitOnAPipeEndsWithTheContext(t *testing.T) {
 		} else {
 			_, err = ReadFile(ctx, pipe)
 		}
-		if cancel(); !errors.Is(err, context.DeadlineExceeded) {
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -106,15 +107,15 @@ func TestAnOutputWrittenInPiecesAppearsWholeOrNotAtAll(t *testing.T) {
 	onDiskAndInABucket(t, func(t *testing.T, fill func(string) string) {
 		path := Join(fill("f:earlier"), "f")
 		for _, tc := range []struct {
-			failure error
-			want    string
+			cause error
+			want  string
 		}{{io.ErrShortWrite, "earlier"}, {nil, "new"}} {
 			err := Write(t.Context(), Output{Path: path, WriteTo: func(w io.Writer) error {
 				_, err := io.WriteString(w, "new")
-				return errors.Join(err, tc.failure)
+				return errors.Join(err, tc.cause)
 			}})
-			if got, _ := ReadFile(t.Context(), path); !errors.Is(err, tc.failure) || string(got) != tc.want {
-				t.Errorf("got %q and %v, want %q and %v", got, err, tc.want, tc.failure)
+			if got, _ := ReadFile(t.Context(), path); !errors.Is(err, tc.cause) || string(got) != tc.want {
+				t.Errorf("got %q and %v, want %q and %v", got, err, tc.want, tc.cause)
 			}
 		}
 	})

@@ -11,23 +11,23 @@ import (
 	"strings"
 )
 
-// wanted judges a file or folder below a selection's root.
+// wanted reports whether to list a file or folder below a selection's root, and notes it if it is skipped.
 func (l *Listing) wanted(s selection, relative string) bool {
-	var passedOver *[]string
+	var skipped *[]string
 	switch base := path.Base(relative); {
-	case s.spells(base):
+	case s.asksFor(base):
 		return true
-	case isClutter(base):
+	case isIgnored(base):
 		return false
 	case isUnfinished(base):
-		passedOver = &l.unfinished
+		skipped = &l.unfinished
 	case isBackup(base):
-		passedOver = &l.copies
+		skipped = &l.copies
 	default:
 		return true
 	}
-	if name := Join(s.root, relative); s.has(relative) && (len(*passedOver) == 0 || (*passedOver)[len(*passedOver)-1] != name) {
-		*passedOver = append(*passedOver, name)
+	if name := Join(s.root, relative); s.has(relative) && (len(*skipped) == 0 || (*skipped)[len(*skipped)-1] != name) {
+		*skipped = append(*skipped, name)
 	}
 	return false
 }
@@ -44,10 +44,12 @@ func (l *Listing) walk(s selection, relative, resolved string, above []string) e
 		if relative != "" && !s.has(relative) {
 			return nil
 		}
-		return failure("read", name, err)
+		return opError("read", name, err)
 	}
-	if f.Path = resolved; resolved == "" {
-		if f.Path, err = filepath.EvalSymlinks(name); err != nil {
+	f.Path = resolved
+	if resolved == "" {
+		f.Path, err = filepath.EvalSymlinks(name)
+		if err != nil {
 			f.Path = name // A pipe such as /dev/fd/63 leads to no path.
 		}
 		f.Path = Abs(f.Path)
@@ -60,14 +62,15 @@ func (l *Listing) walk(s selection, relative, resolved string, above []string) e
 	}
 	entries, err := os.ReadDir(name)
 	if err != nil {
-		return failure("read", name, err)
+		return opError("read", name, err)
 	}
 	above = append(above, f.Path)
 	for _, entry := range entries {
-		child, childResolved := path.Join(relative, entry.Name()), ""
+		child := path.Join(relative, entry.Name())
 		if s.glob != "" && !s.leadsTo(child) || !l.wanted(s, child) {
 			continue
 		}
+		childResolved := ""
 		if entry.Type()&fs.ModeSymlink == 0 {
 			childResolved = filepath.Join(f.Path, entry.Name())
 		}
@@ -84,7 +87,7 @@ func (l *Listing) walk(s selection, relative, resolved string, above []string) e
 func (l *Listing) addObjects(ctx context.Context, s selection) error {
 	objects, err := listObjects(ctx, Join(s.root, s.prefix()), "")
 	if err != nil {
-		return failure("read", s.root, err)
+		return opError("read", s.root, err)
 	}
 	for _, f := range objects {
 		relative := strings.TrimPrefix(f.Name, Join(s.root, ""))

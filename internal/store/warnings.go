@@ -14,27 +14,27 @@ import (
 // part-00003-UUID-c000.csv.
 var partName = regexp.MustCompile(`^(.*(?:part|shard|events)[-_.]?)(\d+)(-of-\d+|-[0-9a-f]{8}-[^.]*)?(?:\.[a-z][a-z0-9.]*)?$`)
 
-// Warnings says what was passed over, and gives each sign that the files are not the table just once.
+// Warnings says what was skipped, and gives each sign that the files are not the table just once.
 func (l Listing) Warnings(table string) []string {
 	var warnings []string
 	for _, w := range []struct {
 		format string
 		items  []string
 	}{
-		{"the numbered parts of the %s have a hole (missing: %s), so stages may be cut and jobs left out", l.holes()},
-		{"some %s seem to be there twice (%s), and count twice without `Dedup`", slices.Concat(l.suspects, l.twins())},
-		{"unfinished downloads among the %s were passed over (%s)", l.unfinished},
-		{"backups and copies among the %s were passed over, so that nothing counts twice (%s)", l.copies},
+		{"the numbered parts of the %s have a hole (missing: %s), so stages may be cut and jobs left out", l.missingParts()},
+		{"some %s seem to be there twice (%s), and count twice without `Dedup`", slices.Concat(l.possibleCopies, l.samePart())},
+		{"unfinished downloads among the %s were skipped (%s)", l.unfinished},
+		{"backups and copies among the %s were skipped, so that nothing counts twice (%s)", l.copies},
 		{"the %s are there twice, in different forms, and one was read (%s)", l.forms},
 	} {
 		if len(w.items) > 0 {
-			warnings = append(warnings, fmt.Sprintf(w.format, table, some(w.items)))
+			warnings = append(warnings, fmt.Sprintf(w.format, table, firstFew(w.items)))
 		}
 	}
 	return warnings
 }
 
-func (l Listing) holes() []string {
+func (l Listing) missingParts() []string {
 	series := map[string][]int{}
 	for _, f := range l.Files {
 		if m := partName.FindStringSubmatch(path.Base(f.Name)); m != nil {
@@ -58,23 +58,23 @@ func (l Listing) holes() []string {
 	return missing
 }
 
-// twins finds a published part that is in two folders.
-func (l Listing) twins() []string {
-	var twins []string
+// samePart finds a published part that is in two folders.
+func (l Listing) samePart() []string {
+	var samePart []string
 	first := map[string]string{}
 	for _, f := range l.Files {
 		dir, base := path.Split(f.Name)
 		stem, _, _ := splitForm(base)
 		if other, seen := first[stem]; seen && dir+path.Base(other) != other {
-			twins = append(twins, other+" and "+f.Name)
+			samePart = append(samePart, other+" and "+f.Name)
 		} else if strings.Contains(stem, "-of-") {
 			first[stem] = f.Name
 		}
 	}
-	return twins
+	return samePart
 }
 
-func some(items []string) string {
+func firstFew(items []string) string {
 	const most = 5
 	if len(items) > most {
 		return fmt.Sprintf("%s, and %d more", strings.Join(items[:most], ", "), len(items)-most)

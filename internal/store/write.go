@@ -34,38 +34,39 @@ func (o Output) writeTo(w io.Writer) error {
 // Write replaces the files in the order given. Each appears whole or stays as it was, and no local one
 // is replaced until all local ones are safely on disk. A link is followed, and permissions are kept.
 func Write(ctx context.Context, outputs ...Output) error {
-	staged := make([]*renameio.PendingFile, len(outputs))
+	pending := make([]*renameio.PendingFile, len(outputs))
 	for i, o := range outputs {
 		if IsRemote(o.Path) || IsStream(o.Path) {
 			continue
 		}
-		f, err := stage(o.Path)
+		f, err := createTemp(o.Path)
 		if err != nil {
-			return failure("write", o.Path, err)
+			return opError("write", o.Path, err)
 		}
 		defer discard(f)
-		if err = o.writeTo(f); err == nil {
+		err = o.writeTo(f)
+		if err == nil {
 			err = f.Sync()
 		}
 		if err != nil {
-			return failure("write", o.Path, err)
+			return opError("write", o.Path, err)
 		}
-		staged[i] = f
+		pending[i] = f
 	}
 	for i, o := range outputs {
 		var err error
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case staged[i] != nil:
-			err = staged[i].CloseAtomicallyReplace()
+		case pending[i] != nil:
+			err = pending[i].CloseAtomicallyReplace()
 		case IsRemote(o.Path):
 			err = writeObject(ctx, o)
 		default:
 			err = writeStream(ctx, o)
 		}
 		if err != nil {
-			return failure("write", o.Path, err)
+			return opError("write", o.Path, err)
 		}
 	}
 	return nil
@@ -80,15 +81,15 @@ func CheckWritable(ctx context.Context, path string) error {
 	if IsRemote(path) {
 		probe := Beside(path, rand.Text())
 		if err := writeObject(ctx, Output{Path: probe}); err != nil {
-			return failure("write", path, err)
+			return opError("write", path, err)
 		}
 		return Remove(ctx, probe)
 	}
-	f, err := stage(path)
+	f, err := createTemp(path)
 	if err == nil {
 		discard(f)
 	}
-	return failure("write", path, err)
+	return opError("write", path, err)
 }
 
 // CheckWithoutWriting is as much of [CheckWritable] as changes nothing. Of an object, it checks the address alone.
@@ -102,20 +103,20 @@ func CheckWithoutWriting(path string) error {
 	case IsRemote(path) || IsStream(path):
 		return nil
 	case strings.Contains(path, "://"):
-		return failure("write", path, errScheme)
+		return opError("write", path, errScheme)
 	}
 	// A rename would succeed even where the file is protected.
 	if err := unix.Access(path, unix.W_OK); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return failure("write", path, err)
+		return opError("write", path, err)
 	}
-	target, err := follow(path)
+	target, err := resolveLinks(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("cannot write %s: the folder %s does not exist", path, filepath.Dir(path))
 	}
 	if err == nil {
 		err = unix.Access(filepath.Dir(target), unix.W_OK)
 	}
-	return failure("write", path, err)
+	return opError("write", path, err)
 }
 
 // Beside returns the path of a hidden file in path's folder.
@@ -124,8 +125,8 @@ func Beside(path, tag string) string {
 	return dir + ".jobstages-" + tag
 }
 
-func stage(path string) (*renameio.PendingFile, error) {
-	target, err := follow(path)
+func createTemp(path string) (*renameio.PendingFile, error) {
+	target, err := resolveLinks(path)
 	if err != nil {
 		return nil, err
 	}
@@ -133,8 +134,8 @@ func stage(path string) (*renameio.PendingFile, error) {
 		renameio.WithTempDir(filepath.Dir(target)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
 }
 
-// follow resolves the links in path. Unlike filepath.EvalSymlinks, it does not need the file to exist yet.
-func follow(path string) (string, error) {
+// resolveLinks resolves the links in path. Unlike filepath.EvalSymlinks, it does not need the file to exist yet.
+func resolveLinks(path string) (string, error) {
 	for range 40 {
 		target, err := os.Readlink(path)
 		if err != nil {
@@ -151,7 +152,7 @@ func follow(path string) (string, error) {
 	return filepath.Join(dir, base), err
 }
 
-// discard removes a staged file unless it was committed. The write has succeeded or failed by now, and
+// discard removes a pending file unless it was committed. The write has succeeded or failed by now, and
 // a file that cannot be removed changes neither outcome.
 func discard(f *renameio.PendingFile) {
 	_ = f.Cleanup()

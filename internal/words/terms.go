@@ -28,7 +28,7 @@ func Capital(term string) string {
 	return strings.ToUpper(term[:1]) + term[1:]
 }
 
-// Printable reports whether a terminal or a page would show all of text, and take none of it for an order.
+// Printable reports whether a terminal or a page would show all of text, which then holds no control character.
 func Printable(text string) bool {
 	return utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) })
 }

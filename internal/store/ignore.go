@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// isClutter reports whether a name is one that downloads, editors and other tools leave among the parts.
-func isClutter(base string) bool {
+// isIgnored reports whether a name is one that downloads, editors and other tools leave among the parts.
+func isIgnored(base string) bool {
 	name := strings.ToLower(base)
 	for _, prefix := range []string{".", "_", "~$", "readme", "license", "licence", "sha256sum", "sha1sum", "sha512sum", "md5sum", "checksum"} {
 		if strings.HasPrefix(name, prefix) {

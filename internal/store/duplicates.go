@@ -27,7 +27,7 @@ var (
 )
 
 // splitForm splits part-3.csv.gz into "part-3", "csv" and true.
-func splitForm(base string) (stem, format string, packed bool) {
+func splitForm(base string) (stem, format string, compressed bool) {
 	m := formEnding.FindStringSubmatch(base)
 	return strings.TrimSuffix(base, m[0]), strings.ToLower(m[1]), m[0] != "" && !strings.EqualFold(m[0][1:], m[1])
 }
@@ -36,45 +36,47 @@ func splitForm(base string) (stem, format string, packed bool) {
 type entry struct {
 	name         string
 	stem, format string
-	packed       bool
+	compressed   bool
 	files        []File
 	dropped      bool
 }
 
-// sieve finds the entries of one folder that repeat their neighbours.
-type sieve struct {
+// duplicateFilter finds the entries of one folder that repeat their neighbours.
+type duplicateFilter struct {
 	*Listing
 	entries []*entry
-	// spelled holds what the user named, and the folders above it.
-	spelled map[string]bool
+	// explicit holds what the user named, and the folders above it.
+	explicit map[string]bool
 }
 
-// takeOnce passes over backups, copies and second forms that lie beside what they repeat. What the user
+// dropDuplicates skips backups, copies and second forms that lie beside what they repeat. What the user
 // named stays, and only brings a warning.
-func (l *Listing) takeOnce(ctx context.Context) error {
+func (l *Listing) dropDuplicates(ctx context.Context) error {
 	l.sort()
-	spelled := map[string]bool{}
+	explicit := map[string]bool{}
 	for _, name := range l.named {
-		for name = path.Clean(name); !spelled[name]; name = path.Dir(name) {
-			spelled[name] = true
+		for name = path.Clean(name); !explicit[name]; name = path.Dir(name) {
+			explicit[name] = true
 		}
 	}
 	var err error
-	l.Files, err = l.sift(ctx, l.Files, 0, spelled)
+	l.Files, err = l.filter(ctx, l.Files, 0, explicit)
 	return err
 }
 
-// sift takes sorted files whose names share a folder that is depth bytes long, and returns those to read.
-func (l *Listing) sift(ctx context.Context, files []File, depth int, spelled map[string]bool) (kept []File, err error) {
-	s := sieve{Listing: l, spelled: spelled}
+// filter takes sorted files whose names share a folder that is depth bytes long, and returns those to read.
+func (l *Listing) filter(ctx context.Context, files []File, depth int, explicit map[string]bool) (kept []File, err error) {
+	s := duplicateFilter{Listing: l, explicit: explicit}
 	for len(files) > 0 {
 		base, _, isFolder := strings.Cut(files[0].Name[depth:], "/")
-		e, n := &entry{name: files[0].Name[:depth] + base}, 1
+		e := &entry{name: files[0].Name[:depth] + base}
+		n := 1
 		for isFolder && n < len(files) && strings.HasPrefix(files[n].Name, e.name+"/") {
 			n++
 		}
 		e.files, files = files[:n], files[n:]
-		if e.stem, e.format, e.packed = splitForm(base); isFolder && (strings.Contains(base, "=") || base == ".") {
+		e.stem, e.format, e.compressed = splitForm(base)
+		if isFolder && (strings.Contains(base, "=") || base == ".") {
 			e.stem = "" // Partitions differ however alike their names, and .. is not named after .
 		}
 		s.entries = append(s.entries, e)
@@ -87,7 +89,8 @@ func (l *Listing) sift(ctx context.Context, files []File, depth int, spelled map
 			continue
 		}
 		if e.files[0].Name != e.name {
-			if e.files, err = l.sift(ctx, e.files, len(e.name)+1, spelled); err != nil {
+			e.files, err = l.filter(ctx, e.files, len(e.name)+1, explicit)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -96,22 +99,22 @@ func (l *Listing) sift(ctx context.Context, files []File, depth int, spelled map
 	return kept, nil
 }
 
-// drop reports whether it could pass over e, which repeats original.
-func (s sieve) drop(e, original *entry) bool {
-	if e.dropped = !s.spelled[path.Clean(e.name)]; !e.dropped {
-		s.suspect(e, original)
+// drop skips e, which repeats original, unless the user named it.
+func (s duplicateFilter) drop(e, original *entry) {
+	e.dropped = !s.explicit[path.Clean(e.name)]
+	if !e.dropped {
+		s.warnOfCopy(e, original)
 	}
-	return e.dropped
 }
 
-func (s sieve) suspect(e, original *entry) {
-	s.suspects = append(s.suspects, min(e.name, original.name)+" and "+max(e.name, original.name))
+func (s duplicateFilter) warnOfCopy(e, original *entry) {
+	s.possibleCopies = append(s.possibleCopies, min(e.name, original.name)+" and "+max(e.name, original.name))
 }
 
 // dropCopies looks at each entry whose name is a neighbour's with something added. It is a copy if the
 // addition says so, or if the bytes are the same. Otherwise it may be a further part or a rotated log.
 // In a folder or a glob that the user gave, even events_old.csv may hold earlier events, so it only warns.
-func (s sieve) dropCopies(ctx context.Context) error {
+func (s duplicateFilter) dropCopies(ctx context.Context) error {
 	byStem := map[string]*entry{}
 	for _, e := range s.entries {
 		byStem[e.stem] = e
@@ -125,14 +128,16 @@ func (s sieve) dropCopies(ctx context.Context) error {
 		isCopy := copyWord.MatchString(added)
 		if !isCopy {
 			var err error
-			if isCopy, err = sameContent(ctx, e.files, original.files); err != nil {
+			isCopy, err = sameContent(ctx, e.files, original.files)
+			if err != nil {
 				return err
 			}
 		}
 		if isCopy && s.inTrace {
-			e.dropped, s.copies = true, append(s.copies, e.name)
+			e.dropped = true
+			s.copies = append(s.copies, e.name)
 		} else if isCopy || strings.ContainsAny(added[:1], " (.") && path.Ext(original.stem) != ".log" {
-			s.suspect(e, original)
+			s.warnOfCopy(e, original)
 		}
 	}
 	return nil
@@ -180,11 +185,11 @@ func checksum(ctx context.Context, f File) ([]byte, error) {
 	}
 	hash := sha256.New()
 	_, err = io.Copy(hash, r)
-	return hash.Sum(nil), failure("read", f.Name, cmp.Or(err, r.Close()))
+	return hash.Sum(nil), opError("read", f.Name, cmp.Or(err, r.Close()))
 }
 
 // dropForms keeps one of a.csv and a.csv.gz, and one format of each numbered series that is there in several.
-func (s sieve) dropForms() error {
+func (s duplicateFilter) dropForms() error {
 	series := map[string]map[string]form{}
 	for _, e := range s.entries {
 		if e.dropped || e.stem == "" {
@@ -199,11 +204,12 @@ func (s sieve) dropForms() error {
 		}
 		parts := series[name][e.format]
 		if other := parts[e.stem]; other != nil {
-			// The packed one has a checksum, and the other may be half unpacked.
-			if other.packed || !e.packed {
+			// The compressed one has a checksum, and the other may be half unpacked.
+			if other.compressed || !e.compressed {
 				e, other = other, e
 			}
-			if s.drop(other, e) {
+			s.drop(other, e)
+			if other.dropped {
 				s.forms = append(s.forms, e.name+" but not "+path.Base(other.name))
 			}
 		}
@@ -239,7 +245,7 @@ func (f form) String() string {
 // chooseFormat takes a format whole or not at all, as each export cuts a table into parts in its own way.
 // Formats that share no part's name complete each other. Of those that do, the one with the most files is
 // read, since the other may be half fetched or half converted.
-func (s sieve) chooseFormat(forms []form) error {
+func (s duplicateFilter) chooseFormat(forms []form) error {
 	slices.SortFunc(forms, func(a, b form) int {
 		return cmp.Or(b.files()-a.files(), slices.Index(formats, a.first().format)-slices.Index(formats, b.first().format))
 	})
@@ -249,9 +255,12 @@ func (s sieve) chooseFormat(forms []form) error {
 			if len(shared) == 0 || taken.first().dropped {
 				continue
 			}
-			if e := other[shared[0]]; !s.drop(e, taken[e.stem]) {
+			e := other[shared[0]]
+			s.drop(e, taken[e.stem])
+			if !e.dropped {
 				break
-			} else if len(shared) < len(other) {
+			}
+			if len(shared) < len(other) {
 				return fmt.Errorf("%s is there in two forms, and each form has parts that the other lacks (see %s); "+
 					"name the files to read, or remove one form", taken[e.stem].name, e.name)
 			}
