@@ -113,9 +113,9 @@ func TestATableCountsOnce(t *testing.T) {
 			}
 			for _, list := range lists {
 				l, err := list()
-				warnings := strings.Join(l.Warnings("rows"), "\n")
+				warnings := fmt.Sprint(l.Messages("rows"))
 				if got := namesIn(dir, l); err != nil || got != strings.ReplaceAll(tc.want, ":x", "") ||
-					!strings.Contains(warnings, tc.warning) || tc.warning == "" && warnings != "" {
+					!strings.Contains(warnings, tc.warning) || tc.warning == "" && warnings != "[]" {
 					t.Errorf("%s: got %s, error %v and warnings %q", tc.files, got, err, warnings)
 				}
 			}
@@ -123,13 +123,13 @@ func TestATableCountsOnce(t *testing.T) {
 
 		dir := fill("t.csv:x|t_old.csv|t_2.csv:x|t.csv.bak")
 		l, err := List(t.Context(), dir)
-		if got := namesIn(dir, l); err != nil || got != "t.csv|t_2.csv|t_old.csv" || !strings.Contains(strings.Join(l.Warnings("rows"), ""), twice) {
-			t.Errorf("a folder that was asked for: got %s, error %v and warnings %q", got, err, l.Warnings("rows"))
+		if got := namesIn(dir, l); err != nil || got != "t.csv|t_2.csv|t_old.csv" || !strings.Contains(fmt.Sprint(l.Messages("rows")), twice) {
+			t.Errorf("a folder that was asked for: got %s, error %v and warnings %q", got, err, l.Messages("rows"))
 		}
 
 		dir = fill("t.csv|t.csv.gz|t.csv.bak|t.json")
 		l, err = List(t.Context(), dir+"/t.csv", dir+"/t.csv.gz", dir+"/t.csv.bak", dir+"/t.json")
-		if warnings := l.Warnings("rows"); err != nil || len(l.Files) != 4 || len(warnings) != 1 || !strings.Contains(warnings[0], twice) {
+		if warnings := l.Messages("rows"); err != nil || len(l.Files) != 4 || len(warnings) != 1 || !strings.Contains(warnings[0].String(), twice) {
 			t.Errorf("named files: got %v, error %v and warnings %q", l.Files, err, warnings)
 		}
 		if _, err := List(t.Context(), fill("p0.csv|p1.csv|p1.json|p2.json")); !strings.Contains(fmt.Sprint(err), "parts that the other lacks") {

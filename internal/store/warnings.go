@@ -8,27 +8,37 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // partName matches part-00003-of-00500.csv.gz, instance_events-000000000003.json.gz, and Spark's
 // part-00003-UUID-c000.csv.
 var partName = regexp.MustCompile(`^(.*(?:part|shard|events)[-_.]?)(\d+)(-of-\d+|-[0-9a-f]{8}-[^.]*)?(?:\.[a-z][a-z0-9.]*)?$`)
 
-// Warnings says what was skipped, and gives each sign that the files are not the table just once.
-func (l Listing) Warnings(table string) []string {
-	var warnings []string
+// Warnings is [Listing.Messages] as text.
+func (l Listing) Warnings(table string) (texts []string) {
+	for _, m := range l.Messages(table) {
+		texts = append(texts, m.String())
+	}
+	return texts
+}
+
+// Messages warns of what was skipped, and of each sign that the files hold too little or too much of the table.
+func (l Listing) Messages(table string) []fault.Message {
+	var warnings []fault.Message
 	for _, w := range []struct {
 		format string
 		items  []string
 	}{
 		{"the numbered parts of the %s have a hole (missing: %s), so stages may be cut and jobs left out", l.missingParts()},
-		{"some %s seem to be there twice (%s), and count twice without `Dedup`", slices.Concat(l.possibleCopies, l.samePart())},
+		{"some %s seem to be there twice (%s), and count twice without {dedup}", slices.Concat(l.possibleCopies, l.samePart())},
 		{"unfinished downloads among the %s were skipped (%s)", l.unfinished},
 		{"backups and copies among the %s were skipped, so that nothing counts twice (%s)", l.copies},
 		{"the %s are there twice, in different forms, and one was read (%s)", l.forms},
 	} {
 		if len(w.items) > 0 {
-			warnings = append(warnings, fmt.Sprintf(w.format, table, firstFew(w.items)))
+			warnings = append(warnings, fault.Messagef(w.format, table, firstFew(w.items)))
 		}
 	}
 	return warnings

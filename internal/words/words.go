@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // Number groups the digits of n.
@@ -73,17 +74,22 @@ func Endings(endedBy datatypes.Endings) string {
 	return strings.ReplaceAll(strings.ToUpper(endedBy.String()), ",", " or ")
 }
 
-// WhyEmpty gives the reason why a run has no result.
+// WhyEmpty is [EmptyReason] as text.
 func WhyEmpty(s *datatypes.Summary, endedBy datatypes.Endings) string {
+	return EmptyReason(s, endedBy).AsFlags()
+}
+
+// EmptyReason says why a run has no result.
+func EmptyReason(s *datatypes.Summary, endedBy datatypes.Endings) fault.Message {
 	switch {
 	case s.TaskRows == 0:
-		return "the task input has no rows"
+		return fault.Messagef("the task input has no rows")
 	case s.Submits == 0:
-		return "the task input has no SUBMIT"
+		return fault.Messagef("the task input has no SUBMIT")
 	case s.JobRows == 0 && endedBy != datatypes.AnyJob:
-		return "the job input has no rows"
+		return fault.Messagef("the job input has no rows")
 	case s.Jobs == 0:
-		return "no job in the input has a " + Endings(endedBy) + " event (see `EndedBy`)"
+		return fault.Messagef("no job in the input has a %s event (see {ended_by})", Endings(endedBy))
 	}
-	return "no job with a " + Endings(endedBy) + " event has a SUBMIT in the input"
+	return fault.Messagef("no job with a %s event has a SUBMIT in the input", Endings(endedBy))
 }

@@ -16,15 +16,15 @@ func TestDurationIsExactAndReadsBack(t *testing.T) {
 	}
 }
 
-func TestWhyEmpty(t *testing.T) {
+func TestEmptyReason(t *testing.T) {
 	for want, s := range map[string]datatypes.Summary{
-		"the task input has no rows":                                   {JobRows: 1},
-		"the task input has no SUBMIT":                                 {TaskRows: 1},
-		"the job input has no rows":                                    {TaskRows: 1, Submits: 1},
-		"no job in the input has a FAIL or KILL event (see `EndedBy`)": {TaskRows: 1, Submits: 1, JobRows: 1},
-		"no job with a FAIL or KILL event has a SUBMIT in the input":   {TaskRows: 1, Submits: 1, JobRows: 1, Jobs: 1},
+		"the task input has no rows":                                    {JobRows: 1},
+		"the task input has no SUBMIT":                                  {TaskRows: 1},
+		"the job input has no rows":                                     {TaskRows: 1, Submits: 1},
+		"no job in the input has a FAIL or KILL event (see --ended_by)": {TaskRows: 1, Submits: 1, JobRows: 1},
+		"no job with a FAIL or KILL event has a SUBMIT in the input":    {TaskRows: 1, Submits: 1, JobRows: 1, Jobs: 1},
 	} {
-		if got := WhyEmpty(&s, datatypes.EndedByKill|datatypes.EndedByFail); got != want {
+		if got := EmptyReason(&s, datatypes.EndedByKill|datatypes.EndedByFail).AsFlags(); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
