@@ -38,7 +38,7 @@ func withoutControls(message string) string {
 // notesTo returns a writer for a runner's notes, which hands each to say.
 func notesTo(say func(format string, args ...any)) io.Writer {
 	return writerFunc(func(note []byte) (int, error) {
-		say("%s", note)
+		say("%s", string(note))
 		return len(note), nil
 	})
 }

@@ -41,7 +41,7 @@ func (s summaryPrinter) text(quiet bool, took time.Duration) string {
 		fmt.Fprintf(&b, "jobstages: warning: %s rejected, listed in %s\n", words.Count(s.Rejects, "row"), s.config.Rejects)
 	}
 	if !s.prose && s.Lines == 0 {
-		why := words.WhyEmpty(s.Summary, s.endedBy())
+		why := words.EmptyReason(s.Summary, s.endedBy()).AsFlags()
 		if s.config.From > 0 || s.config.To > 0 {
 			why = "in the range of --from and --to, " + why
 		}
