@@ -14,7 +14,8 @@ type Span struct {
 
 // Apart reports whether more than gap lies between s and o. Spans that overlap are never apart.
 func (s Span) Apart(o Span, gap Micros) bool {
-	return max(s.First, o.First)-min(s.Last, o.Last) > gap
+	from, to := min(s.Last, o.Last), max(s.First, o.First)
+	return to > from && uint64(to-from) > uint64(gap) // A pause that starts before time 0 may not fit in a Micros.
 }
 
 // Join returns the span of the SUBMITs of both s and o.

@@ -1,5 +1,7 @@
 package datatypes
 
+import "example.com/jobstages/internal/sdk/fault"
+
 // Summary says what a batch run read and wrote. It travels through the graph as data, so it is exact
 // even where a runner did some of the work twice.
 type Summary struct {
@@ -29,6 +31,9 @@ type Summary struct {
 	Gaps []GapEffect
 	// Warnings are sentences about input that may have changed the answer without being an error.
 	Warnings []string
+	// Messages holds the same warnings as values. Warnings names a setting by its Go field; a message can
+	// name it by its flag too.
+	Messages []fault.Message
 }
 
 // GapEffect sums up the selected jobs at one gap.

@@ -9,8 +9,6 @@ package pipeline
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -18,7 +16,6 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
-	"example.com/jobstages/internal/words"
 	"example.com/jobstages/pipeline/runner"
 	"example.com/jobstages/transforms/stages"
 	"example.com/jobstages/transforms/traceio"
@@ -30,8 +27,12 @@ const DefaultGap = stages.DefaultGap
 // ErrConfig matches every error that is the fault of the settings alone, whatever the files hold.
 var ErrConfig = fault.ErrConfig
 
-// Config describes a batch job. Its fields follow the command's flags, whose names the errors of
-// [Config.Check] use. Other messages name a setting in backquotes, as in `TraceYear`.
+// Error is an error as a value: use errors.As to get the file and the line of a bad row, the settings that
+// it names, or its text with the command's flags in their place.
+type Error = fault.Error
+
+// Config describes a batch job. Its fields follow the command's flags. Messages name a setting in
+// backquotes, as in `TraceYear`.
 type Config struct {
 	// TaskInputs and JobInputs are files, folders, globs or gs:// addresses. JobInputs may be empty with
 	// [datatypes.AnyJob], and for a batch system's log, in which every job is selected.
@@ -51,6 +52,9 @@ type Config struct {
 	EndedBy datatypes.Endings
 	// Dedup counts events with the same time, job, task index and type once.
 	Dedup bool
+
+	// Plan picks the graph of the main job. Empty means [Folded].
+	Plan Plan
 
 	// Output is the file that the result replaces, atomically. If it is empty, the result goes to Writer.
 	Output string
@@ -79,19 +83,14 @@ func (c Config) checkJob() error {
 	if c.Runner.Can() == (runner.Capabilities{}) {
 		return fault.Config(c.Runner.Check(false))
 	}
+	if c.Plan != "" && c.Plan != Folded && c.Plan != Literal {
+		return fault.Configf("{plan} %q is neither folded nor literal", c.Plan)
+	}
 	return cmp.Or(c.checkFilesAndRules(), fault.Config(c.checkReach()))
 }
 
 func (c Config) checkFilesAndRules() error {
-	return asWrongCall(cmp.Or(c.files().Check(), c.query().Check()))
-}
-
-// asWrongCall words a lower layer's complaint about the settings with the flags' names.
-func asWrongCall(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fault.Config(errors.New(words.AsFlags(err.Error())))
+	return fault.Config(cmp.Or(c.files().Check(), c.query().Check()))
 }
 
 // checkReach refuses paths that the workers could not open.
@@ -101,7 +100,7 @@ func (c Config) checkReach() error {
 	}
 	for _, p := range slices.Concat(c.TaskInputs, c.JobInputs, []string{c.Trace, c.Output, c.Rejects}) {
 		if p != "" && !store.IsRemote(p) && !store.IsEmbedded(p) {
-			return fmt.Errorf("%s is a local path, which the workers of --runner %s cannot reach; use a gs:// address", p, c.Runner.Name)
+			return fault.Errorf("%s is a local path, which the workers of {runner} %s cannot reach; use a gs:// address", p, c.Runner.Name)
 		}
 	}
 	return nil
@@ -110,7 +109,7 @@ func (c Config) checkReach() error {
 func (c Config) files() traceio.Params {
 	p := traceio.Params{
 		TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Trace: c.Trace, Year: c.TraceYear, Layout: c.Layout, From: c.From, To: c.To,
-		Output: c.Output, Format: c.Format, Rejects: c.Rejects,
+		Output: c.Output, Format: c.Format, Rejects: c.Rejects, FilesPerReader: c.filesPerGroup, SpillAt: c.spillAt,
 	}
 	if c.Runner.Can().Spread {
 		const usualWorkers = 8

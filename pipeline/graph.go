@@ -5,18 +5,11 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/question"
+	"example.com/jobstages/internal/question/results"
 	"example.com/jobstages/transforms/stages"
 	"example.com/jobstages/transforms/traceio"
 )
-
-// Run finds the largest stage of each selected job, and writes the results sorted by job. If it fails or
-// ctx ends, an earlier output stays as it was.
-//
-// The summary is nil if the job was handed to a runner but not waited for, as with a Dataflow template.
-func Run(ctx context.Context, c Config) (*datatypes.Summary, error) {
-	return runBatch(ctx, c, c.query(), func(s beam.Scope, f *traceio.Files) { largestStages(s, f) })
-}
 
 // Add puts the job of [Run] into your pipeline. It lists the input now. Output and Rejects are written
 // if they are set; Writer and Progress are not used. Set c.Runner.Name to the runner that you will use,
@@ -33,22 +26,47 @@ func Add(ctx context.Context, s beam.Scope, c Config) (beam.PCollection, error) 
 		return beam.PCollection{}, err
 	}
 	s = s.Scope("jobstages")
-	return stages.Results(s, largestStages(s, f)), nil
+	counts, err := c.Plan.build(s, f)
+	if err != nil {
+		return beam.PCollection{}, err
+	}
+	return stages.Results(s, counts), nil
 }
 
-// largestStages is the main job.
-func largestStages(s beam.Scope, f *traceio.Files) (counts beam.PCollection) {
-	jobs, tallies := jobsWithStages(s, f)
-	counts = stages.Largest(s, jobs) // the max-count combine
-	traceio.WriteResults(s, f, counts, tallies)
-	return counts
+// Plan is one of two graphs for the main job. Both give the same bytes.
+type Plan string
+
+const (
+	// Folded folds events into spans as it reads them, and packs many jobs into an element. It is the default.
+	Folded Plan = "folded"
+	// Literal has an element for each event, and leaves all the work to Beam: see [stages.Literal].
+	Literal Plan = "literal"
+)
+
+// build adds the main job, and returns its counts.
+func (p Plan) build(s beam.Scope, f *traceio.Files) (beam.PCollection, error) {
+	if p == Literal {
+		return literal(s, f)
+	}
+	return folded(s, f, results.Question{}), nil
 }
 
-// jobsWithStages is the graph that all batch jobs share.
-func jobsWithStages(s beam.Scope, f *traceio.Files) (jobs, tallies beam.PCollection) {
-	endings, selected, jobTallies := traceio.ReadMarks(s, f) // job events
-	spans, taskTallies := traceio.ReadRuns(s, f, selected)   // task events, folded into spans
-	spans = stages.Sessions(s, f.Query, spans)               // event time, and Sessions by job
-	jobs = stages.Join(s, f.Query, spans, endings)           // CoGroupByKey with the endings, and the stages
-	return jobs, beam.Flatten(s, jobTallies, taskTallies)
+// folded is the graph of every question.
+func folded[Q question.Question[E], E any](s beam.Scope, f *traceio.Files, q Q) (rows beam.PCollection) {
+	endings, selected, jobStats := traceio.ReadJobEndings(s, f) // job events
+	spans, taskStats := traceio.ReadSubmitSpans(s, f, selected) // task events, folded into spans
+	spans = stages.Sessions(s, f.Query, spans)                  // event time, and Sessions by job
+	jobs := stages.Join(s, f.Query, spans, endings)             // CoGroupByKey with the endings, and the stages
+	rows = q.Rows(s, f.Query, jobs)                             // for the main job, the max-count combine
+	traceio.Write(s, f, q, rows, beam.Flatten(s, jobStats, taskStats))
+	return rows
+}
+
+func literal(s beam.Scope, f *traceio.Files) (rows beam.PCollection, err error) {
+	taskEvents, jobEvents, stats := traceio.ReadEvents(s, f)
+	rows, err = results.LiteralRows(s, f.Query.Params, taskEvents, jobEvents)
+	if err == nil {
+		traceio.Write(s, f, results.Question{}, rows, stats)
+	}
+	return rows, err
 }

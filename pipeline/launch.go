@@ -1,16 +1,17 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/internal/sdk/fault"
@@ -20,67 +21,59 @@ import (
 	"example.com/jobstages/transforms/traceio"
 )
 
-// runBatch opens the files, has build make the graph, runs that, and collects the summary.
-func runBatch(ctx context.Context, c Config, q stages.Query, build func(beam.Scope, *traceio.Files)) (*datatypes.Summary, error) {
+// launch opens the files, has build make the graph, runs that, and collects the summary.
+func launch(ctx context.Context, c Config, q stages.Query, build func(beam.Scope, *traceio.Files) error) (*datatypes.Summary, error) {
 	if err := c.Check(); err != nil {
 		return nil, err
 	}
-	inProcess := c.Runner.Can().InProcess
-	if !inProcess && (c.Output == "" || store.IsStream(c.Output)) {
-		return nil, fault.Config(errors.New("--output must name a file when the workers are other processes"))
+	l := traceio.Launch{Link: launcher.New(), Progress: c.Progress, DryRun: c.Runner.Dataflow.DryRun}
+	defer l.Link.Close()
+	if !c.Runner.Can().InProcess {
+		if c.Output == "" || store.IsStream(c.Output) {
+			return nil, fault.Configf("{output} must name a file when the workers are other processes")
+		}
+		if c.Runner.Waits() {
+			l.SummaryFile = store.Beside(store.Abs(c.Output), "summary-"+l.Link.Run)
+			l.Link.ErrorFile = store.Beside(store.Abs(c.Output), "error-"+l.Link.Run)
+		}
 	}
-	launcher := &publish.Launcher{Progress: c.Progress, DryRun: c.Runner.Dataflow.DryRun, FilesPerGroup: c.filesPerGroup, SpillAt: c.spillAt}
-	launched, done := launcher.Start(ctx)
-	defer done()
-	if !inProcess && c.Runner.Waits() {
-		launcher.Receipt = store.Beside(store.Abs(c.Output), string(launcher.ID))
-	}
-	files, err := traceio.Open(launched, c.files(), q)
+	files, err := l.Open(ctx, c.files(), q)
 	if err != nil {
 		return nil, err
 	}
-	var earlier time.Time
-	if launcher.Receipt != "" {
-		earlier, _ = store.Modified(ctx, c.Output) // It stays zero if there is no earlier output.
-	}
-
 	submit.Init()
 	graph, root := beam.NewPipelineWithRoot()
-	build(root, files)
-	err = c.Runner.Execute(ctx, graph, runner.Job{Name: "jobstages"})
-
-	// Once the output has been replaced the run has succeeded, even if it was interrupted just after.
-	switch outcome := launcher.Outcome.Load(); {
-	case outcome != nil && (c.Output != "" || ctx.Err() == nil):
-		return &outcome.Summary, c.print(outcome.Unwritten)
-	case errors.Is(err, runner.ErrNotWaited):
-		return nil, nil
-	case ctx.Err() != nil && c.Runner.Can().Spread && errors.Is(err, ctx.Err()):
-		return nil, err // It says so if the job could not be cancelled.
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case err != nil:
+	if err := build(root, files); err != nil {
 		return nil, err
-	case inProcess:
-		return nil, errors.New("the runner reported success, but the job wrote nothing")
 	}
-	return c.collect(ctx, launcher, earlier)
+	return c.conclude(ctx, l, c.Runner.Execute(ctx, graph, runner.Job{Name: "jobstages", Link: l.Link}))
 }
 
-// collect gets the summary from workers in other processes. The runner's word is not enough: the output
-// must be there, and must not be the one that was written at the earlier time.
-func (c Config) collect(ctx context.Context, launcher *publish.Launcher, earlier time.Time) (*datatypes.Summary, error) {
-	summary, noSummary := launcher.TakeReceipt(ctx)
-	switch written, err := store.Modified(ctx, c.Output); {
-	case err != nil:
-		return nil, fmt.Errorf("the job is done, but its result %s is not there; do the workers see the same files? (%w)", c.Output, err)
-	case noSummary == nil:
-		return &summary, nil
-	case written.Equal(earlier):
-		return nil, fmt.Errorf("the job is done, but it did not replace %s; do the workers see the same files?", c.Output)
+// conclude says how a run ended. Success needs both the runner's word and the writer's summary: a runner
+// may report a failed job as done, and may run the writer after another step has failed.
+func (c Config) conclude(ctx context.Context, l traceio.Launch, runErr error) (*datatypes.Summary, error) {
+	outcome, cause := publish.OutcomeOf(l.Link), l.Link.Cause(ctx)
+	switch interrupted := ctx.Err() != nil; {
+	case errors.Is(runErr, runner.ErrNotWaited):
+		return nil, nil
+	case interrupted && outcome != nil && cause == nil && c.Output != "":
+		return &outcome.Summary, nil // The interrupt came after the output was replaced.
+	case interrupted && c.Runner.Can().Spread && errors.Is(runErr, ctx.Err()):
+		return nil, runErr // It says so if the job could not be cancelled.
+	case interrupted:
+		return nil, ctx.Err()
+	case runErr != nil:
+		return nil, runErr
+	case l.SummaryFile != "":
+		summary, err := publish.TakeSummary(ctx, l.SummaryFile)
+		if err != nil {
+			return nil, cmp.Or(cause, fmt.Errorf("the runner reported success, but the job left no sign that it wrote %s; do the workers see the same files? (%w)", c.Output, err))
+		}
+		return summary, nil
+	case outcome == nil:
+		return nil, cmp.Or(cause, errors.New("the runner reported success, but the job wrote nothing"))
 	}
-	c.Runner.Notef("jobstages: warning: the job is done, but it left no summary: %v", noSummary)
-	return nil, nil
+	return &outcome.Summary, c.print(outcome.Output)
 }
 
 func (c Config) print(output []byte) error {

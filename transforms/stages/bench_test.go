@@ -6,7 +6,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/jobs"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/internal/testenv"
 )
@@ -18,15 +18,16 @@ func init() {
 }
 
 // makeJobs gives one job in a hundred a second stage.
-func makeJobs(_ []byte, spans, endings func(int64, jobs.Packed)) {
-	var packer jobs.Packer
-	table := jobs.NewTable(600e6, false)
-	for job := range datatypes.JobID(benchmarkJobs) {
-		time := datatypes.Micros(job * 7e6)
-		if table.Add(job, time, 0, datatypes.Submit); job%100 == 0 {
-			table.Add(job, time+3600e6, 0, datatypes.Submit)
+func makeJobs(_ []byte, spans, endings func(int64, job.Packed)) {
+	var packer job.Packer
+	table := job.NewTable(600e6, false)
+	for id := range datatypes.JobID(benchmarkJobs) {
+		time := datatypes.Micros(id * 7e6)
+		table.Add(id, time, 0, datatypes.Submit)
+		if id%100 == 0 {
+			table.Add(id, time+3600e6, 0, datatypes.Submit)
 		}
-		packer.Add(&jobs.Job{ID: job, Events: []jobs.Event{{Time: time, Type: datatypes.Finish}}}, endings)
+		packer.Add(&job.State{ID: id, Events: []job.Event{{Time: time, Type: datatypes.Finish}}}, endings)
 	}
 	packer.Flush(endings)
 	table.Emit(true, spans)

@@ -3,8 +3,8 @@ package stages
 import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"example.com/jobstages/internal/jobs"
-	"example.com/jobstages/internal/jobs/digest"
+	"example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/question/report/digest"
 	"example.com/jobstages/internal/sdk/coders"
 )
 
@@ -27,9 +27,9 @@ type digestFn struct {
 
 func (fn *digestFn) CreateAccumulator() digest.Digest { return digest.New(fn.Params) }
 
-func (fn *digestFn) AddInput(d digest.Digest, packed jobs.Packed) digest.Digest {
-	for job := range packed.All() {
-		d.AddJob(job)
+func (fn *digestFn) AddInput(d digest.Digest, packed job.Packed) digest.Digest {
+	for state := range packed.All() {
+		d.AddJob(state)
 	}
 	return d
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/jobs"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/sdk/bounded"
 )
 
@@ -26,7 +26,7 @@ func init() {
 }
 
 // Find splits the SUBMITs of each selected job into stages, exact to the microsecond. Only the events'
-// own Time counts, not their elements' timestamps, windows or order. A negative Time fails the pipeline.
+// own Time counts, not their elements' timestamps, windows or order.
 // Events are folded into spans before anything is grouped, so the cost of grouping follows the number of
 // jobs and stages.
 //
@@ -42,67 +42,59 @@ func Find(s beam.Scope, p Params, taskEvents, jobEvents beam.PCollection) (beam.
 	return Stages(s, Join(s, q, Sessions(s, q, spans), endings)), nil
 }
 
-func checkEvents[Whole datatypes.TaskEvent | datatypes.JobEvent](table string, events beam.PCollection) error {
-	if err := bounded.Of(events, reflect.TypeFor[datatypes.Event](), reflect.TypeFor[Whole]()); err != nil {
+func checkEvents[Row datatypes.TaskEvent | datatypes.JobEvent](table string, events beam.PCollection) error {
+	if err := bounded.Of(events, reflect.TypeFor[datatypes.Event](), reflect.TypeFor[Row]()); err != nil {
 		return fmt.Errorf("the collection of %s events %w", table, err)
 	}
 	return nil
 }
 
 // eventOf takes an element that [checkEvents] allows.
-func eventOf(element beam.T) (e datatypes.Event, err error) {
-	switch element := element.(type) {
-	case datatypes.Event:
-		e = element
+func eventOf(element beam.T) datatypes.Event {
+	switch row := element.(type) {
 	case datatypes.TaskEvent:
-		e = element.Event()
+		return row.Event()
 	case datatypes.JobEvent:
-		e = element.Event()
+		return row.Event()
 	}
-	if e.Time < 0 {
-		return e, fmt.Errorf("stages.Find: an event of job %d has the negative time %d", e.Job, e.Time)
-	}
-	return e, nil
+	return element.(datatypes.Event)
 }
 
 type foldSubmitsFn struct {
 	Gap   datatypes.Micros
-	table *jobs.Table
+	table *job.Table
 }
 
 // StartBundle drops what a failed bundle has left, as the runner sends those elements again.
-func (fn *foldSubmitsFn) StartBundle(func(int64, jobs.Packed)) {
-	fn.table = jobs.NewTable(fn.Gap, false)
+func (fn *foldSubmitsFn) StartBundle(func(int64, job.Packed)) {
+	fn.table = job.NewTable(fn.Gap, false)
 }
 
-func (fn *foldSubmitsFn) ProcessElement(element beam.T, emit func(int64, jobs.Packed)) error {
-	e, err := eventOf(element)
-	if err == nil && e.Type == datatypes.Submit {
-		if fn.table.Add(e.Job, e.Time, e.Task, e.Type); fn.table.Size() >= jobs.SpillAt {
-			fn.FinishBundle(emit)
-		}
+func (fn *foldSubmitsFn) ProcessElement(element beam.T, emit func(int64, job.Packed)) {
+	if e := eventOf(element); e.Type == datatypes.Submit {
+		fn.table.Add(e.Job, e.Time, e.Task, e.Type)
 	}
-	return err
+	if fn.table.Size() >= job.SpillAt {
+		fn.FinishBundle(emit)
+	}
 }
 
-func (fn *foldSubmitsFn) FinishBundle(emit func(int64, jobs.Packed)) { fn.table.Emit(false, emit) }
+func (fn *foldSubmitsFn) FinishBundle(emit func(int64, job.Packed)) { fn.table.Emit(false, emit) }
 
 type packEndingsFn struct {
 	EndedBy datatypes.Endings
-	packer  jobs.Packer
+	packer  job.Packer
 }
 
-func (fn *packEndingsFn) StartBundle(func(int64, jobs.Packed)) { fn.packer = jobs.Packer{} }
+func (fn *packEndingsFn) StartBundle(func(int64, job.Packed)) { fn.packer = job.Packer{} }
 
-func (fn *packEndingsFn) ProcessElement(element beam.T, emit func(int64, jobs.Packed)) error {
-	e, err := eventOf(element)
-	if err == nil && fn.EndedBy.Has(e.Type) {
-		fn.packer.Add(&jobs.Job{ID: e.Job, Events: []jobs.Event{{Time: e.Time, Type: e.Type}}}, emit)
+func (fn *packEndingsFn) ProcessElement(element beam.T, emit func(int64, job.Packed)) {
+	if e := eventOf(element); fn.EndedBy.Has(e.Type) {
+		fn.packer.Add(&job.State{ID: e.Job, Events: []job.Event{{Time: e.Time, Type: e.Type}}}, emit)
 	}
-	return err
 }
 
-func (fn *packEndingsFn) FinishBundle(emit func(int64, jobs.Packed)) { fn.packer.Flush(emit) }
+func (fn *packEndingsFn) FinishBundle(emit func(int64, job.Packed)) { fn.packer.Flush(emit) }
 
 // Stages unpacks the stages of jobs.
 //
@@ -111,10 +103,10 @@ func Stages(s beam.Scope, jobs beam.PCollection) beam.PCollection {
 	return beam.ParDo(s.Scope("stages.Stages"), emitStages, jobs)
 }
 
-func emitStages(packed jobs.Packed, emit func(datatypes.Stage)) {
-	for job := range packed.All() {
-		for i, span := range job.Spans {
-			emit(datatypes.Stage{Job: job.ID, Number: int64(i + 1), Span: span})
+func emitStages(packed job.Packed, emit func(datatypes.Stage)) {
+	for state := range packed.All() {
+		for i, span := range state.Spans {
+			emit(datatypes.Stage{Job: state.ID, Number: int64(i + 1), Span: span})
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/teststream"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/jobs"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/oracle"
@@ -103,14 +103,14 @@ func TestFindRefusesAtConstruction(t *testing.T) {
 	LargestPerJob(s, events)
 }
 
-func TestANegativeTimeFailsThePipeline(t *testing.T) {
+func TestNegativeTimesAreOrdinary(t *testing.T) {
 	p, s := beam.NewPipelineWithRoot()
-	events := beam.Create(s, datatypes.Event{Time: -1, Job: 7})
-	_, err := Find(s, Params{}, events, events)
+	events := beam.Create(s, datatypes.Event{Time: -1 << 60, Job: 7}, datatypes.Event{Time: -1, Job: 7}, datatypes.Event{Time: 1, Job: 7},
+		datatypes.Event{Time: datatypes.AfterTrace, Job: 7})
+	found, err := Find(s, Params{EndedBy: datatypes.AnyJob}, events, events)
 	testenv.Must(t, err)
-	if err := submit.Direct(t.Context(), p); err == nil || !strings.Contains(err.Error(), "job 7 has the negative time -1") {
-		t.Errorf("got %v", err)
-	}
+	passert.Equals(s, LargestPerJob(s, found), datatypes.Result{Job: 7, Submits: 2})
+	testenv.Must(t, submit.Direct(t.Context(), p))
 }
 
 func TestWindowsFollowBurstsAndAreBounded(t *testing.T) {
@@ -126,18 +126,18 @@ func TestWindowsFollowBurstsAndAreBounded(t *testing.T) {
 		var windows int
 		var submits int64
 		stamp, fold := &eventTimeFn{Gap: c.gap}, &foldSubmitsFn{Gap: c.gap}
-		emit := func(shard int64, p jobs.Packed) {
-			stamp.ProcessElement(shard, p, func(_ beam.EventTime, _ int64, s jobs.Submits) {
-				windows, submits = windows+1, submits+jobs.CountSubmits(s.Spans)
-			}, func(_ int64, p jobs.Packed) {
-				for job := range p.All() {
-					submits += jobs.CountSubmits(job.Spans)
+		emit := func(shard int64, p job.Packed) {
+			stamp.ProcessElement(shard, p, func(_ beam.EventTime, _ int64, s job.State) {
+				windows, submits = windows+1, submits+job.CountSubmits(s.Spans)
+			}, func(_ int64, p job.Packed) {
+				for state := range p.All() {
+					submits += job.CountSubmits(state.Spans)
 				}
 			})
 		}
 		fold.StartBundle(emit)
 		for i := range datatypes.Micros(events) {
-			testenv.Must(t, fold.ProcessElement(datatypes.Event{Time: i * c.step, Job: 7}, emit))
+			fold.ProcessElement(datatypes.Event{Time: i * c.step, Job: 7}, emit)
 		}
 		if fold.FinishBundle(emit); windows != c.wantWindows || submits != events {
 			t.Errorf("%s: %d windows and %d SUBMITs, want %d and %d", name, windows, submits, c.wantWindows, events)

@@ -4,16 +4,18 @@ import (
 	"context"
 	"slices"
 
+	"example.com/jobstages/internal/sdk/elements"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"example.com/jobstages/internal/jobs"
+	"example.com/jobstages/internal/job"
 )
 
 func init() {
 	beam.RegisterDoFn(&joinFn{})
-	register.Iter1[jobs.Packed]()
-	register.Emitter1[jobs.Packed]()
+	register.Iter1[job.Packed]()
+	register.Emitter1[job.Packed]()
 }
 
 // Join brings each job's spans and job events together, keeps the jobs that q selects, and merges their
@@ -31,30 +33,36 @@ func Join(s beam.Scope, q Query, spans, endings beam.PCollection) beam.PCollecti
 type joinFn struct {
 	Query Query
 	// records is a buffer, kept from shard to shard.
-	records []jobs.Record
+	records []job.Record
 }
 
-func (fn *joinFn) ProcessElement(ctx context.Context, _ int64, spans, endings func(*jobs.Packed) bool, emit func(jobs.Packed)) error {
+func (fn *joinFn) ProcessElement(ctx context.Context, _ int64, spans, endings func(*job.Packed) bool, emit func(job.Packed)) error {
 	const elementBytes = 1 << 20
-	fn.records = jobs.CollectRecords(jobs.CollectRecords(fn.records[:0], spans), endings)
-	jobs.SortRecords(fn.records)
+	fn.records = fn.records[:0]
+	for _, next := range []func(*job.Packed) bool{spans, endings} {
+		for packed := range elements.Of(next) {
+			fn.records = slices.AppendSeq(fn.records, packed.Records)
+		}
+	}
+	job.SortRecords(fn.records)
 	gap, endedBy := fn.Query.MergeGap(), fn.Query.Endings()
-	var out jobs.Packed
-	for job := range jobs.Unpack(fn.records) {
-		if len(fn.Query.Jobs) == 0 && !job.Selected(endedBy) {
+	var out job.Packed
+	for state := range job.Unpack(fn.records) {
+		if len(fn.Query.Jobs) == 0 && !state.Selected(endedBy) {
 			continue
 		}
-		if len(job.Spans) == 0 && !fn.Query.AllEvents {
+		if len(state.Spans) == 0 && !fn.Query.AllEvents {
 			out.WithoutSubmit++
 			continue
 		}
-		job.Merge(gap)
-		if job.SortEvents(); fn.Query.Dedup {
-			job.Events = slices.Compact(job.Events)
+		state.Normalize(gap)
+		if fn.Query.Dedup {
+			state.Events = slices.Compact(state.Events)
 		}
-		if out.Add(job); len(out.Data) >= elementBytes {
+		out.Add(state)
+		if len(out.Data) >= elementBytes {
 			emit(out)
-			out = jobs.Packed{}
+			out = job.Packed{}
 		}
 	}
 	if len(out.Data) > 0 || out.WithoutSubmit > 0 {

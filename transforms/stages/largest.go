@@ -9,7 +9,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/jobs"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/sdk/bounded"
 )
 
@@ -19,7 +19,7 @@ func init() {
 	beam.RegisterFunction(jobSizes)
 	beam.RegisterDoFn(&maxCountFn{})
 	beam.RegisterFunction(emitResults)
-	register.Emitter1[jobs.Counts]()
+	register.Emitter1[job.Counts]()
 	register.Emitter1[datatypes.Result]()
 }
 
@@ -41,18 +41,19 @@ type stageSizesFn struct {
 	sizes []datatypes.Result
 }
 
-func (fn *stageSizesFn) StartBundle(func(jobs.Counts)) { fn.sizes = nil }
+func (fn *stageSizesFn) StartBundle(func(job.Counts)) { fn.sizes = nil }
 
-func (fn *stageSizesFn) ProcessElement(stage datatypes.Stage, emit func(jobs.Counts)) {
-	const mostSizes = 1 << 16
-	if fn.sizes = append(fn.sizes, datatypes.Result{Job: stage.Job, Submits: stage.Span.Count}); len(fn.sizes) >= mostSizes {
+func (fn *stageSizesFn) ProcessElement(stage datatypes.Stage, emit func(job.Counts)) {
+	const maxSizes = 1 << 16
+	fn.sizes = append(fn.sizes, datatypes.Result{Job: stage.Job, Submits: stage.Span.Count})
+	if len(fn.sizes) >= maxSizes {
 		fn.FinishBundle(emit)
 	}
 }
 
-func (fn *stageSizesFn) FinishBundle(emit func(jobs.Counts)) {
+func (fn *stageSizesFn) FinishBundle(emit func(job.Counts)) {
 	if len(fn.sizes) > 0 {
-		emit(jobs.Counts{Results: fn.sizes})
+		emit(job.Counts{Results: fn.sizes})
 	}
 	fn.sizes = nil
 }
@@ -65,13 +66,13 @@ func Largest(s beam.Scope, jobs beam.PCollection) beam.PCollection {
 	return maxCount(s, beam.ParDo(s, jobSizes, jobs))
 }
 
-func jobSizes(packed jobs.Packed) jobs.Counts {
-	c := jobs.Counts{WithoutSubmit: packed.WithoutSubmit}
-	for job := range packed.All() {
-		if len(job.Spans) == 0 {
+func jobSizes(packed job.Packed) job.Counts {
+	c := job.Counts{WithoutSubmit: packed.WithoutSubmit}
+	for state := range packed.All() {
+		if len(state.Spans) == 0 {
 			c.WithoutSubmit++
 		} else {
-			c.Results = append(c.Results, datatypes.Result{Job: job.ID, Submits: jobs.MostSubmits(job.Spans)})
+			c.Results = append(c.Results, datatypes.Result{Job: state.ID, Submits: job.MostSubmits(state.Spans)})
 		}
 	}
 	return c
@@ -84,16 +85,16 @@ func maxCount(s beam.Scope, counts beam.PCollection) beam.PCollection {
 
 type maxCountFn struct{}
 
-func (*maxCountFn) CreateAccumulator() jobs.Counts { return jobs.Counts{} }
+func (*maxCountFn) CreateAccumulator() job.Counts { return job.Counts{} }
 
-func (fn *maxCountFn) AddInput(a, c jobs.Counts) jobs.Counts { return fn.MergeAccumulators(a, c) }
+func (fn *maxCountFn) AddInput(a, c job.Counts) job.Counts { return fn.MergeAccumulators(a, c) }
 
-func (*maxCountFn) MergeAccumulators(a, b jobs.Counts) jobs.Counts {
+func (*maxCountFn) MergeAccumulators(a, b job.Counts) job.Counts {
 	a.Add(b)
 	return a
 }
 
-func (*maxCountFn) ExtractOutput(a jobs.Counts) jobs.Counts {
+func (*maxCountFn) ExtractOutput(a job.Counts) job.Counts {
 	a.KeepHighest()
 	return a
 }
@@ -105,8 +106,10 @@ func Results(s beam.Scope, counts beam.PCollection) beam.PCollection {
 	return beam.ParDo(s.Scope("stages.Results"), emitResults, counts)
 }
 
-func emitResults(c jobs.Counts, emit func(datatypes.Result)) {
+func emitResults(c job.Counts, emit func(datatypes.Result)) {
 	for _, r := range c.Results {
-		emit(r)
+		if r.Submits > 0 {
+			emit(r)
+		}
 	}
 }

@@ -2,12 +2,13 @@ package stages
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"time"
 
+	"example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/sdk/fault"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/jobs/digest"
+	"example.com/jobstages/internal/question/report/digest"
 )
 
 // DefaultGap is the silence that ends a stage unless another is set.
@@ -29,9 +30,9 @@ func (p Params) Check() error {
 	const named = datatypes.EndedByFinish | datatypes.EndedByFail | datatypes.EndedByKill | datatypes.EndedByLost
 	switch {
 	case p.Gap != 0 && p.Gap < time.Microsecond:
-		return fmt.Errorf("`Gap` %v is less than 1µs", p.Gap)
+		return fault.Errorf("{gap} %v is less than 1µs", p.Gap)
 	case p.EndedBy != datatypes.AnyJob && p.EndedBy&^named != 0:
-		return errors.New("`EndedBy` is not a set out of finish, fail, kill and lost")
+		return fault.Errorf("{ended_by} is not a set out of finish, fail, kill and lost")
 	}
 	return nil
 }
@@ -57,11 +58,19 @@ type Query struct {
 	// AllEvents keeps every job event, and counts the tasks' evictions, failures and kills. Without it,
 	// a job with no SUBMIT is only counted.
 	AllEvents bool
-	// Attributes keeps each job's user, scheduling class, logical name and priority.
+	// Attributes keeps each job's user, scheduling class, priority and logical name.
 	Attributes bool
 	// Pauses keeps what [Digest] needs of time: the pauses within stages, down to about a second, and the
 	// SUBMITs of each minute.
 	Pauses bool
+}
+
+// KeptAttributes lists the named values that the graph keeps of each job.
+func (q Query) KeptAttributes() job.Attributes {
+	if q.Attributes {
+		return job.DefaultAttributes
+	}
+	return nil
 }
 
 // MergeGap is the gap at which spans are merged up to the end of the [Join].

@@ -9,15 +9,15 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/jobs"
+	"example.com/jobstages/internal/job"
 )
 
 func init() {
 	beam.RegisterDoFn(&eventTimeFn{})
 	beam.RegisterDoFn(&mergeFn{})
 	beam.RegisterDoFn(&repackFn{})
-	register.Emitter3[beam.EventTime, int64, jobs.Submits]()
-	register.Emitter2[int64, jobs.Packed]()
+	register.Emitter3[beam.EventTime, int64, job.State]()
+	register.Emitter2[int64, job.Packed]()
 }
 
 // These keep the end of every window far inside Beam's range of time. A window that reaches beyond it
@@ -55,31 +55,31 @@ type eventTimeFn struct {
 	windows int
 }
 
-func (fn *eventTimeFn) StartBundle(func(beam.EventTime, int64, jobs.Submits), func(int64, jobs.Packed)) {
+func (fn *eventTimeFn) StartBundle(func(beam.EventTime, int64, job.State), func(int64, job.Packed)) {
 	fn.windows = 0
 }
 
 func (fn *eventTimeFn) ProcessElement(
-	shard int64, packed jobs.Packed, emit func(beam.EventTime, int64, jobs.Submits), pass func(int64, jobs.Packed),
+	shard int64, packed job.Packed, emit func(beam.EventTime, int64, job.State), pass func(int64, job.Packed),
 ) {
-	if packed.Settled || fn.windows >= windowsPerBundle {
+	if packed.Merged || fn.windows >= windowsPerBundle {
 		pass(shard, packed)
 		return
 	}
 	// At a tiny gap an element holds several spans, so that there are no more than at the default.
 	pause := max(fn.Gap, datatypes.MicrosOf(DefaultGap))
-	var rest jobs.Packed
-	for job := range packed.All() {
-		left, hadSpans := *job, len(job.Spans) > 0
-		for ; len(left.Spans) > 0 && fn.windows < windowsPerBundle; fn.windows++ {
-			var burst, own jobs.Submits
-			burst, left.Submits = left.Cut(pause)
-			own.Append(burst)
-			emit(min(mtime.Time(own.Spans[len(own.Spans)-1].Last/1000), latestTimestamp), int64(job.ID), own)
+	var rest job.Packed
+	for state := range packed.All() {
+		for len(state.Spans) > 0 && fn.windows < windowsPerBundle {
+			var burst job.Submits
+			burst, state.Submits = state.Cut(pause)
+			part := job.State{ID: state.ID}
+			part.Append(burst)
+			last := mtime.Time(burst.Spans[len(burst.Spans)-1].Last / 1000)
+			emit(min(max(last, -latestTimestamp), latestTimestamp), int64(state.ID), part)
+			fn.windows++
 		}
-		if !hadSpans || len(left.Spans) > 0 || left.TaskTotals != (jobs.TaskTotals{}) {
-			rest.Add(&left)
-		}
+		rest.Add(state)
 	}
 	if len(rest.Data) > 0 {
 		pass(shard, rest)
@@ -91,34 +91,35 @@ type mergeFn struct {
 }
 
 // CreateAccumulator makes sure that no input serves as an accumulator, and so is changed.
-func (*mergeFn) CreateAccumulator() jobs.Submits { return jobs.Submits{} }
+func (*mergeFn) CreateAccumulator() job.State { return job.State{} }
 
-func (fn *mergeFn) AddInput(a, more jobs.Submits) jobs.Submits { return fn.MergeAccumulators(a, more) }
+func (fn *mergeFn) AddInput(a, more job.State) job.State { return fn.MergeAccumulators(a, more) }
 
 // MergeAccumulators merges only when a would have to grow, so a job with n spans costs n log n.
-func (fn *mergeFn) MergeAccumulators(a, b jobs.Submits) jobs.Submits {
+func (fn *mergeFn) MergeAccumulators(a, b job.State) job.State {
 	if len(a.Spans) > 16 && len(a.Spans)+len(b.Spans) > cap(a.Spans) {
-		a.Merge(fn.Gap)
+		a.MergeSpans(fn.Gap)
 		a.Spans = append(make([]datatypes.Span, 0, 2*(len(a.Spans)+len(b.Spans))), a.Spans...)
 	}
-	a.Append(b)
+	a.Append(b.Submits)
 	return a
 }
 
-func (fn *mergeFn) ExtractOutput(a jobs.Submits) jobs.Submits {
-	a.Merge(fn.Gap)
+func (fn *mergeFn) ExtractOutput(a job.State) job.State {
+	a.MergeSpans(fn.Gap)
 	return a
 }
 
 type repackFn struct {
-	packer jobs.Packer
+	packer job.Packer
 }
 
 // StartBundle drops what a failed bundle has left, as the runner sends those elements again.
-func (fn *repackFn) StartBundle(func(int64, jobs.Packed)) { fn.packer = jobs.Packer{} }
+func (fn *repackFn) StartBundle(func(int64, job.Packed)) { fn.packer = job.Packer{} }
 
-func (fn *repackFn) ProcessElement(job int64, merged jobs.Submits, emit func(int64, jobs.Packed)) {
-	fn.packer.Add(&jobs.Job{ID: datatypes.JobID(job), Submits: merged}, emit)
+func (fn *repackFn) ProcessElement(id int64, merged job.State, emit func(int64, job.Packed)) {
+	merged.ID = datatypes.JobID(id)
+	fn.packer.Add(&merged, emit)
 }
 
-func (fn *repackFn) FinishBundle(emit func(int64, jobs.Packed)) { fn.packer.Flush(emit) }
+func (fn *repackFn) FinishBundle(emit func(int64, job.Packed)) { fn.packer.Flush(emit) }

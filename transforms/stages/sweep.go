@@ -4,7 +4,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/jobs"
+	"example.com/jobstages/internal/job"
 )
 
 func init() {
@@ -22,10 +22,10 @@ type sweepFn struct {
 	Gaps []datatypes.Micros
 }
 
-func (fn *sweepFn) ProcessElement(packed jobs.Packed) jobs.Sweep {
-	sweep := jobs.Sweep{WithoutSubmit: packed.WithoutSubmit}
-	for job := range packed.All() {
-		sweep.Add(job, fn.Gaps)
+func (fn *sweepFn) ProcessElement(packed job.Packed) job.Sweep {
+	sweep := job.Sweep{WithoutSubmit: packed.WithoutSubmit}
+	for state := range packed.All() {
+		sweep.Add(state, fn.Gaps)
 	}
 	return sweep
 }

@@ -1,14 +1,14 @@
 package traceio
 
 import (
-	"encoding/binary"
+	"iter"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
-	"example.com/jobstages/internal/jobs"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/transforms/dedup"
 )
@@ -17,49 +17,60 @@ func init() {
 	beam.RegisterDoFn(&foldDistinctFn{})
 }
 
-// repeatingBytes is how much a goroutine packs for deduplication before it hands that on.
-const repeatingBytes = 4 << 20
+// maxEventBytes is how much a goroutine packs of single events before it hands that on.
+const maxEventBytes = 4 << 20
 
-func newRepeating() *dedup.Packer {
+func newEventPacker() *dedup.Packer {
 	const shards = 16
 	return dedup.NewPacker(dedup.ByShard(shards, time.Hour))
 }
 
-// packRepeating gives an event the ID of its type and task. Its time and job are part of its identity anyway.
-func (t *taskRows) packRepeating(r *input.Row) {
-	id := [1 + binary.MaxVarintLen64]byte{byte(r.Type)}
-	t.repeating.Add(dedup.Event{Micros: int64(r.Time), Key: int64(r.Job), ID: binary.AppendVarint(id[:1], r.Task)})
+// packEvent counts each SUBMIT as a repeat. The step that unpacks the events takes off those that are left.
+func (t *taskRows) packEvent(r *input.Row) {
+	t.id = job.EventID(t.id[:0], r.Type, r.Task)
+	t.events.Add(dedup.Event{Micros: int64(r.Time), Key: int64(r.Job), ID: t.id})
 	if r.Type == datatypes.Submit {
-		t.tally.Repeats++
+		t.stats.Repeats++
+	}
+}
+
+// unpackEvents yields the events of a batch, and takes its SUBMITs off the repeats.
+func unpackEvents(b dedup.Batch, stats *publish.Stats) iter.Seq[datatypes.Event] {
+	return func(yield func(datatypes.Event) bool) {
+		for e := range b.All() {
+			what, task, _ := job.ParseEventID(e.ID)
+			if what == datatypes.Submit {
+				stats.Repeats--
+			}
+			if !yield(datatypes.Event{Time: datatypes.Micros(e.Micros), Job: datatypes.JobID(e.Key), Task: task, Type: what}) {
+				return
+			}
+		}
 	}
 }
 
 type foldDistinctFn struct {
-	Reader  reader
-	table   *jobs.Table
-	submits int64
+	Reader reader
+	table  *job.Table
+	stats  publish.Stats
 }
 
 // StartBundle drops what a failed bundle has left, as the runner sends those elements again.
-func (fn *foldDistinctFn) StartBundle(func(int64, jobs.Packed), func(publish.Tally)) {
-	fn.table, fn.submits = newTable(fn.Reader.Query), 0
+func (fn *foldDistinctFn) StartBundle(func(int64, job.Packed), func(publish.Stats)) {
+	fn.table, fn.stats = newTable(fn.Reader.Query), publish.Stats{}
 }
 
-func (fn *foldDistinctFn) ProcessElement(b dedup.Batch, emit func(int64, jobs.Packed), _ func(publish.Tally)) {
-	for e := range b.All() {
-		job, what := datatypes.JobID(e.Key), datatypes.EventType(e.ID[0])
-		task, _ := binary.Varint(e.ID[1:])
-		fn.table.Add(job, datatypes.Micros(e.Micros), task, what)
-		if fn.table.Count(job, what); what == datatypes.Submit {
-			fn.submits++
-		}
+func (fn *foldDistinctFn) ProcessElement(b dedup.Batch, emit func(int64, job.Packed), _ func(publish.Stats)) {
+	for e := range unpackEvents(b, &fn.stats) {
+		fn.table.Add(e.Job, e.Time, e.Task, e.Type)
+		fn.table.Count(e.Job, e.Type)
 	}
 	if fn.table.Size() >= fn.Reader.SpillAt {
 		fn.table.Emit(false, emit)
 	}
 }
 
-func (fn *foldDistinctFn) FinishBundle(emit func(int64, jobs.Packed), emitTally func(publish.Tally)) {
+func (fn *foldDistinctFn) FinishBundle(emit func(int64, job.Packed), emitStats func(publish.Stats)) {
 	fn.table.Emit(false, emit)
-	emitTally(publish.Tally{Repeats: -fn.submits})
+	emitStats(fn.stats)
 }

@@ -40,7 +40,7 @@ func ReadTaskEvents(ctx context.Context, s beam.Scope, p EventParams) (beam.PCol
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	return beam.ParDo(s, &taskEventsFn{Options: input.Options{Table: input.Tasks, Year: p.Year, Layout: p.Layout}}, files), nil
+	return beam.ParDo(s, &taskEventsFn{Options: input.Options{Table: input.Tasks, Year: p.Year, Layout: p.Layout, NegativeTimes: true}}, files), nil
 }
 
 // ReadJobEvents is [ReadTaskEvents] for the job table.
@@ -52,7 +52,7 @@ func ReadJobEvents(ctx context.Context, s beam.Scope, p EventParams) (beam.PColl
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	return beam.ParDo(s, &jobEventsFn{Options: input.Options{Table: input.Jobs, Year: p.Year, Layout: p.Layout}}, files), nil
+	return beam.ParDo(s, &jobEventsFn{Options: input.Options{Table: input.Jobs, Year: p.Year, Layout: p.Layout, NegativeTimes: true}}, files), nil
 }
 
 func matchSingly(ctx context.Context, s beam.Scope, p EventParams) (beam.PCollection, error) {
@@ -104,7 +104,8 @@ func relayEvents[E datatypes.TaskEvent | datatypes.JobEvent](
 	}
 	err := relay(ctx, func(ctx context.Context, onDoFn func(func())) error {
 		return read(ctx, func(e E) {
-			if held = append(held, e); len(held) == atOnce {
+			held = append(held, e)
+			if len(held) == atOnce {
 				full := held
 				held = make([]E, 0, atOnce)
 				onDoFn(func() { emitAll(full) })

@@ -9,8 +9,10 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
-	"example.com/jobstages/internal/jobs"
+	"example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/transforms/stages"
@@ -27,20 +29,35 @@ type Files struct {
 	target      publish.Target
 }
 
+// Launch is what package pipeline adds to a graph that it runs itself. A graph in your own pipeline has none.
+type Launch struct {
+	Link launcher.Link
+	// SummaryFile, if set, takes the summary to a launcher in another process.
+	SummaryFile string
+	// DryRun means that nothing may be written.
+	DryRun bool
+	// Progress, if set, is told how many of the input's stored bytes have been read in this process.
+	Progress func(done, total int64)
+}
+
 // Open lists the input, and refuses what would otherwise fail, or do harm, after all the reading.
 func Open(ctx context.Context, p Params, q stages.Query) (*Files, error) {
+	return Launch{}.Open(ctx, p, q)
+}
+
+// Open is [Open] for a graph with a launcher.
+func (l Launch) Open(ctx context.Context, p Params, q stages.Query) (*Files, error) {
 	if err := cmp.Or(p.Check(), fault.Config(q.Check()), checkBounded(slices.Concat(p.TaskInputs, p.JobInputs, []string{p.Trace})...)); err != nil {
 		return nil, err
 	}
-	launcher := publish.LauncherOf(ctx)
 	f := &Files{Query: q, params: p, target: publish.Target{
-		Launcher: launcher.ID, Receipt: launcher.Receipt, Output: store.Abs(p.Output), Rejects: store.Abs(p.Rejects),
+		Link: l.Link, SummaryFile: l.SummaryFile, Output: store.Abs(p.Output), Rejects: store.Abs(p.Rejects),
 		Gap: q.StageGap(), Named: input.NamesJobs(p.Layout), Ranged: p.From != 0 || p.To != 0,
 		NeedBatchLog: p.Trace == "" && len(p.JobInputs) == 0 && q.EndedBy != datatypes.AnyJob,
 	}}
 	taskFiles, err := f.list(ctx, input.Tasks, p.TaskInputs)
 	if err != nil && f.target.NeedBatchLog {
-		return nil, fmt.Errorf("%w; also, %w", publish.ErrNoJobTable, err)
+		return nil, fault.Errorf("%w; also, %w", publish.ErrNoJobTable, err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -49,26 +66,31 @@ func Open(ctx context.Context, p Params, q stages.Query) (*Files, error) {
 		return nil, err
 	}
 	if f.target.NeedBatchLog {
-		if f.Query.EndedBy = datatypes.AnyJob; q.EndedBy != 0 {
-			f.target.Warnings = append(f.target.Warnings, "`EndedBy` has no effect on a batch system's log, in which every user is selected")
+		f.Query.EndedBy = datatypes.AnyJob
+		if q.EndedBy != 0 {
+			f.target.Warnings = append(f.target.Warnings, fault.Messagef("{ended_by} has no effect on a batch system's log, in which every user is selected"))
 		}
 	}
 
-	f.tasks, f.jobs = group(taskFiles, p.Workers, launcher.FilesPerGroup), group(jobFiles, p.Workers, launcher.FilesPerGroup)
+	f.tasks, f.jobs = group(taskFiles, p.Workers, p.FilesPerReader), group(jobFiles, p.Workers, p.FilesPerReader)
 	f.reader = reader{
-		Launcher: launcher.ID, Query: f.Query, Spread: p.Workers > 0, Whole: len(f.tasks) == 1 && p.Workers == 0 && !q.Dedup,
-		SpillAt: cmp.Or(launcher.SpillAt, jobs.SpillAt),
+		Link: l.Link, Query: f.Query, Spread: p.Workers > 0, SeesAll: len(f.tasks) == 1 && p.Workers == 0 && !q.Dedup,
+		SpillAt: cmp.Or(p.SpillAt, job.SpillAt),
 		Options: input.Options{
-			Year: p.Year, Layout: p.Layout, From: p.From, To: p.To,
-			KeepGoing: p.Rejects != "", PackRejects: true, Attributes: q.Attributes, NeedBatchLog: f.target.NeedBatchLog,
+			Year: p.Year, Layout: p.Layout, From: p.From, To: p.To, NegativeTimes: true,
+			KeepGoing: p.Rejects != "", PackRejects: true, NeedBatchLog: f.target.NeedBatchLog,
 		},
 	}
 	all := slices.Concat(taskFiles, jobFiles)
+	meter := launcher.Local[progress](l.Link)
+	meter.report = l.Progress
 	for _, file := range all {
-		launcher.InputBytes += file.Size
+		meter.total += file.Size
 	}
-	return f, f.tryOutputs(ctx, all, launcher.DryRun)
+	return f, f.tryOutputs(ctx, all, l.DryRun)
 }
+
+func (f *Files) settings() question.Settings { return f.params.Settings(f.Query) }
 
 func (f *Files) list(ctx context.Context, table input.Table, patterns []string) ([]store.File, error) {
 	var listing store.Listing
@@ -81,23 +103,23 @@ func (f *Files) list(ctx context.Context, table input.Table, patterns []string) 
 	if errors.Is(err, store.ErrNoTable) && table == input.Jobs && f.Query.EndedBy == datatypes.AnyJob {
 		return nil, nil
 	}
-	f.target.Warnings = append(f.target.Warnings, listing.Warnings(table.String())...)
+	f.target.Warnings = append(f.target.Warnings, listing.Messages(table.String())...)
 	return listing.Files, err
 }
 
 // group divides files among the readers. With no cluster, one reader takes them all and uses every core,
 // since the direct runner has one thread. On a cluster, neighbours stay together, as they fold best.
-func group(files []store.File, workers, mostFiles int) (groups []fileGroup) {
-	const mostBytes, groupsPerWorker = 64 << 20, 8
-	if len(files) == 0 || (workers == 0 && mostFiles == 0) {
+func group(files []store.File, workers, maxFiles int) (groups []fileGroup) {
+	const maxBytes, groupsPerWorker = 64 << 20, 8
+	if len(files) == 0 || (workers == 0 && maxFiles == 0) {
 		return []fileGroup{{files}}
 	}
-	if mostFiles == 0 {
-		mostFiles = max(1, len(files)/(groupsPerWorker*workers))
+	if maxFiles == 0 {
+		maxFiles = max(1, len(files)/(groupsPerWorker*workers))
 	}
 	for len(files) > 0 {
 		n, bytes := 1, files[0].Size
-		for ; n < min(len(files), mostFiles) && bytes+files[n].Size <= mostBytes; n++ {
+		for ; n < min(len(files), maxFiles) && bytes+files[n].Size <= maxBytes; n++ {
 			bytes += files[n].Size
 		}
 		groups, files = append(groups, fileGroup{files[:n]}), files[n:]

@@ -2,17 +2,16 @@ package traceio
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/output/table"
+	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
+	"example.com/jobstages/transforms/stages"
 )
 
 // Params names the files that a graph reads and writes.
@@ -39,6 +38,9 @@ type Params struct {
 	// Workers is the number of a cluster's workers to share the reading among. Zero means that one reader
 	// takes all files and uses every core, which suits the direct runner and Prism.
 	Workers int
+	// FilesPerReader, if set, is the most files that one call of a reader takes. SpillAt, if set, is how many
+	// jobs and spans a reader folds before it hands them on. Neither changes a result.
+	FilesPerReader, SpillAt int
 }
 
 // Check reports settings that cannot work. It looks at no file.
@@ -49,50 +51,52 @@ func (p Params) Check() error {
 func (p Params) checkInputs() error {
 	switch {
 	case p.Trace != "" && len(p.TaskInputs)+len(p.JobInputs) > 0:
-		return errors.New("`Trace` names both tables, so it cannot go with `TaskInput` or `JobInput`")
+		return fault.Errorf("{trace} names both tables, so it cannot go with {task_input} or {job_input}")
 	case p.Trace == "" && len(p.TaskInputs) == 0:
-		return errors.New("both `TaskInput` and `JobInput` are needed, or `Trace` for a folder with both tables")
+		return fault.Errorf("both {task_input} and {job_input} are needed, or {trace} for a folder with both tables")
 	case slices.Contains(p.TaskInputs, "") || slices.Contains(p.JobInputs, ""):
-		return errors.New("an input's name is empty")
+		return fault.Errorf("an input's name is empty")
 	case p.Year != 0 && p.Year != datatypes.Trace2011 && p.Year != datatypes.Trace2019:
-		return fmt.Errorf("`TraceYear` %d is neither 2011 nor 2019", p.Year)
+		return fault.Errorf("{trace_year} %d is neither 2011 nor 2019", p.Year)
 	case p.From < 0 || (p.To != 0 && p.To <= p.From):
-		return errors.New("`From` must not be negative, and `To` must be later")
-	case p.Workers < 0:
-		return errors.New("the number of workers is negative")
+		return fault.Errorf("{from} must not be negative, and {to} must be later")
+	case min(p.Workers, p.FilesPerReader, p.SpillAt) < 0:
+		return fault.Errorf("Workers, FilesPerReader and SpillAt cannot be negative")
 	}
 	return input.CheckLayout(p.Layout)
 }
 
-// fileFormats are those that a file's ending can stand for.
-var fileFormats = []table.Format{table.CSV, table.JSONL, table.Parquet}
-
 func (p Params) checkOutputs() error {
 	switch format := table.Format(p.Format); {
-	case format != "" && format != table.Tuple && !slices.Contains(fileFormats, format):
-		return fmt.Errorf("`Format` %q is not one of tuple, csv, jsonl and parquet", p.Format)
+	case format != "" && format != table.Tuple && !slices.Contains(question.FileFormats, format):
+		return fault.Errorf("{format} %q is not one of tuple, csv, jsonl and parquet", p.Format)
 	case format == table.Tuple && input.NamesJobs(p.Layout):
-		return errNamedTuples
+		return question.ErrNamedTuples
 	case p.Rejects != "" && store.Abs(p.Rejects) == store.Abs(p.Output):
-		return errors.New("`Rejects` and `Output` name the same file")
+		return fault.Errorf("{rejects} and {output} name the same file")
 	}
 	return nil
 }
 
-var errNamedTuples = fault.Config(errors.New("`Format` tuple cannot hold jobs' names; use csv or jsonl"))
-
-// format returns "" if nothing says.
-func (p Params) format() table.Format {
-	if ending := table.Format(strings.ToLower(strings.TrimPrefix(path.Ext(p.Output), "."))); p.Format == "" && slices.Contains(fileFormats, ending) {
-		return ending
+// Settings returns what the writer of a graph with this query is told.
+func (p Params) Settings(q stages.Query) question.Settings {
+	return question.Settings{
+		Query: q, Trace: store.Abs(p.Trace), TaskInputs: absolute(p.TaskInputs), JobInputs: absolute(p.JobInputs),
+		Year: p.Year, Layout: p.Layout, From: p.From, To: p.To, Format: table.Format(p.Format), Output: p.Output, Rejects: p.Rejects,
 	}
-	return table.Format(p.Format)
+}
+
+func absolute(paths []string) (all []string) {
+	for _, path := range paths {
+		all = append(all, store.Abs(path))
+	}
+	return all
 }
 
 // checkBounded refuses an input that has no end.
 func checkBounded(inputs ...string) error {
 	if slices.ContainsFunc(inputs, func(name string) bool { return strings.HasPrefix(strings.ToLower(name), "kafka://") }) {
-		return fault.Config(errors.New("only follow reads kafka://; a batch job needs files"))
+		return fault.Configf("only follow reads kafka://; a batch job needs files")
 	}
 	return nil
 }

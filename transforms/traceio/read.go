@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"sync/atomic"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/sdk/coders"
 	"example.com/jobstages/internal/store"
@@ -34,11 +36,11 @@ func createGroups(s beam.Scope, groups []fileGroup, spread bool) beam.PCollectio
 
 // reader is what the readers of both tables share.
 type reader struct {
-	Launcher publish.LauncherID
-	Query    stages.Query
-	Options  input.Options
-	// Spread means that the groups go to a cluster's workers. Whole means that one call sees all SUBMITs.
-	Spread, Whole bool
+	Link    launcher.Link
+	Query   stages.Query
+	Options input.Options
+	// Spread means that the groups go to a cluster's workers. SeesAll means that one call sees all SUBMITs.
+	Spread, SeesAll bool
 	// SpillAt is the size at which a fold table is handed on, and a new one begun.
 	SpillAt int
 }
@@ -52,15 +54,40 @@ func (r reader) threads() int {
 
 func (r reader) options(table input.Table) input.Options {
 	o := r.Options
-	o.Table, o.Progress = table, r.Launcher.Find().Advance
+	o.Table, o.Progress = table, launcher.Local[progress](r.Link).advance
 	return o
 }
 
-func (r reader) fail(err error) error {
+// read gives a group's rows to one sink for each thread. A sink may emit only by way of onDoFn.
+func (r reader) read(
+	ctx context.Context, g fileGroup, o input.Options, newSink func(thread int, onDoFn func(func())) func(input.Batch),
+) (publish.Stats, error) {
+	stats := publish.Stats{Readers: 1}
+	err := relay(ctx, func(ctx context.Context, onDoFn func(func())) (err error) {
+		sinks := make([]func(input.Batch), r.threads())
+		for i := range sinks {
+			sinks[i] = newSink(i, onDoFn)
+		}
+		stats.Files, err = input.Read(ctx, g.Files, o, sinks...)
+		return err
+	})
 	if errors.Is(err, input.ErrNotBatchLog) {
 		err = publish.ErrNoJobTable
 	}
-	return r.Launcher.Fail(err)
+	return stats, r.Link.Fail(ctx, err)
+}
+
+// progress tells the launcher how many of the input's stored bytes were read in its own process.
+type progress struct {
+	report func(done, total int64)
+	total  int64
+	done   atomic.Int64
+}
+
+func (p *progress) advance(bytes int64) {
+	if p.report != nil {
+		p.report(p.done.Add(bytes), p.total)
+	}
 }
 
 // relay runs produce on a goroutine of its own, and on this one each function that it hands to onDoFn. A

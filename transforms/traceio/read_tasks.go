@@ -8,8 +8,9 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
-	"example.com/jobstages/internal/jobs"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/sdk/elements"
 	"example.com/jobstages/transforms/dedup"
 	"example.com/jobstages/transforms/stages"
 )
@@ -19,77 +20,80 @@ func init() {
 	register.Iter1[[]byte]()
 }
 
-// ReadRuns reads the task table, and folds the SUBMITs of the selected jobs into spans. Two spans of a job
-// may overlap or touch, when they come from different readers.
+// ReadSubmitSpans reads the task table, and folds the SUBMITs of the selected jobs into spans. Two spans of
+// a job may overlap or touch, when they come from different readers.
 //
-// It takes the selected jobs of [ReadMarks], and returns packed spans for stages.Sessions or stages.Join,
-// and tallies for a writer.
-func ReadRuns(s beam.Scope, f *Files, selected beam.PCollection) (spans, tallies beam.PCollection) {
-	s = s.Scope("traceio.ReadRuns")
-	groups := createGroups(s, f.tasks, f.reader.Spread)
-	spans, repeating, tallies := beam.ParDo3(s, &readTaskTableFn{Reader: f.reader}, groups, beam.SideInput{Input: selected})
+// It takes the selected jobs of [ReadJobEndings], and returns packed spans for stages.Sessions or
+// stages.Join, and stats for a writer.
+func ReadSubmitSpans(s beam.Scope, f *Files, selected beam.PCollection) (spans, stats beam.PCollection) {
+	s = s.Scope("traceio.ReadSubmitSpans")
+	spans, events, stats := f.readTasks(s, &readTaskTableFn{Reader: f.reader}, selected)
 	if !f.Query.Dedup {
-		return spans, tallies
+		return spans, stats
 	}
 	// A span has forgotten which SUBMITs it holds, so these are folded only after the repeats are gone.
-	distinct, dropped := beam.ParDo2(s, &foldDistinctFn{Reader: f.reader}, dedup.Bounded(s, repeating))
-	return beam.Flatten(s, spans, distinct), beam.Flatten(s, tallies, dropped)
+	distinct, repeats := beam.ParDo2(s, &foldDistinctFn{Reader: f.reader}, dedup.Bounded(s, events))
+	return beam.Flatten(s, spans, distinct), beam.Flatten(s, stats, repeats)
 }
 
+func (f *Files) readTasks(s beam.Scope, fn *readTaskTableFn, selected beam.PCollection) (spans, events, stats beam.PCollection) {
+	return beam.ParDo3(s, fn, createGroups(s, f.tasks, f.reader.Spread), beam.SideInput{Input: selected})
+}
+
+// readTaskTableFn emits spans, or else packed events where repeats are to be dropped first.
 type readTaskTableFn struct {
-	Reader   reader
+	Reader reader
+	// Unfolded emits the events of all jobs, selected or not, and no spans.
+	Unfolded bool
+
 	selected *selection
 }
 
 func (fn *readTaskTableFn) ProcessElement(ctx context.Context, g fileGroup, selected func(*[]byte) bool,
-	emit func(int64, jobs.Packed), emitRepeating func(string, dedup.Batch), emitTally func(publish.Tally),
+	emit func(int64, job.Packed), emitEvents func(string, dedup.Batch), emitStats func(publish.Stats),
 ) error {
 	r, q := fn.Reader, fn.Reader.Query
 	if fn.selected == nil {
-		fn.selected = newSelection(q, selected)
+		fn.selected = newSelection(q, elements.Of(selected))
 	}
 	sum := newTable(q)
-	handOn := func(t *taskRows) {
-		if sum.Absorb(t.table); !r.Whole && sum.Size() >= r.SpillAt {
+	collect := func(table *job.Table, events *dedup.Packer) {
+		sum.Absorb(table)
+		if !r.SeesAll && sum.Size() >= r.SpillAt {
 			sum.Emit(false, emit)
 		}
-		t.repeating.Flush(emitRepeating)
+		events.Flush(emitEvents)
 	}
-
-	var tally publish.Tally
 	threads := make([]*taskRows, r.threads())
-	err := relay(ctx, func(ctx context.Context, onDoFn func(func())) (err error) {
-		sinks := make([]input.Sink, len(threads))
-		for i := range threads {
-			t := newTaskRows(q, fn.selected)
-			threads[i], sinks[i] = t, func(rows []input.Row) {
-				if t.take(rows); t.table.Size() >= r.SpillAt || t.repeating.Size() >= repeatingBytes {
-					full := *t
-					t.table, t.repeating = newTable(q), newRepeating()
-					onDoFn(func() { handOn(&full) })
-				}
+	stats, err := r.read(ctx, g, taskOptions(r), func(i int, onDoFn func(func())) func(input.Batch) {
+		t := fn.newTaskRows()
+		threads[i] = t
+		return func(b input.Batch) {
+			t.take(b)
+			if table, events := t.table, t.events; table.Size() >= r.SpillAt || events.Size() >= maxEventBytes {
+				t.table, t.events = newTable(q), newEventPacker()
+				onDoFn(func() { collect(table, events) })
 			}
 		}
-		tally.Files, err = input.Read(ctx, g.Files, taskOptions(r), sinks...)
-		return err
 	})
 	if err != nil {
-		return r.fail(err)
+		return err
 	}
 	for _, t := range threads {
-		handOn(t)
-		tally.Add(t.tally)
+		collect(t.table, t.events)
+		stats.Add(t.stats)
 	}
-	if r.Whole {
+	if r.SeesAll {
 		fn.selected = nil // There is no other group to keep it for.
 	}
-	sum.Emit(r.Whole, emit)
-	emitTally(tally)
+	sum.Emit(r.SeesAll, emit)
+	emitStats(stats)
 	return nil
 }
 
 func taskOptions(r reader) input.Options {
 	q, o := r.Query, r.options(input.Tasks)
+	o.Columns = newAttributeReader(q, input.Tasks).columns
 	o.NeedTask = q.NeedTasks || q.Dedup
 	o.SkipTask = !o.NeedTask && !q.Tasks
 	switch {
@@ -102,61 +106,86 @@ func taskOptions(r reader) input.Options {
 	return o
 }
 
-func newTable(q stages.Query) *jobs.Table { return jobs.NewTable(q.MergeGap(), q.Tasks) }
+func newTable(q stages.Query) *job.Table { return job.NewTable(q.MergeGap(), q.Tasks) }
 
 // taskRows folds the rows that one goroutine reads.
 type taskRows struct {
-	query    stages.Query
-	selected *selection
-	table    *jobs.Table
-	// repeating gets the events in place of the table, if repeats are to be dropped.
-	repeating *dedup.Packer
-	tally     publish.Tally
+	*readTaskTableFn
+	attributes attributeReader
+	table      *job.Table
+	events     *dedup.Packer
+	stats      publish.Stats
+	// values and id are buffers.
+	values job.Values
+	id     []byte
 }
 
-func newTaskRows(q stages.Query, selected *selection) *taskRows {
+func (fn *readTaskTableFn) newTaskRows() *taskRows {
+	q := fn.Reader.Query
 	return &taskRows{
-		query: q, selected: selected, table: newTable(q), repeating: newRepeating(),
-		tally: publish.Tally{PerMinute: map[int64]int64{}, SelectedPerMinute: map[int64]int64{}},
+		readTaskTableFn: fn, attributes: newAttributeReader(q, input.Tasks), table: newTable(q), events: newEventPacker(),
+		stats: publish.Stats{PerMinute: map[int64]int64{}, SelectedPerMinute: map[int64]int64{}},
 	}
 }
 
-func (t *taskRows) take(rows []input.Row) {
-	q := &t.query
+func (t *taskRows) take(b input.Batch) {
+	q := &t.Reader.Query
+	if t.Unfolded {
+		for i := range b.Rows {
+			t.packEvent(&b.Rows[i])
+		}
+	}
 	if q.Pauses {
-		countByMinute(t.tally.PerMinute, rows)
+		countByMinute(t.stats.PerMinute, b)
 	}
-	if rows = t.selected.keep(rows); q.Pauses {
-		countByMinute(t.tally.SelectedPerMinute, rows)
+	b.Rows = t.selected.keep(b.Rows)
+	if q.Pauses {
+		countByMinute(t.stats.SelectedPerMinute, b)
 	}
-	t.tally.SelectedRows += int64(len(rows))
-	for i := range rows {
-		r := &rows[i]
+	t.stats.SelectedRows += int64(len(b.Rows))
+	for i := range b.Rows {
+		r := &b.Rows[i]
 		if r.Type == datatypes.Submit {
-			if t.tally.SelectedSubmits++; q.Attributes && r.Priority != input.NoPriority {
-				t.table.Raise(r.Job, int64(r.Priority))
+			t.stats.SelectedSubmits++
+		}
+		if q.Attributes {
+			t.values = t.attributes.appendValues(t.values[:0], &b, *r)
+			for _, v := range t.values {
+				t.table.AddValue(r.Job, v)
 			}
 		}
-		if q.Dedup && (r.Type == datatypes.Submit || q.AllEvents) {
-			t.packRepeating(r)
-		} else if t.table.Add(r.Job, r.Time, r.Task, r.Type); q.AllEvents {
+		switch {
+		case t.Unfolded:
+		case q.Dedup && (r.Type == datatypes.Submit || q.AllEvents):
+			t.packEvent(r)
+		case q.AllEvents:
+			t.table.Add(r.Job, r.Time, r.Task, r.Type)
 			t.table.Count(r.Job, r.Type)
+		default:
+			t.table.Add(r.Job, r.Time, r.Task, r.Type)
 		}
 	}
 }
 
-// countByMinute counts SUBMITs. It goes to the map only when the minute changes.
-func countByMinute(counts map[int64]int64, rows []input.Row) {
+// countByMinute counts the SUBMITs at measured times. It goes to the map only when the minute changes.
+func countByMinute(counts map[int64]int64, b input.Batch) {
 	const minute = 60_000_000
 	var open, n int64
-	for i := range rows {
-		if r := &rows[i]; r.Type == datatypes.Submit && r.Time.InTrace() {
-			at := int64(r.Time / minute)
-			if at != open && n > 0 {
-				counts[open], n = counts[open]+n, 0
-			}
-			open, n = at, n+1
+	for i := range b.Rows {
+		r := &b.Rows[i]
+		if r.Type != datatypes.Submit || (b.Trace && !r.Time.InTrace()) {
+			continue
 		}
+		at := int64(r.Time / minute)
+		if r.Time%minute < 0 {
+			at--
+		}
+		if at != open && n > 0 {
+			counts[open] += n
+			n = 0
+		}
+		open = at
+		n++
 	}
 	if n > 0 {
 		counts[open] += n

@@ -1,95 +1,70 @@
 package traceio
 
 import (
-	"cmp"
-	"errors"
-	"iter"
-
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/jobs"
-	"example.com/jobstages/internal/output/publish"
-	"example.com/jobstages/internal/output/table"
-	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/question"
+	"example.com/jobstages/internal/question/explain"
+	"example.com/jobstages/internal/question/joblist"
+	"example.com/jobstages/internal/question/report"
+	"example.com/jobstages/internal/question/results"
+	"example.com/jobstages/internal/question/stagelist"
+	"example.com/jobstages/internal/question/sweep"
 )
 
-func init() {
-	register.Iter1[publish.Tally]()
+// Write ends a graph of package pipeline with the writer of one of the command's questions. Unlike the
+// writers below, it needs the stats of both readers, and writes nothing without them all.
+func Write[Q question.Question[E], E any](s beam.Scope, f *Files, q Q, rows, stats beam.PCollection) {
+	target := f.target
+	target.Readers = len(f.tasks) + len(f.jobs)
+	question.Write(s, q, f.settings(), target, rows, stats)
 }
 
-// writeOnce calls a writer once, when both its inputs are complete. They are side inputs, as a grouping
-// would not call it at all for an empty result.
-func writeOnce[Fn any](s beam.Scope, writer *Fn, elements, tallies beam.PCollection) {
-	beam.ParDo0(s, writer, beam.Impulse(s), beam.SideInput{Input: elements}, beam.SideInput{Input: tallies})
+// WriteResults writes each job's result: as tuples by default, or as CSV where jobs have names. Like every
+// writer, it fails the pipeline if the query does not fit it.
+//
+// It takes the counts of stages.Largest, and the readers' stats.
+func WriteResults(s beam.Scope, f *Files, counts, stats beam.PCollection) {
+	question.Write(s, results.Question{}, f.settings(), f.target, counts, stats)
 }
 
-// tableTarget is what every writer of a table holds.
-type tableTarget struct {
-	publish.Target
-	// Format may be empty.
-	Format table.Format
+// WriteStages writes a row for each stage, by job and then by time. Detail adds the column new_tasks. The
+// query needs Tasks and Outcomes.
+//
+// It takes the jobs of stages.Join, and the readers' stats.
+func WriteStages(s beam.Scope, f *Files, detail bool, jobs, stats beam.PCollection) {
+	question.Write(s, stagelist.Question{Detail: detail}, f.settings(), f.target, jobs, stats)
 }
 
-func (f *Files) tableTarget() tableTarget { return tableTarget{f.target, f.params.format()} }
-
-// tableWriter is a table with the column job_id, which holds names if jobs have them.
-type tableWriter struct {
-	*table.Writer
-	tally *publish.Tally
+// WriteJobs writes a row for each job, with or without a SUBMIT. The query needs Tasks, AllEvents and Attributes.
+//
+// It takes the jobs of stages.Join, and the readers' stats.
+func WriteJobs(s beam.Scope, f *Files, jobs, stats beam.PCollection) {
+	question.Write(s, joblist.Question{}, f.settings(), f.target, jobs, stats)
 }
 
-// start returns a table of the columns before, job_id and after. It is CSV unless a format was asked for.
-func (t tableTarget) start(tally *publish.Tally, before []table.Column, after ...[]table.Column) (tableWriter, error) {
-	job := table.Ints("job_id")
-	if tally.Named {
-		job = table.Texts("job_id")
-	}
-	columns := append(before, job...)
-	for _, more := range after {
-		columns = append(columns, more...)
-	}
-	var err error
-	if t.Format == table.Tuple && tally.Named {
-		err = errNamedTuples
-	} else if t.Format == table.Tuple && len(columns) != 2 {
-		err = fault.Config(errors.New("`Format` tuple is for the main job only; use csv or jsonl"))
-	}
-	return tableWriter{table.New(cmp.Or(t.Format, table.CSV), columns...), tally}, err
+// WriteSweep writes a row for each gap and job, in that order.
+//
+// It takes what stages.Sweep returns for the same gaps, and the readers' stats.
+func WriteSweep(s beam.Scope, f *Files, gaps []datatypes.Micros, sweeps, stats beam.PCollection) {
+	question.Write(s, sweep.Question{Gaps: gaps}, f.settings(), f.target, sweeps, stats)
 }
 
-func (w tableWriter) job(id datatypes.JobID) {
-	if w.tally.Named {
-		w.Text(w.tally.Name(id))
-	} else {
-		w.Int(int64(id))
-	}
+// JobsCalled returns the IDs that a job's number or name can stand for. Which it is shows only in the input.
+func JobsCalled(job string) []datatypes.JobID { return explain.IDs(job) }
+
+// WriteExplanation writes a text about the job of this number or name. The query needs Tasks, AllEvents,
+// and its [JobsCalled] in Jobs.
+//
+// It takes the jobs of stages.Join, and the readers' stats.
+func WriteExplanation(s beam.Scope, f *Files, job string, jobs, stats beam.PCollection) {
+	question.Write(s, explain.Question{Job: job}, f.settings(), f.target, jobs, stats)
 }
 
-func (w tableWriter) finish(s *datatypes.Summary) ([]byte, error) {
-	s.Lines = w.Rows()
-	return w.Bytes()
-}
-
-// sortedJobs yields the jobs in the order of the output, and counts them in s.
-func sortedJobs(t *publish.Tally, s *datatypes.Summary, next func(*jobs.Packed) bool) iter.Seq[*jobs.Job] {
-	records := jobs.CollectRecords(nil, func(p *jobs.Packed) bool {
-		more := next(p)
-		if more {
-			s.Jobs, s.JobsWithoutSubmit = s.Jobs+p.WithoutSubmit, s.JobsWithoutSubmit+p.WithoutSubmit
-		}
-		return more
-	})
-	publish.SortByJob(t, records, func(r jobs.Record) datatypes.JobID { return r.ID })
-	return func(yield func(*jobs.Job) bool) {
-		for job := range jobs.Unpack(records) {
-			if s.Jobs++; len(job.Spans) == 0 {
-				s.JobsWithoutSubmit++
-			}
-			if !yield(job) {
-				return
-			}
-		}
-	}
+// WriteReport writes the HTML page. The query needs Tasks, AllEvents and Pauses.
+//
+// It takes what stages.Digest returns for the same by, and the readers' stats.
+func WriteReport(s beam.Scope, f *Files, by string, digests, stats beam.PCollection) {
+	question.Write(s, report.Question{By: by}, f.settings(), f.target, digests, stats)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Name returns a job's name, or its number.
-func (t *Tally) Name(id datatypes.JobID) string {
+func (t *Stats) Name(id datatypes.JobID) string {
 	if t.Named {
 		return t.names[id]
 	}
@@ -18,15 +18,15 @@ func (t *Tally) Name(id datatypes.JobID) string {
 }
 
 // CompareJobs orders jobs by their names' bytes, or by their numbers.
-func (t *Tally) CompareJobs(a, b datatypes.JobID) int {
+func (t *Stats) CompareJobs(a, b datatypes.JobID) int {
 	if t.Named {
 		return strings.Compare(t.names[a], t.names[b])
 	}
 	return cmp.Compare(a, b)
 }
 
-// SortByJob puts items in the order of [Tally.CompareJobs], and looks each name up only once.
-func SortByJob[T any](t *Tally, items []T, job func(T) datatypes.JobID) {
+// SortByJob puts items in the order of [Stats.CompareJobs], and looks each name up only once.
+func SortByJob[T any](t *Stats, items []T, job func(T) datatypes.JobID) {
 	if !t.Named {
 		slices.SortFunc(items, func(a, b T) int { return cmp.Compare(job(a), job(b)) })
 		return

@@ -1,34 +1,36 @@
 package publish
 
 import (
-	"fmt"
 	"slices"
 
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/words"
 )
 
 // warnings returns the readers' own, and those that take all files to see.
-func (t Target) warnings(all *Tally) (warnings []string) {
+func (t Target) warnings(all *Stats) (warnings []fault.Message) {
 	for _, f := range all.Files {
-		for _, w := range f.Warnings {
-			if !slices.Contains(warnings, w) {
+		for _, text := range f.Warnings {
+			w := fault.Messagef("%s", text)
+			if !slices.ContainsFunc(warnings, func(earlier fault.Message) bool { return slices.Equal(earlier, w) }) {
 				warnings = append(warnings, w)
 			}
 		}
 	}
 	tasks, jobs := all.Counts(input.Tasks), all.Counts(input.Jobs)
 	if coverDifferentTimes(tasks, jobs) {
-		warnings = append(warnings, fmt.Sprintf("the two tables cover different times (task events %d s to %d s, "+
+		warnings = append(warnings, fault.Messagef("the two tables cover different times (task events %d s to %d s, "+
 			"job events %d s to %d s), so jobs may lack SUBMITs or their ending",
 			tasks.First/1e6, tasks.Last/1e6, jobs.First/1e6, jobs.Last/1e6))
 	}
 	both := tasks
-	switch both.Add(jobs); {
+	both.Add(jobs)
+	switch {
 	case t.Ranged && both.Rows == 0:
-		warnings = append(warnings, "no row lies in the range of `From` and `To`")
-	case !t.Ranged && all.BareTimes && tasks.Last != 0 && both.Last-both.First < t.Gap:
-		warnings = append(warnings, fmt.Sprintf("the whole input spans %s, less than one gap; if its times are not in microseconds, set `TimeUnit`",
+		warnings = append(warnings, fault.Messagef("no row lies in the range of {from} and {to}"))
+	case !t.Ranged && all.BareTimes && tasks.Timed && both.Last < both.First.Plus(t.Gap):
+		warnings = append(warnings, fault.Messagef("the whole input spans %s, less than one gap; if its times are not in microseconds, set {time_unit}",
 			words.Duration(both.Last-both.First)))
 	}
 	return warnings
@@ -37,11 +39,11 @@ func (t Target) warnings(all *Tally) (warnings []string) {
 // coverDifferentTimes reports whether one table stops so far short of the other that it must lack rows.
 // A sparse table gets more slack, since its first and last rows fall far from its bounds by chance.
 func coverDifferentTimes(a, b input.Counts) bool {
-	const leastSlack, slackInRows = 600e6, 20
+	const minSlack, slackInRows = 600e6, 20
 	fallsShort := func(c, other input.Counts) bool {
-		slack := max(leastSlack, slackInRows*float64(c.Last-c.First)/float64(c.Rows))
+		slack := max(minSlack, slackInRows*float64(c.Last-c.First)/float64(c.Rows))
 		return float64(max(c.First-other.First, other.Last-c.Last)) > slack && (c.Rows >= slackInRows ||
-			float64(max(c.First-other.Last, other.First-c.Last)) > leastSlack)
+			float64(max(c.First-other.Last, other.First-c.Last)) > minSlack)
 	}
-	return a.Last != 0 && b.Last != 0 && (fallsShort(a, b) || fallsShort(b, a))
+	return a.Timed && b.Timed && (fallsShort(a, b) || fallsShort(b, a))
 }

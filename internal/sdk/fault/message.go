@@ -69,7 +69,6 @@ func partsOf(verb string, arg any) Message {
 		case error:
 			return Of(arg).Message
 		}
-		verb = "%v"
 	}
 	return Message{{Text: fmt.Sprintf(verb, arg)}}
 }

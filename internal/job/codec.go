@@ -1,0 +1,118 @@
+package job
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/sdk/wire"
+)
+
+func init() {
+	beam.RegisterCoder(reflect.TypeFor[State](), encodeState, decodeState)
+}
+
+// stateFormat is that of a [State] as an element of its own.
+var stateFormat = wire.Format{Name: "state of a job", Version: 2}
+
+func encodeState(s State) []byte {
+	b := wire.Buffer{Data: stateFormat.Encode(int64(s.ID))}
+	s.Encode(&b)
+	return b.Data
+}
+
+func decodeState(record []byte) (s State, err error) {
+	var b wire.Buffer
+	if b.Data, err = stateFormat.Decode(record, (*int64)(&s.ID)); err != nil {
+		return s, err
+	}
+	s.Decode(&b)
+	if b.Err() != nil {
+		return s, stateFormat.Damaged()
+	}
+	return s, nil
+}
+
+// An encoded state is a sequence of sections, each after its tag. What a job lacks takes no room.
+// Checkpoints hold these bytes, so a tag keeps its number and its layout.
+const (
+	endTag = iota
+	submitsTag
+	eventTag
+	countsTag
+	valueTag
+)
+
+// Encode appends all of s but its ID.
+func (s *State) Encode(b *wire.Buffer) {
+	if len(s.Spans) > 0 {
+		b.Put(submitsTag)
+		encodeSubmits(b, s.Submits)
+	}
+	for _, e := range s.Events {
+		b.Put(eventTag, int64(e.Time), int64(e.Type))
+	}
+	if s.TaskCounts != (TaskCounts{}) {
+		b.Put(countsTag, s.Evictions, s.Failures, s.Kills)
+	}
+	for _, v := range s.Values {
+		b.Put(valueTag, int64(v.Index), int64(v.Reduce), int64(v.At), v.Number)
+		b.PutText(v.Text)
+	}
+	b.Put(endTag)
+}
+
+// Decode removes from b what [State.Encode] appended, and adds it to s without normalizing.
+func (s *State) Decode(b *wire.Buffer) {
+	for {
+		switch b.Next() {
+		case endTag:
+			return
+		case submitsTag:
+			decodeSubmits(b, &s.Submits)
+		case eventTag:
+			s.Events = append(s.Events, Event{Time: datatypes.Micros(b.Next()), Type: datatypes.EventType(b.Next())})
+		case countsTag:
+			s.add(TaskCounts{Evictions: b.Next(), Failures: b.Next(), Kills: b.Next()})
+		case valueTag:
+			s.Values.Add(Value{Index: int(b.Next()), Reduce: Reduce(b.Next()), At: datatypes.Micros(b.Next()), Number: b.Next(), Text: b.NextText()})
+		default:
+			b.Fail()
+		}
+	}
+}
+
+// encodeSubmits writes each time as its distance from the one before.
+func encodeSubmits(b *wire.Buffer, s Submits) {
+	var previous datatypes.Micros
+	b.Put(int64(len(s.Spans)))
+	for _, span := range s.Spans {
+		b.Put(int64(span.First-previous), int64(span.Last-span.First), span.Count)
+		previous = span.Last
+	}
+	b.Put(int64(len(s.Tasks)))
+	for _, t := range s.Tasks {
+		b.Put(int64(t.At-previous), t.Low, t.High-t.Low)
+		previous = t.At
+	}
+}
+
+func decodeSubmits(b *wire.Buffer, s *Submits) {
+	var previous datatypes.Micros
+	n := b.Len()
+	s.Spans = slices.Grow(s.Spans, n)
+	for range n {
+		first := previous + datatypes.Micros(b.Next())
+		previous = first + datatypes.Micros(b.Next())
+		s.Spans = append(s.Spans, datatypes.Span{First: first, Last: previous, Count: b.Next()})
+	}
+	n = b.Len()
+	s.Tasks = slices.Grow(s.Tasks, n)
+	for range n {
+		previous += datatypes.Micros(b.Next())
+		low := b.Next()
+		s.Tasks = append(s.Tasks, TaskRange{At: previous, Low: low, High: low + b.Next()})
+	}
+}

@@ -1,0 +1,160 @@
+package job
+
+import (
+	"cmp"
+	"encoding/binary"
+	"iter"
+	"reflect"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/sdk/wire"
+)
+
+// Packed is many jobs, or parts of jobs, in one element, at about 20 bytes each. Beam's cost for an element
+// is that of reading a hundred rows, and most jobs are smaller than that.
+type Packed struct {
+	// Data is a sequence of records: a job's ID, the length of its body, and the body.
+	Data []byte
+	// Merged means that no job here has spans anywhere else, or more than one here, so that nothing is
+	// left to merge.
+	Merged bool
+	// WithoutSubmit counts selected jobs that have no SUBMIT, and were left out since no more is asked of them.
+	WithoutSubmit int64
+}
+
+func init() {
+	beam.RegisterCoder(reflect.TypeFor[Packed](), encodePacked, decodePacked)
+}
+
+func encodePacked(p Packed) []byte {
+	var b wire.Buffer
+	b.Put(wire.Bool(p.Merged), p.WithoutSubmit)
+	return append(b.Data, p.Data...)
+}
+
+func decodePacked(data []byte) (Packed, error) {
+	b := wire.Buffer{Data: data}
+	p := Packed{Merged: b.Next() != 0, WithoutSubmit: b.Next()}
+	p.Data, b.Data = b.Data, nil
+	return p, b.Err()
+}
+
+// Add packs a job.
+func (p *Packed) Add(j *State) {
+	// Most lengths take one byte, so the body is written in place after that.
+	b := wire.Buffer{Data: append(binary.AppendVarint(p.Data, int64(j.ID)), 0)}
+	start := len(b.Data)
+	j.Encode(&b)
+	var length [binary.MaxVarintLen64]byte
+	if n := binary.PutUvarint(length[:], uint64(len(b.Data)-start)); n == 1 {
+		b.Data[start-1] = length[0]
+	} else {
+		b.Data = slices.Replace(b.Data, start-1, start, length[:n]...)
+	}
+	p.Data = b.Data
+}
+
+// Record is one job of a [Packed], still packed.
+type Record struct {
+	ID   datatypes.JobID
+	body []byte
+}
+
+// Records yields the records, which share p's memory.
+func (p Packed) Records(yield func(Record) bool) {
+	for data := p.Data; len(data) > 0; {
+		id, n := binary.Varint(data)
+		length, m := binary.Uvarint(data[n:])
+		data = data[n+m:]
+		if !yield(Record{datatypes.JobID(id), data[:length]}) {
+			return
+		}
+		data = data[length:]
+	}
+}
+
+// All yields each record as a job, which is valid until the next.
+func (p Packed) All() iter.Seq[*State] {
+	return func(yield func(*State) bool) {
+		var job State
+		for r := range p.Records {
+			job.reset(r.ID)
+			job.Decode(&wire.Buffer{Data: r.body})
+			if !yield(&job) {
+				return
+			}
+		}
+	}
+}
+
+// SortRecords brings the parts of each job together, in the order of the IDs.
+func SortRecords(records []Record) {
+	slices.SortFunc(records, func(a, b Record) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// Unpack yields a job for each run of records with the same ID, unmerged. It is valid until the next.
+func Unpack(records []Record) iter.Seq[*State] {
+	return func(yield func(*State) bool) {
+		var job State
+		for i := 0; i < len(records); {
+			job.reset(records[i].ID)
+			for ; i < len(records) && records[i].ID == job.ID; i++ {
+				job.Decode(&wire.Buffer{Data: records[i].body})
+			}
+			if !yield(&job) {
+				return
+			}
+		}
+	}
+}
+
+// shards is the number of keys in the join. It is enough to spread a cluster's work, and few enough that
+// Beam's cost for each key is lost in the noise.
+const shards = 256
+
+// Packer packs parts of jobs by their key in the join. Its zero value is empty.
+type Packer struct {
+	// Merged is passed on to the elements.
+	Merged bool
+	shards [shards]Packed
+	bytes  int
+}
+
+// Add packs a part of a job, and flushes if much is held.
+func (p *Packer) Add(j *State, emit func(shard int64, p Packed)) {
+	const maxBytes = 4 << 20
+	shard := &p.shards[Mix(j.ID)>>32%shards]
+	p.bytes -= len(shard.Data)
+	shard.Add(j)
+	p.bytes += len(shard.Data)
+	if p.bytes >= maxBytes {
+		p.Flush(emit)
+	}
+}
+
+// Flush emits all that is held.
+func (p *Packer) Flush(emit func(shard int64, p Packed)) {
+	for shard, packed := range p.shards {
+		if len(packed.Data) > 0 {
+			emit(int64(shard), Packed{Data: packed.Data, Merged: p.Merged})
+		}
+	}
+	*p = Packer{Merged: p.Merged}
+}
+
+// Emit drains t into elements for the join. Complete means that t has seen all task events of its jobs.
+func (t *Table) Emit(complete bool, emit func(shard int64, p Packed)) {
+	merged, others := &Packer{Merged: true}, &Packer{}
+	t.Drain(func(job *State) {
+		if complete && len(job.Spans) <= 1 {
+			merged.Add(job, emit)
+		} else {
+			others.Add(job, emit)
+		}
+	})
+	merged.Flush(emit)
+	others.Flush(emit)
+}

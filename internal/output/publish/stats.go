@@ -1,0 +1,133 @@
+package publish
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/sdk/coders"
+	"example.com/jobstages/internal/store"
+)
+
+func init() {
+	coders.RegisterJSON[Stats]()
+}
+
+// Stats is what the steps before the join have seen besides the jobs. Stats add up. They are elements,
+// since metrics count a retried bundle twice.
+type Stats struct {
+	// Readers counts the calls to a reader.
+	Readers int            `json:",omitempty"`
+	Files   []input.Report `json:",omitempty"`
+	// Repeats is the SUBMITs sent to deduplication, less those that came out of it.
+	Repeats int64 `json:",omitempty"`
+	// SelectedRows counts the task rows of the selected jobs, of the types that were read, and
+	// SelectedSubmits the SUBMITs among them.
+	SelectedRows, SelectedSubmits int64 `json:",omitempty"`
+	// PerMinute and SelectedPerMinute count the SUBMITs of all jobs and of the selected ones by the
+	// minute, if the query has Pauses.
+	PerMinute, SelectedPerMinute map[int64]int64 `json:",omitempty"`
+
+	// The rest is filled in for the sum that a [Render] gets. AllSubmits and JobsAreUsers are true of all
+	// task files, and the other traits of any file.
+	HasJobTable  bool `json:"-"`
+	input.Traits `json:"-"`
+	names        map[datatypes.JobID]string
+}
+
+// Add takes in o, and shares no memory with it but what its files hold.
+func (t *Stats) Add(o Stats) {
+	t.Readers += o.Readers
+	t.Files = append(t.Files, o.Files...)
+	t.Repeats += o.Repeats
+	t.SelectedRows += o.SelectedRows
+	t.SelectedSubmits += o.SelectedSubmits
+	t.PerMinute = addCounts(t.PerMinute, o.PerMinute)
+	t.SelectedPerMinute = addCounts(t.SelectedPerMinute, o.SelectedPerMinute)
+}
+
+func addCounts[Key int64 | string](sum, more map[Key]int64) map[Key]int64 {
+	if sum == nil {
+		return maps.Clone(more)
+	}
+	for key, n := range more {
+		sum[key] += n
+	}
+	return sum
+}
+
+// Counts sums up one table.
+func (t *Stats) Counts(table input.Table) input.Counts {
+	var c input.Counts
+	for _, f := range t.Files {
+		if f.Table == table {
+			c.Add(f.Counts)
+		}
+	}
+	return c
+}
+
+// Edge returns the edge of the task input.
+func (t *Stats) Edge() job.Edge {
+	c := t.Counts(input.Tasks)
+	return job.Edge{First: c.First, Last: c.Last, Trace: t.Trace}
+}
+
+// complete puts the files in order, gathers what they say, and finds the faults that no single reader can see.
+func (t *Stats) complete() error {
+	slices.SortFunc(t.Files, func(a, b input.Report) int {
+		return cmp.Or(cmp.Compare(a.Table, b.Table), strings.Compare(a.Name, b.Name))
+	})
+	tables := map[string]input.Table{}
+	t.names = map[datatypes.JobID]string{}
+	hasRows := t.Counts(input.Tasks).Rows > 0
+	t.AllSubmits, t.JobsAreUsers = hasRows, hasRows
+	for _, f := range t.Files {
+		if table, seen := tables[f.Path]; seen && table != f.Table && f.Rows > 0 && !f.Joined && !store.IsStream(f.Path) {
+			return fmt.Errorf("%s is given both as task events and as job events", f.Name)
+		}
+		tables[f.Path] = f.Table
+		maps.Copy(t.names, f.Names)
+		t.addTraits(f)
+	}
+	return input.Disagreement(t.Files) // It also refuses two names with one ID.
+}
+
+func (t *Stats) addTraits(f input.Report) {
+	t.Named = t.Named || f.Named
+	t.Dated = t.Dated || f.Dated
+	t.Trace = t.Trace || f.Trace
+	t.BatchLog = t.BatchLog || f.BatchLog
+	t.BareTimes = t.BareTimes || f.BareTimes
+	if f.Table == input.Jobs {
+		t.HasJobTable = true
+	} else if f.Rows > 0 {
+		t.AllSubmits = t.AllSubmits && f.AllSubmits
+		t.JobsAreUsers = t.JobsAreUsers && f.JobsAreUsers
+	}
+}
+
+func (t *Stats) summary() datatypes.Summary {
+	tasks, jobs := t.Counts(input.Tasks), t.Counts(input.Jobs)
+	s := datatypes.Summary{
+		TaskRows: tasks.Rows, JobRows: jobs.Rows, AllocRows: tasks.AllocRows + jobs.AllocRows,
+		Submits: tasks.Submits, SelectedSubmits: t.SelectedSubmits, Repeats: t.Repeats, BatchLog: t.BatchLog,
+	}
+	for _, f := range t.Files {
+		s.Rejects += f.RejectCount()
+		s.PassedOver = addCounts(s.PassedOver, f.PassedOver)
+		format := f.Form
+		if f.Year != 0 {
+			format = fmt.Sprint(f.Year, " ", format)
+		}
+		if format != "" && !slices.Contains(s.Formats, format) {
+			s.Formats = append(s.Formats, format)
+		}
+	}
+	return s
+}

@@ -1,0 +1,121 @@
+package digest
+
+import (
+	"strconv"
+	"strings"
+
+	"example.com/jobstages/datatypes"
+	jobs "example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/words"
+)
+
+// Digest sums up jobs. Digests add up, in any order, to the same counts and lists. Its size grows with
+// the number of groups, and not with that of jobs.
+type Digest struct {
+	Params Params
+	// Counts is of all jobs.
+	Counts
+	// Groups is keyed by the value of Params.By, as [words.Name] shows it. The key is empty for the jobs
+	// that lack the value, unless it is one of [SoleJob].
+	Groups map[string]*Counts
+	// ByLargest and ByStages hold the jobs that the digest lists.
+	ByLargest, ByStages Ranking
+}
+
+// New returns the digest of no jobs.
+func New(p Params) Digest {
+	return Digest{Params: p, Groups: map[string]*Counts{}}
+}
+
+// AddJob takes in a job that is merged at [Params.FoldGap]. It keeps none of the job's memory.
+func (d *Digest) AddJob(job *jobs.State) {
+	stages := stagesOf(job.Submits, d.Params.Gap)
+	counts, key := countJob(d.Params, job.Spans, stages), groupOf(d.Params.By, job)
+	d.Counts.Add(&counts)
+	if d.Params.By != "" {
+		d.group(key).Add(&counts)
+	}
+	if len(job.Spans) == 0 {
+		return
+	}
+	row := Job{ID: job.ID, Stages: counts.Stages, Largest: jobs.MostSubmits(stages.Spans)}
+	large, split := d.ByLargest.admits(byLargest, row), row.Stages > 1 && d.ByStages.admits(byStages, row)
+	if large || split {
+		row.Outcome, row.Group, row.Life, row.Timeline = job.Outcome(), key, lifeOf(job), Timeline(stages, fewStages)
+	}
+	if large {
+		d.ByLargest.add(byLargest, row)
+	}
+	if split {
+		d.ByStages.add(byStages, row)
+	}
+}
+
+// stagesOf merges at gap. It copies only if spans join, since a job may have millions.
+func stagesOf(s jobs.Submits, gap datatypes.Micros) jobs.Submits {
+	for i := 1; i < len(s.Spans); i++ {
+		if !s.Spans[i].Apart(s.Spans[i-1], gap) {
+			return s.Merged(gap)
+		}
+	}
+	return s
+}
+
+// Add takes in another digest of the same parameters, which must not be used afterwards.
+func (d *Digest) Add(o Digest) {
+	d.Counts.Add(&o.Counts)
+	if len(d.Groups) < len(o.Groups) {
+		d.Groups, o.Groups = o.Groups, d.Groups
+	}
+	for key, counts := range o.Groups {
+		d.group(key).Add(counts)
+	}
+	d.ByLargest.add(byLargest, o.ByLargest.Jobs...)
+	d.ByStages.add(byStages, o.ByStages.Jobs...)
+}
+
+// Lists returns the jobs with the largest stages, and those with the most stages if they have several.
+// Each list starts with its greatest, and a job may be in both.
+func (d *Digest) Lists() (largest, mostSplit []Job) {
+	d.ByLargest.trim(byLargest)
+	d.ByStages.trim(byStages)
+	return d.ByLargest.Jobs, d.ByStages.Jobs
+}
+
+func (d *Digest) group(key string) *Counts {
+	counts := d.Groups[key]
+	if counts == nil {
+		counts = &Counts{}
+		d.Groups[key] = counts
+	}
+	return counts
+}
+
+// soleMark starts no value's key, as [words.Name] quotes a name that starts with a space.
+const soleMark = " "
+
+// SoleJob reports whether a group's key stands for one job that has no job event to name its user. In a
+// batch system's log such a job is itself the user, but a digest is made before that is known.
+func SoleJob(key string) (datatypes.JobID, bool) {
+	digits, marked := strings.CutPrefix(key, soleMark)
+	if !marked {
+		return 0, false
+	}
+	id, err := strconv.ParseInt(digits, 10, 64)
+	return datatypes.JobID(id), err == nil
+}
+
+func groupOf(by string, job *jobs.State) string {
+	value, present := jobs.DefaultAttributes.Of(job, map[string]string{ByPriority: "priority", ByClass: "scheduling_class", ByUser: "user"}[by])
+	switch {
+	case by == ByOutcome:
+		return job.Outcome()
+	case by == ByUser && present:
+		return strings.Clone(words.Name(value.Text))
+	case present:
+		return strconv.FormatInt(value.Number, 10)
+	case by == ByUser && len(job.Events) == 0:
+		return soleMark + strconv.FormatInt(int64(job.ID), 10)
+	}
+	return ""
+}

@@ -1,0 +1,125 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/jobstages/internal/question/report/digest"
+	"example.com/jobstages/internal/words"
+)
+
+// Readers can tell about a dozen colours apart, which the priorities of 2011 just fit. Users have long
+// names, so fewer of them fit in a key.
+const mostGroups, mostUsers = 12, 8
+
+// group is the jobs that the charts draw in one colour.
+type group struct {
+	name string
+	// rest marks "other" and "unknown", which are no value of the input.
+	rest bool
+	*digest.Counts
+}
+
+// groupName returns what a key of the digest's groups stands for, or "" for jobs that lack the value.
+func (r report) groupName(key string) string {
+	id, sole := digest.SoleJob(key)
+	switch {
+	case sole && r.traits.BatchLog:
+		return r.jobName(id)
+	case sole, r.By == digest.ByOutcome && !r.hasOutcomes():
+		return ""
+	}
+	return key
+}
+
+// groups returns the groups to draw: those with the largest shares, then all others as one, then the jobs that
+// lack the value. It returns none if the jobs are not grouped, or no job has the value.
+func (r report) groups() []group {
+	var named []group
+	unknown := group{name: "unknown " + r.By, rest: true, Counts: &digest.Counts{}}
+	for key, counts := range r.sum.Groups {
+		if name := r.groupName(key); name == "" {
+			unknown.Add(counts)
+		} else {
+			named = append(named, group{name: name, Counts: counts})
+		}
+	}
+	if len(named) == 0 {
+		return nil
+	}
+	slices.SortFunc(named, func(a, b group) int {
+		return cmp.Or(cmp.Compare(r.largestShare(b), r.largestShare(a)), cmp.Compare(b.Submits, a.Submits), strings.Compare(a.name, b.name))
+	})
+	most := mostGroups
+	if r.By == digest.ByUser {
+		most = mostUsers
+	}
+	var rest []group
+	if len(named) > most {
+		other := group{name: fmt.Sprintf("other (%s)", words.Count(int64(len(named)-most+1), r.valueNoun())), rest: true, Counts: &digest.Counts{}}
+		for _, g := range named[most-1:] {
+			other.Add(g.Counts)
+		}
+		named, rest = named[:most-1], append(rest, other)
+	}
+	if unknown.Jobs > 0 {
+		rest = append(rest, unknown)
+	}
+	if r.By != digest.ByUser {
+		slices.SortFunc(named, byValue)
+	}
+	return slices.Concat(named, rest)
+}
+
+// largestShare ranks a group. Those with the most jobs are seldom those with the most SUBMITs or later
+// stages, and a reader may be after any of the three.
+func (r report) largestShare(g group) float64 {
+	share := func(part, whole int64) float64 { return float64(part) / float64(max(1, whole)) }
+	return max(share(g.Jobs, r.sum.Jobs), share(g.Submits, r.sum.Submits), share(g.LaterStages(), r.sum.LaterStages()))
+}
+
+func (r report) valueNoun() string {
+	if r.By == digest.ByUser {
+		return "user"
+	}
+	return "value"
+}
+
+// byValue orders numbers by their size, and words by their letters.
+func byValue(a, b group) int {
+	m, _ := strconv.ParseInt(a.name, 10, 64)
+	n, _ := strconv.ParseInt(b.name, 10, 64)
+	return cmp.Or(cmp.Compare(m, n), strings.Compare(a.name, b.name))
+}
+
+// groupTable is the colour key, with the figures of each group.
+type groupTable struct {
+	Heads []string
+	Rows  []groupRow
+}
+
+type groupRow struct {
+	Name  string
+	Cells []string
+}
+
+func (r report) groupTable(groups []group) groupTable {
+	t := groupTable{Heads: []string{
+		words.Capital(r.terms.Job) + "s", words.Capital(r.terms.Submit) + "s", "Share of " + r.terms.Submit + "s",
+		words.Capital(r.terms.Stage) + "s", "Later " + r.terms.Stage + "s",
+	}}
+	if r.hasResubmissions() {
+		t.Heads = append(t.Heads, "With new "+r.terms.Task+"s", "Resubmissions")
+	}
+	for _, g := range groups {
+		cells := []string{
+			words.Number(g.Jobs), words.Number(g.Submits), words.Share(g.Submits, r.sum.Submits), words.Number(g.Stages),
+			words.Number(g.LaterStages()), words.Number(g.LaterWithNewTasks), words.Share(g.Resubmits, g.Submits),
+		}
+		t.Rows = append(t.Rows, groupRow{g.name, cells[:len(t.Heads)]})
+	}
+	return t
+}
