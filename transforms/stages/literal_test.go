@@ -81,7 +81,7 @@ func TestLiteralAgreesWithTheOracle(t *testing.T) {
 func TestLiteralAtTheEndsOfTime(t *testing.T) {
 	const longestGap = math.MaxInt64 / 1000
 	events := submitsAt(1, -math.MaxInt64, -math.MaxInt64+longestGap, 0, math.MaxInt64-longestGap-1, math.MaxInt64)
-	events = append(events, submitsAt(2, 0, math.MaxInt64)...)
+	events = append(events, submitsAt(2, -math.MaxInt64, math.MaxInt64)...)
 	p, s := beam.NewPipelineWithRoot()
 	results, err := Literal(s, Params{Gap: math.MaxInt64, EndedBy: datatypes.AnyJob}, createEvents(s, events), createEvents(s, nil))
 	testenv.Must(t, err)
