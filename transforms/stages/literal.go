@@ -18,6 +18,7 @@ import (
 func init() {
 	beam.RegisterType(reflect.TypeFor[datatypes.Span]())
 	beam.RegisterFunction(stampSubmits)
+	beam.RegisterFunction(emitNothing)
 	beam.RegisterDoFn(&countSessionFn{})
 	beam.RegisterDoFn(&keyEndingsFn{})
 	beam.RegisterDoFn(&selectStagesFn{})
@@ -25,6 +26,7 @@ func init() {
 	register.Emitter3[beam.EventTime, int64, int64]()
 	register.Emitter2[int64, datatypes.Span]()
 	register.Emitter2[int64, int64]()
+	register.Iter1[int]()
 	register.Iter1[int64]()
 	register.Iter1[datatypes.Span]()
 }
@@ -47,7 +49,7 @@ func Literal(s beam.Scope, p Params, taskEvents, jobEvents beam.PCollection) (be
 	s = s.Scope("stages.Literal")
 	gap, global := p.StageGap(), window.NewGlobalWindows()
 
-	submits := beam.ParDo(s, stampSubmits, taskEvents)
+	submits := holdWatermark(s, beam.ParDo(s, stampSubmits, taskEvents))
 	sessions := beam.GroupByKey(s, beam.WindowInto(s, sessionWindows(gap), submits))
 	spans := beam.ParDo(s, &countSessionFn{Gap: gap}, sessions)
 	endings := beam.ParDo(s, &keyEndingsFn{EndedBy: p.Endings()}, jobEvents)
@@ -64,6 +66,16 @@ func stampSubmits(e datatypes.Event, emit func(timestamp beam.EventTime, job, mi
 		emit(max(-latestTimestamp, min(millis, latestTimestamp)), int64(e.Job), int64(e.Time))
 	}
 }
+
+// holdWatermark keeps the watermark back until all SUBMITs are stamped. Events that come out of a grouping
+// have moved it to the end of time, and Prism would silently drop every SUBMIT as late.
+func holdWatermark(s beam.Scope, submits beam.PCollection) beam.PCollection {
+	submits = beam.WindowInto(s, window.NewGlobalWindows(), submits)
+	waiting := beam.ParDo(s, emitNothing, beam.Impulse(s), beam.SideInput{Input: stats.CountElms(s, submits)})
+	return beam.Flatten(s, submits, waiting)
+}
+
+func emitNothing(_ []byte, _ func(*int) bool, _ func(job, micros int64)) {}
 
 // sessionWindows are a little wider than the gap: timestamps are rounded, and windows that only touch
 // are not merged by every runner.

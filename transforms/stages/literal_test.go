@@ -2,6 +2,7 @@ package stages
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,6 +20,14 @@ import (
 
 func init() {
 	beam.RegisterFunction(sessionSize)
+	beam.RegisterFunction(ungroup)
+}
+
+func ungroup(_ int, events func(*datatypes.Event) bool, emit func(datatypes.Event)) {
+	var e datatypes.Event
+	for events(&e) {
+		emit(e)
+	}
 }
 
 func runOnBothRunners(t *testing.T, p *beam.Pipeline) {
@@ -64,9 +73,14 @@ func TestLiteralAgreesWithTheOracle(t *testing.T) {
 		}
 
 		p, s := beam.NewPipelineWithRoot()
-		// With two sources, Prism fires some windows before it has seen their neighbours.
+		// Neither two sources, nor the caller's windows, nor a grouping before it must make a difference.
 		half := len(trace.Tasks) / 2
 		tasks := beam.Flatten(s, createEvents(s, trace.Tasks[:half]), createEvents(s, trace.Tasks[half:]))
+		if seed%2 == 0 {
+			tasks = beam.ParDo(s, ungroup, beam.GroupByKey(s, beam.AddFixedKey(s, tasks)))
+		} else {
+			tasks = beam.WindowInto(s, window.NewFixedWindows(time.Minute), tasks)
+		}
 		results, err := Literal(s, params, tasks, createEvents(s, trace.Jobs))
 		testenv.Must(t, err)
 		passert.EqualsList(s, results, want)
@@ -111,14 +125,11 @@ func TestLiteralSessionsGroupTheStages(t *testing.T) {
 	testenv.Must(t, err)
 	edges, _, err := p.Build()
 	testenv.Must(t, err)
-	var groupedIn []*window.Fn
-	for _, edge := range edges {
-		if edge.Op == graph.CoGBK {
-			groupedIn = append(groupedIn, edge.Input[0].From.WindowingStrategy().Fn)
-		}
+	groupsSessions := func(edge *graph.MultiEdge) bool {
+		return edge.Op == graph.CoGBK && edge.Input[0].From.WindowingStrategy().Fn.Equals(sessionWindows(10*minute))
 	}
-	if len(groupedIn) == 0 || !groupedIn[0].Equals(sessionWindows(10*minute)) {
-		t.Errorf("Literal groups in the windows %v, and not first in those sessions", groupedIn)
+	if !slices.ContainsFunc(edges, groupsSessions) {
+		t.Error("Literal does not group in those sessions")
 	}
 }
 
