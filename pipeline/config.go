@@ -70,8 +70,8 @@ type Config struct {
 	// several goroutines, and only if the workers are in this process.
 	Progress func(done, total int64)
 
-	// filesPerGroup and spillAt let tests divide the work as finely as a cluster and a huge input would.
-	filesPerGroup, spillAt int
+	// filesPerReader and spillAt let tests divide the work as finely as a cluster and a huge input would.
+	filesPerReader, spillAt int
 }
 
 // Check reports settings that cannot work. It looks at no file. Its error matches [ErrConfig].
@@ -109,7 +109,7 @@ func (c Config) checkReach() error {
 func (c Config) files() traceio.Params {
 	p := traceio.Params{
 		TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Trace: c.Trace, Year: c.TraceYear, Layout: c.Layout, From: c.From, To: c.To,
-		Output: c.Output, Format: c.Format, Rejects: c.Rejects, FilesPerReader: c.filesPerGroup, SpillAt: c.spillAt,
+		Output: c.Output, Format: c.Format, Rejects: c.Rejects, FilesPerReader: c.filesPerReader, SpillAt: c.spillAt,
 	}
 	if c.Runner.Can().Spread {
 		const usualWorkers = 8

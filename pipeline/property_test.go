@@ -25,7 +25,7 @@ func newRandomCase(t *testing.T, seed int, r Runner) randomCase {
 	// Small groups and early spills leave the merging to the graph.
 	c.Config = Config{
 		Trace: t.TempDir(), Gap: time.Duration(c.gap) * time.Microsecond, Runner: r,
-		filesPerGroup: []int{1, 3, 0}[seed%3], spillAt: []int{0, 5}[seed%2],
+		filesPerReader: []int{1, 3, 0}[seed%3], spillAt: []int{0, 5}[seed%2],
 	}
 	testenv.Must(t, c.trace.Write(c.Trace, 1+(seed*5+8)%12))
 	switch seed % 5 {
@@ -108,11 +108,11 @@ func TestSweepAgreesWithTheOracle(t *testing.T) {
 
 func TestTheReportDoesNotDependOnHowWorkIsDivided(t *testing.T) {
 	forRandomCases(t, 4, func(t *testing.T, what string, c randomCase) {
-		if c.Runner.Name == "direct" && c.filesPerGroup != 1 {
+		if c.Runner.Name == "direct" && c.filesPerReader != 1 {
 			return
 		}
 		got, _ := outputOf(t, RunReport, c.Config)
-		c.Runner, c.filesPerGroup, c.spillAt = Runner{}, 0, 0
+		c.Runner, c.filesPerReader, c.spillAt = Runner{}, 0, 0
 		want, _ := outputOf(t, RunReport, c.Config)
 		sameLines(t, what, want, got)
 	})
