@@ -14,8 +14,8 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/runners/submit"
-	"example.com/jobstages/internal/sdk/registry"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/feed"
@@ -48,12 +48,10 @@ type script struct {
 	live, all []string
 }
 
-var scripts registry.Registry[script]
-
-type arriveFn struct{ Script string }
+type arriveFn struct{ Link launcher.Link }
 
 func (fn *arriveFn) ProcessElement(step int64, emit func(string, dedup.Batch)) {
-	s := scripts.Find(fn.Script)
+	s := launcher.Local[script](fn.Link)
 	// Small buckets, so that many are cleared while copies of their neighbours still arrive.
 	packer := dedup.NewPacker(dedup.ByShard(2, s.gap))
 	for _, e := range s.arrivals[step].events {
@@ -65,14 +63,15 @@ func (fn *arriveFn) ProcessElement(step int64, emit func(string, dedup.Batch)) {
 	s.flushing = int(step) == len(s.arrivals)-1
 }
 
-type collectFn struct{ Script string }
+type collectFn struct{ Link launcher.Link }
 
 func (fn *collectFn) ProcessElement(r datatypes.Result) {
-	s := scripts.Find(fn.Script)
+	s := launcher.Local[script](fn.Link)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	line := fmt.Sprintf("(%d,%d)\n", r.Job, r.Submits)
-	if s.all = append(s.all, line); !s.flushing {
+	s.all = append(s.all, line)
+	if !s.flushing {
 		s.live = append(s.live, line)
 	}
 }
@@ -83,9 +82,10 @@ var graphs = []string{runner.Prism, runner.Flink}
 // play runs a runner's graph between the source and the writer on Prism, with a test stream as its source.
 func play(t *testing.T, graph string, gap, dedupRange time.Duration, arrivals ...fileArrival) *script {
 	t.Helper()
-	s := &script{gap: gap, arrivals: append(arrivals, fileArrival{watermark: arrivals[len(arrivals)-1].watermark + 1000})}
-	id, done := scripts.Open(s)
-	defer done()
+	link := launcher.New()
+	defer link.Close()
+	s := launcher.Local[script](link)
+	s.gap, s.arrivals = gap, append(arrivals, fileArrival{watermark: arrivals[len(arrivals)-1].watermark + 1000})
 	stream, now := teststream.NewConfig(), int64(-1)
 	for step, a := range s.arrivals {
 		if millis := a.watermark / 1000; millis > now {
@@ -98,10 +98,10 @@ func play(t *testing.T, graph string, gap, dedupRange time.Duration, arrivals ..
 
 	submit.Init()
 	p, root := beam.NewPipelineWithRoot()
-	batches := beam.ParDo(root, &arriveFn{id}, teststream.Create(root, stream))
+	batches := beam.ParDo(root, &arriveFn{link}, teststream.Create(root, stream))
 	out, err := FollowConfig{Gap: gap, DedupRange: dedupRange, Runner: Runner{Name: graph}}.complete().track(root, batches)
 	testenv.Must(t, err)
-	beam.ParDo0(root, &collectFn{id}, out.Results)
+	beam.ParDo0(root, &collectFn{link}, out.Results)
 	testenv.Must(t, Runner{Name: runner.Prism}.Execute(t.Context(), p, runner.Job{Name: "property", Streaming: true}))
 	return s
 }

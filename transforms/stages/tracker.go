@@ -1,24 +1,20 @@
 package stages
 
 import (
-	"context"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/state"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/timers"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/sdk/stateful"
-	"example.com/jobstages/transforms/ttlstate"
+	"example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/sdk/eventtime"
 )
 
 func init() {
-	beam.RegisterDoFn(&trackFn{})
 	register.Emitter1[datatypes.Result]()
 	register.Emitter1[int64]()
 }
@@ -37,6 +33,8 @@ type TrackParams struct {
 	// they would hold every shard anew each time, and saved state of the one kind is lost on the other.
 	Shards int
 }
+
+func (p TrackParams) gap() datatypes.Micros { return datatypes.MicrosOf(p.Gap) }
 
 // stageLife is how long after its last SUBMIT a stage can still be joined. Timers count whole
 // milliseconds: one more makes up for the microseconds that they drop.
@@ -66,117 +64,66 @@ func Track(s beam.Scope, params TrackParams, events beam.PCollection) (results, 
 		return results, forgotten, err
 	}
 	s = s.Scope("stages.Track")
-	gap := datatypes.MicrosOf(params.Gap)
-	var fold, track any = &newsFn{Gap: gap}, newTrackFn(params)
-	if params.Shards > 0 {
-		fold, track = &shardNewsFn{Gap: gap, Shards: params.Shards}, newTrackShardFn(params)
-	}
-	news, err := beam.TryParDo(s, fold, events)
+	updates, err := beam.TryParDo(s, &newsFn{Params: params}, events)
 	if err != nil {
 		return results, forgotten, fmt.Errorf("stages: %w", err)
 	}
-	results, forgotten = beam.ParDo2(s, track, news[0])
+	if params.Shards > 0 {
+		results, forgotten = beam.ParDo2(s, newTrackShardFn(params), updates[0])
+	} else {
+		results, forgotten = beam.ParDo2(s, newTrackFn(params), updates[0])
+	}
 	return results, forgotten, nil
 }
 
-// These tags share one timer family with those of the list of stages.
-const (
-	dueTag          = "due"
-	forgetTag       = "forget"
-	forgetStagesTag = "forget stages"
-)
+// timerFamily is the only one of either store, since Prism hangs on a DoFn with two.
+const timerFamily = "timer"
 
-// trackFn is sparing with state, since each read and write is a round trip to the runner: most jobs
-// have one stage, and never touch the list.
-type trackFn struct {
-	Params TrackParams
-	Job    state.Value[jobRecord]
-	// Earlier holds the stages before the job's latest, while a late SUBMIT could still join them.
-	Earlier ttlstate.List[openStage]
-	Timer   timers.EventTime
+// tracker holds the rules of [Track] for one call of a DoFn. [trackFn] and [trackShardFn] only store its records.
+type tracker struct {
+	TrackParams
+	// now is the timestamp of the element. The watermark is not past it.
+	now    beam.EventTime
+	timers timers.Provider
+	emit   func(datatypes.Result)
 }
 
-func newTrackFn(params TrackParams) *trackFn {
-	timer := timers.InEventTime("timer")
-	return &trackFn{
-		Params:  params,
-		Job:     state.MakeValueState[jobRecord]("job"),
-		Earlier: ttlstate.NewList[openStage]("stages", params.stageLife(), timer),
-		Timer:   timer,
+// update merges new events into a job's record, which must hold all the stages that they can touch.
+func (t tracker) update(r *record, news *job.State) {
+	before := r.result()
+	r.Merge(news, t.gap())
+	r.Events = r.Events[:min(len(r.Events), 1)]
+	r.Largest = max(r.Largest, job.MostSubmits(r.Spans))
+	r.Active = max(r.Active, lastTime(news), datatypes.Micros(max(t.now, 0))*1000)
+
+	result, pending := r.result(), r.DueMillis > t.now.Milliseconds()
+	if result == before && !pending {
+		return
 	}
+	due := t.dueAfter(lastTime(&r.State))
+	r.DueMillis = due.Milliseconds()
+	if before.Submits > 0 && (result != before || due <= t.now) {
+		timers.InEventTime(timerFamily).ClearTag(t.timers, tagOf(before))
+	}
+	t.emitAt(due, result)
 }
 
-func (*trackFn) Setup(ctx context.Context) error { return stateful.Check(ctx, "stages.Track") }
-
-func (fn *trackFn) ProcessElement(now beam.EventTime, sp state.Provider, tp timers.Provider, id int64, news jobNews,
-	emit func(datatypes.Result), _ func(int64),
-) error {
-	job, _, err := fn.Job.Read(sp)
-	if err != nil {
-		return err
-	}
-	before := job.result(id)
-	if err := fn.merge(sp, tp, now, &job, news); err != nil {
-		return err
-	}
-	if job.plan(now, news, before, fn.Params) {
-		if due := beam.EventTime(job.DueMillis); due > now {
-			fn.Timer.Set(tp, due.ToTime(), timers.WithTag(dueTag))
-		} else {
-			// A timer would wait for the watermark's next move, which may be a whole file away.
-			fn.Timer.ClearTag(tp, dueTag)
-			emit(job.result(id))
-		}
-	}
-
-	forget := max(job.forgetAt(fn.Params), now).ToTime()
-	fn.Timer.Set(tp, forget, timers.WithTag(forgetTag))
-	if job.HasEarlier {
-		fn.Timer.Set(tp, forget, timers.WithTag(forgetStagesTag))
-	}
-	return fn.Job.Write(sp, job)
+// dueAfter returns the watermark that is one gap past a time. It comes before the timers that forget.
+func (t tracker) dueAfter(last datatypes.Micros) beam.EventTime {
+	return min(after(last, t.Gap), eventtime.Horizon-1)
 }
 
-// merge takes the news into the job's stages, and brings the list up to date.
-func (fn *trackFn) merge(sp state.Provider, tp timers.Provider, now beam.EventTime, job *jobRecord, news jobNews) (err error) {
-	var stored []openStage
-	if job.HasEarlier && job.reachesBack(news) {
-		// Only timers expire stages. Elements overtake each other between workers, so one with an
-		// earlier timestamp than this may still be on its way.
-		if stored, err = fn.Earlier.Read(sp, 0); err != nil {
-			return err
-		}
+// emitAt emits a result once the watermark is at due. The timer's tag holds the result, so it fires
+// without reading any state.
+func (t tracker) emitAt(due beam.EventTime, result datatypes.Result) {
+	if due <= t.now {
+		// A timer would wait for the watermark's next move, which may be a whole file away.
+		t.emit(result)
+		return
 	}
-	earlier := job.merge(stored, news, fn.Params)
-	if len(earlier) >= len(stored) && slices.Equal(stored, earlier[:len(stored)]) {
-		earlier = earlier[len(stored):]
-	} else if err := fn.Earlier.Clear(sp); err != nil {
-		return err
-	}
-	if len(earlier) == 0 {
-		return nil
-	}
-	job.HasEarlier = true
-	return fn.Earlier.Add(sp, tp, now, earlier...)
+	setTimer(t.timers, tagOf(result), due)
 }
 
-func (fn *trackFn) OnTimer(now beam.EventTime, sp state.Provider, _ timers.Provider, id int64, timer timers.Context,
-	emit func(datatypes.Result), forget func(int64),
-) error {
-	switch timer.Tag {
-	case dueTag:
-		job, _, err := fn.Job.Read(sp)
-		if result := job.result(id); result.Submits > 0 {
-			emit(result)
-		}
-		return err
-	case forgetTag:
-		forget(id)
-		return fn.Job.Clear(sp)
-	case forgetStagesTag:
-		return fn.Earlier.Clear(sp)
-	default:
-		_, err := fn.Earlier.OnTimer(sp, now, timer)
-		return err
-	}
+func setTimer(tp timers.Provider, tag string, at beam.EventTime) {
+	timers.InEventTime(timerFamily).Set(tp, at.ToTime(), timers.WithTag(tag))
 }

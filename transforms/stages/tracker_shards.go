@@ -1,90 +1,47 @@
 package stages
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"maps"
-	"reflect"
 	"slices"
-	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/state"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/timers"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/internal/sdk/stateful"
-	"example.com/jobstages/transforms/dedup"
 )
 
 func init() {
-	beam.RegisterType(reflect.TypeFor[shardNews]())
-	beam.RegisterDoFn(&shardNewsFn{})
 	beam.RegisterDoFn(&trackShardFn{})
-}
-
-// shardNews is what one bundle says of the jobs of one shard, in the order of their IDs.
-type shardNews struct {
-	Jobs []int64
-	News []jobNews
-}
-
-// shardNewsFn folds a bundle into one element for each shard.
-type shardNewsFn struct {
-	Gap    datatypes.Micros
-	Shards int
-
-	jobs     newsByJob
-	earliest beam.EventTime
-}
-
-func (fn *shardNewsFn) StartBundle(func(beam.EventTime, int64, shardNews)) {
-	fn.jobs, fn.earliest = newsByJob{}, eventtime.Horizon
-}
-
-func (fn *shardNewsFn) ProcessElement(at beam.EventTime, batch dedup.Batch, _ func(beam.EventTime, int64, shardNews)) error {
-	fn.earliest = min(fn.earliest, at)
-	return fn.jobs.add(batch, fn.Gap)
-}
-
-// FinishBundle emits at the bundle's earliest timestamp, at which the runner is holding the watermark.
-func (fn *shardNewsFn) FinishBundle(emit func(beam.EventTime, int64, shardNews)) {
-	shardOf, shards := dedup.ByShard(fn.Shards, time.Hour), map[int64]shardNews{}
-	for _, id := range slices.Sorted(maps.Keys(fn.jobs)) {
-		key := shardOf(dedup.Event{Key: id}).Group
-		shards[key] = shardNews{append(shards[key].Jobs, id), append(shards[key].News, fn.jobs.of(id, fn.Gap))}
-	}
-	for key, news := range shards {
-		emit(fn.earliest, key, news)
-	}
-	fn.jobs = nil
 }
 
 // shard is the state of all the jobs under one key.
 type shard struct {
 	// Jobs is in the order of the IDs.
-	Jobs []shardJob
+	Jobs []shardEntry
 	// SweepMillis is when the timer that forgets is set to, or 0.
 	SweepMillis int64
 }
 
-type shardJob struct {
-	ID      int64
-	Record  jobRecord
-	Earlier []openStage
+// shardEntry keeps a job's record encoded, since an update or a sweep touches few of a shard's jobs.
+type shardEntry struct {
+	ID datatypes.JobID
+	// ExpiryMillis is when a sweep can drop the job, or some of its stages.
+	ExpiryMillis int64
+	Record       []byte
 }
 
 const (
-	// sweepTag is the tag of the timer that forgets. Each of the others holds a result that is to come,
-	// so that it fires without reading the shard.
-	sweepTag  = "sweep"
-	resultTag = "%d,%d"
+	sweepTag = "sweep"
 	// sweepsPerLife is how often a shard is swept within ForgetAfter, at most.
 	sweepsPerLife = 16
 )
 
-// trackShardFn does what trackFn does, for many jobs under one key.
+// trackShardFn stores many jobs under one key: see TrackParams.Shards.
 type trackShardFn struct {
 	Params TrackParams
 	Shard  state.Value[shard]
@@ -92,102 +49,96 @@ type trackShardFn struct {
 }
 
 func newTrackShardFn(params TrackParams) *trackShardFn {
-	return &trackShardFn{Params: params, Shard: state.MakeValueState[shard]("shard"), Timer: timers.InEventTime("timer")}
+	return &trackShardFn{Params: params, Shard: state.MakeValueState[shard]("shard"), Timer: timers.InEventTime(timerFamily)}
 }
 
 func (*trackShardFn) Setup(ctx context.Context) error { return stateful.Check(ctx, "stages.Track") }
 
-func (fn *trackShardFn) ProcessElement(now beam.EventTime, sp state.Provider, tp timers.Provider, _ int64, news shardNews,
+func (fn *trackShardFn) ProcessElement(now beam.EventTime, sp state.Provider, tp timers.Provider, _ int64, u update,
 	emit func(datatypes.Result), _ func(int64),
 ) error {
 	s, _, err := fn.Shard.Read(sp)
 	if err != nil {
 		return err
 	}
-	jobs, old := make([]shardJob, 0, len(s.Jobs)+len(news.Jobs)), s.Jobs
-	for i, id := range news.Jobs {
-		for len(old) > 0 && old[0].ID < id {
-			jobs, old = append(jobs, old[0]), old[1:]
+	slices.SortFunc(u.Jobs, func(a, b job.State) int { return cmp.Compare(a.ID, b.ID) })
+	old := s.Jobs
+	s.Jobs = make([]shardEntry, 0, len(old)+len(u.Jobs))
+	for _, news := range u.Jobs {
+		i, known := slices.BinarySearchFunc(old, news.ID, func(e shardEntry, id datatypes.JobID) int { return cmp.Compare(e.ID, id) })
+		s.Jobs = append(s.Jobs, old[:i]...)
+		var r record
+		if known {
+			if r, err = decodeRecord(old[i].Record); err != nil {
+				return err
+			}
+			i++
 		}
-		job := shardJob{ID: id}
-		if len(old) > 0 && old[0].ID == id {
-			job, old = old[0], old[1:]
-		}
-		fn.take(now, tp, &job, news.News[i], emit)
-		jobs = append(jobs, job)
+		old = old[i:]
+		r.ID = news.ID
+		tracker{fn.Params, now, tp, emit}.update(&r, &news)
+		s.Jobs = append(s.Jobs, fn.entry(r))
 	}
-	s.Jobs = append(jobs, old...)
-	return fn.keep(now, sp, tp, s)
+	s.Jobs = append(s.Jobs, old...)
+	return fn.write(now, sp, tp, s)
 }
 
-func (fn *trackShardFn) take(now beam.EventTime, tp timers.Provider, job *shardJob, news jobNews, emit func(datatypes.Result)) {
-	before := job.Record.result(job.ID)
-	if job.Record.reachesBack(news) {
-		job.Earlier = job.Record.merge(job.Earlier, news, fn.Params)
-	} else {
-		job.Earlier = slices.Concat(job.Earlier, job.Record.merge(nil, news, fn.Params))
+func (fn *trackShardFn) entry(r record) shardEntry {
+	expiry := r.forgetAt(fn.Params)
+	if earlier := r.earlier(); len(earlier) > 0 {
+		// They are in time order, so by then half of them can go.
+		expiry = min(expiry, fn.expiry(earlier[len(earlier)/2]))
 	}
-	if !job.Record.plan(now, news, before, fn.Params) {
-		return
-	}
-	result, due := job.Record.result(job.ID), beam.EventTime(job.Record.DueMillis)
-	if before.Submits > 0 && (before != result || due <= now) {
-		fn.Timer.ClearTag(tp, fmt.Sprintf(resultTag, job.ID, before.Submits))
-	}
-	if due > now {
-		fn.Timer.Set(tp, due.ToTime(), timers.WithTag(fmt.Sprintf(resultTag, job.ID, result.Submits)))
-	} else {
-		emit(result)
-	}
+	return shardEntry{ID: r.ID, ExpiryMillis: expiry.Milliseconds(), Record: encodeRecord(r)}
 }
 
-// keep writes the shard, and sees to it that a sweep comes soon after anything in it has expired.
-func (fn *trackShardFn) keep(now beam.EventTime, sp state.Provider, tp timers.Provider, s shard) error {
+func (fn *trackShardFn) expiry(stage datatypes.Span) beam.EventTime {
+	return eventtime.After(fn.Params.earlierStage(stage).EventTime(), fn.Params.stageLife())
+}
+
+// write stores the shard, and has it swept soon after anything in it has expired.
+func (fn *trackShardFn) write(now beam.EventTime, sp state.Provider, tp timers.Provider, s shard) error {
 	if len(s.Jobs) == 0 {
 		return fn.Shard.Clear(sp)
 	}
-	first := eventtime.Horizon
-	for _, job := range s.Jobs {
-		if first = min(first, job.Record.forgetAt(fn.Params)); len(job.Earlier) > 0 {
-			// They are in time order, so by then half of them can go.
-			first = min(first, fn.expiry(job.Earlier[len(job.Earlier)/2]))
-		}
-	}
-	period := beam.EventTime(max(fn.Params.ForgetAfter.Milliseconds()/sweepsPerLife, 1))
-	if at := max(min((first+period-1)/period*period, eventtime.Horizon), now); s.SweepMillis == 0 || at.Milliseconds() < s.SweepMillis {
+	first := slices.MinFunc(s.Jobs, func(a, b shardEntry) int { return cmp.Compare(a.ExpiryMillis, b.ExpiryMillis) }).ExpiryMillis
+	period := max(fn.Params.ForgetAfter.Milliseconds()/sweepsPerLife, 1)
+	at := max(min(beam.EventTime((first+period-1)/period*period), eventtime.Horizon), now)
+	if s.SweepMillis == 0 || at.Milliseconds() < s.SweepMillis {
 		s.SweepMillis = at.Milliseconds()
-		fn.Timer.Set(tp, at.ToTime(), timers.WithTag(sweepTag))
+		setTimer(tp, sweepTag, at)
 	}
 	return fn.Shard.Write(sp, s)
-}
-
-func (fn *trackShardFn) expiry(s openStage) beam.EventTime {
-	return eventtime.After(s.EventTime(), fn.Params.stageLife())
 }
 
 func (fn *trackShardFn) OnTimer(now beam.EventTime, sp state.Provider, tp timers.Provider, _ int64, timer timers.Context,
 	emit func(datatypes.Result), forget func(int64),
 ) error {
 	if timer.Tag != sweepTag {
-		var result datatypes.Result
-		if _, err := fmt.Sscanf(timer.Tag, resultTag, &result.Job, &result.Submits); err != nil {
-			return err
-		}
-		emit(result)
-		return nil
+		return emitTagged(timer.Tag, emit)
 	}
 	s, _, err := fn.Shard.Read(sp)
 	if err != nil {
 		return err
 	}
 	var kept shard
-	for _, job := range s.Jobs {
-		if job.Record.forgetAt(fn.Params) <= now {
-			forget(job.ID)
+	for _, e := range s.Jobs {
+		if e.ExpiryMillis > now.Milliseconds() {
+			kept.Jobs = append(kept.Jobs, e)
 			continue
 		}
-		job.Earlier = slices.DeleteFunc(slices.Clone(job.Earlier), func(s openStage) bool { return fn.expiry(s) <= now })
-		kept.Jobs = append(kept.Jobs, job)
+		r, err := decodeRecord(e.Record)
+		if err != nil {
+			return err
+		}
+		if r.forgetAt(fn.Params) <= now {
+			forget(int64(e.ID))
+			continue
+		}
+		r.ID = e.ID
+		latest := r.Spans[len(r.earlier()):]
+		r.Spans = append(slices.DeleteFunc(r.earlier(), func(s datatypes.Span) bool { return fn.expiry(s) <= now }), latest...)
+		kept.Jobs = append(kept.Jobs, fn.entry(r))
 	}
-	return fn.keep(now, sp, tp, kept)
+	return fn.write(now, sp, tp, kept)
 }

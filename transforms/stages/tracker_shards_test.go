@@ -37,15 +37,16 @@ func TestAShardGivesEachJobTheLinesThatItGetsAlone(t *testing.T) {
 		now := int64(100)
 		for ; now < 900; now += r.Int64N(25) {
 			advance(now)
-			var news shardNews
+			var news update
 			for id, j := range alone {
 				if r.IntN(3) > 0 {
 					at := datatypes.Micros(now+20-r.Int64N(120)) * 1e6
-					one := jobNews{Spans: []datatypes.Span{{First: at, Last: at, Count: 1}}}
+					one := submitted(at, 1)
 					if r.IntN(8) == 0 {
-						one = jobNews{Ended: true, EndedAt: at}
+						one = finished(at)
 					}
-					news.Jobs, news.News = append(news.Jobs, int64(id)), append(news.News, one)
+					one.ID = datatypes.JobID(id)
+					news.Jobs = append(news.Jobs, one)
 					j.send(one)
 				}
 			}
@@ -55,7 +56,11 @@ func TestAShardGivesEachJobTheLinesThatItGetsAlone(t *testing.T) {
 		}
 		advance(now + 500)
 		held, _, _ := fn.Shard.Read(key)
-		if len(held.Jobs) != len(alone) || slices.ContainsFunc(held.Jobs, func(j shardJob) bool { return len(j.Earlier) > 0 && !j.Earlier[len(j.Earlier)-1].Pinned }) {
+		holdsOldStages := func(e shardEntry) bool {
+			r, _ := decodeRecord(e.Record)
+			return slices.ContainsFunc(r.earlier(), func(s datatypes.Span) bool { return s.First > fn.Params.gap() })
+		}
+		if len(held.Jobs) != len(alone) || slices.ContainsFunc(held.Jobs, holdsOldStages) {
 			t.Errorf("seed %d: once its stages are out of range, the shard holds %+v", seed, held)
 		}
 		advance(now + 20 + 1000 + 1000/sweepsPerLife + 1)
@@ -66,7 +71,7 @@ func TestAShardGivesEachJobTheLinesThatItGetsAlone(t *testing.T) {
 }
 
 func TestABundleMakesOneElementForEachShard(t *testing.T) {
-	fn := &shardNewsFn{Gap: 10, Shards: 1}
+	fn := &newsFn{Params: TrackParams{Gap: 10 * time.Microsecond, Shards: 1}}
 	fn.StartBundle(nil)
 	for _, at := range []beam.EventTime{7, 5, 9} {
 		packer := dedup.NewPacker(dedup.ByKey(time.Hour))
@@ -78,16 +83,13 @@ func TestABundleMakesOneElementForEachShard(t *testing.T) {
 		})
 	}
 	var got []string
-	fn.FinishBundle(func(at beam.EventTime, _ int64, news shardNews) {
-		got = append(got, fmt.Sprint(at.Milliseconds(), news))
+	fn.FinishBundle(func(at beam.EventTime, _ int64, u update) {
+		for _, s := range u.Jobs {
+			got = append(got, fmt.Sprint(at.Milliseconds(), s.ID, s.Spans))
+		}
+		got = append(got, "end")
 	})
-	if diff := cmp.Diff([]string{"5 {[1 2] [{[{9 9 1}] false 0} {[{5 7 2}] false 0}]}"}, got); diff != "" {
+	if diff := cmp.Diff([]string{"5 2 [{5 7 2}]", "5 1 [{9 9 1}]", "end"}, got); diff != "" {
 		t.Error(diff)
 	}
-}
-
-func TestShardStoredFormat(t *testing.T) {
-	span := datatypes.Span{First: 1, Last: 2, Count: 3}
-	statetest.Stored(t, shard{SweepMillis: 4, Jobs: []shardJob{{ID: 5, Record: jobRecord{Largest: 6, Latest: span}, Earlier: []openStage{{span, true}}}}},
-		"\x01\x08\x02"+"\x0a\x02"+"\x0c\x02\x04\x06\x00\x00\x00\x00\x00"+"\x02\x04\x06\x02", encodeShard, decodeShard)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/internal/testenv/statetest"
 	"example.com/jobstages/transforms/dedup"
@@ -36,9 +37,9 @@ func newTrackedJob(t *testing.T) *trackedJob {
 
 func (j *trackedJob) emit(r datatypes.Result) { j.lines = append(j.lines, r.Submits) }
 
-func (j *trackedJob) send(news jobNews) {
+func (j *trackedJob) send(news job.State) {
 	j.t.Helper()
-	if err := j.fn.ProcessElement(j.now, j.key, j.key, 1, news, j.emit, nil); err != nil {
+	if err := j.fn.ProcessElement(j.now, j.key, j.key, 1, update{[]job.State{news}}, j.emit, nil); err != nil {
 		j.t.Fatal(err)
 	}
 	for tag, at := range j.key.Timers {
@@ -48,14 +49,22 @@ func (j *trackedJob) send(news jobNews) {
 	}
 }
 
+func submitted(at datatypes.Micros, count int64) job.State {
+	return job.State{Submits: job.Submits{Spans: []datatypes.Span{{First: at, Last: at, Count: count}}}}
+}
+
+func finished(at datatypes.Micros) job.State {
+	return job.State{Events: []job.Event{{Time: at, Type: datatypes.Finish}}}
+}
+
 func (j *trackedJob) submit(seconds ...datatypes.Micros) {
 	for _, s := range seconds {
-		j.send(jobNews{Spans: []datatypes.Span{{First: s * 1e6, Last: s * 1e6, Count: 1}}})
+		j.send(submitted(s*1e6, 1))
 	}
 }
 
 func (j *trackedJob) finish(second datatypes.Micros) {
-	j.send(jobNews{Ended: true, EndedAt: second * 1e6})
+	j.send(finished(second * 1e6))
 }
 
 // wantAt moves the watermark, and checks all the lines so far.
@@ -171,7 +180,7 @@ func TestTrackTakesTimesOutsideTheTraceAtAnyWatermark(t *testing.T) {
 	j.wantAt(900, 1)
 	j.submit(0)
 	j.wantAt(900, 1, 2)
-	j.send(jobNews{Spans: []datatypes.Span{{First: datatypes.AfterTrace, Last: datatypes.AfterTrace, Count: 3}}})
+	j.send(submitted(datatypes.AfterTrace, 3))
 	j.wantAt(1e12, 1, 2)
 	j.wantAt(math.Inf(1), 1, 2, 3)
 }
@@ -182,23 +191,6 @@ func TestTrackSurvivesTheLongestDurations(t *testing.T) {
 	j.submit(1, 1e6)
 	j.finish(1e6)
 	j.wantAt(math.Inf(1), 2)
-}
-
-// Savepoints hold these bytes and tags. If this test fails, add a version; do not edit the values.
-func TestTrackStoredFormat(t *testing.T) {
-	span := datatypes.Span{First: 1, Last: datatypes.AfterTrace, Count: 3}
-	const spanBytes = "\x02" + "\xfe\xff\xff\xff\xff\xff\xff\xff\xff\x01" + "\x06"
-	statetest.Stored(t, jobRecord{Largest: 5, Latest: span, Ended: true, EndedAt: 2, DueMillis: 4, Active: 1000},
-		"\x01\x0a"+spanBytes+"\x00\x02\x04\x08\xd0\x0f", encodeJobRecord, decodeJobRecord)
-	statetest.Stored(t, openStage{Span: span, Pinned: true}, "\x01"+spanBytes+"\x02", encodeOpenStage, decodeOpenStage)
-	statetest.Stored(t, jobNews{Spans: []datatypes.Span{span}, Ended: true, EndedAt: 7}, "\x01\x02\x0e"+spanBytes, encodeJobNews, decodeJobNews)
-
-	j := newTrackedJob(t)
-	j.submit(30, 50)
-	j.finish(60)
-	if diff := cmp.Diff(map[string]beam.EventTime{"due": 70_001, "forget": 1_060_001, "forget stages": 1_060_001, "stages@2": 220_002}, j.key.Timers); diff != "" {
-		t.Error(diff)
-	}
 }
 
 func init() { beam.RegisterFunction(noEvents) }

@@ -8,6 +8,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/stream/clock"
 	"example.com/jobstages/transforms/dedup"
 )
@@ -22,7 +23,7 @@ var buckets = dedup.ByShard(16, time.Hour)
 // Event returns a row's identity: its time, job, type and task index.
 // The ID is built in buf. It is part of the stored format.
 func Event(buf []byte, row input.Row) dedup.Event {
-	id := binary.AppendVarint(append(buf[:0], byte(row.Type)), row.Task)
+	id := job.EventID(buf[:0], row.Type, row.Task)
 	return dedup.Event{Micros: int64(row.Time), Key: int64(row.Job), ID: id}
 }
 

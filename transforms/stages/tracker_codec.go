@@ -1,0 +1,138 @@
+package stages
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/sdk/wire"
+)
+
+func init() {
+	beam.RegisterCoder(reflect.TypeFor[record](), encodeRecord, decodeRecord)
+	beam.RegisterCoder(reflect.TypeFor[earlierStage](), encodeEarlierStage, decodeEarlierStage)
+	beam.RegisterCoder(reflect.TypeFor[update](), encodeUpdate, decodeUpdate)
+	beam.RegisterCoder(reflect.TypeFor[shard](), encodeShard, decodeShard)
+}
+
+// Checkpoints hold updates too: Flink stores the elements that a step emits while it takes a snapshot.
+var (
+	recordFormat       = wire.Format{Name: "job record", Version: 2}
+	earlierStageFormat = wire.Format{Name: "stage", Version: 1}
+	updateFormat       = wire.Format{Name: "update of a job", Version: 2}
+	shardFormat        = wire.Format{Name: "shard of jobs", Version: 1}
+)
+
+// encodeRecord leaves out the job's ID, which is the key.
+func encodeRecord(r record) []byte {
+	b := wire.Buffer{Data: recordFormat.Encode(r.Largest, r.DueMillis, int64(r.Active), wire.Bool(r.HasEarlier))}
+	r.Encode(&b)
+	return b.Data
+}
+
+func decodeRecord(data []byte) (r record, err error) {
+	err = recordFormat.Read(data, func(version byte, b *wire.Buffer) {
+		r.Largest = b.Next()
+		if version > 1 {
+			r.DueMillis, r.Active, r.HasEarlier = b.Next(), datatypes.Micros(b.Next()), b.Next() != 0
+			r.Decode(b)
+			return
+		}
+		if latest := nextSpan(b); latest.Count > 0 {
+			r.Spans = []datatypes.Span{latest}
+		}
+		r.HasEarlier, r.Events = b.Next() != 0, nextEndingV1(b)
+		r.DueMillis, r.Active = b.Next(), datatypes.Micros(b.Next())
+	})
+	return r, err
+}
+
+func nextSpan(b *wire.Buffer) datatypes.Span {
+	return datatypes.Span{First: datatypes.Micros(b.Next()), Last: datatypes.Micros(b.Next()), Count: b.Next()}
+}
+
+// nextEndingV1 reads whether and when a job ended. Version 1 did not keep how.
+func nextEndingV1(b *wire.Buffer) []job.Event {
+	ended, at := b.Next(), b.Next()
+	if ended == 0 {
+		return nil
+	}
+	return []job.Event{{Time: datatypes.Micros(at), Type: datatypes.Finish}}
+}
+
+func encodeEarlierStage(s earlierStage) []byte {
+	return earlierStageFormat.Encode(int64(s.Span.First), int64(s.Span.Last), s.Span.Count, wire.Bool(s.Pinned))
+}
+
+func decodeEarlierStage(data []byte) (s earlierStage, err error) {
+	err = earlierStageFormat.Read(data, func(_ byte, b *wire.Buffer) {
+		s = earlierStage{Span: nextSpan(b), Pinned: b.Next() != 0}
+	})
+	return s, err
+}
+
+func encodeUpdate(u update) []byte {
+	b := wire.Buffer{Data: updateFormat.Encode(int64(len(u.Jobs)))}
+	for i := range u.Jobs {
+		b.Put(int64(u.Jobs[i].ID))
+		u.Jobs[i].Encode(&b)
+	}
+	return b.Data
+}
+
+func decodeUpdate(data []byte) (u update, err error) {
+	err = updateFormat.Read(data, func(version byte, b *wire.Buffer) {
+		if version == 1 {
+			u.Jobs = []job.State{{Events: nextEndingV1(b)}}
+			for len(b.Data) > 0 {
+				u.Jobs[0].Spans = append(u.Jobs[0].Spans, nextSpan(b))
+			}
+			return
+		}
+		u.Jobs = make([]job.State, b.Len())
+		for i := range u.Jobs {
+			u.Jobs[i].ID = datatypes.JobID(b.Next())
+			u.Jobs[i].Decode(b)
+		}
+	})
+	return u, err
+}
+
+func encodeShard(s shard) []byte {
+	const usualEntryBytes = 64
+	b := wire.Buffer{Data: slices.Grow(shardFormat.Encode(s.SweepMillis, int64(len(s.Jobs))), len(s.Jobs)*usualEntryBytes)}
+	for _, e := range s.Jobs {
+		b.Put(int64(e.ID), e.ExpiryMillis, int64(len(e.Record)))
+		b.Data = append(b.Data, e.Record...)
+	}
+	return b.Data
+}
+
+// decodeShard needs no versions, since no runner saves shards.
+func decodeShard(data []byte) (s shard, err error) {
+	err = shardFormat.Read(data, func(_ byte, b *wire.Buffer) {
+		s = shard{SweepMillis: b.Next(), Jobs: make([]shardEntry, b.Len())}
+		for i := range s.Jobs {
+			s.Jobs[i] = shardEntry{ID: datatypes.JobID(b.Next()), ExpiryMillis: b.Next(), Record: b.NextBytes()}
+		}
+	})
+	return s, err
+}
+
+// resultTag is the tag of a timer that holds a result.
+const resultTag = "%d,%d"
+
+func tagOf(r datatypes.Result) string { return fmt.Sprintf(resultTag, r.Job, r.Submits) }
+
+func emitTagged(tag string, emit func(datatypes.Result)) error {
+	var r datatypes.Result
+	if _, err := fmt.Sscanf(tag, resultTag, &r.Job, &r.Submits); err != nil {
+		return err
+	}
+	emit(r)
+	return nil
+}
