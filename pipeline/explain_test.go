@@ -30,7 +30,7 @@ func TestExplainSaysWhy(t *testing.T) {
 		{114, datatypes.EndedByFail, "Job 114 has the line (114,2): it has a FAIL event, and its only stage has 2 SUBMITs."},
 	} {
 		got, _, _ := strings.Cut(explanationOf(t, Config{Trace: testenv.Testdata(t, "rules"), EndedBy: tc.endedBy}, tc.job), "\n")
-		sameLines(t, "verdict", tc.want, got)
+		sameLines(t, "first line", tc.want, got)
 	}
 }
 
@@ -83,6 +83,17 @@ func TestExplainSetsApartWhatLiesBeforeTheTrace(t *testing.T) {
 	for _, want := range []string{"\n  #|=....", "1  before the trace    unknown        2      2          2", "0s        1      1          0"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is not in:\n%s", want, text)
+		}
+	}
+}
+
+func TestTimesUpToZeroAreOrdinaryOutsideATrace(t *testing.T) {
+	log := testenv.WriteFile(t, t.TempDir(), "log.csv", "time_s,job_name,type\n-5,a,submit\n0,a,submit\n1000,a,submit\n")
+	c := Config{TaskInputs: []string{log}, EndedBy: datatypes.AnyJob}
+	text, _ := outputOf(t, func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunExplainNamed(ctx, c, "a") }, c)
+	for _, want := range []string{"a line: stage 1", "1  -0d 00:00:05.000000      5s", "pause: 16m40s"} {
+		if !strings.Contains(text, want) || strings.Contains(text, "trace") {
+			t.Errorf("want %q, and no word of a trace:\n%s", want, text)
 		}
 	}
 }

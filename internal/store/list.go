@@ -22,7 +22,7 @@ type Listing struct {
 	named []string
 	// inTrace means that we chose the files, by how their names start. Only then may a copy be skipped.
 	inTrace bool
-	// These are for [Listing.Warnings].
+	// These are for [Listing.Messages].
 	unfinished, copies, forms, possibleCopies []string
 }
 

@@ -16,14 +16,6 @@ import (
 // part-00003-UUID-c000.csv.
 var partName = regexp.MustCompile(`^(.*(?:part|shard|events)[-_.]?)(\d+)(-of-\d+|-[0-9a-f]{8}-[^.]*)?(?:\.[a-z][a-z0-9.]*)?$`)
 
-// Warnings is [Listing.Messages] as text.
-func (l Listing) Warnings(table string) (texts []string) {
-	for _, m := range l.Messages(table) {
-		texts = append(texts, m.String())
-	}
-	return texts
-}
-
 // Messages warns of what was skipped, and of each sign that the files hold too little or too much of the table.
 func (l Listing) Messages(table string) []fault.Message {
 	var warnings []fault.Message

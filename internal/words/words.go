@@ -50,33 +50,41 @@ func decimal(n, unit datatypes.Micros, places int) string {
 	return strings.TrimSuffix(strings.TrimRight(fmt.Sprintf("%d.%0*d", n/unit, places, n%unit), "0"), ".")
 }
 
-// Clock writes a time of the trace as days and time of day since its zero.
-func Clock(t datatypes.Micros) string {
-	switch t {
-	case datatypes.BeforeTrace:
+// Clock says how an input's times are shown.
+type Clock struct {
+	// Trace means that the times 0 and 2^63-1 stand for before and after it, and Dated that times count from 1970.
+	Trace, Dated bool
+}
+
+// Format writes a date and a time of day, or else days and time of day since time 0.
+func (c Clock) Format(t datatypes.Micros) string {
+	switch {
+	case c.Trace && t == datatypes.BeforeTrace:
 		return "before the trace"
-	case datatypes.AfterTrace:
+	case c.Trace && t == datatypes.AfterTrace:
 		return "after the trace"
+	case c.Dated:
+		return time.UnixMicro(int64(t)).UTC().Format("2006-01-02 15:04:05.999999")
+	case t < 0:
+		return "-" + c.Format(-t)
 	}
 	return fmt.Sprintf("%dd %02d:%02d:%02d.%06d", t/86400e6, t/3600e6%24, t/60e6%60, t/1e6%60, t%1e6)
 }
 
-// Date writes a time that counts from 1970 as a date and a time of day, in UTC.
-func Date(t datatypes.Micros) string {
-	if !t.InTrace() {
-		return Clock(t)
+// String completes the sentence "Times are".
+func (c Clock) String() string {
+	switch {
+	case c.Dated:
+		return "in UTC"
+	case c.Trace:
+		return "days and time of day since the trace's time 0"
 	}
-	return time.UnixMicro(int64(t)).UTC().Format("2006-01-02 15:04:05.999999")
+	return "days and time of day since time 0"
 }
 
 // Endings writes the event types that select a job: "FINISH", or "FAIL or KILL".
 func Endings(endedBy datatypes.Endings) string {
 	return strings.ReplaceAll(strings.ToUpper(endedBy.String()), ",", " or ")
-}
-
-// WhyEmpty is [EmptyReason] as text.
-func WhyEmpty(s *datatypes.Summary, endedBy datatypes.Endings) string {
-	return EmptyReason(s, endedBy).AsFlags()
 }
 
 // EmptyReason says why a run has no result.

@@ -29,10 +29,3 @@ func TestEmptyReason(t *testing.T) {
 		}
 	}
 }
-
-func TestAsFlags(t *testing.T) {
-	got := AsFlags("set `TraceYear` or `Dedup`, not `header=None` or TimeUnit")
-	if want := "set --trace_year or --dedup, not `header=None` or TimeUnit"; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-}

@@ -1,4 +1,4 @@
-// Package explain words what is known of one job, for a terminal of 80 columns.
+// Package explain is the command explain: a text about one job, for a terminal of 80 columns.
 package explain
 
 import (
@@ -7,134 +7,117 @@ import (
 	"strings"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
-	jobs "example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/words"
 )
 
 // A long list shows its first and last few entries, and of the stages also the largest few.
 const few = 4
 
-// Case is a job with the settings that it was read under.
-type Case struct {
-	jobs.State
-	// Name is the job's name, if the input's jobs have names.
-	Name    string
-	Traits  input.Traits
-	Gap     datatypes.Micros
-	EndedBy datatypes.Endings
-	Edge    jobs.Edge
-	// TaskRows counts the job's task events of every type.
-	TaskRows int64
-	// NoJobTable means that no job events were given, and Ranged that only a range of times was read.
-	NoJobTable, Ranged bool
+// explanation is a job with the run that read it.
+type explanation struct {
+	*question.Input
+	job.State
+	// name is as the user gave it.
+	name  string
+	terms words.Terms
+	clock words.Clock
+	edge  job.Edge
 }
 
-// Text returns the explanation.
-func (c Case) Text() string {
+// text returns the explanation.
+func (e explanation) text() string {
 	var b strings.Builder
-	b.WriteString(c.verdict() + "\n")
-	if len(c.Spans) == 0 && len(c.Events) == 0 {
+	b.WriteString(e.headline() + "\n")
+	if len(e.Spans) == 0 && len(e.Events) == 0 {
 		return b.String()
 	}
-	if len(c.Spans) > 0 {
-		c.writeTimeline(&b)
-		c.writeStages(&b)
+	if len(e.Spans) > 0 {
+		e.writeTimeline(&b)
+		e.writeStages(&b)
 	}
-	if !c.NoJobTable {
-		c.writeEvents(&b)
+	if e.Stats.HasJobTable {
+		e.writeEvents(&b)
 	}
-	if c.Traits.Dated {
-		b.WriteString("\nTimes are in UTC.\n")
-	} else {
-		b.WriteString("\nTimes are days and time of day since the trace's time 0.\n")
-	}
+	fmt.Fprintf(&b, "\nTimes are %v.\n", e.clock)
 	return b.String()
 }
 
-func (c Case) terms() words.Terms { return words.TermsFor(c.Traits.BatchLog) }
-
-func (c Case) when(t datatypes.Micros) string {
-	if c.Traits.Dated {
-		return words.Date(t)
-	}
-	return words.Clock(t)
-}
-
 // where names the rows that were read.
-func (c Case) where() string {
-	if c.Ranged {
+func (e explanation) where() string {
+	if e.From != 0 || e.To != 0 {
 		return "in the range read"
 	}
 	return "in the input"
 }
 
-// verdict is one sentence on why the main job gives the job a line or none.
-func (c Case) verdict() string {
-	t := c.terms()
-	subject := fmt.Sprintf("%s %d", words.Capital(t.Job), c.ID)
-	if c.Traits.Named {
-		subject = words.Capital(t.Job) + " " + words.Name(c.Name)
+// headline is one sentence on why the main job gives the job a line or none.
+func (e explanation) headline() string {
+	t := e.terms
+	subject := fmt.Sprintf("%s %d", words.Capital(t.Job), e.ID)
+	if e.Stats.Named {
+		subject = words.Capital(t.Job) + " " + words.Name(e.name)
 	}
 	switch {
-	case len(c.Events) == 0 && len(c.Spans) == 0 && c.TaskRows == 0:
-		return fmt.Sprintf("%s has no line: it is not %s.", subject, c.where())
-	case !c.Traits.BatchLog && !c.Selected(c.EndedBy):
-		return fmt.Sprintf("%s has no line: %s, and only a job with a %s event gets one.", subject, c.fate(), words.Endings(c.EndedBy))
-	case len(c.Spans) == 0:
-		return fmt.Sprintf("%s has no line: %sit has no %s of a %s %s.", subject, c.fateAnd("but"), t.Submit, t.Task, c.where())
+	case len(e.Events) == 0 && len(e.Spans) == 0 && e.Stats.SelectedRows == 0:
+		return fmt.Sprintf("%s has no line: it is not %s.", subject, e.where())
+	case !e.Stats.BatchLog && !e.Selected(e.Query.Endings()):
+		return fmt.Sprintf("%s has no line: %s, and only a job with a %s event gets one.", subject, e.outcome(), words.Endings(e.Query.Endings()))
+	case len(e.Spans) == 0:
+		return fmt.Sprintf("%s has no line: %sit has no %s of a %s %s.", subject, e.outcomeAnd("but"), t.Submit, t.Task, e.where())
 	}
-	largest := jobs.Largest(c.Spans)
-	count := c.Spans[largest].Count
-	line, which := fmt.Sprintf("the line (%d,%d)", c.ID, count), "its only "+t.Stage
-	if c.Traits.Named {
+	largest := job.Largest(e.Spans)
+	count := e.Spans[largest].Count
+	line, which := fmt.Sprintf("the line (%d,%d)", e.ID, count), "its only "+t.Stage
+	if e.Stats.Named {
 		line = "a line"
 	}
-	if len(c.Spans) > 1 {
-		which = fmt.Sprintf("%s %s, the largest of %s,", t.Stage, words.Number(int64(largest+1)), words.Number(int64(len(c.Spans))))
+	if len(e.Spans) > 1 {
+		which = fmt.Sprintf("%s %s, the largest of %s,", t.Stage, words.Number(int64(largest+1)), words.Number(int64(len(e.Spans))))
 	}
-	return fmt.Sprintf("%s has %s: %s%s has %s.", subject, line, c.fateAnd("and"), which, words.Count(count, t.Submit))
+	return fmt.Sprintf("%s has %s: %s%s has %s.", subject, line, e.outcomeAnd("and"), which, words.Count(count, t.Submit))
 }
 
-// fate says how the job ended, or by which other event it is selected.
-func (c Case) fate() string {
-	selecting := slices.IndexFunc(c.Events, func(e jobs.Event) bool { return c.EndedBy.Has(e.Type) })
-	ending, ended := c.Ending()
+// outcome says how the job ended, or by which other event it is selected.
+func (e explanation) outcome() string {
+	selecting := slices.IndexFunc(e.Events, func(event job.Event) bool { return e.Query.Endings().Has(event.Type) })
+	ending, ended := e.Ending()
 	switch {
 	case !ended:
-		return "it has not ended " + c.where()
-	case selecting >= 0 && !c.EndedBy.Has(ending.Type):
-		return fmt.Sprintf("it has a %v event", c.Events[selecting].Type)
+		return "it has not ended " + e.where()
+	case selecting >= 0 && !e.Query.Endings().Has(ending.Type):
+		return fmt.Sprintf("it has a %v event", e.Events[selecting].Type)
 	}
 	return map[datatypes.EventType]string{
 		datatypes.Finish: "it finished", datatypes.Fail: "it failed", datatypes.Kill: "it was killed", datatypes.Lost: "it was lost",
 	}[ending.Type]
 }
 
-// fateAnd starts a sentence with the job's fate, if the input tells of fates.
-func (c Case) fateAnd(conjunction string) string {
-	if c.NoJobTable {
+// outcomeAnd starts a sentence with the job's outcome, if there is a job table.
+func (e explanation) outcomeAnd(conjunction string) string {
+	if !e.Stats.HasJobTable {
 		return ""
 	}
-	return c.fate() + ", " + conjunction + " "
+	return e.outcome() + ", " + conjunction + " "
 }
 
-func (c Case) writeEvents(b *strings.Builder) {
-	if len(c.Events) == 0 {
-		fmt.Fprintf(b, "\nIt has no job event %s.\n", c.where())
+func (e explanation) writeEvents(b *strings.Builder) {
+	if len(e.Events) == 0 {
+		fmt.Fprintf(b, "\nIt has no job event %s.\n", e.where())
 		return
 	}
 	b.WriteString("\nJob events:\n")
 	width := 0
-	for _, e := range c.Events {
-		width = max(width, len(c.when(e.Time)))
+	for _, event := range e.Events {
+		width = max(width, len(e.clock.Format(event.Time)))
 	}
-	for i, e := range c.Events {
+	for i, event := range e.Events {
 		switch {
-		case len(c.Events) <= 2*few+1 || i < few || i >= len(c.Events)-few:
-			fmt.Fprintf(b, "%9s%-*s  %v\n", "", width, c.when(e.Time), e.Type)
+		case len(e.Events) <= 2*few+1 || i < few || i >= len(e.Events)-few:
+			fmt.Fprintf(b, "%9s%-*s  %v\n", "", width, e.clock.Format(event.Time), event.Type)
 		case i == few:
-			fmt.Fprintf(b, "%9s... %s ...\n", "", words.Count(int64(len(c.Events)-2*few), "event"))
+			fmt.Fprintf(b, "%9s... %s ...\n", "", words.Count(int64(len(e.Events)-2*few), "event"))
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/words"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -51,25 +52,25 @@ func (Question) Rows(_ beam.Scope, _ stages.Query, jobs beam.PCollection) beam.P
 
 // Render writes the text.
 func (e Question) Render(w io.Writer, in *question.Input, rows iter.Seq[job.Packed]) error {
-	c := Case{
-		Name: e.Job, Traits: in.Stats.Traits, Gap: in.Query.StageGap(), EndedBy: in.Query.Endings(), Edge: in.Stats.Edge(),
-		TaskRows: in.Stats.SelectedRows, NoJobTable: in.Summary.JobRows == 0, Ranged: in.From != 0 || in.To != 0,
+	x := explanation{
+		Input: in, name: e.Job, terms: words.TermsFor(in.Stats.BatchLog), edge: in.Stats.Edge(),
+		clock: words.Clock{Trace: in.Stats.Trace, Dated: in.Stats.Dated},
 	}
 	switch ids := IDs(e.Job); {
 	case in.Stats.Named:
-		c.ID = ids[0]
+		x.ID = ids[0]
 	case len(ids) > 1:
-		c.ID, c.Name = ids[1], in.Stats.Name(ids[1])
+		x.ID = ids[1]
 	default:
 		return fault.Configf("{job} %q is not a job ID, which in this input is a whole number", e.Job)
 	}
 	for packed := range rows {
 		for state := range packed.All() {
-			if state.ID == c.ID {
-				c.Merge(state, c.Gap)
+			if state.ID == x.ID {
+				x.Merge(state, in.Query.StageGap())
 			}
 		}
 	}
-	_, err := io.WriteString(w, c.Text())
+	_, err := io.WriteString(w, x.text())
 	return err
 }

@@ -5,8 +5,7 @@ import (
 	"strings"
 
 	"example.com/jobstages/datatypes"
-	jobs "example.com/jobstages/internal/job"
-	"example.com/jobstages/internal/question/report/digest"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/words"
 )
 
@@ -34,50 +33,50 @@ func (w *widths) line(r row, notes ...string) string {
 	case note == "":
 		return text + "\n"
 	case len(text)+2+len(note) > terminalWidth:
-		return text + "\n" + w.aside("("+note+")")
+		return text + "\n" + w.indented("("+note+")")
 	default:
 		return text + "  " + note + "\n"
 	}
 }
 
-// aside is a line between the rows.
-func (w *widths) aside(text string) string { return strings.Repeat(" ", w[0]+6) + text + "\n" }
+// indented is a line between the rows.
+func (w *widths) indented(text string) string { return strings.Repeat(" ", w[0]+6) + text + "\n" }
 
-func (c Case) writeStages(b *strings.Builder) {
-	t, timeline := c.terms(), digest.Timeline(c.Submits, few)
-	fmt.Fprintf(b, "\n%s in %s, at a gap of %s:\n", words.Count(jobs.CountSubmits(c.Spans), t.Submit),
-		words.Count(int64(len(c.Spans)), t.Stage), words.Duration(c.Gap))
+func (e explanation) writeStages(b *strings.Builder) {
+	t, timeline := e.terms, e.Timeline(few)
+	fmt.Fprintf(b, "\n%s in %s, at a gap of %s:\n", words.Count(job.CountSubmits(e.Spans), t.Submit),
+		words.Count(int64(len(e.Spans)), t.Stage), words.Duration(e.Query.StageGap()))
 	var w widths
 	head := row{t.Stage, "start", "length", t.Submit + "s", t.Task + "s", "new " + t.Task + "s"}
 	w.fit(head)
 	for _, s := range timeline {
 		if s.Stages == 1 {
-			w.fit(c.row(s))
+			w.fit(e.row(s))
 		}
 	}
 	b.WriteString(w.line(head))
-	largest := int64(jobs.Largest(c.Spans) + 1)
+	largest := int64(job.Largest(e.Spans) + 1)
 	for i, s := range timeline {
 		if s.Stages > 1 {
-			b.WriteString(w.aside("... " + c.joined(s) + " ..."))
+			b.WriteString(w.indented("... " + e.joined(s) + " ..."))
 			continue
 		}
 		if i > 0 && timeline[i-1].Stages == 1 {
-			b.WriteString(w.aside("pause: " + between(timeline[i-1].Last, s.First)))
+			b.WriteString(w.indented("pause: " + e.between(timeline[i-1].Last, s.First)))
 		}
 		var notes []string
 		if s.Number == largest {
 			notes = append(notes, "largest")
 		}
-		if c.Edge.Cuts(s.Span, c.Gap) {
+		if e.edge.Cuts(s.Span, e.Query.StageGap()) {
 			notes = append(notes, "at edge")
 		}
-		b.WriteString(w.line(c.row(s), notes...))
+		b.WriteString(w.line(e.row(s), notes...))
 	}
 }
 
-func (c Case) row(s digest.Stretch) row {
-	r := row{words.Number(s.Number), c.when(s.First), between(s.First, s.Last), words.Number(s.Count), "?", "?"}
+func (e explanation) row(s job.Stretch) row {
+	r := row{words.Number(s.Number), e.clock.Format(s.First), e.between(s.First, s.Last), words.Number(s.Count), "?", "?"}
 	if s.Tasks > 0 {
 		r[4], r[5] = words.Number(s.Tasks), words.Number(s.NewTasks)
 	}
@@ -85,18 +84,18 @@ func (c Case) row(s digest.Stretch) row {
 }
 
 // joined sums up the stages that get no row.
-func (c Case) joined(s digest.Stretch) string {
-	t := c.terms()
+func (e explanation) joined(s job.Stretch) string {
+	t := e.terms
 	text := words.Count(s.Stages, t.Stage) + " with " + words.Count(s.Count, t.Submit)
-	if c.HasTasks() {
+	if e.HasTasks() {
 		text += " and " + words.Count(s.NewTasks, "new "+t.Task)
 	}
 	return text
 }
 
 // between words the time from a to b, which was not measured if one of them lies outside the trace.
-func between(a, b datatypes.Micros) string {
-	if !a.InTrace() || !b.InTrace() {
+func (e explanation) between(a, b datatypes.Micros) string {
+	if !e.edge.Measured(a) || !e.edge.Measured(b) {
 		return "unknown"
 	}
 	return words.Duration(b - a)

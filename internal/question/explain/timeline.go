@@ -2,43 +2,45 @@ package explain
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/jobstages/datatypes"
-	jobs "example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/job"
 )
 
 const timelineWidth = 72
 
 // writeTimeline draws the stages and the job's endings to scale. What lies outside the trace is drawn beyond
 // a bar at that end.
-func (c Case) writeTimeline(b *strings.Builder) {
-	from, to := c.extent()
+func (e explanation) writeTimeline(b *strings.Builder) {
+	from, to := e.extent()
 	if from == to {
 		return
 	}
 	stages, endings := bytes.Repeat([]byte{'.'}, timelineWidth), bytes.Repeat([]byte{' '}, timelineWidth)
 	left, right := 0, timelineWidth-1
-	first, last := c.Spans[0].First, c.Spans[len(c.Spans)-1].Last
-	if ending, ended := c.Ending(); ended {
+	first, last := e.Spans[0].First, e.Spans[len(e.Spans)-1].Last
+	if ending, ended := e.Ending(); ended {
 		first, last = min(first, ending.Time), max(last, ending.Time)
 	}
-	if first == datatypes.BeforeTrace {
-		stages[1], left = '|', 2
+	if e.edge.Trace && first == datatypes.BeforeTrace {
+		stages[1] = '|'
+		left = 2
 	}
-	if last == datatypes.AfterTrace {
-		stages[right-1], right = '|', right-2
+	if e.edge.Trace && last == datatypes.AfterTrace {
+		stages[right-1] = '|'
+		right -= 2
 	}
 	column := func(t datatypes.Micros) int {
-		switch t {
-		case datatypes.BeforeTrace:
+		switch {
+		case t < from:
 			return 0
-		case datatypes.AfterTrace:
+		case t > to:
 			return timelineWidth - 1
 		}
-		return left + int(float64(t-from)/float64(to-from)*float64(right-left))
+		return left + int(float64(uint64(t-from))/float64(uint64(to-from))*float64(right-left))
 	}
 	draw := func(s datatypes.Span, mark byte) {
 		for i := column(s.First); i <= column(s.Last); i++ {
@@ -47,20 +49,21 @@ func (c Case) writeTimeline(b *strings.Builder) {
 			}
 		}
 	}
-	for _, s := range c.Spans {
+	for _, s := range e.Spans {
 		draw(s, '=')
 	}
-	draw(c.Spans[jobs.Largest(c.Spans)], '#')
-	for _, e := range c.Events {
-		if datatypes.AnyJob.Has(e.Type) {
-			endings[column(e.Time)] = '^'
+	draw(e.Spans[job.Largest(e.Spans)], '#')
+	for _, event := range e.Events {
+		if datatypes.AnyJob.Has(event.Type) {
+			endings[column(event.Time)] = '^'
 		}
 	}
 
 	half := (right - left + 1) / 2
-	fmt.Fprintf(b, "\n  %*s%-*s%*s\n  %s\n", left, "", half, c.when(from), half, c.when(to), stages)
-	legend := fmt.Sprintf("# largest %s   = other %[1]ss   . pause", c.terms().Stage)
-	if endings = bytes.TrimRight(endings, " "); len(endings) > 0 {
+	fmt.Fprintf(b, "\n  %*s%-*s%*s\n  %s\n", left, "", half, e.clock.Format(from), half, e.clock.Format(to), stages)
+	legend := fmt.Sprintf("# largest %s   = other %[1]ss   . pause", e.terms.Stage)
+	endings = bytes.TrimRight(endings, " ")
+	if len(endings) > 0 {
 		fmt.Fprintf(b, "  %s\n", endings)
 		legend += "   ^ the job ends"
 	}
@@ -72,18 +75,17 @@ func (c Case) writeTimeline(b *strings.Builder) {
 
 // extent returns the first and the last measured time among the bounds of the job's spans and its job
 // events, or zeros if there is none.
-func (c Case) extent() (first, last datatypes.Micros) {
-	see := func(t datatypes.Micros) {
-		if t.InTrace() {
-			first, last = min(cmp.Or(first, t), t), max(last, t)
-		}
+func (e explanation) extent() (first, last datatypes.Micros) {
+	var times []datatypes.Micros
+	for _, s := range e.Spans {
+		times = append(times, s.First, s.Last)
 	}
-	for _, s := range c.Spans {
-		see(s.First)
-		see(s.Last)
+	for _, event := range e.Events {
+		times = append(times, event.Time)
 	}
-	for _, e := range c.Events {
-		see(e.Time)
+	times = slices.DeleteFunc(times, func(t datatypes.Micros) bool { return !e.edge.Measured(t) })
+	if len(times) == 0 {
+		return 0, 0
 	}
-	return first, last
+	return slices.Min(times), slices.Max(times)
 }

@@ -119,19 +119,19 @@ func countBins(byBitLength digest.Histogram) []countBin {
 
 // overTime sums the minutes in round steps, so that there are at most a few hundred points.
 func (r report) overTime() (points []timePoint, step int64) {
-	minutes := slices.Sorted(maps.Keys(r.tally.PerMinute))
+	minutes := slices.Sorted(maps.Keys(r.Stats.PerMinute))
 	if len(minutes) == 0 {
 		return nil, 1
 	}
 	first, last := minutes[0], minutes[len(minutes)-1]
 	step = digest.Step(first, last)
-	for minute := first - first%step; minute <= last; minute += step {
+	for minute := digest.RoundDown(first, step); minute <= last; minute += step {
 		points = append(points, timePoint{Minute: minute})
 	}
 	for _, minute := range minutes {
-		p := &points[minute/step-first/step]
-		p.All += r.tally.PerMinute[minute]
-		p.Selected += r.tally.SelectedPerMinute[minute]
+		p := &points[(minute-points[0].Minute)/step]
+		p.All += r.Stats.PerMinute[minute]
+		p.Selected += r.Stats.SelectedPerMinute[minute]
 	}
 	return points, step
 }

@@ -25,11 +25,11 @@ type group struct {
 
 // groupName returns what a key of the digest's groups stands for, or "" for jobs that lack the value.
 func (r report) groupName(key string) string {
-	id, sole := digest.SoleJob(key)
+	id, ofJob := digest.JobOfGroup(key)
 	switch {
-	case sole && r.traits.BatchLog:
+	case ofJob && r.Stats.JobsAreUsers:
 		return r.jobName(id)
-	case sole, r.By == digest.ByOutcome && !r.hasOutcomes():
+	case ofJob, r.By == digest.ByOutcome && !r.Stats.HasJobTable:
 		return ""
 	}
 	return key
@@ -63,7 +63,8 @@ func (r report) groups() []group {
 		for _, g := range named[most-1:] {
 			other.Add(g.Counts)
 		}
-		named, rest = named[:most-1], append(rest, other)
+		named = named[:most-1]
+		rest = append(rest, other)
 	}
 	if unknown.Jobs > 0 {
 		rest = append(rest, unknown)

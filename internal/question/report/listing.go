@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/question/report/digest"
+	"example.com/jobstages/internal/shell"
 )
 
 // listing is the JSON from which the page's scripts make the table of jobs.
@@ -31,7 +31,7 @@ type jobRow struct {
 	From    datatypes.Micros `json:"from"`
 	Micros  datatypes.Micros `json:"us,omitempty"`
 	AtLeast bool             `json:"open,omitempty"`
-	// Stretches is most of the page's bytes, so each is a bare list: start (-1 for after the trace), length
+	// Stretches is most of the page's bytes, so each is a bare list: start (in a trace, -1 for after it), length
 	// (-1 for unknown), SUBMITs, tasks, new tasks and stages.
 	Stretches [][6]int64 `json:"stages"`
 }
@@ -40,13 +40,17 @@ type jobRow struct {
 // quarter of it, and those with the largest stages get the rest.
 func (r report) listing(room int) (listing, error) {
 	var l listing
-	listed, values, used := map[datatypes.JobID]bool{}, map[string]int{"": 0}, 0
+	listed := map[datatypes.JobID]bool{}
+	values := map[string]int{"": 0}
+	used := 0
 	fill := func(list []digest.Job, upTo int) error {
 		for _, job := range list {
 			if listed[job.ID] {
 				continue
 			}
-			row, value, newValues := r.jobRow(job), r.groupName(job.Group), []string(nil)
+			row := r.jobRow(job)
+			value := r.groupName(job.Group)
+			var newValues []string
 			number, known := values[value]
 			if !known {
 				number, newValues = len(values), []string{value}
@@ -56,8 +60,11 @@ func (r report) listing(room int) (listing, error) {
 			if err != nil || used+size > upTo {
 				return err
 			}
-			l.Jobs, l.Values = append(l.Jobs, row), append(l.Values, newValues...)
-			listed[job.ID], values[value], used = true, number, used+size
+			l.Jobs = append(l.Jobs, row)
+			l.Values = append(l.Values, newValues...)
+			listed[job.ID] = true
+			values[value] = number
+			used += size
 		}
 		return nil
 	}
@@ -66,7 +73,7 @@ func (r report) listing(room int) (listing, error) {
 		return l, err
 	}
 	err := fill(largest, room)
-	slices.SortFunc(l.Jobs, func(a, b jobRow) int { return r.tally.CompareJobs(a.id, b.id) })
+	slices.SortFunc(l.Jobs, func(a, b jobRow) int { return r.Stats.CompareJobs(a.id, b.id) })
 	return l, err
 }
 
@@ -78,27 +85,30 @@ func addedBytes(row jobRow, values []string) (int, error) {
 
 func (r report) jobRow(job digest.Job) jobRow {
 	row := jobRow{id: job.ID, Name: r.jobName(job.ID)}
-	raw := r.tally.Name(job.ID)
+	raw := r.Stats.Name(job.ID)
 	if raw != row.Name {
 		row.Raw = raw
 	}
-	if word := shellWord(raw); word != row.Name {
+	if word := shell.Quote(raw); word != row.Name {
 		row.Word = word
 	}
-	if r.hasOutcomes() {
-		row.Outcome, row.AtLeast = job.Outcome, !job.Whole
+	if r.Stats.HasJobTable {
+		row.Outcome = job.Outcome
+		row.AtLeast = !job.Complete
 	}
-	row.AtLeast = row.AtLeast || !job.First.InTrace() || !job.Last.InTrace()
+	row.AtLeast = row.AtLeast || !r.edge.Measured(job.First) || !r.edge.Measured(job.Last)
 	row.From, row.Micros = r.measured(job)
 	for _, s := range job.Timeline {
-		start, length := int64(s.First), int64(s.Last-s.First)
-		if s.First == datatypes.AfterTrace {
-			start = -1
-		}
-		if !s.Last.InTrace() {
+		length := int64(s.Last - s.First)
+		switch {
+		case !r.edge.Measured(s.Last):
 			length = -1
-		} else if s.First == datatypes.BeforeTrace {
-			length = int64(s.Last - r.rows.First)
+		case !r.edge.Measured(s.First):
+			length = int64(s.Last - r.edge.First)
+		}
+		start := int64(s.First)
+		if r.edge.Trace && s.First == datatypes.AfterTrace {
+			start = -1
 		}
 		row.Stretches = append(row.Stretches, [6]int64{start, length, s.Count, s.Tasks, s.NewTasks, s.Stages})
 	}
@@ -108,22 +118,9 @@ func (r report) jobRow(job digest.Job) jobRow {
 // measured returns the part of a job's life that lies within the trace. A job that was there before the
 // trace and in it was there at its start, and likewise at its end.
 func (r report) measured(job digest.Job) (from, length datatypes.Micros) {
-	if job.Last == datatypes.BeforeTrace || job.First == datatypes.AfterTrace {
+	if r.edge.Trace && (job.Last == datatypes.BeforeTrace || job.First == datatypes.AfterTrace) {
 		return 0, 0
 	}
-	first, last := job.First, job.Last
-	if first == datatypes.BeforeTrace {
-		first = r.rows.First
-	}
-	if last == datatypes.AfterTrace {
-		last = r.rows.Last
-	}
+	first, last := max(job.First, r.edge.First), min(job.Last, r.edge.Last)
 	return first, max(0, last-first)
-}
-
-// allRows sums up both tables.
-func (r report) allRows() input.Counts {
-	counts := r.tally.Counts(input.Tasks)
-	counts.Add(r.tally.Counts(input.Jobs))
-	return counts
 }

@@ -11,15 +11,16 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
-	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/report/digest"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/words"
 )
 
-// mostBytes is the size up to which the page is filled with jobs. It is small enough to send by mail.
-const mostBytes = 4_800_000
+// maxPageBytes is the size up to which the page is filled with jobs. It is small enough to send by mail.
+const maxPageBytes = 4_800_000
 
 //go:embed assets third_party
 var files embed.FS
@@ -32,27 +33,35 @@ var scripts = []string{
 
 // report is all that the page is made from.
 type report struct {
-	Settings
-	sum     *digest.Digest
-	tally   *publish.Stats
-	summary *datatypes.Summary
-	traits  input.Traits
-	terms   words.Terms
-	// rows sums up both tables.
-	rows input.Counts
+	*question.Input
+	digest.Params
+	sum   *digest.Digest
+	terms words.Terms
+	// edge bounds the measured times of both tables.
+	edge job.Edge
 }
 
-func (r report) selectsAll() bool { return r.EndedBy == datatypes.AnyJob || r.traits.BatchLog }
+func newReport(in *question.Input, sum *digest.Digest) report {
+	if !in.Stats.Trace {
+		sum.MeasureAllTimes()
+	}
+	rows := in.Stats.Counts(input.Tasks)
+	rows.Add(in.Stats.Counts(input.Jobs))
+	return report{
+		Input: in, Params: sum.Params, sum: sum, terms: words.TermsFor(in.Stats.BatchLog),
+		edge: job.Edge{First: rows.First, Last: rows.Last, Trace: in.Stats.Trace},
+	}
+}
 
-func (r report) hasOutcomes() bool { return r.summary.JobRows > 0 }
+func (r report) selectsAll() bool { return r.Query.Endings() == datatypes.AnyJob || r.Stats.BatchLog }
 
 // hasResubmissions reports whether the page tells new tasks from old. A batch system gives each submission
 // an ID of its own, so that there is mostly nothing to tell.
 func (r report) hasResubmissions() bool {
-	return r.sum.JobsWithoutTasks == 0 && (!r.traits.BatchLog || r.sum.Resubmits > 0)
+	return r.sum.JobsWithoutTasks == 0 && (!r.Stats.BatchLog || r.sum.Resubmits > 0)
 }
 
-func (r report) jobName(id datatypes.JobID) string { return words.Name(r.tally.Name(id)) }
+func (r report) jobName(id datatypes.JobID) string { return words.Name(r.Stats.Name(id)) }
 
 // page is what the template shows. The template escapes all of it but our own style and scripts.
 type page struct {
@@ -79,6 +88,7 @@ type facts struct {
 	By            string `json:"by"`
 	Named         bool   `json:"named"`
 	Dated         bool   `json:"dated"`
+	Trace         bool   `json:"trace"`
 	Outcomes      bool   `json:"outcomes"`
 	Resubmissions bool   `json:"resubmissions"`
 	BatchLog      bool   `json:"batchLog"`
@@ -89,13 +99,11 @@ type facts struct {
 	Piped   bool   `json:"piped"`
 }
 
-// Page returns the report, and adds to the summary's warnings. The same input and settings give the same bytes.
-func Page(s Settings, d digest.Digest, t *publish.Stats, summary *datatypes.Summary) ([]byte, error) {
-	r := report{Settings: s, sum: &d, tally: t, summary: summary, traits: t.Traits, terms: words.TermsFor(t.BatchLog)}
-	r.rows = r.allRows()
+// html returns the page, and adds to the summary's warnings. The same input and settings give the same bytes.
+func (r report) html() ([]byte, error) {
 	groups := r.groups()
-	if s.By != "" && len(groups) == 0 && d.Jobs > 0 {
-		summary.Messages = append(summary.Messages, fault.Messagef("the input gives no %s its %s, so {by} splits nothing", r.selected(), s.By))
+	if r.By != "" && len(groups) == 0 && r.sum.Jobs > 0 {
+		r.Summary.Messages = append(r.Summary.Messages, fault.Messagef("the input gives no %s its %s, so {by} splits nothing", r.selected(), r.By))
 	}
 	p := r.page(groups)
 	if err := p.loadAssets(); err != nil {
@@ -106,7 +114,8 @@ func Page(s Settings, d digest.Digest, t *publish.Stats, summary *datatypes.Summ
 		return nil, err
 	}
 	// However long the list of inputs is, the table gets some room.
-	if p.Listing, err = r.listing(max(mostBytes-len(bare), mostBytes/10)); err != nil {
+	p.Listing, err = r.listing(max(maxPageBytes-len(bare), maxPageBytes/10))
+	if err != nil {
 		return nil, err
 	}
 	return p.render()
@@ -115,26 +124,26 @@ func Page(s Settings, d digest.Digest, t *publish.Stats, summary *datatypes.Summ
 func (r report) page(groups []group) page {
 	p := page{
 		Title: r.title(), Headlines: r.headlines(), Groups: r.groupTable(groups), Charts: r.charts(groups),
-		Settings: r.describe(), Files: listFiles(r.tally.Files),
+		Settings: r.describe(), Files: listFiles(r.Stats.Files),
 		ShortPauses: fmt.Sprintf("%s of %.2g s or less", words.Count(r.sum.ShortPauses, "pause"), seconds(r.FoldGap())),
 		Facts: facts{
-			Terms: r.terms, Selected: r.selected(), SelectsAll: r.selectsAll(), Named: r.traits.Named, Dated: r.traits.Dated,
-			Outcomes: r.hasOutcomes(), Resubmissions: r.hasResubmissions(), BatchLog: r.traits.BatchLog, Results: r.sum.JobsWithSubmit(),
-			Command: r.explainCommand(r.traits),
-			Piped:   slices.ContainsFunc(r.tally.Files, func(f input.Report) bool { return store.IsStream(f.Path) }),
+			Terms: r.terms, Selected: r.selected(), SelectsAll: r.selectsAll(), Named: r.Stats.Named, Dated: r.Stats.Dated, Trace: r.Stats.Trace,
+			Outcomes: r.Stats.HasJobTable, Resubmissions: r.hasResubmissions(), BatchLog: r.Stats.BatchLog, Results: r.sum.JobsWithSubmit(),
+			Command: r.explainCommand(),
+			Piped:   slices.ContainsFunc(r.Stats.Files, func(f input.Report) bool { return store.IsStream(f.Path) }),
 		},
 	}
 	if len(groups) > 0 {
 		p.Facts.By = r.By
 	}
-	for _, warning := range r.summary.Messages {
+	for _, warning := range r.Summary.Messages {
 		p.Warnings = append(p.Warnings, warning.AsFlags())
 	}
-	if r.summary.Rejects > 0 {
-		p.Warnings = append(p.Warnings, "the results leave out "+words.Count(r.summary.Rejects, "bad row")+", listed in the rejects file")
+	if r.Summary.Rejects > 0 {
+		p.Warnings = append(p.Warnings, "the results leave out "+words.Count(r.Summary.Rejects, "bad row")+", listed in the rejects file")
 	}
 	if r.sum.Stages == 0 {
-		p.Empty = words.AsFlags(words.WhyEmpty(r.summary, r.EndedBy))
+		p.Empty = words.EmptyReason(r.Summary, r.Query.Endings()).AsFlags()
 	} else {
 		p.Opening = []string{r.share(), r.laterStages()}
 	}
@@ -168,22 +177,23 @@ func (p *page) render() ([]byte, error) {
 
 // describe lists the settings, and what was read.
 func (r report) describe() []flag {
-	rows := r.flags(r.traits)
+	rows := r.flags()
 	for i, row := range rows {
-		if rows[i].Value = words.Name(row.Value); row.Name == "--dedup" {
-			rows[i].Value = words.Count(r.summary.Repeats, "repeated "+r.terms.Submit) + " dropped, though the chart over time has them unless it is split"
+		rows[i].Value = words.Name(row.Value)
+		if row.Name == "--dedup" {
+			rows[i].Value = words.Count(r.Summary.Repeats, "repeated "+r.terms.Submit) + " dropped, though the chart over time has them unless it is split"
 		}
 	}
 	if r.By != "" {
 		rows = append(rows, flag{"--by", r.By})
 	}
-	if len(r.summary.Formats) > 0 {
-		rows = append(rows, flag{"Format", strings.Join(r.summary.Formats, "; ")})
+	if len(r.Summary.Formats) > 0 {
+		rows = append(rows, flag{"Format", strings.Join(r.Summary.Formats, "; ")})
 	}
-	if r.traits.BatchLog {
-		return append(rows, flag{"Rows read", words.Number(r.summary.TaskRows)})
+	if r.Stats.BatchLog {
+		return append(rows, flag{"Rows read", words.Number(r.Summary.TaskRows)})
 	}
-	return append(rows, flag{"Rows read", words.Count(r.summary.TaskRows, "task event") + ", " + words.Count(r.summary.JobRows, "job event")})
+	return append(rows, flag{"Rows read", words.Count(r.Summary.TaskRows, "task event") + ", " + words.Count(r.Summary.JobRows, "job event")})
 }
 
 func listFiles(reports []input.Report) []string {

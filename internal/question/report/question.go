@@ -1,3 +1,4 @@
+// Package report is the command report: one HTML page with its charts' code embedded.
 package report
 
 import (
@@ -40,17 +41,12 @@ func (r Question) Rows(s beam.Scope, q stages.Query, jobs beam.PCollection) beam
 
 // Render writes the page.
 func (r Question) Render(w io.Writer, in *question.Input, rows iter.Seq[digest.Digest]) error {
-	settings := Settings{
-		Params: digest.Params{Gap: in.Query.StageGap(), By: r.By}, EndedBy: in.Query.Endings(), Dedup: in.Query.Dedup,
-		Year: in.Year, Layout: in.Layout, From: in.From, To: in.To, Rejects: in.Rejects != "",
-		Trace: in.Trace, TaskInputs: in.TaskInputs, JobInputs: in.JobInputs,
-	}
-	sum := digest.New(settings.Params)
+	sum := digest.New(digest.Params{Gap: in.Query.StageGap(), By: r.By})
 	for one := range rows {
 		sum.Add(one)
 	}
 	in.CountJobs(sum.JobsWithSubmit(), sum.JobsWithoutSubmit)
-	page, err := Page(settings, sum, in.Stats, in.Summary)
+	page, err := newReport(in, &sum).html()
 	if err == nil {
 		_, err = w.Write(page)
 	}

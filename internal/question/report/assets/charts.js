@@ -130,7 +130,7 @@ function timeAxis(width) {
   const [minutes, unit] = to - from > 4 * 1440 ? [1440, "days"] : to - from > 120 ? [60, "hours"] : [1, "minutes"];
   return {
     type: "linear", domain: [from, to], ticks: d3.ticks(from / minutes, to / minutes, 6).map((tick) => tick * minutes),
-    tickFormat: (minute) => number(minute / minutes), label: `Time in the trace (${unit})`,
+    tickFormat: (minute) => number(minute / minutes), label: `Time in the ${facts.trace ? "trace" : "log"} (${unit})`,
   };
 }
 

@@ -3,7 +3,7 @@
 
 /**
  * @typedef {{number: number, stages: number, start: number, length: number, submits: number, tasks: number, newTasks: number}} Stretch
- *   A stage, or several joined. Times are in microseconds. A start of 0 is before the trace, and -1 after it. A length of -1
+ *   A stage, or several joined. Times are in microseconds. In a trace, a start of 0 is before it, and -1 after it. A length of -1
  *   is unknown, as are 0 tasks. The length of one that starts before the trace counts from the trace's start.
  * @typedef {{order: number, name: string, raw: string, word: string, outcome: string, value: string, from: number, micros: number, atLeast: boolean,
  *   stretches: Stretch[], largest: Stretch, stages: number, submits: number, tasks: number}} Job
@@ -12,8 +12,11 @@
 /** @type {Job[]} */
 const jobs = (listing.jobs ?? []).map((row, order) => {
   let next = 1;
-  const stretches = row.stages.map(([start, length, submits, tasks, newTasks, stages]) => (
-    { number: (next += stages) - stages, stages, start, length, submits, tasks, newTasks }));
+  const stretches = row.stages.map(([start, length, submits, tasks, newTasks, stages]) => {
+    const number = next;
+    next += stages;
+    return { number, stages, start, length, submits, tasks, newTasks };
+  });
   return {
     order, name: row.name, raw: row.raw ?? row.name, word: row.word ?? row.name, outcome: row.outcome ?? "", value: row.value ? listing.values[row.value - 1] : "",
     from: row.from, micros: row.us ?? 0, atLeast: row.open ?? false,
@@ -25,11 +28,14 @@ const jobs = (listing.jobs ?? []).map((row, order) => {
 /** @type {(s: Stretch) => string} */
 const numberOf = (s) => (s.stages === 1 ? number(s.number) : `${number(s.number)} to ${number(s.number + s.stages - 1)}`);
 
-/** @type {(s: Stretch) => string} */
-const startOf = (s) => (s.start > 0 ? instant(s.start) : `${s.start ? "after" : "before"} the trace`);
+/** @type {(s: Stretch) => boolean} */
+const startsOutside = (s) => facts.trace && s.start <= 0;
 
 /** @type {(s: Stretch) => string} */
-const lengthOf = (s) => (s.length < 0 ? "unknown" : s.start ? duration(s.length / 1e6) : `≥ ${duration(s.length / 1e6, Math.floor)}`);
+const startOf = (s) => (startsOutside(s) ? `${s.start ? "after" : "before"} the trace` : instant(s.start));
+
+/** @type {(s: Stretch) => string} */
+const lengthOf = (s) => (s.length < 0 ? "unknown" : startsOutside(s) ? `≥ ${duration(s.length / 1e6, Math.floor)}` : duration(s.length / 1e6));
 
 /**
  * Each stretch and each pause gets a least width, and time shares out the rest. To scale, most stages would
@@ -41,7 +47,7 @@ function timeline(job) {
   // Where stages are joined there are too many to tell apart, and the scale matters more.
   const least = job.stages > n ? 0.5 : Math.min(16, 400 / n);
   const perMicro = job.micros ? (width - least * (2 * n - 1)) / job.micros : 0;
-  const since = (s) => (s.start < 0 ? job.micros : Math.max(0, s.start - job.from));
+  const since = (s) => (facts.trace && s.start < 0 ? job.micros : Math.max(0, s.start - job.from));
   const svg = d3.create("svg").attr("class", "timeline").attr("viewBox", `0 0 ${width} 14`).attr("preserveAspectRatio", "none")
     .attr("role", "img").attr("aria-label", count(job.stages, facts.stage));
   svg.append("rect").attr("class", "track").attr("width", width).attr("height", 14);

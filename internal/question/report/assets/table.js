@@ -58,7 +58,7 @@ function addRows(more) {
 }
 
 /** @type {(missing?: string) => void} */
-function tellOfMissing(missing) {
+function explainMissing(missing) {
   const holder = d3.select("#elsewhere").text("");
   if (missing === undefined) return;
   const lead = jobs.length === facts.results ? "is not in the result. To see why" : "is not listed here. For its result";
@@ -77,7 +77,9 @@ function addTable() {
   let found, shown;
 
   const showMore = () => {
-    const buttons = addRows(found.slice(shown, shown += rowsAtOnce)), all = shown >= found.length;
+    const buttons = addRows(found.slice(shown, shown + rowsAtOnce));
+    shown += rowsAtOnce;
+    const all = shown >= found.length;
     d3.select("#shown").text(all ? "" : `These are the first ${number(shown)} of ${number(found.length)}.`);
     d3.select("#more").property("hidden", all);
     return buttons;
@@ -88,7 +90,7 @@ function addTable() {
     box.property("value", view.query);
     heads.attr("aria-sort", (_, i) => (i !== view.column ? null : view.descending ? "descending" : "ascending"));
     d3.select("#matches").text(view.query.trim() && `${number(found.length)} of ${count(jobs.length, `listed ${facts.job}`)}`);
-    tellOfMissing(result.missing);
+    explainMissing(result.missing);
     d3.select("#job-table > tbody").text("");
     const buttons = showMore();
     if (found.length === 1) toggleStages(buttons[0], found[0]);

@@ -31,11 +31,12 @@ function share(part, whole) {
 }
 
 /**
- * Gives a date, or else days and time of day since the trace's time 0, to the second or to the minute.
+ * Gives a date, or else days and time of day since time 0, to the second or to the minute.
  * @type {(micros: number, clock?: string) => string}
  */
 function instant(micros, clock = "%H:%M:%S") {
   if (facts.dated) return d3.utcFormat(`%Y-%m-%d ${clock}`)(new Date(micros / 1e3));
+  if (micros < 0) return `-${instant(-micros, clock)}`;
   return `${Math.floor(micros / 86400e6)}d ${d3.utcFormat(clock)(new Date(micros % 86400e6 / 1e3))}`;
 }
 

@@ -2,10 +2,9 @@ package digest
 
 import (
 	"math/bits"
-	"slices"
 
 	"example.com/jobstages/datatypes"
-	jobs "example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/job"
 )
 
 // Counts sums up a set of jobs. There may be one for each of very many users, so what is zero takes no room.
@@ -17,14 +16,13 @@ type Counts struct {
 	Resubmits, LaterWithNewTasks, JobsWithoutTasks int64 `json:",omitempty"`
 	// StageSizes and StagesPerJob are binned by the count's length in bits.
 	StageSizes, StagesPerJob Histogram `json:",omitempty"`
-	// Pauses is binned as [BinEnd] says. ShortPauses counts those within [Params.FoldGap].
-	Pauses      Histogram `json:",omitempty"`
-	ShortPauses int64     `json:",omitempty"`
 	// LaterAtGap and DifferingAtGap are binned by the index in [Params.Gaps]. They count the stages after a
 	// job's first at that gap, and the jobs whose result there differs from that at [Params.Gap].
 	LaterAtGap, DifferingAtGap Histogram `json:",omitempty"`
-	// OverTime counts the SUBMITs, if the jobs are grouped.
-	OverTime Series `json:",omitzero"`
+	Timing
+	// AtLimits is the timing that involves the times 0 and 2^63-1. In a trace those were not measured, but
+	// whether the input is one is known only when all of it is read. See [Digest.MeasureAllTimes].
+	AtLimits Timing `json:",omitzero"`
 }
 
 // JobsWithSubmit counts the jobs that have a result.
@@ -43,21 +41,20 @@ func (c *Counts) Add(o *Counts) {
 	c.Resubmits += o.Resubmits
 	c.LaterWithNewTasks += o.LaterWithNewTasks
 	c.JobsWithoutTasks += o.JobsWithoutTasks
-	c.ShortPauses += o.ShortPauses
 	c.StageSizes.addAll(o.StageSizes)
 	c.StagesPerJob.addAll(o.StagesPerJob)
-	c.Pauses.addAll(o.Pauses)
 	c.LaterAtGap.addAll(o.LaterAtGap)
 	c.DifferingAtGap.addAll(o.DifferingAtGap)
-	c.OverTime.addAll(o.OverTime)
+	c.add(o.Timing)
+	c.AtLimits.add(o.AtLimits)
 }
 
 // countJob counts one job, from its SUBMITs merged at the fold's gap and at the stages'.
-func countJob(p Params, spans []datatypes.Span, stages jobs.Submits) Counts {
+func countJob(p Params, spans []datatypes.Span, stages job.Submits) Counts {
 	if len(spans) == 0 {
 		return Counts{Jobs: 1, JobsWithoutSubmit: 1}
 	}
-	c := Counts{Jobs: 1, Stages: int64(len(stages.Spans)), Submits: jobs.CountSubmits(spans)}
+	c := Counts{Jobs: 1, Stages: int64(len(stages.Spans)), Submits: job.CountSubmits(spans)}
 	if c.Stages > 1 {
 		c.SplitJobs = 1
 	}
@@ -66,19 +63,16 @@ func countJob(p Params, spans []datatypes.Span, stages jobs.Submits) Counts {
 		c.StageSizes.add(bitLength(s.Count), 1)
 	}
 	c.countTasks(stages)
-	c.countPauses(spans, p.Gap)
+	c.countTiming(p, spans)
 	if len(spans) > 1 {
-		c.countAtGaps(spans, p.Gaps(), jobs.MostSubmits(stages.Spans))
-	}
-	if p.By != "" {
-		c.OverTime = seriesOf(spans)
+		c.countAtGaps(spans, p.Gaps(), job.MostSubmits(stages.Spans))
 	}
 	return c
 }
 
 func bitLength(n int64) int64 { return int64(bits.Len64(uint64(n))) }
 
-func (c *Counts) countTasks(stages jobs.Submits) {
+func (c *Counts) countTasks(stages job.Submits) {
 	if !stages.HasTasks() {
 		c.JobsWithoutTasks = 1
 		return
@@ -92,24 +86,29 @@ func (c *Counts) countTasks(stages jobs.Submits) {
 	}
 }
 
-func (c *Counts) countPauses(spans []datatypes.Span, gap datatypes.Micros) {
+func (c *Counts) countTiming(p Params, spans []datatypes.Span) {
+	timing := func(a, b datatypes.Micros) *Timing {
+		if a.InTrace() && b.InTrace() {
+			return &c.Timing
+		}
+		return &c.AtLimits
+	}
 	for i, s := range spans {
-		// Nothing was measured between events that are only known to lie before or after the trace.
-		if s.First.InTrace() {
-			c.ShortPauses += s.Count - 1
-			if i > 0 && spans[i-1].Last.InTrace() {
-				c.Pauses.add(pauseBin(s.First-spans[i-1].Last, gap), 1)
-			}
+		timing(s.First, s.First).ShortPauses += s.Count - 1
+		if i > 0 {
+			before := spans[i-1].Last
+			timing(before, s.First).Pauses.add(pauseBin(uint64(s.First-before), uint64(p.Gap)), 1)
+		}
+		if p.By != "" {
+			timing(s.Last, s.Last).OverTime.addSpan(s)
 		}
 	}
 }
 
 func (c *Counts) countAtGaps(spans []datatypes.Span, gaps []datatypes.Micros, result int64) {
-	stages := slices.Clone(spans)
-	for i, gap := range gaps {
-		stages = datatypes.Merge(stages, gap)
+	for i, stages := range job.AtGaps(spans, gaps) {
 		c.LaterAtGap.add(int64(i), int64(len(stages)-1))
-		if jobs.MostSubmits(stages) != result {
+		if job.MostSubmits(stages) != result {
 			c.DifferingAtGap.add(int64(i), 1)
 		}
 	}

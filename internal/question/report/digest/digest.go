@@ -1,11 +1,13 @@
 package digest
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	"example.com/jobstages/datatypes"
-	jobs "example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/words"
 )
 
@@ -16,7 +18,7 @@ type Digest struct {
 	// Counts is of all jobs.
 	Counts
 	// Groups is keyed by the value of Params.By, as [words.Name] shows it. The key is empty for the jobs
-	// that lack the value, unless it is one of [SoleJob].
+	// that lack the value, unless it is one of [JobOfGroup].
 	Groups map[string]*Counts
 	// ByLargest and ByStages hold the jobs that the digest lists.
 	ByLargest, ByStages Ranking
@@ -28,20 +30,25 @@ func New(p Params) Digest {
 }
 
 // AddJob takes in a job that is merged at [Params.FoldGap]. It keeps none of the job's memory.
-func (d *Digest) AddJob(job *jobs.State) {
-	stages := stagesOf(job.Submits, d.Params.Gap)
-	counts, key := countJob(d.Params, job.Spans, stages), groupOf(d.Params.By, job)
+func (d *Digest) AddJob(state *job.State) {
+	stages := stagesOf(state.Submits, d.Params.Gap)
+	counts := countJob(d.Params, state.Spans, stages)
+	key := groupOf(d.Params.By, state)
 	d.Counts.Add(&counts)
 	if d.Params.By != "" {
 		d.group(key).Add(&counts)
 	}
-	if len(job.Spans) == 0 {
+	if len(state.Spans) == 0 {
 		return
 	}
-	row := Job{ID: job.ID, Stages: counts.Stages, Largest: jobs.MostSubmits(stages.Spans)}
-	large, split := d.ByLargest.admits(byLargest, row), row.Stages > 1 && d.ByStages.admits(byStages, row)
+	row := Job{ID: state.ID, Stages: counts.Stages, Largest: job.MostSubmits(stages.Spans)}
+	large := d.ByLargest.admits(byLargest, row)
+	split := row.Stages > 1 && d.ByStages.admits(byStages, row)
 	if large || split {
-		row.Outcome, row.Group, row.Life, row.Timeline = job.Outcome(), key, lifeOf(job), Timeline(stages, fewStages)
+		row.Outcome = state.Outcome()
+		row.Group = key
+		row.Lifetime = lifetimeOf(state)
+		row.Timeline = stages.Timeline(fewStages)
 	}
 	if large {
 		d.ByLargest.add(byLargest, row)
@@ -52,7 +59,7 @@ func (d *Digest) AddJob(job *jobs.State) {
 }
 
 // stagesOf merges at gap. It copies only if spans join, since a job may have millions.
-func stagesOf(s jobs.Submits, gap datatypes.Micros) jobs.Submits {
+func stagesOf(s job.Submits, gap datatypes.Micros) job.Submits {
 	for i := 1; i < len(s.Spans); i++ {
 		if !s.Spans[i].Apart(s.Spans[i-1], gap) {
 			return s.Merged(gap)
@@ -74,6 +81,14 @@ func (d *Digest) Add(o Digest) {
 	d.ByStages.add(byStages, o.ByStages.Jobs...)
 }
 
+// MeasureAllTimes makes 0 and 2^63-1 times like any other, as they are in a log that is not a trace.
+func (d *Digest) MeasureAllTimes() {
+	for _, c := range append(slices.Collect(maps.Values(d.Groups)), &d.Counts) {
+		c.add(c.AtLimits)
+		c.AtLimits = Timing{}
+	}
+}
+
 // Lists returns the jobs with the largest stages, and those with the most stages if they have several.
 // Each list starts with its greatest, and a job may be in both.
 func (d *Digest) Lists() (largest, mostSplit []Job) {
@@ -91,13 +106,13 @@ func (d *Digest) group(key string) *Counts {
 	return counts
 }
 
-// soleMark starts no value's key, as [words.Name] quotes a name that starts with a space.
-const soleMark = " "
+// ownGroupPrefix starts no value's key, as [words.Name] quotes a name that starts with a space.
+const ownGroupPrefix = " "
 
-// SoleJob reports whether a group's key stands for one job that has no job event to name its user. In a
+// JobOfGroup reports whether a group's key stands for one job that has no job event to name its user. In a
 // batch system's log such a job is itself the user, but a digest is made before that is known.
-func SoleJob(key string) (datatypes.JobID, bool) {
-	digits, marked := strings.CutPrefix(key, soleMark)
+func JobOfGroup(key string) (datatypes.JobID, bool) {
+	digits, marked := strings.CutPrefix(key, ownGroupPrefix)
 	if !marked {
 		return 0, false
 	}
@@ -105,17 +120,20 @@ func SoleJob(key string) (datatypes.JobID, bool) {
 	return datatypes.JobID(id), err == nil
 }
 
-func groupOf(by string, job *jobs.State) string {
-	value, present := jobs.DefaultAttributes.Of(job, map[string]string{ByPriority: "priority", ByClass: "scheduling_class", ByUser: "user"}[by])
+func groupOf(by string, state *job.State) string {
+	if by == ByClass {
+		by = "scheduling_class"
+	}
+	value, present := job.DefaultAttributes.Of(state, by)
 	switch {
 	case by == ByOutcome:
-		return job.Outcome()
+		return state.Outcome()
 	case by == ByUser && present:
 		return strings.Clone(words.Name(value.Text))
 	case present:
 		return strconv.FormatInt(value.Number, 10)
-	case by == ByUser && len(job.Events) == 0:
-		return soleMark + strconv.FormatInt(int64(job.ID), 10)
+	case by == ByUser && len(state.Events) == 0:
+		return ownGroupPrefix + strconv.FormatInt(int64(state.ID), 10)
 	}
 	return ""
 }

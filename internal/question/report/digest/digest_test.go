@@ -10,24 +10,24 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
-	jobs "example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/testenv"
 )
 
 var params = Params{Gap: 600e6}
 
 // jobOf submits task 0 at each time.
-func jobOf(id datatypes.JobID, times ...datatypes.Micros) *jobs.State {
-	job := &jobs.State{ID: id}
+func jobOf(id datatypes.JobID, times ...datatypes.Micros) *job.State {
+	state := &job.State{ID: id}
 	for _, t := range times {
-		submit(job, t, 0)
+		submit(state, t, 0)
 	}
-	job.MergeSpans(params.FoldGap())
-	return job
+	state.MergeSpans(params.FoldGap())
+	return state
 }
 
-func submit(job *jobs.State, t datatypes.Micros, task int64) {
-	job.Append(jobs.Submits{Spans: []datatypes.Span{{First: t, Last: t, Count: 1}}, Tasks: []jobs.TaskRange{{At: t, Low: task, High: task}}})
+func submit(state *job.State, t datatypes.Micros, task int64) {
+	state.Append(job.Submits{Spans: []datatypes.Span{{First: t, Last: t, Count: 1}}, Tasks: []job.TaskRange{{At: t, Low: task, High: task}}})
 }
 
 func same[T any](t *testing.T, what string, want, got T) {
@@ -48,31 +48,42 @@ func TestPausesFallOnTheRightSideOfTheGap(t *testing.T) {
 	}
 }
 
+func TestTimeZeroIsMeasuredOutsideATrace(t *testing.T) {
+	d := New(Params{Gap: 600e6, By: ByOutcome})
+	d.AddJob(jobOf(1, -30e6, 0, 0, 60e6))
+	same(t, "in a trace", Timing{OverTime: Series{-1, 1, Histogram{{-1, 1}, {1, 1}}}}, d.Timing)
+	d.MeasureAllTimes()
+	want := Timing{Pauses: Histogram{{-6, 1}, {-5, 1}}, ShortPauses: 1, OverTime: Series{-1, 1, Histogram{{-1, 1}, {0, 2}, {1, 1}}}}
+	same(t, "in another log", want, d.Groups[job.Running].Timing)
+}
+
 func TestLaterStagesWithNewTasks(t *testing.T) {
-	job := &jobs.State{}
+	state := &job.State{}
 	for stage, task := range []int64{0, 1, 0, 1, 2} {
-		submit(job, datatypes.Micros(stage+1)*1000e6, task)
+		submit(state, datatypes.Micros(stage+1)*1000e6, task)
 	}
 	d := New(params)
-	d.AddJob(job)
+	d.AddJob(state)
 	same(t, "later stages, those with new tasks, resubmissions", []int64{4, 2, 2}, []int64{d.LaterStages(), d.LaterWithNewTasks, d.Resubmits})
 }
 
 func TestALongSpanIsSharedOutOverTime(t *testing.T) {
-	s := seriesOf([]datatypes.Span{{Count: 9}, {First: 30e6, Last: 150e6 - 1, Count: 400}, {First: 600e6, Last: 600e6, Count: 1}})
+	var s Series
+	s.addSpan(datatypes.Span{First: 30e6, Last: 150e6 - 1, Count: 400})
+	s.addSpan(datatypes.Span{First: 600e6, Last: 600e6, Count: 1})
 	same(t, "by the minute", Histogram{{0, 100}, {1, 200}, {2, 100}, {10, 1}}, s.Bins)
 	same(t, "by 5 minutes", Histogram{{0, 400}, {10, 1}}, s.At(5))
 }
 
 func TestALongTimelineKeepsItsEndsAndItsLargest(t *testing.T) {
-	job := &jobs.State{}
+	state := &job.State{}
 	for stage := range int64(9) {
-		submit(job, datatypes.Micros(stage+1)*1000e6, stage/2)
+		submit(state, datatypes.Micros(stage+1)*1000e6, stage/2)
 	}
-	submit(job, 4000e6, 7)
-	job.MergeSpans(params.Gap)
+	submit(state, 4000e6, 7)
+	state.MergeSpans(params.Gap)
 	var got [][4]int64
-	for _, s := range Timeline(job.Submits, 1) {
+	for _, s := range state.Timeline(1) {
 		got = append(got, [4]int64{s.Number, s.Stages, s.Count, s.NewTasks})
 	}
 	same(t, "number, stages, SUBMITs, new tasks", [][4]int64{{1, 1, 1, 1}, {2, 2, 2, 1}, {4, 1, 2, 1}, {5, 4, 4, 2}, {9, 1, 1, 1}}, got)
@@ -80,7 +91,7 @@ func TestALongTimelineKeepsItsEndsAndItsLargest(t *testing.T) {
 
 func TestDigestsAddUpInAnyOrder(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	all := make([]*jobs.State, 3000)
+	all := make([]*job.State, 3000)
 	for id := range all {
 		times := make([]datatypes.Micros, 1+min(1, random.IntN(4))*random.IntN(200))
 		start, spread := random.Int64N(1e12), int64(1)<<(26+random.IntN(18))
@@ -88,15 +99,15 @@ func TestDigestsAddUpInAnyOrder(t *testing.T) {
 			times[i] = datatypes.Micros(start + random.Int64N(spread))
 		}
 		all[id] = jobOf(datatypes.JobID(id), times...)
-		all[id].Values = jobs.Values{{Text: string([]byte{byte(250 + random.IntN(5))})}}
+		all[id].Values = job.Values{{Text: string([]byte{byte(250 + random.IntN(5))})}}
 	}
 	p := Params{Gap: 2e6, By: ByUser}
 	sumOf := func(parts int) (Digest, [2][]Job) {
 		sum := New(p)
 		for part := range slices.Chunk(all, len(all)/parts) {
 			d := New(p)
-			for _, job := range part {
-				d.AddJob(job)
+			for _, state := range part {
+				d.AddJob(state)
 			}
 			data, err := json.Marshal(d)
 			testenv.Must(t, err)
@@ -116,16 +127,16 @@ func TestDigestsAddUpInAnyOrder(t *testing.T) {
 	same(t, "counts", want.Counts, got.Counts)
 	same(t, "groups", want.Groups, got.Groups)
 	ids := func(list []Job) (ids []datatypes.JobID) {
-		for _, job := range list {
-			ids = append(ids, job.ID)
+		for _, state := range list {
+			ids = append(ids, state.ID)
 		}
 		return ids
 	}
 	for i := range wantLists {
 		same(t, "listed jobs", ids(wantLists[i]), ids(gotLists[i]))
 	}
-	most := slices.MaxFunc(all, func(a, b *jobs.State) int {
-		return int(jobs.MostSubmits(a.Merged(p.Gap).Spans) - jobs.MostSubmits(b.Merged(p.Gap).Spans))
+	most := slices.MaxFunc(all, func(a, b *job.State) int {
+		return int(job.MostSubmits(a.Merged(p.Gap).Spans) - job.MostSubmits(b.Merged(p.Gap).Spans))
 	})
-	same(t, "the largest stage", jobs.MostSubmits(most.Merged(p.Gap).Spans), gotLists[0][0].Largest)
+	same(t, "the largest stage", job.MostSubmits(most.Merged(p.Gap).Spans), gotLists[0][0].Largest)
 }

@@ -36,7 +36,7 @@ func CheckBy(key string) error {
 // pauses from both sides of it: bin 0 ends at the gap.
 const binsPerDecade = 5
 
-func pauseBin(pause, gap datatypes.Micros) int64 {
+func pauseBin(pause, gap uint64) int64 {
 	bin := int64(math.Ceil(binsPerDecade*math.Log10(float64(pause)/float64(gap)) - 1e-12))
 	if pause > gap {
 		return max(bin, 1)

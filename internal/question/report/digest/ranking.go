@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"example.com/jobstages/datatypes"
-	jobs "example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/job"
 )
 
-// fewStages keeps a listed job's [Timeline] to about 120 entries.
+// fewStages keeps a listed job's Timeline to about 120 entries.
 const fewStages = 30
 
 // Job is a job that the digest lists.
@@ -19,26 +19,26 @@ type Job struct {
 	Group string `json:",omitempty"`
 	// Largest counts the SUBMITs of the largest of its Stages.
 	Stages, Largest int64
-	Life
-	Timeline []Stretch
+	Lifetime
+	Timeline []job.Stretch
 }
 
-// Life is what the input shows of how long a job lasted.
-type Life struct {
+// Lifetime is what the input shows of how long a job lasted.
+type Lifetime struct {
 	// First and Last are the times of its first and last job event or SUBMIT, within the trace or not.
 	First, Last datatypes.Micros
-	// Whole means that both its own SUBMIT and its ending are there, and all lies within the trace.
-	Whole bool `json:",omitempty"`
+	// Complete means that both its own SUBMIT and its ending are there.
+	Complete bool `json:",omitempty"`
 }
 
-func lifeOf(job *jobs.State) Life {
-	life := Life{First: job.Spans[0].First, Last: job.Spans[len(job.Spans)-1].Last}
-	if n := len(job.Events); n > 0 {
-		life.First, life.Last = min(life.First, job.Events[0].Time), max(life.Last, job.Events[n-1].Time)
+func lifetimeOf(state *job.State) Lifetime {
+	life := Lifetime{First: state.Spans[0].First, Last: state.Spans[len(state.Spans)-1].Last}
+	if n := len(state.Events); n > 0 {
+		life.First, life.Last = min(life.First, state.Events[0].Time), max(life.Last, state.Events[n-1].Time)
 	}
-	_, began := job.First(datatypes.Submit)
-	_, ended := job.Ending()
-	life.Whole = began && ended && life.First.InTrace() && life.Last.InTrace()
+	_, began := state.First(datatypes.Submit)
+	_, ended := state.Ending()
+	life.Complete = began && ended
 	return life
 }
 
@@ -65,20 +65,21 @@ var (
 type Ranking struct {
 	Jobs   []Job
 	Weight int
-	// Bar, unless it is 0, is the number of Jobs that are in order and fill the ranking by themselves.
-	Bar int
+	// Cutoff, unless it is 0, is the number of Jobs that are in order and fill the ranking by themselves.
+	Cutoff int
 }
 
 // admits reports whether the job could be among the first. It reads the job's ID and counts only.
-func (r *Ranking) admits(o order, job Job) bool {
-	return r.Bar == 0 || o.compare(job, r.Jobs[r.Bar-1]) < 0
+func (r *Ranking) admits(o order, row Job) bool {
+	return r.Cutoff == 0 || o.compare(row, r.Jobs[r.Cutoff-1]) < 0
 }
 
 func (r *Ranking) add(o order, more ...Job) {
-	for _, job := range more {
-		if r.admits(o, job) {
-			r.Jobs = append(r.Jobs, job)
-			if r.Weight += job.weight(); r.Weight > 2*o.most {
+	for _, row := range more {
+		if r.admits(o, row) {
+			r.Jobs = append(r.Jobs, row)
+			r.Weight += row.weight()
+			if r.Weight > 2*o.most {
 				r.trim(o)
 			}
 		}
@@ -90,10 +91,11 @@ func (r *Ranking) add(o order, more ...Job) {
 func (r *Ranking) trim(o order) {
 	slices.SortFunc(r.Jobs, o.compare)
 	r.Weight = 0
-	for i, job := range r.Jobs {
-		if r.Weight += job.weight(); r.Weight >= o.most {
-			r.Bar = i + 1
-			r.Jobs = slices.Delete(r.Jobs, r.Bar, len(r.Jobs))
+	for i, row := range r.Jobs {
+		r.Weight += row.weight()
+		if r.Weight >= o.most {
+			r.Cutoff = i + 1
+			r.Jobs = slices.Delete(r.Jobs, r.Cutoff, len(r.Jobs))
 			return
 		}
 	}

@@ -14,7 +14,7 @@ func (r report) selected() string {
 	switch {
 	case r.selectsAll():
 		return r.terms.Job
-	case r.EndedBy == datatypes.EndedByFinish:
+	case r.Query.Endings() == datatypes.EndedByFinish:
 		return "finished " + r.terms.Job
 	}
 	return "selected " + r.terms.Job
@@ -44,10 +44,10 @@ func verb(n int64, stem string) string {
 
 // share says how much of the input the page is about.
 func (r report) share() string {
-	held := r.sum.Submits + r.summary.Repeats
+	held := r.sum.Submits + r.Summary.Repeats
 	text := fmt.Sprintf("The %s %s %s of the %s read.", words.Count(r.sum.Jobs, r.selected()), verb(r.sum.Jobs, "hold"),
-		words.Share(held, r.summary.Submits), words.Count(r.summary.Submits, r.terms.Submit))
-	if 2*held < r.summary.Submits {
+		words.Share(held, r.Summary.Submits), words.Count(r.Summary.Submits, r.terms.Submit))
+	if 2*held < r.Summary.Submits {
 		text += " To take in the rest, use --ended_by any."
 	}
 	return text
@@ -81,7 +81,7 @@ func (r report) headlines() []headline {
 	}
 	all := []headline{
 		count(d.Jobs, r.selected(), "", words.Number(d.JobsWithoutSubmit)+" with no "+t.Submit),
-		count(d.Submits, t.Submit, "", "of "+words.Number(r.summary.Submits)+" read"),
+		count(d.Submits, t.Submit, "", "of "+words.Number(r.Summary.Submits)+" read"),
 		count(d.Stages, t.Stage, "", words.Count(d.SplitJobs, t.Job)+" with more than one"),
 	}
 	if largest, _ := d.Lists(); len(largest) > 0 {

@@ -1,10 +1,9 @@
-package digest
+package job
 
 import (
 	"slices"
 
 	"example.com/jobstages/datatypes"
-	jobs "example.com/jobstages/internal/job"
 )
 
 // Stretch is a stage, or several neighbouring stages that are shown as one.
@@ -19,25 +18,26 @@ type Stretch struct {
 
 // Timeline lists a job's stages. If it has four times few or more, only the first, the last and the largest
 // few stand alone, and those between them are joined.
-func Timeline(stages jobs.Submits, few int) []Stretch {
+func (s Submits) Timeline(few int) []Stretch {
 	var tasks, newTasks []int64
-	if stages.HasTasks() {
-		tasks, newTasks = stages.DistinctTasks(), stages.NewTasks()
+	if s.HasTasks() {
+		tasks, newTasks = s.DistinctTasks(), s.NewTasks()
 	}
-	n, largest := len(stages.Spans), largestStages(stages.Spans, few)
+	n := len(s.Spans)
+	largest := largestStages(s.Spans, few)
 	var timeline []Stretch
 	joining := false
-	for i, span := range stages.Spans {
-		s := Stretch{Number: int64(i + 1), Stages: 1, Span: span}
+	for i, span := range s.Spans {
+		stretch := Stretch{Number: int64(i + 1), Stages: 1, Span: span}
 		if tasks != nil {
-			s.Tasks, s.NewTasks = tasks[i], newTasks[i]
+			stretch.Tasks, stretch.NewTasks = tasks[i], newTasks[i]
 		}
 		alone := n < 4*few || i < few || i >= n-few || slices.Contains(largest, i)
 		if joining && !alone {
 			open := &timeline[len(timeline)-1]
-			*open = Stretch{Number: open.Number, Stages: open.Stages + 1, Span: open.Join(span), NewTasks: open.NewTasks + s.NewTasks}
+			*open = Stretch{Number: open.Number, Stages: open.Stages + 1, Span: open.Join(span), NewTasks: open.NewTasks + stretch.NewTasks}
 		} else {
-			timeline = append(timeline, s)
+			timeline = append(timeline, stretch)
 		}
 		joining = !alone
 	}
