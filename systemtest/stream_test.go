@@ -63,9 +63,13 @@ func (s *stream) adopt(p *process, parallelism int) {
 	s.launcher, s.job = p, s.c.job(s.t, p)
 	await(s.t, "the job to get to work", func() bool { return s.alive().Working() })
 	widest := 0
-	for _, v := range ask[struct{ Vertices []struct{ Parallelism int } }](s.t, s.job, "").Vertices {
-		widest = max(widest, v.Parallelism)
-	}
+	// This answer comes from a cache, which may be from before the job had any steps.
+	await(s.t, "the job's steps", func() bool {
+		for _, v := range ask[struct{ Vertices []struct{ Parallelism int } }](s.t, s.job, "").Vertices {
+			widest = max(widest, v.Parallelism)
+		}
+		return widest > 0
+	})
 	if widest != parallelism {
 		s.t.Fatalf("the job runs at parallelism %d, want %d", widest, parallelism)
 	}
