@@ -23,6 +23,7 @@ import (
 	df "google.golang.org/api/dataflow/v1b3"
 	"google.golang.org/protobuf/proto"
 
+	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/cloud"
@@ -225,14 +226,12 @@ func TestDataflowRefusalsUploadNothing(t *testing.T) {
 }
 
 func TestDataflowFailures(t *testing.T) {
-	badRow := fault.Mark(fmt.Errorf("part-1.csv, line %d: the time is blank", 7))
 	for name, c := range map[string]struct {
 		answers script
 		want    string
 	}{
 		"refused":   {script{refusal: "Dataflow API has not been used in project my-project."}, "submitting to Dataflow: Dataflow API has not been used in project my-project."},
 		"failed":    {script{state: "JOB_STATE_FAILED", message: "Quota exceeded."}, "job job-1 failed on Dataflow: Quota exceeded."},
-		"bad row":   {script{state: "JOB_STATE_FAILED", message: "process bundle failed\n\t" + badRow.Error()}, "part-1.csv, line 7: the time is blank"},
 		"cancelled": {script{state: "JOB_STATE_CANCELLED"}, "the job was cancelled on the runner"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -259,24 +258,52 @@ func TestDataflowDoneWithoutAResult(t *testing.T) {
 	s.submit(t).exits(1, "gs://data/result.txt")
 }
 
+// setting returns a text field of the job's DoFns, once the command waits for the job. With it, a test can play a worker.
+func (s *service) setting(t *testing.T, field string) string {
+	t.Helper()
+	await(t, "a poll", func() bool { _, polls, _ := s.seen(); return polls > 0 })
+	created, _, _ := s.seen()
+	found := regexp.MustCompile(`"` + field + `":"([^"]+)"`).FindStringSubmatch(stepSettings(t, s.Get(t, optionsOf(t, created[0]).PipelineURL)))
+	if found == nil {
+		t.Fatalf("the graph has no %s", field)
+	}
+	return found[1]
+}
+
+func (s *service) setState(state string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.script.state = state
+}
+
 func TestDataflowDone(t *testing.T) {
 	s := startService(t, script{state: "JOB_STATE_RUNNING"})
 	p := s.submit(t)
-	await(t, "a poll", func() bool { _, polls, _ := s.seen(); return polls > 0 })
-	// The test plays the last step, whose settings in the graph name the file for the summary.
-	created, _, _ := s.seen()
-	receipt := regexp.MustCompile(`"Receipt":"([^"]+)"`).FindStringSubmatch(stepSettings(t, s.Get(t, optionsOf(t, created[0]).PipelineURL)))
-	if receipt == nil {
-		t.Fatal("the graph names no file for the summary")
-	}
+	s.Put(s.setting(t, "SummaryFile"), "{}")
 	s.Put("gs://data/result.txt", "(1,1)\n")
-	s.Put(receipt[1], "{}")
-	s.mu.Lock()
-	s.script.state = "JOB_STATE_DONE"
-	s.mu.Unlock()
+	s.setState("JOB_STATE_DONE")
 	p.exits(0)
 	if left := s.objects(t, "data"); len(left) != 3 {
 		t.Errorf("the bucket holds %v, want the trace and the result", left)
+	}
+}
+
+// failAsAWorker records an error as a DoFn of the job would.
+func (s *service) failAsAWorker(t *testing.T) (message string) {
+	t.Helper()
+	link := launcher.Link{ErrorFile: s.setting(t, "ErrorFile")}
+	_ = link.Fail(t.Context(), fault.At("part-1.csv", 7, fault.Errorf("the time needs {time_unit}")))
+	return "jobstages: part-1.csv: line 7: the time needs --time_unit\n"
+}
+
+func TestDataflowBadRow(t *testing.T) {
+	s := startService(t, script{state: "JOB_STATE_RUNNING", message: "process bundle failed"})
+	p := s.submit(t)
+	message := s.failAsAWorker(t)
+	s.setState("JOB_STATE_FAILED")
+	p.exits(1, message)
+	if left := s.objects(t, "data"); len(left) != 2 {
+		t.Errorf("the bucket holds %v, want the trace alone", left)
 	}
 }
 

@@ -60,7 +60,7 @@ func TestBatchGivesTheExpectedBytes(t *testing.T) {
 				t.Errorf("summary (-direct +flink):\n%s", diff)
 			}
 
-			reader := step(t, job, `MapPartition at .*\{[^}]*traceio.ReadRuns`)
+			reader := step(t, job, `MapPartition at .*\{[^}]*traceio.ReadSubmitSpans`)
 			readers := 0
 			for _, subtask := range ask[struct{ Subtasks []struct{ Metrics counts } }](t, job, "/vertices/"+reader.ID).Subtasks {
 				if subtask.Metrics.Written > 0 {
@@ -73,6 +73,12 @@ func TestBatchGivesTheExpectedBytes(t *testing.T) {
 			step(t, job, `^GroupReduce.*stages.Sessions`)
 		})
 	}
+}
+
+func TestLiteralPlanGivesTheExpectedBytes(t *testing.T) {
+	_, job := batchResult(t, upCluster(t), testenv.ReadFile(t, testenv.Shared(t, "expected/parts-0-13.txt")),
+		"--trace", testenv.Shared(t, "trace-2011"), "--plan", "literal", "--parallelism", "2")
+	step(t, job, `^GroupReduce.*stages.Literal`)
 }
 
 func TestBatchMatchesTheOracle(t *testing.T) {

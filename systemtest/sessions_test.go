@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/jobs"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/transforms/stages"
@@ -27,11 +27,11 @@ func init() {
 func minute(n time.Duration) datatypes.Micros { return datatypes.MicrosOf(n * time.Minute) }
 
 // emitSingleSubmits gives job 1 two stages, and job 2 one SUBMIT that would bridge them.
-func emitSingleSubmits(_ []byte, emit func(int64, jobs.Packed)) {
-	var packer jobs.Packer
-	for job, times := range map[datatypes.JobID][]time.Duration{1: {20, 45, 5, 10, 36}, 2: {28}} {
+func emitSingleSubmits(_ []byte, emit func(int64, job.Packed)) {
+	var packer job.Packer
+	for id, times := range map[datatypes.JobID][]time.Duration{1: {20, 45, 5, 10, 36}, 2: {28}} {
 		for _, at := range times {
-			packer.Add(&jobs.Job{ID: job, Submits: jobs.Submits{Spans: []datatypes.Span{{First: minute(at), Last: minute(at), Count: 1}}}}, emit)
+			packer.Add(&job.State{ID: id, Submits: job.Submits{Spans: []datatypes.Span{{First: minute(at), Last: minute(at), Count: 1}}}}, emit)
 		}
 	}
 	packer.Flush(emit)
@@ -43,12 +43,12 @@ var kept struct {
 	elements map[datatypes.JobID][][]datatypes.Span
 }
 
-func keepSpans(_ int64, packed jobs.Packed) {
+func keepSpans(_ int64, packed job.Packed) {
 	kept.Lock()
 	defer kept.Unlock()
-	for job := range packed.All() {
-		kept.elements[job.ID] = append(kept.elements[job.ID], slices.Clone(job.Spans))
-		slices.SortFunc(kept.elements[job.ID], func(a, b []datatypes.Span) int { return int(a[0].First - b[0].First) })
+	for state := range packed.All() {
+		kept.elements[state.ID] = append(kept.elements[state.ID], slices.Clone(state.Spans))
+		slices.SortFunc(kept.elements[state.ID], func(a, b []datatypes.Span) int { return int(a[0].First - b[0].First) })
 	}
 }
 

@@ -34,8 +34,12 @@ func tableFlag(c *batchCall) cli.Flag {
 func askLargest(c *batchCall) question {
 	return question{
 		name: "run", usage: "Finds the largest stage of each finished job (the default)", example: "--output result.txt",
-		flags: []cli.Flag{gapFlag(&c.Gap), textFlag(&c.Format, "format NAME", "tuple (default; csv for named jobs), csv, jsonl or parquet")},
-		call:  c, run: pipeline.Run,
+		flags: []cli.Flag{
+			gapFlag(&c.Gap),
+			textFlag(&c.Format, "format NAME", "tuple (default; csv for named jobs), csv, jsonl or parquet"),
+			valueFlag((*string)(&c.Plan), "plan NAME", "folded (default), or literal: the textbook graph, slower", notEmpty),
+		},
+		call: c, run: pipeline.Run,
 	}
 }
 

@@ -27,8 +27,8 @@ type summaryPrinter struct {
 // text gives the warnings and the summary. With quiet, it keeps of the summary what nobody should miss.
 func (s summaryPrinter) text(quiet bool, took time.Duration) string {
 	var b strings.Builder
-	for _, warning := range s.Warnings {
-		fmt.Fprintf(&b, "jobstages: warning: %s\n", warning)
+	for _, warning := range s.Messages {
+		fmt.Fprintf(&b, "jobstages: warning: %s\n", warning.AsFlags())
 	}
 	if !quiet {
 		line := func(label, value string) { fmt.Fprintf(&b, "%-30s %s\n", label+":", value) }

@@ -7,12 +7,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/pipeline"
 )
 
 func TestSummary(t *testing.T) {
 	small := &datatypes.Summary{TaskRows: 3000, JobRows: 2, Submits: 1000, SelectedSubmits: 19, Jobs: 1, Lines: 1}
-	troubled := &datatypes.Summary{JobRows: 2, Rejects: 1, Warnings: []string{"a part is missing"}}
+	troubled := &datatypes.Summary{JobRows: 2, Rejects: 1, Messages: []fault.Message{fault.Messagef("%s needs {dedup}", "{gap}.csv")}}
 	slurm := &datatypes.Summary{
 		Formats: []string{"sacct"}, BatchLog: true, TaskRows: 9, Submits: 9, SelectedSubmits: 9, Jobs: 2, Lines: 4,
 		PassedOver: map[string]int64{"steps": 1200},
@@ -33,7 +34,7 @@ time taken:                    1.00 s
 Most SUBMITs belong to jobs with no FINISH event; --ended_by any takes all jobs.
 `},
 		"quiet, all well": {summaryPrinter: summaryPrinter{Summary: small}, quiet: true},
-		"quiet, with trouble": {summaryPrinter: summaryPrinter{Summary: troubled, config: pipeline.Config{Rejects: "bad.csv"}}, quiet: true, want: `jobstages: warning: a part is missing
+		"quiet, with trouble": {summaryPrinter: summaryPrinter{Summary: troubled, config: pipeline.Config{Rejects: "bad.csv"}}, quiet: true, want: `jobstages: warning: {gap}.csv needs --dedup
 jobstages: warning: 1 row rejected, listed in bad.csv
 The result is empty: the task input has no rows.
 `},

@@ -15,7 +15,6 @@ import (
 
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/runners/submit"
-	"example.com/jobstages/internal/sdk/fault"
 )
 
 // The names of the runners.
@@ -178,7 +177,7 @@ func (r Runner) Execute(ctx context.Context, p *beam.Pipeline, j Job) error {
 	if cause != nil && err != nil && ctx.Err() == nil && !errors.Is(err, ErrNotWaited) {
 		return cause
 	}
-	return fault.Find(err)
+	return err
 }
 
 func (r Runner) execute(ctx context.Context, p *beam.Pipeline, j Job) error {

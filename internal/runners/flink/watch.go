@@ -8,7 +8,6 @@ import (
 
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/runners/submit"
-	"example.com/jobstages/internal/sdk/fault"
 )
 
 const (
@@ -102,11 +101,6 @@ func (w *watch) fatalError(ctx context.Context, status Status) error {
 	}
 	if cause := w.link.Cause(ctx); cause != nil {
 		return cause
-	}
-	for _, f := range failures {
-		if raw := errors.New(f.Stacktrace); !errors.Is(fault.Find(raw), raw) {
-			return raw
-		}
 	}
 	newest := failures[0]
 	switch {
