@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/rows"
 )
 
 const sacctHeader = "JobID|JobName|User|Submit|Start|Comment\n"
@@ -20,25 +21,25 @@ func swfRow(job, submit, status, user int) string {
 }
 
 func TestSacct(t *testing.T) {
-	rows := sacctRow("7", `"half`, "ada") + sacctRow("7.batch", "", "") + sacctRow("8_1", "a|b", "ada") + sacctRow("8_[2-3,5-9:4%2]", "x", "ada") +
+	jobs := sacctRow("7", `"half`, "ada") + sacctRow("7.batch", "", "") + sacctRow("8_1", "a|b", "ada") + sacctRow("8_[2-3,5-9:4%2]", "x", "ada") +
 		sacctHeader + sacctRow("9+0", "x", "ada")
 	for name, content := range map[string]string{
-		"parsable2":    sacctHeader + rows,
-		"parsable":     strings.ReplaceAll(sacctHeader+rows, "\n", "|\r\n"),
-		"in seconds":   strings.ReplaceAll(sacctHeader+rows, "2024-03-04T09:00:00", "1709542800"),
-		"with raw IDs": "$ sacct -P\n" + strings.ReplaceAll(sacctHeader+rows, "JobID", "JobIDRaw"),
+		"parsable2":    sacctHeader + jobs,
+		"parsable":     strings.ReplaceAll(sacctHeader+jobs, "\n", "|\r\n"),
+		"in seconds":   strings.ReplaceAll(sacctHeader+jobs, "2024-03-04T09:00:00", "1709542800"),
+		"with raw IDs": "$ sacct -P\n" + strings.ReplaceAll(sacctHeader+jobs, "JobID", "JobIDRaw"),
 		"saved as CSV": `"Submit","User","JobID"` + strings.ReplaceAll(`#"7"#"7.0"#8_1#"8_[2,3,5,9]"#9+0`, "#", "\n2024-03-04 09:00,ada,"),
 	} {
 		got, report, err := read(t, "f", content, Options{NeedTask: true})
 		want := map[Row]int{}
 		for _, task := range []string{"7", "8_1", "8_2", "8_3", "8_5", "8_9", "9+0"} {
-			want[Row{Time: nine, Job: datatypes.JobNamed("ada"), Task: taskNamed([]byte(task))}]++
+			want[Row{Time: nine, Job: datatypes.JobNamed("ada"), Task: rows.TaskNamed([]byte(task))}]++
 		}
 		found := map[Row]int{}
 		for _, r := range got {
 			found[r]++
 		}
-		if err != nil || !maps.Equal(want, found) || report.PassedOver["job steps"] != 1 || report.Traits != (Traits{Named: true, Dated: true, BatchLog: true}) {
+		if err != nil || !maps.Equal(want, found) || report.PassedOver["job steps"] != 1 || report.Traits != (Traits{Named: true, Dated: true, BatchLog: true, AllSubmits: true, JobsAreUsers: true}) {
 			t.Errorf("%s: got %v, %+v, %v", name, got, report, err)
 		}
 	}
@@ -71,26 +72,4 @@ func TestBatchLogs(t *testing.T) {
 			t.Errorf("%.200q: got %s\nwant %s", tc.content, got, tc.want)
 		}
 	}
-}
-
-// FuzzArray checks that an array's count is that of its indexes, and that no index comes twice.
-func FuzzArray(f *testing.F) {
-	for _, seed := range []string{"3-5,9%2]", "0-15:4]", "1,3,...]", "7"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		ranges, count, err := parseArray(text)
-		if err != nil || count > 10_000 {
-			return
-		}
-		seen := map[int64]bool{}
-		for _, r := range ranges {
-			for i := r.first; i <= r.last; i += r.step {
-				seen[i] = true
-			}
-		}
-		if int64(len(seen)) != count || count == 0 {
-			t.Fatalf("%q has %d indexes, but a count of %d", text, len(seen), count)
-		}
-	})
 }

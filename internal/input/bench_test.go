@@ -4,13 +4,22 @@ import (
 	"bytes"
 	stdgzip "compress/gzip"
 	"encoding/csv"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/valyala/fastjson"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/input/unpack"
+	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
 )
 
@@ -27,14 +36,14 @@ func inflate(b *testing.B, packed string) []byte {
 func BenchmarkInflate(b *testing.B) {
 	packed := testenv.ReadFile(b, testenv.Shared(b, realPart))
 	size := int64(len(inflate(b, packed)))
-	var u unpacker
+	var u unpack.Unpacker
 	for name, open := range map[string]func(io.Reader) (io.Reader, error){
-		"ours":          func(r io.Reader) (io.Reader, error) { return u.open("f", r) },
+		"ours":          func(r io.Reader) (io.Reader, error) { return u.Open("f", r) },
 		"compress-gzip": func(r io.Reader) (io.Reader, error) { return stdgzip.NewReader(r) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(size)
-			buffer := make([]byte, chunkBytes)
+			buffer := make([]byte, text.ChunkBytes)
 			for b.Loop() {
 				r, err := open(strings.NewReader(packed))
 				for err == nil {
@@ -48,38 +57,37 @@ func BenchmarkInflate(b *testing.B) {
 	}
 }
 
-// chunkOf returns the first chunk of text, a decoder, and a function that runs it on the chunk.
-func chunkOf(t testing.TB, text []byte) (*chunk, *decoder, func()) {
-	text = slices.Grow(text, lookahead)
-	c := &chunk{data: text[:bytes.LastIndexByte(text[:min(len(text), chunkBytes)], '\n')+1], line: 1}
-	f := &file{ctx: t.Context(), textFile: textFile{unpacker: new(unpacker)}}
-	l, _, err := f.open(bytes.NewReader(c.data))
-	testenv.Must(t, err)
-	d := newDecoder(Options{Only: TypesOf(0)})
-	d.use(l)
-	decode := d.decodeDelimited
-	if l.delimiter == 0 {
-		decode = d.decodeJSON
-	}
-	return c, d, func() {
-		d.empty()
-		if err := decode(c); err != nil || d.counts.Rows == 0 {
-			t.Fatalf("%d rows, %v", d.counts.Rows, err)
+// chunkOf returns the first chunk of content, and a function that decodes it.
+func chunkOf(t testing.TB, content []byte, o Options) (*text.Chunk, *worker, func()) {
+	content = slices.Grow(content, text.Lookahead)
+	c := &text.Chunk{Data: content[:bytes.LastIndexByte(content[:min(len(content), text.ChunkBytes)], '\n')+1], Line: 1}
+	o.Only = TypesOf(datatypes.Submit)
+	w, r := newTestWorker(t, o, nil), &reading{}
+	testenv.Must(t, w.open(r, store.File{}, bytes.NewReader(c.Data)))
+	c.Data = c.Data[r.table.First.Start:]
+	w.builder.Start(r.table.Layout)
+	w.decoder = r.table.NewDecoder(w.builder)
+	return c, w, func() {
+		w.builder.Clear()
+		if err := w.decoder.Decode(w.builder, c); err != nil || w.builder.Rows == 0 {
+			t.Fatalf("%d rows, %v", w.builder.Rows, err)
 		}
 	}
 }
 
-func compare(b *testing.B, text []byte, peers map[string]func(data []byte)) {
-	c, _, decode := chunkOf(b, text)
+func compare(b *testing.B, content []byte, peers map[string]func(data []byte)) {
+	c, _, decode := chunkOf(b, content, Options{})
+	_, _, withValues := chunkOf(b, content, Options{Columns: []Column{priority}})
 	peers["ours"] = func([]byte) { decode() }
+	peers["ours-with-a-value"] = func([]byte) { withValues() }
 	for _, name := range slices.Sorted(maps.Keys(peers)) {
 		b.Run(name, func(b *testing.B) {
-			b.SetBytes(int64(len(c.data)))
+			b.SetBytes(int64(len(c.Data)))
 			b.ReportAllocs()
 			for b.Loop() {
-				peers[name](c.data)
+				peers[name](c.Data)
 			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*bytes.Count(c.data, []byte("\n"))), "ns/row")
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*bytes.Count(c.Data, []byte("\n"))), "ns/row")
 		})
 	}
 }
@@ -96,33 +104,65 @@ func BenchmarkScan(b *testing.B) {
 	}})
 }
 
-// BenchmarkCut compares the assembly, where the processor has it, with the portable path.
-func BenchmarkCut(b *testing.B) {
-	data := inflate(b, testenv.ReadFile(b, testenv.Shared(b, realPart)))
-	data = data[:bytes.LastIndexByte(data[:chunkBytes], '\n')+1]
-	p := newCutPlan(',', published[Tasks], slotPriority)
-	found := make([]numbers, bytes.Count(data, []byte("\n")))
-	for name, cut := range map[string]cutter{"fastest": p.cutFastest, "portable": p.cutByWords} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				if n := cut(data, found); n != len(found) {
-					b.Fatalf("cut %d rows of %d", n, len(found))
-				}
-			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(found)), "ns/row")
-		})
-	}
-}
-
 const longObject = `{"time":"45700802031","type":"0","collection_id":"6253708944","scheduling_class":"1","missing_type":null,` +
 	`"collection_type":"0","priority":"200","alloc_collection_id":"0","instance_index":"117","machine_id":"4820183646",` +
 	`"resource_request":{"cpus":0.0125,"memory":0.0159},"constraint":[]}` + "\n"
 
 func TestNoRowAllocates(t *testing.T) {
 	for _, row := range []string{rowA, longObject, `"5","","6","7","","0","a","0","2","","","","0"` + "\n", strings.Replace(rowA, ",7,", ",7.0,", 1)} {
-		_, _, decode := chunkOf(t, bytes.Repeat([]byte(row), 500))
+		_, _, decode := chunkOf(t, bytes.Repeat([]byte(row), 500), Options{Columns: []Column{priority, {Name: "user", Optional: true}}})
 		if n := testing.AllocsPerRun(5, decode); n > 0 {
 			t.Errorf("%v allocations for a chunk of %s", n, row)
 		}
 	}
+}
+
+// instanceEvents makes up a chunk of the 2019 trace, with optional fields and arrays of several lengths.
+func instanceEvents() []byte {
+	random := rand.New(rand.NewPCG(1, 2))
+	sometimes := func(oneIn int, text string) string {
+		if random.IntN(oneIn) == 0 {
+			return text
+		}
+		return ""
+	}
+	var data []byte
+	for len(data) < text.ChunkBytes+text.Lookahead {
+		constraints := strings.Repeat(`,{"name":"5OXvBRy6pW1Zq3Jx0m2cT8nHd4kLs7aE9fGuIiYoVbw=","value":"1","relation":"2"}`, max(0, random.IntN(8)-5))
+		data = fmt.Appendf(data, `{"time":"%d","type":"%d","collection_id":"%d","scheduling_class":"1",%s"collection_type":"0","priority":"200",`+
+			`"alloc_collection_id":"0","instance_index":"%d",%s"resource_request":{"cpus":%g,"memory":%g},"constraint":[%s]}`+"\n",
+			random.Int64N(2e12), random.IntN(11), 3e11+random.Int64N(1e11), sometimes(20, `"missing_type":"1",`), random.IntN(2000),
+			sometimes(2, `"machine_id":"4820183646",`), float64(random.IntN(1024))/1024, float64(random.IntN(1024))/65536, strings.TrimPrefix(constraints, ","))
+	}
+	return data
+}
+
+// BenchmarkScanJSON is the reason why the project has a JSON scanner of its own. "ours" makes rows, while the
+// others only check each line and find the values.
+func BenchmarkScanJSON(b *testing.B) {
+	var parser fastjson.Parser
+	peers := map[string]func(data []byte){
+		"encoding-json": func(data []byte) {
+			var row struct{ Time, Type json.Number }
+			for line := range bytes.Lines(data) {
+				if err := json.Unmarshal(line, &row); err != nil {
+					b.Fatal(err)
+				}
+			}
+		},
+		"fastjson": func(data []byte) {
+			for line := range bytes.Lines(data) {
+				row, err := parser.ParseBytes(line)
+				if err != nil {
+					b.Fatal(err)
+				}
+				for _, key := range [...]string{"time", "type", "collection_id", "collection_type", "instance_index"} {
+					if row.GetStringBytes(key) == nil {
+						b.Fatalf("no %s in %s", key, line)
+					}
+				}
+			}
+		},
+	}
+	compare(b, instanceEvents(), peers)
 }

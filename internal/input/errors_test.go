@@ -11,6 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/klauspost/compress/zstd"
 
+	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/input/unpack"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
 )
@@ -22,9 +25,9 @@ func TestWhatNoOptionExcuses(t *testing.T) {
 		{"f.gz", "", "f.gz is incomplete: it has 0 bytes"},
 		{"f", gzipped(both) + "and then some text", "is damaged"},
 		{"f", gzipped(gzipped(gzipped(gzipped(both)))), "compressed more than 3 times"},
-		{"f", zstded(both, zstd.WithWindowSize(2*maxZstdWindow)), "zstd window above the limit"},
-		{"f", rowA + strings.Repeat("x", 2*maxRowBytes), "line 2: the row is longer than the limit"},
-		{"f", object + `{"x":` + strings.Repeat("[", maxJSONDepth), "line 2: the JSON nests deeper"},
+		{"f", zstded(both, zstd.WithWindowSize(256<<20)), "zstd window above the limit"},
+		{"f", rowA + strings.Repeat("x", 2*text.MaxRowBytes), "line 2: the row is longer than the limit"},
+		{"f", object + `{"x":` + strings.Repeat("[", 100), "line 2: the JSON nests deeper"},
 		{"f", rowA + strings.Repeat("x\n", maxRejects+1), "more than 1000000 bad rows"},
 		{"f", short + "a,b,c,d\n", "has no good row, which `Rejects` does not excuse; at line 2"},
 		{"f", "PK\x03\x04...", "zip archive"},
@@ -54,7 +57,7 @@ func TestWhatNoOptionExcuses(t *testing.T) {
 		{"f", `{"time":[1,2],"job_id":[1,2],"task":[1,2],"event_type":[0,0]}`, `orient="records"`},
 		{"f", `{"columns":["time"],"data":[[1]]}`, `orient="records"`},
 		{"f", "{\n \"time\": {\n  \"0\": 1\n }\n}", `orient="records"`},
-		{"f", `{"time":{"0":1` + strings.Repeat(`,"1":1`, maxRowBytes/5), `orient="records"`},
+		{"f", `{"time":{"0":1` + strings.Repeat(`,"1":1`, text.MaxRowBytes/5), `orient="records"`},
 		{"f", strings.Repeat(`{"time":"1","collectionId":"2"}`+"\n", 2) + `{"time":"1","collectionId":"2","type":3}`, "leave out fields with the value 0"},
 		{"f", "time,job_id,Job ID,event_type\n", "two columns that could be the job ID"},
 		{"f", "time,job_id,event_type\n1,2,0\n", "has no task index column"},
@@ -97,7 +100,7 @@ func TestABadRowIsAnErrorOrAReject(t *testing.T) {
 				t.Errorf("%s: got %v, want %s", tc.bad, err, want)
 			}
 			rows, report, err := read(t, "f", content, Options{KeepGoing: true})
-			if diff := cmp.Diff([]Reject{{int64(before + 1), tc.reason, tc.bad}}, report.Rejects); err != nil || diff != "" || len(rows) != before+2 {
+			if diff := cmp.Diff([]Reject{{Line: int64(before + 1), Reason: tc.reason, Text: tc.bad}}, rejectsOf(t, report)); err != nil || diff != "" || len(rows) != before+2 {
 				t.Errorf("%s: %d rows, error %v, rejects (-want +got):\n%s", tc.bad, len(rows), err, diff)
 			}
 		}
@@ -106,8 +109,8 @@ func TestABadRowIsAnErrorOrAReject(t *testing.T) {
 
 func TestOneRoundedNumberPutsTheOthersInDoubt(t *testing.T) {
 	rows, report, err := read(t, "f", short+"1e+09,1,0,0\n1.23457e+09,1,0,0\n", Options{KeepGoing: true})
-	if diff := cmp.Diff([]string{roundedWarning}, report.Warnings); err != nil || len(rows) != 1 || diff != "" {
-		t.Errorf("rows %v, error %v, (-want +got):\n%s", rows, err, diff)
+	if err != nil || len(rows) != 1 || !strings.Contains(fmt.Sprint(report.Warnings), "may have too") {
+		t.Errorf("rows %v, error %v, warnings %v", rows, err, report.Warnings)
 	}
 }
 
@@ -122,8 +125,8 @@ func TestOnlyPlainTextEndsInALine(t *testing.T) {
 
 func TestTwoStrayQuotesHideNoRow(t *testing.T) {
 	rows, report, err := read(t, "f", strings.Replace(rowA, "ann", `"ann`, 1)+rowA+strings.Replace(rowB, "bob", `bob"`, 1), Options{KeepGoing: true})
-	if diff := cmp.Diff(bothRows, rows); err != nil || diff != "" || len(report.Rejects) != 1 {
-		t.Errorf("error %v, rejects %v, (-want +got):\n%s", err, report.Rejects, diff)
+	if diff := cmp.Diff(bothRows, rows); err != nil || diff != "" || len(rejectsOf(t, report)) != 1 {
+		t.Errorf("error %v, rejects %v, (-want +got):\n%s", err, rejectsOf(t, report), diff)
 	}
 }
 
@@ -142,17 +145,15 @@ func TestAnArchiveCutAnywhereIsIncomplete(t *testing.T) {
 func TestDamageIsNotBlamedOnARow(t *testing.T) {
 	packed := []byte(gzipped(rowA + "bad\n" + strings.Repeat(both, 50_000)))
 	packed[len(packed)-6] ^= 1
-	if _, _, err := read(t, "f", string(packed), Options{}); !errors.Is(err, ErrDamaged) {
+	if _, _, err := read(t, "f", string(packed), Options{}); !errors.Is(err, unpack.ErrDamaged) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestABrokenConnectionIsNotTheEndOfTheFile(t *testing.T) {
-	w := &worker{group: &group{}, decoder: newDecoder(Options{})}
-	w.decoder.sink = func([]Row) {}
-	w.firstBad.Store(1)
+	w := newTestWorker(t, Options{}, func(Batch) {})
 	stored := io.MultiReader(strings.NewReader(strings.Repeat(both, 100)), iotest.ErrReader(fmt.Errorf("get: %w", io.EOF)))
-	if _, err := w.readStream(t.Context(), 0, store.File{Name: "f"}, stored); fmt.Sprint(err) != "f could not be read: get: EOF" {
+	if _, err := w.readStream(0, store.File{Name: "f"}, stored); fmt.Sprint(err) != "f could not be read: get: EOF" {
 		t.Errorf("got %v", err)
 	}
 }
@@ -163,10 +164,19 @@ func TestTheErrorIsAlwaysTheFirst(t *testing.T) {
 	for i, content := range []string{both, many + "x\n" + strings.Repeat(both+"y\n", 20_000), "z\n" + both, rowA + "z\n"} {
 		files = append(files, store.File{Name: fmt.Sprint(i), Path: testenv.WriteFile(t, dir, fmt.Sprint(i), content)})
 	}
-	drop := func([]Row) {}
+	drop := func(Batch) {}
 	for range 20 {
 		if _, err := Read(t.Context(), files, Options{}, drop, drop, drop, drop); !strings.HasPrefix(fmt.Sprint(err), "1, line 40001:") {
 			t.Fatalf("got %v", err)
 		}
+	}
+}
+
+func TestAnErrorHasItsPlaceAndSettings(t *testing.T) {
+	_, _, err := read(t, "{gap}", short+"1,2,3,0\n1.5,2,3,0\n", Options{})
+	got := fault.Of(err)
+	want := `{gap}, line 3: the time "1.5" is not a whole number of microseconds; if it is in another unit, set --time_unit`
+	if got.File != "{gap}" || got.Line != 3 || got.AsFlags() != want {
+		t.Errorf("got %+v", *got)
 	}
 }

@@ -29,14 +29,28 @@ const (
 
 var bothRows = []Row{{Time: 5, Job: 6000000001, Task: 7, Type: datatypes.Submit}, {Time: 9, Job: 12, Task: 3, Type: datatypes.Finish}}
 
-// read reads content on three goroutines, and returns its rows by time.
+const byteOrderMark = "\xef\xbb\xbf"
+
+var priority = Column{Name: "priority", Kind: Integer, Optional: true, Of: TypesOf(datatypes.Submit)}
+
+// read reads content on three goroutines, and returns its rows by time. In place of its Index, a row has its
+// first value, or -1 if that is empty.
 func read(t testing.TB, name, content string, o Options) ([]Row, Report, error) {
 	t.Helper()
 	file := store.File{Name: name, Path: testenv.WriteFile(t, t.TempDir(), "input", content), Size: int64(len(content))}
 	found := make([][]Row, 3)
-	sinks := make([]Sink, len(found))
+	sinks := make([]func(Batch), len(found))
 	for i := range sinks {
-		sinks[i] = func(rows []Row) { found[i] = append(found[i], rows...) }
+		sinks[i] = func(b Batch) {
+			for _, r := range b.Rows {
+				if values := b.Values(r); len(values) > 0 && values[0].Present {
+					r.Index = int32(values[0].Number.Digits)
+				} else if len(values) > 0 {
+					r.Index = -1
+				}
+				found[i] = append(found[i], r)
+			}
+		}
 	}
 	reports, err := Read(t.Context(), []store.File{file}, o, sinks...)
 	if err != nil {
@@ -45,6 +59,20 @@ func read(t testing.TB, name, content string, o Options) ([]Row, Report, error) 
 	rows := slices.Concat(found...)
 	slices.SortFunc(rows, func(a, b Row) int { return cmp.Compare(a.Time, b.Time) })
 	return rows, reports[0], nil
+}
+
+func rejectsOf(t testing.TB, r Report) (all []Reject) {
+	for run, err := range r.AllRejects() {
+		testenv.Must(t, err)
+		all = append(all, run...)
+	}
+	return all
+}
+
+func newTestWorker(t testing.TB, o Options, sink func(Batch)) *worker {
+	g, err := newGroup(o, 1)
+	testenv.Must(t, err)
+	return g.newWorker(t.Context(), sink)
 }
 
 func gzipped(text string) string {
@@ -177,8 +205,8 @@ func TestRowsSurviveTheEdgesOfChunks(t *testing.T) {
 		}
 		got, report, err := read(t, "f", text.String()+"x,1,2,0,\n", Options{KeepGoing: true})
 		lastLine := int64(2 + n*strings.Count(row, "\n"))
-		if err != nil || !slices.Equal(want, got) || len(report.Rejects) != 1 || report.Rejects[0].Line != lastLine {
-			t.Errorf("%s: got %d rows, rejects %v, error %v; want %d rows and a reject at line %d", name, len(got), report.Rejects, err, n, lastLine)
+		if err != nil || !slices.Equal(want, got) || len(rejectsOf(t, report)) != 1 || rejectsOf(t, report)[0].Line != lastLine {
+			t.Errorf("%s: got %d rows, rejects %v, error %v; want %d rows and a reject at line %d", name, len(got), rejectsOf(t, report), err, n, lastLine)
 		}
 	}
 }

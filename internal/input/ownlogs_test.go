@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
 )
@@ -135,39 +135,89 @@ func TestAJoinedFileIsBothTables(t *testing.T) {
 
 func TestRowsOutsideTheRangeAreInNoCount(t *testing.T) {
 	for _, content := range []string{both, strings.ReplaceAll(both, ",7,", `,"7",`), strings.ReplaceAll(both, ",3,", ",3.0,")} {
-		for to, want := range map[datatypes.Micros]Counts{0: {Rows: 1, First: 9, Last: 9}, 9: {}} {
+		for to, want := range map[datatypes.Micros]Counts{0: {Rows: 1, First: 9, Last: 9, Timed: true}, 9: {}} {
 			rows, report, err := read(t, "f", content+"bad\n", Options{From: 6, To: to, KeepGoing: true})
-			if err != nil || report.Counts != want || int64(len(rows)) != want.Rows || len(report.Rejects) != 1 {
+			if err != nil || report.Counts != want || int64(len(rows)) != want.Rows || len(rejectsOf(t, report)) != 1 {
 				t.Errorf("%q to %d: got %v, %+v, %v", content, to, rows, report, err)
 			}
 		}
 	}
 }
 
-func TestAttributesAreReadOnlyWhenAskedFor(t *testing.T) {
+func TestValuesAreReadOnlyWhenAskedFor(t *testing.T) {
 	const tasks = "time,job_id,task,event_type,priority\n1,1,0,0,9\n2,1,0,0,\n3,1,0,0,-2\n4,1,0,4,x\n5,1,0,0,high\n"
-	rows, report, err := read(t, "f", tasks, Options{Attributes: true, KeepGoing: true})
-	var priorities []int32
-	for _, r := range rows {
-		priorities = append(priorities, r.Priority)
-	}
-	if err != nil || !slices.Equal(priorities, []int32{9, NoPriority, -2, NoPriority}) || len(report.Rejects) != 1 {
-		t.Errorf("got %v, %v, %v", priorities, report.Rejects, err)
+	for columns, want := range map[string][]int32{"": {9, -1, -2, -1}, "type=none": {9, -1, -2, -1, -1}} {
+		o := Options{Layout: datatypes.Layout{TaskColumns: columns}, Columns: []Column{priority}, KeepGoing: true}
+		found, report, err := read(t, "f", tasks, o)
+		var got []int32
+		for _, r := range found {
+			got = append(got, r.Index)
+		}
+		if err != nil || !slices.Equal(want, got) || report.RejectCount() != int64(5-len(want)) {
+			t.Errorf("%q: got %v, %v, %v", columns, got, rejectsOf(t, report), err)
+		}
 	}
 	if _, _, err := read(t, "f", tasks, Options{}); err != nil {
 		t.Error(err)
 	}
 
-	want := []Attributes{{User: "ann", LogicalName: "etl", Class: datatypes.Optional[int64]{Value: 2, Present: true}}, {}}
+	o := Options{Table: Jobs, Columns: []Column{
+		{Name: "user", Optional: true}, {Name: "scheduling_class", Kind: Integer, Optional: true}, {Name: "logical_job_name", Optional: true},
+	}}
 	for _, content := range []string{
-		"1,,2,0,ann,2,name,etl\n2,,2,4,NA,,name,\n",
-		`{"time":1,"collection_id":2,"type":0,"user":"ann","scheduling_class":"2","collection_logical_name":"etl"}` + "\n" + `{"time":2,"collection_id":2,"type":6}`,
+		"2,,2,4,NA,,name,\n1,,2,0,ann,2,name,etl\n",
+		`{"time":2,"collection_id":2,"type":6}` + strings.Repeat("\n", 200) +
+			`{"time":1,"collection_id":2,"type":0,"user":"ann","scheduling_class":"2","collection_logical_name":"etl"}`,
 	} {
-		var got []Attributes
-		f := store.File{Name: "f", Path: testenv.WriteFile(t, t.TempDir(), "f", content)}
-		_, err := ReadAttributes(t.Context(), []store.File{f}, Options{Table: Jobs}, func(_ []Row, about []Attributes) { got = append(got, about...) })
-		if diff := gocmp.Diff(want, got); err != nil || diff != "" {
-			t.Errorf("%v, (-want +got):\n%s", err, diff)
+		got := readValues(t, content, o)
+		if diff := gocmp.Diff([]string{"2 - - -", "1 ann 2 etl"}, got); diff != "" {
+			t.Errorf("(-want +got):\n%s", diff)
+		}
+	}
+}
+
+// readValues returns the time and the values of each row, with - for an empty one, and then the error if any.
+func readValues(t *testing.T, content string, o Options) (got []string) {
+	_, err := newTestWorker(t, o, func(b Batch) { got = append(got, describeValues(b)...) }).readStream(0, store.File{Name: "f"}, strings.NewReader(content))
+	if err != nil {
+		got = append(got, err.Error())
+	}
+	return got
+}
+
+func describeValues(b Batch) (list []string) {
+	for _, r := range b.Rows {
+		row := fmt.Sprint(int64(r.Time))
+		for _, v := range b.Values(r) {
+			if v.Present {
+				row += " " + cmp.Or(string(v.Text), v.Number.String())
+			} else {
+				row += " -"
+			}
+		}
+		list = append(list, row)
+	}
+	return list
+}
+
+func TestOnlyATraceHasTimesBeforeAndAfter(t *testing.T) {
+	own := datatypes.Layout{TaskColumns: "time=t,job=j,type=none", TimeUnit: "s"}
+	for _, tc := range []struct {
+		o             Options
+		content, want string
+	}{
+		{Options{}, short + "0,1,0,0\n7,1,0,0\n9223372036854775807,1,0,0\n", "true true 7 7"},
+		{Options{}, short + "0,1,0,0\n", "true false 0 0"},
+		{Options{NegativeTimes: true}, short + "-1,1,0,0\n", "is negative"},
+		{Options{Layout: own}, "t,j\n0,1\n", "false true 0 0"},
+		{Options{Layout: own}, "t,j\n-1,1\n", "is negative"},
+		{Options{Layout: own, NegativeTimes: true}, "t,j\n-1.5,1\n0,1\n", "false true -1500000 0"},
+		{Options{Layout: own, NegativeTimes: true}, "t,j\n1969-12-31T23:59:59Z,1\n", "false true -1000000 -1000000"},
+		{Options{Layout: own}, "t,j\n1969-12-31T23:59:59Z,1\n", "before 1970"},
+	} {
+		_, r, err := read(t, "f", tc.content, tc.o)
+		if got := fmt.Sprint(r.Trace, r.Timed, int64(r.First), int64(r.Last), err); !strings.Contains(got, tc.want) {
+			t.Errorf("%q: got %s, want %s", tc.content, got, tc.want)
 		}
 	}
 }
@@ -199,31 +249,20 @@ func TestFilesMustAgreeOnNames(t *testing.T) {
 	}
 }
 
-func TestPackedRejectsAreTheSameRejects(t *testing.T) {
-	var content strings.Builder
-	for i := range 2000 {
-		fmt.Fprintf(&content, "%sx%d,%s\n", rowA, i, strings.Repeat("y", 2*maxRejectBytes))
-	}
-	_, plain, plainErr := read(t, "f", content.String(), Options{KeepGoing: true})
-	_, packed, err := read(t, "f", content.String(), Options{KeepGoing: true, PackRejects: true})
-	testenv.Must(t, cmp.Or(plainErr, err))
-	var got []Reject
-	for run, err := range packed.AllRejects() {
-		testenv.Must(t, err)
-		got = append(got, run...)
-	}
-	if !slices.Equal(plain.Rejects, got) || packed.RejectCount() != 2000 || len(packed.Packed) < 2 || packed.Rejects != nil {
-		t.Errorf("got %d rejects in %d runs, want the %d unpacked ones", len(got), len(packed.Packed), len(plain.Rejects))
+func TestRejectsStayInOrder(t *testing.T) {
+	const n = 2000
+	_, report, err := read(t, "f", strings.Repeat(rowA+strings.Repeat("y", 2*rows.MaxRejectBytes)+"\n", n), Options{KeepGoing: true})
+	testenv.Must(t, err)
+	got := rejectsOf(t, report)
+	if len(got) != n || report.RejectCount() != n || len(report.Rejects) < 2 || !slices.IsSortedFunc(got, func(a, b Reject) int { return int(a.Line - b.Line) }) {
+		t.Errorf("got %d rejects in %d runs", len(got), len(report.Rejects))
 	}
 }
 
 func TestPackedRejectsHaveALimit(t *testing.T) {
-	noise := make([]byte, 4000)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	r := &reading{file: &file{opts: Options{PackRejects: true}}, budget: new(rejectBudget)}
-	r.budget.packedBytes.Store(maxPackedBytes - 5000)
-	rejects := []Reject{{Line: 1, Text: string(noise)}}
-	if first, second := r.addRejects(rejects), r.addRejects(rejects); first != nil || !strings.Contains(fmt.Sprint(second), "64 MiB") {
+	var budget rejectBudget
+	half := PackedRejects{Count: 1, Data: make([]byte, maxPackedBytes/2+1)}
+	if first, second := budget.spend(half), budget.spend(half); first != nil || !strings.Contains(fmt.Sprint(second), "64 MiB") {
 		t.Errorf("got %v, and then %v", first, second)
 	}
 }

@@ -6,17 +6,18 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/jobstages/internal/input/unpack"
 	"example.com/jobstages/internal/testenv"
 )
 
 func unpackAll(stored string) (string, error) {
-	t, err := new(unpacker).open("f", strings.NewReader(stored))
+	t, err := new(unpack.Unpacker).Open("f", strings.NewReader(stored))
 	if err != nil {
 		return "", err
 	}
 	content, err := io.ReadAll(t)
 	if err != nil {
-		return "", t.explain(err)
+		return "", t.Explain(err)
 	}
 	return string(content), nil
 }
@@ -35,7 +36,7 @@ func TestOnlyZerosMayFollowAnArchive(t *testing.T) {
 			if got, err := unpackAll(archive + archive + padding); got != want+want || err != nil {
 				t.Errorf("%s twice, and %d zeros: got %q, %v", name, zeros, got, err)
 			}
-			if _, err := unpackAll(archive + padding + "more than padding"); !errors.Is(err, ErrDamaged) {
+			if _, err := unpackAll(archive + padding + "more than padding"); !errors.Is(err, unpack.ErrDamaged) {
 				t.Errorf("%s, %d zeros and text: got %v, want it damaged", name, zeros, err)
 			}
 			if _, err := unpackAll(archive[:len(archive)-12] + padding); err == nil {

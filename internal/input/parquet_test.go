@@ -21,6 +21,7 @@ import (
 	library "github.com/parquet-go/parquet-go"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/unpack"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
 )
@@ -51,7 +52,7 @@ func readInOrder(t testing.TB, content string, o Options) ([]Row, Report, error)
 	rows, report, err := read(t, "f", content, o)
 	slices.SortFunc(rows, func(a, b Row) int {
 		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Job, b.Job), cmp.Compare(a.Task, b.Task), cmp.Compare(a.Type, b.Type),
-			cmp.Compare(a.Priority, b.Priority))
+			cmp.Compare(a.Index, b.Index))
 	})
 	return rows, report, err
 }
@@ -125,7 +126,7 @@ func TestParquetAgreesWithCSVOnRandomRows(t *testing.T) {
 	}
 	content := parquetOf(t, rows, library.MaxRowsPerRowGroup(4500), library.PageBufferSize(30_000))
 	for _, o := range []Options{
-		{}, {NeedTask: true, Attributes: true}, {From: 200, To: 700}, {From: 2, To: 2999, Only: TypesOf(datatypes.Submit)},
+		{}, {NeedTask: true, Columns: []Column{priority}}, {From: 200, To: 700}, {From: 2, To: 2999, Only: TypesOf(datatypes.Submit)},
 		{Layout: datatypes.Layout{TimeUnit: "s", EventTypes: "1=submit,2=finish"}}, {Layout: datatypes.Layout{TimeUnit: "ns"}},
 		{Layout: datatypes.Layout{TaskColumns: "job_name=collection_id,type=none"}},
 	} {
@@ -135,8 +136,8 @@ func TestParquetAgreesWithCSVOnRandomRows(t *testing.T) {
 		got, report, err := readInOrder(t, content, o)
 		testenv.Must(t, err)
 		if !slices.Equal(want, got) || report.Counts != wantReport.Counts || !gocmp.Equal(report.Names, wantReport.Names) ||
-			!slices.EqualFunc(report.Rejects, wantReport.Rejects, func(a, b Reject) bool { return a.Line+1 == b.Line && a.Reason == b.Reason }) {
-			t.Errorf("%+v: got %+v with %d rejects, want %+v with %d", o, report.Counts, len(report.Rejects), wantReport.Counts, len(wantReport.Rejects))
+			!slices.EqualFunc(rejectsOf(t, report), rejectsOf(t, wantReport), func(a, b Reject) bool { return a.Line+1 == b.Line && a.Reason == b.Reason }) {
+			t.Errorf("%+v: got %+v with %d rejects, want %+v with %d", o, report.Counts, len(rejectsOf(t, report)), wantReport.Counts, len(rejectsOf(t, wantReport)))
 		}
 	}
 }
@@ -158,7 +159,7 @@ func TestAUsersOwnLogAsParquet(t *testing.T) {
 	testenv.Must(t, err)
 	want := []Row{{Time: datatypes.Micros(noon.Add(4 * time.Hour).UnixMicro()), Job: datatypes.JobNamed("=ada"), Task: NoTask, Type: datatypes.Submit}}
 	if diff := gocmp.Diff(want, rows); diff != "" || report.Names[want[0].Job] != "=ada" || !report.Dated ||
-		len(report.Rejects) != 1 || report.Rejects[0].Line != 2 || report.Rejects[0].Text != "at=1970-01-01T00:00:00 meta.job= state=queued" {
+		len(rejectsOf(t, report)) != 1 || rejectsOf(t, report)[0].Line != 2 || rejectsOf(t, report)[0].Text != "at=1970-01-01T00:00:00 meta.job= state=queued" {
 		t.Errorf("report %+v, rows (-want +got):\n%s", report, diff)
 	}
 }
@@ -203,7 +204,7 @@ func TestParquetInAPipeOrAnArchive(t *testing.T) {
 	go func() { _ = os.WriteFile(pipe, []byte(content), 0) }()
 	for path, size := range map[string]int{pipe: len(content), "testdata/parquet/arrow-small-pages.parquet": len(parquetSample(t, "arrow-small-pages"))} {
 		var progress atomic.Int64
-		reports, err := Read(t.Context(), []store.File{{Name: path, Path: path}}, Options{Progress: func(n int64) { progress.Add(n) }}, func([]Row) {})
+		reports, err := Read(t.Context(), []store.File{{Name: path, Path: path}}, Options{Progress: func(n int64) { progress.Add(n) }}, func(Batch) {})
 		if err != nil || reports[0].Rows != int64(len(want)) || progress.Load() != int64(size) {
 			t.Errorf("%s: got %v and %v, with progress of %d bytes in %d", path, reports, err, progress.Load(), size)
 		}
@@ -255,7 +256,7 @@ func TestAChangedByteInParquetIsSeenByTheChecksumOrTheRange(t *testing.T) {
 		"outside the range": parquetSample(t, "arrow-plain"),
 	} {
 		changed := strings.Replace(content, job, job[:6]+"\x01\x00", 1)
-		if _, _, err := read(t, "f", changed, Options{KeepGoing: true}); !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), want) {
+		if _, _, err := read(t, "f", changed, Options{KeepGoing: true}); !errors.Is(err, unpack.ErrDamaged) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -266,7 +267,7 @@ func readParquetBytes(ctx context.Context, content []byte) error {
 	const address = "fuzz://parquet"
 	store.Embed(address, content)
 	f := store.File{Name: "f", Path: address}
-	_, err := Read(ctx, []store.File{f}, Options{Attributes: true}, func([]Row) {})
+	_, err := Read(ctx, []store.File{f}, Options{Columns: []Column{priority}}, func(Batch) {})
 	return errors.Join(err, ReadTaskEvents(ctx, f, Options{}, func(datatypes.TaskEvent, string) {}))
 }
 

@@ -2,88 +2,46 @@ package input
 
 import (
 	"context"
+	"errors"
 	"io"
 	"sync"
 	"sync/atomic"
 
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/format"
+	"example.com/jobstages/internal/input/rows"
+	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/input/unpack"
 	"example.com/jobstages/internal/store"
 )
 
-// Sink takes rows in batches, in no fixed order. It may change the slice, but not keep it.
-type Sink func(rows []Row)
-
-// Read reads the files on one goroutine for each sink. A goroutine takes one file at a time, and once no
-// file is left it decodes parts for the others, so that a single huge file keeps several cores busy.
+// Read reads the files on one goroutine for each sink, which gets rows in batches, in no fixed order. A
+// goroutine takes one file at a time, and once no file is left it decodes parts for the others, so that a
+// single huge file keeps several cores busy.
 //
 // The error is that of the first bad file, at its first bad line, however the work was shared. After an
 // error the sinks may have seen any part of the input.
-func Read[S Sink | func([]Row) | func(Batch)](ctx context.Context, files []store.File, o Options, sinks ...S) ([]Report, error) {
-	decoders := make([]*decoder, len(sinks))
-	for i, sink := range sinks {
-		decoders[i] = newDecoder(o)
-		switch sink := any(sink).(type) {
-		case Sink:
-			decoders[i].sink = sink
-		case func([]Row):
-			decoders[i].sink = sink
-		case func(Batch):
-			decoders[i].take = sink
-		}
+func Read(ctx context.Context, files []store.File, o Options, sinks ...func(Batch)) ([]Report, error) {
+	g, err := newGroup(o, len(files))
+	if err != nil {
+		return nil, err
 	}
-	return readAll(ctx, files, decoders)
-}
-
-// ReadAttributes is [Read] for job events, with what each row says of its job. The slices are parallel.
-func ReadAttributes(ctx context.Context, files []store.File, o Options, sinks ...func(rows []Row, about []Attributes)) ([]Report, error) {
-	decoders := make([]*decoder, len(sinks))
-	for i, sink := range sinks {
-		d := newDecoder(o)
-		d.wantsAbout, d.sink = true, func(rows []Row) { sink(rows, d.about) }
-		decoders[i] = d
-	}
-	return readAll(ctx, files, decoders)
-}
-
-// group is the state that the workers of one [Read] share.
-type group struct {
-	// spare has no buffer, so a part goes to another worker only if that one is idle.
-	spare chan task
-	// firstBad is the index of the first file known to be bad. Later ones need not be read.
-	firstBad atomic.Int64
-	rejects  rejectBudget
-}
-
-type task struct {
-	file *reading
-	part part
-}
-
-type worker struct {
-	*group
-	decoder  *decoder
-	unpacker unpacker
-	// carry is the chunker's buffer, kept from file to file.
-	carry []byte
-}
-
-func readAll(ctx context.Context, files []store.File, decoders []*decoder) ([]Report, error) {
-	g := &group{spare: make(chan task)}
-	g.firstBad.Store(int64(len(files)))
 	reports, errs := make([]Report, len(files)), make([]error, len(files))
 	var next atomic.Int64
 	var readers, all sync.WaitGroup
-	readers.Add(len(decoders))
-	for _, d := range decoders {
-		w := &worker{group: g, decoder: d}
+	readers.Add(len(sinks))
+	for _, sink := range sinks {
+		w := g.newWorker(ctx, sink)
 		all.Go(func() {
 			for i := next.Add(1) - 1; i < g.firstBad.Load(); i = next.Add(1) - 1 {
-				if reports[i], errs[i] = w.readFile(ctx, i, files[i]); errs[i] != nil {
+				reports[i], errs[i] = w.readFile(int(i), files[i])
+				if errs[i] != nil {
 					g.markBad(i)
 				}
 			}
 			readers.Done()
-			for t := range g.spare {
-				w.run(t)
+			for p := range g.spare {
+				w.decode(p)
 			}
 		})
 	}
@@ -99,48 +57,147 @@ func readAll(ctx context.Context, files []store.File, decoders []*decoder) ([]Re
 	return reports, Disagreement(reports)
 }
 
+// group is the state that the workers of one [Read] share.
+type group struct {
+	options Options
+	flags   *columns.Flags
+	formats []format.Format
+	// spare has no buffer, so a part goes to another worker only if that one is idle.
+	spare chan part
+	// firstBad is the index of the first file known to be bad. Later ones need not be read.
+	firstBad atomic.Int64
+	rejects  rejectBudget
+}
+
+func newGroup(o Options, files int) (*group, error) {
+	flags, err := o.flags()
+	g := &group{options: o, flags: flags, formats: formats, spare: make(chan part)}
+	g.firstBad.Store(int64(files))
+	return g, err
+}
+
 func (g *group) markBad(index int64) {
 	for old := g.firstBad.Load(); index < old && !g.firstBad.CompareAndSwap(old, index); {
 		old = g.firstBad.Load()
 	}
 }
 
-func (w *worker) readFile(ctx context.Context, index int64, f store.File) (Report, error) {
-	stored, err := store.Open(ctx, f.Path)
+// part is a run of a file's rows: a chunk of text, or else a binary format's part.
+type part struct {
+	of     *reading
+	chunk  *text.Chunk
+	binary format.Part
+}
+
+// worker is one goroutine of a [Read]. It keeps its buffers from file to file.
+type worker struct {
+	*group
+	ctx      context.Context
+	sink     func(Batch)
+	unpacker unpack.Unpacker
+	chunker  text.Chunker
+	builder  *rows.Builder
+	// current is the file that the builder and the decoder are set up for.
+	current *reading
+	decoder format.Decoder
+}
+
+func (g *group) newWorker(ctx context.Context, sink func(Batch)) *worker {
+	w := &worker{group: g, ctx: ctx, sink: sink, builder: g.options.newBuilder()}
+	w.builder.Flush = w.flush
+	return w
+}
+
+func (w *worker) readFile(index int, f store.File) (Report, error) {
+	stored, err := store.Open(w.ctx, f.Path)
 	if err != nil {
 		return Report{}, err
 	}
 	// Closing wakes a read that waits on a pipe. Nothing was written, so it cannot lose anything.
 	release := func() { _ = stored.Close() }
 	defer release()
-	defer context.AfterFunc(ctx, release)()
-	return w.readStream(ctx, index, f, stored)
+	defer context.AfterFunc(w.ctx, release)()
+	return w.readStream(index, f, stored)
 }
 
-func (w *worker) readStream(ctx context.Context, index int64, name store.File, stored io.Reader) (Report, error) {
-	f := &file{File: name, ctx: ctx, opts: w.decoder.opts, wants: w.decoder.wants}
-	f.unpacker, f.chunker.carry = &w.unpacker, w.carry[:0]
-	defer f.close()
-	r := &reading{file: f, index: int(index), budget: &w.rejects}
-	var cut parts
-	var err error
-	if r.layout, cut, err = f.open(stored); r.layout != nil && err == nil {
-		err = cut(func(p part) bool {
-			r.pending.Add(1)
-			select {
-			case w.spare <- task{r, p}:
-			default:
-				w.run(task{r, p})
-			}
-			return !r.failed.Load() && index < w.firstBad.Load() && ctx.Err() == nil
-		})
+func (w *worker) readStream(index int, f store.File, stored io.Reader) (Report, error) {
+	r := &reading{index: index, budget: &w.rejects, report: Report{Name: f.Name, Path: f.Path, Table: w.options.Table}}
+	err := w.open(r, f, stored)
+	if r.table != nil {
+		err = w.cut(r)
+		r.pending.Wait()
+		if r.table.Close != nil {
+			r.table.Close()
+		}
+	} else {
+		r.report.Named = w.flags.NamedJobs()
 	}
-	w.carry = f.chunker.carry
-	r.pending.Wait()
 	return r.finish(err)
 }
 
-func (w *worker) run(t task) {
-	defer t.file.pending.Done()
-	w.decoder.run(t.file, t.part)
+// cut shares out the parts of a file, until one is bad.
+func (w *worker) cut(r *reading) error {
+	share := func(p part) bool {
+		r.pending.Add(1)
+		select {
+		case w.spare <- p:
+		default:
+			w.decode(p)
+		}
+		return !r.failed.Load() && int64(r.index) < w.firstBad.Load() && w.ctx.Err() == nil
+	}
+	if r.table.Parts != nil {
+		return r.table.Parts(func(p format.Part) bool { return share(part{of: r, binary: p}) })
+	}
+	for {
+		c, err := w.chunker.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case errors.Is(err, text.ErrLongRow):
+			return &rows.LineError{Line: c.Line, Cause: err}
+		case err != nil:
+			return err
+		case !share(part{of: r, chunk: c}):
+			return nil
+		}
+	}
+}
+
+// decode delivers the rows of a part.
+func (w *worker) decode(p part) {
+	defer p.of.pending.Done()
+	if w.current != p.of {
+		w.current = p.of
+		w.builder.Start(p.of.table.Layout)
+		if p.chunk != nil {
+			w.decoder = p.of.table.NewDecoder(w.builder)
+		}
+	}
+	var err *rows.LineError
+	if p.chunk != nil {
+		err = w.decoder.Decode(w.builder, p.chunk)
+		p.chunk.Release()
+	} else {
+		err = p.binary(w.builder)
+	}
+	if err != nil {
+		p.of.fail(err)
+		w.builder.Clear()
+		return
+	}
+	w.flush()
+}
+
+func (w *worker) flush() bool {
+	defer w.builder.Clear()
+	if err := w.current.add(&w.builder.Findings); err != nil {
+		w.current.fail(err)
+		return false
+	}
+	if batch := w.builder.Batch(); len(batch.Rows) > 0 {
+		batch.File = w.current.index
+		w.sink(batch)
+	}
+	return w.ctx.Err() == nil
 }

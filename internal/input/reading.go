@@ -5,18 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
-	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/format"
+	"example.com/jobstages/internal/input/rows"
+	"example.com/jobstages/internal/input/unpack"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // reading gathers what the workers find in one file.
 type reading struct {
-	file    *file
 	index   int
-	layout  *layout
+	content unpack.Content
+	table   *format.Table
 	budget  *rejectBudget
 	pending sync.WaitGroup
 	failed  atomic.Bool
@@ -25,79 +28,41 @@ type reading struct {
 	report Report
 	// outside counts the good rows outside the range of times.
 	outside               int64
-	firstBad, firstReject *lineError
+	firstBad, firstReject *rows.LineError
 }
 
-func earlier(a, b *lineError) *lineError {
-	if a == nil || b.line < a.line {
+func earlier(a, b *rows.LineError) *rows.LineError {
+	if a == nil || b.Line < a.Line {
 		return b
 	}
 	return a
 }
 
-func (r *reading) fail(err *lineError) {
+func (r *reading) fail(err *rows.LineError) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.firstBad = earlier(r.firstBad, err)
 	r.failed.Store(true)
 }
 
-// add takes in what a decoder has found.
-func (r *reading) add(counts Counts, found *findings) *lineError {
-	if err := r.addRejects(found.rejects); err != nil {
-		return &lineError{found.rejects[len(found.rejects)-1].Line, err}
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.report.Add(counts)
-	r.outside += found.outside
-	for _, warning := range found.warnings {
-		r.warn(warning)
-	}
-	for what, n := range found.passedOver {
-		if r.report.PassedOver == nil {
-			r.report.PassedOver = map[string]int64{}
-		}
-		r.report.PassedOver[what] += n
-	}
-	for _, job := range found.names.fresh {
-		if r.report.Names == nil {
-			r.report.Names = map[datatypes.JobID]string{}
-		}
-		if err := addName(r.report.Names, job); err != nil {
-			return &lineError{cause: fileError{fmt.Errorf("cannot be read: %w", err)}}
-		}
-		if job.name != strings.TrimSpace(job.name) {
-			r.warn(paddedNamesWarning)
-		}
-	}
-	return nil
-}
-
-func (r *reading) warn(warning string) {
-	if i, found := slices.BinarySearch(r.report.Warnings, warning); !found {
-		r.report.Warnings = slices.Insert(r.report.Warnings, i, warning)
-	}
-}
-
-func (r *reading) addRejects(rejects []Reject) (err error) {
-	if len(rejects) == 0 {
-		return nil
-	}
+// add takes in what a builder has found.
+func (r *reading) add(found *rows.Findings) *rows.LineError {
 	var packed PackedRejects
-	if r.file.opts.PackRejects {
-		packed, err = packRejects(rejects)
-	}
-	if err := cmp.Or(err, r.budget.spend(len(rejects), len(packed.Data))); err != nil {
-		return err
+	if n := len(found.Rejects); n > 0 {
+		packed = PackRejects(found.Rejects)
+		if err := r.budget.spend(packed); err != nil {
+			return &rows.LineError{Line: found.Rejects[n-1].Line, Cause: err}
+		}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.firstReject = earlier(r.firstReject, &lineError{rejects[0].Line, errors.New(rejects[0].Reason)})
-	if r.file.opts.PackRejects {
-		r.report.Packed = append(r.report.Packed, packed)
-	} else {
-		r.report.Rejects = append(r.report.Rejects, rejects...)
+	if packed.Count > 0 {
+		r.report.Rejects = append(r.report.Rejects, packed)
+		r.firstReject = earlier(r.firstReject, found.FirstReject)
+	}
+	r.outside += found.Outside
+	if err := r.report.add(found); err != nil {
+		return &rows.LineError{Cause: fmt.Errorf("cannot be read: %w", err), OfFile: true}
 	}
 	return nil
 }
@@ -105,73 +70,62 @@ func (r *reading) addRejects(rejects []Reject) (err error) {
 // finish returns the file's report or its error, once all its parts are decoded. stopped is the error, if
 // any, of finding the format or of cutting the parts.
 func (r *reading) finish(stopped error) (Report, error) {
-	if err := r.verdict(stopped); err != nil {
-		return Report{}, r.sentence(err)
+	if err := r.finalError(stopped); err != nil {
+		return Report{}, err
 	}
-	report, l := &r.report, r.layout
-	report.Name, report.Path, report.Table = r.file.Name, r.file.Path, r.file.opts.Table
-	slices.SortFunc(report.Rejects, func(a, b Reject) int { return cmp.Compare(a.Line, b.Line) })
-	slices.SortFunc(report.Packed, func(a, b PackedRejects) int { return cmp.Compare(a.FirstLine, b.FirstLine) })
-	if l == nil {
-		report.Named = r.file.told.namedJobs
+	report, t := &r.report, r.table
+	if t == nil {
 		return *report, nil
 	}
-	report.Traits = l.traits()
-	report.BareTimes = !l.Dated && l.clock.unit == ""
-	report.Dated = l.Dated || sinceEpoch(report.Counts)
+	slices.SortFunc(report.Rejects, func(a, b PackedRejects) int { return cmp.Compare(a.FirstLine, b.FirstLine) })
+	report.Traits = t.Traits
+	report.Dated = t.Dated || columns.SinceEpoch(report.First, report.Last)
 	if report.Rows > 0 || len(report.PassedOver) > 0 {
-		report.Year, report.Form = l.year, l.form
-		if compression := r.file.chunker.text.compression; compression != "" {
-			report.Form += ", " + compression
+		report.Year, report.Form = t.Year, t.Form
+		if r.content.Compression != "" && t.Parts == nil {
+			report.Form += ", " + r.content.Compression
 		}
 	}
 	return *report, nil
 }
 
-func (r *reading) verdict(stopped error) error {
+func (r *reading) finalError(stopped error) error {
 	_, badForm := errors.AsType[*formError](stopped)
-	_, longRow := errors.AsType[*lineError](stopped)
-	switch {
+	_, longRow := errors.AsType[*rows.LineError](stopped)
+	switch first := r.firstReject; {
 	case badForm:
-		return r.file.blame(stopped)
+		return r.locate(r.preferChecksumError(stopped))
 	case r.firstBad != nil && (stopped == nil || longRow):
-		return r.file.blame(r.firstBad)
-	case stopped == nil && r.firstReject != nil && r.report.Rows+r.outside == 0 && len(r.report.PassedOver) == 0:
-		return &noGoodRowError{r.firstReject, r.rowWord()}
+		return r.locate(r.preferChecksumError(r.firstBad))
+	case stopped != nil:
+		return r.locate(stopped)
+	case first != nil && r.report.Rows+r.outside == 0 && len(r.report.PassedOver) == 0:
+		err := fault.Errorf("has no good row, which {rejects} does not excuse; at %s %d, %w", r.lineWord(), first.Line, first.Cause)
+		return r.locate(&rows.LineError{Line: first.Line, Cause: err, OfFile: true})
 	}
-	return stopped
+	return nil
 }
 
-// noGoodRowError is about a file of only rejects.
-type noGoodRowError struct {
-	first   *lineError
-	rowWord string
+// preferChecksumError returns the damage to the file's archive if there is any, and otherwise err. Damage
+// shows first as a bad row, which would be the wrong thing to report.
+func (r *reading) preferChecksumError(err error) error { return cmp.Or(r.content.Verify(), err) }
+
+func (r *reading) lineWord() string {
+	if r.table != nil && r.table.Parts != nil {
+		return "row"
+	}
+	return "line"
 }
 
-func (e *noGoodRowError) Error() string {
-	return fmt.Sprintf("has no good row, which `Rejects` does not excuse; at %s %d, %v", e.rowWord, e.first.line, e.first.cause)
-}
-
-func (e *noGoodRowError) Unwrap() error { return e.first }
-
-func (r *reading) rowWord() string {
-	if r.layout == nil {
-		return "line"
+// locate puts the file's name, and the line if there is one, before err.
+func (r *reading) locate(err error) error {
+	name := r.report.Name
+	switch at, ok := errors.AsType[*rows.LineError](err); {
+	case !ok:
+		return fault.Located(name, 0, fault.Errorf("%s %w", name, err))
+	case at.OfFile:
+		return fault.Located(name, at.Line, fault.Errorf("%s %w", name, at.Cause))
+	default:
+		return fault.Located(name, at.Line, fault.Errorf("%s, %s %d: %w", name, r.lineWord(), at.Line, at.Cause))
 	}
-	return cmp.Or(r.layout.rowWord, "line")
-}
-
-// sentence puts the file's name before err.
-func (r *reading) sentence(err error) error {
-	at, atLine := errors.AsType[*lineError](err)
-	if _, whole := errors.AsType[*noGoodRowError](err); whole || !atLine {
-		return fmt.Errorf("%s %w", r.file.Name, err)
-	}
-	if whole, ok := errors.AsType[fileError](at.cause); ok {
-		return fmt.Errorf("%s %w", r.file.Name, whole)
-	}
-	if word := r.rowWord(); word != "line" {
-		return fmt.Errorf("%s, %s %d: %w", r.file.Name, word, at.line, at.cause)
-	}
-	return fmt.Errorf("%s, %w", r.file.Name, err)
 }

@@ -2,177 +2,140 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/format"
+	"example.com/jobstages/internal/input/rows"
+	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
-// Records decodes the values of a broker's records. Each is one or more rows, of headerless CSV or of JSON
-// Lines. What a value gives does not depend on the values before it. It is for one goroutine.
+// Records decodes the values of a broker's records. Each is one or more rows, in any format whose rows can
+// stand alone. What a value gives does not depend on the values before it. It is for one goroutine.
 type Records struct {
-	file    *file
-	decoder *decoder
-	// forms is keyed by a JSON object's keys, or by a delimiter and a number of cells.
+	flags   *columns.Flags
+	builder *rows.Builder
+	// forms is keyed by a format's index and its RecordKey.
 	forms      map[string]*recordForm
 	key, value []byte
 }
 
-// recordForm is the layout of some rows, or the reason why they have none.
+// recordForm is how some rows are decoded, or the reason why they cannot be.
 type recordForm struct {
-	layout  *layout
-	scanner jsonScanner
+	layout  *columns.Layout
+	decoder format.Decoder
 	err     error
 }
 
 // Record is what one value held. Its slices are valid until the next call of [Records.Decode].
 type Record struct {
-	Rows []Row
-	Counts
+	// Batch has the Traits of the last good row.
+	Batch
+	Counts Counts
 	// Rejects have the number of their line within the value.
 	Rejects []Reject
+	// Warnings name no record.
+	Warnings []fault.Message
 	// Year is 0 if nothing in the value depends on it.
 	Year datatypes.Year
-	Traits
 }
 
 var errNamedRecords = errors.New("jobs with names cannot be read from a broker's records")
 
 // NewRecords returns a decoder of the records of one table.
 func NewRecords(o Options) (*Records, error) {
-	told, err := settingsFor(o)
+	flags, err := o.flags()
 	if err != nil {
 		return nil, err
-	} else if told.namedJobs {
+	} else if flags.NamedJobs() {
 		return nil, errNamedRecords
 	}
-	return &Records{file: &file{opts: o, told: told}, decoder: newDecoder(o), forms: map[string]*recordForm{}}, nil
+	return &Records{flags: flags, builder: o.newBuilder(), forms: map[string]*recordForm{}}, nil
 }
 
 // Decode neither changes nor keeps value. With Options.KeepGoing, whatever is wrong is a reject, so there
 // is no error.
 func (r *Records) Decode(value []byte) (Record, error) {
-	d := r.decoder
-	d.empty()
+	b := r.builder
+	b.Clear()
 	r.value = append(append(r.value[:0], value...), '\n')
 	var record Record
-	for data, number := r.value, int64(1); len(data) > 0; {
+	for data, line := r.value, int64(1); len(data) > 0; {
 		row, cause := r.decodeRow(data, &record)
-		if cause != nil && !d.opts.KeepGoing {
-			return Record{}, &lineError{number, cause}
-		} else if cause != nil {
-			d.rejects = append(d.rejects, newReject(number, row, cause))
+		if cause != nil && !b.KeepGoing {
+			return Record{}, &rows.LineError{Line: line, Cause: cause}
+		} else if cause != nil && b.Refuse(line, row, cause) != nil {
+			b.Rejects = append(b.Rejects, rows.NewReject(line, row, cause)) // There is no file to put in doubt.
 		}
-		data, number = data[len(row)+1:], number+1+int64(bytes.Count(row, []byte{'\n'}))
+		data, line = data[len(row)+1:], line+1+int64(bytes.Count(row, []byte{'\n'}))
 	}
-	record.Rows, record.Counts, record.Rejects = d.rows, d.sums(), d.rejects
-	record.Dated = sinceEpoch(record.Counts)
+	record.Counts, record.Rejects, record.Warnings = b.Counts, b.Rejects, b.Warnings
+	record.Dated = record.Dated || columns.SinceEpoch(b.First, b.Last)
 	return record, nil
 }
 
 // decodeRow takes the first row of data, and returns it without its "\n".
 func (r *Records) decodeRow(data []byte, record *Record) (row []byte, cause error) {
-	d := r.decoder
 	row = data[:bytes.IndexByte(data, '\n')]
-	text := trimLine(row)
 	switch {
-	case len(text) == 0:
+	case len(text.Trim(row)) == 0:
 		return row, nil
-	case len(row) > maxRowBytes:
-		return row, errLongRow
+	case len(row) > text.MaxRowBytes:
+		return row, text.ErrLongRow
 	}
-	var form *recordForm
-	if text[0] == '{' {
-		form = r.formOfObject(text)
-	} else {
-		row, form = r.formOfCells(data, row)
-	}
+	form := r.formOf(data, row)
 	if form.err != nil {
 		return row, form.err
 	}
-	year := form.layout.year
+	b, year := r.builder, form.layout.Year
+	b.Layout = form.layout
+	row = form.decoder.Next(data)
 	if year != 0 && record.Year != 0 && year != record.Year {
 		return row, fmt.Errorf("the row is of the %d trace, but the one before it of the %d trace", year, record.Year)
 	}
-	before := d.counts.Rows
-	if d.layout = form.layout; text[0] == '{' {
-		cause = d.decodeObject(&form.scanner, text)
-	} else {
-		cause = d.decodeRow(row)
-	}
-	if year != 0 && d.counts.Rows > before {
-		record.Year = year
+	before := b.Rows
+	cause = form.decoder.Row(row)
+	if b.Rows > before {
+		record.Batch, record.Year = b.Batch(), cmp.Or(year, record.Year)
 	}
 	return row, cause
 }
 
-func (r *Records) formOfObject(object []byte) *recordForm {
-	r.key = append(r.key[:0], '{')
-	for key := range members(object) {
-		r.key = append(append(r.key, key...), '\xff')
-	}
-	form := r.form(func() (*layout, error) { return r.file.jsonLayout(r.file.jsonHeader([][]byte{object}, true)) })
-	if form.err != nil && skipValue(object, 0, 0) != len(object) {
-		return &recordForm{err: errSyntax}
-	}
-	return form
-}
-
-// formOfCells also returns the whole row, which may go on after its first line.
-func (r *Records) formOfCells(data, first []byte) (row []byte, form *recordForm) {
-	f, d := r.file, r.decoder
-	delimiter, most := delimiters[0], 0
-	for _, candidate := range delimiters[:commonDelimiters] {
-		if n := bytes.Count(first, []byte{candidate}); n > most {
-			delimiter, most = candidate, n
+// formOf returns the form of the row that starts data with the line first.
+func (r *Records) formOf(data, first []byte) *recordForm {
+	const maxForms, maxKeyBytes = 1000, 4096
+	var chosen *format.Format
+	for i := 0; chosen == nil; i++ {
+		if f := &formats[i]; f.RecordKey != nil {
+			var ok bool
+			r.key, ok = f.RecordKey(append(r.key[:0], byte(i)), data, r.flags)
+			if ok {
+				chosen = f
+			}
 		}
 	}
-	row, width := first, most+1
-	if bytes.IndexByte(first, '"') >= 0 {
-		length, _ := rowLength(data, delimiter)
-		row = data[:length-1]
-		d.cells, _ = splitCells(d.cells[:0], row, delimiter)
-		width = len(d.cells)
-	}
-	r.key = append(r.key[:0], delimiter)
-	if f.told.byPosition() {
-		r.key = strconv.AppendInt(r.key, int64(width), 10)
-	}
-	form = r.form(func() (*layout, error) {
-		if f.told.byPosition() {
-			return f.positionsLayout(delimiter, width)
-		}
-		return f.publishedLayout(delimiter, published[f.opts.Table])
-	})
-	if len(row) > len(first) && form.err == nil {
-		if d.layout = form.layout; !d.isOneRow(row) {
-			row = first
-		}
-	}
-	return row, form
-}
-
-// form returns the form of r.key, and finds it if it is new.
-func (r *Records) form(find func() (*layout, error)) *recordForm {
-	const mostForms, longestKey = 1000, 4096
 	if form, ok := r.forms[string(r.key)]; ok {
 		return form
 	}
 	form := &recordForm{}
-	switch l, err := find(); {
+	switch t, err := chosen.Open(&format.Head{Flags: r.flags, Data: data, Lines: []text.Line{{Text: first, Number: 1}}, Record: true}); {
 	case err != nil:
-		form.err = fmt.Errorf("the record %w", err)
-	case l.Named:
+		return &recordForm{err: fmt.Errorf("the record %w", err)}
+	case t.Named:
 		form.err = errNamedRecords
 	default:
-		l.clock.kind, form.layout = eitherTimes, l
-		form.scanner.reset(l)
+		t.Clock.AllowEither()
+		r.builder.Layout = t.Layout
+		form.layout, form.decoder = t.Layout, t.NewDecoder(r.builder)
 	}
-	if len(r.forms) == mostForms {
+	if len(r.forms) == maxForms {
 		clear(r.forms)
 	}
-	if len(r.key) <= longestKey {
+	if len(r.key) <= maxKeyBytes {
 		r.forms[string(r.key)] = form
 	}
 	return form

@@ -47,6 +47,16 @@ func TestRecords(t *testing.T) {
 	}
 }
 
+func TestARecordHasItsWarnings(t *testing.T) {
+	r, err := NewRecords(Options{Layout: datatypes.Layout{TaskColumns: "time=1,job=2,type=none", TimeZone: "Europe/Paris"}})
+	testenv.Must(t, err)
+	for value, want := range map[string]int{"2024-10-27 02:30:00,1": 1, "2024-10-27 04:30:00,1": 0} {
+		if record, err := r.Decode([]byte(value)); err != nil || len(record.Warnings) != want || !record.Dated {
+			t.Errorf("%s: got %+v, %v", value, record, err)
+		}
+	}
+}
+
 // FuzzRecords checks that a record gives the same whatever came before it.
 func FuzzRecords(f *testing.F) {
 	f.Add([]byte(both), []byte(object), uint8(0))

@@ -5,26 +5,17 @@ import (
 	"encoding/gob"
 	"fmt"
 	"iter"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/klauspost/compress/zstd"
 )
 
-// Reject is a bad row.
-type Reject struct {
-	Line         int64
-	Reason, Text string
-}
-
-func newReject(line int64, text []byte, cause error) Reject {
-	kept := strings.TrimSuffix(string(text[:min(len(text), maxRejectBytes)]), "\r")
-	if len(text) > maxRejectBytes {
-		kept += "..."
-	}
-	return Reject{Line: line, Reason: cause.Error(), Text: strings.ToValidUTF8(kept, "\uFFFD")}
-}
+// The limits hold for all the files of one [Read].
+const (
+	maxRejects     = 1_000_000
+	maxPackedBytes = 64 << 20
+)
 
 // PackedRejects is a run of bad rows, compressed. Most files' bad rows are much alike.
 type PackedRejects struct {
@@ -44,12 +35,13 @@ var (
 	})
 )
 
-func packRejects(rejects []Reject) (PackedRejects, error) {
+// PackRejects packs one or more bad rows, which are in order.
+func PackRejects(rejects []Reject) PackedRejects {
 	var b bytes.Buffer
-	err := gob.NewEncoder(&b).Encode(rejects)
+	_ = gob.NewEncoder(&b).Encode(rejects) // Numbers and strings go into memory without fail.
 	// EncodeAll returns room for the whole input.
 	data := bytes.Clone(packer().EncodeAll(b.Bytes(), nil))
-	return PackedRejects{FirstLine: rejects[0].Line, Count: int64(len(rejects)), Data: data}, err
+	return PackedRejects{FirstLine: rejects[0].Line, Count: int64(len(rejects)), Data: data}
 }
 
 func (p PackedRejects) open() (rejects []Reject, err error) {
@@ -60,10 +52,9 @@ func (p PackedRejects) open() (rejects []Reject, err error) {
 	return rejects, err
 }
 
-// RejectCount counts the file's bad rows, packed or not.
-func (r *Report) RejectCount() int64 {
-	n := int64(len(r.Rejects))
-	for _, p := range r.Packed {
+// RejectCount counts the file's bad rows.
+func (r *Report) RejectCount() (n int64) {
+	for _, p := range r.Rejects {
 		n += p.Count
 	}
 	return n
@@ -72,10 +63,7 @@ func (r *Report) RejectCount() int64 {
 // AllRejects yields the file's bad rows in order, a run at a time, so that few are ever unpacked at once.
 func (r *Report) AllRejects() iter.Seq2[[]Reject, error] {
 	return func(yield func([]Reject, error) bool) {
-		if len(r.Rejects) > 0 && !yield(r.Rejects, nil) {
-			return
-		}
-		for _, p := range r.Packed {
+		for _, p := range r.Rejects {
 			if !yield(p.open()) {
 				return
 			}
@@ -83,14 +71,26 @@ func (r *Report) AllRejects() iter.Seq2[[]Reject, error] {
 	}
 }
 
-// rejectBudget holds all the files of one [Read] to the limits.
+// LastReject returns the file's last bad row, if it has any.
+func (r *Report) LastReject() (Reject, bool) {
+	if len(r.Rejects) == 0 {
+		return Reject{}, false
+	}
+	run, err := r.Rejects[len(r.Rejects)-1].open()
+	if err != nil {
+		return Reject{}, false
+	}
+	return run[len(run)-1], true
+}
+
+// rejectBudget holds the bad rows to the limits.
 type rejectBudget struct{ count, packedBytes atomic.Int64 }
 
-func (b *rejectBudget) spend(count, packedBytes int) error {
+func (b *rejectBudget) spend(p PackedRejects) error {
 	switch {
-	case b.count.Add(int64(count)) > maxRejects:
+	case b.count.Add(p.Count) > maxRejects:
 		return fmt.Errorf("there are more than %d bad rows, which is the limit", maxRejects)
-	case b.packedBytes.Add(int64(packedBytes)) > maxPackedBytes:
+	case b.packedBytes.Add(int64(len(p.Data))) > maxPackedBytes:
 		return fmt.Errorf("the bad rows take more than %d MiB even when compressed, which is the limit", maxPackedBytes>>20)
 	}
 	return nil

@@ -78,7 +78,7 @@ func (l Launch) Open(ctx context.Context, p Params, q stages.Query) (*Files, err
 		SpillAt: cmp.Or(p.SpillAt, job.SpillAt),
 		Options: input.Options{
 			Year: p.Year, Layout: p.Layout, From: p.From, To: p.To, NegativeTimes: true,
-			KeepGoing: p.Rejects != "", PackRejects: true, NeedBatchLog: f.target.NeedBatchLog,
+			KeepGoing: p.Rejects != "", NeedBatchLog: f.target.NeedBatchLog,
 		},
 	}
 	all := slices.Concat(taskFiles, jobFiles)

@@ -2,9 +2,10 @@ package cell
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"time"
+
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // These errors continue a sentence as those of [Whole] do.
@@ -49,9 +50,6 @@ func DateTime(text []byte, zone *time.Location) (micros int64, shownTwice bool, 
 			return 0, false, err
 		}
 	}
-	if wall < int64(offset) {
-		return 0, false, ErrBefore1970
-	}
 	return (wall-int64(offset))*1e6 + int64(fraction), shownTwice, nil
 }
 
@@ -72,7 +70,7 @@ func offsetAt(wall int64, zone *time.Location) (offset int, shownTwice bool, err
 	case late:
 		return after, false, nil
 	}
-	return 0, false, fmt.Errorf("does not exist in %v, whose clocks skipped it; check `TimeZone`", zone)
+	return 0, false, fault.Errorf("does not exist in %v, whose clocks skipped it; check {time_zone}", zone)
 }
 
 // dateScanner takes a date-time's parts from the left. ok is false once one was missing.
@@ -125,7 +123,8 @@ func (s *dateScanner) micros() int {
 	s.ok = s.ok && len(digits) > 0
 	n := 0
 	for i := range 6 {
-		if n *= 10; i < len(digits) {
+		n *= 10
+		if i < len(digits) {
 			n += int(digits[i] - '0')
 		}
 	}
@@ -137,7 +136,8 @@ func (s *dateScanner) offset() (seconds int, found bool) {
 	s.skip(" ")
 	found = s.skip("Zz") || s.skipWord("UTC") || s.skipWord("GMT")
 	if west := s.skip("-"); west || s.skip("+") {
-		if seconds, found = 3600*s.number("", 2, 23), true; len(s.rest) > 0 && s.rest[0] != ' ' && s.rest[0] != '[' {
+		seconds, found = 3600*s.number("", 2, 23), true
+		if len(s.rest) > 0 && s.rest[0] != ' ' && s.rest[0] != '[' {
 			seconds += 60 * s.number(":", 2, 59)
 		}
 		if west {

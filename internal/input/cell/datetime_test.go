@@ -29,7 +29,7 @@ func TestDateTime(t *testing.T) {
 		"2024-11-03T02:00:00":                  "2024-11-03T07:00:00Z",
 		"2024-03-10T03:00:00":                  "2024-03-10T07:00:00Z",
 		"2024-03-10T02:30:00":                  "does not exist in America/New_York",
-		"1969-12-31T23:59:59Z":                 ErrBefore1970.Error(),
+		"1969-12-31T23:59:59Z":                 "1969-12-31T23:59:59Z",
 	} {
 		micros, twice, err := DateTime([]byte(text), newYork)
 		got := time.UnixMicro(micros).UTC().Format(time.RFC3339Nano) + map[bool]string{true: " twice"}[twice]

@@ -111,6 +111,9 @@ func (d Decimal) Rat() *big.Rat {
 
 // Float64 returns the float nearest to d.
 func (d Decimal) Float64() float64 {
-	f, _ := strconv.ParseFloat(d.String(), 64)
+	if d.Exponent <= 0 && d.Exponent >= -22 && max(d.Digits, -d.Digits) < 1<<53 {
+		return float64(d.Digits) / math.Pow10(int(-d.Exponent)) // Both are exact, so this rounds only once.
+	}
+	f, _ := d.Rat().Float64()
 	return f
 }

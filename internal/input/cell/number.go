@@ -3,6 +3,7 @@
 package cell
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -93,7 +94,8 @@ func Scaled[T Text](text T, power int) (int64, error) {
 			return n, nil
 		}
 		f, _ := Float(string(text))
-		if f *= math.Pow10(power); math.Abs(f/(1<<63)-1) < 1e-15 && power > 0 {
+		f *= math.Pow10(power)
+		if math.Abs(f/(1<<63)-1) < 1e-15 && power > 0 {
 			return math.MaxInt64, nil
 		}
 	}
@@ -122,7 +124,7 @@ func Signed[T Text](text T) (int64, error) {
 func Float(text string) (float64, error) {
 	f, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	if err != nil || math.IsNaN(f) || math.IsInf(f, 0) {
-		return 0, errors.New("is not a number")
+		return 0, ErrNotNumber
 	}
 	return f, nil
 }
@@ -166,3 +168,31 @@ func cutDigits[T Text](text T) (digits, rest T) {
 }
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
+
+// StartsWithDigit reports whether text could be a number or a date.
+func StartsWithDigit(text []byte) bool { return len(text) > 0 && isDigit(text[0]) }
+
+// IsNumber reports whether text is a number with no sign.
+func IsNumber(text []byte) bool {
+	if !StartsWithDigit(text) {
+		return false
+	}
+	_, err := Float(string(text))
+	return err == nil
+}
+
+// IsTime reports whether text looks like a time: a number of either sign, or a date-time.
+func IsTime(text []byte) bool {
+	return IsNumber(bytes.TrimPrefix(text, []byte("-"))) || StartsWithDate(text)
+}
+
+// Flag reads 0 or 1, or a word for one of them.
+func Flag[T Text](text T) (bool, error) {
+	if n, err := Whole(text); err == nil && n <= 1 {
+		return n == 1, nil
+	}
+	if flag, err := strconv.ParseBool(string(text)); err == nil {
+		return flag, nil
+	}
+	return false, errors.New("is neither 0 nor 1")
+}

@@ -110,3 +110,28 @@ func FuzzScaled(f *testing.F) {
 		}
 	})
 }
+
+func TestDecimals(t *testing.T) {
+	rising := [][]string{
+		{"-100000000000000000000", "-1e20"}, {"-1.5", "-1,50", "-15e-1"}, {"0", "-0.0", "0e9"}, {"0.0000391", "3.91e-05"}, {"0.5", ".5", "+0,5"},
+		{"1", "1.000"}, {"1.234567890123456789", "1.2345678901234567891"}, {"1200", "1.2e3", "1200.0"}, {"9223372036854775807"},
+	}
+	var previous Decimal
+	for i, spellings := range rising {
+		want, _ := ParseDecimal(spellings[0])
+		for _, text := range spellings {
+			if got, err := ParseDecimal(text); err != nil || got != want || got.String() != spellings[0] {
+				t.Errorf("%s: got %#v, %v; want %s", text, got, err, spellings[0])
+			}
+		}
+		if f, _ := Float(spellings[0]); want.Float64() != f || want.Cmp(want) != 0 || (i > 0 && (want.Cmp(previous) != 1 || previous.Cmp(want) != -1)) {
+			t.Errorf("%v is the float %v, or is not above %v", want, want.Float64(), previous)
+		}
+		previous = want
+	}
+	for _, text := range []string{"", "-", "--1", "x", "1,000", "1 000", "NaN", "1e999"} {
+		if got, err := ParseDecimal(text); err == nil {
+			t.Errorf("%q: got %v", text, got)
+		}
+	}
+}

@@ -11,8 +11,7 @@ import (
 // warnings returns the readers' own, and those that take all files to see.
 func (t Target) warnings(all *Stats) (warnings []fault.Message) {
 	for _, f := range all.Files {
-		for _, text := range f.Warnings {
-			w := fault.Messagef("%s", text)
+		for _, w := range f.Warnings {
 			if !slices.ContainsFunc(warnings, func(earlier fault.Message) bool { return slices.Equal(earlier, w) }) {
 				warnings = append(warnings, w)
 			}

@@ -206,8 +206,9 @@ func (f *feed) deliver(poll *source.Poll, partitionName string, p *partition, re
 			poll.Reject(nameOf(r), slices.Clone(decoded.Rejects))
 			bad += len(decoded.Rejects)
 		}
-		delivery.Add(decoded.Rows)
+		delivery.Add(decoded.Batch)
 		report.Add(decoded.Counts)
+		report.Warnings = append(report.Warnings, decoded.Warnings...)
 		report.Dated = report.Dated || decoded.Dated
 	}
 	if bad > 0 {

@@ -152,7 +152,7 @@ func (fn *writeFn) ProcessElement(at beam.EventTime, sp state.Provider, tp timer
 	}
 	if n.Source != nil {
 		for _, bad := range n.Source.BadRows {
-			b.badRows = append(b.badRows, input.Report{Name: bad.File, Rejects: bad.Rows})
+			b.badRows = append(b.badRows, input.Report{Name: bad.File, Rejects: []input.PackedRejects{input.PackRejects(bad.Rows)}})
 		}
 		fn.setTimers(tp, at, n.Source.Progress.Watermark())
 	}

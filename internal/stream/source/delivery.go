@@ -61,9 +61,9 @@ func (p *Poll) NewDelivery(table input.Table) *Delivery {
 	}
 }
 
-// Add is the [input.Sink] of the delivery. It must not be called twice at once.
-func (d *Delivery) Add(rows []input.Row) {
-	for _, row := range rows {
+// Add is a sink for [input.Read]. It must not be called twice at once.
+func (d *Delivery) Add(b input.Batch) {
+	for _, row := range b.Rows {
 		d.times.Add(row.Time)
 		if row.Time >= d.oldest {
 			d.earliest = min(d.earliest, row.Time)
@@ -100,11 +100,17 @@ func (p *Poll) Accept(d *Delivery, r input.Report) (from datatypes.Micros, err e
 		p.Warnf("%s: %d of its rows came too late and were left out; they lie more than {dedup_range} %v behind the watermark, %s",
 			r.Name, d.late, p.Params.Range, When(s.Progress.Watermark(), s.Progress.Dated))
 	}
-	if len(r.Rejects) > 0 {
-		p.Reject(r.Name, r.Rejects)
-		p.Warnf("%s: %d of its rows are bad, and are listed in %s", r.Name, len(r.Rejects), p.Params.Rejects)
+	for rejects, err := range r.AllRejects() {
+		if err != nil {
+			return 0, err
+		}
+		p.Reject(r.Name, rejects)
 	}
-	for _, text := range r.Warnings {
+	if n := r.RejectCount(); n > 0 {
+		p.Warnf("%s: %d of its rows are bad, and are listed in %s", r.Name, n, p.Params.Rejects)
+	}
+	for _, warning := range r.Warnings {
+		text := warning.AsFlags()
 		if len(s.Warned) < maxWarned && !slices.Contains(s.Warned, text) {
 			s.Warned = append(slices.Clip(s.Warned), text)
 			p.Warnf("%s: %s", r.Name, text)

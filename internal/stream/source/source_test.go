@@ -73,7 +73,7 @@ func (f *endless) Read(_ context.Context, t *Poll) error {
 		rows[i] = input.Row{Time: f.hours*3600e6 + datatypes.Micros(i+1), Job: datatypes.JobID(i) << 30, Type: datatypes.Submit}
 	}
 	d := t.NewDelivery(f.table)
-	d.Add(rows)
+	d.Add(input.Batch{Rows: rows})
 	f.hours, *f.clock = f.hours+1, f.clock.Add(pollLength)
 	_, err := t.Accept(d, input.Report{})
 	return err

@@ -50,8 +50,8 @@ func (f *Feed) startOf(ctx context.Context, file store.File, oldest datatypes.Mi
 	defer enough()
 	seen := 0
 	// Errors are for the real reading to report.
-	_, _ = input.Read(ctx, []store.File{file}, f.params.Options(f.table), func(rows []input.Row) {
-		for _, row := range rows {
+	_, _ = input.Read(ctx, []store.File{file}, f.params.Options(f.table), func(b input.Batch) {
+		for _, row := range b.Rows {
 			if row.Time >= oldest && row.Time.InTrace() {
 				start = min(cmp.Or(start, row.Time), row.Time)
 				seen++
@@ -111,8 +111,8 @@ func (f *Feed) scan(ctx context.Context, file *file, delivery *source.Delivery) 
 		return input.Report{}, err
 	}
 	r := reports[0]
-	if n := len(r.Rejects); n > 0 && input.EndsInLine(ctx, file.File, r.Rejects[n-1].Line) {
-		return r, fmt.Errorf("%s, line %d: %w (%s)", r.Name, r.Rejects[n-1].Line, errHalfRow, r.Rejects[n-1].Reason)
+	if last, ok := r.LastReject(); ok && input.EndsInLine(ctx, file.File, last.Line) {
+		return r, fmt.Errorf("%s, line %d: %w (%s)", r.Name, last.Line, errHalfRow, last.Reason)
 	}
 	return r, nil
 }

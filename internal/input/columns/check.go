@@ -1,0 +1,114 @@
+package columns
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/jobstages/internal/sdk/fault"
+)
+
+// Check returns an error unless the header has the columns that the flags ask for.
+func (h *Header) Check(fileName string) error {
+	table := h.Flags.Table
+	if r, missing := h.Missing(); missing {
+		if other := h.otherTable(); other != "" {
+			return OtherTable(other, table)
+		}
+		return h.ErrMissing(r)
+	}
+	for r, titles := range h.ambiguous {
+		if titles != nil {
+			return fault.Errorf("has two columns that could be the %s, %q and %q; keep one, or choose with %s",
+				h.Describe(Role(r)), titles[0], titles[1], table.Setting())
+		}
+	}
+	if err := h.checkTable(fileName); err != nil {
+		return err
+	}
+	if table == Tasks && !h.Has(Task) && h.Flags.NeedTask {
+		return h.ErrMissing(Task)
+	}
+	return nil
+}
+
+// Missing returns a role that is mapped or always needed, and has no column.
+func (h *Header) Missing() (Role, bool) {
+	for r := range NumRoles {
+		if needed := h.Flags.Maps(r) || r < Type || (r == Type && !h.Flags.allSubmits); needed && !h.Has(r) {
+			return r, true
+		}
+	}
+	return 0, false
+}
+
+// ErrMissing lists the file's columns, and shows how to say which of them plays the role r.
+func (h *Header) ErrMissing(r Role) error {
+	f, setting := h.Flags, h.Flags.Table.Setting()
+	if f.Position(r) > 0 {
+		return fault.Errorf("has no column %s, which %s gives as the %s; it has %d", f.mapped[r], setting, h.Describe(r), h.Width)
+	} else if f.Maps(r) {
+		return fault.Errorf("has no column %q, which %s gives as the %s; %s", f.mapped[r], setting, h.Describe(r), h.List())
+	}
+	what := h.Describe(r) + " column"
+	if r == Task {
+		what += ", which is needed to tell tasks apart"
+	}
+	var roles, notes []string
+	add := func(r Role, name string, note ...string) {
+		if !h.Has(r) {
+			roles, notes = append(roles, name+"=COLUMN"), append(notes, note...)
+		}
+	}
+	add(Time, "time")
+	if h.namedJobs {
+		add(Job, "job_name")
+	} else {
+		add(Job, "job", "job_name in place of job if jobs have names")
+	}
+	switch {
+	case r == Task:
+		add(Task, "task", "task_name in place of task if tasks have names")
+	case f.Table == Jobs:
+		add(Type, "type")
+	case !f.allSubmits:
+		add(Type, "type", "type=none if every row is a SUBMIT")
+	}
+	advice := strings.Join(roles, ",")
+	if len(notes) > 0 {
+		advice += " (" + strings.Join(notes, "; ") + ")"
+	}
+	return fault.Errorf("has no %s; %s. Say which with %s %s", what, h.List(), setting, advice)
+}
+
+// List says what columns there are, in a message.
+func (h *Header) List() string {
+	const maxListed = 60
+	if h.Flags.ByPosition() {
+		return fmt.Sprintf("it has %d columns", h.Width)
+	}
+	var list []string
+	for _, title := range slices.Concat(h.Titles, h.Nested) {
+		if short := fmt.Sprintf("%.60s", title); strings.ContainsAny(short, " ,`") || strconv.Quote(short) != `"`+short+`"` {
+			list = append(list, strconv.Quote(short))
+		} else if short != "" && !slices.Contains(list[:min(len(list), maxListed)], short) {
+			list = append(list, short)
+		}
+	}
+	if len(list) > maxListed {
+		list = append(list[:maxListed], fmt.Sprintf("and %d more", len(list)-maxListed))
+	}
+	return "its columns are " + strings.Join(list, ", ")
+}
+
+// Describe says what the column of a role holds, in a message.
+func (h *Header) Describe(r Role) string {
+	switch {
+	case r == Job && h.namedJobs:
+		return "job name"
+	case r == Task && h.NamedTasks:
+		return "task name"
+	}
+	return r.String()
+}

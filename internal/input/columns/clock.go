@@ -1,0 +1,173 @@
+package columns
+
+import (
+	"cmp"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/sdk/fault"
+)
+
+// unitPowers gives the microseconds in each unit of time, as a power of ten.
+var unitPowers = map[string]int{"s": 6, "ms": 3, "us": 0, "ns": -3}
+
+// unitWords are the units that a column's name may end in. Some are not read, but must not pass for another.
+var unitWords = map[string]string{
+	"s": "s", "sec": "s", "secs": "s", "second": "s", "seconds": "s",
+	"ms": "ms", "msec": "ms", "msecs": "ms", "milli": "ms", "millis": "ms", "millisecond": "ms", "milliseconds": "ms",
+	"us": "us", "usec": "us", "usecs": "us", "micro": "us", "micros": "us", "microsecond": "us", "microseconds": "us",
+	"ns": "ns", "nsec": "ns", "nsecs": "ns", "nano": "ns", "nanos": "ns", "nanosecond": "ns", "nanoseconds": "ns",
+	"min": "minutes", "mins": "minutes", "minutes": "minutes", "h": "hours", "hrs": "hours", "hours": "hours", "days": "days",
+}
+
+// cutUnit finds the unit that a column's title ends in, as in time_ms or "Timestamp (in seconds)". rest is
+// [cell.Name] of what comes before it.
+func cutUnit(title string) (rest, unit string) {
+	words := slices.DeleteFunc(cell.Words(title), func(w string) bool { return w == "in" || w == "unix" || w == "epoch" })
+	if len(words) == 0 || (len(words) == 1 && len(words[0]) == 1) {
+		return "", ""
+	}
+	return strings.Join(words[:len(words)-1], ""), unitWords[words[len(words)-1]]
+}
+
+// timeKind says how a file writes its times. A number among date-times is a bad row, and the reverse.
+type timeKind int8
+
+const (
+	numberTimes timeKind = iota
+	dateTimes
+	eitherTimes
+)
+
+// Clock reads the times of one file.
+type Clock struct {
+	// Origin is the time that the number 0 stands for.
+	Origin datatypes.Micros
+
+	kind timeKind
+	// unit is that of a number. With none, a number must be whole microseconds.
+	unit  string
+	power int
+	zone  *time.Location
+	// recent refuses a number that is not a recent time since 1970, such as a spreadsheet's count of days.
+	recent bool
+}
+
+// SetUnit takes the unit that the file gives its time column, unless the flags give another.
+func (l *Layout) SetUnit(unit string) error {
+	given, title := l.Flags.timeUnit, l.Title(Time)
+	switch _, known := unitPowers[unit]; {
+	case unit != "" && !known && given == "":
+		return fault.Errorf("has the time column %q, in %s; times are read in s, ms, us or ns, as {time_unit} says", title, unit)
+	case known && given != "" && given != unit:
+		return fault.Errorf("has the time column %q, in %s, but {time_unit} is %s", title, unit, given)
+	}
+	l.Clock.unit = cmp.Or(given, unit)
+	l.Clock.power, l.BareTimes = unitPowers[l.Clock.unit], l.Clock.unit == "" && !l.Dated
+	return nil
+}
+
+// SeeTimes decides from some of a file's times whether they are date-times.
+func (l *Layout) SeeTimes(samples ...[]byte) {
+	lead := 0
+	for _, text := range samples {
+		if cell.StartsWithDate(text) {
+			lead++
+		} else if cell.IsTime(text) {
+			lead--
+		}
+	}
+	if lead > 0 || (lead == 0 && slices.ContainsFunc(samples, cell.StartsWithDate)) || cell.StartsWithDate(l.Roles[Time].Fixed) {
+		l.Clock.kind = dateTimes
+		l.Dated, l.Trace, l.BareTimes = true, false, false
+	}
+}
+
+// AllowEither lets each time be a number or a date-time.
+func (c *Clock) AllowEither() { c.kind = eitherTimes }
+
+// AllowRecent lets each time be a date-time, or a number that is a recent time since 1970.
+func (c *Clock) AllowRecent() { c.kind, c.recent = eitherTimes, true }
+
+var (
+	errAmongNumbers = errors.New("is a date-time, but the file's other times are numbers")
+	errAmongDates   = errors.New("is a number, but the file's other times are date-times")
+	errNoUnit       = fault.Errorf("is not a whole number of microseconds; if it is in another unit, set {time_unit}")
+	otherDateTime   = regexp.MustCompile(`\d[/.-](\d\d?|[A-Za-z]{3})[/.-]\d|\d:\d\d`)
+)
+
+// earliest keeps the distance between two real times from overflowing.
+const earliest = -1 << 60
+
+// Time reads a time. It also says whether that is a local one which a clock change makes ambiguous.
+func (l *Layout) Time(text []byte) (t datatypes.Micros, ambiguous bool, err error) {
+	c, signed := &l.Clock, l.Flags.NegativeTimes && !l.Trace
+	var n int64
+	if c.kind != numberTimes && cell.StartsWithDate(text) {
+		n, ambiguous, err = cell.DateTime(text, c.zone)
+		if n < 0 && !signed {
+			err = cell.ErrBefore1970
+		}
+		return datatypes.Micros(n), ambiguous, err
+	}
+	if signed && len(text) > 1 && text[0] == '-' {
+		n, err = c.number(text[1:])
+		n = -n
+	} else {
+		n, err = c.number(text)
+	}
+	switch t = datatypes.Micros(n); {
+	case err != nil || c.kind == dateTimes:
+		return 0, false, c.explain(text, err)
+	case t < earliest:
+		return 0, false, errors.New("lies too far before 0")
+	case c.recent && !SinceEpoch(t, t):
+		return 0, false, cell.ErrNotDateTime
+	}
+	return c.Origin + min(t, datatypes.AfterTrace-c.Origin), false, nil
+}
+
+func (c *Clock) number(text []byte) (micros int64, err error) {
+	if c.unit == "" {
+		return cell.Time(text)
+	}
+	return cell.Scaled(text, c.power)
+}
+
+// explain gives the likeliest cause for text that was not read. err is what it lacks as a number.
+func (c *Clock) explain(text []byte, err error) error {
+	_, scaledErr := cell.Scaled(text, 0)
+	switch {
+	case err == nil:
+		return errAmongDates
+	case cell.StartsWithDate(text):
+		return errAmongNumbers
+	case c.kind == dateTimes, errors.Is(err, cell.ErrNotWhole) && otherDateTime.Match(text):
+		return cell.ErrNotDateTime
+	case c.unit == "" && scaledErr == nil && errors.Is(err, cell.ErrAmbiguous):
+		return fault.Errorf("%w, or set {time_unit} if it is not in microseconds", err)
+	case c.unit == "" && scaledErr == nil:
+		return errNoUnit
+	case c.unit != "" && errors.Is(err, cell.ErrNotWhole):
+		return cell.ErrNotNumber
+	case c.power > 0 && errors.Is(err, cell.ErrTooLarge):
+		return fault.Errorf("is too large for a time in %s; check {time_unit}", c.unit)
+	}
+	return err
+}
+
+// SinceEpoch reports whether times that are numbers evidently count from 1970: all lie between 1990 and 2100.
+func SinceEpoch(first, last datatypes.Micros) bool {
+	const year1990, year2100 = 631152000e6, 4102444800e6
+	return first >= year1990 && last < year2100
+}
+
+// AmbiguityWarning is for a file in which [Layout.Time] found an ambiguous time.
+func (c *Clock) AmbiguityWarning() fault.Message {
+	return fault.Messagef("some local times are ambiguous, since the clocks of %v went back over them; each was taken as the earlier instant", c.zone)
+}

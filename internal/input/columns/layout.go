@@ -1,0 +1,190 @@
+package columns
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/cell"
+)
+
+// Layout is how one file's rows are to be read. It does not change once the format has returned it.
+type Layout struct {
+	*Header
+	Traits
+	// Roles says where the cell of each role is, and Values that of each of Flags.Columns.
+	Roles  [NumRoles]Source
+	Values []Source
+	// Year gives the meaning of the types' codes. It is 0 if the titles do not show it, or no code is read.
+	Year  datatypes.Year
+	Clock Clock
+	// Custom means that the flags or the titles describe a log of the user's own.
+	Custom bool
+
+	// late holds the places that [Layout.AllowLate] has given to fields.
+	late map[string]int
+}
+
+// Traits says what kind of log a file is. They are also set for a header with no rows.
+type Traits struct {
+	// Trace means that it is one of Google's traces, where the times 0 and 2^63-1 stand for before and after.
+	Trace bool `json:",omitempty"`
+	// Named means that jobs have names.
+	Named bool `json:",omitempty"`
+	// Dated means that times count from 1970.
+	Dated bool `json:",omitempty"`
+	// BareTimes means that the times are numbers, and neither the file nor the flags give their unit.
+	BareTimes bool `json:",omitempty"`
+	// AllSubmits means that the log has no other type of event.
+	AllSubmits bool `json:",omitempty"`
+	// BatchLog means that it is a batch system's log, where a task is a batch job and a stage is a session.
+	BatchLog bool `json:",omitempty"`
+	// JobsAreUsers means that it is a batch system's log, and the flags group it by nothing else.
+	JobsAreUsers bool `json:",omitempty"`
+	// Joined means that each row holds an event of both tables, so one file may be given as both.
+	Joined bool `json:",omitempty"`
+}
+
+// Source is where a row has some cell.
+type Source struct {
+	// Place is its index among the row's cells. If that is -1, every row has Fixed: a folder's value, or nil.
+	Place int
+	Fixed []byte
+}
+
+// Of returns the cell of a row.
+func (s *Source) Of(cells [][]byte) []byte {
+	if uint(s.Place) < uint(len(cells)) {
+		return cells[s.Place]
+	}
+	return s.Fixed
+}
+
+func (h *Header) source(place int) Source {
+	if place >= h.Width {
+		return Source{Place: -1, Fixed: []byte(h.folders[place-h.Width].value)}
+	}
+	return Source{Place: place}
+}
+
+// Layout returns that of a log of events, if the header passes [Header.Check].
+func (h *Header) Layout(fileName string) (l *Layout, err error) {
+	if err := h.Check(fileName); err != nil {
+		return nil, err
+	}
+	f := h.Flags
+	l = h.newLayout()
+	l.Custom = f.MapsAny() || l.Named || f.types != nil
+	l.Joined = h.joined || f.jobTableMapped
+	if f.ReadsCodes() {
+		l.Year, err = h.year()
+		if err != nil {
+			return nil, err
+		}
+	}
+	l.Trace = l.Year != 0 && (!l.Named || f.ByPosition())
+	for i, c := range f.Columns {
+		place, _ := h.findField(c.Name, nil)
+		l.Values[i] = h.source(place)
+	}
+	unit := ""
+	if title := h.Title(Time); title != "time" {
+		_, unit = cutUnit(title)
+	}
+	return l, l.SetUnit(unit)
+}
+
+func (h *Header) newLayout() *Layout {
+	l := &Layout{Header: h, Values: make([]Source, len(h.Flags.Columns)), Clock: Clock{zone: h.Flags.zone}}
+	l.Named, l.AllSubmits = h.namedJobs, h.Flags.allSubmits
+	for r, place := range h.places {
+		l.Roles[r] = h.source(place)
+	}
+	return l
+}
+
+// Needs reports whether the cell at a place is looked at, so that a format may leave out the others.
+func (l *Layout) Needs(place int) bool {
+	at := func(s Source) bool { return s.Place == place }
+	return slices.ContainsFunc(l.Roles[:], at) || slices.ContainsFunc(l.Values, at)
+}
+
+// RoleAt returns the first role of the column at a place.
+func (l *Layout) RoleAt(place int) (Role, bool) {
+	r := slices.IndexFunc(l.Roles[:TypeName], func(s Source) bool { return s.Place == place })
+	return Role(r), r >= 0
+}
+
+// Type reads an event's type.
+func (l *Layout) Type(text []byte) (datatypes.EventType, error) {
+	switch {
+	case l.AllSubmits:
+		return datatypes.Submit, nil
+	case l.Flags.types != nil:
+		return l.Flags.types.find(text)
+	}
+	return eventType(text, l.Year)
+}
+
+// Fits reports whether cells could be a row: it has a time, a job and a type.
+func (l *Layout) Fits(cells [][]byte) bool {
+	job := l.Roles[Job].Of(cells)
+	_, typeErr := l.Type(l.Roles[Type].Of(cells))
+	return cells != nil && cell.IsTime(l.Roles[Time].Of(cells)) && (cell.IsNumber(job) || (l.Named && len(job) > 0)) &&
+		(typeErr == nil || errors.Is(typeErr, ErrEitherYear))
+}
+
+// Matches reports whether rows under another header, as in files that were joined, can be read with l.
+func (l *Layout) Matches(titles []string) (matches, isHeader bool) {
+	h := NewHeader(titles, l.folders, l.Flags)
+	if _, missing := h.Missing(); missing || h.Positional {
+		return false, false
+	}
+	other, err := h.Layout("")
+	same := func(a, b Source) bool { return a.Place == b.Place }
+	return err == nil && slices.EqualFunc(other.Roles[:TypeName], l.Roles[:TypeName], same) && slices.EqualFunc(other.Values, l.Values, same) &&
+		other.Clock.power == l.Clock.power && (other.Year == l.Year || other.Year == 0), true
+}
+
+// WholeNumbers returns the microseconds in a unit of time if a time, a job and a task of bare digits are
+// just that number, and only the row's own cells go into it. Otherwise it returns 0.
+func (l *Layout) WholeNumbers() (unit int64) {
+	alloc, allocErr := IsAllocSet(l.Roles[CollectionType].Fixed)
+	fixed := l.Roles[Time].Fixed != nil || l.Roles[Job].Fixed != nil || l.Roles[Task].Fixed != nil || alloc || allocErr != nil
+	if c := &l.Clock; fixed || l.Named || l.NamedTasks || l.Has(TypeName) || c.kind != numberTimes || c.Origin != 0 {
+		return 0
+	}
+	return int64(math.Pow10(l.Clock.power))
+}
+
+// NoType stands for a code that [Layout.TypesByCode] cannot vouch for.
+const NoType datatypes.EventType = -1
+
+// TypesByCode lists the type of each small code, or the only type of a file with no such column.
+func (l *Layout) TypesByCode() []datatypes.EventType {
+	codes := int64(1)
+	switch m := l.Flags.types; {
+	case l.Roles[Type].Place < 0:
+	case m == nil:
+		codes = int64(datatypes.Other)
+	case m.folded == nil:
+		return nil // 07 could differ from 7.
+	default:
+		codes = 256
+	}
+	types := make([]datatypes.EventType, codes)
+	for code := range codes {
+		text := l.Roles[Type].Fixed
+		if l.Roles[Type].Place >= 0 {
+			text = strconv.AppendInt(nil, code, 10)
+		}
+		var err error
+		types[code], err = l.Type(text)
+		if err != nil {
+			types[code] = NoType
+		}
+	}
+	return types
+}

@@ -1,0 +1,110 @@
+package columns
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/sdk/fault"
+)
+
+// ErrEitherYear is about a type's code. It puts the whole file in doubt.
+var ErrEitherYear = fault.Errorf("means different things in the 2011 and the 2019 trace, and the columns could be of either; " +
+	"set {trace_year} to 2011 or 2019, or give a log's own codes in {event_types}")
+
+var (
+	errNoType    = fault.Errorf("is neither a code nor the name of a type; {event_types} says what other values mean")
+	errNotListed = fault.Errorf("is not listed in {event_types}; add it, or *=other for all the rest")
+)
+
+// Types is a set of event types.
+type Types uint32
+
+// Has reports whether t is in the set. The empty set stands for all types.
+func (set Types) Has(t datatypes.EventType) bool { return set == 0 || set>>(t&31)&1 != 0 }
+
+// eventType reads a code of the year, or a name.
+func eventType(text []byte, year datatypes.Year) (datatypes.EventType, error) {
+	code, err := cell.Whole(text)
+	if err == nil && year == 0 {
+		return 0, ErrEitherYear
+	}
+	if err == nil {
+		if t, ok := year.EventType(code); ok {
+			return t, nil
+		}
+		return 0, fmt.Errorf("is not a code of the %d trace", year)
+	}
+	if t, ok := datatypes.EventTypeNamed(string(text)); ok {
+		return t, nil
+	}
+	return 0, errNoType
+}
+
+// typeMap is a list of VALUE=TYPE.
+type typeMap struct {
+	exact map[string]datatypes.EventType
+	// folded is keyed by [foldValue]. It is nil if that would take two listed values for one.
+	folded map[string]datatypes.EventType
+}
+
+const anyValue = "*"
+
+func parseTypes(list string) (*typeMap, error) {
+	items, err := splitList(list)
+	if err != nil {
+		return nil, fault.Errorf("{event_types} %w", err)
+	} else if len(items) == 0 {
+		return nil, nil
+	}
+	m := &typeMap{exact: map[string]datatypes.EventType{}, folded: map[string]datatypes.EventType{}}
+	for _, item := range items {
+		i := strings.LastIndexByte(item, '=')
+		if i < 0 {
+			return nil, fault.Errorf("{event_types} has %q, which is not VALUE=TYPE", item)
+		}
+		value, name := strings.TrimSpace(item[:i]), item[i+1:]
+		t, known := datatypes.EventTypeNamed(name)
+		if cell.Name(name) == "other" {
+			t = datatypes.Other
+		} else if !known {
+			return nil, fault.Errorf("{event_types} has the type %q, which is not one of submit, schedule, evict, fail, finish, kill, "+
+				"lost, update_pending, update_running, queue, enable and other", name)
+		}
+		if old, twice := m.exact[value]; twice && old != t {
+			return nil, fault.Errorf("{event_types} gives %q two types", value)
+		}
+		m.exact[value] = t
+	}
+	for value, t := range m.exact {
+		if old, twice := m.folded[foldValue(value)]; twice && old != t {
+			m.folded = nil
+			break
+		}
+		m.folded[foldValue(value)] = t
+	}
+	return m, nil
+}
+
+// foldValue makes Done equal to done, and 4.0 to 4.
+func foldValue(value string) string {
+	if n, err := cell.Whole(value); err == nil {
+		return strconv.FormatInt(n, 10)
+	}
+	return strings.ToLower(value)
+}
+
+func (m *typeMap) find(text []byte) (datatypes.EventType, error) {
+	if t, ok := m.exact[string(text)]; ok {
+		return t, nil
+	}
+	if t, ok := m.folded[foldValue(string(text))]; ok {
+		return t, nil
+	}
+	if t, ok := m.exact[anyValue]; ok && len(text) > 0 {
+		return t, nil
+	}
+	return 0, errNotListed
+}

@@ -1,0 +1,138 @@
+package delimited
+
+import (
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/rows"
+	"example.com/jobstages/internal/input/text"
+)
+
+var bareCell = regexp.MustCompile(`^[0-9]{0,16}$`)
+
+// cutSimply is what a cutter must find in the first lines of content.
+func cutSimply(content string, delimiter byte, roles []columns.Role) (found []rows.Numbers) {
+	end := 0
+	for line := range strings.Lines(content) {
+		cells := strings.Split(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"), string(delimiter))
+		if len(cells) != len(roles) || strings.Contains(line, `"`) {
+			return found
+		}
+		end += len(line)
+		n := rows.Numbers{rows.End: int64(end)}
+		for s := range rows.End {
+			if place := slices.Index(roles, s); place >= 0 {
+				if !bareCell.MatchString(cells[place]) {
+					return found
+				}
+				var err error
+				if n[s], err = strconv.ParseInt(cells[place], 10, 64); err != nil {
+					n[s] = noNumber
+				}
+			}
+		}
+		found = append(found, n)
+	}
+	return found
+}
+
+// checkCutters returns how many lines of content are plain.
+func checkCutters(t *testing.T, content string, delimiter byte, roles []columns.Role) int {
+	t.Helper()
+	want := cutSimply(content, delimiter, roles)
+	// What follows the data looks like a row's end, in case a cutter heeds it.
+	buffer := []byte(content + strings.Repeat("1"+string(delimiter)+"1\n", text.Lookahead/4))[:len(content)]
+	p := cutterFor(delimiter, roles)
+	for name, cut := range map[string]func([]byte, []rows.Numbers) int{"fastest": p.Cut, "portable": p.cutByWords} {
+		for _, room := range []int{1, len(want) + 2} {
+			got := make([]rows.Numbers, room)
+			got = got[:cut(buffer, got)]
+			if want := want[:min(room, len(want))]; !slices.Equal(want, got) {
+				t.Fatalf("the %s cutter, on %q with the columns %v (-want +got):\n%s", name, content, roles, cmp.Diff(want, got))
+			}
+		}
+	}
+	return len(want)
+}
+
+// someColumns has a time, a job and some of the other roles, in any order among up to 80 columns with none.
+func someColumns(random *rand.Rand) []columns.Role {
+	roles := slices.Repeat([]columns.Role{columns.NumRoles}, random.IntN(1+[]int{0, 8, 80}[random.IntN(3)]))
+	for r := range 2 + random.IntN(int(rows.End)-1) {
+		roles = append(roles, columns.Role(r))
+	}
+	random.Shuffle(len(roles), func(i, j int) { roles[i], roles[j] = roles[j], roles[i] })
+	return roles
+}
+
+func cutterFor(delimiter byte, roles []columns.Role) *cutter {
+	l := &columns.Layout{Header: &columns.Header{Width: len(roles)}}
+	for r := range columns.NumRoles {
+		l.Roles[r].Place = slices.Index(roles, r)
+	}
+	return newCutter(New(l, delimiter))
+}
+
+const someDelimiters = ",;\t| "
+
+func TestCuttersAgreeOnAnyLayout(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(from string, most int) string {
+		content := make([]byte, random.IntN(most+1))
+		for i := range content {
+			content[i] = from[random.IntN(len(from))]
+		}
+		return string(content)
+	}
+	const rounds, lines = 3000, 4
+	plain := 0
+	for range rounds {
+		roles, delimiter := someColumns(random), someDelimiters[random.IntN(len(someDelimiters))]
+		var content []byte
+		for range lines {
+			cells := make([]string, len(roles))
+			for i, c := range roles {
+				cells[i] = pick("0123456789", maxDigits)
+				if c == columns.NumRoles {
+					cells[i] = pick("a0.\x00\x8a\xac\xff", []int{0, 3, 70}[random.IntN(3)])
+				}
+			}
+			content = append(content, strings.Join(cells, string(delimiter))+pick("\r", 1)+"\n"...)
+		}
+		at := random.IntN(len(content))
+		content = slices.Insert(content, at, []byte(pick("/:\"\n\r\xb5-0"+someDelimiters, 1))...)
+		plain += checkCutters(t, string(content), delimiter, roles)
+	}
+	if plain < rounds*lines/2 || plain == rounds*lines {
+		t.Errorf("%d of %d rows are plain, so the test tries too little of one kind", plain, rounds*lines)
+	}
+}
+
+// FuzzCutters checks the assembly and the portable cutter against the plainest way to do their job.
+func FuzzCutters(f *testing.F) {
+	f.Add("45700898050,,6224307516,11,,0,"+strings.Repeat("u", 44)+",2,2,0.03064,0.0163,3.91e-05,0\n1,,2,3,4,5,,,,,,,\r", uint64(0))
+	f.Add("1234567890123456,,12345678,0,,8,,\n12345678901234567,,1,0,,8,,", uint64(1))
+	for seed := range uint64(20) {
+		f.Add("1,2,3\n1,2,3,4\n1,2,3,4,5", 2+seed)
+	}
+	f.Fuzz(func(t *testing.T, content string, seed uint64) {
+		roles := someColumns(rand.New(rand.NewPCG(seed, 0)))
+		checkCutters(t, content+"\n", ',', roles)
+	})
+}
+
+func TestACutterStaysWithinItsBuffer(t *testing.T) {
+	const row = "1,2\n"
+	data := slices.Clip([]byte(strings.Repeat(row, 20)))
+	p := cutterFor(',', []columns.Role{columns.Time, columns.Job})
+	if got, want := p.Cut(data, make([]rows.Numbers, 20)), 20-text.Lookahead/len(row); got != want {
+		t.Errorf("cut %d rows, want the %d that %d bytes follow", got, want, text.Lookahead)
+	}
+}

@@ -1,0 +1,173 @@
+package input
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/format"
+	"example.com/jobstages/internal/input/rows"
+	"example.com/jobstages/internal/input/unpack"
+	"example.com/jobstages/internal/store"
+)
+
+// someOptions has each setting that the fast path honours, now and then.
+func someOptions(random *rand.Rand) Options {
+	sometimes := func() bool { return random.IntN(3) == 0 }
+	o := Options{KeepGoing: true, Year: datatypes.Trace2019, NeedTask: sometimes()}
+	if sometimes() {
+		o.Columns = []Column{priority, {Name: "machine_id", Optional: true}}
+	}
+	if sometimes() {
+		o.Table = Jobs
+	}
+	if sometimes() {
+		o.Only = TypesOf(datatypes.Submit, datatypes.Kill)
+	}
+	if sometimes() {
+		o.From = datatypes.Micros(random.IntN(4))
+	}
+	if sometimes() {
+		o.To = o.From + 1 + datatypes.Micros(random.IntN(8))
+	}
+	switch random.IntN(8) {
+	case 0:
+		o.Layout.TimeUnit = "s"
+	case 1:
+		o.Layout.EventTypes = "1=submit,07=kill,3=other"
+	case 2:
+		o.Layout.TaskColumns = "type=none"
+	}
+	return o
+}
+
+// outcome is all that a reading gives.
+type outcome struct {
+	Rows   []Row
+	Values []string
+	Report Report
+	Err    error
+}
+
+// spareUnpacker saves thousands of readings their own buffers.
+var spareUnpacker unpack.Unpacker
+
+func readOutcome(t *testing.T, content string, o Options, fast bool) (got outcome) {
+	w := newTestWorker(t, o, func(b Batch) {
+		got.Rows, got.Values = append(got.Rows, b.Rows...), append(got.Values, describeValues(b)...)
+	})
+	w.formats, w.unpacker = slices.Clone(formats), spareUnpacker
+	for i, f := range formats {
+		w.formats[i].Open = func(head *format.Head) (*format.Table, error) {
+			table, err := f.Open(head)
+			if table != nil && !fast {
+				newDecoder := table.NewDecoder
+				table.NewDecoder = func(b *rows.Builder) format.Decoder {
+					d := newDecoder(b)
+					d.Scanner = nil
+					return d
+				}
+			}
+			return table, err
+		}
+	}
+	got.Report, got.Err = w.readStream(0, store.File{Name: "f"}, strings.NewReader(content))
+	spareUnpacker = w.unpacker
+	return got
+}
+
+// readBothWays fails unless the fast path changes nothing.
+func readBothWays(t *testing.T, content string, o Options) outcome {
+	t.Helper()
+	slow := readOutcome(t, content, o, false)
+	sameError := cmp.Comparer(func(a, b error) bool { return fmt.Sprint(a) == fmt.Sprint(b) })
+	if diff := cmp.Diff(slow, readOutcome(t, content, o, true), sameError); diff != "" {
+		t.Fatalf("with %+v, on\n%s\n(-slow +fast):\n%s", o, content, diff)
+	}
+	return slow
+}
+
+// someTable has mostly plain rows, as JSON Lines or with any delimiter, and its columns in any order.
+func someTable(random *rand.Rand, table Table) string {
+	titles := []string{"time", "collection_id", "type", "instance_index", "collection_type", "priority", "machine_id"}
+	if table == Jobs {
+		titles = slices.Delete(titles, 3, 4)
+	}
+	random.Shuffle(len(titles), func(i, j int) { titles[i], titles[j] = titles[j], titles[i] })
+	odd := []string{"", "", "-1", "07", "00", "1.0", "11", "256", "2", "x", "null", "2147483648", "9999999999999999", "9223372036854775807", "1 2", `\"`}
+	value := func(title string) string {
+		switch {
+		case random.IntN(25) == 0:
+			return odd[random.IntN(len(odd))]
+		case title == "collection_type":
+			return strconv.Itoa(random.IntN(5) / 4)
+		}
+		return strconv.Itoa(random.IntN(9))
+	}
+	delimiter := []string{",", ";", "\t", "|", " ", "  ", "json", "json", "json"}[random.IntN(9)]
+	lineEnd, quoted := []string{"\n", "\r\n"}[random.IntN(2)], random.IntN(2) == 0
+	var text strings.Builder
+	if delimiter != "json" {
+		text.WriteString(strings.Join(titles, delimiter) + lineEnd)
+	}
+	for range 30 {
+		var cells []string
+		for _, title := range titles {
+			switch cell := value(title); {
+			case random.IntN(60) == 0:
+			case delimiter != "json":
+				cells = append(cells, cell)
+			case quoted:
+				cells = append(cells, `"`+title+`":"`+cell+`"`)
+			default:
+				cells = append(cells, `"`+title+`": `+cell)
+			}
+		}
+		if delimiter == "json" {
+			text.WriteString("{" + strings.Join(cells, ",") + "}" + lineEnd)
+		} else {
+			text.WriteString(strings.Join(cells, delimiter) + lineEnd)
+		}
+	}
+	return text.String()
+}
+
+func TestTheFastPathChangesNothing(t *testing.T) {
+	const rounds = 1000
+	random, good := rand.New(rand.NewPCG(3, 4)), int64(0)
+	for range rounds {
+		o := someOptions(random)
+		good += readBothWays(t, someTable(random, o.Table), o).Report.Rows
+	}
+	if good < 10*rounds {
+		t.Errorf("only %d rows were good, so the test says little", good)
+	}
+}
+
+// FuzzFastPath checks the fast path of each format against the slow one, under all settings.
+func FuzzFastPath(f *testing.F) {
+	for seed := range uint64(20) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		f.Add(someTable(random, someOptions(random).Table), seed)
+	}
+	f.Add(both, uint64(0))
+	f.Add(longObject+strings.Replace(longObject, "0.0125", "-1e5", 1), uint64(0))
+	f.Add(`{"x":["a\"",{"time":1}], "time":"1","type":0,"collection_id":2}`+"\n"+`{"x":["",{"time":2}], "time":"07","type":6,"collection_id":0}`, uint64(0))
+	f.Fuzz(func(t *testing.T, content string, seed uint64) {
+		readBothWays(t, content, someOptions(rand.New(rand.NewPCG(seed, 0))))
+	})
+}
+
+func TestShapesHoldOptionalFields(t *testing.T) {
+	c, w, decode := chunkOf(t, instanceEvents(), Options{Columns: []Column{priority}})
+	decode()
+	if length, lines := w.decoder.Scanner.Scan(c.Data); length != len(c.Data) {
+		t.Errorf("the second time, line %d has no known shape", lines+1)
+	}
+}

@@ -1,0 +1,78 @@
+package csv
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/delimited"
+	"example.com/jobstages/internal/input/format"
+	"example.com/jobstages/internal/input/text"
+)
+
+// ByPosition is delimited text with no header, whose columns the flags give by position.
+var ByPosition = format.Format{Name: "CSV", Open: openByPosition, RecordKey: recordKey}
+
+func recordKey(key, data []byte, flags *columns.Flags) ([]byte, bool) {
+	if !flags.ByPosition() {
+		return key, false
+	}
+	delimiter, width := delimited.RecordShape(data)
+	return binary.AppendUvarint(append(key, delimiter), uint64(width)), true
+}
+
+func openByPosition(head *format.Head) (*format.Table, error) {
+	if head.Record {
+		delimiter, width := delimited.RecordShape(head.Data)
+		f, err := withWidth(head, delimiter, width)
+		if err != nil {
+			return nil, err
+		}
+		return f.Table(head.Lines[0], nil), nil
+	}
+	sample := head.Rows()
+	if !head.Flags.ByPosition() || len(sample) == 0 {
+		return nil, nil
+	}
+	f, err := bestDelimiter(head, sample)
+	if err != nil && !slices.ContainsFunc(sample, text.Line.IsData) {
+		return nil, head.NotATable(err)
+	} else if err != nil {
+		return nil, err
+	}
+	if f.Year == 0 && head.Flags.ReadsCodes() && 2*delimited.FindPublished(sample, f.Delimiter, head.Flags.Table).Fits > len(sample) {
+		f.SetYear(datatypes.Trace2011)
+	}
+	return f.Table(sample[0], sample), nil
+}
+
+func withWidth(head *format.Head, delimiter byte, width int) (*delimited.File, error) {
+	l, err := head.Layout(make([]string, width))
+	if err != nil {
+		return nil, err
+	}
+	return delimited.New(l, delimiter), nil
+}
+
+// bestDelimiter takes the one at which the most rows fit the positions.
+func bestDelimiter(head *format.Head, sample []text.Line) (best *delimited.File, bestErr error) {
+	bestScore := -1
+	for i, d := range text.Delimiters {
+		width, _ := text.CommonWidth(sample, d)
+		f, err := withWidth(head, d, width)
+		score := 0
+		if i < text.CommonDelimiters {
+			score = min(width, format.SampleLines) // Where no row fits, the widest split gives the clearest message.
+		}
+		for _, row := range sample {
+			if err == nil && f.Fits(row) {
+				score += format.SampleLines + 1
+			}
+		}
+		if score > bestScore {
+			best, bestErr, bestScore = f, err, score
+		}
+	}
+	return best, bestErr
+}

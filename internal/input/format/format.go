@@ -1,0 +1,100 @@
+// Package format is the interface between the reader and the formats, each of which is a package below this
+// one and knows no other.
+//
+// A format looks at the [Head] of a file, gets a layout for the columns that it finds there, and returns a
+// [Table] whose decoder cuts each row into cells and gives them to a rows.Builder. Package swf is a short
+// example. A new format also needs an entry in the list in package input.
+package format
+
+import (
+	"bytes"
+
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/rows"
+	"example.com/jobstages/internal/input/text"
+)
+
+// Format is one kind of file.
+type Format struct {
+	Name string
+	// Batch means that it is a batch system's log.
+	Batch bool
+	// Binary formats are tried first, and get a [Head] with no lines.
+	Binary bool
+	// Open returns nil and no error for a file of another format. An error continues a sentence that starts
+	// with the file's name.
+	Open func(h *Head) (*Table, error)
+	// RecordKey is set if a row can stand alone in a broker's record. It reports whether data, which ends in
+	// "\n", starts with such a row, and appends to key all that Open makes of that row.
+	RecordKey func(key, data []byte, flags *columns.Flags) ([]byte, bool)
+}
+
+// Table is an open file.
+type Table struct {
+	*columns.Layout
+	// Form, if set, names the format more exactly.
+	Form string
+
+	// A text format's rows start at the line First. Each goroutine that gets some makes a decoder for them.
+	First      text.Line
+	NewDecoder func(b *rows.Builder) Decoder
+	// Cut is a text.Chunker's, for a format whose rows may hold line ends.
+	Cut func(lines []byte) int
+
+	// Parts cuts up a binary format's file, and calls share with each part until that returns false.
+	Parts func(share func(Part) bool) error
+	// Close, if set, is called once the last part is done.
+	Close func()
+}
+
+// Part decodes a run of rows. The parts of a file may run side by side, in any order.
+type Part func(b *rows.Builder) *rows.LineError
+
+// Decoder gives the rows of text to a builder.
+type Decoder struct {
+	// Row takes a row without its "\n", or returns what is wrong with it.
+	Row func(row []byte) error
+	// Length, if set, measures the first row of data, without its "\n". Otherwise each line is a row.
+	Length func(data []byte) int
+	// Scanner, if set, takes the rows that it can, many at a time.
+	Scanner *rows.Scanner
+}
+
+// EachLine makes a Table.NewDecoder for a format of one row to a line.
+func EachLine(decode func(b *rows.Builder, line []byte) error) func(*rows.Builder) Decoder {
+	return func(b *rows.Builder) Decoder {
+		return Decoder{Row: func(line []byte) error { return decode(b, line) }}
+	}
+}
+
+// Next returns the first row of data, without its "\n".
+func (d *Decoder) Next(data []byte) []byte {
+	if d.Length != nil {
+		return data[:d.Length(data)]
+	}
+	return data[:bytes.IndexByte(data, '\n')]
+}
+
+// Decode takes the rows of a chunk.
+func (d *Decoder) Decode(b *rows.Builder, c *text.Chunk) *rows.LineError {
+	for data, line := c.Data, c.Line; len(data) > 0; {
+		if d.Scanner != nil {
+			length, lines := d.Scanner.Scan(data)
+			data, line = data[length:], line+int64(lines)
+			if len(data) == 0 {
+				break
+			}
+		}
+		row := d.Next(data)
+		if cause := d.Row(row); cause != nil {
+			if err := b.Refuse(line, row, cause); err != nil {
+				return err
+			}
+		}
+		data, line = data[len(row)+1:], line+1
+		if d.Length != nil {
+			line += int64(bytes.Count(row, []byte{'\n'}))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+package format
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/rows"
+	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/input/unpack"
+	"example.com/jobstages/internal/store"
+)
+
+// SampleLines is how many lines decide a file's layout, and so the most that a title may have.
+const SampleLines = 100
+
+// Head is the start of a file whose format is being looked for.
+type Head struct {
+	File    store.File
+	Flags   *columns.Flags
+	Folders []columns.Folder
+
+	// Data is the first chunk of text with more than comments in it, and Lines are the first there that
+	// are not blank. There is one at least.
+	Data  []byte
+	Lines []text.Line
+	// Record means that Data is a broker's record, and its only line a row that RecordKey took.
+	Record bool
+
+	// These are for a binary format.
+	Context context.Context
+	Content unpack.Content
+	// Detach stops reading the Content, for a format that fetches parts of the file itself. It returns a
+	// function to call with the share of the file that is done, from 0 to 1.
+	Detach func(size int64) (progress func(done float64))
+
+	// end is the place after the Lines.
+	end text.Line
+}
+
+// Sample reads the Data and the Lines. It returns their chunk, or nil if the file is blank.
+func (h *Head) Sample(k *text.Chunker) (*text.Chunk, error) {
+	for {
+		c, err := k.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil, nil
+		case errors.Is(err, text.ErrLongRow):
+			return nil, cmp.Or(oneDocument(c), error(&rows.LineError{Line: c.Line, Cause: err}))
+		case err != nil:
+			return nil, err
+		}
+		h.sampleLines(c)
+		if len(h.Lines) > 0 && (len(h.Rows()) > 0 || (k.AtEnd && h.end.Start == len(c.Data))) {
+			return c, nil
+		}
+		// The last comment may be a header, so it is looked at again with what follows it.
+		rest := h.end
+		if len(h.Lines) > 1 {
+			rest = h.Lines[len(h.Lines)-1]
+		}
+		k.Unread(c, rest)
+	}
+}
+
+func (h *Head) sampleLines(c *text.Chunk) {
+	h.Data, h.Lines, h.end = c.Data, nil, text.Line{Number: c.Line}
+	for data := range bytes.Lines(c.Data) {
+		l := h.end
+		l.Text = data[:len(data)-1]
+		if !l.IsBlank() {
+			l.HasTime = h.Flags.ByPosition() && l.HasTimeAt(h.Flags.Position(columns.Time)-1)
+			h.Lines = append(h.Lines, l)
+		}
+		h.end.Start += len(data)
+		h.end.Number++
+		if len(h.Lines) == SampleLines {
+			break
+		}
+	}
+}
+
+// Rows returns the Lines that are not comments.
+func (h *Head) Rows() []text.Line {
+	return slices.DeleteFunc(slices.Clone(h.Lines), text.Line.IsComment)
+}
+
+// After returns the line that follows Lines[i].
+func (h *Head) After(i int) text.Line {
+	if i+1 < len(h.Lines) {
+		return h.Lines[i+1]
+	}
+	return h.end
+}
+
+// start returns the first bytes that are not blank.
+func (h *Head) start() []byte {
+	data := h.Data[h.Lines[0].Start:]
+	return text.Trim(data[:min(len(data), unpack.HeadBytes)])
+}
+
+// Header matches the titles of the file's columns with the flags.
+func (h *Head) Header(titles []string) *columns.Header {
+	return columns.NewHeader(titles, h.Folders, h.Flags)
+}
+
+// Layout returns that of a log of events whose columns have these titles.
+func (h *Head) Layout(titles []string) (*columns.Layout, error) {
+	return h.Header(titles).Layout(h.File.Name)
+}
+
+// BatchLayout returns that of a batch system's log. The format must refuse it if a role is missing.
+func (h *Head) BatchLayout(titles []string, defaults columns.BatchColumns) *columns.Layout {
+	return columns.NewBatchLayout(titles, h.Folders, h.Flags, defaults)
+}

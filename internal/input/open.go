@@ -1,0 +1,111 @@
+package input
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/format"
+	"example.com/jobstages/internal/input/unpack"
+	"example.com/jobstages/internal/store"
+)
+
+// formError says that a file's start is not that of the table.
+type formError struct{ error }
+
+func (e *formError) Unwrap() error { return e.error }
+
+// open finds the format of a file. It leaves r with no table if the file has neither rows nor a header.
+func (w *worker) open(r *reading, f store.File, stored io.Reader) (err error) {
+	s := &source{ctx: w.ctx, stored: stored, progress: w.options.Progress}
+	r.content, err = w.unpacker.Open(f.Name, s)
+	if err != nil {
+		return err
+	}
+	head := &format.Head{File: f, Flags: w.flags, Folders: columns.Folders(f.Name, f.Path), Context: w.ctx, Content: r.content, Detach: s.detach}
+	r.table, err = w.tryFormats(head, true)
+	if r.table != nil || err != nil {
+		return err
+	}
+	w.chunker.Reset(r.content)
+	first, err := head.Sample(&w.chunker)
+	if first == nil {
+		return err
+	}
+	err = head.Foreign()
+	if err == nil {
+		r.table, err = w.tryFormats(head, false)
+	}
+	if err != nil {
+		return &formError{err}
+	}
+	if r.table != nil {
+		w.chunker.Cut = r.table.Cut
+		w.chunker.Unread(first, r.table.First)
+	}
+	return nil
+}
+
+func (g *group) tryFormats(head *format.Head, binary bool) (*format.Table, error) {
+	for _, f := range g.formats {
+		if f.Binary != binary {
+			continue
+		}
+		t, err := f.Open(head)
+		if t == nil && err == nil {
+			continue
+		}
+		switch isBatchLog := f.Batch || (t != nil && t.BatchLog); {
+		case g.options.NeedBatchLog && !isBatchLog && (t != nil || !binary):
+			err = ErrNotBatchLog
+		case g.options.Table == Jobs && isBatchLog:
+			err = fmt.Errorf("is a batch system's log (%s), which is a table of tasks and needs no job table", f.Name)
+		}
+		if err == nil {
+			t.Form = cmp.Or(t.Form, f.Name)
+			return t, nil
+		}
+		if t != nil && t.Close != nil {
+			t.Close()
+		}
+		return nil, err
+	}
+	return nil, nil
+}
+
+// source counts the stored bytes of a file, and marks the errors that come from below it.
+type source struct {
+	ctx      context.Context
+	stored   io.Reader
+	progress func(bytes int64)
+	done     int64
+}
+
+func (s *source) Read(p []byte) (int, error) {
+	if err := s.ctx.Err(); err != nil {
+		return 0, &unpack.SourceError{Cause: err}
+	}
+	n, err := s.stored.Read(p)
+	s.advanceTo(s.done + int64(n))
+	if err != nil && err != io.EOF {
+		return n, &unpack.SourceError{Cause: err}
+	}
+	return n, err
+}
+
+func (s *source) advanceTo(done int64) {
+	if s.progress != nil && done > s.done {
+		s.progress(done - s.done)
+	}
+	s.done = max(s.done, done)
+}
+
+// detach ends the download that showed the file's first bytes.
+func (s *source) detach(size int64) func(done float64) {
+	if open, ok := s.stored.(io.Closer); ok {
+		_ = open.Close() // Nothing was written.
+	}
+	return func(done float64) { s.advanceTo(int64(done * float64(size))) }
+}

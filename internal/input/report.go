@@ -1,0 +1,118 @@
+package input
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/rows"
+	"example.com/jobstages/internal/sdk/fault"
+)
+
+// Report says what one file held.
+type Report struct {
+	Name  string
+	Path  string
+	Table Table
+	// Year is 0 if nothing in the file depends on it.
+	Year datatypes.Year
+	// Form is, for instance, "CSV, gzip". It is empty for a file with no rows.
+	Form string
+	Counts
+	Traits
+	// Rejects holds the bad rows. [Report.AllRejects] yields them.
+	Rejects []PackedRejects `json:",omitempty"`
+	// Names holds the name of each job in a delivered row, if jobs have names. A job's ID is then
+	// [datatypes.JobNamed] of it.
+	Names map[datatypes.JobID]string `json:",omitempty"`
+	// PassedOver counts, by what they are, the good rows that the format does not take for events, such
+	// as "job steps". They are not among the Rows.
+	PassedOver map[string]int64 `json:",omitempty"`
+	// Warnings name no file, so that the same one from several files is shown once.
+	Warnings []fault.Message `json:",omitempty"`
+}
+
+// add takes in what a builder has found, but for its rejects.
+func (r *Report) add(found *rows.Findings) error {
+	r.Add(found.Counts)
+	for _, warning := range found.Warnings {
+		i, known := slices.BinarySearchFunc(r.Warnings, warning, func(a, b fault.Message) int { return cmp.Compare(a.String(), b.String()) })
+		if !known {
+			r.Warnings = slices.Insert(r.Warnings, i, warning)
+		}
+	}
+	for what, n := range found.PassedOver {
+		if r.PassedOver == nil {
+			r.PassedOver = map[string]int64{}
+		}
+		r.PassedOver[what] += n
+	}
+	for _, job := range found.NewNames {
+		if err := r.addName(job.ID, job.Name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addName refuses to take two names for one job.
+func (r *Report) addName(job datatypes.JobID, name string) error {
+	if old, ok := r.Names[job]; ok && old != name {
+		return fmt.Errorf("the job names %q and %q have the same 63-bit hash; rename one", min(old, name), max(old, name))
+	}
+	if r.Names == nil {
+		r.Names = map[datatypes.JobID]string{}
+	}
+	r.Names[job] = name
+	return nil
+}
+
+// Disagreement returns an error if the files cannot be read together: they are of both traces, or only
+// some give their jobs names, or two names have one ID.
+func Disagreement(reports []Report) error {
+	return cmp.Or(MixedYears(reports), mixedNames(reports))
+}
+
+// MixedYears returns an error if the reports are of both traces.
+func MixedYears(reports []Report) error {
+	var first *Report
+	for i := range reports {
+		switch r := &reports[i]; {
+		case r.Year == 0:
+		case first == nil:
+			first = r
+		case r.Year != first.Year:
+			return fmt.Errorf("%s is of the %d trace but %s is of the %d trace; one run cannot mix the years",
+				first.Name, first.Year, r.Name, r.Year)
+		}
+	}
+	return nil
+}
+
+func mixedNames(reports []Report) error {
+	var named, numbered []*Report
+	for i := range reports {
+		if r := &reports[i]; r.Rows > 0 && r.Named {
+			named = append(named, r)
+		} else if r.Rows > 0 {
+			numbered = append(numbered, r)
+		}
+	}
+	if len(named) > 0 && len(numbered) > 0 {
+		return errors.New("the jobs of " + named[0].Name + " have names, but those of " + numbered[0].Name + " have numbers; one run cannot mix the two")
+	}
+	if len(named) < 2 {
+		return nil
+	}
+	var all Report
+	for _, r := range named {
+		for id, name := range r.Names {
+			if err := all.addName(id, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package rows
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/sdk/fault"
+)
+
+var paddedNamesWarning = fault.Messagef("some job names start or end with a space, which counts as part of the name")
+
+func checkName(what string, name []byte) error {
+	switch {
+	case len(bytes.TrimSpace(name)) == 0:
+		return fmt.Errorf("the %s name is empty", what)
+	case !utf8.Valid(name):
+		return fmt.Errorf("the %s name %.40q is not UTF-8; save the file in that encoding", what, name)
+	}
+	return nil
+}
+
+// TaskNamed returns the index that stands for a task's name: the first 63 bits of its SHA-256.
+func TaskNamed(name []byte) int64 {
+	sum := sha256.Sum256(name)
+	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
+}
+
+// NamedJob is a job's name, and the ID that stands for it.
+type NamedJob struct {
+	ID   datatypes.JobID
+	Name string
+}
+
+// jobNames remembers the names that one builder has met in one file.
+type jobNames struct {
+	ids  map[string]datatypes.JobID
+	byID map[datatypes.JobID]string
+}
+
+// trim keeps memory bounded.
+func (n *jobNames) trim() {
+	if len(n.ids) > 1<<16 {
+		*n = jobNames{}
+	}
+}
+
+func (b *Builder) jobNamed(text []byte) datatypes.JobID {
+	n := &b.names
+	if id, ok := n.ids[string(text)]; ok {
+		return id
+	}
+	if n.ids == nil {
+		n.ids, n.byID = map[string]datatypes.JobID{}, map[datatypes.JobID]string{}
+	}
+	name := string(text)
+	id := datatypes.JobNamed(name)
+	n.ids[name], n.byID[id] = id, name
+	b.NewNames = append(b.NewNames, NamedJob{id, name})
+	if name != strings.TrimSpace(name) {
+		b.Warn(paddedNamesWarning)
+	}
+	return id
+}

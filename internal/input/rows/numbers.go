@@ -1,0 +1,204 @@
+package rows
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/columns"
+)
+
+// This is the fast path. It takes the rows whose time, job, type and task are bare digits, allocates nothing,
+// and leaves each other row, and every error, to [Builder.Add].
+//
+// It works in two steps, on many rows at a time. A [Cutter], which knows the format, checks the rows' form
+// and reads their numbers. Then the [Rules], which know no format, turn the numbers into rows and counts.
+
+// Numbers is what a cutter found in one row: a number for each role up to [End], and there the offset after
+// the row's line end.
+type Numbers [End + 1]int64
+
+const (
+	// End is the last place in [Numbers].
+	End = columns.CollectionType + 1
+	// NoNumber stands for an empty cell, or a column that the file lacks.
+	NoNumber = NoTask
+)
+
+// Blank is a row before any cell is read.
+var Blank = Numbers{NoNumber, NoNumber, 0, NoNumber, NoNumber}
+
+// Rules says what the numbers of a row mean.
+type Rules struct {
+	// Types is indexed by code.
+	Types []datatypes.EventType
+
+	into *Builder
+	// unit is the microseconds in a unit of time, and longest the most units that it cannot overflow with.
+	unit, longest int64
+	// A row counts if its time lies less than span after from.
+	from, span int64
+	// firstTime is 1 in a trace, whose time 0 is not measured.
+	firstTime int64
+	// minTask and maxTask bound the task index, and so say whether there must or must not be one.
+	minTask, maxTask int64
+	only             columns.Types
+	// indexMask is 0 if rows need no Index.
+	indexMask int32
+}
+
+// Rules returns those of the builder's layout, or nil if the fast path cannot read it exactly.
+func (b *Builder) Rules() *Rules {
+	l := b.Layout
+	unit := l.WholeNumbers()
+	if unit == 0 {
+		return nil
+	}
+	from := max(int64(b.From), 0)
+	r := &Rules{
+		Types: l.TypesByCode(), into: b, unit: unit, longest: (math.MaxInt64 - 1) / unit, from: from, span: math.MaxInt64 - from,
+		firstTime: oneIf(l.Trace), minTask: NoTask, maxTask: math.MaxInt64, only: cmp.Or(b.Only, ^columns.Types(0)),
+	}
+	if len(l.Values) > 0 {
+		r.indexMask = -1
+	}
+	if b.To != 0 {
+		r.span = max(int64(b.To), from) - from
+	}
+	if l.Flags.Table == columns.Jobs {
+		r.maxTask = NoTask
+	} else if l.Flags.NeedTask {
+		r.minTask = 0
+	}
+	return r
+}
+
+// Take adds rows up to the first that is not plain, and returns how many that were. If values are wanted,
+// it asks cells for those of each row that it delivers.
+func (r *Rules) Take(found []Numbers, cells func(row int) [][]byte) int {
+	b := r.into
+	counts, outside, first := b.Counts, b.Outside, len(b.rows)
+	taken := r.take(found)
+	if len(b.Layout.Values) == 0 {
+		return taken
+	}
+	for i := first; i < len(b.rows); i++ {
+		row := &b.rows[i]
+		at := int(row.Index)
+		row.Index = int32(i)
+		if b.addValues(row.Type, cells(at)) != nil {
+			// The row is bad, so only those before it are taken.
+			before := slices.Clone(b.rows[first:i])
+			b.Counts, b.Outside, b.rows = counts, outside, b.rows[:first]
+			r.take(found[:at])
+			copy(b.rows[first:], before)
+			return at
+		}
+	}
+	return taken
+}
+
+// take leaves each row's place in found as its Index, if values are wanted.
+func (r *Rules) take(found []Numbers) int {
+	b := r.into
+	// No branch depends on a row's type, which the processor could not predict.
+	b.rows = slices.Grow(b.rows, len(found))
+	rows := b.rows[len(b.rows):cap(b.rows)]
+	// Less firstTime and unsigned, the time before the trace is the largest, and never the first.
+	first, last := uint64(math.MaxUint64), int64(0)
+	var taken, kept int
+	var submits, outside int64
+	for ; taken < len(found); taken++ {
+		n := &found[taken]
+		if !r.isPlain(n) {
+			break
+		}
+		time, t := n[columns.Time]*r.unit, r.Types[n[columns.Type]]
+		if uint64(time-r.from) >= uint64(r.span) {
+			outside++
+			continue
+		}
+		if n[columns.CollectionType] == 1 {
+			b.AllocRows++
+			continue
+		}
+		first, last = min(first, uint64(time-r.firstTime)), max(last, time)
+		submits += oneIf(t == datatypes.Submit)
+		rows[kept] = Row{Time: datatypes.Micros(time), Job: datatypes.JobID(n[columns.Job]), Task: n[columns.Task], Type: t, Index: int32(taken) & r.indexMask}
+		kept += int(r.only >> (t & 31) & 1)
+	}
+	b.rows = b.rows[:len(b.rows)+kept]
+	b.Outside += outside
+	b.Counts.Add(Counts{
+		Rows: int64(taken) - outside, Submits: submits,
+		First: datatypes.Micros(int64(first) + r.firstTime), Last: datatypes.Micros(last), Timed: first != math.MaxUint64,
+	})
+	return taken
+}
+
+func (r *Rules) isPlain(n *Numbers) bool {
+	return uint64(n[columns.Time]) <= uint64(r.longest) && n[columns.Job] != NoNumber && n[columns.CollectionType] <= 1 &&
+		n[columns.Task] >= r.minTask && n[columns.Task] <= r.maxTask &&
+		uint64(n[columns.Type]) < uint64(len(r.Types)) && r.Types[n[columns.Type]] != columns.NoType
+}
+
+// Vector holds one role's numbers in some rows. It has no Values if the file lacks the column.
+type Vector struct {
+	Values []int64
+	// Low and High bound the values. If Tight, they are among them.
+	Low, High int64
+	Tight     bool
+}
+
+// MaxVector is the most rows in a [Vector]. It keeps them in the processor's nearest cache.
+const MaxVector = 512
+
+// TakeVectors takes rows whose bounds alone show that each is plain, a job's, and within the range of times.
+// It then looks only at those that it delivers. It takes all of them, or none.
+func (r *Rules) TakeVectors(v *[End]Vector) bool {
+	b := r.into
+	times, jobs, codes, tasks, kinds := v[columns.Time], v[columns.Job], v[columns.Type], v[columns.Task], v[columns.CollectionType]
+	if tasks.Values == nil {
+		tasks.Low, tasks.High = NoTask, NoTask
+	}
+	if codes.Values == nil || codes.Low < 0 || codes.High >= int64(len(r.Types)) || slices.Contains(r.Types[codes.Low:codes.High+1], columns.NoType) ||
+		jobs.Low < 0 || tasks.Low < r.minTask || tasks.High > r.maxTask || kinds.Low < 0 || kinds.High > 0 || len(b.Layout.Values) > 0 {
+		return false
+	}
+	first, last := times.Low, times.High
+	if !times.Tight {
+		first, last = slices.Min(times.Values), slices.Max(times.Values)
+	}
+	if first < r.firstTime || last > r.longest || first*r.unit < r.from || last*r.unit-r.from >= r.span {
+		return false
+	}
+	var chosen [MaxVector]uint16
+	var count, submits int64
+	for i, code := range codes.Values {
+		t := r.Types[code]
+		chosen[count%MaxVector] = uint16(i)
+		count += int64(r.only >> (t & 31) & 1)
+		submits += oneIf(t == datatypes.Submit)
+	}
+	rows := b.rows
+	for _, i := range chosen[:count] {
+		row := Row{Time: datatypes.Micros(times.Values[i] * r.unit), Job: datatypes.JobID(jobs.Values[i]), Task: NoTask, Type: r.Types[codes.Values[i]]}
+		if tasks.Values != nil {
+			row.Task = tasks.Values[i]
+		}
+		rows = append(rows, row)
+	}
+	b.rows = rows
+	b.Counts.Add(Counts{
+		Rows: int64(len(codes.Values)), Submits: submits, First: datatypes.Micros(first * r.unit), Last: datatypes.Micros(last * r.unit), Timed: true,
+	})
+	return true
+}
+
+func oneIf(condition bool) int64 {
+	if condition {
+		return 1
+	}
+	return 0
+}

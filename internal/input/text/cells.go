@@ -1,0 +1,205 @@
+package text
+
+import (
+	"bytes"
+	"errors"
+)
+
+// MaxQuotedBytes is how far a row may run on over line ends inside quotes.
+const MaxQuotedBytes = 64 << 10
+
+var (
+	errOpenQuote  = errors.New("a quote is opened and never closed")
+	errAfterQuote = errors.New("there is text after a closing quote")
+)
+
+const (
+	byteOrderMark = "\xef\xbb\xbf"
+	noBreakSpace  = "\xc2\xa0"
+)
+
+// WholeRows is a [Chunker.Cut] for delimited text, where a quoted cell may hold line ends.
+func (d Dialect) WholeRows(lines []byte) int {
+	// A row that quotes carry over the end has one of them not far before it.
+	if bytes.IndexByte(lines[max(0, len(lines)-MaxQuotedBytes):], '"') < 0 {
+		return len(lines)
+	}
+	for done := 0; ; {
+		quote := bytes.IndexByte(lines[done:], '"')
+		if quote < 0 {
+			return len(lines)
+		}
+		done += bytes.LastIndexByte(lines[done:done+quote], '\n') + 1
+		length, certain := RowLength(lines[done:], d.Delimiter)
+		if !certain {
+			return done
+		}
+		done += length
+	}
+}
+
+// RowLength returns the length of the first row of data, with its line end. data must end in "\n". The
+// row runs over line ends only if its quotes are all in order, so that a stray quote spoils one line
+// and does not swallow the rows after it. certain is false if more data could change the answer.
+func RowLength(data []byte, delimiter byte) (length int, certain bool) {
+	firstLine := bytes.IndexByte(data, '\n') + 1
+	window := data[:max(firstLine, min(len(data), MaxQuotedBytes))]
+	rest := SkipMark(window)
+	for {
+		rest = skipBlanks(rest, delimiter)
+		if len(rest) > 0 && rest[0] == '"' {
+			end := closingQuote(rest, false)
+			if end < 0 {
+				return firstLine, len(data) >= MaxQuotedBytes
+			}
+			if rest = skipBlanks(rest[end+1:], delimiter); len(rest) > 0 && rest[0] != delimiter && rest[0] != '\n' {
+				return firstLine, true
+			}
+		}
+		for len(rest) > 0 && rest[0] != delimiter && rest[0] != '\n' {
+			rest = rest[1:]
+		}
+		if len(rest) == 0 {
+			return firstLine, true
+		}
+		if rest[0] == '\n' {
+			return len(window) - len(rest) + 1, true
+		}
+		rest = rest[1:]
+	}
+}
+
+// Dialect is a way of writing a row's cells.
+type Dialect struct {
+	Delimiter byte
+	// Padded means that spaces around a bare cell are not part of it.
+	Padded bool
+	// aligned means that any run of spaces and tabs is one delimiter.
+	aligned bool
+	// backslash means that a quote inside quotes is written \", as Spark does, and not "".
+	backslash bool
+}
+
+// SplitCells appends the cells of a row without its "\n" to cells, less their quotes and the spaces
+// around them. It allocates only for a cell with a doubled quote.
+func SplitCells(cells [][]byte, row []byte, delimiter byte) ([][]byte, error) {
+	cells, err := Dialect{Delimiter: delimiter, aligned: delimiter == ' '}.Split(cells, row)
+	return trimAll(cells), err
+}
+
+func trimAll(cells [][]byte) [][]byte {
+	for i, text := range cells {
+		cells[i] = bytes.TrimSpace(text)
+	}
+	return cells
+}
+
+// SplitInto overwrites cells with those of a row that should have width of them. If it has not, the
+// delimiter's other dialects are tried.
+func (d Dialect) SplitInto(cells [][]byte, row []byte, width int) ([][]byte, error) {
+	cells, err := d.Split(cells[:0], row)
+	if err == nil && len(cells) == width {
+		return cells, nil
+	}
+	if d.Delimiter == ' ' && !d.aligned {
+		d.aligned = true
+		return d.SplitInto(cells, row, width)
+	}
+	if bytes.Contains(row, []byte(`\"`)) {
+		d.backslash = true
+		if cells, err = d.Split(cells[:0], row); err == nil && len(cells) == width {
+			return cells, nil
+		}
+		d.backslash = false
+		return d.Split(cells[:0], row)
+	}
+	return cells, err
+}
+
+// Split appends the cells of a row without its "\n" to cells, less their quotes.
+func (d Dialect) Split(cells [][]byte, row []byte) ([][]byte, error) {
+	if row = bytes.TrimSuffix(SkipMark(row), []byte{'\r'}); d.aligned {
+		row = bytes.TrimSpace(row)
+	}
+	for {
+		var text []byte
+		if quoted := skipBlanks(row, d.Delimiter); len(quoted) > 0 && quoted[0] == '"' {
+			end := closingQuote(quoted, d.backslash)
+			if end < 0 {
+				return cells, errOpenQuote
+			}
+			text = d.unescape(quoted[1:end])
+			if row = skipBlanks(quoted[end+1:], d.Delimiter); len(row) > 0 && row[0] != d.Delimiter {
+				return cells, errAfterQuote
+			}
+		} else {
+			end := bytes.IndexByte(row, d.Delimiter)
+			if d.aligned {
+				end = bytes.IndexAny(row, " \t")
+			}
+			if end < 0 {
+				end = len(row)
+			}
+			if text, row = row[:end], row[end:]; d.Padded {
+				text = bytes.TrimSpace(text)
+			}
+		}
+		cells = append(cells, text)
+		if len(row) == 0 {
+			return cells, nil
+		}
+		if row = row[1:]; d.aligned {
+			row = bytes.TrimLeft(row, " \t")
+		}
+	}
+}
+
+func (d Dialect) unescape(text []byte) []byte {
+	switch {
+	case bytes.IndexByte(text, '"') < 0:
+		return text
+	case d.backslash:
+		return bytes.ReplaceAll(text, []byte(`\"`), []byte(`"`))
+	}
+	return bytes.ReplaceAll(text, []byte(`""`), []byte(`"`))
+}
+
+// closingQuote returns the index of the quote that closes the one at data[0], or -1.
+func closingQuote(data []byte, backslash bool) int {
+	for i := 1; i < len(data); i++ {
+		switch {
+		case backslash && data[i] == '\\':
+			i++
+		case data[i] != '"':
+		case backslash || i+1 == len(data) || data[i+1] != '"':
+			return i
+		default:
+			i++
+		}
+	}
+	return -1
+}
+
+func skipBlanks(data []byte, delimiter byte) []byte {
+	for len(data) > 0 {
+		switch c := data[0]; {
+		case (c == ' ' || c == '\r' || c == '\t') && c != delimiter:
+			data = data[1:]
+		case c == noBreakSpace[0] && bytes.HasPrefix(data, []byte(noBreakSpace)):
+			data = data[len(noBreakSpace):]
+		default:
+			return data
+		}
+	}
+	return data
+}
+
+// SkipMark drops a byte order mark. Any line may have one, where files were joined.
+func SkipMark(data []byte) []byte {
+	return bytes.TrimPrefix(data, []byte(byteOrderMark))
+}
+
+// Trim drops what surrounds a line's text, such as the end-of-file byte of DOS.
+func Trim(line []byte) []byte {
+	return bytes.TrimSpace(bytes.TrimSuffix(SkipMark(line), []byte{0x1a}))
+}

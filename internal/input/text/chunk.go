@@ -1,0 +1,120 @@
+// Package text cuts text into chunks, lines and cells, for the formats that are text.
+package text
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"example.com/jobstages/internal/input/unpack"
+)
+
+const (
+	// ChunkBytes keeps a chunk in the core's cache between inflating and scanning.
+	ChunkBytes = 256 << 10
+	// MaxRowBytes keeps memory bounded.
+	MaxRowBytes = 1 << 20
+	// Lookahead is the room that follows a chunk in its buffer, so that a scanner can load whole blocks.
+	Lookahead = 64
+)
+
+// ErrLongRow is about the row at [Chunker.Line].
+var ErrLongRow = fmt.Errorf("the row is longer than the limit of %d MiB, or the file has no line ends", MaxRowBytes>>20)
+
+// Chunk is a run of whole rows. Each ends in "\n".
+type Chunk struct {
+	Data []byte
+	// Line is the number of the first line.
+	Line int64
+}
+
+var chunks = sync.Pool{New: func() any { return &Chunk{Data: make([]byte, 0, ChunkBytes+Lookahead)} }}
+
+// Release gives the chunk's buffer back for reuse.
+func (c *Chunk) Release() { chunks.Put(c) }
+
+// Chunker cuts text into chunks.
+type Chunker struct {
+	// Cut, if set, is given whole lines that start at a row, and returns the length of the whole rows among
+	// them. Otherwise each line is a row.
+	Cut func(lines []byte) int
+	// Line is the number of the next chunk's first line.
+	Line int64
+	// AtEnd means that all the content has been read, though perhaps not handed out.
+	AtEnd bool
+
+	content unpack.Content
+	// carry was read but not yet handed out.
+	carry []byte
+}
+
+// Reset starts on another file, and keeps the buffer.
+func (k *Chunker) Reset(content unpack.Content) {
+	*k = Chunker{Line: 1, content: content, carry: k.carry[:0]}
+}
+
+// Next returns the next chunk, or io.EOF. With [ErrLongRow] it returns the start of that row.
+func (k *Chunker) Next() (*Chunk, error) {
+	c := chunks.Get().(*Chunk)
+	c.Data, c.Line = append(c.Data[:0], k.carry...), k.Line
+	for size := ChunkBytes; ; size = min(2*size, MaxRowBytes+2) {
+		data, err := k.fill(c.Data, size)
+		if err != nil {
+			return nil, err
+		}
+		c.Data = data
+		if len(data) == 0 {
+			c.Release()
+			return nil, io.EOF
+		}
+		end := bytes.LastIndexByte(data, '\n') + 1
+		if k.Cut != nil && !k.AtEnd {
+			end = k.Cut(data[:end])
+		}
+		if end > 0 {
+			c.Data, k.carry = data[:end], append(k.carry[:0], data[end:]...)
+			k.Line += int64(bytes.Count(c.Data, []byte{'\n'}))
+			return c, nil
+		}
+		if size > MaxRowBytes {
+			return c, ErrLongRow
+		}
+	}
+}
+
+// Unread takes back the latest chunk from one of its lines on, and releases it.
+func (k *Chunker) Unread(c *Chunk, from Line) {
+	k.carry, k.Line = slices.Insert(k.carry, 0, c.Data[from.Start:]...), from.Number
+	c.Release()
+}
+
+// fill reads until data has size bytes, and makes every line end "\n" or "\r\n".
+func (k *Chunker) fill(data []byte, size int) ([]byte, error) {
+	if cap(data) < size {
+		data = append(make([]byte, 0, size+Lookahead), data...)
+	}
+	for !k.AtEnd && len(data) < size {
+		n, err := k.content.Read(data[len(data):size])
+		data, k.AtEnd = data[:len(data)+n], errors.Is(err, io.EOF)
+		if err != nil && !k.AtEnd {
+			return nil, k.content.Explain(err)
+		}
+	}
+	if k.AtEnd && len(data) > 0 && data[len(data)-1] != '\n' {
+		data = append(data, '\n')
+	}
+	// A "\r" in the last place stays in the carry until the byte after it is known.
+	for rest := data; ; {
+		i := bytes.IndexByte(rest, '\r')
+		if i < 0 || i == len(rest)-1 {
+			return data, nil
+		}
+		if rest[i+1] != '\n' {
+			rest[i] = '\n'
+		}
+		rest = rest[i+1:]
+	}
+}

@@ -1,0 +1,119 @@
+package text
+
+import (
+	"bytes"
+	"slices"
+
+	"example.com/jobstages/internal/input/cell"
+)
+
+// Delimiters are tried in order. Those after the first CommonDelimiters also occur in prose and in times,
+// so they count only where the rows match them.
+var Delimiters = []byte{',', ';', '\t', '|', ' ', '\x01', ':', '^', '~'}
+
+// CommonDelimiters counts the [Delimiters] that need no such proof. The next is the space.
+const CommonDelimiters = 4
+
+// Line is one of the first lines of a file, which decide how it is read.
+type Line struct {
+	Text []byte
+	// Start is its offset in its chunk.
+	Start  int
+	Number int64
+	// HasTime marks a row of a file whose columns are given by position. Its first cell may start with #.
+	HasTime bool
+}
+
+// HasTimeAt reports whether some delimiter gives the line a time in the cell with that index.
+func (l Line) HasTimeAt(index int) bool {
+	return slices.ContainsFunc(Delimiters[:CommonDelimiters+1], func(delimiter byte) bool {
+		cells := l.Cells(delimiter)
+		return len(cells) > index && string(cells[0]) != "#" && cell.IsTime(cells[index])
+	})
+}
+
+// Cells returns the line's cells, trimmed.
+func (l Line) Cells(delimiter byte) [][]byte {
+	cells, err := SplitCells(nil, l.Text, delimiter)
+	if err != nil {
+		cells, _ = Dialect{Delimiter: delimiter, aligned: delimiter == ' ', backslash: true}.Split(nil, l.Text)
+	}
+	return trimAll(cells)
+}
+
+// CellsOf returns the line's cells if some dialect gives it width of them, and otherwise nil.
+func (l Line) CellsOf(delimiter byte, width int) [][]byte {
+	cells, err := Dialect{Delimiter: delimiter}.SplitInto(nil, l.Text, width)
+	if err != nil || len(cells) != width {
+		return nil
+	}
+	return trimAll(cells)
+}
+
+// Titles is [Line.Cells] for a header.
+func (l Line) Titles(delimiter byte) []string {
+	var titles []string
+	for _, text := range l.Cells(delimiter) {
+		titles = append(titles, string(text))
+	}
+	return titles
+}
+
+// Uncommented drops the # that numpy puts before a header.
+func (l Line) Uncommented() Line {
+	if text := Trim(l.Text); len(text) > 1 && text[0] == '#' && !slices.Contains(Delimiters[:CommonDelimiters], text[1]) {
+		l.Text = text[1:]
+	}
+	return l
+}
+
+// IsBlank reports whether l has only empty cells.
+func (l Line) IsBlank() bool { return len(bytes.Trim(Trim(l.Text), ",;\t|\" "+noBreakSpace)) == 0 }
+
+// IsComment reports whether l is a comment. A spreadsheet's #VALUE! at the start of a row is not.
+func (l Line) IsComment() bool {
+	text := bytes.TrimPrefix(Trim(l.Text), []byte{'"'})
+	return (bytes.HasPrefix(text, []byte("#")) || bytes.HasPrefix(text, []byte("sep="))) && !l.HasTime && !l.IsData()
+}
+
+// IsRule reports whether l is the dashes that a database's shell draws under a header.
+func (l Line) IsRule() bool {
+	return bytes.Contains(l.Text, []byte("--")) && len(bytes.Trim(Trim(l.Text), "-+|:, \t")) == 0
+}
+
+// IsObject reports whether l starts as a JSON object does.
+func (l Line) IsObject() bool { return bytes.HasPrefix(Trim(l.Text), []byte("{")) }
+
+// IsData reports whether l has so many numbers that it must be a row, good or bad, and not a title.
+func (l Line) IsData() bool {
+	const wide = 8
+	for i, d := range Delimiters[:CommonDelimiters+1] {
+		cells, numbers := l.Cells(d), 0
+		for _, text := range cells {
+			if cell.IsNumber(text) {
+				numbers++
+			}
+		}
+		if (numbers >= 3 && len(cells) >= wide && i < CommonDelimiters) ||
+			(numbers >= 2 && 2*numbers > len(cells) && cell.IsNumber(cells[0])) {
+			return true
+		}
+	}
+	return false
+}
+
+// CommonWidth returns the number of cells that most of the lines have, and the first line that has it.
+func CommonWidth(lines []Line, delimiter byte) (width int, first Line) {
+	counts, firsts := map[int]int{}, map[int]Line{}
+	for _, l := range lines {
+		n := len(l.Cells(delimiter))
+		if counts[n] == 0 {
+			firsts[n] = l
+		}
+		counts[n]++
+		if counts[n] > counts[width] {
+			width = n
+		}
+	}
+	return width, firsts[width]
+}

@@ -1,0 +1,182 @@
+// Package unpack turns the stored bytes of a file into its content: decompressed, and in UTF-8 if it is
+// text. Its errors continue a sentence that starts with the file's name.
+package unpack
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	// HeadBytes is enough for every signature that we know; tar's is the furthest in.
+	HeadBytes     = 512
+	maxZstdWindow = 128 << 20
+	maxLayers     = 3 // of compression, one inside the other
+)
+
+// These errors are about an archive, and no option excuses them.
+var (
+	// ErrCutShort means that the file ends early, and may be whole later.
+	ErrCutShort = errors.New("is incomplete")
+	// ErrDamaged means that the bytes are wrong.
+	ErrDamaged = errors.New("is damaged")
+)
+
+// Unpacker keeps its buffers from file to file.
+type Unpacker struct {
+	buffers [maxLayers + 1]*bufio.Reader
+	gzips   [maxLayers]gzipMembers
+	zstds   [maxLayers]*zstd.Decoder
+}
+
+// Content is an unpacked file.
+type Content struct {
+	io.Reader
+	// Compression names the outermost one, if there is any.
+	Compression string
+	// Head holds the first bytes, until the first Read.
+	Head []byte
+}
+
+// Open returns a file's content, which is valid until the next call.
+func (u *Unpacker) Open(name string, stored io.Reader) (Content, error) {
+	c := Content{Reader: stored}
+	for layer := 0; ; layer++ {
+		if u.buffers[layer] == nil {
+			u.buffers[layer] = bufio.NewReaderSize(nil, 64<<10)
+		}
+		r := u.buffers[layer]
+		r.Reset(c.Reader)
+		head, err := r.Peek(HeadBytes)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return c, c.Explain(err)
+		}
+		if layer == 0 && isTruncatedMagic(name, head) {
+			return c, fmt.Errorf("%w: it has %d bytes, as after a broken download", ErrCutShort, len(head))
+		}
+		compression := compressionOf(head)
+		if compression == "" {
+			c.Head = head
+			c.Reader, err = decodeText(r, head)
+			return c, err
+		}
+		if layer == maxLayers {
+			return c, fmt.Errorf("is compressed more than %d times over, which is the limit", maxLayers)
+		}
+		if layer == 0 {
+			c.Compression = compression
+		}
+		c.Reader, err = u.decompress(compression, layer, r)
+		if err != nil {
+			return c, c.Explain(err)
+		}
+	}
+}
+
+func (u *Unpacker) decompress(compression string, layer int, r *bufio.Reader) (io.Reader, error) {
+	switch compression {
+	case "gzip":
+		return &u.gzips[layer], u.gzips[layer].reset(r)
+	case "zstd":
+		if u.zstds[layer] == nil {
+			// With a concurrency of 1 the decoder starts no goroutine, so it needs no Close.
+			z, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+			if err != nil {
+				return nil, err
+			}
+			u.zstds[layer] = z
+		}
+		return &padded{decoder: u.zstds[layer], stored: r}, u.zstds[layer].Reset(r)
+	}
+	return &padded{decoder: bzip2.NewReader(r), stored: r}, nil
+}
+
+// Explain words an error from reading c.
+func (c Content) Explain(err error) error {
+	if _, ok := errors.AsType[*SourceError](err); ok || c.Compression == "" {
+		return fmt.Errorf("could not be read: %w", err)
+	}
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%w: its %s data is cut short, as after a broken download", ErrCutShort, c.Compression)
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return fmt.Errorf("needs a zstd window above the limit of %d MiB; compress it again without --long", maxZstdWindow>>20)
+	}
+	return fmt.Errorf("%w (%w); fetch it again", ErrDamaged, err)
+}
+
+// Verify reads on to the archive's checksum, and returns the damage that it finds. It gives up on a huge
+// file rather than keep the user waiting.
+func (c Content) Verify() error {
+	const maxBytes = 512 << 20
+	if c.Compression == "" {
+		return nil
+	}
+	if _, err := io.CopyN(io.Discard, c, maxBytes); err != nil && !errors.Is(err, io.EOF) {
+		return c.Explain(err)
+	}
+	return nil
+}
+
+// SourceError is a failure of the disk or the network, which says nothing about the file's content.
+// It does not unwrap: a dropped connection may wrap io.EOF, and must not pass for the file's end.
+type SourceError struct{ Cause error }
+
+func (e *SourceError) Error() string { return e.Cause.Error() }
+
+func compressionOf(head []byte) string {
+	switch {
+	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
+		return "gzip"
+	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")),
+		len(head) >= 4 && head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18": // A skippable frame, as pzstd writes.
+		return "zstd"
+	case len(head) >= 4 && string(head[:3]) == "BZh" && head[3]-'1' < 9:
+		return "bzip2"
+	}
+	return ""
+}
+
+// isTruncatedMagic reports whether a file is an archive that ends before its signature does.
+func isTruncatedMagic(name string, content []byte) bool {
+	if len(content) == 0 {
+		switch strings.ToLower(path.Ext(name)) {
+		case ".gz", ".gzip", ".zst", ".zstd", ".bz2":
+			return true
+		}
+		return false
+	}
+	for _, signature := range []string{"\x1f", "\x28\xb5\x2f", "BZh"} {
+		if strings.HasPrefix(signature, string(content)) {
+			return true
+		}
+	}
+	return false
+}
+
+// decodeText refuses what is not text, and turns UTF-16 into UTF-8.
+func decodeText(r io.Reader, head []byte) (io.Reader, error) {
+	if what := foreignFormat(head); what != "" {
+		return nil, errors.New("is " + what)
+	}
+	starts := func(mark string) bool { return bytes.HasPrefix(head, []byte(mark)) }
+	order := unicode.LittleEndian
+	switch {
+	case starts("\xff\xfe"), len(head) >= 4 && head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0:
+	case starts("\xfe\xff"), len(head) >= 4 && head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0:
+		order = unicode.BigEndian
+	default:
+		return r, nil
+	}
+	return transform.NewReader(r, unicode.UTF16(order, unicode.UseBOM).NewDecoder()), nil
+}
