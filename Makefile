@@ -32,7 +32,7 @@ test-mutations:
 
 FUZZ_TIME ?= 10m
 fuzz:
-	set -e; for package in ./internal/input/cell ./internal/input; do \
+	set -e; for package in $$($(GO) list ./internal/input/... ./cmd/...); do \
 		for target in $$($(GO) test -list '^Fuzz' $$package | grep '^Fuzz'); do \
 			$(GO) test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) $$package; \
 		done; \

@@ -47,6 +47,9 @@ func keepSpans(_ int64, packed job.Packed) {
 	kept.Lock()
 	defer kept.Unlock()
 	for state := range packed.All() {
+		if len(state.Spans) == 0 {
+			continue // The rest of a job's state passes the window by.
+		}
 		kept.elements[state.ID] = append(kept.elements[state.ID], slices.Clone(state.Spans))
 		slices.SortFunc(kept.elements[state.ID], func(a, b []datatypes.Span) int { return int(a[0].First - b[0].First) })
 	}
