@@ -15,4 +15,7 @@ type Layout struct {
 	TimeUnit string `json:",omitempty"`
 	// TimeZone is an IANA name, for date-times with no offset. Empty means UTC.
 	TimeZone string `json:",omitempty"`
+	// TimeFormat says how date-times are written, as for strptime: "%d/%m/%Y %H:%M". Empty takes those
+	// that can be read in one way only.
+	TimeFormat string `json:",omitempty"`
 }

@@ -12,7 +12,6 @@ import (
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/explain"
 	"example.com/jobstages/internal/question/joblist"
-	"example.com/jobstages/internal/question/report"
 	"example.com/jobstages/internal/question/stagelist"
 	"example.com/jobstages/internal/question/sweep"
 	"example.com/jobstages/internal/sdk/fault"
@@ -82,16 +81,6 @@ func RunExplain(ctx context.Context, c Config, job datatypes.JobID) (*datatypes.
 // RunExplainNamed is [RunExplain] for a job as the output calls it: by its name, or by its ID in digits.
 func RunExplainNamed(ctx context.Context, c Config, job string) (*datatypes.Summary, error) {
 	return ask(ctx, c, c.query(), explain.Question{Job: job})
-}
-
-// RunReport writes one HTML page about the selected jobs, which needs no network.
-func RunReport(ctx context.Context, c Config) (*datatypes.Summary, error) {
-	return RunReportBy(ctx, c, "")
-}
-
-// RunReportBy is [RunReport] with the charts split by priority, class, user or outcome, or by nothing.
-func RunReportBy(ctx context.Context, c Config, key string) (*datatypes.Summary, error) {
-	return ask(ctx, c, c.query(), report.Question{By: key})
 }
 
 // ask runs a question other than the main job.

@@ -23,12 +23,23 @@ func inputFlags(trace *string, tasks, jobs *[]string, year *datatypes.Year, layo
 		funcFlag("event_types LIST", "VALUE=TYPE, as in queued=submit,done=finish,*=other", joinTo(&layout.EventTypes)),
 		valueFlag(&layout.TimeUnit, "time_unit UNIT", "s, ms, us (default) or ns, for times that are numbers", notEmpty),
 		valueFlag(&layout.TimeZone, "time_zone NAME", "an IANA zone, for date-times with no offset (default UTC)", notEmpty),
+		valueFlag(&layout.TimeFormat, "time_format LAYOUT", "how date-times are written, as in '%d/%m/%Y %H:%M'", notEmpty),
 	)...)
 }
 
-func appendTo(paths *[]string) func(string) error {
-	return func(path string) error {
-		*paths = append(*paths, path)
+// whereFlags keep some of the rows.
+func whereFlags(tasks, jobs *[]string) []cli.Flag {
+	return append([]cli.Flag{funcFlag("where TEST", "only task rows with COLUMN=A,B, !=, >, >=, < or <=", appendTo(tasks))},
+		category(readingCategory, funcFlag("job_where TEST", "as --where, for the job events", appendTo(jobs)))...)
+}
+
+func byFlag(columns *[]string) cli.Flag {
+	return funcFlag("by COLUMN", "find a job's stages apart for each value; may be repeated", appendTo(columns))
+}
+
+func appendTo(list *[]string) func(string) error {
+	return func(value string) error {
+		*list = append(*list, value)
 		return nil
 	}
 }
