@@ -111,9 +111,14 @@ func (s *service) seen() (created []*df.Job, polls int, requested string) {
 // submit starts jobstages with no Go toolchain in reach. Later flags replace earlier ones.
 func (s *service) submit(t *testing.T, args ...string) *process {
 	t.Helper()
-	return startCommand(t, "env", append([]string{"PATH=", binary(t), "--runner", "dataflow", "--dataflow_endpoint", s.url,
+	return s.call(t, "run", append([]string{"--output", "gs://data/result.txt"}, args...)...)
+}
+
+func (s *service) call(t *testing.T, command string, args ...string) *process {
+	t.Helper()
+	return startCommand(t, "env", append([]string{"PATH=", binary(t), command, "--runner", "dataflow", "--dataflow_endpoint", s.url,
 		"--project", "my-project", "--region", "europe-west4", "--staging_location", "gs://staging/jobs",
-		"--trace", "gs://data/trace", "--output", "gs://data/result.txt"}, args...)...)
+		"--trace", "gs://data/trace"}, args...)...)
 }
 
 func (s *service) objects(t *testing.T, bucket string) (names []string) {

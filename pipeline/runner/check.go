@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"fmt"
 	"net"
 	"reflect"
 	"slices"
@@ -16,7 +15,7 @@ func (r Runner) Check(streaming bool) error {
 		return fault.Errorf("{runner} %q is not one of direct, prism, flink and dataflow", r.Name)
 	}
 	if streaming && !r.Can().Streams {
-		return fmt.Errorf("follow runs on prism or flink, not on %s", r.name())
+		return fault.Errorf("follow runs on {runner} prism, flink or dataflow, not on %s", r.name())
 	}
 	if err := r.checkCheckpoints(streaming); err != nil {
 		return err
@@ -29,7 +28,7 @@ func (r Runner) Check(streaming bool) error {
 	}
 	switch r.name() {
 	case Dataflow:
-		return r.checkDataflow()
+		return r.checkDataflow(streaming)
 	case Flink:
 		if err := r.checkFlink(streaming); err != nil {
 			return err

@@ -45,6 +45,9 @@ func (r Runner) Checkpointing() bool {
 	return r.Checkpoints.Dir != "" || r.Checkpoints.RestoreFrom != ""
 }
 
+// Recovers reports whether a stream goes on from its saved state after a worker has failed.
+func (r Runner) Recovers() bool { return r.Checkpointing() || r.name() == Dataflow }
+
 func (r Runner) checkCheckpoints(streaming bool) error {
 	settings := fault.Messagef("{checkpoint_dir}, {checkpoint_interval}, {restore_from} and {state_backend}")
 	c := r.Checkpoints
@@ -53,6 +56,8 @@ func (r Runner) checkCheckpoints(streaming bool) error {
 		return nil
 	case !streaming:
 		return fault.Errorf("%s are for follow on Flink: a batch job keeps no checkpoints, so after a failure run it again", settings)
+	case r.name() == Dataflow:
+		return fault.Errorf("%s are for {runner} flink: Dataflow keeps a running job's state by itself", settings)
 	case !r.Can().Checkpoints:
 		return fault.Errorf("%s keeps no checkpoints, so %s need {runner} flink; on %s, start follow again on the same folders, and it adds no line twice", r.name(), settings, r.name())
 	case !r.Checkpointing():

@@ -1,15 +1,19 @@
 package runner
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/dataflow/dataflowlib"
 
 	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/stream/outbox"
 )
 
 // DataflowOptions are Dataflow's optional settings, named after Beam's flags.
@@ -38,7 +42,7 @@ var (
 	againstRunnerV2 = regexp.MustCompile(`disable_(prime_)?runner_v2|disable_portable_runner|enable_streaming_java_runner`)
 )
 
-func (r Runner) checkDataflow() error {
+func (r Runner) checkDataflow(streaming bool) error {
 	type setting struct {
 		name  fault.Setting
 		value string
@@ -66,6 +70,8 @@ func (r Runner) checkDataflow() error {
 	switch {
 	case r.JobName != "" && !dataflowJobName.MatchString(r.JobName):
 		return fault.Errorf("{job_name} %q: Dataflow takes lower-case letters, digits and hyphens, a letter first", r.JobName)
+	case streaming && d.TemplateLocation != "":
+		return fault.Errorf("follow cannot take {template_location}, since it must claim the output folder as the job starts")
 	case r.Parallelism != 0:
 		return fault.Errorf("{parallelism} is for Flink: on Dataflow, give {num_workers} or {max_num_workers}")
 	case d.NumWorkers < 0 || d.MaxNumWorkers < 0 || d.DiskSizeGB < 0:
@@ -82,16 +88,25 @@ func (r Runner) checkDataflow() error {
 	return err
 }
 
-func (r Runner) executeOnDataflow(ctx context.Context, p *beam.Pipeline, j Job) error {
+func (r Runner) dataflowJob(j Job) submit.Dataflow {
 	d := r.Dataflow
-	s := submit.Dataflow{StagingLocation: r.StagingLocation, Endpoint: d.Endpoint, Options: dataflowlib.JobOptions{
-		Name: r.jobName(j), Project: r.Project, Region: r.Region, Experiments: r.Experiments, Worker: r.WorkerBinary,
+	if j.Streaming && r.JobName == "" {
+		// Workers take minutes to write their first status. Until then, only its name shows that a job has the folder.
+		folder := sha256.Sum256([]byte(strings.TrimRight(j.Output, "/")))
+		r.JobName = fmt.Sprintf("%s-%x", j.Name, folder[:6])
+	}
+	return submit.Dataflow{StagingLocation: r.StagingLocation, Endpoint: d.Endpoint, Options: dataflowlib.JobOptions{
+		Name: r.jobName(j), Streaming: j.Streaming, Project: r.Project, Region: r.Region, Experiments: r.Experiments, Worker: r.WorkerBinary,
 		TemplateLocation: d.TemplateLocation, TempLocation: d.TempLocation,
 		NumWorkers: d.NumWorkers, MaxNumWorkers: d.MaxNumWorkers, DiskSizeGb: d.DiskSizeGB,
 		MachineType: d.MachineType, WorkerZone: d.WorkerZone, ContainerImage: d.ContainerImage,
 		ServiceAccountEmail: d.ServiceAccountEmail, KmsKey: d.KMSKey,
 		Network: d.Network, Subnetwork: d.Subnetwork, NoUsePublicIPs: d.NoUsePublicIPs, Labels: d.Labels,
 	}}
+}
+
+func (r Runner) executeOnDataflow(ctx context.Context, p *beam.Pipeline, j Job) error {
+	d, s := r.Dataflow, r.dataflowJob(j)
 	if d.DryRun {
 		request, err := s.Request(ctx, p)
 		if err != nil {
@@ -114,8 +129,25 @@ func (r Runner) executeOnDataflow(ctx context.Context, p *beam.Pipeline, j Job) 
 	page := fmt.Sprintf("Dataflow job: https://console.cloud.google.com/dataflow/jobs/%s/%s?project=%s", r.Region, id, r.Project)
 	if r.Detach {
 		r.Notef("%s", page) // Nothing else leads to the job.
+		if j.Streaming {
+			r.Notef("It runs until it is cancelled. To keep what is pending, first create %s, and wait for the final status.", outbox.Folder(j.Output).StopFile())
+		}
 		return ErrNotWaited
 	}
 	r.progressf("%s", page)
-	return s.Wait(ctx, id)
+
+	// Dataflow tries a stream's failed work again for ever, and keeps its workers after the final flush.
+	var cause error
+	err = s.Wait(ctx, id, func() bool {
+		if !j.Streaming {
+			return false
+		}
+		cause = j.Link.Cause(ctx)
+		_, flushed := finalFlush(ctx, j.Output, j.Run)
+		return flushed || cause != nil
+	})
+	if cause != nil && err != nil {
+		r.Notef("The stream has failed, and %v.", err)
+	}
+	return cmp.Or(cause, err)
 }

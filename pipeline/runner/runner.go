@@ -33,7 +33,8 @@ const (
 type Runner struct {
 	// Name is direct, prism, flink or dataflow. Empty means direct.
 	Name string
-	// JobName is the job's name on the runner. Empty means a fresh one.
+	// JobName is the job's name on the runner. Empty means a fresh one, or for a stream on
+	// Dataflow one that is made from its output folder.
 	JobName     string
 	Experiments []string
 
@@ -90,7 +91,7 @@ var runners = map[string]Capabilities{
 	Direct:   {Sessions: true, InProcess: true, LocalFiles: true},
 	Prism:    {InProcess: true, LocalFiles: true, Streams: true},
 	Flink:    {Sessions: true, InProcess: true, Spread: true, LocalFiles: true, Streams: true, Checkpoints: true},
-	Dataflow: {Sessions: true, Spread: true},
+	Dataflow: {Sessions: true, Spread: true, Streams: true},
 }
 
 func (r Runner) name() string { return cmp.Or(r.Name, Direct) }
@@ -162,6 +163,8 @@ func (r Runner) Admit(ctx context.Context, j Job) error {
 	case r.name() == Flink:
 		_, err := r.planForFlink(ctx, j)
 		return err
+	case r.name() == Dataflow && j.Streaming && !r.Dataflow.DryRun:
+		return r.dataflowJob(j).CheckName(ctx)
 	case r.Endpoint != "":
 		return submit.Reach(ctx, r.Endpoint)
 	}

@@ -28,7 +28,7 @@ func TestRunnerCheck(t *testing.T) {
 		{flink(Runner{Checkpoints: saving, Detach: true, Parallelism: 128}), stream, ""},
 
 		{Runner{Name: "spark"}, batch, "not one of direct"},
-		{Runner{}, stream, "follow runs on prism or flink"},
+		{Runner{}, stream, "follow runs on --runner prism, flink or dataflow"},
 		{Runner{Endpoint: "localhost:8099"}, batch, "--endpoint is for --runner flink or prism, not direct"},
 		{Runner{Dataflow: DataflowOptions{DryRun: true}}, batch, "for --runner dataflow, not direct"},
 		{Runner{Name: "flink"}, batch, "needs --endpoint"},
@@ -51,6 +51,8 @@ func TestRunnerCheck(t *testing.T) {
 
 		{Runner{Name: "dataflow", Region: "r"}, batch, "needs --project and --staging_location"},
 		{dataflow(Runner{Dataflow: DataflowOptions{TemplateLocation: "t.json"}}), batch, "t.json is not a gs:// address"},
+		{dataflow(Runner{Dataflow: DataflowOptions{TemplateLocation: "gs://b/t"}}), stream, "follow cannot take --template_location"},
+		{dataflow(Runner{Checkpoints: saving}), stream, "Dataflow keeps a running job's state"},
 		{dataflow(Runner{JobName: "My Job"}), batch, "lower-case"},
 		{dataflow(Runner{Parallelism: 3}), batch, "--num_workers"},
 		{dataflow(Runner{Experiments: []string{"one", "disable_runner_v2"}}), batch, "disable_runner_v2 turns off Dataflow's Runner v2"},

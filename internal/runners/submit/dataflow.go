@@ -26,7 +26,7 @@ const (
 	maxPollFailures = 10
 )
 
-// Dataflow is a batch job for Google Cloud Dataflow.
+// Dataflow is a job for Google Cloud Dataflow.
 type Dataflow struct {
 	// Options are Beam's. The worker, the image and the temporary folder have defaults.
 	Options         dataflowlib.JobOptions
@@ -55,6 +55,10 @@ func (j Dataflow) plan(ctx context.Context, p *beam.Pipeline) (s staging, err er
 	}
 	// Dataflow runs Go only on its portable runner, which these choose.
 	o.Experiments = slices.Concat(o.Experiments, []string{"beam_fn_api", "use_runner_v2", "use_unified_worker", "use_portable_job_submission"})
+	if o.Streaming {
+		// That runner keeps a stream's state only in Streaming Engine.
+		o.Experiments = append(o.Experiments, "enable_streaming_engine", "enable_windmill_service")
+	}
 	o.Options = workerOptions()
 
 	folder := gcsx.Join(j.StagingLocation, "go-"+strings.ToLower(rand.Text()))
@@ -76,6 +80,18 @@ func (j Dataflow) Request(ctx context.Context, p *beam.Pipeline) ([]byte, error)
 	return json.MarshalIndent(job, "", "  ")
 }
 
+// CheckName refuses the name of a job that is running. Beam would take that job for this one.
+func (j Dataflow) CheckName(ctx context.Context) error {
+	client, err := dataflowlib.NewClient(ctx, j.Endpoint)
+	if err != nil {
+		return fmt.Errorf("cannot sign in to Dataflow: %w", err)
+	}
+	if other, err := dataflowlib.GetRunningJobByName(client, j.Options.Project, j.Options.Region, j.Options.Name); err == nil {
+		return fmt.Errorf("a job named %s is already running on Dataflow, as %s", other.Name, other.Id)
+	}
+	return nil
+}
+
 // Start uploads the worker and the graph, and submits the job. With a
 // TemplateLocation it writes the request there instead, and the ID is empty.
 func (j Dataflow) Start(ctx context.Context, p *beam.Pipeline) (id string, err error) {
@@ -85,13 +101,8 @@ func (j Dataflow) Start(ctx context.Context, p *beam.Pipeline) (id string, err e
 	}
 	template := s.options.TemplateLocation != ""
 	if !template {
-		client, err := dataflowlib.NewClient(ctx, j.Endpoint)
-		if err != nil {
-			return "", fmt.Errorf("cannot sign in to Dataflow: %w", err)
-		}
-		// Beam would take that job for this one.
-		if other, err := dataflowlib.GetRunningJobByName(client, s.options.Project, s.options.Region, s.options.Name); err == nil {
-			return "", fmt.Errorf("a job named %s is already running on Dataflow, as %s", other.Name, other.Id)
+		if err := j.CheckName(ctx); err != nil {
+			return "", err
 		}
 	}
 	const async = true // Beam's own wait ignores ctx, hides a failure's cause, and takes a cancelled job for a success.
@@ -105,15 +116,16 @@ func (j Dataflow) Start(ctx context.Context, p *beam.Pipeline) (id string, err e
 	return result.JobID(), nil
 }
 
-// Wait returns when the job has ended. If ctx ends first, it cancels the job.
-func (j Dataflow) Wait(ctx context.Context, id string) error {
+// Wait returns when the job has ended. It cancels the job if ctx ends first, or if isOver reports true:
+// a streaming job neither ends nor fails by itself.
+func (j Dataflow) Wait(ctx context.Context, id string, isOver func() bool) error {
 	client, err := dataflowlib.NewClient(context.WithoutCancel(ctx), j.Endpoint)
 	if err != nil {
 		return err
 	}
 	jobs, project, region := client.Projects.Locations.Jobs, j.Options.Project, j.Options.Region
 	failures := 0
-	for pause := time.Second; ctx.Err() == nil; pause = min(2*pause, longestPause) {
+	for pause := time.Second; ctx.Err() == nil && !isOver(); pause = min(2*pause, longestPause) {
 		job, err := jobs.Get(project, region, id).Context(ctx).Do()
 		if err != nil {
 			failures++
