@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/rows"
 )
 
 const sacctHeader = "JobID|JobName|User|Submit|Start|Comment\n"
@@ -33,13 +32,14 @@ func TestSacct(t *testing.T) {
 		got, report, err := read(t, "f", content, Options{NeedTask: true})
 		want := map[Row]int{}
 		for _, task := range []string{"7", "8_1", "8_2", "8_3", "8_5", "8_9", "9+0"} {
-			want[Row{Time: nine, Job: datatypes.JobNamed("ada"), Task: rows.TaskNamed([]byte(task))}]++
+			one, _, _ := read(t, "f", sacctHeader+sacctRow(task, "x", "ada"), Options{NeedTask: true})
+			want[one[0]]++
 		}
 		found := map[Row]int{}
 		for _, r := range got {
 			found[r]++
 		}
-		if err != nil || !maps.Equal(want, found) || report.PassedOver["job steps"] != 1 || report.Traits != (Traits{Named: true, Dated: true, BatchLog: true, AllSubmits: true, JobsAreUsers: true}) {
+		if err != nil || !maps.Equal(want, found) || report.PassedOver["job steps"] != 1 || report.Traits != (Traits{Named: true, NamedTasks: true, Dated: true, BatchLog: true, AllSubmits: true, JobsAreUsers: true}) {
 			t.Errorf("%s: got %v, %+v, %v", name, got, report, err)
 		}
 	}

@@ -36,6 +36,9 @@ var formats = []format.Format{
 	trace.Exported,
 }
 
+// schemas are tried on the titles of the columns, in any format that has such.
+var schemas = []format.Schema{}
+
 // These types are defined, and documented, in the packages below.
 type (
 	Table  = columns.Table
@@ -45,19 +48,22 @@ type (
 	Kind   = columns.Kind
 	Row    = rows.Row
 	Batch  = rows.Batch
-	Value  = rows.Value
+	Value  = columns.Value
+	Test   = columns.Test
 	Counts = rows.Counts
 	Reject = rows.Reject
 )
 
-// The tables, the kinds of value, and the absent task.
+// The tables, the kinds of value, the absent task, and the columns that no file has.
 const (
-	Tasks   = columns.Tasks
-	Jobs    = columns.Jobs
-	Text    = columns.Text
-	Integer = columns.Integer
-	Number  = columns.Number
-	NoTask  = rows.NoTask
+	Tasks       = columns.Tasks
+	Jobs        = columns.Jobs
+	Text        = columns.Text
+	Integer     = columns.Integer
+	Number      = columns.Number
+	NoTask      = rows.NoTask
+	InputColumn = columns.Input
+	TaskName    = columns.TaskName
 )
 
 var (
@@ -87,6 +93,13 @@ type Options struct {
 	From, To datatypes.Micros `json:",omitempty"`
 	// Columns lists those whose values are delivered with the rows.
 	Columns []Column `json:",omitempty"`
+	// Where has tests that [Batch.Passes] gives the outcome of. A row that fails one is still delivered, but
+	// is never bad for its task or its values.
+	Where []Test `json:",omitempty"`
+	// Input is the [InputColumn] of records, and of files that have none.
+	Input string `json:",omitempty"`
+	// MixNames lets some files have jobs with names, and others jobs with numbers.
+	MixNames bool `json:",omitempty"`
 	// NegativeTimes allows times before 0, except in a trace.
 	NegativeTimes bool `json:",omitempty"`
 	// NeedBatchLog refuses, with [ErrNotBatchLog], a file with rows that is not of a batch system.
@@ -105,13 +118,19 @@ type Options struct {
 
 func (o *Options) flags() (*columns.Flags, error) {
 	return columns.ParseFlags(o.Layout, columns.Needs{
-		Table: o.Table, Year: o.Year, NeedTask: o.NeedTask, NegativeTimes: o.NegativeTimes, Columns: o.Columns,
+		Table: o.Table, Year: o.Year, NeedTask: o.NeedTask, NegativeTimes: o.NegativeTimes, Columns: o.Columns, Where: o.Where,
 	})
 }
 
 func (o *Options) newBuilder() *rows.Builder {
-	return &rows.Builder{Selection: rows.Selection{From: o.From, To: o.To, Only: o.Only, SkipTask: o.SkipTask, KeepGoing: o.KeepGoing}}
+	return &rows.Builder{
+		Selection: rows.Selection{From: o.From, To: o.To, Only: o.Only, SkipTask: o.SkipTask, KeepGoing: o.KeepGoing},
+		Flush:     func() bool { return true },
+	}
 }
+
+// ParseTest reads a test such as queue=short,long or cores>=8. Its error continues the name of a setting.
+func ParseTest(text string) (Test, error) { return columns.ParseTest(text) }
 
 // CheckLayout reports what is wrong with l, whatever the files hold.
 func CheckLayout(l datatypes.Layout) error {

@@ -24,7 +24,7 @@ func (w *worker) open(r *reading, f store.File, stored io.Reader) (err error) {
 	if err != nil {
 		return err
 	}
-	head := &format.Head{File: f, Flags: w.flags, Folders: columns.Folders(f.Name, f.Path), Context: w.ctx, Content: r.content, Detach: s.detach}
+	head := &format.Head{File: f, Flags: w.flags, Folders: columns.Folders(f.Name, f.Path), Schemas: schemas, Context: w.ctx, Content: r.content, Detach: s.detach}
 	r.table, err = w.tryFormats(head, true)
 	if r.table != nil || err != nil {
 		return err
@@ -38,6 +38,9 @@ func (w *worker) open(r *reading, f store.File, stored io.Reader) (err error) {
 	if err == nil {
 		r.table, err = w.tryFormats(head, false)
 	}
+	if err == nil && r.table == nil && head.Long {
+		return head.ErrLong()
+	}
 	if err != nil {
 		return &formError{err}
 	}
@@ -50,7 +53,7 @@ func (w *worker) open(r *reading, f store.File, stored io.Reader) (err error) {
 
 func (g *group) tryFormats(head *format.Head, binary bool) (*format.Table, error) {
 	for _, f := range g.formats {
-		if f.Binary != binary {
+		if f.Binary != binary || (head.Long && !f.Streams) {
 			continue
 		}
 		t, err := f.Open(head)
@@ -62,6 +65,8 @@ func (g *group) tryFormats(head *format.Head, binary bool) (*format.Table, error
 			err = ErrNotBatchLog
 		case g.options.Table == Jobs && isBatchLog:
 			err = fmt.Errorf("is a batch system's log (%s), which is a table of tasks and needs no job table", f.Name)
+		case err == nil:
+			err = t.Complete(g.options.Input)
 		}
 		if err == nil {
 			t.Form = cmp.Or(t.Form, f.Name)

@@ -83,6 +83,7 @@ func TestAnyLog(t *testing.T) {
 		{"f", layout{EventTypes: "a=submit"}, "time,job,type\n1,2,b\n", "line 2: the event type \"b\" is not listed in `EventTypes`"},
 		{"f", layout{}, "time,job,type\n1,etl,SUBMIT\n", "give the column as job_name in `TaskColumns`"},
 		{"f", layout{TaskColumns: "time=1,job=2,type=none"}, "ts,id\n1,2\n", "if this line is a header"},
+		{"f", layout{TaskColumns: "time=1,job=2"}, "1,2\n", "needs all of"},
 		{"f", layout{TaskColumns: "time=1,job=5,type=none"}, "1,2\n", "has no column 5, which `TaskColumns` gives as the job ID; it has 2"},
 		{"f", layout{TaskColumns: "time=1,job=2,type=3"}, "1,2,4\n", "`TraceYear`"},
 	} {
@@ -99,7 +100,6 @@ func TestCheckLayout(t *testing.T) {
 		{TaskColumns: "user=u"}:                          `the role "user"`,
 		{TaskColumns: "job=a,job_name=b"}:                "gives the job twice",
 		{TaskColumns: "time=0"}:                          "count from 1",
-		{TaskColumns: "time=1,job=2"}:                    "needs all of",
 		{JobColumns: "type=none"}:                        "`JobColumns` has type=none",
 		{TaskColumns: "job=a", JobColumns: "job_name=a"}: "must both have",
 		{EventTypes: "a=start"}:                          `the type "start"`,
@@ -165,7 +165,7 @@ func TestValuesAreReadOnlyWhenAskedFor(t *testing.T) {
 		{Name: "user", Optional: true}, {Name: "scheduling_class", Kind: Integer, Optional: true}, {Name: "logical_job_name", Optional: true},
 	}}
 	for _, content := range []string{
-		"2,,2,4,NA,,name,\n1,,2,0,ann,2,name,etl\n",
+		"2,,2,4,,NA,name,\n1,,2,0,ann,2,name,etl\n",
 		`{"time":2,"collection_id":2,"type":6}` + strings.Repeat("\n", 200) +
 			`{"time":1,"collection_id":2,"type":0,"user":"ann","scheduling_class":"2","collection_logical_name":"etl"}`,
 	} {

@@ -121,7 +121,7 @@ func (w *worker) readFile(index int, f store.File) (Report, error) {
 }
 
 func (w *worker) readStream(index int, f store.File, stored io.Reader) (Report, error) {
-	r := &reading{index: index, budget: &w.rejects, report: Report{Name: f.Name, Path: f.Path, Table: w.options.Table}}
+	r := &reading{index: index, budget: &w.rejects, report: Report{Name: f.Name, Path: f.Path, Table: w.options.Table, MixNames: w.options.MixNames}}
 	err := w.open(r, f, stored)
 	if r.table != nil {
 		err = w.cut(r)

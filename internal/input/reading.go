@@ -79,6 +79,7 @@ func (r *reading) finish(stopped error) (Report, error) {
 	}
 	slices.SortFunc(report.Rejects, func(a, b PackedRejects) int { return cmp.Compare(a.FirstLine, b.FirstLine) })
 	report.Traits = t.Traits
+	_ = report.add(&rows.Findings{Warnings: t.Warnings}) // Only names can clash.
 	report.Dated = t.Dated || columns.SinceEpoch(report.First, report.Last)
 	if report.Rows > 0 || len(report.PassedOver) > 0 {
 		report.Year, report.Form = t.Year, t.Form

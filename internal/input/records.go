@@ -3,7 +3,6 @@ package input
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 
 	"example.com/jobstages/datatypes"
@@ -18,6 +17,7 @@ import (
 // stand alone. What a value gives does not depend on the values before it. It is for one goroutine.
 type Records struct {
 	flags   *columns.Flags
+	input   string
 	builder *rows.Builder
 	// forms is keyed by a format's index and its RecordKey.
 	forms      map[string]*recordForm
@@ -44,17 +44,13 @@ type Record struct {
 	Year datatypes.Year
 }
 
-var errNamedRecords = errors.New("jobs with names cannot be read from a broker's records")
-
 // NewRecords returns a decoder of the records of one table.
 func NewRecords(o Options) (*Records, error) {
 	flags, err := o.flags()
 	if err != nil {
 		return nil, err
-	} else if flags.NamedJobs() {
-		return nil, errNamedRecords
 	}
-	return &Records{flags: flags, builder: o.newBuilder(), forms: map[string]*recordForm{}}, nil
+	return &Records{flags: flags, input: o.Input, builder: o.newBuilder(), forms: map[string]*recordForm{}}, nil
 }
 
 // Decode neither changes nor keeps value. With Options.KeepGoing, whatever is wrong is a reject, so there
@@ -62,6 +58,7 @@ func NewRecords(o Options) (*Records, error) {
 func (r *Records) Decode(value []byte) (Record, error) {
 	b := r.builder
 	b.Clear()
+	r.flags.Expanded.Store(0)
 	r.value = append(append(r.value[:0], value...), '\n')
 	var record Record
 	for data, line := r.value, int64(1); len(data) > 0; {
@@ -121,17 +118,18 @@ func (r *Records) formOf(data, first []byte) *recordForm {
 	if form, ok := r.forms[string(r.key)]; ok {
 		return form
 	}
-	form := &recordForm{}
-	switch t, err := chosen.Open(&format.Head{Flags: r.flags, Data: data, Lines: []text.Line{{Text: first, Number: 1}}, Record: true}); {
-	case err != nil:
-		return &recordForm{err: fmt.Errorf("the record %w", err)}
-	case t.Named:
-		form.err = errNamedRecords
-	default:
-		t.Clock.AllowEither()
-		r.builder.Layout = t.Layout
-		form.layout, form.decoder = t.Layout, t.NewDecoder(r.builder)
+	t, err := chosen.Open(&format.Head{Flags: r.flags, Schemas: schemas, Data: data, Lines: []text.Line{{Text: first, Number: 1}}, Record: true})
+	if err == nil && t == nil {
+		err = fmt.Errorf("is not %s", chosen.Name)
+	} else if err == nil {
+		err = t.Complete(r.input)
 	}
+	if err != nil {
+		return &recordForm{err: fmt.Errorf("the record %w", err)}
+	}
+	t.Clock.AllowEither()
+	r.builder.Layout = t.Layout
+	form := &recordForm{layout: t.Layout, decoder: t.NewDecoder(r.builder)}
 	if len(r.forms) == maxForms {
 		clear(r.forms)
 	}

@@ -26,7 +26,7 @@ func TestRecords(t *testing.T) {
 		{datatypes.Layout{}, `{"time":1,"event_type":6,"job_id":2}`, "1 2 LOST 2011 []"},
 		{datatypes.Layout{}, object + rowA, "1 2 SUBMIT 2019 [{2 the row is of the 2011 trace"},
 		{datatypes.Layout{}, `{"time":1,"type`, "malformed"},
-		{datatypes.Layout{}, `{"time":1,"type":0,"job_name":"a"}`, "jobs with names"},
+		{datatypes.Layout{}, `{"time":1,"type":0,"job_name":"a"}`, "set --trace_year"},
 		{byPosition, "7;2024-03-04T09:00Z;x\n8,5", "1709542800000000 7 SUBMIT; 5 8 SUBMIT 0 []"},
 		{byPath, `{"at":1,"meta":{}}`, "the object has no job ID"},
 		{byPath, `{"at":1,"meta":{"job":2}}`, "1 2 SUBMIT 0 []"},

@@ -22,6 +22,8 @@ type Report struct {
 	Form string
 	Counts
 	Traits
+	// MixNames is that of the Options.
+	MixNames bool `json:",omitempty"`
 	// Rejects holds the bad rows. [Report.AllRejects] yields them.
 	Rejects []PackedRejects `json:",omitempty"`
 	// Names holds the name of each job in a delivered row, if jobs have names. A job's ID is then
@@ -100,7 +102,7 @@ func mixedNames(reports []Report) error {
 			numbered = append(numbered, r)
 		}
 	}
-	if len(named) > 0 && len(numbered) > 0 {
+	if len(named) > 0 && len(numbered) > 0 && !named[0].MixNames && !numbered[0].MixNames {
 		return errors.New("the jobs of " + named[0].Name + " have names, but those of " + numbered[0].Name + " have numbers; one run cannot mix the two")
 	}
 	if len(named) < 2 {

@@ -22,7 +22,7 @@ type Decimal struct {
 // ParseDecimal reads a number with an optional sign, decimal mark and exponent. It drops the digits that
 // do not fit in Digits, which holds 18 at least.
 func ParseDecimal[T Text](text T) (Decimal, error) {
-	if n, ok := bareDigits(text); ok && n <= math.MaxInt64 {
+	if n, ok := BareDigits(text); ok && n <= math.MaxInt64 {
 		return Decimal{Digits: int64(n)}, nil
 	}
 	sign := int64(1)

@@ -130,7 +130,7 @@ func Float(text string) (float64, error) {
 }
 
 func unsigned[T Text](text T) (uint64, error) {
-	if n, ok := bareDigits(text); ok {
+	if n, ok := BareDigits(text); ok {
 		return n, nil
 	}
 	d, err := scanDecimal(text)
@@ -147,8 +147,8 @@ func unsigned[T Text](text T) (uint64, error) {
 	return n, err
 }
 
-// bareDigits reads the usual spelling, if it is too short to overflow.
-func bareDigits[T Text](text T) (n uint64, ok bool) {
+// BareDigits reads the usual spelling, if it is too short to overflow.
+func BareDigits[T Text](text T) (n uint64, ok bool) {
 	const mostDigits = 19
 	for i := range len(text) {
 		if !isDigit(text[i]) {

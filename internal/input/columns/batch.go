@@ -27,12 +27,7 @@ func NewBatchLayout(titles []string, folders []Folder, given *Flags, defaults Ba
 	l := h.newLayout()
 	l.Custom, l.BatchLog, l.JobsAreUsers = true, true, h.places[Job] == h.find(defaults.User)
 	l.Clock.unit, l.Clock.power = "s", unitPowers["s"]
-	// A scheduler's priority and its other fields are not the trace's.
-	for i, c := range f.Columns {
-		l.Values[i].Place = -1
-		if c.Name == "user" && l.JobsAreUsers {
-			l.Values[i] = l.Roles[Job]
-		}
-	}
+	l.Standard = map[string]Source{"user": h.source(h.find(defaults.User))}
+	l.PlaceValues()
 	return l
 }

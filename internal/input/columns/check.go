@@ -82,14 +82,14 @@ func (h *Header) ErrMissing(r Role) error {
 	return fault.Errorf("has no %s; %s. Say which with %s %s", what, h.List(), setting, advice)
 }
 
-// List says what columns there are, in a message.
-func (h *Header) List() string {
+// List says what columns there are, and then some others, in a message.
+func (h *Header) List(others ...string) string {
 	const maxListed = 60
-	if h.Flags.ByPosition() {
-		return fmt.Sprintf("it has %d columns", h.Width)
-	}
 	var list []string
-	for _, title := range slices.Concat(h.Titles, h.Nested) {
+	if !slices.ContainsFunc(h.Titles[:h.Width], func(title string) bool { return title != "" }) {
+		list = []string{fmt.Sprintf("the positions 1 to %d", h.Width)}
+	}
+	for _, title := range slices.Concat(h.Titles, h.Nested, others) {
 		if short := fmt.Sprintf("%.60s", title); strings.ContainsAny(short, " ,`") || strconv.Quote(short) != `"`+short+`"` {
 			list = append(list, strconv.Quote(short))
 		} else if short != "" && !slices.Contains(list[:min(len(list), maxListed)], short) {
@@ -107,7 +107,7 @@ func (h *Header) Describe(r Role) string {
 	switch {
 	case r == Job && h.namedJobs:
 		return "job name"
-	case r == Task && h.NamedTasks:
+	case r == Task && h.namedTasks:
 		return "task name"
 	}
 	return r.String()

@@ -8,8 +8,10 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 	_ "time/tzdata" // A worker's machine may have no zones.
 
@@ -69,13 +71,17 @@ type Needs struct {
 	Year          datatypes.Year
 	NeedTask      bool
 	NegativeTimes bool
-	Columns       []Column
+	// Columns of [Flags] go on with the column of each test.
+	Columns []Column
+	Where   []Test
 }
 
 // Flags is what the user has said of one table.
 type Flags struct {
 	Needs
 	mapping
+	// Expanded counts the tasks that the job arrays of all the files stand for.
+	Expanded *atomic.Int64
 	// otherJob is the other table's column of job names.
 	otherJob string
 	// jobTableMapped means that the job table's job is mapped, so that it may be the task table's file.
@@ -116,6 +122,12 @@ func ParseFlags(l datatypes.Layout, needs Needs) (*Flags, error) {
 		own, other = jobs, tasks
 	}
 	f := &Flags{Needs: needs, mapping: own, jobTableMapped: jobs.Maps(Job), types: types, timeUnit: l.TimeUnit, zone: zone}
+	f.Expanded, f.Columns = new(atomic.Int64), slices.Clip(f.Columns)
+	for _, t := range f.Where {
+		f.Columns = append(f.Columns, Column{Name: t.Column, Kind: t.kind()})
+	}
+	// Tests on the job table may pick its rows out of the task table's file.
+	f.jobTableMapped = f.jobTableMapped || (f.Table == Jobs && len(f.Where) > 0)
 	if other.namedJobs {
 		f.namedJobs, f.otherJob = true, other.mapped[Job]
 	}
@@ -150,9 +162,6 @@ func parseMapping(list string, table Table) (mapping, error) {
 	items, err := splitList(list)
 	for _, item := range items {
 		err = cmp.Or(err, m.add(item, table))
-	}
-	if err == nil && m.ByPosition() && (!m.Maps(Time) || !m.Maps(Job) || (!m.Maps(Type) && !m.allSubmits)) {
-		err = errors.New("has only positions, which means a file with no header, so it needs all of time, job or job_name, and type")
 	}
 	if err != nil {
 		return m, fault.Errorf("%s %w", table.Setting(), err)
@@ -218,6 +227,15 @@ func (m *mapping) ByPosition() bool {
 		}
 	}
 	return m.MapsAny()
+}
+
+// CheckPositions returns an error unless the positions that are given are all that a file with no header needs.
+func (f *Flags) CheckPositions() error {
+	if f.Maps(Time) && f.Maps(Job) && (f.Maps(Type) || f.allSubmits) {
+		return nil
+	}
+	return fault.Configf("cannot be read: %s has only positions, which means a file with no header, so it needs all of time, job or job_name, and type",
+		f.Table.Setting())
 }
 
 // LoadZone returns the zone with an IANA name. The empty name is UTC.

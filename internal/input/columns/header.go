@@ -19,16 +19,14 @@ type Header struct {
 	Nested []string
 	// Positional means that the titles are the numbers of the 2011 trace's columns.
 	Positional bool
-	// NamedTasks means that a task is any text.
-	NamedTasks bool
 
 	// names holds cell.Name of each title, and aliases what the traces' schema makes of it.
 	names   []string
 	aliases []alias
 	folders []Folder
 	// places holds the index in Titles of each role's column, or -1.
-	places    [NumRoles]int
-	namedJobs bool
+	places                [NumRoles]int
+	namedJobs, namedTasks bool
 	// joined means that a row holds an event of each table.
 	joined bool
 	// ambiguous holds two titles with an equal claim to a role, if there are such.
@@ -37,7 +35,7 @@ type Header struct {
 
 // NewHeader gives each role the column that the flags map to it, or else the one with the best title.
 func NewHeader(titles []string, folders []Folder, flags *Flags) *Header {
-	h := &Header{Flags: flags, Titles: slices.Clip(titles), Width: len(titles), folders: folders, namedJobs: flags.namedJobs, NamedTasks: flags.namedTasks}
+	h := &Header{Flags: flags, Titles: slices.Clip(titles), Width: len(titles), folders: folders, namedJobs: flags.namedJobs, namedTasks: flags.namedTasks}
 	for _, f := range folders {
 		h.Titles = append(h.Titles, f.title)
 	}
@@ -100,7 +98,7 @@ func (h *Header) placeMapped(r Role) {
 // isOpen reports whether r has no column yet, and may get one by its title.
 func (h *Header) isOpen(r Role) bool {
 	f := h.Flags
-	return !h.Has(r) && !f.Maps(r) && (r != Type || !f.allSubmits) && (r != Task || f.Table == Tasks || (!h.joined && !f.Maps(Job)))
+	return !h.Has(r) && !f.Maps(r) && (r != Type || !f.allSubmits) && (r != Task || f.Table == Tasks || (!h.joined && !f.jobTableMapped))
 }
 
 func (h *Header) placeByName() {
@@ -122,7 +120,7 @@ func (h *Header) placeByName() {
 		return
 	}
 	if i, _ := h.findField("task_name", mapped[:]); i >= 0 && h.isOpen(Task) {
-		h.places[Task], h.NamedTasks = i, true
+		h.places[Task], h.namedTasks = i, true
 	}
 	if i := slices.Index(h.names, "event"); h.joined && !slices.Contains(h.places[:], i) {
 		h.places[TypeName] = i

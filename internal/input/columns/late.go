@@ -29,7 +29,9 @@ func (l *Layout) AllowLate() []string {
 		}
 	}
 	for i, c := range l.Flags.Columns {
-		reserve(&l.Values[i], c.Name)
+		if field := FieldNamed(c.Name); field != "" && (c.Optional || l.Trace) && !c.BatchLog && !l.BatchLog {
+			reserve(&l.Values[i], field)
+		}
 	}
 	return titles
 }

@@ -8,6 +8,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // Layout is how one file's rows are to be read. It does not change once the format has returned it.
@@ -23,8 +24,27 @@ type Layout struct {
 	// Custom means that the flags or the titles describe a log of the user's own.
 	Custom bool
 
+	// Standard has the columns that every batch log gives, beside its own.
+	Standard map[string]Source
+	// Rule, if set, gets each row first, and says what events it stands for. Reads lists the places that it
+	// or a Source's Compute looks at.
+	Rule  func(cells [][]byte, out Output) error
+	Reads []int
+	// Warnings are about flags that have no effect on the file.
+	Warnings []fault.Message
+
+	input string
 	// late holds the places that [Layout.AllowLate] has given to fields.
 	late map[string]int
+}
+
+// Output takes what a Layout.Rule makes of a row. After an error, the rule must return it.
+type Output interface {
+	// Add takes the row as an event. The task has the given name, or the one in its column if that is nil.
+	Add(cells [][]byte, task []byte) error
+	// PassOver takes a good row that is no event, such as a job's step.
+	PassOver(what string, cells [][]byte)
+	Warn(warning fault.Message)
 }
 
 // Traits says what kind of log a file is. They are also set for a header with no rows.
@@ -33,6 +53,8 @@ type Traits struct {
 	Trace bool `json:",omitempty"`
 	// Named means that jobs have names.
 	Named bool `json:",omitempty"`
+	// NamedTasks means that a task is any text.
+	NamedTasks bool `json:",omitempty"`
 	// Dated means that times count from 1970.
 	Dated bool `json:",omitempty"`
 	// BareTimes means that the times are numbers, and neither the file nor the flags give their unit.
@@ -43,6 +65,8 @@ type Traits struct {
 	BatchLog bool `json:",omitempty"`
 	// JobsAreUsers means that it is a batch system's log, and the flags group it by nothing else.
 	JobsAreUsers bool `json:",omitempty"`
+	// Endings means that it is a batch system's log that says how its jobs ended.
+	Endings bool `json:",omitempty"`
 	// Joined means that each row holds an event of both tables, so one file may be given as both.
 	Joined bool `json:",omitempty"`
 }
@@ -52,6 +76,8 @@ type Source struct {
 	// Place is its index among the row's cells. If that is -1, every row has Fixed: a folder's value, or nil.
 	Place int
 	Fixed []byte
+	// Compute, if set, works a value out from the cells. It gives a Text, or else a Number. A role has none.
+	Compute func(cells [][]byte) (Value, error)
 }
 
 // Of returns the cell of a row.
@@ -85,10 +111,7 @@ func (h *Header) Layout(fileName string) (l *Layout, err error) {
 		}
 	}
 	l.Trace = l.Year != 0 && (!l.Named || f.ByPosition())
-	for i, c := range f.Columns {
-		place, _ := h.findField(c.Name, nil)
-		l.Values[i] = h.source(place)
-	}
+	l.PlaceValues()
 	unit := ""
 	if title := h.Title(Time); title != "time" {
 		_, unit = cutUnit(title)
@@ -98,7 +121,7 @@ func (h *Header) Layout(fileName string) (l *Layout, err error) {
 
 func (h *Header) newLayout() *Layout {
 	l := &Layout{Header: h, Values: make([]Source, len(h.Flags.Columns)), Clock: Clock{zone: h.Flags.zone}}
-	l.Named, l.AllSubmits = h.namedJobs, h.Flags.allSubmits
+	l.Named, l.NamedTasks, l.AllSubmits = h.namedJobs, h.namedTasks, h.Flags.allSubmits
 	for r, place := range h.places {
 		l.Roles[r] = h.source(place)
 	}
@@ -108,7 +131,7 @@ func (h *Header) newLayout() *Layout {
 // Needs reports whether the cell at a place is looked at, so that a format may leave out the others.
 func (l *Layout) Needs(place int) bool {
 	at := func(s Source) bool { return s.Place == place }
-	return slices.ContainsFunc(l.Roles[:], at) || slices.ContainsFunc(l.Values, at)
+	return slices.ContainsFunc(l.Roles[:], at) || slices.ContainsFunc(l.Values, at) || slices.Contains(l.Reads, place)
 }
 
 // RoleAt returns the first role of the column at a place.
@@ -153,7 +176,7 @@ func (l *Layout) Matches(titles []string) (matches, isHeader bool) {
 func (l *Layout) WholeNumbers() (unit int64) {
 	alloc, allocErr := IsAllocSet(l.Roles[CollectionType].Fixed)
 	fixed := l.Roles[Time].Fixed != nil || l.Roles[Job].Fixed != nil || l.Roles[Task].Fixed != nil || alloc || allocErr != nil
-	if c := &l.Clock; fixed || l.Named || l.NamedTasks || l.Has(TypeName) || c.kind != numberTimes || c.Origin != 0 {
+	if c := &l.Clock; fixed || l.Rule != nil || l.Reads != nil || l.Named || l.NamedTasks || l.Has(TypeName) || c.kind != numberTimes || c.Origin != 0 {
 		return 0
 	}
 	return int64(math.Pow10(l.Clock.power))

@@ -112,6 +112,15 @@ func aliasOf(title, name string, table Table) alias {
 	return alias{}
 }
 
+// FieldNamed returns the field of the schema that a user calls so, or "".
+func FieldNamed(name string) string {
+	reduced := cell.Name(name)
+	if field, ok := map[string]string{"class": "scheduling_class", "logicalname": "logical_job_name"}[reduced]; ok {
+		return field
+	}
+	return aliases[reduced].field
+}
+
 // InSchema reports whether a title is a name for one of the traces' fields.
 func InSchema(title string, table Table) bool {
 	return aliasOf(title, cell.Name(title), table) != alias{}

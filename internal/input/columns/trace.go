@@ -50,7 +50,7 @@ func (h *Header) readPositions() {
 // checkTable returns an error if the header is of the other one of our two tables.
 func (h *Header) checkTable(fileName string) error {
 	// A user who maps the job's column has said what table this is.
-	unsure := !h.Flags.Maps(Job) && !h.joined && !h.namedJobs
+	unsure := !h.Flags.Maps(Job) && (h.Flags.Table == Tasks || !h.Flags.jobTableMapped) && !h.joined && !h.namedJobs
 	named := h.hasField("job_name") || h.hasField("logical_job_name")
 	switch table := h.Flags.Table; {
 	case table == Jobs && (h.Has(Task) || (unsure && !named && (h.hasField("machine_id") || namedAs(fileName, Tasks)))):
@@ -108,6 +108,20 @@ func (h *Header) year() (datatypes.Year, error) {
 
 // SetYear says that the file is of that trace, though its titles do not.
 func (l *Layout) SetYear(year datatypes.Year) { l.Year, l.Trace = year, true }
+
+// SetPublished says that a file with no header has the columns of the 2011 trace, from the place first on.
+func (l *Layout) SetPublished(first int) {
+	for i, field := range Published[l.Flags.Table] {
+		if first+i < l.Width {
+			l.Titles[first+i], l.names[first+i], l.aliases[first+i] = field, cell.Name(field), alias{field: field}
+		}
+	}
+	l.PlaceValues()
+	l.Trace = true
+	if l.Year == 0 && l.Flags.ReadsCodes() {
+		l.Year = y2011
+	}
+}
 
 // FitsPublished reports whether cells could be a row of the table as the 2011 trace has it.
 func FitsPublished(cells [][]byte, table Table) bool {

@@ -48,8 +48,10 @@ func newCutter(f *File) *cutter {
 		}
 	}
 	for _, s := range f.Values {
-		c.leading = min(max(c.leading, f.Skip+s.Place+1), c.width)
-		c.stride = c.leading + 1
+		if s.Place >= 0 && s.Place < len(c.cells) {
+			c.leading = max(c.leading, f.Skip+s.Place+1)
+			c.stride = c.leading + 1
+		}
 	}
 	c.starts = make([]uint32, rows.MaxCut*c.stride+1+c.leading+text.Lookahead)
 	return c
@@ -76,6 +78,9 @@ func (c *cutter) Cells(line int) [][]byte {
 	for i := range c.file.Values {
 		if place := c.file.Values[i].Place; uint(place) < uint(len(c.cells)) {
 			c.cells[place] = row[starts[place] : starts[place+1]-1]
+			if c.file.Padded {
+				c.cells[place] = bytes.TrimSpace(c.cells[place])
+			}
 		}
 	}
 	return c.cells

@@ -26,7 +26,7 @@ func (f *File) seeRows(sample []text.Line) {
 	for _, line := range sample {
 		times = append(times, f.Roles[columns.Time].Of(f.cellsOf(line)))
 		// Spaces may belong to other text, but not to a time or a type.
-		if (f.Named || f.NamedTasks) && (f.IsPadded(line, f.Roles[columns.Time].Place) || f.IsPadded(line, f.Roles[columns.Type].Place)) {
+		if (f.Named || f.NamedTasks || len(f.Values) > 0) && (f.IsPadded(line, f.Roles[columns.Time].Place) || f.IsPadded(line, f.Roles[columns.Type].Place)) {
 			padded++
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"regexp"
 
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
-	"example.com/jobstages/internal/input/unpack"
 )
 
 var (
@@ -46,14 +46,10 @@ func (h *Head) NotATable(otherwise error) error {
 // Foreign returns an error for text that is certainly no table.
 func (h *Head) Foreign() error { return foreignText(h.start()) }
 
-// oneDocument names a file whose first line is too long, if it is one JSON value or a page.
-func oneDocument(first *text.Chunk) error {
-	start := text.Trim(first.Data[:unpack.HeadBytes])
-	switch {
-	case first.Line > 1:
-		return nil
-	case jsonFrame.Match(start):
+// ErrLong gives the likeliest cause for a head that is Long, and of no format.
+func (h *Head) ErrLong() error {
+	if jsonFrame.Match(h.start()) {
 		return ErrJSONFrame
 	}
-	return foreignText(start)
+	return &rows.LineError{Line: h.Lines[0].Number, Cause: text.ErrLongRow}
 }

@@ -21,6 +21,8 @@ type Format struct {
 	Batch bool
 	// Binary formats are tried first, and get a [Head] with no lines.
 	Binary bool
+	// Streams means that its rows need not be lines, so that it also gets a [Head] that is Long.
+	Streams bool
 	// Open returns nil and no error for a file of another format. An error continues a sentence that starts
 	// with the file's name.
 	Open func(h *Head) (*Table, error)
@@ -28,6 +30,10 @@ type Format struct {
 	// "\n", starts with such a row, and appends to key all that Open makes of that row.
 	RecordKey func(key, data []byte, flags *columns.Flags) ([]byte, bool)
 }
+
+// Schema knows a kind of log by the titles of its columns, whatever the format. It returns nil and no error
+// for other titles.
+type Schema func(h *Head, titles []string) (*columns.Layout, error)
 
 // Table is an open file.
 type Table struct {
@@ -39,7 +45,7 @@ type Table struct {
 	First      text.Line
 	NewDecoder func(b *rows.Builder) Decoder
 	// Cut is a text.Chunker's, for a format whose rows may hold line ends.
-	Cut func(lines []byte) int
+	Cut func(data []byte, atEnd bool) int
 
 	// Parts cuts up a binary format's file, and calls share with each part until that returns false.
 	Parts func(share func(Part) bool) error
@@ -54,7 +60,7 @@ type Part func(b *rows.Builder) *rows.LineError
 type Decoder struct {
 	// Row takes a row without its "\n", or returns what is wrong with it.
 	Row func(row []byte) error
-	// Length, if set, measures the first row of data, without its "\n". Otherwise each line is a row.
+	// Length, if set, measures the first row of data, less the byte that ends it. Otherwise each line is a row.
 	Length func(data []byte) int
 	// Scanner, if set, takes the rows that it can, many at a time.
 	Scanner *rows.Scanner
@@ -91,10 +97,12 @@ func (d *Decoder) Decode(b *rows.Builder, c *text.Chunk) *rows.LineError {
 				return err
 			}
 		}
-		data, line = data[len(row)+1:], line+1
-		if d.Length != nil {
-			line += int64(bytes.Count(row, []byte{'\n'}))
+		if d.Length == nil {
+			line++
+		} else {
+			line += int64(bytes.Count(data[:len(row)+1], []byte{'\n'}))
 		}
+		data = data[len(row)+1:]
 	}
 	return nil
 }

@@ -2,14 +2,12 @@ package format
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io"
 	"slices"
 
 	"example.com/jobstages/internal/input/columns"
-	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
 	"example.com/jobstages/internal/input/unpack"
 	"example.com/jobstages/internal/store"
@@ -23,11 +21,14 @@ type Head struct {
 	File    store.File
 	Flags   *columns.Flags
 	Folders []columns.Folder
+	Schemas []Schema
 
 	// Data is the first chunk of text with more than comments in it, and Lines are the first there that
 	// are not blank. There is one at least.
 	Data  []byte
 	Lines []text.Line
+	// Long means that the first line is past the limit for a row, so that Data and Lines have only its start.
+	Long bool
 	// Record means that Data is a broker's record, and its only line a row that RecordKey took.
 	Record bool
 
@@ -50,7 +51,8 @@ func (h *Head) Sample(k *text.Chunker) (*text.Chunk, error) {
 		case errors.Is(err, io.EOF):
 			return nil, nil
 		case errors.Is(err, text.ErrLongRow):
-			return nil, cmp.Or(oneDocument(c), error(&rows.LineError{Line: c.Line, Cause: err}))
+			h.Data, h.Lines, h.Long = c.Data, []text.Line{{Text: c.Data, Number: c.Line}}, true
+			return c, nil
 		case err != nil:
 			return nil, err
 		}
@@ -73,7 +75,7 @@ func (h *Head) sampleLines(c *text.Chunk) {
 		l := h.end
 		l.Text = data[:len(data)-1]
 		if !l.IsBlank() {
-			l.HasTime = h.Flags.ByPosition() && l.HasTimeAt(h.Flags.Position(columns.Time)-1)
+			l.HasTime = h.Flags.ByPosition() && h.Flags.Maps(columns.Time) && l.HasTimeAt(h.Flags.Position(columns.Time)-1)
 			h.Lines = append(h.Lines, l)
 		}
 		h.end.Start += len(data)
@@ -108,9 +110,22 @@ func (h *Head) Header(titles []string) *columns.Header {
 	return columns.NewHeader(titles, h.Folders, h.Flags)
 }
 
-// Layout returns that of a log of events whose columns have these titles.
+// Layout returns that of a log whose columns have these titles.
 func (h *Head) Layout(titles []string) (*columns.Layout, error) {
+	if l, err := h.SchemaLayout(titles); l != nil || err != nil {
+		return l, err
+	}
 	return h.Header(titles).Layout(h.File.Name)
+}
+
+// SchemaLayout is [Head.Layout] if one of the Schemas knows the titles, and otherwise returns nil.
+func (h *Head) SchemaLayout(titles []string) (*columns.Layout, error) {
+	for _, schema := range h.Schemas {
+		if l, err := schema(h, titles); l != nil || err != nil {
+			return l, err
+		}
+	}
+	return nil, nil
 }
 
 // BatchLayout returns that of a batch system's log. The format must refuse it if a role is missing.

@@ -36,10 +36,13 @@ type Builder struct {
 	Findings
 
 	rows   []Row
-	values []Value
+	values []columns.Value
+	passes []bool
 	// texts holds the Text of the values.
 	texts []byte
 	names jobNames
+	// taskName, if set, is the one that the layout's Rule gave the row.
+	taskName []byte
 }
 
 // Findings is what a [Builder] has seen since it was cleared, besides the rows that it delivers.
@@ -65,7 +68,11 @@ func (b *Builder) Start(l *columns.Layout) {
 
 // Batch returns the rows since the builder was cleared.
 func (b *Builder) Batch() Batch {
-	return Batch{Rows: b.rows, Traits: b.Layout.Traits, values: b.values, width: len(b.Layout.Values), names: b.names.byID}
+	l := b.Layout
+	return Batch{
+		Rows: b.rows, Traits: l.Traits, values: b.values, passes: b.passes, names: b.names.byID,
+		width: len(l.Values) - len(l.Flags.Where), stride: len(l.Values),
+	}
 }
 
 // Full reports whether it is time to call Flush.
@@ -76,6 +83,7 @@ func (b *Builder) Clear() {
 	clear(b.PassedOver)
 	b.Findings = Findings{Rejects: b.Rejects[:0], PassedOver: b.PassedOver, NewNames: b.NewNames[:0]}
 	b.rows, b.values, b.texts = b.rows[:0], b.values[:0], b.texts[:0]
+	b.passes = b.passes[:0]
 	b.names.trim()
 }
 
@@ -97,6 +105,21 @@ func (b *Builder) PassOver(what string, cells [][]byte) {
 		b.PassedOver = map[string]int64{}
 	}
 	b.PassedOver[what]++
+}
+
+// ruleOutput is the builder as a layout's Rule sees it.
+type ruleOutput struct{ *Builder }
+
+var errStopped = Fatalf("the reading was stopped")
+
+func (b ruleOutput) Add(cells [][]byte, task []byte) error {
+	b.taskName = task
+	err := b.add(cells)
+	b.taskName = nil
+	if err == nil && b.Full() && !b.Flush() {
+		return errStopped
+	}
+	return err
 }
 
 // Warn notes a warning, which names no file, unless it is noted already.

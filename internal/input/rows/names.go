@@ -8,7 +8,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/cespare/xxhash/v2"
+
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/cell"
 	"example.com/jobstages/internal/sdk/fault"
 )
 
@@ -28,6 +31,15 @@ func checkName(what string, name []byte) error {
 func TaskNamed(name []byte) int64 {
 	sum := sha256.Sum256(name)
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
+}
+
+// batchTaskNamed is for a scheduler's IDs. Most are numbers, and no released checkpoint holds their hashes.
+func batchTaskNamed(name []byte) int64 {
+	const hashed = 1 << 62
+	if n, ok := cell.BareDigits(name); ok && n < hashed && name[0] != '0' {
+		return int64(n)
+	}
+	return int64(xxhash.Sum64(name)>>2) | hashed
 }
 
 // NamedJob is a job's name, and the ID that stands for it.

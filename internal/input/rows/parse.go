@@ -31,6 +31,13 @@ func (b *Builder) explain(r columns.Role, cells [][]byte, cause error) error {
 // Add checks a row in any spelling, and takes it if it is good. Every format's rows come this way, but for
 // those that a [Scanner] takes.
 func (b *Builder) Add(cells [][]byte) error {
+	if rule := b.Layout.Rule; rule != nil {
+		return rule(cells, ruleOutput{b})
+	}
+	return b.add(cells)
+}
+
+func (b *Builder) add(cells [][]byte) error {
 	l := b.Layout
 	time, ambiguous, err := l.Time(b.cell(columns.Time, cells))
 	if err != nil {
@@ -48,8 +55,11 @@ func (b *Builder) Add(cells [][]byte) error {
 		return b.explain(columns.CollectionType, cells, err)
 	}
 	if !alloc {
-		if r.Task, err = b.task(cells, r.Type); err != nil {
+		r.Task, err = b.task(cells, r.Type)
+		if err != nil && !b.failsTest(cells) {
 			return err
+		} else if err != nil {
+			r.Task = NoTask
 		}
 	}
 	switch {
@@ -119,7 +129,10 @@ var errJobHasName = [...]error{
 
 func (b *Builder) task(cells [][]byte, t datatypes.EventType) (int64, error) {
 	l, f := b.Layout, b.Layout.Flags
-	text := l.Roles[columns.Task].Of(cells)
+	text := b.taskName
+	if text == nil {
+		text = l.Roles[columns.Task].Of(cells)
+	}
 	if !l.NamedTasks {
 		text = trim(text)
 	}
@@ -129,6 +142,8 @@ func (b *Builder) task(cells [][]byte, t datatypes.EventType) (int64, error) {
 		return NoTask, nil
 	case f.Table == columns.Jobs:
 		return 0, errors.New("the row has a task index, so it is not a job event")
+	case l.NamedTasks && l.BatchLog:
+		return batchTaskNamed(text), checkName("task", text)
 	case l.NamedTasks:
 		return TaskNamed(text), checkName("task", text)
 	}

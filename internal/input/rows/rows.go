@@ -33,13 +33,18 @@ type Batch struct {
 	// File is the file's index among those that are read together.
 	File int
 
-	values []Value
-	width  int
-	names  map[datatypes.JobID]string
+	// Each row has stride values, of which the first width were asked for, and the others are for tests.
+	values        []columns.Value
+	width, stride int
+	passes        []bool
+	names         map[datatypes.JobID]string
 }
 
 // Values returns those of one of the batch's rows, in the order of the columns that were asked for.
-func (b *Batch) Values(r Row) []Value { return b.values[int(r.Index)*b.width:][:b.width] }
+func (b *Batch) Values(r Row) []columns.Value { return b.values[int(r.Index)*b.stride:][:b.width] }
+
+// Passes reports whether one of the batch's rows passes every test.
+func (b *Batch) Passes(r Row) bool { return b.width == b.stride || b.passes[r.Index] }
 
 // Name returns that of the job of one of the batch's rows, or "" if jobs have no names.
 func (b *Batch) Name(job datatypes.JobID) string { return b.names[job] }

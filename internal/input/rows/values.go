@@ -3,7 +3,6 @@ package rows
 import (
 	"bytes"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"example.com/jobstages/datatypes"
@@ -11,56 +10,110 @@ import (
 	"example.com/jobstages/internal/input/columns"
 )
 
-// Value is a row's cell in a column that was asked for. It has a Text or a Number, by the column's kind.
-type Value struct {
-	Text    []byte
-	Number  cell.Decimal
-	Present bool
-}
-
-// addValues reads the values of a row that is to be delivered. It adds all of them, or none.
+// addValues reads the values of a row that is to be delivered, and tests it. It adds all of them, or none.
 func (b *Builder) addValues(t datatypes.EventType, cells [][]byte) error {
 	l, before := b.Layout, len(b.values)
-	for i := range l.Values {
-		c := &l.Flags.Columns[i]
-		b.values = append(b.values, Value{})
-		if !c.Of.Has(t) {
-			continue
+	b.values = append(b.values, make([]columns.Value, len(l.Values))...)
+	values := b.values[before:]
+	var bad error
+	for i := range values {
+		if c := &l.Flags.Columns[i]; c.Of.Has(t) {
+			if err := b.readValue(&values[i], i, cells); err != nil && bad == nil && (!c.Optional || (l.Trace && !l.Custom)) {
+				bad = err
+			}
 		}
-		text := l.Values[i].Of(cells)
-		err := b.readValue(&b.values[before+i], c.Kind, text)
-		if err != nil && (!c.Optional || (l.Trace && !l.Custom)) {
-			b.values = b.values[:before]
-			return cell.Explain(strings.ReplaceAll(c.Name, "_", " "), string(trim(text)), err)
+	}
+	if bad != nil && !b.failsTest(cells) {
+		b.values = b.values[:before]
+		return bad
+	}
+	if tests := l.Flags.Where; len(tests) > 0 {
+		passes, tested := true, values[len(values)-len(tests):]
+		for i := range tests {
+			passes = passes && tests[i].Passes(&tested[i])
 		}
+		b.passes = append(b.passes, passes)
 	}
 	return nil
 }
 
-func (b *Builder) readValue(v *Value, kind columns.Kind, text []byte) (err error) {
-	text = trim(text)
-	// The traces hold only hashes as text, so there NA is an exporter's word for an empty cell. In another
-	// log it could be someone's name.
-	if cell.Absent(text) && (len(text) == 0 || kind != columns.Text || !b.Layout.Custom) {
+// failsTest reports whether a row fails a test whose value can be read.
+func (b *Builder) failsTest(cells [][]byte) bool {
+	tests := b.Layout.Flags.Where
+	for i := range tests {
+		var v columns.Value
+		if b.readValue(&v, len(b.Layout.Values)-len(tests)+i, cells) == nil && !tests[i].Passes(&v) {
+			return true
+		}
+	}
+	return false
+}
+
+// readValue fills v, which is empty, with the row's value for the column with that index.
+func (b *Builder) readValue(v *columns.Value, index int, cells [][]byte) error {
+	l := b.Layout
+	c, source := &l.Flags.Columns[index], &l.Values[index]
+	text := source.Of(cells)
+	switch {
+	case source.Compute != nil:
+		computed, err := source.Compute(cells)
+		if err != nil || !computed.Present {
+			return err
+		}
+		if computed.Text == nil && c.Kind != columns.Text {
+			*v = computed
+			return nil
+		}
+		text = computed.Text
+		if text == nil {
+			text = []byte(computed.Number.String())
+		}
+	case c.Name != columns.TaskName:
+	case b.taskName != nil:
+		text = b.taskName
+	case !l.NamedTasks:
+		text = trim(text)
+		if _, err := cell.Whole(text); err == nil || cell.Absent(text) {
+			return nil
+		}
+	}
+	if c.Kind == columns.Text {
+		b.setText(v, text)
 		return nil
 	}
+	text = trim(text)
+	if err := setNumber(v, c.Kind, text); err != nil {
+		return cell.Explain(c.Name, string(text), err)
+	}
+	return nil
+}
+
+// setText copies text, since a format may reuse its cells. A word such as NA is text like any other.
+func (b *Builder) setText(v *columns.Value, text []byte) {
+	if len(text) == 0 {
+		return
+	}
+	if !utf8.Valid(text) {
+		text = bytes.ToValidUTF8(text, []byte("\uFFFD"))
+	}
+	start := len(b.texts)
+	b.texts = append(b.texts, text...)
+	v.Text, v.Present = slices.Clip(b.texts[start:]), true
+}
+
+func setNumber(v *columns.Value, kind columns.Kind, text []byte) (err error) {
 	var n cell.Decimal
-	switch kind {
-	case columns.Text:
-		if !utf8.Valid(text) {
-			text = bytes.ToValidUTF8(text, []byte("\uFFFD"))
-		}
-		start := len(b.texts)
-		b.texts = append(b.texts, text...)
-		v.Text = slices.Clip(b.texts[start:])
-	case columns.Integer:
+	switch {
+	case cell.Absent(text):
+		return nil
+	case kind == columns.Integer:
 		n.Digits, err = cell.Signed(text)
-	case columns.Number:
-		n, err = cell.ParseDecimal(text)
-	case columns.Boolean:
+	case kind == columns.Boolean:
 		var set bool
 		set, err = cell.Flag(text)
 		n.Digits = oneIf(set)
+	default:
+		n, err = cell.ParseDecimal(text)
 	}
 	if err == nil {
 		v.Number, v.Present = n, true

@@ -19,7 +19,8 @@ const (
 )
 
 // WholeRows is a [Chunker.Cut] for delimited text, where a quoted cell may hold line ends.
-func (d Dialect) WholeRows(lines []byte) int {
+func (d Dialect) WholeRows(data []byte, _ bool) int {
+	lines := data[:bytes.LastIndexByte(data, '\n')+1]
 	// A row that quotes carry over the end has one of them not far before it.
 	if bytes.IndexByte(lines[max(0, len(lines)-MaxQuotedBytes):], '"') < 0 {
 		return len(lines)

@@ -38,9 +38,10 @@ func (c *Chunk) Release() { chunks.Put(c) }
 
 // Chunker cuts text into chunks.
 type Chunker struct {
-	// Cut, if set, is given whole lines that start at a row, and returns the length of the whole rows among
-	// them. Otherwise each line is a row.
-	Cut func(lines []byte) int
+	// Cut, if set, is given bytes that start at a row, and returns the length of the whole rows among them: 0
+	// to get more, and -1 for a row that is too long. Otherwise each line is a row. At the end, the bytes end
+	// in "\n", and all count as whole.
+	Cut func(data []byte, atEnd bool) int
 	// Line is the number of the next chunk's first line.
 	Line int64
 	// AtEnd means that all the content has been read, though perhaps not handed out.
@@ -71,15 +72,19 @@ func (k *Chunker) Next() (*Chunk, error) {
 			return nil, io.EOF
 		}
 		end := bytes.LastIndexByte(data, '\n') + 1
-		if k.Cut != nil && !k.AtEnd {
-			end = k.Cut(data[:end])
+		if k.Cut != nil {
+			end = k.Cut(data, k.AtEnd)
+		}
+		if end >= 0 && k.AtEnd {
+			end = len(data)
 		}
 		if end > 0 {
 			c.Data, k.carry = data[:end], append(k.carry[:0], data[end:]...)
 			k.Line += int64(bytes.Count(c.Data, []byte{'\n'}))
 			return c, nil
 		}
-		if size > MaxRowBytes {
+		if size > MaxRowBytes || end < 0 {
+			k.carry = k.carry[:0]
 			return c, ErrLongRow
 		}
 	}

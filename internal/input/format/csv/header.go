@@ -26,15 +26,19 @@ func openWithHeader(head *format.Head) (*format.Table, error) {
 			break
 		}
 		for n, d := range text.Delimiters {
-			h, below := head.Header(candidate.Uncommented().Titles(d)), head.Lines[i+1:]
+			titles, below := candidate.Uncommented().Titles(d), head.Lines[i+1:]
+			h := head.Header(titles)
 			_, missing := h.Missing()
+			if l, err := head.SchemaLayout(titles); l != nil || err != nil {
+				missing = false
+			}
 			switch doubtful := candidate.IsComment() || n >= text.CommonDelimiters; {
 			case missing:
 				if !candidate.IsComment() && isLikelier(h, partial, below, d, doubtful) {
 					partial = h
 				}
 			case !doubtful || matchesRows(below, d, h.Width) || (len(below) == 0 && d != ':'):
-				return openAt(head, i, h, d)
+				return openAt(head, i, titles, d)
 			}
 		}
 		if candidate.IsData() {
@@ -79,8 +83,8 @@ func matchesRows(below []text.Line, delimiter byte, width int) bool {
 }
 
 // openAt takes the line with index at for the header.
-func openAt(head *format.Head, at int, h *columns.Header, delimiter byte) (*format.Table, error) {
-	l, err := h.Layout(head.File.Name)
+func openAt(head *format.Head, at int, titles []string, delimiter byte) (*format.Table, error) {
+	l, err := head.Layout(titles)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +104,7 @@ func openAt(head *format.Head, at int, h *columns.Header, delimiter byte) (*form
 			sample = append(sample, row)
 		}
 	}
-	for place := range h.Width {
+	for place := range l.Width {
 		f.Padded = f.Padded || f.IsPadded(head.Lines[at], place)
 	}
 	fitWidth(f, sample)

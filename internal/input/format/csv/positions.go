@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/delimited"
 	"example.com/jobstages/internal/input/format"
@@ -23,6 +22,12 @@ func recordKey(key, data []byte, flags *columns.Flags) ([]byte, bool) {
 }
 
 func openByPosition(head *format.Head) (*format.Table, error) {
+	if !head.Flags.ByPosition() {
+		return nil, nil
+	}
+	if err := head.Flags.CheckPositions(); err != nil {
+		return nil, err
+	}
 	if head.Record {
 		delimiter, width := delimited.RecordShape(head.Data)
 		f, err := withWidth(head, delimiter, width)
@@ -32,7 +37,7 @@ func openByPosition(head *format.Head) (*format.Table, error) {
 		return f.Table(head.Lines[0], nil), nil
 	}
 	sample := head.Rows()
-	if !head.Flags.ByPosition() || len(sample) == 0 {
+	if len(sample) == 0 {
 		return nil, nil
 	}
 	f, err := bestDelimiter(head, sample)
@@ -41,8 +46,9 @@ func openByPosition(head *format.Head) (*format.Table, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if f.Year == 0 && head.Flags.ReadsCodes() && 2*delimited.FindPublished(sample, f.Delimiter, head.Flags.Table).Fits > len(sample) {
-		f.SetYear(datatypes.Trace2011)
+	found := delimited.FindPublished(sample, f.Delimiter, head.Flags.Table)
+	if 2*found.Fits > len(sample) {
+		f.SetPublished(found.Skip)
 	}
 	return f.Table(sample[0], sample), nil
 }
