@@ -3,7 +3,10 @@ package dedup
 import (
 	"encoding/binary"
 	"iter"
+	"maps"
 	"reflect"
+	"slices"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -30,6 +33,33 @@ type Batch struct {
 	// For each event: Micros and Key as signed varints, each less the previous event's; the
 	// length of ID as an unsigned varint; ID.
 	data []byte
+	// labels and minRange travel with the events, and are not stored with them.
+	labels   map[int64]string
+	minRange time.Duration
+}
+
+// WithLabels returns the batch with a text, such as a name, for each of its keys that has one. That costs
+// less than to repeat the text in each ID. [Stream] and [Bounded] pass labels on, and do not compare them.
+func (b Batch) WithLabels(labels map[int64]string) Batch {
+	b.labels = nil
+	if len(labels) == 0 {
+		return b
+	}
+	b.labels = map[int64]string{}
+	for e := range b.All() {
+		b.labels[e.Key] = labels[e.Key]
+	}
+	return b
+}
+
+// Label returns the label of a key, or "".
+func (b Batch) Label(key int64) string { return b.labels[key] }
+
+// WithRange returns a batch whose bucket [Stream] remembers for at least this range, for a source that
+// learns from its input how late a copy may come.
+func (b Batch) WithRange(minRange time.Duration) Batch {
+	b.minRange = minRange
+	return b
 }
 
 // Len returns the number of events.
@@ -82,28 +112,52 @@ func (b *builder) add(e Event) {
 	b.count++
 }
 
-var batchFormat = wire.Format{Name: "batch of events", Version: 1}
+var batchFormat = wire.Format{Name: "batch of events", Version: 2}
 
 func encodeBatch(b Batch) []byte {
-	return append(batchFormat.Encode(int64(b.count)), b.data...)
+	w := wire.Buffer{Data: batchFormat.Encode(int64(b.count), int64(b.minRange), int64(len(b.labels)))}
+	for _, key := range slices.Sorted(maps.Keys(b.labels)) {
+		w.Put(key)
+		w.PutText(b.labels[key])
+	}
+	return append(w.Data, b.data...)
 }
 
-func decodeBatch(record []byte) (Batch, error) {
-	var count int64
-	data, err := batchFormat.Decode(record, &count)
-	if err != nil {
-		return Batch{}, err
+func decodeBatch(record []byte) (b Batch, err error) {
+	err = batchFormat.Read(record, func(version byte, r *wire.Buffer) {
+		b.count = r.Len()
+		if version > 1 {
+			b.minRange, b.labels = time.Duration(r.Next()), nextLabels(r)
+		}
+		b.data, r.Data = r.Data, nil
+		if countEvents(b.data) != b.count {
+			r.Fail()
+		}
+	})
+	return b, err
+}
+
+func nextLabels(r *wire.Buffer) map[int64]string {
+	n := r.Len()
+	if n == 0 {
+		return nil
 	}
-	found := 0
+	labels := make(map[int64]string, n)
+	for range n {
+		key := r.Next()
+		labels[key] = r.NextText()
+	}
+	return labels
+}
+
+// countEvents returns -1 if data does not end with a whole event.
+func countEvents(data []byte) (count int) {
 	var e Event
-	for rest := data; len(rest) > 0; found++ {
-		var ok bool
-		if rest, ok = unpack(rest, &e); !ok {
-			return Batch{}, batchFormat.Damaged()
+	for ok := true; len(data) > 0; count++ {
+		data, ok = unpack(data, &e)
+		if !ok {
+			return -1
 		}
 	}
-	if int64(found) != count {
-		return Batch{}, batchFormat.Damaged()
-	}
-	return Batch{count: found, data: data}, nil
+	return count
 }

@@ -42,14 +42,17 @@ func TestBatchKeepsExtremeValues(t *testing.T) {
 
 // Savepoints hold these bytes and keys. If this test fails, add a version; do not edit the values.
 func TestStoredFormat(t *testing.T) {
-	const golden = "0104" + "d00f0e026162" + "010200"
+	const packed = "d00f0e026162" + "010200"
+	const golden, version1 = "0204" + "0a" + "04" + "0e026e" + "1000" + packed, "0104" + packed
 	events := []Event{{Micros: 1000, Key: 7, ID: []byte("ab")}, {Micros: 999, Key: 8}}
-	if got := hex.EncodeToString(encodeBatch(batchOf(events...))); got != golden {
+	if got := hex.EncodeToString(encodeBatch(batchOf(events...).WithLabels(map[int64]string{7: "n", 9: "x"}).WithRange(5))); got != golden {
 		t.Errorf("encoded as %s, want %s", got, golden)
 	}
-	record, _ := hex.DecodeString(golden)
-	if got, err := decodeBatch(record); err != nil || diffEvents(events, got) != "" {
-		t.Errorf("decoded as %v, %v", got, err)
+	for stored, label := range map[string]string{golden: "n", version1: ""} {
+		record, _ := hex.DecodeString(stored)
+		if got, err := decodeBatch(record); err != nil || diffEvents(events, got) != "" || got.Label(7) != label {
+			t.Errorf("decoded as %v, %v", got, err)
+		}
 	}
 
 	e := Event{Micros: 2*time.Hour.Microseconds() + 1, Key: 6251812952}
@@ -67,7 +70,7 @@ func TestDecodeRefusesWhatItCannotRead(t *testing.T) {
 		}
 	}
 	record[0]++
-	if _, err := decodeBatch(record); err == nil || !strings.Contains(err.Error(), "version 2") {
+	if _, err := decodeBatch(record); err == nil || !strings.Contains(err.Error(), "version 3") {
 		t.Errorf("a later version gave %v", err)
 	}
 }

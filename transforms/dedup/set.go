@@ -54,7 +54,7 @@ func (s *set) filter(b Batch) Batch {
 	if len(repeats) == 0 {
 		return b
 	}
-	var fresh builder
+	fresh := builder{Batch: Batch{labels: b.labels, minRange: b.minRange}}
 	i = 0
 	for e := range b.All() {
 		if len(repeats) > 0 && repeats[0] == i {

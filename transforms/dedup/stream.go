@@ -121,13 +121,13 @@ func (fn *streamFn) remember(sp state.Provider, tp timers.Provider, now beam.Eve
 	// A timer behind the element's timestamp would lie behind the watermark. Past the horizon, where a
 	// GroupByKey puts its output, the state ends with the input and needs none.
 	if now <= eventtime.Horizon {
-		fn.Expiry.Set(tp, max(fn.expiry(seen), now).ToTime())
+		fn.Expiry.Set(tp, max(fn.expiry(seen, fresh.minRange), now).ToTime())
 	}
-	return fn.Seen.Add(sp, fresh)
+	return fn.Seen.Add(sp, Batch{count: fresh.count, data: fresh.data})
 }
 
 // expiry returns the watermark at which all the events are out of range.
-func (fn *streamFn) expiry(seen *set) beam.EventTime {
+func (fn *streamFn) expiry(seen *set, minRange time.Duration) beam.EventTime {
 	latest := int64(math.MinInt64)
 	for e := range seen.events {
 		if e.micros == 0 && fn.Params.KeepUndated {
@@ -135,7 +135,7 @@ func (fn *streamFn) expiry(seen *set) beam.EventTime {
 		}
 		latest = max(latest, e.micros)
 	}
-	return eventtime.After(eventtime.FromMicros(latest), fn.Params.Range)
+	return eventtime.After(eventtime.FromMicros(latest), max(fn.Params.Range, minRange))
 }
 
 func (fn *streamFn) OnTimer(sp state.Provider, _ timers.Provider, bucket string, _ timers.Context, _ func(Batch), report func(Report)) error {

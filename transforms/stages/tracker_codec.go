@@ -1,7 +1,7 @@
 package stages
 
 import (
-	"fmt"
+	"encoding/base64"
 	"reflect"
 	"slices"
 
@@ -16,39 +16,53 @@ func init() {
 	beam.RegisterCoder(reflect.TypeFor[record](), encodeRecord, decodeRecord)
 	beam.RegisterCoder(reflect.TypeFor[earlierStage](), encodeEarlierStage, decodeEarlierStage)
 	beam.RegisterCoder(reflect.TypeFor[update](), encodeUpdate, decodeUpdate)
+	beam.RegisterCoder(reflect.TypeFor[Row](), encodeRow, decodeRow)
 	beam.RegisterCoder(reflect.TypeFor[shard](), encodeShard, decodeShard)
 }
 
 // Checkpoints hold updates too: Flink stores the elements that a step emits while it takes a snapshot.
 var (
 	recordFormat       = wire.Format{Name: "job record", Version: 2}
-	earlierStageFormat = wire.Format{Name: "stage", Version: 1}
+	earlierStageFormat = wire.Format{Name: "stage", Version: 2}
 	updateFormat       = wire.Format{Name: "update of a job", Version: 2}
+	rowFormat          = wire.Format{Name: "row", Version: 1}
 	shardFormat        = wire.Format{Name: "shard of jobs", Version: 1}
 )
 
 // encodeRecord leaves out the job's ID, which is the key.
 func encodeRecord(r record) []byte {
-	b := wire.Buffer{Data: recordFormat.Encode(r.Largest, r.DueMillis, int64(r.Active), wire.Bool(r.HasEarlier))}
-	r.Encode(&b)
+	b := wire.Buffer{Data: recordFormat.Encode(int64(r.Active), wire.Bool(r.HasEarlier), int64(len(r.Groups)))}
+	for i := range r.Groups {
+		b.Put(r.Groups[i].Largest, r.Groups[i].DueMillis)
+		r.Groups[i].Encode(&b)
+	}
 	return b.Data
 }
 
 func decodeRecord(data []byte) (r record, err error) {
 	err = recordFormat.Read(data, func(version byte, b *wire.Buffer) {
-		r.Largest = b.Next()
-		if version > 1 {
-			r.DueMillis, r.Active, r.HasEarlier = b.Next(), datatypes.Micros(b.Next()), b.Next() != 0
-			r.Decode(b)
+		if version == 1 {
+			r = nextRecordV1(b)
 			return
 		}
-		if latest := nextSpan(b); latest.Count > 0 {
-			r.Spans = []datatypes.Span{latest}
+		r = record{Active: datatypes.Micros(b.Next()), HasEarlier: b.Next() != 0, Groups: make([]group, b.Len())}
+		for i := range r.Groups {
+			r.Groups[i] = group{Largest: b.Next(), DueMillis: b.Next()}
+			r.Groups[i].Decode(b)
 		}
-		r.HasEarlier, r.Events = b.Next() != 0, nextEndingV1(b)
-		r.DueMillis, r.Active = b.Next(), datatypes.Micros(b.Next())
 	})
 	return r, err
+}
+
+func nextRecordV1(b *wire.Buffer) (r record) {
+	g := r.group("")
+	g.Largest = b.Next()
+	if latest := nextSpan(b); latest.Count > 0 {
+		g.Spans = []datatypes.Span{latest}
+	}
+	r.HasEarlier, g.Events = b.Next() != 0, nextEndingV1(b)
+	g.DueMillis, r.Active = b.Next(), datatypes.Micros(b.Next())
+	return r
 }
 
 func nextSpan(b *wire.Buffer) datatypes.Span {
@@ -65,12 +79,17 @@ func nextEndingV1(b *wire.Buffer) []job.Event {
 }
 
 func encodeEarlierStage(s earlierStage) []byte {
-	return earlierStageFormat.Encode(int64(s.Span.First), int64(s.Span.Last), s.Span.Count, wire.Bool(s.Pinned))
+	b := wire.Buffer{Data: earlierStageFormat.Encode(int64(s.Span.First), int64(s.Span.Last), s.Span.Count, wire.Bool(s.Pinned))}
+	b.PutText(s.Group)
+	return b.Data
 }
 
 func decodeEarlierStage(data []byte) (s earlierStage, err error) {
-	err = earlierStageFormat.Read(data, func(_ byte, b *wire.Buffer) {
+	err = earlierStageFormat.Read(data, func(version byte, b *wire.Buffer) {
 		s = earlierStage{Span: nextSpan(b), Pinned: b.Next() != 0}
+		if version > 1 {
+			s.Group = b.NextText()
+		}
 	})
 	return s, err
 }
@@ -123,16 +142,42 @@ func decodeShard(data []byte) (s shard, err error) {
 	return s, err
 }
 
-// resultTag is the tag of a timer that holds a result.
-const resultTag = "%d,%d"
+func encodeRow(r Row) []byte {
+	b := wire.Buffer{Data: rowFormat.Encode(int64(r.Table), int64(r.Job), int64(r.Span.First), int64(r.Span.Last), r.Span.Count)}
+	b.PutText(r.Name)
+	for _, value := range r.By {
+		b.PutText(value)
+	}
+	return b.Data
+}
 
-func tagOf(r datatypes.Result) string { return fmt.Sprintf(resultTag, r.Job, r.Submits) }
+func decodeRow(data []byte) (r Row, err error) {
+	err = rowFormat.Read(data, func(_ byte, b *wire.Buffer) {
+		r = Row{Table: Table(b.Next()), Job: datatypes.JobID(b.Next()), Span: nextSpan(b), Name: b.NextText(), By: nextTexts(b)}
+	})
+	return r, err
+}
 
-func emitTagged(tag string, emit func(datatypes.Result)) error {
-	var r datatypes.Result
-	if _, err := fmt.Sscanf(tag, resultTag, &r.Job, &r.Submits); err != nil {
+// nextTexts reads texts up to the end.
+func nextTexts(b *wire.Buffer) (texts []string) {
+	for len(b.Data) > 0 {
+		texts = append(texts, b.NextText())
+	}
+	return texts
+}
+
+// tagOf returns the tag of a timer that holds a row. Flink takes only UTF-8 there.
+func tagOf(r Row) string { return base64.RawStdEncoding.EncodeToString(encodeRow(r)) }
+
+func emitTagged(tag string, emit func(Row)) error {
+	data, err := base64.RawStdEncoding.DecodeString(tag)
+	if err != nil {
 		return err
 	}
-	emit(r)
+	row, err := decodeRow(data)
+	if err != nil {
+		return err
+	}
+	emitEach(row, emit)
 	return nil
 }

@@ -30,22 +30,23 @@ func stored[T any](t *testing.T, value T, golden string, encode func(T) []byte, 
 }
 
 func TestTrackStoredFormat(t *testing.T) {
-	stored(t, record{State: storedState, Largest: 5, DueMillis: 4, Active: 1000, HasEarlier: true}, "\x02\x0a\x08\xd0\x0f\x02"+stateBytes, encodeRecord, decodeRecord)
-	stored(t, earlierStage{Span: storedState.Spans[0], Pinned: true}, "\x01"+spanBytes+"\x02", encodeEarlierStage, decodeEarlierStage)
+	stored(t, record{Groups: []group{{storedState, 5, 4}}, Active: 1000, HasEarlier: true}, "\x02\xd0\x0f\x02\x02\x0a\x08"+stateBytes, encodeRecord, decodeRecord)
+	stored(t, earlierStage{Group: "g", Span: storedState.Spans[0], Pinned: true}, "\x02"+spanBytes+"\x02\x02g", encodeEarlierStage, decodeEarlierStage)
 	stored(t, update{[]job.State{storedState}}, "\x02\x02\x00"+stateBytes, encodeUpdate, decodeUpdate)
+	stored(t, Row{StagesTable, 7, "n", []string{"", "b"}, storedState.Spans[0]}, "\x01\x04\x0e"+spanBytes+"\x02n\x00\x02b", encodeRow, decodeRow)
 	stored(t, shard{SweepMillis: 4, Jobs: []shardEntry{{ID: 5, ExpiryMillis: 6, Record: []byte("r")}}}, "\x01\x08\x02"+"\x0a\x0c\x02r", encodeShard, decodeShard)
 
 	j := newTrackedJob(t)
 	j.submit(30, 50)
 	j.finish(60)
-	if diff := cmp.Diff(map[string]beam.EventTime{"1,1": 70_001, "forget": 1_060_001, "forget stages": 1_060_001, "stages@2": 220_002}, j.key.Timers); diff != "" {
+	if diff := cmp.Diff(map[string]beam.EventTime{"AQICAAACAA": 70_001, "forget": 1_060_001, "forget stages": 1_060_001, "stages@2": 220_002}, j.key.Timers); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestTrackStoredFormatOfVersion1(t *testing.T) {
 	r, err := decodeRecord([]byte("\x01\x0a" + spanBytes + "\x00\x02\x04\x08\xd0\x0f"))
-	if diff := cmp.Diff(record{State: storedState, Largest: 5, DueMillis: 4, Active: 1000}, r); err != nil || diff != "" {
+	if diff := cmp.Diff(record{Groups: []group{{storedState, 5, 4}}, Active: 1000}, r); err != nil || diff != "" {
 		t.Errorf("the record: %v (-want +got):\n%s", err, diff)
 	}
 	u, err := decodeUpdate([]byte("\x01\x02\x04" + spanBytes))

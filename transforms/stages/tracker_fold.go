@@ -18,23 +18,37 @@ func init() {
 	register.Emitter3[beam.EventTime, int64, update]()
 }
 
-// update holds the new events of the jobs under one key, folded.
+// update holds the new events of the jobs under one key, folded into a state for each job and group.
 type update struct {
 	Jobs []job.State
 }
 
 // newsFn folds events into one update for each key: a job, or a shard of jobs. Savepoints hold its name.
 type newsFn struct {
-	Params TrackParams
+	Config trackConfig
 
-	table *job.Table
+	// table knows each job and group by its number, which is its index in groups.
+	table   *job.Table
+	groups  []namedGroup
+	numbers map[groupID]datatypes.JobID
 	// earliest is the least timestamp of what the table holds. The runner holds the watermark there.
 	earliest beam.EventTime
 }
 
+type groupID struct {
+	job int64
+	key string
+}
+
+type namedGroup struct {
+	groupID
+	name string
+}
+
 // StartBundle drops what a failed bundle has left, as the runner sends those elements again.
 func (fn *newsFn) StartBundle(func(beam.EventTime, int64, update)) {
-	fn.table, fn.earliest = job.NewTable(fn.Params.gap(), false), eventtime.Horizon
+	fn.table, fn.earliest = job.NewTable(fn.Config.gap(), false), eventtime.Horizon
+	fn.groups, fn.numbers = nil, map[groupID]datatypes.JobID{}
 }
 
 func (fn *newsFn) ProcessElement(at beam.EventTime, batch dedup.Batch, emit func(beam.EventTime, int64, update)) error {
@@ -43,33 +57,51 @@ func (fn *newsFn) ProcessElement(at beam.EventTime, batch dedup.Batch, emit func
 		if len(e.ID) == 0 || e.Micros < 0 {
 			return errors.New("stages: an event has no type or a negative time")
 		}
-		id, when := datatypes.JobID(e.Key), datatypes.Micros(e.Micros)
-		if what, task, _ := job.ParseEventID(e.ID); what == datatypes.Submit {
-			fn.table.Add(id, when, task, what)
+		what, task, key := job.ParseEventID(e.ID)
+		if !fn.Config.Grouped {
+			key = nil
+		}
+		number, when := fn.number(batch, e.Key, key), datatypes.Micros(e.Micros)
+		if what == datatypes.Submit {
+			fn.table.Add(number, when, task, what)
 		} else {
-			fn.table.AddJobEvent(id, job.Event{Time: when, Type: what})
+			fn.table.AddJobEvent(number, job.Event{Time: when, Type: what})
 		}
 	}
 	// Each update rewrites a whole shard, so those wait for the end of the bundle.
-	if fn.Params.Shards == 0 {
+	if fn.Config.Shards == 0 {
 		fn.FinishBundle(emit)
 	}
 	return nil
 }
 
+func (fn *newsFn) number(batch dedup.Batch, id int64, key []byte) datatypes.JobID {
+	number, known := fn.numbers[groupID{id, string(key)}]
+	if !known {
+		added := namedGroup{groupID{id, string(key)}, batch.Label(id)}
+		number = datatypes.JobID(len(fn.groups))
+		fn.numbers[added.groupID] = number
+		fn.groups = append(fn.groups, added)
+	}
+	return number
+}
+
 func (fn *newsFn) FinishBundle(emit func(beam.EventTime, int64, update)) {
-	shardOf, byKey := dedup.ByShard(fn.Params.Shards, time.Hour), map[int64][]job.State{}
-	fn.table.Drain(func(s *job.State) {
-		key := int64(s.ID)
-		if fn.Params.Shards > 0 {
-			key = shardOf(dedup.Event{Key: key}).Group
+	shardOf, byKey := dedup.ByShard(fn.Config.Shards, time.Hour), map[int64][]job.State{}
+	fn.table.Drain(func(folded *job.State) {
+		g := fn.groups[folded.ID]
+		s := job.State{ID: datatypes.JobID(g.job)}
+		s.Merge(folded, fn.Config.gap())
+		setText(&s, nameValue, g.name)
+		setText(&s, groupValue, g.key)
+		key := g.job
+		if fn.Config.Shards > 0 {
+			key = shardOf(dedup.Event{Key: g.job}).Group
 		}
-		kept := job.State{ID: s.ID}
-		kept.Merge(s, fn.Params.gap())
-		byKey[key] = append(byKey[key], kept)
+		byKey[key] = append(byKey[key], s)
 	})
 	for key, jobs := range byKey {
 		emit(fn.earliest, key, update{jobs})
 	}
-	fn.earliest = eventtime.Horizon
+	fn.StartBundle(emit)
 }

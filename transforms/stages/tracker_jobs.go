@@ -29,19 +29,19 @@ const (
 // trackFn stores each job under its own key, so a checkpoint uploads only the jobs that changed. Each read
 // and write is a round trip to the runner: most jobs have one stage, and never touch the list.
 type trackFn struct {
-	Params TrackParams
-	// Job has only the latest stage, and Earlier the others.
+	Config trackConfig
+	// Job has only the latest stage of each group, and Earlier the others.
 	Job     state.Value[record]
 	Earlier ttlstate.List[earlierStage]
 	Timer   timers.EventTime
 }
 
-func newTrackFn(params TrackParams) *trackFn {
+func newTrackFn(c trackConfig) *trackFn {
 	timer := timers.InEventTime(timerFamily)
 	return &trackFn{
-		Params:  params,
+		Config:  c,
 		Job:     state.MakeValueState[record]("job"),
-		Earlier: ttlstate.NewList[earlierStage]("stages", params.stageLife(), timer),
+		Earlier: ttlstate.NewList[earlierStage]("stages", c.stageLife(), timer),
 		Timer:   timer,
 	}
 }
@@ -49,23 +49,25 @@ func newTrackFn(params TrackParams) *trackFn {
 func (*trackFn) Setup(ctx context.Context) error { return stateful.Check(ctx, "stages.Track") }
 
 func (fn *trackFn) ProcessElement(now beam.EventTime, sp state.Provider, tp timers.Provider, id int64, u update,
-	emit func(datatypes.Result), _ func(int64),
+	emit func(Row), _ func(int64),
 ) error {
-	r, err := fn.read(sp, id)
+	r, _, err := fn.Job.Read(sp)
 	if err != nil {
 		return err
 	}
-	news := &u.Jobs[0]
-	listed, err := fn.loadEarlier(sp, &r, news)
+	listed, err := fn.loadEarlier(sp, &r, u)
 	if err != nil {
 		return err
 	}
-	tracker{fn.Params, now, tp, emit}.update(&r, news)
+	for _, news := range u.Jobs {
+		news.ID = datatypes.JobID(id) // An update of version 1 has none.
+		tracker{fn.Config.RowParams, now, tp, emit}.update(&r, &news)
+	}
 	if err := fn.storeEarlier(sp, tp, now, &r, listed); err != nil {
 		return err
 	}
 
-	forget := max(r.forgetAt(fn.Params), now)
+	forget := max(r.forgetAt(fn.Config.TrackParams), now)
 	setTimer(tp, forgetTag, forget)
 	if r.HasEarlier {
 		setTimer(tp, forgetStagesTag, forget)
@@ -73,22 +75,24 @@ func (fn *trackFn) ProcessElement(now beam.EventTime, sp state.Provider, tp time
 	return fn.Job.Write(sp, r)
 }
 
-func (fn *trackFn) read(sp state.Provider, id int64) (record, error) {
-	r, _, err := fn.Job.Read(sp)
-	r.ID = datatypes.JobID(id)
-	return r, err
-}
-
 // loadEarlier adds the list's stages to the record if new SUBMITs can touch them, and returns them.
-func (fn *trackFn) loadEarlier(sp state.Provider, r *record, news *job.State) ([]earlierStage, error) {
-	if !r.HasEarlier || len(news.Spans) == 0 || news.Spans[0].First >= r.Spans[0].First {
+func (fn *trackFn) loadEarlier(sp state.Provider, r *record, u update) ([]earlierStage, error) {
+	reachesBack := func(news job.State) bool {
+		latest := r.group(textOf(&news, groupValue)).Spans
+		return len(news.Spans) > 0 && len(latest) > 0 && news.Spans[0].First < latest[0].First
+	}
+	if !r.HasEarlier || !slices.ContainsFunc(u.Jobs, reachesBack) {
 		return nil, nil
 	}
 	// Only timers expire stages. Elements overtake each other between workers, so one with an
 	// earlier timestamp than this may still be on its way.
 	listed, err := fn.Earlier.Read(sp, 0)
 	for _, stage := range listed {
-		r.Spans = append(r.Spans, stage.Span)
+		g := r.group(stage.Group)
+		g.Spans = append(g.Spans, stage.Span)
+	}
+	for i := range r.Groups {
+		r.Groups[i].Normalize(fn.Config.gap())
 	}
 	return listed, err
 }
@@ -96,36 +100,45 @@ func (fn *trackFn) loadEarlier(sp state.Provider, r *record, news *job.State) ([
 // storeEarlier moves all stages but the latest to the list. It only appends, unless one of those listed has changed.
 func (fn *trackFn) storeEarlier(sp state.Provider, tp timers.Provider, now beam.EventTime, r *record, listed []earlierStage) error {
 	var earlier []earlierStage
-	for _, span := range r.earlier() {
-		earlier = append(earlier, fn.Params.earlierStage(span))
+	for i := range r.Groups {
+		g := &r.Groups[i]
+		for _, span := range g.earlier() {
+			earlier = append(earlier, fn.Config.earlierStage(g, span))
+		}
+		g.Spans = g.Spans[len(g.earlier()):]
 	}
-	r.Spans = r.Spans[len(earlier):]
-	if len(earlier) >= len(listed) && slices.Equal(listed, earlier[:len(listed)]) {
-		earlier = earlier[len(listed):]
-	} else if err := fn.Earlier.Clear(sp); err != nil {
-		return err
+	isListed := map[earlierStage]bool{}
+	for _, stage := range listed {
+		isListed[stage] = true
 	}
-	if len(earlier) == 0 {
+	added := slices.DeleteFunc(slices.Clone(earlier), func(s earlierStage) bool { return isListed[s] })
+	if len(earlier)-len(added) < len(listed) {
+		if err := fn.Earlier.Clear(sp); err != nil {
+			return err
+		}
+		added = earlier
+	}
+	if len(added) == 0 {
 		return nil
 	}
 	r.HasEarlier = true
-	return fn.Earlier.Add(sp, tp, now, earlier...)
+	return fn.Earlier.Add(sp, tp, now, added...)
 }
 
 func (fn *trackFn) OnTimer(now beam.EventTime, sp state.Provider, _ timers.Provider, id int64, timer timers.Context,
-	emit func(datatypes.Result), forget func(int64),
+	emit func(Row), forget func(int64),
 ) error {
 	switch timer.Tag {
 	case forgetTag:
-		forget(id)
+		fn.Config.reportForgotten([]int64{id}, forget)
 		return fn.Job.Clear(sp)
 	case forgetStagesTag:
 		return fn.Earlier.Clear(sp)
 	case dueTag:
 		// If the result has been put off since, it has a timer of its own.
-		r, err := fn.read(sp, id)
-		if result := r.result(); result.Submits > 0 && r.DueMillis <= now.Milliseconds() {
-			emit(result)
+		r, _, err := fn.Job.Read(sp)
+		if g := r.group(""); g.result() > 0 && g.DueMillis <= now.Milliseconds() {
+			emit(g.row(ResultsTable, datatypes.JobID(id), datatypes.Span{Count: g.result()}))
 		}
 		return err
 	}

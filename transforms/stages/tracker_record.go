@@ -1,6 +1,8 @@
 package stages
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -8,37 +10,85 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/sdk/eventtime"
+	"example.com/jobstages/internal/sdk/wire"
 )
 
 // record is what the tracker keeps of a job until it is forgotten.
 type record struct {
-	// State has the job's first ending, and the stages that a late SUBMIT could still join.
-	job.State
-	// Largest outlives the stages, so their expiry never loses a result.
-	Largest int64
-	// DueMillis is the watermark at which the result is, or was, to be emitted. Beam allows no EventTime in a stored type.
-	DueMillis int64
+	// Groups is in the order of their keys. A job whose stages are not split has one, with the empty key.
+	Groups []group
 	// Active is the later of the job's last event and the watermark when that arrived.
 	Active datatypes.Micros
 	// HasEarlier is set once [trackFn] has moved a stage to its list.
 	HasEarlier bool
 }
 
-// result has no SUBMITs until the job has ended.
-func (r *record) result() datatypes.Result {
-	if len(r.Events) == 0 {
-		return datatypes.Result{Job: r.ID}
+// group is a job's SUBMITs with the same values to split by.
+type group struct {
+	// State has the job's name and first ending, the group's key, and the stages that a late SUBMIT could still join.
+	job.State
+	// Largest outlives the stages, so their expiry never loses a result.
+	Largest int64
+	// DueMillis is the watermark at which an ended job's result is, or was, to be emitted.
+	DueMillis int64
+}
+
+// These are the indexes of a state's values. A group's key is the values to split by, as its events' IDs hold them.
+const (
+	nameValue = iota
+	groupValue
+)
+
+func textOf(s *job.State, index int) string {
+	v, _ := s.Values.Get(index)
+	return v.Text
+}
+
+func setText(s *job.State, index int, text string) {
+	if text != "" {
+		s.Values.Add(job.Value{Index: index, Text: text})
 	}
-	return datatypes.Result{Job: r.ID, Submits: r.Largest}
+}
+
+func (g *group) key() string { return textOf(&g.State, groupValue) }
+
+// group returns the group with the key, and adds it if it is new.
+func (r *record) group(key string) *group {
+	i, known := slices.BinarySearchFunc(r.Groups, key, func(g group, key string) int { return strings.Compare(g.key(), key) })
+	if !known {
+		var added group
+		setText(&added.State, groupValue, key)
+		if len(r.Groups) > 0 {
+			added.Events = slices.Clone(r.Groups[0].Events)
+		}
+		r.Groups = slices.Insert(r.Groups, i, added)
+	}
+	return &r.Groups[i]
 }
 
 // forgetAt returns the watermark from which the job may be forgotten.
 func (r *record) forgetAt(p TrackParams) beam.EventTime {
-	return max(after(r.Active, p.ForgetAfter), beam.EventTime(r.DueMillis)+1)
+	at := after(r.Active, p.ForgetAfter)
+	for i := range r.Groups {
+		at = max(at, beam.EventTime(r.Groups[i].DueMillis)+1)
+	}
+	return at
+}
+
+// result is 0 until the job has ended.
+func (g *group) result() int64 {
+	if len(g.Events) == 0 {
+		return 0
+	}
+	return g.Largest
 }
 
 // earlier returns the stages before the latest. Only they expire.
-func (r *record) earlier() []datatypes.Span { return r.Spans[:max(len(r.Spans)-1, 0)] }
+func (g *group) earlier() []datatypes.Span { return g.Spans[:max(len(g.Spans)-1, 0)] }
+
+func (g *group) row(table Table, id datatypes.JobID, span datatypes.Span) Row {
+	return Row{Table: table, Job: id, Name: textOf(&g.State, nameValue), By: nextTexts(&wire.Buffer{Data: []byte(g.key())}), Span: span}
+}
 
 // lastTime returns the later of a job's last SUBMIT and its first ending.
 func lastTime(s *job.State) (last datatypes.Micros) {
@@ -55,16 +105,17 @@ func after(t datatypes.Micros, d time.Duration) beam.EventTime {
 	return eventtime.After(eventtime.FromMicros(int64(t)), d)
 }
 
-// earlierStage is a stage before its job's latest, which is kept only while a late SUBMIT could join it.
+// earlierStage is a stage before its group's latest, which is kept only while a late SUBMIT could join it.
 type earlierStage struct {
-	Span datatypes.Span
+	Group string
+	Span  datatypes.Span
 	// Pinned marks a stage within one gap of time 0. A SUBMIT at that time is never too late, so
 	// the stage stays for as long as its job.
 	Pinned bool
 }
 
-func (p TrackParams) earlierStage(span datatypes.Span) earlierStage {
-	return earlierStage{Span: span, Pinned: span.First <= p.gap()}
+func (p TrackParams) earlierStage(g *group, span datatypes.Span) earlierStage {
+	return earlierStage{Group: g.key(), Span: span, Pinned: span.First <= p.gap()}
 }
 
 // EventTime is the time from which the stage's life counts.

@@ -43,19 +43,19 @@ const (
 
 // trackShardFn stores many jobs under one key: see TrackParams.Shards.
 type trackShardFn struct {
-	Params TrackParams
+	Config trackConfig
 	Shard  state.Value[shard]
 	Timer  timers.EventTime
 }
 
-func newTrackShardFn(params TrackParams) *trackShardFn {
-	return &trackShardFn{Params: params, Shard: state.MakeValueState[shard]("shard"), Timer: timers.InEventTime(timerFamily)}
+func newTrackShardFn(c trackConfig) *trackShardFn {
+	return &trackShardFn{Config: c, Shard: state.MakeValueState[shard]("shard"), Timer: timers.InEventTime(timerFamily)}
 }
 
 func (*trackShardFn) Setup(ctx context.Context) error { return stateful.Check(ctx, "stages.Track") }
 
 func (fn *trackShardFn) ProcessElement(now beam.EventTime, sp state.Provider, tp timers.Provider, _ int64, u update,
-	emit func(datatypes.Result), _ func(int64),
+	emit func(Row), _ func(int64),
 ) error {
 	s, _, err := fn.Shard.Read(sp)
 	if err != nil {
@@ -64,8 +64,9 @@ func (fn *trackShardFn) ProcessElement(now beam.EventTime, sp state.Provider, tp
 	slices.SortFunc(u.Jobs, func(a, b job.State) int { return cmp.Compare(a.ID, b.ID) })
 	old := s.Jobs
 	s.Jobs = make([]shardEntry, 0, len(old)+len(u.Jobs))
-	for _, news := range u.Jobs {
-		i, known := slices.BinarySearchFunc(old, news.ID, func(e shardEntry, id datatypes.JobID) int { return cmp.Compare(e.ID, id) })
+	for rest := u.Jobs; len(rest) > 0; {
+		id := rest[0].ID
+		i, known := slices.BinarySearchFunc(old, id, func(e shardEntry, id datatypes.JobID) int { return cmp.Compare(e.ID, id) })
 		s.Jobs = append(s.Jobs, old[:i]...)
 		var r record
 		if known {
@@ -75,25 +76,28 @@ func (fn *trackShardFn) ProcessElement(now beam.EventTime, sp state.Provider, tp
 			i++
 		}
 		old = old[i:]
-		r.ID = news.ID
-		tracker{fn.Params, now, tp, emit}.update(&r, &news)
-		s.Jobs = append(s.Jobs, fn.entry(r))
+		for ; len(rest) > 0 && rest[0].ID == id; rest = rest[1:] {
+			tracker{fn.Config.RowParams, now, tp, emit}.update(&r, &rest[0])
+		}
+		s.Jobs = append(s.Jobs, fn.entry(id, r))
 	}
 	s.Jobs = append(s.Jobs, old...)
 	return fn.write(now, sp, tp, s)
 }
 
-func (fn *trackShardFn) entry(r record) shardEntry {
-	expiry := r.forgetAt(fn.Params)
-	if earlier := r.earlier(); len(earlier) > 0 {
+func (fn *trackShardFn) entry(id datatypes.JobID, r record) shardEntry {
+	expiry := r.forgetAt(fn.Config.TrackParams)
+	for i := range r.Groups {
 		// They are in time order, so by then half of them can go.
-		expiry = min(expiry, fn.expiry(earlier[len(earlier)/2]))
+		if earlier := r.Groups[i].earlier(); len(earlier) > 0 {
+			expiry = min(expiry, fn.expiry(&r.Groups[i], earlier[len(earlier)/2]))
+		}
 	}
-	return shardEntry{ID: r.ID, ExpiryMillis: expiry.Milliseconds(), Record: encodeRecord(r)}
+	return shardEntry{ID: id, ExpiryMillis: expiry.Milliseconds(), Record: encodeRecord(r)}
 }
 
-func (fn *trackShardFn) expiry(stage datatypes.Span) beam.EventTime {
-	return eventtime.After(fn.Params.earlierStage(stage).EventTime(), fn.Params.stageLife())
+func (fn *trackShardFn) expiry(g *group, stage datatypes.Span) beam.EventTime {
+	return eventtime.After(fn.Config.earlierStage(g, stage).EventTime(), fn.Config.stageLife())
 }
 
 // write stores the shard, and has it swept soon after anything in it has expired.
@@ -102,7 +106,7 @@ func (fn *trackShardFn) write(now beam.EventTime, sp state.Provider, tp timers.P
 		return fn.Shard.Clear(sp)
 	}
 	first := slices.MinFunc(s.Jobs, func(a, b shardEntry) int { return cmp.Compare(a.ExpiryMillis, b.ExpiryMillis) }).ExpiryMillis
-	period := max(fn.Params.ForgetAfter.Milliseconds()/sweepsPerLife, 1)
+	period := max(fn.Config.ForgetAfter.Milliseconds()/sweepsPerLife, 1)
 	at := max(min(beam.EventTime((first+period-1)/period*period), eventtime.Horizon), now)
 	if s.SweepMillis == 0 || at.Milliseconds() < s.SweepMillis {
 		s.SweepMillis = at.Milliseconds()
@@ -112,7 +116,7 @@ func (fn *trackShardFn) write(now beam.EventTime, sp state.Provider, tp timers.P
 }
 
 func (fn *trackShardFn) OnTimer(now beam.EventTime, sp state.Provider, tp timers.Provider, _ int64, timer timers.Context,
-	emit func(datatypes.Result), forget func(int64),
+	emit func(Row), forget func(int64),
 ) error {
 	if timer.Tag != sweepTag {
 		return emitTagged(timer.Tag, emit)
@@ -122,6 +126,7 @@ func (fn *trackShardFn) OnTimer(now beam.EventTime, sp state.Provider, tp timers
 		return err
 	}
 	var kept shard
+	var forgotten []int64
 	for _, e := range s.Jobs {
 		if e.ExpiryMillis > now.Milliseconds() {
 			kept.Jobs = append(kept.Jobs, e)
@@ -131,14 +136,17 @@ func (fn *trackShardFn) OnTimer(now beam.EventTime, sp state.Provider, tp timers
 		if err != nil {
 			return err
 		}
-		if r.forgetAt(fn.Params) <= now {
-			forget(int64(e.ID))
+		if r.forgetAt(fn.Config.TrackParams) <= now {
+			forgotten = append(forgotten, int64(e.ID))
 			continue
 		}
-		r.ID = e.ID
-		latest := r.Spans[len(r.earlier()):]
-		r.Spans = append(slices.DeleteFunc(r.earlier(), func(s datatypes.Span) bool { return fn.expiry(s) <= now }), latest...)
-		kept.Jobs = append(kept.Jobs, fn.entry(r))
+		for i := range r.Groups {
+			g := &r.Groups[i]
+			latest := g.Spans[len(g.earlier()):]
+			g.Spans = append(slices.DeleteFunc(g.earlier(), func(s datatypes.Span) bool { return fn.expiry(g, s) <= now }), latest...)
+		}
+		kept.Jobs = append(kept.Jobs, fn.entry(e.ID, r))
 	}
+	fn.Config.reportForgotten(forgotten, forget)
 	return fn.write(now, sp, tp, kept)
 }

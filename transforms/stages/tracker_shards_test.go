@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -16,21 +17,27 @@ import (
 	"example.com/jobstages/transforms/dedup"
 )
 
-func TestAShardGivesEachJobTheLinesThatItGetsAlone(t *testing.T) {
+func TestAShardGivesEachJobTheRowsThatItGetsAlone(t *testing.T) {
 	for seed := range uint64(50) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		alone := []*trackedJob{newTrackedJob(t), newTrackedJob(t), newTrackedJob(t)}
-		fn, key := newTrackShardFn(alone[0].fn.Params), statetest.NewKey()
-		lines, forgotten := make([][]int64, len(alone)), 0
-		emit := func(r datatypes.Result) { lines[r.Job] = append(lines[r.Job], r.Submits) }
+		for _, j := range alone[:seed%2*3] {
+			j.fn.Config.EveryJob, j.fn.Config.Emit, j.fn.Config.AlertAt = true, ResultsTable|StagesTable|AlertsTable, 3
+		}
+		fn, key := newTrackShardFn(alone[0].fn.Config), statetest.NewKey()
+		rows, forgotten := make([][]string, len(alone)), 0
+		emit := func(r Row) { rows[r.Job] = append(rows[r.Job], describeRow(r)) }
 		advance := func(second int64) {
 			key.Advance(beam.EventTime(second*1000), func(at beam.EventTime, timer timers.Context) {
-				if err := fn.OnTimer(at, key, key, 0, timer, emit, func(int64) { forgotten++ }); err != nil {
+				if err := fn.OnTimer(at, key, key, 0, timer, emit, func(n int64) { forgotten += int(n) }); err != nil {
 					t.Fatal(err)
 				}
 			})
 			for id, j := range alone {
-				j.wantAt(float64(second), lines[id]...)
+				j.advance(float64(second))
+				if diff := cmp.Diff(slices.Sorted(slices.Values(j.rows)), slices.Sorted(slices.Values(rows[id]))); diff != "" {
+					t.Fatalf("seed %d, at %d s (-alone +in the shard):\n%s", seed, second, diff)
+				}
 			}
 		}
 
@@ -41,7 +48,7 @@ func TestAShardGivesEachJobTheLinesThatItGetsAlone(t *testing.T) {
 			for id, j := range alone {
 				if r.IntN(3) > 0 {
 					at := datatypes.Micros(now+20-r.Int64N(120)) * 1e6
-					one := submitted(at, 1)
+					one := inGroup(submitted(at, 1), strconv.FormatUint(r.Uint64N(1+seed%3), 10))
 					if r.IntN(8) == 0 {
 						one = finished(at)
 					}
@@ -58,7 +65,9 @@ func TestAShardGivesEachJobTheLinesThatItGetsAlone(t *testing.T) {
 		held, _, _ := fn.Shard.Read(key)
 		holdsOldStages := func(e shardEntry) bool {
 			r, _ := decodeRecord(e.Record)
-			return slices.ContainsFunc(r.earlier(), func(s datatypes.Span) bool { return s.First > fn.Params.gap() })
+			return slices.ContainsFunc(r.Groups, func(g group) bool {
+				return slices.ContainsFunc(g.earlier(), func(s datatypes.Span) bool { return s.First > fn.Config.gap() })
+			})
 		}
 		if len(held.Jobs) != len(alone) || slices.ContainsFunc(held.Jobs, holdsOldStages) {
 			t.Errorf("seed %d: once its stages are out of range, the shard holds %+v", seed, held)
@@ -71,7 +80,7 @@ func TestAShardGivesEachJobTheLinesThatItGetsAlone(t *testing.T) {
 }
 
 func TestABundleMakesOneElementForEachShard(t *testing.T) {
-	fn := &newsFn{Params: TrackParams{Gap: 10 * time.Microsecond, Shards: 1}}
+	fn := &newsFn{Config: resultsOnly(TrackParams{Gap: 10 * time.Microsecond, Shards: 1})}
 	fn.StartBundle(nil)
 	for _, at := range []beam.EventTime{7, 5, 9} {
 		packer := dedup.NewPacker(dedup.ByKey(time.Hour))

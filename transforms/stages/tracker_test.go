@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/sdk/eventtime"
+	"example.com/jobstages/internal/sdk/wire"
 	"example.com/jobstages/internal/testenv/statetest"
 	"example.com/jobstages/transforms/dedup"
 )
@@ -22,20 +24,36 @@ import (
 // trackedJob runs trackFn for one job. Its times are in seconds; the gap is 10, the range 100, and
 // a job is forgotten after 1,000.
 type trackedJob struct {
-	t         *testing.T
-	fn        *trackFn
-	key       *statetest.Key
-	now       beam.EventTime
-	lines     []int64
+	t     *testing.T
+	fn    *trackFn
+	key   *statetest.Key
+	now   beam.EventTime
+	lines []int64
+	// rows holds all tables, as "table by first-last count".
+	rows      []string
 	forgotten int
 }
 
 func newTrackedJob(t *testing.T) *trackedJob {
 	params := TrackParams{Gap: 10 * time.Second, Range: 100 * time.Second, ForgetAfter: 1000 * time.Second}
-	return &trackedJob{t: t, fn: newTrackFn(params), key: statetest.NewKey()}
+	return &trackedJob{t: t, fn: newTrackFn(resultsOnly(params)), key: statetest.NewKey()}
 }
 
-func (j *trackedJob) emit(r datatypes.Result) { j.lines = append(j.lines, r.Submits) }
+func resultsOnly(params TrackParams) trackConfig {
+	return trackConfig{RowParams: RowParams{TrackParams: params, Emit: ResultsTable}}
+}
+
+func (j *trackedJob) emit(r Row) {
+	if r.Table == ResultsTable {
+		j.lines = append(j.lines, r.Span.Count)
+	}
+	j.rows = append(j.rows, describeRow(r))
+}
+
+func describeRow(r Row) string {
+	table := map[Table]string{ResultsTable: "result", StagesTable: "stage", AlertsTable: "alert"}[r.Table]
+	return fmt.Sprintf("%s%s%s %d-%d %d", table, r.Name, strings.Join(r.By, "+"), r.Span.First/1e6, r.Span.Last/1e6, r.Span.Count)
+}
 
 func (j *trackedJob) send(news job.State) {
 	j.t.Helper()
@@ -70,15 +88,29 @@ func (j *trackedJob) finish(second datatypes.Micros) {
 // wantAt moves the watermark, and checks all the lines so far.
 func (j *trackedJob) wantAt(second float64, lines ...int64) {
 	j.t.Helper()
+	j.advance(second)
+	if diff := cmp.Diff(lines, j.lines); diff != "" {
+		j.t.Fatalf("lines at %v s (-want +got):\n%s", second, diff)
+	}
+}
+
+// wantRowsAt moves the watermark, and checks the rows since the last check.
+func (j *trackedJob) wantRowsAt(second float64, rows ...string) {
+	j.t.Helper()
+	j.advance(second)
+	if diff := cmp.Diff(rows, j.rows); diff != "" {
+		j.t.Fatalf("rows at %v s (-want +got):\n%s", second, diff)
+	}
+	j.rows = nil
+}
+
+func (j *trackedJob) advance(second float64) {
 	j.now = beam.EventTime(min(math.Round(second*1000), float64(mtime.MaxTimestamp)))
 	j.key.Advance(j.now, func(at beam.EventTime, timer timers.Context) {
 		if err := j.fn.OnTimer(at, j.key, j.key, 1, timer, j.emit, func(int64) { j.forgotten++ }); err != nil {
 			j.t.Fatal(err)
 		}
 	})
-	if diff := cmp.Diff(lines, j.lines); diff != "" {
-		j.t.Fatalf("lines at %v s (-want +got):\n%s", second, diff)
-	}
 }
 
 func TestTrackReportsOneGapAfterTheEndingAndTheLastSubmit(t *testing.T) {
@@ -187,10 +219,64 @@ func TestTrackTakesTimesOutsideTheTraceAtAnyWatermark(t *testing.T) {
 
 func TestTrackSurvivesTheLongestDurations(t *testing.T) {
 	j := newTrackedJob(t)
-	j.fn = newTrackFn(TrackParams{Gap: math.MaxInt64, Range: math.MaxInt64, ForgetAfter: math.MaxInt64})
+	j.fn = newTrackFn(resultsOnly(TrackParams{Gap: math.MaxInt64, Range: math.MaxInt64, ForgetAfter: math.MaxInt64}))
 	j.submit(1, 1e6)
 	j.finish(1e6)
 	j.wantAt(math.Inf(1), 2)
+}
+
+func TestTrackGivesAStageOneGapAfterItAndAgainWhenItGrows(t *testing.T) {
+	j := newTrackedJob(t)
+	j.fn.Config.EveryJob, j.fn.Config.Emit = true, StagesTable
+	j.submit(50, 55)
+	j.wantRowsAt(64)
+	j.submit(60, 80)
+	j.wantRowsAt(70)
+	j.wantRowsAt(70.001, "stage 50-60 3")
+	j.wantRowsAt(100, "stage 80-80 1")
+	j.submit(70)
+	j.wantRowsAt(100, "stage 50-80 5")
+	j.wantRowsAt(math.Inf(1))
+}
+
+func TestTrackGivesEveryJobAResultWhenALargerStageCloses(t *testing.T) {
+	j := newTrackedJob(t)
+	j.fn.Config.EveryJob = true
+	j.submit(50, 51, 70, 90, 91, 92)
+	j.wantAt(61)
+	j.wantAt(102, 2)
+	j.wantAt(102.001, 2, 3)
+}
+
+func TestTrackRaisesAnAlertAtOnceForAJobThatHasNotEnded(t *testing.T) {
+	j := newTrackedJob(t)
+	j.fn.Config.Emit, j.fn.Config.AlertAt = ResultsTable|AlertsTable, 3
+	j.submit(50, 51, 70, 71)
+	j.wantRowsAt(0)
+	j.submit(52)
+	j.wantRowsAt(0, "alert 50-52 3")
+	j.submit(90)
+	j.wantRowsAt(math.Inf(1))
+}
+
+func inGroup(s job.State, value string) job.State {
+	var key wire.Buffer
+	key.PutText(value)
+	setText(&s, groupValue, string(key.Data))
+	setText(&s, nameValue, " ann")
+	return s
+}
+
+func TestAnEndingCountsForEachGroupOfItsJob(t *testing.T) {
+	j := newTrackedJob(t)
+	j.send(inGroup(submitted(20e6, 2), " b"))
+	j.send(inGroup(submitted(40e6, 1), " b"))
+	j.send(inGroup(submitted(30e6, 4), ""))
+	j.finish(35)
+	j.wantRowsAt(60, "result ann 0-0 4", "result ann b 0-0 2")
+	j.send(inGroup(submitted(30e6, 1), " a"))
+	j.send(inGroup(submitted(30e6, 1), " b"))
+	j.wantRowsAt(60, "result ann a 0-0 1", "result ann b 0-0 4")
 }
 
 func init() { beam.RegisterFunction(noEvents) }
