@@ -36,7 +36,7 @@ func TestTheLiteralPlanOnParts0To13(t *testing.T) {
 }
 
 func TestTheLiteralPlanOnALogWithNames(t *testing.T) {
-	log := testenv.WriteFile(t, t.TempDir(), "log.csv", "ts,app\n1,etl\n600000001,etl\n600000001,etl\n1200000002,etl\nsoon,etl\n5,backup\n")
+	log := testenv.WriteFile(t, t.TempDir(), "log.csv", "ts,app\n-600000000,etl\n0,etl\n0,etl\n600000001,etl\nsoon,etl\n5,backup\n")
 	onLocalRunners(t, func(t *testing.T, r Runner) {
 		got := samePlans(t, "names", Config{
 			TaskInputs: []string{log}, EndedBy: datatypes.AnyJob, Runner: r, Rejects: log + ".rejects",
