@@ -113,14 +113,7 @@ func (c *cluster) own(t *testing.T, p *process) {
 // job returns the Flink job that p submits.
 func (c *cluster) job(t *testing.T, p *process) flink.Job {
 	t.Helper()
-	await(t, "the job to reach Flink", func() bool {
-		select {
-		case <-p.ended:
-			return true
-		default:
-			return jobLine.MatchString(p.stderr.String())
-		}
-	})
+	await(t, "the job to reach Flink", func() bool { return p.hasEnded() || jobLine.MatchString(p.stderr.String()) })
 	m := jobLine.FindStringSubmatch(p.stderr.String())
 	if m == nil {
 		t.Fatal("the command ended without a job on Flink")

@@ -128,6 +128,15 @@ func (p *process) exits(status int, says ...string) *process {
 	return p
 }
 
+func (p *process) hasEnded() bool {
+	select {
+	case <-p.ended:
+		return true
+	default:
+		return false
+	}
+}
+
 func (p *process) interrupt() *process {
 	p.t.Helper()
 	testenv.Must(p.t, p.cmd.Process.Signal(os.Interrupt))

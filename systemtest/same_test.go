@@ -80,6 +80,7 @@ func TestEveryRunnerWritesTheSameBytes(t *testing.T) {
 	c, trace, dir := upCluster(t), oracle.Random(5, 600_000_000), t.TempDir()
 	testenv.Must(t, trace.Write(dir, 7))
 	numbered, named := []string{"--trace", dir}, namedLog(t, trace)
+	bursts := append([]string{"--task_input", writeLog(t, burstLog(3, 5))}, burstFlags...)
 	for _, call := range []struct {
 		output, holds  string
 		command, input []string
@@ -87,6 +88,11 @@ func TestEveryRunnerWritesTheSameBytes(t *testing.T) {
 		{"named.csv", "Zoë, ", []string{"run"}, named},
 		{"named-detail.csv", "new_tasks", []string{"stages", "--detail"}, named},
 		{"jobs.csv", trace.JobTable(600_000_000, oracle.Finish), []string{"jobs"}, numbered},
+		{"literal.txt", trace.Tuples(600_000_000, oracle.Finish), []string{"run", "--plan", "literal"}, numbered},
+		{"measures.csv", ",mean,most\n", strings.Fields("stages --dedup --where queue!=short --by queue --top 50 --dates " +
+			"--measure total=sum(cores) --measure mean=mean(cores) --measure most=max(cores)"), bursts},
+		{"submits.csv", "pause_us,cores,queue\n", strings.Fields("submits --keep cores,queue --where cores<32"), bursts},
+		{"by-priority.csv", "job_id,priority,", strings.Fields("run --by priority --top 20"), numbered},
 		{"detail.parquet", "PAR1", []string{"stages", "--detail"}, numbered},
 	} {
 		t.Run(call.output, func(t *testing.T) {

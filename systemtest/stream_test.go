@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -26,8 +27,9 @@ type stream struct {
 	t                   *testing.T
 	c                   *cluster
 	in, out, saved      string
-	next                int   // the part to deliver next
-	files               int64 // delivered so far, in both tables
+	input               []string // the flags that name the input and say what to do with it
+	next                int      // the part to deliver next
+	files               int64    // delivered so far, in both tables
 	launcher            *process
 	job                 flink.Job
 	lastRemoved, copies int
@@ -40,6 +42,7 @@ func newStream(t *testing.T) *stream {
 	testenv.Shared(t, "trace-2011")
 	dir := t.TempDir()
 	s := &stream{t: t, c: upCluster(t), program: binary(t), in: filepath.Join(dir, "in"), out: filepath.Join(dir, "out"), saved: filepath.Join(dir, "saved state")}
+	s.input = []string{"--trace", s.in}
 	for _, table := range feed.Tables {
 		testenv.Must(t, os.MkdirAll(filepath.Join(s.in, table), 0o700))
 	}
@@ -53,8 +56,8 @@ func (s *stream) command(args ...string) *process {
 	if s.onDemand {
 		interval = "100000h"
 	}
-	return s.c.startProgram(s.t, s.program, append([]string{"follow", "--trace", s.in, "--output", s.out, "--settle", "100ms",
-		"--checkpoint_dir", s.saved, "--checkpoint_interval", interval, "--environment_type", "PROCESS"}, args...)...)
+	return s.c.startProgram(s.t, s.program, slices.Concat([]string{"follow", "--output", s.out, "--settle", "100ms",
+		"--checkpoint_dir", s.saved, "--checkpoint_interval", interval, "--environment_type", "PROCESS"}, s.input, args)...)
 }
 
 // adopt takes p's job for the stream's, once it is at work with this parallelism.
@@ -106,16 +109,25 @@ func (s *stream) deliverAgain(part int) {
 	s.deliver(part, fmt.Sprint("-copy", s.copies))
 }
 
-// deliverNext delivers one more part, and every fourth twice, and waits for the first of its results.
-func (s *stream) deliverNext() {
+// deliverThrough delivers the parts up to one, every fourth twice, and waits for the first of their results.
+func (s *stream) deliverThrough(part int) {
 	s.t.Helper()
 	before := len(feed.Lines(s.t, s.out))
-	s.deliver(s.next, "")
-	if s.next%4 == 1 {
-		s.deliverAgain(s.next)
+	for ; s.next <= part; s.next++ {
+		s.deliver(s.next, "")
+		if s.next%4 == 1 {
+			s.deliverAgain(s.next)
+		}
 	}
-	s.next++
-	await(s.t, fmt.Sprint("results of part ", s.next-1), func() bool { s.alive(); return len(feed.Lines(s.t, s.out)) > before })
+	await(s.t, fmt.Sprint("results up to part ", part), func() bool {
+		s.alive()
+		return len(feed.Lines(s.t, s.out)) > before
+	})
+}
+
+func (s *stream) deliverNext() {
+	s.t.Helper()
+	s.deliverThrough(s.next)
 }
 
 func (s *stream) awaitRead() {
@@ -140,8 +152,8 @@ func (s *stream) awaitWritten(moment time.Time) (now outbox.Status) {
 
 func (s *stream) feedThrough(part int) {
 	s.t.Helper()
-	for s.next <= part {
-		s.deliverNext()
+	if s.next <= part {
+		s.deliverThrough(part)
 		s.awaitRead()
 	}
 }
