@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/words"
 )
 
@@ -48,7 +49,7 @@ func (r report) share() string {
 	text := fmt.Sprintf("The %s %s %s of the %s read.", words.Count(r.sum.Jobs, r.selected()), verb(r.sum.Jobs, "hold"),
 		words.Share(held, r.Summary.Submits), words.Count(r.Summary.Submits, r.terms.Submit))
 	if 2*held < r.Summary.Submits {
-		text += " To take in the rest, use --ended_by any."
+		text += fault.Messagef(" To take in the rest, use {ended_by} any.").AsFlags()
 	}
 	return text
 }
@@ -69,7 +70,7 @@ func (r report) laterStages() string {
 	text = fmt.Sprintf("%s: %s %s new %ss, and %s only %s earlier ones.", text, words.Number(fresh), verb(fresh, "bring"), t.Task,
 		words.Number(later-fresh), verb(later-fresh, "resubmit"))
 	if r.From != 0 && fresh > 0 {
-		text += fmt.Sprintf(" A %s from before --from counts as new when it comes back.", t.Task)
+		text += fault.Messagef(" A %s from before {from} counts as new when it comes back.", t.Task).AsFlags()
 	}
 	return text
 }
