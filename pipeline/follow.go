@@ -35,6 +35,9 @@ func Follow(ctx context.Context, c FollowConfig) (FollowStatus, error) {
 	if err := f.build(s); err != nil {
 		return FollowStatus{}, err
 	}
+	if f.Runner.Dataflow.DryRun {
+		return FollowStatus{}, f.dryRun(ctx, p)
+	}
 	claim, err := f.prepare(ctx)
 	if err != nil {
 		return FollowStatus{}, err
@@ -74,7 +77,7 @@ func (f followRun) build(s beam.Scope) error {
 		return err
 	}
 	out.Source = updates
-	outbox.Write(s, outbox.Params{Folder: f.folder(), Link: f.link, Rejects: f.Rejects, Restarts: f.Runner.Checkpointing()}, out)
+	outbox.Write(s, outbox.Params{Folder: f.folder(), Link: f.link, Rejects: f.Rejects, Restarts: f.Runner.Recovers()}, out)
 	return nil
 }
 
@@ -84,12 +87,12 @@ const jobShards = 128
 
 // track adds the part of the graph that lies between the source and the writer.
 func (c FollowConfig) track(s beam.Scope, batches beam.PCollection) (out outbox.Inputs, err error) {
-	fresh, reports, err := dedup.Stream(s, dedup.Params{Range: c.DedupRange, KeepUndated: true}, batches)
+	fresh, reports, err := dedup.Stream(s, dedup.Params{Range: c.dedupRange(), KeepUndated: true}, batches)
 	if err != nil {
 		return out, err
 	}
 	out.Dedup = reports
-	params := stages.TrackParams{Gap: c.Gap, Range: c.DedupRange, ForgetAfter: c.ForgetAfter}
+	params := stages.TrackParams{Gap: c.Gap, Range: c.dedupRange(), ForgetAfter: c.ForgetAfter}
 	if !c.Runner.Can().Checkpoints {
 		params.Shards = jobShards
 	}
@@ -112,7 +115,7 @@ func (f followRun) layout() datatypes.Layout {
 func (f followRun) job() runner.Job {
 	l := f.layout()
 	settings := map[string]string{
-		"gap": f.Gap.String(), "ended_by": f.EndedBy.String(), "dedup_range": f.DedupRange.String(),
+		"gap": f.Gap.String(), "ended_by": f.EndedBy.String(), "dedup_range": f.dedupRange().String(),
 		"task_columns": l.TaskColumns, "job_columns": l.JobColumns, "event_types": l.EventTypes, "time_unit": l.TimeUnit, "time_zone": l.TimeZone,
 	}
 	maps.DeleteFunc(settings, func(_, value string) bool { return value == "" })

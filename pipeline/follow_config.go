@@ -2,16 +2,17 @@ package pipeline
 
 import (
 	"cmp"
+	"io"
 	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/pipeline/runner"
+	"example.com/jobstages/transforms/stages"
 )
 
 // FollowConfig describes the main job as a stream. Its fields follow the command's flags.
@@ -21,64 +22,81 @@ type FollowConfig struct {
 	TaskInputs, JobInputs []string
 	Trace                 string
 	TraceYear             datatypes.Year
-	// Layout is as in [Config], except that jobs with names are refused.
-	Layout datatypes.Layout
-	// KafkaConfig is a file of properties for kafka:// inputs, which each worker reads itself.
+	// Layout, Where, JobWhere and By are as in [Config].
+	Layout              datatypes.Layout
+	Where, JobWhere, By []string
+	// KafkaConfig is a file of properties for kafka:// addresses, which each worker reads itself.
 	KafkaConfig string
 
-	// Gap and EndedBy are as in [Config], except that [datatypes.AnyJob] is refused.
+	// Gap and EndedBy are as in [Config].
 	Gap     time.Duration
 	EndedBy datatypes.Endings
 	// DedupRange is how far behind the watermark a row may be and still be taken, or known as a
-	// repeat. Zero means 24 hours.
+	// repeat. Zero means 24 hours, or 35 days for a batch system's log.
 	DedupRange time.Duration
+	// MaxDelay, if set, keeps the watermark of a log with dates within that much of the wall clock, once all input is read.
+	MaxDelay time.Duration
 	// ForgetAfter is how long, in event time, a job with no new event is remembered. Zero means 840 hours.
 	ForgetAfter time.Duration
 
 	// Settle is how long a file must stay unchanged before it is read. Zero means one second.
 	Settle time.Duration
+	// Tail reads plain files as they grow.
+	Tail bool
 	// StopWhenIdle is the time without a new file or record after which all that is pending is written and the
 	// run ends. Zero means never.
 	StopWhenIdle time.Duration
 
-	// Output is the folder for the results and the status.
+	// Output is the folder for the tables and the status.
 	Output string
+	// Emit is the set of tables to write. Zero means the results. The stages need every job to be selected.
+	Emit stages.Table
+	// AlertAt, if set, is the number of SUBMITs at which a stage raises an alert. It adds the alerts to Emit.
+	AlertAt int64
+	// Format is tuple, csv or jsonl. Empty means tuple for the results alone, by number, and otherwise csv.
+	Format string
+	// Print, if set, also gets each new row, as a line of JSON with the field "table".
+	Print io.Writer
+	// Publish, if set, is a kafka:// topic that gets those lines, at least once.
+	Publish string
 	// Rejects, if set, is a CSV file that lists the bad rows, which then do not end the run.
 	Rejects string
 
-	// Runner is prism, which an empty name means here, or flink.
+	// Runner is prism, which an empty name means here, flink or dataflow.
 	Runner Runner
 	// OnStatus, if set, is called with each new status, from one goroutine.
 	OnStatus func(FollowStatus)
+
+	// typedInputs holds TaskInputs as they were given, for the column "input".
+	typedInputs []string
 }
 
 // Check reports settings that cannot work. It looks at no file. Its error matches [ErrConfig].
 func (c FollowConfig) Check() error {
 	c = c.complete()
-	if can := c.Runner.Can(); can != (runner.Capabilities{}) && !can.Streams {
-		return fault.Configf("follow runs on {runner} prism or flink, not on %s", c.Runner.Name)
-	}
 	common := Config{
 		TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Trace: c.Trace, TraceYear: c.TraceYear,
 		Layout: c.Layout, Gap: c.Gap, EndedBy: c.EndedBy, Output: c.Output, Rejects: c.Rejects,
 	}
-	return fault.Config(cmp.Or(c.checkTopics(), common.checkFilesAndRules(), c.checkStream(), c.Runner.Check(true)))
+	return fault.Config(cmp.Or(c.checkTopics(), common.checkFilesAndRules(), c.checkStream(), c.checkOutput(), c.Runner.Check(true), c.checkDataflow()))
 }
 
 func (c FollowConfig) checkStream() error {
 	switch {
-	case c.Trace == "" && len(c.JobInputs) == 0:
-		return fault.Errorf("both {task_input} and {job_input} are needed, or {trace} for a folder with both tables")
-	case c.Output == "":
-		return fault.Errorf("follow needs {output}, a folder for the results")
-	case c.EndedBy == datatypes.AnyJob:
-		return fault.Errorf("follow cannot take {ended_by} any, since a job that has not ended has no result yet; list finish,fail,kill,lost")
-	case input.NamesJobs(c.Layout):
-		return fault.Errorf("follow cannot take job_name, since a stream keeps and writes jobs by number; number the jobs, or use a batch command")
-	case min(c.DedupRange, c.Settle, c.StopWhenIdle) < 0:
-		return fault.Errorf("{dedup_range}, {settle} and {stop_when_idle} cannot be negative")
+	case min(c.DedupRange, c.MaxDelay, c.Settle, c.StopWhenIdle) < 0:
+		return fault.Errorf("{dedup_range}, {max_delay}, {settle} and {stop_when_idle} cannot be negative")
 	case c.ForgetAfter < c.Gap:
 		return fault.Errorf("{forget_after} %v is less than {gap} %v, which would cut stages short", c.ForgetAfter, c.Gap)
+	}
+	return nil
+}
+
+func (c FollowConfig) checkOutput() error {
+	switch {
+	case c.Output == "":
+		return fault.Errorf("follow needs {output}, a folder for the results")
+	case c.AlertAt < 0, c.AlertAt == 0 && c.Emit&stages.AlertsTable != 0:
+		return fault.Errorf("alerts need {alert_at}, a number of SUBMITs from 1 up")
 	case strings.HasSuffix(c.Rejects, ".txt") && c.Rejects == store.Join(c.Output, path.Base(c.Rejects)):
 		return fault.Errorf("{rejects} names a .txt file in the output folder, which would pass for results")
 	}
@@ -87,9 +105,16 @@ func (c FollowConfig) checkStream() error {
 
 // complete fills in the defaults, and makes the paths mean the same in a worker's process.
 func (c FollowConfig) complete() FollowConfig {
-	c.Gap, c.EndedBy = cmp.Or(c.Gap, DefaultGap), cmp.Or(c.EndedBy, datatypes.EndedByFinish)
-	c.DedupRange, c.ForgetAfter = cmp.Or(c.DedupRange, 24*time.Hour), cmp.Or(c.ForgetAfter, 840*time.Hour)
-	c.Settle, c.Runner.Name = cmp.Or(c.Settle, time.Second), cmp.Or(c.Runner.Name, runner.Prism)
+	c.Gap = cmp.Or(c.Gap, DefaultGap)
+	c.EndedBy = cmp.Or(c.EndedBy, datatypes.EndedByFinish)
+	c.ForgetAfter = cmp.Or(c.ForgetAfter, 840*time.Hour)
+	c.Settle = cmp.Or(c.Settle, time.Second)
+	c.Runner.Name = cmp.Or(c.Runner.Name, runner.Prism)
+	c.Emit = cmp.Or(c.Emit, stages.ResultsTable)
+	if c.AlertAt > 0 {
+		c.Emit |= stages.AlertsTable
+	}
+	c.typedInputs = c.TaskInputs
 	for _, inputs := range []*[]string{&c.TaskInputs, &c.JobInputs} {
 		*inputs = slices.Clone(*inputs)
 		for i, name := range *inputs {

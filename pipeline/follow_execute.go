@@ -35,7 +35,10 @@ func (f followRun) execute(ctx context.Context, p *beam.Pipeline, claim *outbox.
 	interrupted := !ignoreInterrupt()
 	switch {
 	case errors.Is(err, runner.ErrNotWaited) && f.Runner.Detach:
-		err = f.awaitFirstStatus(ctx, onFlink)
+		err = nil
+		if onFlink.ID != "" { // Dataflow takes minutes to start its workers.
+			err = f.awaitFirstStatus(ctx, onFlink)
+		}
 		return err == nil, err
 	case errors.Is(err, runner.ErrNotWaited):
 		return false, nil // It was stopped with a savepoint.
@@ -53,6 +56,14 @@ func (f followRun) execute(ctx context.Context, p *beam.Pipeline, claim *outbox.
 		stillRunning = running || unknown != nil
 	}
 	return stillRunning, err
+}
+
+// dryRun has the runner show its request, and touches no folder.
+func (f followRun) dryRun(ctx context.Context, p *beam.Pipeline) error {
+	if err := f.Runner.Execute(ctx, p, f.job()); !errors.Is(err, runner.ErrNotWaited) {
+		return err
+	}
+	return nil
 }
 
 // interrupt stops the source where it can, since cancelling the job flushes nothing.
@@ -74,7 +85,7 @@ func (f followRun) finalError(ctx context.Context, claim *outbox.Claim, runnerEr
 	switch {
 	case errors.Is(runnerErr, context.Canceled):
 		return runnerErr
-	case cause != nil && (runnerErr != nil || !f.Runner.Checkpointing()): // With checkpoints, a job may have recovered.
+	case cause != nil && (runnerErr != nil || !f.Runner.Recovers()):
 		return cause
 	case runnerErr != nil:
 		return runnerErr

@@ -1,9 +1,11 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -29,6 +31,8 @@ func (f followRun) checkSource(ctx context.Context) error {
 	}
 	return f.files().Check(ctx)
 }
+
+func (c FollowConfig) dedupRange() time.Duration { return cmp.Or(c.DedupRange, 24*time.Hour) }
 
 func (c FollowConfig) inputs() [2][]string {
 	return [2][]string{input.Tasks: c.TaskInputs, input.Jobs: c.JobInputs}
@@ -90,7 +94,7 @@ func (f followRun) files() watch.Params {
 		Params: source.Params{
 			Link: f.link, Rejects: f.Rejects, StopFile: f.folder().StopFile(),
 			Year: f.TraceYear, Layout: f.Layout, EndedBy: f.EndedBy,
-			Gap: f.Gap, Range: f.DedupRange, StopWhenIdle: f.StopWhenIdle,
+			Gap: f.Gap, Range: f.dedupRange(), StopWhenIdle: f.StopWhenIdle,
 		},
 		Inputs: f.inputs(), Trace: f.Trace,
 		Results: f.folder().ResultsPattern(), Settle: f.Settle,

@@ -4,23 +4,29 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/urfave/cli/v3"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/pipeline"
 	"example.com/jobstages/pipeline/runner"
+	"example.com/jobstages/transforms/stages"
 )
 
 func followCommand(con console) *cli.Command {
 	c := pipeline.FollowConfig{Runner: pipeline.Runner{Name: runner.Prism}}
 	var d diagnostics
+	var printRows bool
 	return &cli.Command{
 		Name: "follow", Usage: "Runs the main job as a stream, over arriving files or Kafka topics",
-		Description: "A job's largest line is its result. Ctrl-C writes what is pending.",
+		Description: "collect prints the folder's tables. Ctrl-C writes what is pending.",
 		UsageText:   "--trace incoming --output results",
-		Flags:       slices.Concat(followFlags(&c), runnerFlags(&c.Runner, "prism (default), or flink, which keeps checkpoints"), d.flags()),
+		Flags:       slices.Concat(followFlags(&c, &printRows), runnerFlags(&c.Runner, "prism (default); flink or dataflow for recovery"), d.flags()),
 		Action: func(ctx context.Context, _ *cli.Command) error {
+			if printRows {
+				c.Print = con.results(context.WithoutCancel(ctx)) // The final flush has rows too.
+			}
 			if err := c.Check(); err != nil {
 				return err
 			}
@@ -39,28 +45,44 @@ func followCommand(con console) *cli.Command {
 	}
 }
 
-func followFlags(c *pipeline.FollowConfig) []cli.Flag {
-	// A batch call's --format and --dedup are taken where they ask for what follow does anyway.
-	format := &cli.StringFlag{Name: "format", Hidden: true, Validator: only("tuple", "follow writes only tuple")}
-	dedup := &cli.BoolFlag{Name: "dedup", Hidden: true, Validator: only(true, "follow always drops repeats")}
-	return append(inputFlags(&c.Trace, &c.TaskInputs, &c.JobInputs, &c.TraceYear, &c.Layout), format, dedup,
-		valueFlag(&c.KafkaConfig, "kafka_config FILE", "TLS and SASL for inputs that are kafka://HOST:PORT/TOPIC", notEmpty),
-		valueFlag(&c.Output, "output DIR", "the folder for results-*.txt and _status.json", parseOutput),
-		gapFlag(&c.Gap),
-		valueFlag(&c.EndedBy, "ended_by LIST", "out of finish (default), fail, kill, lost", datatypes.ParseEndings),
-		valueFlag(&c.DedupRange, "dedup_range 1d", "how far behind a row may be, to count or be a repeat", parseWait),
-		valueFlag(&c.ForgetAfter, "forget_after 35d", "how long, in trace time, a silent job is remembered", parseGap),
-		valueFlag(&c.Settle, "settle 1s", "how long a file must stay unchanged before it is read", parseWait),
-		valueFlag(&c.StopWhenIdle, "stop_when_idle D", "after this long with nothing new, flush and exit", parseWait),
-		rejectsFlag(&c.Rejects),
-	)
-}
+// followCategory holds the flags that only "help flags" describes.
+const followCategory = "Further flags of follow"
 
-func only[T comparable](allowed T, otherwise string) func(T) error {
-	return func(value T) error {
-		if value != allowed {
-			return errors.New(otherwise)
+func followFlags(c *pipeline.FollowConfig, printRows *bool) []cli.Flag {
+	// A batch call's --dedup is taken where it asks for what follow does anyway.
+	dedup := &cli.BoolFlag{Name: "dedup", Hidden: true, Validator: func(on bool) error {
+		if !on {
+			return errors.New("follow always drops repeats")
 		}
 		return nil
+	}}
+	return slices.Concat(inputFlags(&c.Trace, &c.TaskInputs, &c.JobInputs, &c.TraceYear, &c.Layout), []cli.Flag{
+		dedup,
+		switchFlag(&c.Tail, "tail", "read plain files as they grow"),
+		valueFlag(&c.Output, "output DIR", "the folder for the tables and _status.json", parseOutput),
+		valueFlag(&c.Emit, "emit TABLES", "out of results (default), stages, alerts", stages.ParseTables),
+		valueFlag(&c.AlertAt, "alert_at N", "raise an alert when a stage has this many SUBMITs", parseAlertAt),
+		switchFlag(printRows, "print", "also write each new row to standard output, as JSON"),
+		gapFlag(&c.Gap),
+		valueFlag(&c.EndedBy, "ended_by LIST", "out of finish (default), fail, kill, lost; or any", datatypes.ParseEndings),
+		valueFlag(&c.MaxDelay, "max_delay D", "in a quiet log, move on to the wall clock less this", parseWait),
+		valueFlag(&c.StopWhenIdle, "stop_when_idle D", "after this long with nothing new, flush and exit", parseWait),
+	}, whereFlags(&c.Where, &c.JobWhere), category(followCategory,
+		byFlag(&c.By),
+		valueFlag(&c.Format, "format FORMAT", "tuple, csv or jsonl, for the folder's tables", notEmpty),
+		valueFlag(&c.Publish, "publish TOPIC", "also send each new row to kafka://HOST:PORT/TOPIC", notEmpty),
+		rejectsFlag(&c.Rejects),
+		valueFlag(&c.KafkaConfig, "kafka_config FILE", "TLS and SASL for kafka:// addresses", notEmpty),
+		valueFlag(&c.DedupRange, "dedup_range 1d", "how far behind a row may be (35d for a batch log)", parseWait),
+		valueFlag(&c.ForgetAfter, "forget_after 35d", "how long, in log time, a silent job is remembered", parseGap),
+		valueFlag(&c.Settle, "settle 1s", "how long a file must stay unchanged before it is read", parseWait),
+	))
+}
+
+func parseAlertAt(text string) (int64, error) {
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n < 1 {
+		return 0, errors.New("it is not a whole number from 1 up")
 	}
+	return n, nil
 }

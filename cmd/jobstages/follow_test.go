@@ -53,7 +53,7 @@ func TestQuietKeepsOneLineOnRejectedRows(t *testing.T) {
 }
 
 func TestFollowRefusesWrongCalls(t *testing.T) {
-	for _, wrong := range []string{"--format=csv", "--dedup=false", "--settle=5", "--dedup_range=-1h", "--output=-", "--runner=direct", "--checkpoint_dir=saved"} {
+	for _, wrong := range []string{"--alert_at=0", "--emit=alerts", "--emit=all", "--dedup=false", "--settle=5", "--dedup_range=-1h", "--output=-", "--runner=direct", "--checkpoint_dir=saved"} {
 		var text strings.Builder
 		if status := execute(t.Context(), console{&text, &text}, []string{"follow", "--trace=absent", "--output=out", wrong}); status != exitWrongCall {
 			t.Errorf("%s: status %d: %s", wrong, status, &text)
