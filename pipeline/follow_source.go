@@ -9,11 +9,15 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/kafka"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/stream/watch"
+	"example.com/jobstages/pipeline/runner"
+	"example.com/jobstages/transforms/dedup"
+	"example.com/jobstages/transforms/stages"
 )
 
 // readSource adds the source, which yields KV<string, dedup.Batch> and source.Update.
@@ -32,7 +36,49 @@ func (f followRun) checkSource(ctx context.Context) error {
 	return f.files().Check(ctx)
 }
 
-func (c FollowConfig) dedupRange() time.Duration { return cmp.Or(c.DedupRange, 24*time.Hour) }
+// A scheduler writes a job's record when it ends, which may be weeks after its SUBMIT.
+const defaultRange, defaultBatchLogRange = 24 * time.Hour, 35 * 24 * time.Hour
+
+// needsBatchLog reports whether the settings suit only a batch system's log.
+func (c FollowConfig) needsBatchLog() bool {
+	return c.Trace == "" && len(c.JobInputs) == 0 && c.EndedBy != datatypes.AnyJob
+}
+
+// everyJob reports whether all jobs are selected, ended or not.
+func (c FollowConfig) everyJob() bool { return c.EndedBy == datatypes.AnyJob || c.needsBatchLog() }
+
+// dedupRange is the range as far as the settings tell it.
+func (c FollowConfig) dedupRange() time.Duration {
+	if c.needsBatchLog() {
+		return c.longestRange()
+	}
+	return cmp.Or(c.DedupRange, defaultRange)
+}
+
+// longestRange is the range if the input turns out to be a batch system's log.
+func (c FollowConfig) longestRange() time.Duration {
+	if c.everyJob() {
+		return cmp.Or(c.DedupRange, defaultBatchLogRange)
+	}
+	return c.dedupRange()
+}
+
+// trackRows adds the part of the graph that lies between the source and the writer.
+func (c FollowConfig) trackRows(s beam.Scope, batches beam.PCollection) (rows, forgotten, dedupReports beam.PCollection, err error) {
+	fresh, dedupReports, err := dedup.Stream(s, dedup.Params{Range: c.dedupRange(), KeepUndated: true}, batches)
+	if err != nil {
+		return rows, forgotten, dedupReports, err
+	}
+	params := stages.RowParams{
+		TrackParams: stages.TrackParams{Gap: c.Gap, Range: c.longestRange(), ForgetAfter: c.ForgetAfter},
+		Emit:        c.Emit, EveryJob: c.everyJob(), AlertAt: c.AlertAt, Grouped: len(c.By) > 0,
+	}
+	if c.Runner.Name == runner.Prism {
+		params.Shards = jobShards
+	}
+	rows, forgotten, err = stages.TrackRows(s, params, fresh)
+	return rows, forgotten, dedupReports, err
+}
 
 func (c FollowConfig) inputs() [2][]string {
 	return [2][]string{input.Tasks: c.TaskInputs, input.Jobs: c.JobInputs}
@@ -90,13 +136,19 @@ func (f followRun) topics() kafka.Params {
 }
 
 func (f followRun) files() watch.Params {
-	return watch.Params{
-		Params: source.Params{
-			Link: f.link, Rejects: f.Rejects, StopFile: f.folder().StopFile(),
-			Year: f.TraceYear, Layout: f.Layout, EndedBy: f.EndedBy,
-			Gap: f.Gap, Range: f.dedupRange(), StopWhenIdle: f.StopWhenIdle,
-		},
-		Inputs: f.inputs(), Trace: f.Trace,
-		Results: f.folder().ResultsPattern(), Settle: f.Settle,
+	p := source.Params{
+		Link: f.link, Rejects: f.Rejects, StopFile: f.folder().StopFile(),
+		Year: f.TraceYear, Layout: f.Layout, EndedBy: f.EndedBy, NeedBatchLog: f.needsBatchLog(), By: f.By,
+		Gap: f.Gap, Range: f.dedupRange(), BatchLogRange: f.longestRange(), StopWhenIdle: f.StopWhenIdle, MaxDelay: f.MaxDelay,
 	}
+	if f.everyJob() {
+		p.EndedBy = datatypes.AnyJob
+	}
+	for table, texts := range [2][]string{input.Tasks: f.Where, input.Jobs: f.JobWhere} {
+		for _, text := range texts {
+			test, _ := input.ParseTest(text) // Check has refused the wrong ones.
+			p.Where[table] = append(p.Where[table], test)
+		}
+	}
+	return watch.Params{Params: p, Inputs: f.inputs(), Trace: f.Trace, Results: f.folder().ResultsPattern(), Settle: f.Settle}
 }

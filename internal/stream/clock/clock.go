@@ -69,7 +69,7 @@ func (c *Tables) Observe(table input.Table, times *Times) {
 	switch {
 	case len(ahead) == 0:
 	case starting && t.Candidate.Times >= minTimesToStart:
-		t.jumpTo(t.Candidate.Last)
+		t.JumpTo(t.Candidate.Last)
 	default:
 		t.confirmJump(min(max(minTimesToConfirm, count/confirmShare), maxTimesToConfirm))
 	}
@@ -82,7 +82,7 @@ func (t *Table) confirmJump(needed int64) {
 	for _, s := range slices.Backward(t.Unconfirmed) {
 		needed -= s.Times
 		if needed <= 0 {
-			t.jumpTo(s.Last)
+			t.JumpTo(s.Last)
 			return
 		}
 	}
@@ -91,11 +91,12 @@ func (t *Table) confirmJump(needed int64) {
 // confirmBy jumps to the candidate if the other table has reached it, or nearly.
 func (t *Table) confirmBy(other *Table, maxJump datatypes.Micros) {
 	if t.Candidate.Times > 0 && t.Candidate.First <= other.Now.Plus(maxJump) {
-		t.jumpTo(t.Candidate.Last)
+		t.JumpTo(t.Candidate.Last)
 	}
 }
 
-func (t *Table) jumpTo(now datatypes.Micros) {
+// JumpTo moves the clock forward to a time that is known to be right.
+func (t *Table) JumpTo(now datatypes.Micros) {
 	t.Now = max(t.Now, now)
 	t.Unconfirmed = slices.DeleteFunc(slices.Clone(t.Unconfirmed), func(s cluster) bool { return s.First <= t.Now })
 	if t.Candidate.First <= t.Now {

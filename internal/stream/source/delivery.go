@@ -1,79 +1,75 @@
 package source
 
 import (
-	"encoding/binary"
-	"fmt"
 	"slices"
 	"time"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
-	"example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/clock"
-	"example.com/jobstages/transforms/dedup"
 )
 
 // maxWarned bounds State.Warned.
 const maxWarned = 20
 
-// buckets is part of the stored format. A bucket for each job and hour would make a thousand elements
-// of an hour of the 2011 trace; these make 16, which is still enough to spread over subtasks.
-var buckets = dedup.ByShard(16, time.Hour)
-
-// Event returns a row's identity: its time, job, type and task index.
-// The ID is built in buf. It is part of the stored format.
-func Event(buf []byte, row input.Row) dedup.Event {
-	id := job.EventID(buf[:0], row.Type, row.Task)
-	return dedup.Event{Micros: int64(row.Time), Key: int64(row.Job), ID: id}
-}
-
-// Options says how to decode a table. Rows of every type are wanted, since each one's time counts.
-func (p Params) Options(table input.Table) input.Options {
-	return input.Options{Table: table, Year: p.Year, Layout: p.Layout, NeedTask: table == input.Tasks, KeepGoing: p.Rejects != ""}
-}
-
-// Oldest returns the earliest time in the trace that is not too late.
-func (p *Poll) Oldest() datatypes.Micros {
-	return max(p.State.Progress.Watermark()-datatypes.MicrosOf(p.Params.Range), 1)
-}
-
-// Delivery holds rows that came together: a file, or what a partition gave in one poll. Nothing of it
-// counts until it is accepted, within the same call of Feed.Read.
+// Delivery holds rows that came together: a file, a part of one, or what a partition gave in one poll.
+// Nothing of it counts until it is accepted, within the same call of Feed.Read.
 type Delivery struct {
-	table   input.Table
-	endedBy datatypes.Endings
-	oldest  datatypes.Micros
+	// Old describes rows that an earlier reading of the same file had. They are never counted as late.
+	Old OldRows
 
-	packer   *dedup.Packer
-	times    *clock.Times
-	earliest datatypes.Micros
-	late     int64
-	id       [1 + binary.MaxVarintLen64]byte
+	poll  *Poll
+	table input.Table
+	// traits, events, times and oldest are set with the first rows.
+	traits input.Traits
+	events *events
+	times  *clock.Times
+	oldest datatypes.Micros
+
+	earliest   datatypes.Micros
+	rows, late int64
+}
+
+// OldRows is the first Count rows of a file, and those with times from First to Last.
+type OldRows struct {
+	Count       int64
+	First, Last datatypes.Micros
 }
 
 // NewDelivery returns a delivery with no rows.
 func (p *Poll) NewDelivery(table input.Table) *Delivery {
-	// A step of the range at most makes no row late that comes in order, and one of the gap is no pause.
-	maxJump := datatypes.MicrosOf(max(p.Params.Range, p.Params.Gap, time.Microsecond))
-	return &Delivery{
-		table: table, endedBy: p.Params.EndedBy, oldest: p.Oldest(),
-		packer: dedup.NewPacker(buckets), times: clock.NewTimes(maxJump), earliest: NoHold,
+	return &Delivery{poll: p, table: table, earliest: NoHold}
+}
+
+func (d *Delivery) start(traits input.Traits) {
+	p, batchLog := d.poll, d.poll.State.Progress.BatchLog
+	if !p.State.Progress.hasRows() {
+		batchLog = traits.BatchLog
 	}
+	d.traits, d.events, d.oldest = traits, newEvents(batchLog), p.Oldest()
+	// A step of the range at most makes no row late that comes in order, and one of the gap is no pause.
+	d.times = clock.NewTimes(datatypes.MicrosOf(max(p.Params.rangeFor(batchLog), p.Params.Gap, time.Microsecond)))
 }
 
 // Add is a sink for [input.Read]. It must not be called twice at once.
 func (d *Delivery) Add(b input.Batch) {
+	if d.events == nil && len(b.Rows) > 0 {
+		d.start(b.Traits)
+	}
+	params := &d.poll.Params
 	for _, row := range b.Rows {
+		d.rows++
 		d.times.Add(row.Time)
 		if row.Time >= d.oldest {
 			d.earliest = min(d.earliest, row.Time)
 		}
 		switch {
-		case d.table == input.Tasks && row.Type != datatypes.Submit, d.table == input.Jobs && !d.endedBy.Has(row.Type):
-		case row.Time < d.oldest && row.Time != datatypes.BeforeTrace:
+		case d.table == input.Tasks && row.Type != datatypes.Submit, d.table == input.Jobs && !params.EndedBy.Has(row.Type):
+		case row.Time >= d.oldest || row.Time == datatypes.BeforeTrace:
+			d.events.add(params, &b, row)
+		case b.Passes(row) && d.rows > d.Old.Count && (row.Time < d.Old.First || row.Time > d.Old.Last):
 			d.late++
-		default:
-			d.packer.Add(Event(d.id[:], row))
 		}
 	}
 }
@@ -82,27 +78,59 @@ func (d *Delivery) Add(b input.Batch) {
 // It returns the Backlog.From for input that comes after the delivery in time order.
 func (p *Poll) Accept(d *Delivery, r input.Report) (from datatypes.Micros, err error) {
 	s := p.State
-	if err := CheckTraits(r); err != nil {
+	if err := p.checkKind(d, r); err != nil {
 		return 0, err
 	}
-	if err := input.MixedYears([]input.Report{{Name: s.YearFile, Year: s.Year}, r}); err != nil {
+	s.Progress.Of(d.table).Rows += r.Rows
+	p.Arrived(d.table)
+	if err := p.passOn(d, r); err != nil {
 		return 0, err
+	}
+	if d.events != nil {
+		p.events = p.events.join(d.events)
+		p.moveClock(d, r)
+	}
+	return min(d.earliest, s.Clocks[d.table].Now), nil
+}
+
+// checkKind notes what kind of log the stream is, and refuses a delivery of another.
+func (p *Poll) checkKind(d *Delivery, r input.Report) error {
+	s, progress := p.State, &p.State.Progress
+	if err := input.MixedYears([]input.Report{{Name: s.YearFile, Year: s.Year}, r}); err != nil {
+		return err
 	}
 	if s.Year == 0 {
 		s.Year, s.YearFile = r.Year, r.Name
 	}
-	p.gather(d.packer)
-	s.Progress.Of(d.table).Rows += r.Rows
-	p.Arrived(d.table)
+	if d.events == nil {
+		return nil
+	}
+	if !progress.hasRows() {
+		progress.Named, progress.BatchLog = d.traits.Named, d.traits.BatchLog
+	}
+	switch {
+	case d.traits.Named != progress.Named && !p.Params.byInput():
+		kind := map[bool]string{true: "names", false: "numbers"}
+		return fault.Located(r.Name, 0, fault.Errorf("the jobs of %s have %s, but those read before have %s; one run cannot mix the two",
+			r.Name, kind[d.traits.Named], kind[progress.Named]))
+	case p.Params.MaxDelay > 0 && r.Timed && !r.Dated && !progress.Dated:
+		return fault.Configf("{max_delay} compares the log's times with the clock, but %s has no dates", r.Name)
+	}
+	progress.Named = progress.Named || d.traits.Named
+	return nil
+}
 
+// passOn reports a delivery's late rows, its bad rows and the reader's warnings.
+func (p *Poll) passOn(d *Delivery, r input.Report) error {
+	s := p.State
 	if d.late > 0 {
 		s.Progress.Late += d.late
 		p.Warnf("%s: %d of its rows came too late and were left out; they lie more than {dedup_range} %v behind the watermark, %s",
-			r.Name, d.late, p.Params.Range, When(s.Progress.Watermark(), s.Progress.Dated))
+			r.Name, d.late, p.Params.rangeFor(s.Progress.BatchLog), When(s.Progress.Watermark(), s.Progress.Dated))
 	}
 	for rejects, err := range r.AllRejects() {
 		if err != nil {
-			return 0, err
+			return err
 		}
 		p.Reject(r.Name, rejects)
 	}
@@ -116,45 +144,25 @@ func (p *Poll) Accept(d *Delivery, r input.Report) (from datatypes.Micros, err e
 			p.Warnf("%s: %s", r.Name, text)
 		}
 	}
+	return nil
+}
 
+func (p *Poll) moveClock(d *Delivery, r input.Report) {
+	s := p.State
 	before := s.Clocks[d.table]
 	s.Clocks.Observe(d.table, d.times)
 	now := s.Clocks[d.table]
-	s.Progress.Dated = s.Progress.Dated || r.Dated && now.Now != before.Now
+	// One outlier must not make a trace look dated. With MaxDelay, the user has said that the log is.
+	s.Progress.Dated = s.Progress.Dated || r.Dated && (now.Now != before.Now || p.Params.MaxDelay > 0)
 	// Until a table's clock has started, all its times are unconfirmed.
 	if outlier := now.FirstUnconfirmed(); outlier != 0 && now.Now != 0 && (before.FirstUnconfirmed() == 0 || before.Now != now.Now) {
 		p.Warnf("%s: the time %d µs lies far beyond the other %v, which have reached %s; its row counts, but the watermark follows only if more such times come",
 			r.Name, outlier, d.table, When(now.Now, s.Progress.Dated))
 	}
-	return min(d.earliest, now.Now), nil
-}
-
-// gather adds events to those that the poll will emit. Many small deliveries then cost few elements.
-func (p *Poll) gather(events *dedup.Packer) {
-	if p.events == nil {
-		p.events = events
-		return
-	}
-	events.Flush(func(_ string, batch dedup.Batch) {
-		for e := range batch.All() {
-			p.events.Add(e)
-		}
-	})
 }
 
 // Reject counts and lists bad rows under a name, without a warning. [Poll.Accept] does so for those in its report.
 func (p *Poll) Reject(name string, rows []input.Reject) {
 	p.State.Progress.Rejects += int64(len(rows))
 	p.update.BadRows = append(p.update.BadRows, BadRows{File: name, Rows: rows})
-}
-
-// CheckTraits refuses input that a stream cannot take.
-func CheckTraits(r input.Report) error {
-	switch {
-	case r.Named:
-		return fmt.Errorf("cannot follow %s: its jobs have names, and a stream keeps and writes jobs by number; number them, or use a batch command", r.Name)
-	case r.BatchLog:
-		return fmt.Errorf("cannot follow %s: in a batch system's log a job is a user, who never ends, and so has no result yet; use a batch command", r.Name)
-	}
-	return nil
 }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/launcher"
+	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/transforms/dedup"
@@ -30,8 +32,6 @@ const (
 	// idleTimeout is the same for two tables that are level.
 	idleTimeout = 5 * time.Second
 )
-
-var tables = [...]input.Table{input.Tasks, input.Jobs}
 
 // Next is what the source does after a poll.
 type Next int
@@ -54,7 +54,7 @@ type Poll struct {
 	Emit   func(beam.EventTime, string, dedup.Batch)
 	Update func(beam.EventTime, Update)
 
-	events *dedup.Packer
+	events *events
 	update Update
 }
 
@@ -70,12 +70,15 @@ func (p *Poll) Run(ctx context.Context) (Next, error) {
 		s.NextUpdate, s.NextStopCheck, s.Stopping = start, start, time.Time{}
 	}
 	next, err := p.work(ctx)
-	if err != nil {
+	if errors.Is(err, input.ErrNotBatchLog) {
+		return Stop, publish.ErrNoJobTable
+	} else if err != nil {
 		return Stop, err
 	}
 	if p.events != nil {
-		p.pacer().add(emission{before.Watermark(), p.events.Size()})
-		p.events.Flush(func(bucket string, batch dedup.Batch) { p.Emit(stamp, bucket, batch) })
+		keep := p.Params.rangeFor(s.Progress.BatchLog)
+		bytes := p.events.flush(func(bucket string, batch dedup.Batch) { p.Emit(stamp, bucket, batch.WithRange(keep)) })
+		p.pacer().add(emission{before.Watermark(), bytes})
 	}
 	p.summarize(next)
 	if len(p.update.Warnings) > 0 || !reflect.DeepEqual(before, s.Progress) || !start.Before(s.NextUpdate) {
@@ -92,6 +95,12 @@ func (p *Poll) pacer() *pacer { return launcher.Local[pacer](p.Params.Link) }
 // Warnf adds a warning to the status. Its format is that of [fault.Messagef].
 func (p *Poll) Warnf(format string, args ...any) {
 	p.update.Warnings = append(p.update.Warnings, fault.Messagef(format, args...).AsFlags())
+}
+
+// Oldest returns the earliest time that is not too late.
+func (p *Poll) Oldest() datatypes.Micros {
+	progress := &p.State.Progress
+	return max(progress.Watermark()-datatypes.MicrosOf(p.Params.rangeFor(progress.BatchLog)), 1)
 }
 
 // Arrived notes that a table has new input, and so is not idle.
@@ -111,8 +120,8 @@ func (p *Poll) work(ctx context.Context) (Next, error) {
 	if !p.Stopping() && p.stopAsked(ctx) {
 		p.State.Stopping = p.Now()
 	}
-	for _, feed := range p.Feeds {
-		if err := feed.Refresh(ctx, p); err != nil {
+	for _, table := range p.Params.tables() {
+		if err := p.Feeds[table].Refresh(ctx, p); err != nil {
 			return Stop, err
 		}
 	}
@@ -159,26 +168,33 @@ func (p *Poll) stopAsked(ctx context.Context) bool {
 }
 
 // furthestBehind returns the feed to read from next, or nil if none is ready.
-func (p *Poll) furthestBehind() Feed {
-	switch tasks, jobs := p.Feeds[input.Tasks].Backlog(), p.Feeds[input.Jobs].Backlog(); {
-	case tasks.Ready && (!jobs.Ready || tasks.From <= jobs.From):
-		return p.Feeds[input.Tasks]
-	case jobs.Ready:
-		return p.Feeds[input.Jobs]
+func (p *Poll) furthestBehind() (next Feed) {
+	for _, table := range p.Params.tables() {
+		if b := p.Feeds[table].Backlog(); b.Ready && (next == nil || b.From < next.Backlog().From) {
+			next = p.Feeds[table]
+		}
 	}
-	return nil
+	return next
 }
 
 func (p *Poll) waiting() bool {
-	return p.Feeds[input.Tasks].Backlog().Waiting || p.Feeds[input.Jobs].Backlog().Waiting
+	return slices.ContainsFunc(p.Params.tables(), func(table input.Table) bool { return p.Feeds[table].Backlog().Waiting })
 }
 
-// advance moves the watermark as far as both clocks have come, but not past input that waits.
+// advance moves the watermark as far as the clocks have come, but not past input that waits.
 func (p *Poll) advance() {
-	progress := &p.State.Progress
+	progress, tables := &p.State.Progress, p.Params.tables()
 	watermark := progress.Watermark()
+	quiet := p.Params.MaxDelay > 0 && progress.Dated && !p.waiting()
 	for _, table := range tables {
+		if quiet {
+			// Each move costs a status, so it is by whole seconds.
+			p.State.Clocks[table].JumpTo(datatypes.Micros(p.Now().Add(-p.Params.MaxDelay).Truncate(time.Second).UnixMicro()))
+		}
 		progress.Of(table).Latest = max(watermark, min(p.State.Clocks[table].Now, p.Feeds[table].Backlog().From))
+	}
+	if len(tables) == 1 {
+		progress.Jobs.Latest = progress.Tasks.Latest
 	}
 }
 
@@ -188,7 +204,7 @@ func (p *Poll) summarize(next Next) {
 	progress.Waiting = p.whyWaiting()
 	progress.Ended = next == Stop
 	progress.Backlog, progress.Stuck = 0, []string{}
-	for _, table := range tables {
+	for _, table := range p.Params.tables() {
 		b := p.Feeds[table].Backlog()
 		progress.Backlog += b.Files
 		progress.Stuck = append(progress.Stuck, b.Stuck...)
@@ -214,6 +230,8 @@ func (p *Poll) whyWaiting() string {
 		return fmt.Sprintf("waiting for %v, which lag %s behind the %v", slow, Hours(lag), fast)
 	case p.waiting() || p.IdleFor() < idleTimeout:
 		return ""
+	case len(p.Params.tables()) == 1:
+		return "idle, waiting for new rows"
 	case p.Feeds[slow].Backlog().Records != nil || p.Feeds[fast].Backlog().Records != nil:
 		return "idle, waiting for new rows in both tables"
 	}

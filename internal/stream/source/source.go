@@ -8,11 +8,13 @@ package source
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/internal/stream/clock"
@@ -28,12 +30,58 @@ type Params struct {
 	// StopFile ends the stream when it exists.
 	StopFile string
 
-	Year    datatypes.Year
-	Layout  datatypes.Layout
+	Year   datatypes.Year
+	Layout datatypes.Layout
+	// EndedBy selects the jobs. With [datatypes.AnyJob], the job table is not read.
 	EndedBy datatypes.Endings
+	// NeedBatchLog refuses any other log.
+	NeedBatchLog bool
+	// Where holds the tests of each [input.Table], and By the columns that split the stages.
+	Where [2][]input.Test
+	By    []string
 
-	Gap, Range   time.Duration // of event time
-	StopWhenIdle time.Duration // of the clock; 0 means never
+	// These are lengths of event time. BatchLogRange stands for Range if the first rows are a batch log's.
+	Gap, Range, BatchLogRange time.Duration
+	// StopWhenIdle and MaxDelay are lengths of the wall clock's time, and 0 means none.
+	StopWhenIdle, MaxDelay time.Duration
+}
+
+// Options says how to decode a table. Rows of every type are wanted, since each one's time counts.
+func (p *Params) Options(table input.Table) input.Options {
+	o := input.Options{
+		Table: table, Year: p.Year, Layout: p.Layout, Where: p.Where[table], MixNames: p.byInput(),
+		NeedTask: table == input.Tasks, NeedBatchLog: p.NeedBatchLog, KeepGoing: p.Rejects != "",
+	}
+	if table == input.Tasks && p.readsValues() {
+		submits := input.TypesOf(datatypes.Submit)
+		for _, name := range p.By {
+			o.Columns = append(o.Columns, input.Column{Name: name, Kind: input.Text, Of: submits})
+		}
+		for _, name := range []string{"end_us", "start_us"} {
+			o.Columns = append(o.Columns, input.Column{Name: name, Kind: input.Integer, Optional: true, BatchLog: true, Of: submits})
+		}
+	}
+	return o
+}
+
+// readsValues reports whether more than a SUBMIT's identity matters.
+func (p *Params) readsValues() bool { return len(p.By)+len(p.Where[input.Tasks]) > 0 }
+
+func (p *Params) byInput() bool { return slices.Contains(p.By, input.InputColumn) }
+
+func (p *Params) rangeFor(batchLog bool) time.Duration {
+	if batchLog {
+		return max(p.Range, p.BatchLogRange)
+	}
+	return p.Range
+}
+
+// tables returns those that are read.
+func (p *Params) tables() []input.Table {
+	if p.EndedBy == datatypes.AnyJob {
+		return []input.Table{input.Tasks}
+	}
+	return []input.Table{input.Tasks, input.Jobs}
 }
 
 // Feed is where one table's rows come from. An error from it ends the run.

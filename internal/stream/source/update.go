@@ -49,6 +49,9 @@ type Progress struct {
 	Waiting string `json:"waiting"`
 	// Dated means that the times count from 1970.
 	Dated bool `json:"dated,omitempty"`
+	// Named means that jobs have names, and BatchLog that the first rows were of a batch system's log.
+	Named    bool `json:"named,omitempty"`
+	BatchLog bool `json:"batch_log,omitempty"`
 	// Ended means that the source has stopped, so that only the final flush is left.
 	Ended bool `json:"input_ended,omitempty"`
 }
@@ -68,6 +71,8 @@ type TableProgress struct {
 
 // Watermark follows the slower table. It never goes back.
 func (p *Progress) Watermark() datatypes.Micros { return min(p.Tasks.Latest, p.Jobs.Latest) }
+
+func (p *Progress) hasRows() bool { return p.Tasks.Rows+p.Jobs.Rows > 0 }
 
 // Of returns the progress of a table.
 func (p *Progress) Of(table input.Table) *TableProgress {

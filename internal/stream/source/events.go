@@ -1,0 +1,124 @@
+package source
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/sdk/wire"
+	"example.com/jobstages/transforms/dedup"
+)
+
+// The buckets are part of the stored format. A bucket for each job and hour would make a thousand elements
+// of an hour of the 2011 trace; these make 16, which is still enough to spread over subtasks. A batch log
+// has far fewer rows to the hour, and a range of weeks.
+var buckets, batchLogBuckets = dedup.ByShard(16, time.Hour), dedup.ByShard(4, 24*time.Hour)
+
+// Event returns a row's identity: its time, job, type and task index.
+// The ID is built in buf. It is part of the stored format.
+func Event(buf []byte, row input.Row) dedup.Event {
+	return dedup.Event{Micros: int64(row.Time), Key: int64(row.Job), ID: job.EventID(buf[:0], row.Type, row.Task)}
+}
+
+// events gathers what a poll will emit, so that many small deliveries cost few elements.
+type events struct {
+	packer *dedup.Packer
+	names  map[int64]string
+	// submissions holds those of a batch log apart, where it matters which of their records is taken.
+	submissions map[submissionID]submission
+	id          []byte
+}
+
+type submissionID struct {
+	time, job, task int64
+	input           string
+}
+
+// submission is the record with the latest end, or else the latest start, among some copies.
+type submission struct {
+	end, start int64
+	copies     int
+	passes     bool
+	id         string
+}
+
+func newEvents(batchLog bool) *events {
+	e := &events{packer: dedup.NewPacker(buckets), names: map[int64]string{}, submissions: map[submissionID]submission{}}
+	if batchLog {
+		e.packer = dedup.NewPacker(batchLogBuckets)
+	}
+	return e
+}
+
+// add takes a SUBMIT or an ending. A SUBMIT's ID goes on with the values to split by.
+func (e *events) add(p *Params, b *input.Batch, row input.Row) {
+	event := Event(e.id, row)
+	var values []input.Value
+	if row.Type == datatypes.Submit && p.readsValues() {
+		values = b.Values(row)
+		id := wire.Buffer{Data: event.ID}
+		for _, v := range values[:len(p.By)] {
+			id.PutText(string(v.Text))
+		}
+		event.ID = id.Data
+	}
+	e.id = event.ID
+	if b.Named && e.names[event.Key] == "" {
+		e.names[event.Key] = b.Name(row.Job)
+	}
+
+	if b.BatchLog && values != nil {
+		id := submissionID{time: event.Micros, job: event.Key, task: row.Task}
+		if i := slices.Index(p.By, input.InputColumn); i >= 0 {
+			id.input = string(values[i].Text)
+		}
+		end, start := values[len(p.By)].Number.Digits, values[len(p.By)+1].Number.Digits
+		e.addSubmission(id, submission{end: end, start: start, copies: 1, passes: b.Passes(row), id: string(event.ID)})
+	} else if b.Passes(row) {
+		e.packer.Add(event)
+	}
+}
+
+func (e *events) addSubmission(id submissionID, s submission) {
+	old, known := e.submissions[id]
+	copies := old.copies + s.copies
+	if known && cmp.Or(cmp.Compare(old.end, s.end), cmp.Compare(old.start, s.start)) >= 0 {
+		s = old
+	}
+	s.copies = copies
+	e.submissions[id] = s
+}
+
+// join returns the events of both. e may be nil, and other cannot be used afterwards.
+func (e *events) join(other *events) *events {
+	if e == nil {
+		return other
+	}
+	other.packer.Flush(func(_ string, batch dedup.Batch) {
+		for event := range batch.All() {
+			e.packer.Add(event)
+		}
+	})
+	maps.Copy(e.names, other.names)
+	for id, s := range other.submissions {
+		e.addSubmission(id, s)
+	}
+	return e
+}
+
+// flush emits all events, and returns their packed size.
+func (e *events) flush(emit func(bucket string, batch dedup.Batch)) (bytes int) {
+	for id, s := range e.submissions {
+		// Every copy goes on, for dedup to count.
+		for i := 0; s.passes && i < s.copies; i++ {
+			e.packer.Add(dedup.Event{Micros: id.time, Key: id.job, ID: []byte(s.id)})
+		}
+	}
+	bytes = e.packer.Size()
+	e.packer.Flush(func(bucket string, batch dedup.Batch) { emit(bucket, batch.WithLabels(e.names)) })
+	return bytes
+}
