@@ -115,6 +115,7 @@ func (l *Listing) sort() {
 }
 
 func (l *Listing) addPattern(ctx context.Context, pattern string) error {
+	defer l.setInput(len(l.Files), pattern)
 	switch {
 	case IsEmbedded(pattern):
 		l.Files = append(l.Files, File{Name: pattern, Path: pattern, Size: int64(len(embedded[pattern]))})
@@ -142,7 +143,15 @@ func (l *Listing) addPattern(ctx context.Context, pattern string) error {
 	return l.add(ctx, selection{root: pattern}) // The brackets may be part of a folder's name.
 }
 
+// setInput notes which pattern found the files from an index on.
+func (l *Listing) setInput(from int, pattern string) {
+	for i := from; i < len(l.Files); i++ {
+		l.Files[i].Input = pattern
+	}
+}
+
 func (l *Listing) addTable(ctx context.Context, dir string, prefixes []string) error {
+	defer l.setInput(len(l.Files), dir)
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return fmt.Errorf("cannot read %s: not a directory", dir)
 	}

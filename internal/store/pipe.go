@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"syscall"
+
+	"example.com/jobstages/internal/words"
 )
 
 // IsStream reports whether path is a device, a pipe or an open descriptor, which a rename must not replace.
@@ -50,7 +52,7 @@ func writeStream(ctx context.Context, o Output) error {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { _ = f.Close() })() // wakes a write that no one reads
-	err = errors.Join(o.writeTo(f), f.Close())
+	err = errors.Join(o.writeTo(words.ForTerminal(f)), f.Close())
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -21,6 +21,8 @@ type File struct {
 	Name string
 	// Path finds the file from any working directory, and is the same for all its names.
 	Path string
+	// Input is the pattern that found the file, as it was typed.
+	Input string `json:",omitempty"`
 	// Size counts stored bytes. It is 0 for a pipe.
 	Size int64
 	// Modified is the time of the last change, which a copy may have set.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -35,6 +36,30 @@ func TestAFailedWriteChangesNoFile(t *testing.T) {
 		if left, _ := os.ReadDir("."); err == nil || len(left) != 1 || testenv.ReadFile(t, "first") != "earlier" {
 			t.Errorf("error %v, files %v", err, left)
 		}
+	}
+}
+
+func TestOnlyAKilledWritersFileIsRemoved(t *testing.T) {
+	t.Chdir(t.TempDir())
+	names := []string{testenv.WriteFile(t, ".", ".out20240304090000", "the user's")}
+	for _, killed := range []bool{true, false} {
+		f, err := createTemp("out")
+		testenv.Must(t, err)
+		defer discard(f)
+		_, err = f.WriteString("half")
+		testenv.Must(t, err)
+		if killed {
+			testenv.Must(t, f.File.Close())
+			testenv.Must(t, os.Rename(f.Name(), ".out5577006791947779410")) // A random number may be too short.
+		} else {
+			names = append(names, filepath.Base(f.Name()))
+		}
+	}
+	testenv.Must(t, CheckWritable(t.Context(), "out"))
+	left, _ := filepath.Glob(".*")
+	slices.Sort(names)
+	if !slices.Equal(left, names) {
+		t.Errorf("got %v, want %v", left, names)
 	}
 }
 

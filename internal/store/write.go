@@ -73,7 +73,7 @@ func Write(ctx context.Context, outputs ...Output) error {
 }
 
 // CheckWritable finds out whether [Write] could replace path. It leaves that file alone, and writes and
-// removes a hidden one beside it.
+// removes a hidden one beside it. On a disk it also removes those that killed runs have left.
 func CheckWritable(ctx context.Context, path string) error {
 	if err := CheckWithoutWriting(path); err != nil || IsStream(path) {
 		return err
@@ -88,6 +88,8 @@ func CheckWritable(ctx context.Context, path string) error {
 	f, err := createTemp(path)
 	if err == nil {
 		discard(f)
+		target, _ := resolveLinks(path)
+		RemoveLeftovers(filepath.Dir(target), filepath.Base(target))
 	}
 	return opError("write", path, err)
 }
@@ -122,7 +124,7 @@ func CheckWithoutWriting(path string) error {
 // Beside returns the path of a hidden file in path's folder.
 func Beside(path, tag string) string {
 	dir, _ := filepath.Split(path)
-	return dir + ".jobstages-" + tag
+	return dir + hiddenPrefix + tag
 }
 
 func createTemp(path string) (*renameio.PendingFile, error) {
@@ -130,8 +132,12 @@ func createTemp(path string) (*renameio.PendingFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	return renameio.NewPendingFile(target,
+	f, err := renameio.NewPendingFile(target,
 		renameio.WithTempDir(filepath.Dir(target)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	if err == nil {
+		_ = lock(f.File) // Where there are no locks, RemoveLeftovers gets none either.
+	}
+	return f, err
 }
 
 // resolveLinks resolves the links in path. Unlike filepath.EvalSymlinks, it does not need the file to exist yet.

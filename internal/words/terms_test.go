@@ -1,6 +1,9 @@
 package words
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestNamesShowAllThatTheyHold(t *testing.T) {
 	for name, want := range map[string]string{
@@ -18,5 +21,18 @@ func TestShareIsNotRoundedToNoneOrAll(t *testing.T) {
 		if got := Share(part, 10000); got != want {
 			t.Errorf("Share(%d, 10000) = %s, want %s", part, got, want)
 		}
+	}
+}
+
+func TestControlsAreEscapedAcrossWrites(t *testing.T) {
+	var b strings.Builder
+	w := &escapingWriter{to: &b}
+	for _, c := range []byte("\x1b[2J\u009b\r\t°\n") {
+		if _, err := w.Write([]byte{c}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if want := `\u001b[2J\u009b\u000d` + "\t°\n"; b.String() != want {
+		t.Errorf("got %q, want %q", b.String(), want)
 	}
 }

@@ -7,9 +7,11 @@ import (
 	"encoding/csv"
 	"io"
 	"strconv"
+	"strings"
 
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/output/table"
+	"example.com/jobstages/internal/words"
 )
 
 // writeRejects writes the list piece by piece, as it can take a gigabyte.
@@ -22,12 +24,17 @@ func writeRejects(to io.Writer, files []input.Report) error {
 				return err
 			}
 			for _, r := range rejects {
-				_ = w.Write([]string{table.AsText(f.Name), strconv.FormatInt(r.Line, 10), table.AsText(r.Reason), table.AsText(r.Text)})
+				_ = w.Write([]string{rejectCell(f.Name), strconv.FormatInt(r.Line, 10), rejectCell(r.Reason), rejectCell(r.Text)})
 			}
 		}
 	}
 	w.Flush()
 	return w.Error()
+}
+
+// rejectCell is safe in a spreadsheet and on a terminal, since the file is for people to look at.
+func rejectCell(text string) string {
+	return table.AsText(words.EscapeControls(strings.ToValidUTF8(text, "\uFFFD")))
 }
 
 func listRejects(files []input.Report) ([]byte, error) {

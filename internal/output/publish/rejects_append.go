@@ -118,8 +118,11 @@ func (f *RejectsFile) write(ctx context.Context, known bool) error {
 	if store.IsRemote(f.path) {
 		time.Sleep(objectPace - time.Since(f.wroteAt))
 		defer func() { f.wroteAt = time.Now() }()
-	} else if f.content = nil; known {
-		return appendTo(f.path, content)
+	} else {
+		f.content = nil
+		if known {
+			return appendTo(f.path, content)
+		}
 	}
 	return store.Write(ctx, store.Output{Path: f.path, Data: content})
 }

@@ -2,20 +2,24 @@ package table
 
 import (
 	"encoding/json"
+	"io"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // lines encodes the formats that have a line for each row.
 type lines struct {
-	format Format
-	before []string // what stands before each column's cell
-	end    string
-	data   []byte
+	to      io.Writer
+	format  Format
+	columns []Column
+	before  []string // what stands before each column's cell
+	end     string
+	data    []byte
 }
 
-func newLines(format Format, columns []Column) *lines {
-	l := &lines{format: format, end: "\n"}
+func newLines(to io.Writer, format Format, columns []Column) *lines {
+	l := &lines{to: to, format: format, columns: columns, end: "\n"}
 	start := ""
 	switch format {
 	case Tuple:
@@ -27,20 +31,43 @@ func newLines(format Format, columns []Column) *lines {
 		if format == JSONL {
 			start += string(jsonString(c.Name)) + ":"
 		}
-		l.before, start = append(l.before, start), ","
+		l.before = append(l.before, start)
+		start = ","
 	}
 	if format == CSV {
 		for i, c := range columns {
 			l.text(i, c.Name)
 		}
-		l.endRow()
+		l.data = append(l.data, l.end...)
 	}
 	return l
 }
 
 func (l *lines) open(column int) []byte { return append(l.data, l.before[column]...) }
 
-func (l *lines) int(column int, v int64) { l.data = strconv.AppendInt(l.open(column), v, 10) }
+func (l *lines) int(column int, v int64) {
+	if c := &l.columns[column]; c.Kind == Time {
+		l.time(column, time.UnixMicro(v).In(c.Zone))
+	} else {
+		l.data = strconv.AppendInt(l.open(column), v, 10)
+	}
+}
+
+func (l *lines) time(column int, t time.Time) {
+	// RFC 3339 cannot hold the seconds that the offsets of some zones once had.
+	if _, offset := t.Zone(); offset%60 != 0 {
+		t = t.UTC()
+	}
+	quote := ""
+	if l.format == JSONL {
+		quote = `"`
+	}
+	l.data = append(t.AppendFormat(append(l.open(column), quote...), time.RFC3339Nano), quote...)
+}
+
+func (l *lines) float(column int, v float64) {
+	l.data = strconv.AppendFloat(l.open(column), v, 'f', -1, 64)
+}
 
 func (l *lines) bool(column int, v bool) { l.data = strconv.AppendBool(l.open(column), v) }
 
@@ -53,14 +80,26 @@ func (l *lines) text(column int, v string) {
 }
 
 func (l *lines) null(column int) {
-	if l.data = l.open(column); l.format == JSONL {
+	l.data = l.open(column)
+	if l.format == JSONL {
 		l.data = append(l.data, "null"...)
 	}
 }
 
-func (l *lines) endRow() { l.data = append(l.data, l.end...) }
+func (l *lines) endRow() error {
+	const bufferBytes = 64 << 10
+	l.data = append(l.data, l.end...)
+	if len(l.data) < bufferBytes {
+		return nil
+	}
+	return l.close()
+}
 
-func (l *lines) bytes() ([]byte, error) { return l.data, nil }
+func (l *lines) close() error {
+	_, err := l.to.Write(l.data)
+	l.data = l.data[:0]
+	return err
+}
 
 func jsonString(text string) []byte {
 	quoted, _ := json.Marshal(text) // a string always marshals
@@ -75,10 +114,11 @@ func csvCell(text string) string {
 	return text
 }
 
-// AsText keeps a spreadsheet from taking a CSV cell for a formula, by a leading apostrophe.
+// AsText keeps a spreadsheet from taking a CSV cell for a formula, by a leading apostrophe. A cell that
+// looks as if it had been given one gets another, so that no two cells become the same.
 func AsText(cell string) string {
-	cell = strings.ToValidUTF8(cell, "\uFFFD")
-	if trimmed := strings.TrimLeft(cell, " \n"); trimmed != "" && strings.IndexByte("=+-@\t\r", trimmed[0]) >= 0 {
+	rest := strings.TrimLeft(strings.TrimLeft(cell, "'"), " \n")
+	if rest != "" && strings.IndexByte("=+-@\t\r", rest[0]) >= 0 {
 		return "'" + cell
 	}
 	return cell

@@ -2,10 +2,15 @@
 package table
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"math"
+	"slices"
 	"strings"
+	"time"
 )
 
 // Format is an output format.
@@ -24,15 +29,19 @@ type Kind string
 
 // The kinds of column.
 const (
-	Int  Kind = "integer"
-	Bool Kind = "boolean"
-	Text Kind = "text"
+	Int    Kind = "integer"
+	Bool   Kind = "boolean"
+	Text   Kind = "text"
+	Number Kind = "number"
+	Time   Kind = "time"
 )
 
 // Column is a column's name and kind.
 type Column struct {
 	Name string
 	Kind Kind
+	// Zone is that in which a column of times is written as text.
+	Zone *time.Location
 }
 
 // Ints makes columns of 64-bit integers.
@@ -44,10 +53,22 @@ func Bools(names ...string) []Column { return columnsOf(Bool, names) }
 // Texts makes columns of text.
 func Texts(names ...string) []Column { return columnsOf(Text, names) }
 
+// Numbers makes columns of numbers that need not be whole. In Parquet they are doubles.
+func Numbers(names ...string) []Column { return columnsOf(Number, names) }
+
+// Times makes columns of microseconds since 1970, which are written as RFC 3339 in zone, or as Parquet's timestamps.
+func Times(zone *time.Location, names ...string) []Column {
+	columns := columnsOf(Time, names)
+	for i := range columns {
+		columns[i].Zone = zone
+	}
+	return columns
+}
+
 func columnsOf(kind Kind, names []string) []Column {
 	columns := make([]Column, len(names))
 	for i, name := range names {
-		columns[i] = Column{name, kind}
+		columns[i] = Column{Name: name, Kind: kind}
 	}
 	return columns
 }
@@ -55,37 +76,64 @@ func columnsOf(kind Kind, names []string) []Column {
 // encoder is one format. It is given each cell with its column's position, from left to right.
 type encoder interface {
 	int(column int, v int64)
+	float(column int, v float64)
 	bool(column int, v bool)
 	text(column int, v string)
 	null(column int)
-	endRow()
-	bytes() ([]byte, error)
+	endRow() error
+	close() error
 }
 
-// Writer builds a table, cell by cell from left to right. The same rows always give the same bytes.
+// Writer writes a table, cell by cell from left to right, in bounded memory. The same rows always give the same bytes.
 type Writer struct {
 	encoder encoder
 	columns []Column
 	next    int
 	rows    int64
 	err     error
+	buffer  *bytes.Buffer
 }
 
-// New starts a table with these columns. CSV and Parquet name their columns even with no rows, so that they still load.
-func New(format Format, columns ...Column) *Writer {
+// NewWriter starts a table with these columns. CSV and Parquet name their columns even with no rows, so that they still load.
+func NewWriter(to io.Writer, format Format, columns ...Column) *Writer {
 	if format == Parquet {
-		return &Writer{encoder: newParquetFile(columns), columns: columns}
+		return &Writer{encoder: newParquetFile(to, columns), columns: columns}
 	}
-	return &Writer{encoder: newLines(format, columns), columns: columns}
+	return &Writer{encoder: newLines(to, format, columns), columns: columns}
 }
 
-// Int adds numbers.
+// New is [NewWriter] into memory.
+func New(format Format, columns ...Column) *Writer {
+	var b bytes.Buffer
+	w := NewWriter(&b, format, columns...)
+	w.buffer = &b
+	return w
+}
+
+// Bytes ends a table of [New].
+func (w *Writer) Bytes() ([]byte, error) {
+	err := w.Close()
+	return w.buffer.Bytes(), err
+}
+
+// Int adds integers, whole numbers or times.
 func (w *Writer) Int(values ...int64) {
 	for _, v := range values {
-		if w.takes(Int) {
+		if w.takes(Int, Number, Time) {
 			w.encoder.int(w.next, v)
 			w.advance()
 		}
+	}
+}
+
+// Float adds a number. As text it has the fewest digits that read back as v, and no exponent.
+func (w *Writer) Float(v float64) {
+	if math.IsInf(v, 0) || math.IsNaN(v) {
+		w.err = cmp.Or(w.err, fmt.Errorf("the column %s has a number that is too large", w.columns[w.next].Name))
+	}
+	if w.takes(Number) {
+		w.encoder.float(w.next, v)
+		w.advance()
 	}
 }
 
@@ -107,34 +155,37 @@ func (w *Writer) Text(v string) {
 
 // Null adds a cell with no value.
 func (w *Writer) Null() {
-	w.encoder.null(w.next)
-	w.advance()
+	if w.err == nil {
+		w.encoder.null(w.next)
+		w.advance()
+	}
 }
 
 // Rows counts the whole rows.
 func (w *Writer) Rows() int64 { return w.rows }
 
-// Bytes ends the table and returns it. It fails if a cell was not of its column's kind, or if the last row is short.
-func (w *Writer) Bytes() ([]byte, error) {
-	if w.next > 0 {
-		w.err = cmp.Or(w.err, errors.New("the table's last row is short"))
+// Close ends the table. It fails if a write did, if a cell was not of its column's kind, or if the last row is short.
+func (w *Writer) Close() error {
+	switch {
+	case w.err != nil:
+		return w.err
+	case w.next > 0:
+		return errors.New("the table's last row is short")
 	}
-	if w.err != nil {
-		return nil, w.err
-	}
-	return w.encoder.bytes()
+	return w.encoder.close()
 }
 
-func (w *Writer) takes(kind Kind) bool {
-	if c := w.columns[w.next]; c.Kind != kind && w.err == nil {
-		w.err = fmt.Errorf("the %s column %s was given a cell of kind %s", c.Kind, c.Name, kind)
+func (w *Writer) takes(kinds ...Kind) bool {
+	if c := &w.columns[w.next]; w.err == nil && !slices.Contains(kinds, c.Kind) {
+		w.err = fmt.Errorf("the %s column %s was given a cell of kind %s", c.Kind, c.Name, kinds[0])
 	}
 	return w.err == nil
 }
 
 func (w *Writer) advance() {
-	if w.next++; w.next == len(w.columns) {
-		w.encoder.endRow()
+	w.next++
+	if w.next == len(w.columns) {
+		w.err = w.encoder.endRow()
 		w.next = 0
 		w.rows++
 	}

@@ -2,9 +2,11 @@ package table
 
 import (
 	"bytes"
+	"io"
 	"math"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/parquet-go/parquet-go"
@@ -14,7 +16,8 @@ var mixed = slices.Concat(Texts("name"), Ints("count"), Bools("big"))
 
 func write(t *testing.T, format Format) []byte {
 	t.Helper()
-	w := New(format, mixed...)
+	var b bytes.Buffer
+	w := NewWriter(&b, format, mixed...)
 	w.Text("=1+1")
 	w.Int(math.MaxInt64)
 	w.Bool(true)
@@ -24,11 +27,10 @@ func write(t *testing.T, format Format) []byte {
 	w.Null()
 	w.Null()
 	w.Null()
-	data, err := w.Bytes()
-	if err != nil || w.Rows() != 3 {
+	if err := w.Close(); err != nil || w.Rows() != 3 {
 		t.Fatalf("%d rows, error %v", w.Rows(), err)
 	}
-	return data
+	return b.Bytes()
 }
 
 func TestTextStaysTextInLines(t *testing.T) {
@@ -66,11 +68,11 @@ func TestParquetKeepsOrderTypesAndNulls(t *testing.T) {
 }
 
 func TestAnEmptyParquetTableHasItsColumnsInOrder(t *testing.T) {
-	data, err := New(Parquet, mixed...).Bytes()
-	if err != nil {
+	var b bytes.Buffer
+	if err := NewWriter(&b, Parquet, mixed...).Close(); err != nil {
 		t.Fatal(err)
 	}
-	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
+	file, err := parquet.OpenFile(bytes.NewReader(b.Bytes()), int64(b.Len()))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -84,10 +86,63 @@ func TestAMisshapenRowIsAnError(t *testing.T) {
 		"wrong kind": func(w *Writer) { w.Int(1, 2, 3) },
 		"short":      func(w *Writer) { w.Text("a") },
 	} {
-		w := New(Parquet, mixed...)
+		w := NewWriter(io.Discard, Parquet, mixed...)
 		fill(w)
-		if _, err := w.Bytes(); err == nil {
+		if err := w.Close(); err == nil {
 			t.Errorf("%s: no error", name)
+		}
+	}
+}
+
+func TestTheGuardKeepsNamesApart(t *testing.T) {
+	for name, want := range map[string]string{"=x": "'=x", "'=x": "''=x", "'' -x": "''' -x", "'x": "'x", "' '=x": "' '=x", "\ufeffx": "\ufeffx"} {
+		if got := AsText(name); got != want {
+			t.Errorf("AsText(%q) = %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestNumbersAndTimes(t *testing.T) {
+	at := time.Date(2024, 3, 4, 8, 0, 0, 250e6, time.UTC)
+	write := func(format Format) []byte {
+		var b bytes.Buffer
+		w := NewWriter(&b, format, slices.Concat(Numbers("a", "b"), Times(time.FixedZone("", 3600), "at"))...)
+		w.Float(1e-7)
+		w.Int(1<<53+1, at.UnixMicro())
+		if err := w.Close(); err != nil {
+			t.Fatal(err)
+		}
+		return b.Bytes()
+	}
+	want := `a,b,at
+0.0000001,9007199254740993,2024-03-04T09:00:00.25+01:00
+{"a":0.0000001,"b":9007199254740993,"at":"2024-03-04T09:00:00.25+01:00"}
+`
+	if diff := cmp.Diff(want, string(write(CSV))+string(write(JSONL))); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+	type row struct {
+		A  float64   `parquet:"a,optional"`
+		B  float64   `parquet:"b,optional"`
+		At time.Time `parquet:"at,optional,timestamp(microsecond)"`
+	}
+	data := write(Parquet)
+	got, err := parquet.Read[row](bytes.NewReader(data), int64(len(data)))
+	if diff := cmp.Diff([]row{{1e-7, 1 << 53, at}}, got); diff != "" || err != nil {
+		t.Errorf("error %v, rows (-want +got):\n%s", err, diff)
+	}
+}
+
+func TestRowsAreWrittenBeforeTheEnd(t *testing.T) {
+	for _, format := range []Format{CSV, Parquet} {
+		var b bytes.Buffer
+		w := NewWriter(&b, format, Ints("n")...)
+		for n := range int64(2 * rowsPerGroup) {
+			w.Int(n)
+		}
+		early := b.Len()
+		if err := w.Close(); err != nil || early < b.Len()/3 {
+			t.Errorf("%s: %d of %d bytes came before the end, error %v", format, early, b.Len(), err)
 		}
 	}
 }
@@ -95,7 +150,7 @@ func TestAMisshapenRowIsAnError(t *testing.T) {
 func BenchmarkRow(b *testing.B) {
 	for _, format := range []Format{CSV, JSONL, Parquet} {
 		b.Run(string(format), func(b *testing.B) {
-			w := New(format, mixed...)
+			w := NewWriter(io.Discard, format, mixed...)
 			for b.Loop() {
 				w.Text("finish")
 				w.Int(w.Rows())
