@@ -53,7 +53,7 @@ func TestBatchLogs(t *testing.T) {
 		{"", "JobID    JobName  State\n------ ------- ------\n7 x FAILED\n", "--parsable2"},
 		{"", sacctHeader + sacctRow("7", "x", ""), "line 2: the job name is empty"},
 		{"", sacctHeader + sacctRow("8_[1,3,5,...]", "x", "ada"), "SLURM_BITSTR_LEN=0"},
-		{"", "JobID|User|Submit\n7|ada|45355.375\n", "is not an ISO 8601 date-time"},
+		{"", "JobID|User|Submit\n7|ada|45355.375\n", "is not a date-time"},
 		{"", sacctHeader + sacctRow("8_[5-3]", "x", "ada"), "is not a job array"},
 		{"", sacctHeader + sacctRow("8_[0-4000000000]", "x", "ada"), "line 2: the file's pending arrays hold more than 5000000 tasks"},
 		{"", sacctHeader + "7|x|ada|2024-03-04T09:00:00|2024-03-04T10:00:00|a|b\n", "line 2: the row has 7 columns, not 6"},

@@ -38,7 +38,7 @@ func TestWhatNoOptionExcuses(t *testing.T) {
 		{"f", "{\n  \"error\": {\"code\": 403}\n}", "error page"},
 		{"f", `{"error": {"code": 403}}`, "error page"},
 		{"f", "404: Not Found", "error page"},
-		{"f", "[" + object + "]", "JSON array"},
+		{"f", "[[1, 2]]", "JSON array, but not of objects"},
 		{"f", "{\n \"time\": 1\n}", "is not JSON Lines"},
 		{"f", "Dear reader,\nhello\n", `is not a trace: it has neither a header nor a row of task events, and line 1 is "Dear reader,"`},
 		{"f", "1,,2,4,ann,0,name,logical\n", "looks like job events, not task events"},

@@ -144,13 +144,17 @@ func NamesJobs(l datatypes.Layout) bool {
 	return err == nil && flags.NamedJobs()
 }
 
-// ParseInstant reads a date-time as a file with this layout would have it read.
+// ParseInstant reads a date-time in the layout's format, or else in a spelling that needs none.
 func ParseInstant(text string, l datatypes.Layout) (datatypes.Micros, error) {
-	zone, err := columns.LoadZone(l.TimeZone)
+	calendar, err := columns.NewCalendar(l)
 	if err != nil {
 		return 0, err
 	}
-	micros, _, err := cell.DateTime([]byte(strings.TrimSpace(text)), zone)
+	trimmed := []byte(strings.TrimSpace(text))
+	if !calendar.IsDateTime(trimmed) && cell.StartsWithDate(trimmed) {
+		calendar = calendar.WithoutFormat()
+	}
+	micros, _, err := calendar.Parse(trimmed)
 	if err == nil && micros < 0 {
 		err = cell.ErrBefore1970
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
@@ -29,6 +30,8 @@ func (w *worker) open(r *reading, f store.File, stored io.Reader) (err error) {
 	if r.table != nil || err != nil {
 		return err
 	}
+	head.Rewritten = slices.ContainsFunc(w.formats, func(f format.Format) bool { return f.Rewrite != nil && f.Rewrite(&r.content) })
+	head.Ahead = w.chunker.Peek
 	w.chunker.Reset(r.content)
 	first, err := head.Sample(&w.chunker)
 	if first == nil {
@@ -53,7 +56,7 @@ func (w *worker) open(r *reading, f store.File, stored io.Reader) (err error) {
 
 func (g *group) tryFormats(head *format.Head, binary bool) (*format.Table, error) {
 	for _, f := range g.formats {
-		if f.Binary != binary || (head.Long && !f.Streams) {
+		if f.Binary != binary || head.Long {
 			continue
 		}
 		t, err := f.Open(head)

@@ -77,7 +77,7 @@ func TestAnyLog(t *testing.T) {
 		{"f", named, `{"ts":1,"app":"\ud800"}`, "is not UTF-8"},
 		{"f", named, `{"ts":1,"app":{"a":1}}`, "is not a single value"},
 		{"f", named, "ts,app\n2024-03-04T09:00,a\n2024-03-04T09:01,a\n5,a\n", "line 4: the time \"5\" is a number, but"},
-		{"f", named, "ts,app\n03/04/2024 09:00,a\n", "is not an ISO 8601 date-time"},
+		{"f", named, "ts,app\n03/04/2024 09:00,a\n", "is not a date-time"},
 		{"f", named, "ts,app\n600.5,a\n", "set `TimeUnit`"},
 		{"f", layout{TimeUnit: "s"}, "time_ms,job,type\n", "in ms, but `TimeUnit` is s"},
 		{"f", layout{EventTypes: "a=submit"}, "time,job,type\n1,2,b\n", "line 2: the event type \"b\" is not listed in `EventTypes`"},

@@ -3,65 +3,164 @@ package cell
 import (
 	"errors"
 	"regexp"
+	"strings"
+	"sync/atomic"
 	"time"
+	"unsafe"
+
+	"github.com/itchyny/timefmt-go"
 
 	"example.com/jobstages/internal/sdk/fault"
 )
 
 // These errors continue a sentence as those of [Whole] do.
 var (
-	ErrNotDateTime = errors.New("is not an ISO 8601 date-time, such as 2024-03-04T09:30:00")
-	ErrBefore1970  = errors.New("lies before 1970")
+	ErrNotDateTime = fault.Errorf("is not a date-time that can be read one way only, such as 2024-03-04T09:30:00 or 4 Mar 2024 09:30; " +
+		"{time_format} says how others are written")
+	ErrBefore1970 = errors.New("lies before 1970")
 )
 
-var zoneName = regexp.MustCompile(`^(\[[A-Za-z][\w/+-]*\]| [A-Z]{3,5})$`)
+const secondsPerDay = 24 * 3600
 
-// StartsWithDate reports whether text starts as a date-time does, and no number.
-func StartsWithDate(text []byte) bool {
-	year, rest := cutDigits(text)
-	return len(rest) > 4 && ((len(year) == 4 && (rest[0] == '-' || rest[0] == '/')) || (len(year) == 8 && rest[0] == 'T'))
+// Calendar reads date-times as microseconds since 1970. Several goroutines may use it at once.
+type Calendar struct {
+	// Zone is that of a date-time with no offset.
+	Zone *time.Location
+
+	// format is as timefmt takes it, and errFormat is for text that does not match it.
+	format    string
+	errFormat error
+	// steadyDays caches days with no clock change near them, each as its number<<32 + the offset<<1 + 1.
+	steadyDays [1024]atomic.Int64
 }
 
-// DateTime reads an ISO 8601 date-time as microseconds since 1970, with the liberties that databases take:
-// a space for the T, slashes, or UTC for the Z. The time of day, or its seconds, may be left out.
-//
-// With no offset, it is a time in zone. If the clocks there showed it twice, it is the earlier instant.
-//
-// time.Parse would need a layout for each of these spellings, and leaves a time shown twice undefined.
-func DateTime(text []byte, zone *time.Location) (micros int64, shownTwice bool, err error) {
-	s := dateScanner{rest: text, ok: StartsWithDate(text)}
-	year := s.number("", 4, 9999)
-	month, day := s.number("-/", 2, 12), s.number("-/", 2, 31)
-	var hour, minute, second, fraction int
-	if s.skip("Tt ") {
-		hour, minute = s.number("", 2, 24), s.number(":", 2, 59)
-		if len(s.rest) > 0 && (s.rest[0] == ':' || isDigit(s.rest[0])) {
-			second, fraction = s.number(":", 2, 60), s.micros()
-		}
+// written is a date-time as its text has it.
+type written struct {
+	// wall is what the clock shows, in seconds since it showed 1970.
+	wall   int64
+	micros int
+	// offset is in seconds east of UTC. Without one, zoneName may be an abbreviation such as CET.
+	offset    int
+	hasOffset bool
+	zoneName  string
+}
+
+var (
+	spaces  = regexp.MustCompile(` +`)
+	padding = regexp.MustCompile(`%(%)|%[-_0]`)
+)
+
+// NewCalendar takes a layout of strptime, or "" for the spellings that can be read one way only.
+func NewCalendar(zone *time.Location, format string) (*Calendar, error) {
+	c := &Calendar{Zone: zone}
+	if format == "" {
+		return c, nil
 	}
-	offset, hasOffset := s.offset()
-	midnight := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-	if !s.ok || len(s.rest) > 0 || month == 0 || midnight.Day() != day || (hour == 24 && minute+second+fraction > 0) {
+	// As in strptime, a space stands for any run of them, and leading zeros are optional.
+	c.format = spaces.ReplaceAllString(padding.ReplaceAllString(strings.TrimSpace(format), "%$1"), "%t")
+	c.errFormat = fault.Errorf("is not a date-time in the {time_format} %q", format)
+	want := time.Date(2024, time.November, 25, 15, 0, 0, 0, time.UTC)
+	switch got, err := timefmt.ParseInLocation(timefmt.Format(want, c.format), c.format, time.UTC); {
+	case err != nil:
+		return nil, fault.Errorf("{time_format} %q is not a layout of strptime: %w", format, errors.Unwrap(err))
+	case got.Format(time.DateOnly) != want.Format(time.DateOnly):
+		return nil, fault.Errorf("{time_format} %q lacks the year, the month or the day; write it as for strptime, as in %q", format, "%d/%m/%Y %H:%M")
+	case got.Hour() != want.Hour() && got.Hour() != 0:
+		return nil, fault.Errorf("{time_format} %q has a 12-hour clock, but no %s for AM or PM", format, "%p")
+	}
+	return c, nil
+}
+
+// HasFormat reports whether the calendar reads one given layout, and no other spelling.
+func (c *Calendar) HasFormat() bool { return c.format != "" }
+
+// WithoutFormat returns a calendar of the same zone for the spellings that can be read one way only.
+func (c *Calendar) WithoutFormat() *Calendar { return &Calendar{Zone: c.Zone} }
+
+// IsDateTime reports whether text looks like one that the calendar reads.
+func (c *Calendar) IsDateTime(text []byte) bool {
+	if !c.HasFormat() {
+		return StartsWithDate(text)
+	}
+	_, ok := c.parseFormat(text)
+	return ok
+}
+
+// Parse reads a date-time. If it has no offset and the zone's clocks showed it twice, it is the earlier instant.
+func (c *Calendar) Parse(text []byte) (micros int64, shownTwice bool, err error) {
+	var w written
+	var ok bool
+	if c.HasFormat() {
+		w, ok = c.parseFormat(text)
+		if !ok {
+			return 0, false, c.errFormat
+		}
+	} else if !w.scanCommon(text) && !w.scan(text) {
 		return 0, false, ErrNotDateTime
 	}
-	wall := midnight.Unix() + int64(hour*3600+minute*60+second)
-	if !hasOffset && zone != time.UTC {
-		if offset, shownTwice, err = offsetAt(wall, zone); err != nil {
-			return 0, false, err
-		}
+	switch {
+	case w.hasOffset:
+	case w.zoneName != "":
+		w.offset, err = c.offsetNamed(w.wall, w.zoneName)
+	case c.Zone != time.UTC:
+		w.offset, shownTwice, err = c.Offset(w.wall)
 	}
-	return (wall-int64(offset))*1e6 + int64(fraction), shownTwice, nil
+	return (w.wall-int64(w.offset))*1e6 + int64(w.micros), shownTwice, err
 }
 
-// offsetAt finds the zone's offset when its clocks show wall. It is that of the day before or the day after.
-func offsetAt(wall int64, zone *time.Location) (offset int, shownTwice bool, err error) {
-	const day = 24 * 3600
+// noZone marks a time for which timefmt found no zone.
+var noZone = time.FixedZone("none", 0)
+
+func (c *Calendar) parseFormat(text []byte) (w written, ok bool) {
+	source := unsafe.String(unsafe.SliceData(text), len(text)) // timefmt keeps no part of it.
+	t, err := timefmt.ParseInLocation(source, c.format, noZone)
+	if err != nil {
+		return w, false
+	}
+	// timefmt takes 31 February for a day in March. In January, the day that was written shows.
+	if t.Day() <= 3 {
+		inJanuary, err := timefmt.ParseInLocation(source+" 1", c.format+" %m", noZone)
+		if err != nil || inJanuary.Day() != t.Day() {
+			return w, false
+		}
+	}
+	name, offset := t.Zone()
+	w = written{wall: t.Unix() + int64(offset), micros: t.Nanosecond() / 1000, offset: offset}
+	w.hasOffset = offset != 0 || name == "" || name == "UTC" || name == "GMT" || strings.Contains(c.format, "%s")
+	if t.Location() != noZone {
+		w.zoneName = name
+	}
+	return w, true
+}
+
+func (c *Calendar) zoneAt(instant int64) (name string, offset int) {
+	return time.Unix(instant, 0).In(c.Zone).Zone()
+}
+
+// offsetNamed takes only the zone's own abbreviations, since one such as IST stands for several offsets.
+func (c *Calendar) offsetNamed(wall int64, name string) (int, error) {
+	for _, instant := range []int64{wall - secondsPerDay, wall + secondsPerDay} {
+		if own, offset := c.zoneAt(instant); own == name {
+			return offset, nil
+		}
+	}
+	return 0, fault.Errorf("is a date-time in %s, which %v did not use then; set {time_zone} to a zone that did", name, c.Zone)
+}
+
+// Offset returns the zone's, in seconds, when its clocks show wall seconds since 1970.
+func (c *Calendar) Offset(wall int64) (offset int, shownTwice bool, err error) {
+	day := wall / secondsPerDay
+	cached := &c.steadyDays[uint64(day)%uint64(len(c.steadyDays))]
+	if entry := cached.Load(); entry>>32 == day && entry&1 == 1 {
+		return int(int32(entry) >> 1), false, nil
+	}
 	at := func(instant int64) int {
-		_, offset := time.Unix(instant, 0).In(zone).Zone()
+		_, offset := c.zoneAt(instant)
 		return offset
 	}
-	before, after := at(wall-day), at(wall+day)
+	before, after := at((day-2)*secondsPerDay), at((day+2)*secondsPerDay)
 	if before == after {
+		cached.Store(day<<32 | int64(uint32(before<<1|1)))
 		return before, false, nil
 	}
 	switch early, late := at(wall-int64(before)) == before, at(wall-int64(after)) == after; {
@@ -70,82 +169,5 @@ func offsetAt(wall int64, zone *time.Location) (offset int, shownTwice bool, err
 	case late:
 		return after, false, nil
 	}
-	return 0, false, fault.Errorf("does not exist in %v, whose clocks skipped it; check {time_zone}", zone)
-}
-
-// dateScanner takes a date-time's parts from the left. ok is false once one was missing.
-type dateScanner struct {
-	rest []byte
-	ok   bool
-}
-
-// skip takes one of the marks, if it comes next.
-func (s *dateScanner) skip(marks string) bool {
-	for i := range len(marks) {
-		if len(s.rest) > 0 && s.rest[0] == marks[i] {
-			s.rest = s.rest[1:]
-			return true
-		}
-	}
-	return false
-}
-
-func (s *dateScanner) skipWord(word string) bool {
-	found := len(s.rest) >= len(word) && string(s.rest[:len(word)]) == word
-	if found {
-		s.rest = s.rest[len(word):]
-	}
-	return found
-}
-
-// number takes so many digits, perhaps after one of the marks.
-func (s *dateScanner) number(marks string, digits, most int) int {
-	s.skip(marks)
-	n := 0
-	for range digits {
-		if len(s.rest) == 0 || !isDigit(s.rest[0]) {
-			s.ok = false
-			return 0
-		}
-		n, s.rest = n*10+int(s.rest[0]-'0'), s.rest[1:]
-	}
-	s.ok = s.ok && n <= most
-	return n
-}
-
-// micros takes the decimals of a second, if there are any.
-func (s *dateScanner) micros() int {
-	if !s.skip(".,") {
-		return 0
-	}
-	var digits []byte
-	digits, s.rest = cutDigits(s.rest)
-	s.ok = s.ok && len(digits) > 0
-	n := 0
-	for i := range 6 {
-		n *= 10
-		if i < len(digits) {
-			n += int(digits[i] - '0')
-		}
-	}
-	return n
-}
-
-// offset takes the seconds east of UTC. A zone's name after them, as Java and Go write it, adds nothing.
-func (s *dateScanner) offset() (seconds int, found bool) {
-	s.skip(" ")
-	found = s.skip("Zz") || s.skipWord("UTC") || s.skipWord("GMT")
-	if west := s.skip("-"); west || s.skip("+") {
-		seconds, found = 3600*s.number("", 2, 23), true
-		if len(s.rest) > 0 && s.rest[0] != ' ' && s.rest[0] != '[' {
-			seconds += 60 * s.number(":", 2, 59)
-		}
-		if west {
-			seconds = -seconds
-		}
-	}
-	if found && len(s.rest) > 1 && zoneName.Match(s.rest) {
-		s.rest = nil
-	}
-	return seconds, found
+	return 0, false, fault.Errorf("does not exist in %v, whose clocks skipped it; check {time_zone}", c.Zone)
 }

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/cell"
@@ -46,6 +45,7 @@ const (
 
 // Clock reads the times of one file.
 type Clock struct {
+	*cell.Calendar
 	// Origin is the time that the number 0 stands for.
 	Origin datatypes.Micros
 
@@ -53,10 +53,21 @@ type Clock struct {
 	// unit is that of a number. With none, a number must be whole microseconds.
 	unit  string
 	power int
-	zone  *time.Location
 	// recent refuses a number that is not a recent time since 1970, such as a spreadsheet's count of days.
 	recent bool
 }
+
+// NewCalendar returns the one that reads date-times as l says.
+func NewCalendar(l datatypes.Layout) (*cell.Calendar, error) {
+	zone, err := LoadZone(l.TimeZone)
+	if err != nil {
+		return nil, err
+	}
+	return cell.NewCalendar(zone, l.TimeFormat)
+}
+
+// IsTime reports whether text looks like a time of the file.
+func (c *Clock) IsTime(text []byte) bool { return cell.IsTime(text) || c.IsDateTime(text) }
 
 // SetUnit takes the unit that the file gives its time column, unless the flags give another.
 func (l *Layout) SetUnit(unit string) error {
@@ -82,8 +93,9 @@ func (l *Layout) SeeTimes(samples ...[]byte) {
 			lead--
 		}
 	}
-	if lead > 0 || (lead == 0 && slices.ContainsFunc(samples, cell.StartsWithDate)) || cell.StartsWithDate(l.Roles[Time].Fixed) {
-		l.Clock.kind = dateTimes
+	c := &l.Clock
+	if lead > 0 || (lead == 0 && slices.ContainsFunc(samples, cell.StartsWithDate)) || cell.StartsWithDate(l.Roles[Time].Fixed) || c.HasFormat() {
+		c.kind = max(c.kind, dateTimes)
 		l.Dated, l.Trace, l.BareTimes = true, false, false
 	}
 }
@@ -101,15 +113,30 @@ var (
 	otherDateTime   = regexp.MustCompile(`\d[/.-](\d\d?|[A-Za-z]{3})[/.-]\d|\d:\d\d`)
 )
 
-// earliest keeps the distance between two real times from overflowing.
-const earliest = -1 << 60
+const (
+	// earliest keeps the distance between two real times from overflowing.
+	earliest  = -1 << 60
+	year10000 = 253402300800e6
+)
+
+// Latest returns the largest time that a number may give, besides [datatypes.AfterTrace]. A unit that leads
+// further is the wrong one.
+func (c *Clock) Latest() datatypes.Micros {
+	if c.unit == "" {
+		return datatypes.AfterTrace - 1
+	}
+	return year10000 - 1
+}
 
 // Time reads a time. It also says whether that is a local one which a clock change makes ambiguous.
 func (l *Layout) Time(text []byte) (t datatypes.Micros, ambiguous bool, err error) {
 	c, signed := &l.Clock, l.Flags.NegativeTimes && !l.Trace
 	var n int64
-	if c.kind != numberTimes && cell.StartsWithDate(text) {
-		n, ambiguous, err = cell.DateTime(text, c.zone)
+	if c.kind == dateTimes || c.HasFormat() || (c.kind == eitherTimes && cell.StartsWithDate(text)) {
+		n, ambiguous, err = c.Parse(text)
+		if err != nil && !c.HasFormat() && cell.IsNumber(text) {
+			err = errAmongDates
+		}
 		if n < 0 && !signed {
 			err = cell.ErrBefore1970
 		}
@@ -122,12 +149,14 @@ func (l *Layout) Time(text []byte) (t datatypes.Micros, ambiguous bool, err erro
 		n, err = c.number(text)
 	}
 	switch t = datatypes.Micros(n); {
-	case err != nil || c.kind == dateTimes:
+	case err != nil:
 		return 0, false, c.explain(text, err)
 	case t < earliest:
 		return 0, false, errors.New("lies too far before 0")
 	case c.recent && !SinceEpoch(t, t):
 		return 0, false, cell.ErrNotDateTime
+	case t > c.Latest() && t != datatypes.AfterTrace:
+		return 0, false, fault.Errorf("lies past the year 9999 if it is in %s; check {time_unit}", c.unit)
 	}
 	return c.Origin + min(t, datatypes.AfterTrace-c.Origin), false, nil
 }
@@ -143,11 +172,9 @@ func (c *Clock) number(text []byte) (micros int64, err error) {
 func (c *Clock) explain(text []byte, err error) error {
 	_, scaledErr := cell.Scaled(text, 0)
 	switch {
-	case err == nil:
-		return errAmongDates
 	case cell.StartsWithDate(text):
 		return errAmongNumbers
-	case c.kind == dateTimes, errors.Is(err, cell.ErrNotWhole) && otherDateTime.Match(text):
+	case c.recent, errors.Is(err, cell.ErrNotWhole) && otherDateTime.Match(text):
 		return cell.ErrNotDateTime
 	case c.unit == "" && scaledErr == nil && errors.Is(err, cell.ErrAmbiguous):
 		return fault.Errorf("%w, or set {time_unit} if it is not in microseconds", err)
@@ -169,5 +196,5 @@ func SinceEpoch(first, last datatypes.Micros) bool {
 
 // AmbiguityWarning is for a file in which [Layout.Time] found an ambiguous time.
 func (c *Clock) AmbiguityWarning() fault.Message {
-	return fault.Messagef("some local times are ambiguous, since the clocks of %v went back over them; each was taken as the earlier instant", c.zone)
+	return fault.Messagef("some local times are ambiguous, since the clocks of %v went back over them; each was taken as the earlier instant", c.Zone)
 }

@@ -90,7 +90,7 @@ type Flags struct {
 	types *typeMap
 	// timeUnit is empty if it is not given.
 	timeUnit string
-	zone     *time.Location
+	calendar *cell.Calendar
 }
 
 // mapping is a list of ROLE=COLUMN.
@@ -107,8 +107,8 @@ func ParseFlags(l datatypes.Layout, needs Needs) (*Flags, error) {
 	tasks, tasksErr := parseMapping(l.TaskColumns, Tasks)
 	jobs, jobsErr := parseMapping(l.JobColumns, Jobs)
 	types, typesErr := parseTypes(l.EventTypes)
-	zone, zoneErr := LoadZone(l.TimeZone)
-	if err := cmp.Or(tasksErr, jobsErr, typesErr, zoneErr); err != nil {
+	calendar, calendarErr := NewCalendar(l)
+	if err := cmp.Or(tasksErr, jobsErr, typesErr, calendarErr); err != nil {
 		return nil, err
 	}
 	if _, ok := unitPowers[l.TimeUnit]; !ok && l.TimeUnit != "" {
@@ -121,7 +121,7 @@ func ParseFlags(l datatypes.Layout, needs Needs) (*Flags, error) {
 	if needs.Table == Jobs {
 		own, other = jobs, tasks
 	}
-	f := &Flags{Needs: needs, mapping: own, jobTableMapped: jobs.Maps(Job), types: types, timeUnit: l.TimeUnit, zone: zone}
+	f := &Flags{Needs: needs, mapping: own, jobTableMapped: jobs.Maps(Job), types: types, timeUnit: l.TimeUnit, calendar: calendar}
 	f.Expanded, f.Columns = new(atomic.Int64), slices.Clip(f.Columns)
 	for _, t := range f.Where {
 		f.Columns = append(f.Columns, Column{Name: t.Column, Kind: t.kind()})

@@ -120,7 +120,7 @@ func (h *Header) Layout(fileName string) (l *Layout, err error) {
 }
 
 func (h *Header) newLayout() *Layout {
-	l := &Layout{Header: h, Values: make([]Source, len(h.Flags.Columns)), Clock: Clock{zone: h.Flags.zone}}
+	l := &Layout{Header: h, Values: make([]Source, len(h.Flags.Columns)), Clock: Clock{Calendar: h.Flags.calendar}}
 	l.Named, l.NamedTasks, l.AllSubmits = h.namedJobs, h.namedTasks, h.Flags.allSubmits
 	for r, place := range h.places {
 		l.Roles[r] = h.source(place)
@@ -155,7 +155,7 @@ func (l *Layout) Type(text []byte) (datatypes.EventType, error) {
 func (l *Layout) Fits(cells [][]byte) bool {
 	job := l.Roles[Job].Of(cells)
 	_, typeErr := l.Type(l.Roles[Type].Of(cells))
-	return cells != nil && cell.IsTime(l.Roles[Time].Of(cells)) && (cell.IsNumber(job) || (l.Named && len(job) > 0)) &&
+	return cells != nil && l.Clock.IsTime(l.Roles[Time].Of(cells)) && (cell.IsNumber(job) || (l.Named && len(job) > 0)) &&
 		(typeErr == nil || errors.Is(typeErr, ErrEitherYear))
 }
 
@@ -176,7 +176,7 @@ func (l *Layout) Matches(titles []string) (matches, isHeader bool) {
 func (l *Layout) WholeNumbers() (unit int64) {
 	alloc, allocErr := IsAllocSet(l.Roles[CollectionType].Fixed)
 	fixed := l.Roles[Time].Fixed != nil || l.Roles[Job].Fixed != nil || l.Roles[Task].Fixed != nil || alloc || allocErr != nil
-	if c := &l.Clock; fixed || l.Rule != nil || l.Reads != nil || l.Named || l.NamedTasks || l.Has(TypeName) || c.kind != numberTimes || c.Origin != 0 {
+	if c := &l.Clock; fixed || l.Rule != nil || l.Reads != nil || l.Named || l.NamedTasks || l.Has(TypeName) || c.kind != numberTimes || c.HasFormat() || c.Origin != 0 {
 		return 0
 	}
 	return int64(math.Pow10(l.Clock.power))

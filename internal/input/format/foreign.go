@@ -13,7 +13,7 @@ var (
 	markup       = regexp.MustCompile(`(?i)^<(!doctype|\?xml|!--|html|head|body|title|h1|error)`)
 	errorMessage = regexp.MustCompile(`(?i)^(\{\s*"(error|message)"\s*:|(HTTP\S* )?[45]\d\d\b.*[a-z]{3}|.{0,40}(not found|access denied|forbidden|unauthorized|no such object|anonymous caller))`)
 	jsonFrame    = regexp.MustCompile(`^\{\s*("[^"]*"\s*:\s*(\{\s*"\d+"\s*:|\[)|"\d+"\s*:\s*\{|"schema"\s*:)`)
-	jsonArray    = regexp.MustCompile(`^\[\s*[{\[\]]`)
+	jsonArray    = regexp.MustCompile(`^\[\s*\[`)
 )
 
 // ErrJSONFrame is about what a data frame writes as JSON by default.
@@ -24,7 +24,7 @@ func foreignText(start []byte) error {
 	case markup.Match(start):
 		return errors.New("is an HTML or XML page, not a trace; it is probably an error page saved by a failed download")
 	case jsonArray.Match(start):
-		return errors.New("is a JSON array, not JSON Lines; write one object to a line, for instance with jq -c '.[]'")
+		return errors.New(`is a JSON array, but not of objects; in pandas, write it with orient="records"`)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/input/unpack"
 )
 
 // Format is one kind of file.
@@ -21,8 +22,8 @@ type Format struct {
 	Batch bool
 	// Binary formats are tried first, and get a [Head] with no lines.
 	Binary bool
-	// Streams means that its rows need not be lines, so that it also gets a [Head] that is Long.
-	Streams bool
+	// Rewrite, if set, may change a file's content so that each row is a line. It reports whether it has.
+	Rewrite func(c *unpack.Content) bool
 	// Open returns nil and no error for a file of another format. An error continues a sentence that starts
 	// with the file's name.
 	Open func(h *Head) (*Table, error)

@@ -29,6 +29,10 @@ type Head struct {
 	Lines []text.Line
 	// Long means that the first line is past the limit for a row, so that Data and Lines have only its start.
 	Long bool
+	// Rewritten means that the text is what a format's Rewrite made of the file.
+	Rewritten bool
+	// Ahead returns some megabytes of the text that follows Data.
+	Ahead func() ([]byte, error)
 	// Record means that Data is a broker's record, and its only line a row that RecordKey took.
 	Record bool
 

@@ -57,7 +57,7 @@ func (b *Builder) Rules() *Rules {
 	}
 	from := max(int64(b.From), 0)
 	r := &Rules{
-		Types: l.TypesByCode(), into: b, unit: unit, longest: (math.MaxInt64 - 1) / unit, from: from, span: math.MaxInt64 - from,
+		Types: l.TypesByCode(), into: b, unit: unit, longest: int64(l.Clock.Latest()) / unit, from: from, span: math.MaxInt64 - from,
 		firstTime: oneIf(l.Trace), minTask: NoTask, maxTask: math.MaxInt64, only: cmp.Or(b.Only, ^columns.Types(0)),
 	}
 	if len(l.Values) > 0 {

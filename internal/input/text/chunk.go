@@ -90,6 +90,14 @@ func (k *Chunker) Next() (*Chunk, error) {
 	}
 }
 
+// Peek returns up to 16 MiB of the text that follows the latest chunk.
+func (k *Chunker) Peek() (_ []byte, err error) {
+	if !k.AtEnd {
+		k.carry, err = k.fill(k.carry, 16<<20)
+	}
+	return k.carry, err
+}
+
 // Unread takes back the latest chunk from one of its lines on, and releases it.
 func (k *Chunker) Unread(c *Chunk, from Line) {
 	k.carry, k.Line = slices.Insert(k.carry, 0, c.Data[from.Start:]...), from.Number

@@ -103,6 +103,9 @@ func (u *Unpacker) decompress(compression string, layer int, r *bufio.Reader) (i
 
 // Explain words an error from reading c.
 func (c Content) Explain(err error) error {
+	if errors.Is(err, ErrCutShort) || errors.Is(err, ErrDamaged) {
+		return err
+	}
 	if _, ok := errors.AsType[*SourceError](err); ok || c.Compression == "" {
 		return fmt.Errorf("could not be read: %w", err)
 	}
