@@ -46,7 +46,7 @@ func TestSacct(t *testing.T) {
 }
 
 func TestBatchLogs(t *testing.T) {
-	const swfHeader = "; Version: 2.2\n;\n; UnixStartTime: 1000\n"
+	const swfHeader = "; Version: 2.2\n; Preemption: Double\n; UnixStartTime: 1000\n"
 	for _, tc := range []struct{ columns, content, want string }{
 		{"job_name=JobName", sacctHeader + sacctRow("7", "prep", "ada") + sacctRow("7.0", "python", ""), `1709542800000000 "prep" SUBMIT map[job steps:1]`},
 		{"", "JobID|User|State\n7|ada|FAILED\n", "has no Submit column; its columns are JobID, User, State. Either export it with sacct"},
@@ -55,17 +55,17 @@ func TestBatchLogs(t *testing.T) {
 		{"", sacctHeader + sacctRow("8_[1,3,5,...]", "x", "ada"), "SLURM_BITSTR_LEN=0"},
 		{"", "JobID|User|Submit\n7|ada|45355.375\n", "is not a date-time"},
 		{"", sacctHeader + sacctRow("8_[5-3]", "x", "ada"), "is not a job array"},
-		{"", sacctHeader + sacctRow("8_[0-4000000000]", "x", "ada"), "line 2: the file's pending arrays hold more than 5000000 tasks"},
-		{"", sacctHeader + "7|x|ada|2024-03-04T09:00:00|2024-03-04T10:00:00|a|b\n", "line 2: the row has 7 columns, not 6"},
+		{"", sacctHeader + sacctRow("8_[0-4000000000]", "x", "ada"), "line 2: the input's job arrays that have not run hold more than 5000000 tasks"},
+		{"", sacctHeader + "7|x|ada|2024-03-04T09:00:00|2024-03-04T10:00:00|2024-03-04T11:00:00|b\n", "line 2: the row has 7 columns, not 6, as a field"},
 		{"", sacctHeader + "JobID|User|JobName|Submit|Start|Comment\n", "this header differs"},
 
 		{"", swfRow(1, 5, -1, 3), "5000000 3 SUBMIT map[]"},
-		{"", strings.Repeat("; note\n", 200) + swfHeader + swfRow(1, 5, 1, 3) + swfRow(1, 5, 2, 3) + swfRow(1, 5, 4, 3) + swfRow(2, 6, 1, -1),
-			"1005000000 3 SUBMIT map[jobs with no user:1 parts of jobs:2]"},
+		{"", strings.Repeat("; note\n", 200) + swfHeader + swfRow(1, 5, 1, 3) + swfRow(1, 5, 2, 3) + swfRow(1, -1, 4, 3) + swfRow(2, 6, 1, -1),
+			"1005000000 3 SUBMIT map[jobs with no user:1 parts of jobs:1]"},
 		{"time=2,job=13,type=none", swfHeader + swfRow(1, 5, 1, 3), "1005000000 1 SUBMIT"},
 		{"", swfHeader + swfRow(1, 5, 1, 3) + "; UnixStartTime: 2000\n", "line 5: this UnixStartTime differs"},
 		{"", swfHeader + swfRow(1, -1, 1, 3), "line 4: the submit time is -1"},
-		{"", swfHeader + swfRow(1, 5, 1, 3)[:30], "line 4: the row has 7 columns, not 18"},
+		{"", swfHeader + swfRow(1, 5, 1, 3)[:30], "has SWF's comments, but rows of 7 fields, not 18"},
 	} {
 		rows, report, err := read(t, "f", tc.content, Options{Layout: datatypes.Layout{TaskColumns: tc.columns}})
 		if got := fmt.Sprint(describe(rows, report), " ", report.PassedOver, err); !strings.Contains(got, tc.want) {

@@ -15,8 +15,11 @@ import (
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/format/csv"
+	"example.com/jobstages/internal/input/format/gridengine"
 	"example.com/jobstages/internal/input/format/jsonl"
+	"example.com/jobstages/internal/input/format/lsf"
 	"example.com/jobstages/internal/input/format/parquet"
+	"example.com/jobstages/internal/input/format/pbs"
 	"example.com/jobstages/internal/input/format/sacct"
 	"example.com/jobstages/internal/input/format/swf"
 	"example.com/jobstages/internal/input/format/trace"
@@ -29,6 +32,9 @@ var formats = []format.Format{
 	parquet.Format,
 	trace.Published,
 	swf.Format,
+	pbs.Format,
+	gridengine.Format,
+	lsf.Format,
 	sacct.Format,
 	csv.WithHeader,
 	jsonl.Format,
@@ -37,7 +43,7 @@ var formats = []format.Format{
 }
 
 // schemas are tried on the titles of the columns, in any format that has such.
-var schemas = []format.Schema{}
+var schemas = []format.Schema{sacct.Schema, sacct.JSONSchema, gridengine.Schema}
 
 // These types are defined, and documented, in the packages below.
 type (

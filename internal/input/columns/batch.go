@@ -1,33 +1,188 @@
 package columns
 
 import (
+	"bytes"
 	"cmp"
+	"slices"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/cell"
 )
 
-// BatchColumns says which columns of a batch system's log play the roles that the flags do not map. Each is
-// a title or a position.
-type BatchColumns struct {
+// Scheduler says what the columns of a batch system's log hold. Each is given by its title, and the log may
+// lack any but those whose role the flags leave to it.
+type Scheduler struct {
+	// Submit, User and Task play the roles that the flags do not map.
 	Submit, User, Task string
+	Start, End, Queue  string
+	// Cores lists the columns that may have the number of cores. The first with a value counts.
+	Cores []string
+	// CountCores reads such a value. The default takes a whole number.
+	CountCores func(text []byte) (int64, error)
 	// Named means that users and tasks are text, and not numbers.
 	Named bool
+	// Dated means that a number is a time since 1970: in seconds, unless it is too long for that.
+	Dated bool
 }
 
-// NewBatchLayout returns the layout of a batch system's log, in which each row is a SUBMIT and a number
-// counts seconds. The format must refuse it if a role is [Header.Missing].
-func NewBatchLayout(titles []string, folders []Folder, given *Flags, defaults BatchColumns) *Layout {
+// The values of the standard column "ending".
+var (
+	Finish = []byte("finish")
+	Fail   = []byte("fail")
+	Kill   = []byte("kill")
+)
+
+// NewBatchLayout returns the layout of a batch system's log, in which each row is a SUBMIT. The format must
+// refuse it if a role is [Header.Missing].
+func NewBatchLayout(titles []string, folders []Folder, given *Flags, s Scheduler) *Layout {
 	f := *given
-	f.allSubmits, f.timeUnit = true, "s"
-	f.namedJobs = f.namedJobs || (defaults.Named && !f.Maps(Job))
-	f.namedTasks = f.namedTasks || (defaults.Named && !f.Maps(Task))
-	f.mapped[Time] = cmp.Or(f.mapped[Time], defaults.Submit)
-	f.mapped[Job] = cmp.Or(f.mapped[Job], defaults.User)
-	f.mapped[Task] = cmp.Or(f.mapped[Task], defaults.Task)
+	f.allSubmits = true
+	f.namedJobs = f.namedJobs || (s.Named && !f.Maps(Job))
+	f.namedTasks = f.namedTasks || s.Named
+	if own, ok := map[string]string{"user": s.User, "queue": s.Queue}[f.mapped[Job]]; ok && !slices.Contains(titles, f.mapped[Job]) {
+		f.mapped[Job] = own
+	}
+	f.mapped[Time] = cmp.Or(f.mapped[Time], s.Submit)
+	f.mapped[Job] = cmp.Or(f.mapped[Job], s.User)
+	f.mapped[Task] = cmp.Or(f.mapped[Task], s.Task)
 
 	h := NewHeader(titles, folders, &f)
 	l := h.newLayout()
-	l.Custom, l.BatchLog, l.JobsAreUsers = true, true, h.places[Job] == h.find(defaults.User)
-	l.Clock.unit, l.Clock.power = "s", unitPowers["s"]
-	l.Standard = map[string]Source{"user": h.source(h.find(defaults.User))}
-	l.PlaceValues()
+	l.Custom, l.BatchLog, l.Dated = true, true, s.Dated
+	l.JobsAreUsers = h.places[Job] == h.find(s.User)
+	l.Clock.unit = cmp.Or(f.timeUnit, "s")
+	l.Clock.power = unitPowers[l.Clock.unit]
+	l.Clock.sizeGivesUnit = s.Dated && f.timeUnit == ""
+	l.Standard = map[string]Source{"user": l.Own(s.User), "queue": l.Own(s.Queue), "ending": {Place: -1}, "failed": {Place: -1}}
+	l.defineTimes(l.Own(s.Submit), l.Own(s.Start), l.Own(s.End))
+	l.defineCores(s)
 	return l
+}
+
+// powerOf returns the microseconds in a number's unit, as a power of ten. From 1973 on, a time since 1970
+// has three more digits in each finer unit.
+func (c *Clock) powerOf(number []byte) int {
+	const digitsOfSeconds = 11
+	if !c.sizeGivesUnit || len(number) <= digitsOfSeconds {
+		return c.power
+	}
+	digits := len(number) - len(bytes.TrimLeft(number, "0123456789"))
+	return max(c.power-3*max(0, (digits-digitsOfSeconds+2)/3), unitPowers["ns"])
+}
+
+// Own returns where one of the log's own columns is. If the log lacks it, its cells are empty.
+func (l *Layout) Own(title string) Source {
+	if title == "" {
+		return Source{Place: -1}
+	}
+	return l.source(l.find(title))
+}
+
+// Read is [Layout.Own] for a column that the layout's Rule looks at.
+func (l *Layout) Read(title string) Source {
+	s := l.Own(title)
+	l.Reads = append(l.Reads, s.Place)
+	return s
+}
+
+// Define makes a standard column, which compute works out from the cells of others.
+func (l *Layout) Define(name string, compute func(cells [][]byte) (Value, error), from ...Source) {
+	l.Standard[name] = Source{Place: -1, Compute: compute}
+	l.PlaceValues()
+	if slices.ContainsFunc(l.Flags.Columns, func(c Column) bool { return c.Name == name }) {
+		for _, s := range from {
+			l.Reads = append(l.Reads, s.Place)
+		}
+	}
+}
+
+// DefineEnding makes the columns "ending" and "failed". ending returns nil for a job that has not ended.
+func (l *Layout) DefineEnding(ending func(cells [][]byte) []byte, from ...Source) {
+	l.Endings = true
+	l.Define("ending", func(cells [][]byte) (Value, error) {
+		text := ending(cells)
+		return Value{Text: text, Present: text != nil}, nil
+	}, from...)
+	l.Define("failed", func(cells [][]byte) (Value, error) {
+		text := ending(cells)
+		if bytes.Equal(text, Fail) {
+			return Whole(1), nil
+		}
+		return Value{Present: text != nil}, nil
+	}, from...)
+}
+
+// Whole returns a whole number as a value.
+func Whole(n int64) Value { return Value{Number: cell.Decimal{Digits: n}, Present: true} }
+
+// Seconds returns a length of time as a value in seconds.
+func Seconds(d datatypes.Micros) Value {
+	return Value{Number: cell.NewDecimal(int64(d), -6), Present: true}
+}
+
+// defineTimes makes wait_s and run_s, and the start and end by which the latest of a job's records is found.
+func (l *Layout) defineTimes(submit, start, end Source) {
+	for name, s := range map[string]Source{"start_us": start, "end_us": end} {
+		l.Define(name, func(cells [][]byte) (Value, error) {
+			t, err := l.timeIn(s, cells)
+			return Value{Number: cell.Decimal{Digits: int64(t)}, Present: t != 0}, err
+		}, s)
+	}
+	for name, ends := range map[string][2]Source{"wait_s": {submit, start}, "run_s": {start, end}} {
+		l.Define(name, func(cells [][]byte) (Value, error) {
+			from, fromErr := l.timeIn(ends[0], cells)
+			to, toErr := l.timeIn(ends[1], cells)
+			if from == 0 || to == 0 {
+				return Value{}, cmp.Or(fromErr, toErr)
+			}
+			return Seconds(to - from), nil
+		}, ends[:]...)
+	}
+}
+
+// timeIn returns 0 for a time that a job has not reached.
+func (l *Layout) timeIn(s Source, cells [][]byte) (datatypes.Micros, error) {
+	text := bytes.TrimSpace(s.Of(cells))
+	if IsNoTime(text) {
+		return 0, nil
+	}
+	t, _, err := l.Time(text)
+	if err != nil && s.Place >= 0 {
+		return 0, cell.Explain(l.Titles[s.Place], string(text), err)
+	}
+	return t, err
+}
+
+// IsNoTime reports whether text is what a scheduler or a data frame writes for a time that has not come.
+func IsNoTime(text []byte) bool {
+	switch string(text) {
+	case "0", "0.0", "Unknown", "NaT":
+		return true
+	}
+	return cell.Absent(text)
+}
+
+func (l *Layout) defineCores(s Scheduler) {
+	var sources []Source
+	for _, title := range s.Cores {
+		sources = append(sources, l.Own(title))
+	}
+	count := s.CountCores
+	if count == nil {
+		count = cell.Whole[[]byte]
+	}
+	l.Define("cores", func(cells [][]byte) (Value, error) {
+		for i := range sources {
+			text := bytes.TrimSpace(sources[i].Of(cells))
+			if cell.Absent(text) {
+				continue
+			}
+			n, err := count(text)
+			if err != nil {
+				return Value{}, cell.Explain(s.Cores[i], string(text), err)
+			}
+			return Whole(n), nil
+		}
+		return Value{}, nil
+	}, sources...)
 }

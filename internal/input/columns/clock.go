@@ -55,6 +55,8 @@ type Clock struct {
 	power int
 	// recent refuses a number that is not a recent time since 1970, such as a spreadsheet's count of days.
 	recent bool
+	// sizeGivesUnit reads a time since 1970 in a finer unit if it has too many digits for seconds.
+	sizeGivesUnit bool
 }
 
 // NewCalendar returns the one that reads date-times as l says.
@@ -165,7 +167,7 @@ func (c *Clock) number(text []byte) (micros int64, err error) {
 	if c.unit == "" {
 		return cell.Time(text)
 	}
-	return cell.Scaled(text, c.power)
+	return cell.Scaled(text, c.powerOf(text))
 }
 
 // explain gives the likeliest cause for text that was not read. err is what it lacks as a number.

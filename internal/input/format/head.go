@@ -131,8 +131,3 @@ func (h *Head) SchemaLayout(titles []string) (*columns.Layout, error) {
 	}
 	return nil, nil
 }
-
-// BatchLayout returns that of a batch system's log. The format must refuse it if a role is missing.
-func (h *Head) BatchLayout(titles []string, defaults columns.BatchColumns) *columns.Layout {
-	return columns.NewBatchLayout(titles, h.Folders, h.Flags, defaults)
-}

@@ -4,24 +4,22 @@ import (
 	"testing"
 )
 
-// FuzzArray checks that an array's count is that of its indexes, and that no index comes twice.
+// FuzzArray checks that an array has members, and that their indexes only rise.
 func FuzzArray(f *testing.F) {
-	for _, seed := range []string{"3-5,9%2]", "0-15:4]", "1,3,...]", "7"} {
+	for _, seed := range []string{"3-5,9%2", "0-15:4", "1,3,...", "7", "0x1F6"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		ranges, count, err := parseArray(text)
-		if err != nil || count > 10_000 {
-			return
+		members, err := parseIndexes(text)
+		if (err == nil) == (len(members) == 0) {
+			t.Fatalf("%q has the members %v, and the error %v", text, members, err)
 		}
-		seen := map[int64]bool{}
-		for _, r := range ranges {
-			for i := r.first; i <= r.last; i += r.step {
-				seen[i] = true
+		previous := int64(-1)
+		for _, m := range members {
+			if m.First <= previous || m.Last < m.First || m.Step < 1 {
+				t.Fatalf("%q has the members %v", text, members)
 			}
-		}
-		if int64(len(seen)) != count || count == 0 {
-			t.Fatalf("%q has %d indexes, but a count of %d", text, len(seen), count)
+			previous = m.Last
 		}
 	})
 }

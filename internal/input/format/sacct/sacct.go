@@ -1,14 +1,14 @@
-// Package sacct is what Slurm's command of that name writes with --parsable or --parsable2. A user is our
-// job, and the user's jobs are its tasks.
+// Package sacct is what Slurm's command of that name writes. [Format] is its text, with --parsable or
+// --parsable2. The schemas know its columns in any other format, and the same rules then apply.
 package sacct
 
 import (
 	"bytes"
+	"encoding/csv"
 	"errors"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync/atomic"
 
 	"example.com/jobstages/internal/input/cell"
 	"example.com/jobstages/internal/input/columns"
@@ -16,205 +16,163 @@ import (
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
-	"example.com/jobstages/internal/sdk/fault"
 )
 
-// Format is sacct's output.
+// Format is sacct's text, which quotes nothing.
 var Format = format.Format{Name: "Slurm sacct", Batch: true, Open: open}
 
-const (
-	advice = "export it with sacct --allusers --allocations --parsable2 --format JobID,User,Submit"
-	// maxPending bounds the tasks in the pending arrays of one file.
-	maxPending = 5_000_000
-)
-
-// freeTextFields names, in lower case, the fields that users type. sacct does not escape a | in them.
-var freeTextFields = []string{
-	"jobname", "comment", "admincomment", "systemcomment", "constraints", "extra", "submitline", "workdir", "wckey", "stdin", "stdout", "stderr",
-}
+// aroundID finds the delimiter in a header: after the title of the IDs, or before it if that is the last.
+var aroundID = regexp.MustCompile(`(?i)(?:^|\W)JobID(?:Raw)?(\W+)|(\W+)JobID(?:Raw)?$`)
 
 // file is what the parts of one file share.
 type file struct {
-	*delimited.File
-	// quoted means that another program has saved the file. sacct itself quotes nothing.
-	quoted bool
-	// id is the place of the job's ID, and freeText holds those of [freeTextFields].
-	id       int
-	freeText []int
-	pending  atomic.Int64
+	*columns.Layout
+	delimiter []byte
+	// id is the place of the job's ID, free holds those of the fields that users type, and needed those that
+	// are looked at.
+	id           int
+	free, needed []int
+	// endsFree means that the last field is one that users type.
+	endsFree bool
+	// above holds the header and the lines before it, which come again where files were joined.
+	above map[string]bool
 }
 
 func open(head *format.Head) (*format.Table, error) {
-	if head.Flags.ByPosition() || head.Flags.Maps(columns.Type) {
-		return nil, nil
-	}
 	for i, candidate := range head.Lines {
-		if cell.StartsWithDigit(text.Trim(candidate.Text)) || candidate.IsObject() {
+		header := text.Trim(candidate.Text)
+		if cell.StartsWithDigit(header) || candidate.IsObject() {
 			break
 		}
-		for _, d := range text.Delimiters[:text.CommonDelimiters+1] {
-			if titles := candidate.Titles(d); isHeader(head, titles, d) && !candidate.IsComment() {
-				return openAt(head, i, titles, d)
-			}
+		m := aroundID.FindSubmatch(header)
+		if m == nil || candidate.IsComment() || bytes.ContainsAny(header, `"'`) {
+			continue
+		}
+		f := &file{delimiter: bytes.Trim(slices.Concat(m[1], m[2]), " ")}
+		t, err := f.open(head, i)
+		if t != nil || err != nil {
+			return t, err
 		}
 	}
 	return nil, nil
 }
 
-// isHeader asks for Slurm's own spelling, unless the delimiter is Slurm's and no column is mapped.
-func isHeader(head *format.Head, titles []string, delimiter byte) bool {
-	has := func(names ...string) bool {
-		return slices.ContainsFunc(titles, func(title string) bool {
-			return slices.ContainsFunc(names, func(name string) bool {
-				return title == name || (delimiter == '|' && !head.Flags.MapsAny() && strings.EqualFold(title, name))
-			})
-		})
+// open tries the line with the index at for the header.
+func (f *file) open(head *format.Head, at int) (*format.Table, error) {
+	header := string(text.Trim(head.Lines[at].Text))
+	if len(f.delimiter) == 0 {
+		if titles := strings.Fields(header); idPlace(titles) >= 0 && isSlurm(head, titles, nil) && !head.Flags.MapsAny() {
+			return nil, errors.New("is sacct's table for reading, which cuts long values short; " + advice)
+		}
+		return nil, nil
 	}
-	switch {
-	case !has("JobID", "JobIDRaw"):
-		return false
-	case head.Flags.MapsAny():
-		return delimiter == '|' && has("Submit")
+	titles := f.titles(header, head.Flags)
+	f.id = idPlace(titles)
+	if f.id < 0 || titles[0] == "" || f.savedAsCSV(head.Data[head.Lines[at].Start:]) {
+		return nil, nil
 	}
-	// A table of events may call its job JobID too.
-	h := head.Header(titles)
-	return (!h.Has(columns.Time) || !h.Has(columns.Type)) && has("Submit", "State", "Elapsed", "Partition", "ExitCode")
-}
-
-func openAt(head *format.Head, at int, titles []string, delimiter byte) (*format.Table, error) {
-	place := func(name string) int {
-		return slices.IndexFunc(titles, func(title string) bool { return strings.EqualFold(title, name) })
+	var ids [][]byte
+	for _, line := range head.Lines[at:] {
+		ids = append(ids, f.idOf(line.Text))
 	}
-	f := &file{quoted: delimiter != '|' || bytes.Contains(head.Lines[at].Text, []byte{'"'}), id: place("JobID")}
-	if f.id < 0 {
-		f.id = place("JobIDRaw")
+	var err error
+	f.Layout, err = newLayout(head, titles, ids)
+	if f.Layout == nil {
+		return nil, err
 	}
-	for i, title := range titles {
-		if slices.Contains(freeTextFields, strings.ToLower(title)) {
-			f.freeText = append(f.freeText, i)
+	f.above = map[string]bool{}
+	for _, line := range head.Lines[:at+1] {
+		f.above[string(text.Trim(line.Text))] = true
+	}
+	for place, title := range titles {
+		f.endsFree = slices.Contains(freeText, strings.ToLower(title))
+		if f.endsFree {
+			f.free = append(f.free, place)
+		}
+		if f.Needs(place) {
+			f.needed = append(f.needed, place)
 		}
 	}
-	l := head.BatchLayout(titles, columns.BatchColumns{Submit: "Submit", User: "User", Task: titles[f.id], Named: true})
-	switch r, missing := l.Missing(); {
-	case delimiter == ' ':
-		return nil, errors.New("is sacct's table for reading, which cuts long values short; " + advice)
-	case missing && head.Flags.Maps(r):
-		return nil, l.ErrMissing(r)
-	case missing:
-		return nil, fault.Errorf("looks like sacct's output, but has no %s column; %s. Either %s, or map the columns with %s",
-			l.Flags.Mapped(r), l.List(), advice, head.Flags.Table.Setting())
+	if f.free == nil {
+		return &format.Table{Layout: f.Layout, First: head.After(at), NewDecoder: format.EachLine(f.decode)}, nil
 	}
-	// With SLURM_TIME_FORMAT=%s, the times are seconds since 1970.
-	l.Clock.AllowRecent()
-	l.Dated = true
-	f.File = delimited.New(l, delimiter)
-	f.Padded = true
-	for _, above := range head.Lines[:at+1] {
-		f.Repeats[string(text.Trim(above.Text))] = true
+	return format.Continues(f.continues).Table(f.Layout, head.After(at), f.decode), nil
+}
+
+// titles cuts up the header. With Slurm's own delimiter and no columns mapped, their case does not matter.
+func (f *file) titles(header string, flags *columns.Flags) []string {
+	titles := strings.Split(header, string(f.delimiter))
+	for i := range titles {
+		titles[i] = strings.TrimSpace(titles[i])
+		for _, own := range append([]string{"JobID", "JobIDRaw"}, ownTitles...) {
+			if strings.EqualFold(titles[i], own) && string(f.delimiter) == "|" && !flags.MapsAny() {
+				titles[i] = own
+			}
+		}
 	}
-	return &format.Table{Layout: l, First: head.After(at), NewDecoder: format.EachLine(f.decode)}, nil
+	return titles
+}
+
+// savedAsCSV reports whether another program has written the text, which then has quotes where it needs them.
+// With commas that is likely, and with other delimiters it takes a quoted cell in valid CSV.
+func (f *file) savedAsCSV(data []byte) bool {
+	if len(f.delimiter) > 1 || !slices.Contains(text.Delimiters[:text.CommonDelimiters], f.delimiter[0]) {
+		return false
+	}
+	quotes := bytes.Contains(data, []byte{f.delimiter[0], '"'}) || bytes.Contains(data, []byte("\n\""))
+	r := csv.NewReader(bytes.NewReader(data))
+	r.Comma = rune(f.delimiter[0])
+	isValid := func() bool {
+		_, err := r.ReadAll()
+		return err == nil
+	}
+	switch r.Comma {
+	case ',':
+		return quotes || isValid()
+	case '|':
+		return false
+	}
+	return quotes && isValid()
 }
 
 func (f *file) decode(b *rows.Builder, row []byte) error {
-	line := text.Line{Text: row}
-	if line.IsBlank() || f.Repeats[string(text.Trim(row))] {
-		return nil
-	}
-	err := f.split(b, row)
+	err := f.add(b, row)
 	if err == nil {
-		err = f.take(b, b.Cells)
-	}
-	switch {
-	case err == nil, line.IsComment() && len(b.Cells) != f.Width:
 		return nil
-	case slices.ContainsFunc(b.Cells, func(c []byte) bool { return string(c) == f.Titles[f.id] }):
+	}
+	switch line := (text.Line{Text: row}); {
+	case line.IsBlank(), f.above[string(text.Trim(row))], line.IsComment() && len(b.Cells) != f.Width:
+		return nil
+	case slices.ContainsFunc(b.Cells, func(c []byte) bool { return string(bytes.TrimSpace(c)) == f.Titles[f.id] }):
 		return delimited.ErrOtherHeader
+	case f.endsFree && f.isText(row):
+		return nil // It goes on with the last field of the row before.
 	}
 	return err
 }
 
-// split leaves one cell for each column in b.Cells.
-func (f *file) split(b *rows.Builder, row []byte) (err error) {
-	if f.quoted {
-		b.Cells, err = f.SplitInto(b.Cells, row, f.Width)
-	} else {
-		b.Cells = b.Cells[:0]
-		for field := range bytes.SplitSeq(text.SkipMark(row), []byte{'|'}) {
-			b.Cells = append(b.Cells, bytes.TrimSpace(field))
+func (f *file) add(b *rows.Builder, row []byte) (err error) {
+	b.Cells = f.split(b.Cells[:0], text.SkipMark(row))
+	cells := b.Cells
+	if len(cells) != f.Width || (f.free != nil && bytes.IndexByte(row, '\n') >= 0) {
+		cells, err = f.fit(cells)
+		if err != nil {
+			return err
 		}
 	}
-	surplus := len(b.Cells) - f.Width
-	if err != nil || surplus == 0 {
-		return err
+	for _, place := range f.needed {
+		cells[place] = bytes.TrimSpace(cells[place])
 	}
-	// The surplus belongs to some field of free text. It does not matter which, if all that leave the
-	// time a time agree on the cells that we need.
-	var found [][]byte
-	for _, i := range f.freeText {
-		if surplus < 0 || f.quoted || f.Needs(i) {
-			continue
-		}
-		cells := slices.Delete(slices.Clone(b.Cells), i, i+surplus)
-		if _, _, err := f.Time(f.Roles[columns.Time].Of(cells)); err != nil {
-			continue
-		}
-		if found != nil && !f.agree(found, cells) {
-			found = nil
-			break
-		}
-		found = cells
-	}
-	if found == nil {
-		return rows.ErrWidth(len(b.Cells), f.Width)
-	}
-	b.Cells = found
-	return nil
+	return b.Add(cells)
 }
 
-// agree reports whether two readings of a row have the same cells where we need them.
-func (f *file) agree(a, b [][]byte) bool {
-	for i := range a {
-		if f.Needs(i) && !bytes.Equal(a[i], b[i]) {
-			return false
+func (f *file) split(cells [][]byte, row []byte) [][]byte {
+	for {
+		end := bytes.Index(row, f.delimiter)
+		if end < 0 {
+			return append(cells, row)
 		}
+		cells = append(cells, row[:end])
+		row = row[end+len(f.delimiter):]
 	}
-	return true
-}
-
-func (f *file) take(b *rows.Builder, cells [][]byte) error {
-	id := cells[f.id]
-	array, indexes, pending := bytes.Cut(id, []byte("["))
-	switch {
-	case !cell.StartsWithDigit(id):
-		return cell.Explain("JobID", string(id), errors.New("is not one of Slurm's"))
-	case !pending && bytes.IndexByte(id, '.') >= 0:
-		b.PassOver("job steps", cells)
-		return nil
-	case !pending:
-		return b.Add(cells)
-	}
-	ranges, count, err := parseArray(string(indexes))
-	if err != nil {
-		return cell.Explain("JobID", string(id), err)
-	}
-	if f.pending.Add(count) > maxPending {
-		return rows.Fatalf("the file's pending arrays hold more than %d tasks, which is the limit", maxPending)
-	}
-	// Each task gets the ID that Slurm will give it.
-	name := slices.Clone(array)
-	for _, r := range ranges {
-		for index := r.first; index <= r.last; index += r.step {
-			name = strconv.AppendInt(name[:len(array)], index, 10)
-			if task := f.Roles[columns.Task].Place; f.NamedTasks && task >= 0 {
-				cells[task] = name
-			}
-			if err := b.Add(cells); err != nil {
-				return err
-			}
-			if b.Full() && !b.Flush() {
-				return nil
-			}
-		}
-	}
-	return nil
 }

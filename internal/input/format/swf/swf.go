@@ -1,13 +1,13 @@
 // Package swf is the Standard Workload Format of the Parallel Workloads Archive: comments that start with a
-// semicolon, and a line of 18 numbers for each job. A user is our job, and the user's jobs are its tasks.
+// semicolon, and a line of 18 numbers for each job, where -1 means unknown.
 package swf
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/cell"
@@ -15,84 +15,144 @@ import (
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // Format is SWF.
-var Format = format.Format{Name: "SWF", Batch: true, Open: open}
+var Format = format.Format{Name: "SWF", Batch: true, Open: open, RecordKey: recordKey}
 
-// The fields count from 1, as the format's definition does.
+var titles = strings.Fields(`job_number submit_time wait_time run_time allocated_processors average_cpu_time used_memory
+	requested_processors requested_time requested_memory status user_id group_id executable queue_number partition_number
+	preceding_job think_time`)
+
+// The places of some of the titles.
 const (
-	statusField = 11
-	numFields   = 18
+	jobNumber  = 0
+	submitTime = 1
+	waitTime   = 2
+	runTime    = 3
+	status     = 10
 )
 
-var defaults = columns.BatchColumns{Task: "1", Submit: "2", User: "12"}
+// The statuses of a job that ran in parts: of a part that more follow, and of the last.
+const (
+	continued     = "2"
+	lastCompleted = "3"
+	lastFailed    = "4"
+)
+
+var endings = map[string][]byte{"1": columns.Finish, "0": columns.Fail, "5": columns.Kill, lastCompleted: columns.Finish, lastFailed: columns.Fail}
+
+var scheduler = columns.Scheduler{
+	Submit: "submit_time", User: "user_id", Task: "job_number", Queue: "queue_number",
+	Cores: []string{"allocated_processors", "requested_processors"},
+}
 
 var (
-	label     = regexp.MustCompile(`^;\s*(Version|Computer|Installation|MaxJobs|MaxRecords|MaxNodes|MaxProcs|UnixStartTime)\s*:`)
-	startTime = regexp.MustCompile(`(?i)^;\s*UnixStartTime\s*:\s*(\S*)`)
+	label      = regexp.MustCompile(`^;\s*(Version|Computer|Installation|MaxJobs|MaxRecords|MaxNodes|MaxProcs|UnixStartTime|Preemption)\s*:`)
+	startTime  = regexp.MustCompile(`(?i)^;\s*UnixStartTime\s*:\s*(\S*)`)
+	preemption = regexp.MustCompile(`(?i)^;\s*Preemption\s*:\s*Double`)
 )
 
+// file is what the first chunk shows.
+type file struct {
+	labelled bool
+	// start is the text of UnixStartTime, if it is there.
+	start []byte
+	// double means that a job that ran in parts has a row of its own as well.
+	double bool
+	// rows holds the fields of the lines that are SWF's rows, and others counts the rest.
+	rows   [][][]byte
+	others int
+	// width is the number of fields of the first row. Some logs add their own after the 18th.
+	width int
+}
+
+func recordKey(key, data []byte, flags *columns.Flags) ([]byte, bool) {
+	fields := bytes.Fields(data[:bytes.IndexByte(data, '\n')])
+	return key, len(fields) == len(titles) && isRow(fields) && !flags.MapsAny()
+}
+
 func open(head *format.Head) (*format.Table, error) {
-	if first := text.Trim(head.Lines[0].Text); first[0] != ';' && first[0] != '#' && !isRow(first) {
+	first := text.Trim(head.Lines[0].Text)
+	if head.Flags.Maps(columns.Type) || (first[0] != ';' && first[0] != '#' && !isRow(bytes.Fields(first))) {
 		return nil, nil
 	}
-	labelled, mostlyRows, start := survey(head.Data)
-	// A user who maps the columns of a file with no SWF header has some other log of 18 numbers.
-	if (!labelled && (!mostlyRows || head.Flags.MapsAny())) || head.Flags.Maps(columns.Type) {
+	f := survey(head.Data)
+	// With no SWF header, a user who maps all the roles has some other log of 18 numbers.
+	mapped := head.Flags.Maps(columns.Time) && head.Flags.Maps(columns.Job)
+	switch mostlyRows := len(f.rows) > f.others; {
+	case !f.labelled && (!mostlyRows || mapped || f.width != len(titles)):
 		return nil, nil
+	case len(f.rows) == 0 && f.others > 0 && (mapped || f.width == 0):
+		return nil, nil
+	case len(f.rows) == 0 && f.others > 0:
+		return nil, fault.Errorf("has SWF's comments, but rows of %d fields, not %d; say which is which with %s, as positions",
+			f.width, len(titles), head.Flags.Table.Setting())
 	}
-	l := head.BatchLayout(make([]string, numFields), defaults)
-	if r, missing := l.Missing(); missing {
-		return nil, fmt.Errorf("is in SWF, whose %d fields have only positions, so %q is none of them", numFields, l.Flags.Mapped(r))
+	return f.open(head)
+}
+
+// survey looks at the whole chunk, since the comments may be more than a sample holds.
+func survey(data []byte) *file {
+	f := &file{}
+	for line := range bytes.Lines(data) {
+		line = text.Trim(line)
+		switch fields := bytes.Fields(line); {
+		case len(line) == 0 || line[0] == '#':
+		case line[0] == ';':
+			f.labelled = f.labelled || label.Match(line)
+			f.double = f.double || preemption.Match(line)
+			if m := startTime.FindSubmatch(line); m != nil && f.start == nil && f.rows == nil {
+				f.start = m[1]
+			}
+		case isRow(fields):
+			f.rows = append(f.rows, fields)
+			f.width = len(f.rows[0])
+		default:
+			f.others++
+			if f.width == 0 && len(fields) > 1 && cell.IsNumber(fields[0]) {
+				f.width = len(fields)
+			}
+		}
 	}
-	origin, err := parseOrigin(start)
+	return f
+}
+
+func isRow(fields [][]byte) bool {
+	return len(fields) >= len(titles) &&
+		!slices.ContainsFunc(fields[:len(titles)], func(field []byte) bool { return !cell.IsNumber(bytes.TrimPrefix(field, []byte("-"))) })
+}
+
+func isUnknown(field []byte) bool {
+	rest, ok := bytes.CutPrefix(field, []byte("-1"))
+	return ok && (len(rest) == 0 || string(bytes.TrimRight(rest, "0")) == ".")
+}
+
+func (f *file) open(head *format.Head) (*format.Table, error) {
+	f.width = max(f.width, len(titles))
+	l, err := head.BatchLayout(slices.Concat(titles, make([]string, f.width-len(titles))), scheduler)
 	if err != nil {
 		return nil, err
 	}
-	l.Clock.Origin, l.Dated = origin, origin > 0
-	return &format.Table{Layout: l, First: head.Lines[0], NewDecoder: format.EachLine(decode)}, nil
-}
-
-// survey looks at the comments, which may be more than a sample holds, and at the first rows. start is the
-// text of UnixStartTime, if it is there.
-func survey(data []byte) (labelled, mostlyRows bool, start []byte) {
-	good, others := 0, 0
-	for line := range bytes.Lines(data) {
-		line = text.Trim(line)
-		switch {
-		case len(line) == 0 || line[0] == '#':
-		case line[0] == ';':
-			labelled = labelled || label.Match(line)
-			if m := startTime.FindSubmatch(line); m != nil && start == nil && good == 0 {
-				start = m[1]
-			}
-		case isRow(line):
-			good++
-		default:
-			others++
-		}
-		if good+others == format.SampleLines {
-			break
-		}
+	hasUser := func(row [][]byte) bool { return !isUnknown(l.Roles[columns.Job].Of(row)) }
+	if len(f.rows) > 0 && !slices.ContainsFunc(f.rows, hasUser) && !head.Record {
+		return nil, fault.Errorf("has -1 as the %s of its jobs, as a log made by a model has no users; group them by another field, "+
+			"such as the group with %s job=13", l.Title(columns.Job), head.Flags.Table.Setting())
 	}
-	return labelled, good > others, start
-}
-
-func isRow(line []byte) bool {
-	n := 0
-	for field := range bytes.FieldsSeq(line) {
-		if !cell.IsNumber(bytes.TrimPrefix(field, []byte("-"))) {
-			return false
-		}
-		n++
+	f.rows = nil // They lie in a chunk that is used again.
+	l.Clock.Origin, err = parseOrigin(f.start)
+	if err != nil {
+		return nil, err
 	}
-	return n == numFields
+	l.Dated = l.Clock.Origin > 0
+	defineColumns(l)
+	return format.Continues(isNextPart).Table(l, head.Lines[0], f.decode), nil
 }
 
-// parseOrigin reads UnixStartTime. The format writes -1 for what is not known.
+// parseOrigin reads UnixStartTime.
 func parseOrigin(start []byte) (datatypes.Micros, error) {
-	if len(start) == 0 || string(start) == "-1" {
+	if len(start) == 0 || isUnknown(start) {
 		return 0, nil
 	}
 	micros, err := cell.Scaled(start, 6)
@@ -102,37 +162,72 @@ func parseOrigin(start []byte) (datatypes.Micros, error) {
 	return datatypes.Micros(micros), nil
 }
 
-func decode(b *rows.Builder, line []byte) error {
-	l := b.Layout
-	line = text.Trim(line)
-	if len(line) == 0 || (line[0] == '#' && !isRow(line[1:])) {
-		return nil
-	}
-	if line[0] == ';' {
-		if m := startTime.FindSubmatch(line); m != nil {
-			if origin, err := parseOrigin(m[1]); err != nil || origin != l.Clock.Origin {
-				return rows.Fatalf("this UnixStartTime differs from the file's first; keep such logs separate, and do not join them")
+// defineColumns makes the standard columns that differ here: the log has lengths of time, and no start or end.
+func defineColumns(l *columns.Layout) {
+	l.DefineEnding(func(cells [][]byte) []byte { return endings[string(cells[status])] })
+	sum := func(places []int, as func(datatypes.Micros) columns.Value) func([][]byte) (columns.Value, error) {
+		return func(cells [][]byte) (columns.Value, error) {
+			var total datatypes.Micros
+			for _, place := range places {
+				if cells[place] == nil {
+					return columns.Value{}, nil
+				}
+				t, _, err := l.Time(cells[place])
+				if err != nil {
+					return columns.Value{}, cell.Explain(titles[place], string(cells[place]), err)
+				}
+				total += t - l.Clock.Origin
 			}
+			return as(total), nil
 		}
+	}
+	instant := func(t datatypes.Micros) columns.Value { return columns.Whole(int64(l.Clock.Origin + t)) }
+	l.Define("wait_s", sum([]int{waitTime}, columns.Seconds))
+	l.Define("run_s", sum([]int{runTime}, columns.Seconds))
+	l.Define("start_us", sum([]int{submitTime, waitTime}, instant))
+	l.Define("end_us", sum([]int{submitTime, waitTime, runTime}, instant))
+}
+
+func (f *file) decode(b *rows.Builder, row []byte) error {
+	row = text.Trim(row)
+	switch {
+	case len(row) == 0 || (row[0] == '#' && !isRow(bytes.Fields(row[1:]))):
 		return nil
+	case row[0] == ';':
+		return checkComment(row, b.Layout.Clock.Origin)
 	}
-	b.Cells = slices.AppendSeq(b.Cells[:0], bytes.FieldsSeq(line))
-	cells := b.Cells
-	if len(cells) != numFields {
-		return rows.ErrWidth(len(cells), numFields)
+	cells := slices.AppendSeq(b.Cells[:0], bytes.FieldsSeq(row))
+	b.Cells = cells
+	if lines := 1 + bytes.Count(row, []byte{'\n'}); len(cells) != lines*f.width {
+		return rows.ErrWidth(len(cells)-(lines-1)*f.width, f.width)
 	}
-	status, statusErr := cell.Signed(cells[statusField-1])
-	switch user, _ := cell.Signed(l.Roles[columns.Job].Of(cells)); {
-	case statusErr != nil:
-		return cell.Explain("status", string(cells[statusField-1]), statusErr)
-	case 2 <= status && status <= 4:
-		b.PassOver("parts of jobs", cells)
-	case user == -1:
-		b.PassOver("jobs with no user", cells)
-	case string(l.Roles[columns.Time].Of(cells)) == "-1":
-		return errors.New("the submit time is -1, which means that it is not known")
+	if _, err := cell.Signed(cells[status]); err != nil {
+		return cell.Explain("status", string(cells[status]), err)
+	}
+	for i := range cells {
+		if isUnknown(cells[i]) {
+			cells[i] = nil
+		}
+	}
+	job := joinParts(cells, f.width)
+	switch {
+	case isPart(job) && (f.double || job[submitTime] == nil):
+		b.PassOver("parts of jobs", job)
+	case b.Layout.Roles[columns.Job].Of(job) == nil:
+		b.PassOver("jobs with no user", job)
+	case job[submitTime] == nil:
+		return format.ErrNoSubmitTime("-1")
 	default:
-		return b.Add(cells)
+		return b.Add(job)
+	}
+	return nil
+}
+
+func checkComment(line []byte, origin datatypes.Micros) error {
+	if m := startTime.FindSubmatch(line); m != nil {
+		if other, err := parseOrigin(m[1]); err != nil || other != origin {
+			return rows.Fatalf("this UnixStartTime differs from the file's first; keep such logs separate, and do not join them")
+		}
 	}
 	return nil
 }
