@@ -21,7 +21,7 @@ func (c FollowConfig) checkDataflow() error {
 		return fault.Errorf("on Dataflow, {stop_when_idle} cannot go with {detach}: nobody would cancel the job after its final flush")
 	}
 	files := Config{Runner: c.Runner, Trace: c.Trace, Output: c.Output, Rejects: c.Rejects}
-	for _, name := range slices.Concat(c.TaskInputs, c.JobInputs) {
+	for _, name := range slices.Concat(c.TaskInputs, c.JobInputs, []string{c.Publish}) {
 		if !kafka.IsAddress(name) {
 			files.TaskInputs = append(files.TaskInputs, name)
 		} else if isOnLoopback(name) {

@@ -17,6 +17,7 @@ func TestFollowRefusesWhatCannotWorkOnDataflow(t *testing.T) {
 		"/bad.csv is a local path":        func(c *FollowConfig) { c.Rejects = "/bad.csv" },
 		"the file of --kafka_config":      func(c *FollowConfig) { c.KafkaConfig = "client.properties" },
 		"localhost:9092/t is on this":     func(c *FollowConfig) { c.TaskInputs = []string{"kafka://localhost:9092/t"} },
+		"127.0.0.1:9092/t is on this":     func(c *FollowConfig) { c.Publish = "kafka://127.0.0.1:9092/t" },
 		"[::1]:9092/t is on this":         func(c *FollowConfig) { c.TaskInputs = []string{"kafka://[::1]:9092/t"} },
 		"--stop_when_idle cannot go with": func(c *FollowConfig) { c.Runner.Detach, c.StopWhenIdle = true, time.Minute },
 	} {
