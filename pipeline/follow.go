@@ -2,8 +2,8 @@ package pipeline
 
 import (
 	"context"
-	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -11,11 +11,12 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/pipeline/runner"
-	"example.com/jobstages/transforms/dedup"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -42,15 +43,10 @@ func Follow(ctx context.Context, c FollowConfig) (FollowStatus, error) {
 	if err != nil {
 		return FollowStatus{}, err
 	}
-	monitor := f.monitor(ctx, claim)
-	stillRunning, err := f.execute(ctx, p, claim)
-	status := monitor.close()
-	if stillRunning {
-		claim.Leave()
-	} else {
-		claim.Release(context.WithoutCancel(ctx))
+	if c.EndedBy != 0 && f.needsBatchLog() {
+		f.Runner.Notef("jobstages: warning: %s", fault.Messagef("{ended_by} has no effect without a job table").AsFlags())
 	}
-	return status, err
+	return f.run(ctx, p, claim)
 }
 
 // followRun is one submission of the streaming job.
@@ -62,7 +58,7 @@ type followRun struct {
 func newFollowRun(c FollowConfig) followRun {
 	f := followRun{FollowConfig: c.complete(), link: launcher.New()}
 	if !f.Runner.Can().InProcess {
-		f.link.ErrorFile = store.Beside(f.folder().StopFile(), f.link.Run)
+		f.link.ErrorFile = store.Beside(f.folder().StopFile(), "error-"+f.link.Run)
 	}
 	return f
 }
@@ -72,60 +68,54 @@ func (f followRun) folder() outbox.Folder { return outbox.Folder(f.Output) }
 // build adds the streaming graph. The names of its scopes and DoFns identify the state in savepoints.
 func (f followRun) build(s beam.Scope) error {
 	batches, updates := f.readSource(s)
-	out, err := f.track(s, batches)
+	rows, forgotten, dedupReports, err := f.trackRows(s, batches)
 	if err != nil {
 		return err
 	}
-	out.Source = updates
-	outbox.Write(s, outbox.Params{Folder: f.folder(), Link: f.link, Rejects: f.Rejects, Restarts: f.Runner.Recovers()}, out)
+	outbox.Write(s, f.output(), outbox.Inputs{Rows: rows, Forgotten: forgotten, Source: updates, Dedup: dedupReports})
 	return nil
 }
 
-// jobShards is the number of keys for the jobs on Prism. Fewer would make each dear to rewrite, and more
-// would cost more round trips.
-const jobShards = 128
-
-// track adds the part of the graph that lies between the source and the writer.
-func (c FollowConfig) track(s beam.Scope, batches beam.PCollection) (out outbox.Inputs, err error) {
-	fresh, reports, err := dedup.Stream(s, dedup.Params{Range: c.dedupRange(), KeepUndated: true}, batches)
-	if err != nil {
-		return out, err
+func (f followRun) output() outbox.Params {
+	publishTo, _ := f.publishTo() // Check has refused a wrong one.
+	return outbox.Params{
+		Folder: f.folder(), Settings: f.settings(), Link: f.link, Rejects: f.Rejects, Restarts: f.Runner.Recovers(),
+		Publish: publishTo, KafkaConfig: f.KafkaConfig,
 	}
-	out.Dedup = reports
-	params := stages.TrackParams{Gap: c.Gap, Range: c.dedupRange(), ForgetAfter: c.ForgetAfter}
-	if !c.Runner.Can().Checkpoints {
-		params.Shards = jobShards
-	}
-	out.Results, out.Forgotten, err = stages.Track(s, params, fresh)
-	return out, err
 }
 
-// layout leaves out what is the default, so that saying it changes nothing.
-func (f followRun) layout() datatypes.Layout {
-	l := f.Layout
-	if l.TimeUnit == "us" {
-		l.TimeUnit = ""
+// settings leaves out what is the default, so that saying it changes nothing.
+func (c FollowConfig) settings() outbox.Settings {
+	s := outbox.Settings{
+		Gap: c.Gap.String(), EndedBy: c.EndedBy.String(), Layout: c.Layout,
+		Where: slices.Sorted(slices.Values(c.Where)), JobWhere: slices.Sorted(slices.Values(c.JobWhere)), By: c.By,
+		AlertAt: c.AlertAt, Format: table.Format(c.Format),
 	}
-	if l.TimeZone == "UTC" {
-		l.TimeZone = ""
+	if c.everyJob() {
+		s.EndedBy = datatypes.AnyJob.String()
 	}
-	return l
+	if c.Emit != stages.ResultsTable {
+		s.Emit = c.Emit.String()
+	}
+	if s.Layout.TimeUnit == "us" {
+		s.Layout.TimeUnit = ""
+	}
+	if s.Layout.TimeZone == "UTC" {
+		s.Layout.TimeZone = ""
+	}
+	return s
 }
 
 func (f followRun) job() runner.Job {
-	l := f.layout()
-	settings := map[string]string{
-		"gap": f.Gap.String(), "ended_by": f.EndedBy.String(), "dedup_range": f.dedupRange().String(),
-		"task_columns": l.TaskColumns, "job_columns": l.JobColumns, "event_types": l.EventTypes, "time_unit": l.TimeUnit, "time_zone": l.TimeZone,
-	}
-	maps.DeleteFunc(settings, func(_, value string) bool { return value == "" })
+	settings := f.settings().ByFlag()
+	settings["dedup_range"] = f.dedupRange().String()
 	return runner.Job{Name: "jobstages-follow", Streaming: true, Settings: settings, Output: f.Output, Run: f.link.Run, Link: f.link}
 }
 
 // prepare refuses what would fail later, when the operator may no longer be looking. It writes nothing
 // before every check has passed.
 func (f followRun) prepare(ctx context.Context) (*outbox.Claim, error) {
-	for _, check := range []func(context.Context) error{f.checkSource, f.checkRejects} {
+	for _, check := range []func(context.Context) error{f.checkSource, f.checkRejects, f.checkKafkaConfig} {
 		if err := check(ctx); err != nil {
 			return nil, err
 		}
@@ -133,7 +123,7 @@ func (f followRun) prepare(ctx context.Context) (*outbox.Claim, error) {
 	if err := f.Runner.Admit(ctx, f.job()); err != nil {
 		return nil, err
 	}
-	claim, err := f.folder().Claim(ctx, f.link, outbox.Settings{Gap: f.Gap.String(), EndedBy: f.EndedBy.String(), Layout: f.layout()})
+	claim, err := f.output().Claim(ctx)
 	if err != nil || f.Rejects == "" {
 		return claim, err
 	}

@@ -3,14 +3,15 @@ package pipeline
 import (
 	"cmp"
 	"io"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/pipeline/runner"
 	"example.com/jobstages/transforms/stages"
 )
@@ -92,13 +93,27 @@ func (c FollowConfig) checkStream() error {
 }
 
 func (c FollowConfig) checkOutput() error {
+	format := table.Format(c.Format)
 	switch {
 	case c.Output == "":
 		return fault.Errorf("follow needs {output}, a folder for the results")
 	case c.AlertAt < 0, c.AlertAt == 0 && c.Emit&stages.AlertsTable != 0:
 		return fault.Errorf("alerts need {alert_at}, a number of SUBMITs from 1 up")
-	case strings.HasSuffix(c.Rejects, ".txt") && c.Rejects == store.Join(c.Output, path.Base(c.Rejects)):
-		return fault.Errorf("{rejects} names a .txt file in the output folder, which would pass for results")
+	case c.Emit&stages.StagesTable != 0 && !c.everyJob():
+		return fault.Errorf("{emit} stages needs {ended_by} any, since a stage closes before it is known how its job ends")
+	case !slices.Contains([]table.Format{"", table.Tuple, table.CSV, table.JSONL}, format):
+		return fault.Errorf("follow's {format} is tuple, csv or jsonl, not %s; collect can write Parquet", c.Format)
+	case format == table.Tuple && (c.Emit != stages.ResultsTable || len(c.By) > 0 || input.NamesJobs(c.Layout)):
+		return fault.Errorf("{format} tuple is for results by number alone; use csv or jsonl")
+	case c.Print != nil && c.Runner.Detach:
+		return fault.Errorf("{print} cannot go with {detach}, which leaves no process to print; use {publish}, or collect")
+	case outbox.Folder(c.Output).Owns(c.Rejects):
+		return fault.Errorf("{rejects} names a file in the output folder that would pass for results")
+	}
+	for i, name := range c.By {
+		if slices.Contains(append([]string{"table", "job_id", "stage", "start_us", "end_us", "submits"}, c.By[:i]...), name) {
+			return fault.Errorf("{by} %s would give the output two columns of that name", name)
+		}
 	}
 	return nil
 }

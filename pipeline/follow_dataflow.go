@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"example.com/jobstages/internal/sdk/fault"
-	"example.com/jobstages/internal/stream/kafka"
+	"example.com/jobstages/internal/stream/broker"
 	"example.com/jobstages/pipeline/runner"
 )
 
@@ -22,7 +22,7 @@ func (c FollowConfig) checkDataflow() error {
 	}
 	files := Config{Runner: c.Runner, Trace: c.Trace, Output: c.Output, Rejects: c.Rejects}
 	for _, name := range slices.Concat(c.TaskInputs, c.JobInputs, []string{c.Publish}) {
-		if !kafka.IsAddress(name) {
+		if !broker.IsAddress(name) {
 			files.TaskInputs = append(files.TaskInputs, name)
 		} else if isOnLoopback(name) {
 			return fault.Errorf("%s is on this machine's loopback interface, which Dataflow's workers cannot reach", name)
@@ -32,7 +32,7 @@ func (c FollowConfig) checkDataflow() error {
 }
 
 func isOnLoopback(topic string) bool {
-	address, _ := kafka.ParseAddress(topic) // Another check refuses a wrong one.
+	address, _ := broker.ParseAddress(topic) // Another check refuses a wrong one.
 	host, _, _ := net.SplitHostPort(address.Broker)
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }

@@ -12,11 +12,42 @@ import (
 	"example.com/jobstages/internal/runners/flink"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/outbox"
+	"example.com/jobstages/internal/words"
 	"example.com/jobstages/pipeline/runner"
 )
 
-// execute runs the job, and reports whether it may have left it running.
-func (f followRun) execute(ctx context.Context, p *beam.Pipeline, claim *outbox.Claim) (stillRunning bool, err error) {
+// ending is what has become of a job when its launcher is done with it.
+type ending int
+
+const (
+	flushed ending = iota
+	stopped        // with a savepoint
+	failed
+	stillRunning
+)
+
+// run executes the job while it watches the status, and then records how the job ended.
+func (f followRun) run(ctx context.Context, p *beam.Pipeline, claim *outbox.Claim) (FollowStatus, error) {
+	lasting := context.WithoutCancel(ctx)
+	ctx, interrupt := context.WithCancel(ctx)
+	defer interrupt()
+	monitor := f.monitor(lasting, claim, interrupt)
+	end, err := f.execute(ctx, p, claim)
+	status, printErr := monitor.close()
+	switch end {
+	case stillRunning:
+		claim.Leave()
+		return status, err
+	case stopped:
+		_ = claim.SetEnded(lasting, nil) // A status that cannot be written has had its warning.
+	case failed:
+		_ = claim.SetEnded(lasting, err)
+	}
+	claim.Release(lasting)
+	return status, cmp.Or(printErr, err)
+}
+
+func (f followRun) execute(ctx context.Context, p *beam.Pipeline, claim *outbox.Claim) (ending, error) {
 	lasting := context.WithoutCancel(ctx)
 	jobCtx, cancel := context.WithCancel(lasting)
 	defer cancel()
@@ -31,31 +62,42 @@ func (f followRun) execute(ctx context.Context, p *beam.Pipeline, claim *outbox.
 			return claim.SetFlinkJob(lasting, id, master)
 		}
 	}
-	err = f.Runner.Execute(jobCtx, p, job)
+	err := f.Runner.Execute(jobCtx, p, job)
 	interrupted := !ignoreInterrupt()
 	switch {
 	case errors.Is(err, runner.ErrNotWaited) && f.Runner.Detach:
-		err = nil
-		if onFlink.ID != "" { // Dataflow takes minutes to start its workers.
-			err = f.awaitFirstStatus(ctx, onFlink)
+		if err := f.awaitFirstStatus(ctx, onFlink); err != nil {
+			return failed, err
 		}
-		return err == nil, err
+		return stillRunning, nil
 	case errors.Is(err, runner.ErrNotWaited):
-		return false, nil // It was stopped with a savepoint.
+		return stopped, nil
 	}
 	err = f.finalError(lasting, claim, err)
+	end := f.endingOf(lasting, err, onFlink)
 	if interrupted {
 		if !errors.Is(err, ctx.Err()) {
 			err = errors.Join(ctx.Err(), err)
 		}
 		err = errors.Join(err, <-stopErr)
 	}
-	if err != nil && onFlink.ID != "" {
-		// A job that this process has merely lost sight of keeps its folder.
-		running, unknown := onFlink.Running(lasting)
-		stillRunning = running || unknown != nil
+	return end, err
+}
+
+func (f followRun) endingOf(ctx context.Context, err error, onFlink flink.Job) ending {
+	if err == nil {
+		return flushed
 	}
-	return stillRunning, err
+	if onFlink.ID != "" {
+		// A job that this process has merely lost sight of keeps its folder.
+		if running, unknown := onFlink.Running(ctx); running || unknown != nil {
+			return stillRunning
+		}
+	}
+	if errors.Is(err, context.Canceled) && f.Runner.Checkpointing() {
+		return stopped
+	}
+	return failed
 }
 
 // dryRun has the runner show its request, and touches no folder.
@@ -90,8 +132,12 @@ func (f followRun) finalError(ctx context.Context, claim *outbox.Claim, runnerEr
 	case runnerErr != nil:
 		return runnerErr
 	}
-	if s, _ := claim.Status(ctx); s.Run != f.link.Run || !s.Finished { // A status that cannot be read proves nothing.
+	switch s, _ := claim.Status(ctx); { // A status that cannot be read proves nothing.
+	case s.Run != f.link.Run || !s.Finished:
 		return cmp.Or(cause, fmt.Errorf("the runner reported success, but the job wrote no final status to %s", f.Output))
+	case s.Unpublished > 0:
+		return fault.Errorf("%s has all rows, but those of %s could not be sent to %s; the next start with {publish} sends them",
+			f.Output, words.Count(s.Unpublished, "file"), f.Publish)
 	}
 	return nil
 }
@@ -101,8 +147,14 @@ const firstStatusTimeout = time.Minute
 
 // awaitFirstStatus cancels a detached job that shows no sign of reading, since nobody else would notice.
 func (f followRun) awaitFirstStatus(ctx context.Context, onFlink flink.Job) error {
+	if onFlink.ID == "" {
+		return nil // Dataflow takes minutes to start its workers.
+	}
 	for end := time.Now().Add(firstStatusTimeout); time.Now().Before(end); {
-		if s, _ := f.folder().Status(ctx); s.Run == f.link.Run { // There is none at first.
+		s, _ := f.folder().Status(ctx) // There is none at first.
+		if s.Run == f.link.Run && s.State == outbox.Failed {
+			return errors.Join(cmp.Or(f.link.Cause(ctx), errors.New(s.Error)), onFlink.Abandon(ctx))
+		} else if s.Run == f.link.Run {
 			return nil
 		}
 		select {

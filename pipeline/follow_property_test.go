@@ -99,9 +99,9 @@ func play(t *testing.T, graph string, gap, dedupRange time.Duration, arrivals ..
 	submit.Init()
 	p, root := beam.NewPipelineWithRoot()
 	batches := beam.ParDo(root, &arriveFn{link}, teststream.Create(root, stream))
-	out, err := FollowConfig{Gap: gap, DedupRange: dedupRange, Runner: Runner{Name: graph}}.complete().track(root, batches)
+	rows, _, _, err := FollowConfig{Gap: gap, DedupRange: dedupRange, Runner: Runner{Name: graph}}.complete().trackRows(root, batches)
 	testenv.Must(t, err)
-	beam.ParDo0(root, &collectFn{link}, out.Results)
+	beam.ParDo0(root, &collectFn{link}, rows)
 	testenv.Must(t, Runner{Name: runner.Prism}.Execute(t.Context(), p, runner.Job{Name: "property", Streaming: true}))
 	return s
 }

@@ -9,6 +9,7 @@ import (
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/stream/source"
+	"example.com/jobstages/transforms/stages"
 )
 
 // FollowStatus says how far a stream has come. The counts run from the start of the stream, through
@@ -34,6 +35,8 @@ type FollowStatus struct {
 	Rejects, Forgotten int64
 	// Results counts the jobs that have a line in the output folder, from earlier runs too.
 	Results int
+	// Stages and Alerts count the rows of those tables, if they are written.
+	Stages, Alerts datatypes.Optional[int64]
 	// Waiting says why the watermark stands still, if a table lags or both are idle.
 	Waiting string
 	// Stuck names the files that are cut short or cannot be read, and the topics that cannot be reached.
@@ -44,18 +47,20 @@ type FollowStatus struct {
 	Finished bool
 }
 
-// statusMonitor reads the status file, which works wherever the job runs.
+// statusMonitor reads the status file and prints new rows from the folder, which works wherever the job runs.
 type statusMonitor struct {
 	followRun
 	claim       *outbox.Claim
 	quit, ended chan struct{}
 	last        outbox.Status
 	status      FollowStatus
+	printErr    error
+	// interrupt ends the job once rows cannot be printed.
+	interrupt func()
 }
 
-func (f followRun) monitor(ctx context.Context, claim *outbox.Claim) *statusMonitor {
-	m := &statusMonitor{followRun: f, claim: claim, quit: make(chan struct{}), ended: make(chan struct{})}
-	ctx = context.WithoutCancel(ctx) // The status matters during the final flush too.
+func (f followRun) monitor(ctx context.Context, claim *outbox.Claim, interrupt func()) *statusMonitor {
+	m := &statusMonitor{followRun: f, claim: claim, interrupt: interrupt, quit: make(chan struct{}), ended: make(chan struct{})}
 	pause := 200 * time.Millisecond
 	if store.IsRemote(f.Output) {
 		pause = 2 * time.Second
@@ -76,10 +81,10 @@ func (f followRun) monitor(ctx context.Context, claim *outbox.Claim) *statusMoni
 }
 
 // close returns the last status.
-func (m *statusMonitor) close() FollowStatus {
+func (m *statusMonitor) close() (_ FollowStatus, printErr error) {
 	close(m.quit)
 	<-m.ended
-	return m.status
+	return m.status, m.printErr
 }
 
 func (m *statusMonitor) poll(ctx context.Context) {
@@ -93,12 +98,24 @@ func (m *statusMonitor) poll(ctx context.Context) {
 		Files: s.Tasks.Files + s.Jobs.Files, Rows: s.Tasks.Rows + s.Jobs.Rows, Backlog: s.Backlog,
 		Records: s.Tasks.Records + s.Jobs.Records, EmptyRecords: s.Tasks.Empty + s.Jobs.Empty, TaskLag: lag(s.Tasks), JobLag: lag(s.Jobs),
 		Repeats: s.Repeats, Late: s.Late, Rejects: s.Rejects, Forgotten: s.Forgotten, Results: s.Results,
+		Stages: rowsOf(s, stages.StagesTable), Alerts: rowsOf(s, stages.AlertsTable),
 		Waiting: s.Waiting, Stuck: s.Stuck, Warnings: newWarnings(m.last.Totals, s.Totals), Finished: s.Finished,
 	}
 	m.last = s
+	if m.Print != nil && m.printErr == nil {
+		m.printErr = m.claim.Print(ctx, m.Print, s)
+		if m.printErr != nil {
+			m.interrupt()
+		}
+	}
 	if m.OnStatus != nil {
 		m.OnStatus(m.status)
 	}
+}
+
+func rowsOf(s outbox.Status, table stages.Table) datatypes.Optional[int64] {
+	size, written := s.Tables[table.String()]
+	return datatypes.Optional[int64]{Value: size.Rows, Present: written}
 }
 
 func lag(p source.TableProgress) datatypes.Optional[int64] {

@@ -67,7 +67,7 @@ func (b *bench) live(ctx context.Context, duration string) error {
 
 // resultTimes returns when each job's right count was written.
 func (b *bench) resultTimes() (map[int]time.Time, error) {
-	files, err := filepath.Glob(b.out.ResultsPattern())
+	files, err := filepath.Glob(filepath.Join(string(b.out), "results-*.txt"))
 	written := map[int]time.Time{}
 	for _, file := range files {
 		info, statErr := os.Stat(file)

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/stream/kafka"
+	"example.com/jobstages/internal/stream/broker"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/words"
 	"example.com/jobstages/pipeline"
@@ -73,7 +73,7 @@ func (l *statusLine) finish(s pipeline.FollowStatus) {
 	}
 	for _, name := range s.Stuck {
 		trouble := " is still incomplete or unreadable, so the results lack it\n"
-		if kafka.IsAddress(name) {
+		if broker.IsAddress(name) {
 			trouble = " could not be reached, so the results may lack its last records\n"
 		}
 		l.print("jobstages: warning: " + name + trouble)
@@ -110,7 +110,7 @@ func (l *statusLine) draw(text string) {
 
 func describeRead(s pipeline.FollowStatus) string {
 	var read []string
-	if !s.TaskLag.Present || !s.JobLag.Present {
+	if s.Files > 0 || !s.TaskLag.Present && !s.JobLag.Present {
 		read = append(read, words.Count(s.Files, "file"))
 	}
 	if s.TaskLag.Present || s.JobLag.Present {
@@ -127,6 +127,12 @@ func describeStatus(s pipeline.FollowStatus) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "watermark %s, %s read, %s, %s late, %s", watermark, describeRead(s),
 		words.Count(s.Repeats, "repeat"), words.Number(s.Late), words.Count(int64(s.Results), "result"))
+	if s.Stages.Present {
+		b.WriteString(", " + words.Count(s.Stages.Value, "stage"))
+	}
+	if s.Alerts.Present {
+		b.WriteString(", " + words.Count(s.Alerts.Value, "alert"))
+	}
 	for _, extra := range []struct {
 		n    int64
 		what string

@@ -41,7 +41,7 @@ func main() {
 func newProgram(con console) *cli.Command {
 	root := batchCommands(con, false)
 	root.Name, root.EnableShellCompletion, root.HideHelpCommand = "jobstages", true, true
-	root.Commands = append(root.Commands, batchCommands(con, true), followCommand(con), stopCommand(con), versionCommand(), helpCommand())
+	root.Commands = append(root.Commands, batchCommands(con, true), followCommand(con), collectCommand(con), stopCommand(con), versionCommand(), helpCommand())
 	root.Version, root.ConfigureShellCompletionCommand = describeVersion(), describeCompletion
 	root.ArgValidator, root.OnUsageError = refuseArguments, rewordUsageError
 	root.ExitErrHandler = func(context.Context, *cli.Command, error) {} // The default one may exit.

@@ -13,10 +13,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
+
+	"example.com/jobstages/internal/stream/broker"
 )
 
 const (
 	describeTimeout = 7 * time.Second // so that a start fails within 10
+	fetchWait       = 5 * time.Second
 	fetchTimeout    = 30 * time.Second
 	// metadataAge is the least that the client allows: a partition that went unseen could not hold the watermark.
 	metadataAge = 10 * time.Millisecond
@@ -25,7 +28,7 @@ const (
 	fetchBytes     = 8 << 20
 )
 
-// topicID changes when a topic is made anew. It is zero before Kafka 2.8.
+// topicID changes when a topic is made anew. It is zero where the brokers' protocol is older than Kafka 2.8.
 type topicID = [16]byte
 
 // view is a topic as the brokers have it at one moment.
@@ -49,6 +52,7 @@ type fetched func() (records []*kgo.Record, next int64, err error)
 // would: each call is given the offsets, so a runner may repeat a poll, or move it to another worker.
 type brokers interface {
 	describe(ctx context.Context) (view, error)
+	cleanupPolicy(ctx context.Context) (string, error)
 	// fetch takes and returns maps by partition.
 	fetch(ctx context.Context, v view, offsets map[int32]int64) (map[int32]fetched, error)
 	close()
@@ -62,37 +66,16 @@ type client struct {
 	decompressor kgo.Decompressor
 }
 
-func connect(a Address, configFile string) (brokers, error) {
-	security, err := loadConfig(configFile)
-	if err != nil {
-		return nil, err
-	}
+func connect(a broker.Address, configFile string) (brokers, error) {
 	// The source tries again itself, between polls, so that checkpoints go on meanwhile.
-	c, err := kgo.NewClient(append(security, kgo.SeedBrokers(a.Broker), kgo.ClientID("jobstages"), kgo.DisableClientMetrics(),
-		kgo.RequestRetries(1), kgo.RequestTimeoutOverhead(fetchTimeout), kgo.MetadataMinAge(metadataAge))...)
+	c, err := broker.Connect(a, configFile, kgo.RequestRetries(1), kgo.RequestTimeoutOverhead(fetchTimeout), kgo.MetadataMinAge(metadataAge))
 	return &client{Client: c, admin: kadm.NewClient(c), topic: a.Topic, decompressor: kgo.DefaultDecompressor()}, err
 }
 
 func (c *client) close() { c.Close() }
 
-func withLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w within %v", errSilent, limit))
-}
-
-// within closes the client if work takes too long, since a handshake does not heed its context.
-func (c *client) within(ctx context.Context, limit time.Duration, work func(context.Context) error) error {
-	ctx, cancel := withLimit(ctx, limit)
-	defer cancel()
-	stop := context.AfterFunc(ctx, c.Close)
-	err := work(ctx)
-	if !stop() {
-		return context.Cause(ctx)
-	}
-	return err
-}
-
 func (c *client) describe(ctx context.Context) (v view, err error) {
-	err = c.within(ctx, describeTimeout, func(ctx context.Context) error {
+	err = broker.Within(ctx, c.Client, describeTimeout, func(ctx context.Context) error {
 		v, err = c.listOffsets(ctx)
 		return err
 	})
@@ -130,6 +113,21 @@ func (c *client) listOffsets(ctx context.Context) (view, error) {
 	return v, nil
 }
 
+func (c *client) cleanupPolicy(ctx context.Context) (policy string, err error) {
+	ctx, cancel := broker.WithTimeout(ctx, describeTimeout)
+	defer cancel()
+	topics, err := c.admin.DescribeTopicConfigs(ctx, c.topic)
+	for _, topic := range topics {
+		err = cmp.Or(err, topic.Err)
+		for _, config := range topic.Configs {
+			if config.Key == "cleanup.policy" {
+				policy = config.MaybeValue()
+			}
+		}
+	}
+	return policy, err
+}
+
 func (v view) has(partition int32) bool { return partition >= 0 && int(partition) < len(v.partitions) }
 
 // fetch asks each of the partitions' leaders, side by side.
@@ -141,17 +139,17 @@ func (c *client) fetch(ctx context.Context, v view, offsets map[int32]int64) (ma
 	}
 	var mu sync.Mutex
 	parts := map[int32]fetched{}
-	err := c.within(ctx, fetchTimeout, func(ctx context.Context) error {
+	err := broker.Within(ctx, c.Client, fetchTimeout, func(ctx context.Context) error {
 		group, ctx := errgroup.WithContext(ctx)
 		for leader, partitions := range byLeader {
 			group.Go(func() error {
-				response, err := c.fetchRequest(v, partitions, offsets).RequestWith(ctx, c.Broker(int(leader)))
+				response, err := c.Broker(int(leader)).Request(ctx, c.fetchRequest(v, partitions, offsets))
 				if err != nil {
 					return err
 				}
 				mu.Lock()
 				defer mu.Unlock()
-				return c.takeResponse(response, offsets, parts)
+				return c.takeResponse(response.(*kmsg.FetchResponse), offsets, parts)
 			})
 		}
 		return group.Wait()
@@ -182,8 +180,9 @@ func (c *client) takeResponse(response *kmsg.FetchResponse, offsets map[int32]in
 // readCommitted is the protocol's number for that isolation level.
 const readCommitted = 1
 
-// fetchRequest asks for what is there now, without waiting and without a session.
-func (c *client) fetchRequest(v view, partitions []int32, offsets map[int32]int64) *kmsg.FetchRequest {
+// fetchRequest asks for what is there now, without a session. It asks for no least size, so the broker
+// answers at once, and the wait is only the deadline of a read from tiered storage.
+func (c *client) fetchRequest(v view, partitions []int32, offsets map[int32]int64) kmsg.Request {
 	topic := kmsg.FetchRequestTopic{Topic: c.topic, TopicID: v.id}
 	for _, number := range partitions {
 		p := kmsg.NewFetchRequestTopicPartition()
@@ -192,20 +191,29 @@ func (c *client) fetchRequest(v view, partitions []int32, offsets map[int32]int6
 	}
 	request := kmsg.NewPtrFetchRequest()
 	request.MaxBytes, request.IsolationLevel, request.Topics = fetchBytes, readCommitted, []kmsg.FetchRequestTopic{topic}
+	request.MaxWaitMillis = int32(fetchWait.Milliseconds())
+	if v.id == (topicID{}) {
+		return fetchByName{request}
+	}
 	return request
 }
 
+// fetchByName stays at the last version that names its topic. A broker may offer later ones and yet give no IDs.
+type fetchByName struct{ *kmsg.FetchRequest }
+
+func (fetchByName) MaxVersion() int16 { return 12 }
+
 // clients holds a worker's connections from poll to poll.
 type clients struct {
-	connect func(Address) (brokers, error)
-	open    map[Address]brokers
+	connect func(broker.Address) (brokers, error)
+	open    map[broker.Address]brokers
 }
 
 func newClients(configFile string) *clients {
-	return &clients{connect: func(a Address) (brokers, error) { return connect(a, configFile) }, open: map[Address]brokers{}}
+	return &clients{connect: func(a broker.Address) (brokers, error) { return connect(a, configFile) }, open: map[broker.Address]brokers{}}
 }
 
-func (c *clients) get(a Address) (brokers, error) {
+func (c *clients) get(a broker.Address) (brokers, error) {
 	if c.open[a] == nil {
 		b, err := c.connect(a)
 		if err != nil {
@@ -216,7 +224,7 @@ func (c *clients) get(a Address) (brokers, error) {
 	return c.open[a], nil
 }
 
-func (c *clients) drop(a Address) {
+func (c *clients) drop(a broker.Address) {
 	c.open[a].close()
 	delete(c.open, a)
 }

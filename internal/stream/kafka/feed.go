@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/stream/broker"
 	"example.com/jobstages/internal/stream/source"
 )
 
@@ -23,21 +25,21 @@ type feed struct {
 	table   input.Table
 	topics  []*topic
 	clients *clients
-	decoder *input.Records
 }
 
 // topic is a position with what this poll has found out.
 type topic struct {
 	*position
-	view view
+	view    view
+	decoder *input.Records
 	// readable is set while a fetch is worth a try, and awaited while the stream must not end without it.
 	readable, awaited bool
 }
 
-func newFeed(table input.Table, positions []position, c *clients, decoder *input.Records) *feed {
-	f := &feed{table: table, clients: c, decoder: decoder}
+func newFeed(table input.Table, positions []position, c *clients, decoders []*input.Records) *feed {
+	f := &feed{table: table, clients: c}
 	for i := range positions {
-		f.topics = append(f.topics, &topic{position: &positions[i]})
+		f.topics = append(f.topics, &topic{position: &positions[i], decoder: decoders[i]})
 	}
 	return f
 }
@@ -68,6 +70,10 @@ func (f *feed) refresh(ctx context.Context, poll *source.Poll, topic *topic) err
 	if err != nil {
 		return f.failed(ctx, poll, topic, err)
 	}
+	if run := poll.Params.Link.Run; topic.PolicyChecked != run {
+		topic.PolicyChecked = run
+		warnOfCompaction(ctx, poll, topic.Address, b)
+	}
 	stopIsNew := !topic.Stop.Equal(poll.State.Stopping)
 	if err := topic.update(topic.view, poll.State.Stopping); err != nil {
 		return err
@@ -82,6 +88,16 @@ func (f *feed) refresh(ctx context.Context, poll *source.Poll, topic *topic) err
 		topic.Outage.end(poll, topic.Address)
 	}
 	return nil
+}
+
+// warnOfCompaction is all that can be done: the gaps that compaction leaves look like those of transactions.
+func warnOfCompaction(ctx context.Context, poll *source.Poll, a broker.Address, b brokers) {
+	switch policy, err := b.cleanupPolicy(ctx); {
+	case err != nil:
+		poll.Warnf("cannot tell whether %v is compacted, and so may have lost records: asking for its cleanup.policy failed: %w", a, err)
+	case strings.Contains(policy, "compact"):
+		poll.Warnf("%v is compacted (cleanup.policy=%s): it keeps only the last record of each key, so counts may be too low; use a topic with cleanup.policy=delete", a, policy)
+	}
 }
 
 // failed takes a failure to talk to the brokers. The next try is with a new client, which reads the
@@ -164,7 +180,7 @@ func (f *feed) Read(ctx context.Context, poll *source.Poll) error {
 			return fmt.Errorf("%s: cannot unpack the records at offset %d: %w", name, next, err)
 		}
 		records = slices.DeleteFunc(records, func(r *kgo.Record) bool { return r.Offset >= p.Until })
-		if err := f.deliver(poll, name, p, records); err != nil {
+		if err := f.deliver(poll, topic.decoder, name, p, records); err != nil {
 			return err
 		}
 		topic.readable = topic.readable || next > p.Next
@@ -174,7 +190,7 @@ func (f *feed) Read(ctx context.Context, poll *source.Poll) error {
 }
 
 // deliver decodes the records of one partition, and hands their rows on.
-func (f *feed) deliver(poll *source.Poll, partitionName string, p *partition, records []*kgo.Record) error {
+func (f *feed) deliver(poll *source.Poll, decoder *input.Records, partitionName string, p *partition, records []*kgo.Record) error {
 	if len(records) == 0 {
 		return nil
 	}
@@ -192,7 +208,7 @@ func (f *feed) deliver(poll *source.Poll, partitionName string, p *partition, re
 			progress.Empty++
 			continue
 		}
-		decoded, err := f.decoder.Decode(r.Value)
+		decoded, err := decoder.Decode(r.Value)
 		if err != nil {
 			return fmt.Errorf("%s, %w", nameOf(r), err)
 		}

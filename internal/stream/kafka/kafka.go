@@ -16,6 +16,7 @@ import (
 
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/sdk/wire"
+	"example.com/jobstages/internal/stream/broker"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/stream/watch"
 	"example.com/jobstages/transforms/dedup"
@@ -31,7 +32,7 @@ type Params struct {
 	// Params has the files of a table that has no topics.
 	watch.Params
 	// Topics is indexed by [input.Table].
-	Topics [2][]Address
+	Topics [2][]broker.Address
 	// ConfigFile is the absolute path of the client's properties on every worker, or empty.
 	ConfigFile string
 }
@@ -54,13 +55,13 @@ func (p Params) Check(ctx context.Context) error {
 	return cmp.Or(cmp.Or(errs...), p.Params.Check(ctx))
 }
 
-func (p Params) checkTopic(ctx context.Context, a Address) error {
+func (p Params) checkTopic(ctx context.Context, a broker.Address) error {
 	b, err := connect(a, p.ConfigFile)
 	if err != nil {
 		return err
 	}
 	defer b.close()
-	ctx, cancel := withLimit(ctx, describeTimeout)
+	ctx, cancel := broker.WithTimeout(ctx, describeTimeout)
 	defer cancel()
 	v, err := b.describe(ctx)
 	if err == nil && v.has(0) {
@@ -95,7 +96,7 @@ type sourceFn struct {
 	Params Params
 
 	clients  *clients
-	decoders [2]*input.Records
+	decoders [2][]*input.Records // as Params.Topics
 	folders  [2]*watch.Feed
 }
 
@@ -113,12 +114,17 @@ func (*sourceFn) CreateTracker(saved checkpoint) *source.Tracker[checkpoint] {
 
 func (*sourceFn) InitialWatermarkEstimatorState(beam.EventTime, checkpoint, []byte) int64 { return 0 }
 
-func (fn *sourceFn) Setup(ctx context.Context) (err error) {
+func (fn *sourceFn) Setup(ctx context.Context) error {
 	fn.clients = newClients(fn.Params.ConfigFile)
-	for table := range fn.decoders {
-		fn.decoders[table], err = input.NewRecords(fn.Params.Options(input.Table(table)))
-		if err != nil {
-			return fn.Params.Link.Fail(ctx, err)
+	for table, addresses := range fn.Params.Topics {
+		for _, a := range addresses {
+			options := fn.Params.Options(input.Table(table))
+			options.Input = a.String()
+			decoder, err := input.NewRecords(options)
+			if err != nil {
+				return fn.Params.Output.Fail(ctx, fn.Params.Link, err)
+			}
+			fn.decoders[table] = append(fn.decoders[table], decoder)
 		}
 	}
 	return nil
@@ -133,7 +139,7 @@ func (fn *sourceFn) ProcessElement(ctx context.Context, watermark *sdf.ManualWat
 		fn.Teardown() // A runner need not call it, and the process may go on.
 	}
 	if err != nil {
-		return sdf.StopProcessing(), fn.Params.Link.Fail(ctx, err)
+		return sdf.StopProcessing(), fn.Params.Output.Fail(ctx, fn.Params.Link, err)
 	}
 	watermark.UpdateWatermark(saved.State.Stamp().ToTime())
 	return tracker.End(saved, next), nil

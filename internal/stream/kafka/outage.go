@@ -1,25 +1,18 @@
 package kafka
 
 import (
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strings"
-	"syscall"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
-
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/stream/broker"
 	"example.com/jobstages/internal/stream/source"
 )
 
 var (
 	errNoTopic    = errors.New("there is no such topic")
-	errSilent     = errors.New("the broker did not answer")
 	errIncomplete = errors.New("the broker's answer is incomplete")
 )
 
@@ -48,19 +41,19 @@ type outage struct {
 func (o *outage) active() bool { return !o.Since.IsZero() }
 
 // record adds a failure. Its error means that waiting is of no use.
-func (o *outage) record(poll *source.Poll, a Address, err error) error {
+func (o *outage) record(poll *source.Poll, a broker.Address, err error) error {
 	now, again := poll.Now(), o.active()
 	if !again {
 		*o = outage{Run: poll.Params.Link.Run, Since: now}
 	}
 	o.Tried = now
-	if likely := cause(err).String(); !again || o.Cause != likely {
+	if likely := cause(err); !again || o.Cause != likely {
 		o.Cause, o.CauseSince = likely, now
 	}
 	if errors.Is(err, errNoTopic) && now.Sub(o.CauseSince) >= outageTimeout {
 		return fmt.Errorf("%v was deleted, with any records that had not been read", a)
 	}
-	if (again || errors.Is(err, errSilent)) && !slices.Contains(o.Warned, o.Cause) {
+	if (again || errors.Is(err, broker.ErrSilent)) && !slices.Contains(o.Warned, o.Cause) {
 		o.Warned = append(slices.Clip(o.Warned), o.Cause)
 		poll.Warnf("%v; waiting, and trying again", explain(a, err))
 	}
@@ -68,7 +61,7 @@ func (o *outage) record(poll *source.Poll, a Address, err error) error {
 }
 
 // end notes that the topic can be read.
-func (o *outage) end(poll *source.Poll, a Address) {
+func (o *outage) end(poll *source.Poll, a broker.Address) {
 	if len(o.Warned) > 0 {
 		poll.Warnf("%v can be read again after %v; going on where it stopped", a, poll.Now().Sub(o.Since).Round(time.Second))
 	}
@@ -80,36 +73,14 @@ func (o *outage) stopTimedOut(poll *source.Poll) bool {
 	return poll.Stopping() && min(o.Tried.Sub(o.Since), o.Tried.Sub(poll.State.Stopping)) >= outageTimeout
 }
 
-// explain describes a failure to talk to the brokers.
-func explain(a Address, err error) error {
-	if likely := cause(err); likely != nil && !errors.Is(err, errNoTopic) {
-		err = fault.Errorf("%s: %w", likely, err)
-	}
-	return fmt.Errorf("cannot read %v: %w", a, err)
+func explain(a broker.Address, err error) error {
+	return fault.Errorf("cannot read %v: %w", a, broker.Explain(err))
 }
 
-// cause returns the likely cause of a failure, if it is a known one.
-func cause(err error) fault.Message {
-	var refusal *kgo.ErrFirstReadEOF
-	var certificate *tls.CertificateVerificationError
-	var notTLS tls.RecordHeaderError
-	switch {
-	case errors.Is(err, errNoTopic):
-		return fault.Messagef("%v", errNoTopic)
-	case errors.Is(err, syscall.ECONNREFUSED):
-		return fault.Messagef("no broker is listening")
-	case errors.Is(err, kerr.SaslAuthenticationFailed):
-		return fault.Messagef("the broker refused the credentials")
-	case errors.Is(err, kerr.UnsupportedSaslMechanism), errors.Is(err, kerr.IllegalSaslState):
-		return fault.Messagef("the broker does not take this sasl.mechanism")
-	case errors.Is(err, kerr.TopicAuthorizationFailed):
-		return fault.Messagef("this user may not read the topic")
-	case errors.As(err, &certificate):
-		return fault.Messagef("the broker's certificate is not trusted (see ssl.ca.location in {kafka_config})")
-	case strings.Contains(err.Error(), "tls endpoint"): // The client has no type for this error.
-		return fault.Messagef("the broker wants TLS (see security.protocol in {kafka_config})")
-	case errors.As(err, &refusal), errors.As(err, &notTLS), errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET):
-		return fault.Messagef("the broker hung up, as one does that is stopping or that wants another security.protocol (see {kafka_config})")
+// cause tells one kind of failure from another.
+func cause(err error) string {
+	if errors.Is(err, errNoTopic) {
+		return errNoTopic.Error()
 	}
-	return nil
+	return broker.LikelyCause(err).String()
 }

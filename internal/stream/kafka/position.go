@@ -7,18 +7,21 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/stream/broker"
 	"example.com/jobstages/internal/words"
 )
 
 // position is how far one topic has been read. Its JSON is part of the stored format.
 type position struct {
-	Address
+	broker.Address
 	ID topicID `json:"id"`
 	// Partitions is by number, and empty until the topic has been seen.
 	Partitions []partition `json:"partitions"`
 	// Stop is when the stop began for which each partition's Until was fixed.
 	Stop   time.Time `json:"stop,omitzero"`
 	Outage outage    `json:"outage,omitzero"`
+	// PolicyChecked is the run that last asked whether the topic is compacted.
+	PolicyChecked string `json:"policy_checked,omitempty"`
 }
 
 type partition struct {
@@ -33,7 +36,7 @@ type partition struct {
 
 // resume returns a position for each address: a copy of the saved one if there is one. A topic keeps its
 // position when it is reached through another broker; update then checks that it is the same topic.
-func resume(saved []position, addresses []Address) []position {
+func resume(saved []position, addresses []broker.Address) []position {
 	positions := make([]position, len(addresses))
 	for i, a := range addresses {
 		found := slices.IndexFunc(saved, func(p position) bool { return p.Address == a })

@@ -20,6 +20,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/launcher"
+	"example.com/jobstages/internal/stream/broker"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/transforms/dedup"
@@ -72,6 +73,8 @@ func (f *fakeTopic) fetch(_ context.Context, _ view, offsets map[int32]int64) (m
 	return parts, errors.Join(f.down, f.fetchErr)
 }
 
+func (*fakeTopic) cleanupPolicy(context.Context) (string, error) { return "delete", nil }
+
 func (*fakeTopic) close() {}
 
 func submit(at datatypes.Micros, job int) string {
@@ -104,7 +107,7 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	r := &rig{t: t, now: time.Unix(1e9, 0).UTC(), tasks: &fakeTopic{id: topicID{1}, perFetch: 10}, jobs: &fakeTopic{id: topicID{2}, perFetch: 10}}
-	r.params.Topics = [2][]Address{{{"broker:1", "tasks"}}, {{"broker:1", "jobs"}}}
+	r.params.Topics = [2][]broker.Address{{{Broker: "broker:1", Topic: "tasks"}}, {{Broker: "broker:1", Topic: "jobs"}}}
 	r.params.Params.Params = source.Params{
 		Link: launcher.New(), StopFile: filepath.Join(t.TempDir(), "_stop"), EndedBy: datatypes.EndedByFinish, Gap: time.Minute, Range: 2 * time.Hour,
 	}
@@ -117,7 +120,7 @@ func newRig(t *testing.T) *rig {
 func (r *rig) poll() (source.Next, error) {
 	fn := &sourceFn{Params: r.params}
 	testenv.Must(r.t, fn.Setup(r.t.Context()))
-	fn.clients.connect = func(a Address) (brokers, error) {
+	fn.clients.connect = func(a broker.Address) (brokers, error) {
 		return map[string]brokers{"tasks": r.tasks, "jobs": r.jobs}[a.Topic], nil
 	}
 	l, err := decodeCheckpoint(r.saved)
@@ -372,7 +375,7 @@ func TestStoredFormat(t *testing.T) {
 	var want checkpoint
 	want.State.Run, want.State.Progress.Tasks, want.Files[input.Jobs] = "r", source.TableProgress{Rows: 9, Records: 8}, []byte{1, 2}
 	want.Topics[input.Tasks] = []position{{
-		Address: Address{"b:1", "t"}, ID: topicID{0: 1, 15: 2}, Partitions: []partition{{3, 4, 5, 6}}, Stop: time.Unix(1e9, 0).UTC(),
+		Address: broker.Address{Broker: "b:1", Topic: "t"}, ID: topicID{0: 1, 15: 2}, Partitions: []partition{{3, 4, 5, 6}}, Stop: time.Unix(1e9, 0).UTC(),
 	}}
 	got, err := decodeCheckpoint([]byte(stored))
 	testenv.Must(t, err)

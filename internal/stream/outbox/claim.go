@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/gofrs/flock"
 
-	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/store"
 )
 
@@ -23,22 +22,24 @@ type Claim struct {
 	// lock is on a local folder itself, and a kill frees it. It is nil where there are no locks.
 	lock   *flock.Flock
 	shared *shared
+	// printed is what the tables held at the claim, and what [Claim.Print] has written since.
+	printed Sizes
 }
 
 // Claim makes the folder if need be, and readies it for a run. It refuses one that another job is using,
-// or whose results were made with other settings or by something else, and then changes nothing.
-func (f Folder) Claim(ctx context.Context, link launcher.Link, settings Settings) (*Claim, error) {
-	c := &Claim{folder: f, owner: newOwner(link.Run)}
-	if err := c.take(ctx, settings); err != nil {
+// or whose rows were made with other settings or by something else, and then changes nothing.
+func (p Params) Claim(ctx context.Context) (*Claim, error) {
+	c := &Claim{folder: p.Folder, owner: newOwner(p.Link.Run), printed: Sizes{}}
+	if err := c.take(ctx, p); err != nil {
 		c.Leave()
 		return nil, err
 	}
-	c.shared = sharedOf(f, link)
+	c.shared = sharedOf(p)
 	c.shared.launcherIsHere.Store(true)
 	return c, nil
 }
 
-func (c *Claim) take(ctx context.Context, settings Settings) error {
+func (c *Claim) take(ctx context.Context, p Params) error {
 	f := c.folder
 	if err := c.lockLocal(ctx); err != nil {
 		return err
@@ -54,20 +55,26 @@ func (c *Claim) take(ctx context.Context, settings Settings) error {
 	if err != nil && !vacant {
 		return err
 	}
-	hasResults, err := f.checkResults(ctx, settings)
+	sizes, err := f.checkRows(ctx, p.Settings)
 	if err != nil {
 		return err
 	}
+	maps.Copy(c.printed, sizes)
 
 	if err := c.writeOwner(ctx, vacant); err != nil {
 		return err
 	}
-	if !hasResults {
-		if err := writeJSON(ctx, f.settingsFile(), settings.stored()); err != nil {
+	if sizes == nil {
+		if err := writeJSON(ctx, f.settingsFile(), p.Settings.stored(false)); err != nil {
 			return err
 		}
 	}
-	f.clearLeftovers()
+	if p.Publish.Topic != "" {
+		if err := f.startPublishing(ctx, p.Publish.Topic, sizes); err != nil {
+			return err
+		}
+	}
+	store.RemoveLeftovers(string(f), "")
 	return f.clearStop(ctx)
 }
 
@@ -115,22 +122,6 @@ func (c *Claim) writeOwner(ctx context.Context, vacant bool) error {
 	return err
 }
 
-// leftover matches the names under which the folder's files are staged, and a link's error file. A kill leaves them behind.
-var leftover = regexp.MustCompile(`^\.(results-\d+\.txt|_(status|settings|job)\.json|_stop)\d+$|^\.jobstages-`)
-
-// clearLeftovers does what it can: they only take up room. A bucket has none.
-func (f Folder) clearLeftovers() {
-	if store.IsRemote(string(f)) {
-		return
-	}
-	entries, _ := os.ReadDir(string(f))
-	for _, entry := range entries {
-		if leftover.MatchString(entry.Name()) {
-			_ = os.Remove(f.path(entry.Name()))
-		}
-	}
-}
-
 // SetFlinkJob records the job on Flink that holds the folder from now on, even if this process ends.
 func (c *Claim) SetFlinkJob(ctx context.Context, job, master string) error {
 	if err := c.shared.lease.check(ctx); err != nil {
@@ -156,9 +147,15 @@ func (c *Claim) Stop(ctx context.Context) error {
 	return c.folder.Stop(ctx)
 }
 
+// SetEnded is [Folder.SetEnded], after the last status of a writer in this process.
+func (c *Claim) SetEnded(ctx context.Context, cause error) error {
+	c.shared.close()
+	return c.folder.SetEnded(ctx, c.owner.Run, cause)
+}
+
 // Release frees the folder of a job that has ended. What it fails to remove, the next start does.
 func (c *Claim) Release(ctx context.Context) {
-	c.shared.status.close()
+	c.shared.close()
 	if c.shared.lease.check(ctx) == nil {
 		_ = c.folder.clearStop(ctx)
 		_ = store.Remove(ctx, c.folder.ownerFile())
@@ -169,7 +166,7 @@ func (c *Claim) Release(ctx context.Context) {
 // Leave ends this process's part, and leaves the folder to a job that may go on.
 func (c *Claim) Leave() {
 	if c.shared != nil {
-		c.shared.status.close()
+		c.shared.close()
 	}
 	if c.lock != nil {
 		_ = c.lock.Close() // Closing frees it, whatever it reports.

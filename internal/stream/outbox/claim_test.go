@@ -53,7 +53,7 @@ func filesIn(t *testing.T, f Folder) files {
 func refused(t *testing.T, f Folder, settings Settings, want string) {
 	t.Helper()
 	before := filesIn(t, f)
-	if _, err := f.Claim(t.Context(), link(t, "refused"), settings); err == nil || !strings.Contains(err.Error(), want) {
+	if _, err := (Params{Folder: f, Link: link(t, "refused"), Settings: settings}).Claim(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %q", err, want)
 	}
 	if diff := cmp.Diff(before, filesIn(t, f)); diff != "" {
@@ -67,18 +67,26 @@ func TestClaimRefusesOtherResults(t *testing.T) {
 	refused(t, folderWith(t, used), Settings{Gap: "10m0s", EndedBy: "kill"}, "`EndedBy` finish, not kill")
 	refused(t, folderWith(t, used), inMillis, "`TimeUnit` (not set), not ms")
 	refused(t, folderWith(t, used, files{"_settings.json": layoutSettings}), usual, "`TimeUnit` ms, not")
-	refused(t, folderWith(t, used, files{"_settings.json": `{"version":3}`}), usual, "version 3")
+	refused(t, folderWith(t, used, files{"_settings.json": `{"version":4}`}), usual, "version 4")
 	refused(t, folderWith(t, used, files{"_settings.json": "{"}), usual, "_settings.json is damaged")
-	refused(t, folderWith(t, used, files{"notes.txt": "(1,2)\nhello\n"}), usual, "notes.txt, line 2")
+	refused(t, folderWith(t, used, files{"notes.txt": "(1,2)\nhello\n"}), usual, "notes.txt: line 2")
+	for want, other := range map[string]Settings{
+		"`Format` tuple, not jsonl":       {Format: "jsonl"},
+		"`Where` (not set), not 'cpus>1'": {Where: []string{"cpus>1"}},
+	} {
+		other.Gap, other.EndedBy = usual.Gap, usual.EndedBy
+		refused(t, folderWith(t, used), other, want)
+	}
+	refused(t, folderWith(t, files{"alerts-1.csv": ""}), usual, "no _settings.json")
 	refused(t, folderWith(t, files{"result.txt": "(1,2)\n"}), usual, "no _settings.json")
 }
 
 func TestClaimReadiesAFolder(t *testing.T) {
 	for stored, settings := range map[string]Settings{plainSettings: usual, layoutSettings: inMillis} {
 		kept := files{"_settings.json": stored, ".results-of-mine": "", "results-1.txt": "(1,2)\n"}
-		left := files{"_stop": "", ".results-0000000002.txt123": "(", "._status.json9": ""}
+		left := files{"_stop": "", ".results-0000000002.txt1234567890123456": "(", "._status.json1234567890123456": ""}
 		for _, f := range []Folder{folderWith(t, kept, left), folderWith(t, files{"_settings.json": "other", ".results-of-mine": ""})} {
-			c, err := f.Claim(t.Context(), link(t, "run"), settings)
+			c, err := (Params{Folder: f, Link: link(t, "run"), Settings: settings}).Claim(t.Context())
 			must(t, err)
 			if _, err := os.Stat(f.StopFile()); err == nil {
 				t.Error("an old request to stop was left")
@@ -133,7 +141,7 @@ func TestAJobOnAnotherMachineIsKnownByItsStatus(t *testing.T) {
 	must(t, beat(time.Now()))
 	refusal := make(chan error)
 	go func() {
-		_, err := f.Claim(t.Context(), link(t, "near"), usual)
+		_, err := (Params{Folder: f, Link: link(t, "near"), Settings: usual}).Claim(t.Context())
 		refusal <- err
 	}()
 	for waiting := true; waiting; {

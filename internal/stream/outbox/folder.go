@@ -1,4 +1,4 @@
-// Package outbox owns the output folder of the streaming job: the results, the settings that they
+// Package outbox owns the output folder of the streaming job: the tables, the settings that they
 // were made with, the status, and which job may write them. The folder is the only channel between a job
 // and its operator, so that all works the same when the job runs detached on a cluster.
 package outbox
@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
+	"time"
 
 	"example.com/jobstages/internal/store"
 )
@@ -18,17 +20,33 @@ type Folder string
 
 func (f Folder) path(name string) string { return store.Join(string(f), name) }
 
-// ResultsPattern matches the result files.
-func (f Folder) ResultsPattern() string { return f.path("results-*.txt") }
+// Owns reports whether a path, which need not exist, would be taken for a file of one of the folder's tables.
+func (f Folder) Owns(file string) bool {
+	return isTableFile(file) && (file == f.path(path.Base(file)) || store.Same(path.Dir(file), string(f)))
+}
 
 // StopFile is the file whose existence tells the source to stop, and so the job to flush and end.
 func (f Folder) StopFile() string { return f.path("_stop") }
 
 func (f Folder) statusFile() string { return f.path("_status.json") }
 
+func (f Folder) metricsFile() string { return f.path("_metrics.prom") }
+
+func (f Folder) publishedFile() string { return f.path("_published.json") }
+
 func (f Folder) settingsFile() string { return f.path("_settings.json") }
 
 func (f Folder) ownerFile() string { return f.path("_job.json") }
+
+// localPace and remotePace are the least times between two writes of one file. Cloud Storage takes about one a second.
+const localPace, remotePace = 50 * time.Millisecond, 1100 * time.Millisecond
+
+func (f Folder) pace() time.Duration {
+	if store.IsRemote(string(f)) {
+		return remotePace
+	}
+	return localPace
+}
 
 // Stop asks the job that writes to the folder to flush and end.
 func (f Folder) Stop(ctx context.Context) error {
@@ -41,11 +59,6 @@ func (f Folder) clearStop(ctx context.Context) error {
 		return err
 	}
 	return nil
-}
-
-// Status returns the status that was last written. If there is none, the error matches fs.ErrNotExist.
-func (f Folder) Status(ctx context.Context) (Status, error) {
-	return readJSON[Status](ctx, f.statusFile())
 }
 
 func writeJSON[T any](ctx context.Context, path string, value T) error {

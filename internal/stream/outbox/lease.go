@@ -19,25 +19,27 @@ type lease struct {
 	dir fs.FileInfo
 }
 
-// lostError says that a job may no longer write to its folder.
-type lostError struct{ error }
+// finalError is one that no restart can mend.
+type finalError struct{ error }
 
-func isLost(err error) bool {
-	_, lost := errors.AsType[lostError](err)
-	return lost
+func (e finalError) Unwrap() error { return e.error }
+
+func isFinal(err error) bool {
+	_, final := errors.AsType[finalError](err)
+	return final
 }
 
-// check returns a [lostError] if the folder is no longer the run's, or is a copy of what it was.
+// check returns a [finalError] if the folder is no longer the run's, or is a copy of what it was.
 func (l *lease) check(ctx context.Context) error {
 	dir := l.folder.stat()
 	isCopy := l.dir != nil && dir != nil && !os.SameFile(l.dir, dir)
 	switch o, err := readJSON[owner](ctx, l.folder.ownerFile()); {
 	case isCopy, errors.Is(err, fs.ErrNotExist):
-		return lostError{fmt.Errorf("the output folder %s was removed or replaced while the job was running, or the job's workers do not see it", l.folder)}
+		return finalError{fmt.Errorf("the output folder %s was removed or replaced while the job was running, or the job's workers do not see it", l.folder)}
 	case err != nil:
 		return err
 	case o.Run != l.run:
-		return lostError{fmt.Errorf("the output folder %s was replaced, or taken over by another job, while this one was running", l.folder)}
+		return finalError{fmt.Errorf("the output folder %s was replaced, or taken over by another job, while this one was running", l.folder)}
 	}
 	return nil
 }

@@ -1,7 +1,10 @@
 package outbox
 
 import (
+	"cmp"
 	"reflect"
+	"strconv"
+	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
@@ -10,6 +13,7 @@ import (
 	"example.com/jobstages/internal/sdk/wire"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/transforms/dedup"
+	"example.com/jobstages/transforms/stages"
 )
 
 func init() {
@@ -25,10 +29,18 @@ const writerKey = "writer"
 
 // note is any one of the writer's inputs.
 type note struct {
-	Job     datatypes.JobID `json:"job,omitempty"`
-	Submits int64           `json:"submits,omitempty"`
+	// Table is 0 for a result.
+	Table   stages.Table     `json:"table,omitempty"`
+	Job     datatypes.JobID  `json:"job,omitempty"`
+	Name    string           `json:"name,omitempty"`
+	By      []string         `json:"by,omitempty"`
+	First   datatypes.Micros `json:"first,omitempty"`
+	Last    datatypes.Micros `json:"last,omitempty"`
+	Submits int64            `json:"submits,omitempty"`
 
-	Forgotten bool `json:"forgotten,omitempty"`
+	// Forgotten stands for that many Jobs, or else for one.
+	Forgotten bool  `json:"forgotten,omitempty"`
+	Jobs      int64 `json:"jobs,omitempty"`
 
 	Source *source.Update `json:"source,omitempty"`
 
@@ -37,11 +49,25 @@ type note struct {
 	Bytes   int64  `json:"bytes,omitempty"`
 }
 
-func resultNote(r datatypes.Result) (string, note) {
-	return writerKey, note{Job: r.Job, Submits: r.Submits}
+// resultNote takes a row of any table. Savepoints know the step by this name.
+func resultNote(r stages.Row) (string, note) {
+	// Text is taken as the tables will show it, so that a row equals the one that is read back.
+	n := note{Job: r.Job, Name: strings.ToValidUTF8(r.Name, "\uFFFD"), Submits: r.Span.Count}
+	for _, value := range r.By {
+		n.By = append(n.By, strings.ToValidUTF8(value, "\uFFFD"))
+	}
+	if r.Table != stages.ResultsTable {
+		n.Table, n.First, n.Last = r.Table, r.Span.First, r.Span.Last
+	}
+	return writerKey, n
 }
 
-func forgottenNote(int64) (string, note) { return writerKey, note{Forgotten: true} }
+func (n note) row() row {
+	job := cmp.Or(n.Name, strconv.FormatInt(int64(n.Job), 10))
+	return row{job: job, by: n.By, span: datatypes.Span{First: n.First, Last: n.Last, Count: n.Submits}}
+}
+
+func forgottenNote(jobs int64) (string, note) { return writerKey, note{Forgotten: true, Jobs: jobs} }
 
 func sourceNote(u source.Update) (string, note) { return writerKey, note{Source: &u} }
 

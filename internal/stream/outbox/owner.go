@@ -51,7 +51,7 @@ func (f Folder) inUse(o owner) error {
 // folder's lock, which settles it for a process on this machine.
 func (f Folder) checkEnded(ctx context.Context, earlier owner, locked bool) error {
 	last, _ := f.Status(ctx) // A status that cannot be read is no sign of life.
-	if last.Run == earlier.Run && last.Finished {
+	if last.Run == earlier.Run && (last.Finished || last.State == Stopped) {
 		return nil
 	}
 	if earlier.FlinkJob != "" {

@@ -6,73 +6,147 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"slices"
+	"strconv"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/shell"
+	"example.com/jobstages/internal/store"
+	"example.com/jobstages/transforms/stages"
 )
 
-// Settings are what gives a count its meaning.
+// Settings are what gives a folder's rows their meaning. A field that has its default is empty.
 type Settings struct {
-	Gap     string           `json:"gap"`
-	EndedBy string           `json:"ended_by"`
-	Layout  datatypes.Layout `json:"layout,omitzero"`
+	Gap      string           `json:"gap"`
+	EndedBy  string           `json:"ended_by"`
+	Layout   datatypes.Layout `json:"layout,omitzero"`
+	Where    []string         `json:"where,omitempty"`
+	JobWhere []string         `json:"job_where,omitempty"`
+	By       []string         `json:"by,omitempty"`
+	Emit     string           `json:"emit,omitempty"`
+	AlertAt  int64            `json:"alert_at,omitempty"`
+	Format   table.Format     `json:"format,omitempty"`
 }
 
-// A folder with a Layout has the later version, so that a build which knows none refuses it.
-const (
-	plainVersion  = 1
-	layoutVersion = 2
-)
+// ByFlag returns the settings that are set, under their flags' names. It leaves out the format, on which
+// no saved state depends.
+func (s Settings) ByFlag() map[string]string {
+	l := s.Layout
+	values := map[string]string{
+		"gap": s.Gap, "ended_by": s.EndedBy, "emit": s.Emit,
+		"task_columns": l.TaskColumns, "job_columns": l.JobColumns, "event_types": l.EventTypes,
+		"time_unit": l.TimeUnit, "time_zone": l.TimeZone, "time_format": l.TimeFormat,
+		"where": shell.Join(s.Where...), "job_where": shell.Join(s.JobWhere...), "by": shell.Join(s.By...),
+	}
+	if s.AlertAt != 0 {
+		values["alert_at"] = strconv.FormatInt(s.AlertAt, 10)
+	}
+	maps.DeleteFunc(values, func(_, value string) bool { return value == "" })
+	return values
+}
 
+func (s Settings) tables() []stages.Table {
+	emit, _ := stages.ParseTables(s.Emit) // It fails for the default.
+	return cmp.Or(emit, stages.ResultsTable).Each()
+}
+
+// storedSettings is the content of the settings file.
 type storedSettings struct {
 	Version int `json:"version"`
 	Settings
+	// Named means that jobs have names. The writer sets it, since only the input shows that.
+	Named bool `json:"named,omitempty"`
 }
 
-func (s Settings) stored() storedSettings {
-	if s.Layout == (datatypes.Layout{}) {
-		return storedSettings{plainVersion, s}
+// A folder has the lowest version that can hold its settings, so that exactly those builds open it that understand it.
+const (
+	plainVersion  = 1 // gap and ended_by
+	layoutVersion = 2
+	tablesVersion = 3
+)
+
+func (s Settings) stored(named bool) storedSettings {
+	if s.Format == table.Tuple {
+		s.Format = ""
 	}
-	return storedSettings{layoutVersion, s}
+	stored := storedSettings{plainVersion, s, named}
+	switch {
+	case stored.format() != table.Tuple, len(s.Where)+len(s.JobWhere) > 0, s.Layout.TimeFormat != "", s.EndedBy == datatypes.AnyJob.String():
+		stored.Version = tablesVersion
+	case s.Layout != datatypes.Layout{}:
+		stored.Version = layoutVersion
+	}
+	return stored
 }
 
-// compare returns an error that names the first setting in which s, a folder's, differs from want.
-func (s Settings) compare(want Settings) error {
-	for _, d := range []struct {
-		name      fault.Setting
-		got, want string
-	}{
-		{"gap", s.Gap, want.Gap},
-		{"ended_by", s.EndedBy, want.EndedBy},
-		{"task_columns", s.Layout.TaskColumns, want.Layout.TaskColumns},
-		{"job_columns", s.Layout.JobColumns, want.Layout.JobColumns},
-		{"event_types", s.Layout.EventTypes, want.Layout.EventTypes},
-		{"time_unit", s.Layout.TimeUnit, want.Layout.TimeUnit},
-		{"time_zone", s.Layout.TimeZone, want.Layout.TimeZone},
-	} {
-		if d.got != d.want {
-			return fault.Errorf("was written with %v %s, not %s", d.name, cmp.Or(d.got, "(not set)"), cmp.Or(d.want, "without it"))
+func (s storedSettings) format() table.Format {
+	if s.Named || s.Emit != "" || len(s.By) > 0 {
+		return cmp.Or(s.Format, table.CSV)
+	}
+	return cmp.Or(s.Format, table.Tuple)
+}
+
+// compare returns an error that names the first setting in which a folder differs from a call.
+func (s storedSettings) compare(call Settings) error {
+	got, want := s.ByFlag(), call.ByFlag()
+	got["format"], want["format"] = string(s.format()), string(storedSettings{Settings: call, Named: s.Named}.format())
+	names := append(slices.Sorted(maps.Keys(got)), slices.Sorted(maps.Keys(want))...)
+	for _, name := range names {
+		if got[name] != want[name] {
+			return fault.Errorf("was written with %v %s, not %s", fault.Setting(name), cmp.Or(got[name], "(not set)"), cmp.Or(want[name], "without it"))
 		}
 	}
 	return nil
 }
 
-// checkResults refuses a folder whose results were made with other settings, or by something else.
-// With no result yet, the settings of an earlier start do not matter.
-func (f Folder) checkResults(ctx context.Context, want Settings) (exist bool, err error) {
-	texts, err := f.textFiles(ctx)
-	if err != nil || len(texts) == 0 {
-		return false, err
+// settings reads the settings file. If there is none, the error matches fs.ErrNotExist.
+func (f Folder) settings(ctx context.Context) (storedSettings, error) {
+	s, err := readJSON[storedSettings](ctx, f.settingsFile())
+	if err == nil && (s.Version < plainVersion || s.Version > tablesVersion) {
+		err = fmt.Errorf("%s has the layout of version %d, and this build reads up to version %d", f, s.Version, tablesVersion)
 	}
-	switch got, err := readJSON[storedSettings](ctx, f.settingsFile()); {
-	case errors.Is(err, fs.ErrNotExist):
-		return true, fmt.Errorf("%s holds .txt files but no _settings.json, so follow did not write it; choose an empty folder", f)
-	case err != nil:
-		return true, err
-	case got.Version != plainVersion && got.Version != layoutVersion:
-		return true, fmt.Errorf("%s has the layout of version %d, and this build reads up to version %d; choose another folder", f, got.Version, layoutVersion)
-	case got.Settings != want:
-		return true, fault.Errorf("%s %w; use the same, or choose another folder", f, got.compare(want))
+	return s, err
+}
+
+func (f Folder) hasRows(ctx context.Context) (bool, error) {
+	files, err := store.Entries(ctx, string(f), "")
+	return slices.ContainsFunc(files, isTableFile), err
+}
+
+// checkRows refuses a folder whose rows were made with other settings, or by something else. It returns
+// nil if there is no row yet, and the settings of an earlier start then do not matter.
+func (f Folder) checkRows(ctx context.Context, call Settings) (Sizes, error) {
+	if found, err := f.hasRows(ctx); !found {
+		return nil, err
 	}
-	return true, newResults(f).load(ctx)
+	stored, err := f.settings(ctx)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s holds .txt files or tables but no _settings.json, so follow did not write it; choose an empty folder", f)
+	} else if err != nil {
+		return nil, err
+	}
+	if err := stored.compare(call); err != nil {
+		return nil, fault.Errorf("%s %w; use the same, or choose another folder", f, err)
+	}
+	open, err := f.openTables(ctx, stored)
+	return sizesOf(open), err
+}
+
+// recordNames notes in the settings that jobs have names, which tuples cannot hold.
+func (f Folder) recordNames(ctx context.Context, call Settings) (storedSettings, error) {
+	stored := call.stored(true)
+	if call.Format == table.Tuple {
+		return stored, finalError{fault.Configf("the jobs have names, which {format} tuple cannot hold; use csv or jsonl")}
+	}
+	if call.stored(false).format() == table.Tuple {
+		if hasTuples, err := f.hasRows(ctx); err != nil {
+			return stored, err
+		} else if hasTuples {
+			return stored, finalError{fmt.Errorf("the jobs have names, and %s holds results by number; choose another folder", f)}
+		}
+	}
+	return stored, writeJSON(ctx, f.settingsFile(), stored)
 }

@@ -1,21 +1,15 @@
 package outbox
 
 import (
-	"reflect"
+	"context"
+	"errors"
 	"time"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/sdk/wire"
+	"example.com/jobstages/internal/launcher"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/source"
 )
-
-func init() {
-	beam.RegisterCoder(reflect.TypeFor[writerState](), encodeState, decodeState)
-}
-
-const second datatypes.Micros = 1e6
 
 // keptWarnings is the number of the latest warnings that the status holds.
 const keptWarnings = 100
@@ -23,6 +17,9 @@ const keptWarnings = 100
 // Status is the content of the status file.
 type Status struct {
 	Updated time.Time `json:"updated"`
+	State   State     `json:"state"`
+	// Error says why the job failed, with the settings named by their flags.
+	Error string `json:"error"`
 	// Finished is set once the final flush is written.
 	Finished  bool             `json:"finished"`
 	Watermark datatypes.Micros `json:"watermark_us"`
@@ -32,6 +29,36 @@ type Status struct {
 	// Lines and Results count the lines and the jobs in the folder, those of earlier runs too.
 	Lines   int64 `json:"lines"`
 	Results int   `json:"results"`
+	Tables  Sizes `json:"tables"`
+	// Unpublished counts the files whose rows the topic has yet to get.
+	Unpublished int64 `json:"unpublished_files,omitempty"`
+}
+
+// State says whether a job is at work, or how it ended. A job that was killed stays Running.
+type State string
+
+// The states.
+const (
+	Running  State = "running"
+	Finished State = "finished" // after the final flush
+	Stopped  State = "stopped"  // with a savepoint
+	Failed   State = "failed"
+)
+
+// Sizes holds the size of each of a folder's tables, by its name.
+type Sizes map[string]TableSize
+
+// TableSize counts what a table holds, rows that others replace included.
+type TableSize struct {
+	Files int64 `json:"files"`
+	Rows  int64 `json:"rows"`
+}
+
+func (s Sizes) filesBeyond(earlier Sizes) (files int64) {
+	for name, size := range s {
+		files += max(size.Files-earlier[name].Files, 0)
+	}
+	return files
 }
 
 // Totals is the part of the status that checkpoints keep.
@@ -48,6 +75,14 @@ type Totals struct {
 	Warnings     []Warning `json:"warnings"`
 }
 
+func (t *Totals) warn(now time.Time, texts ...string) {
+	for _, text := range texts {
+		t.WarningCount++
+		t.Warnings = append(t.Warnings, Warning{Number: t.WarningCount, At: now, Text: text})
+	}
+	t.Warnings = t.Warnings[max(len(t.Warnings)-keptWarnings, 0):]
+}
+
 // Warning is something that the operator should know.
 type Warning struct {
 	Number int64     `json:"number"`
@@ -55,56 +90,37 @@ type Warning struct {
 	Text   string    `json:"text"`
 }
 
-// writerState is what checkpoints keep of the writer.
-type writerState struct {
-	Totals Totals `json:"totals"`
-	// Buckets holds the size of each dedup bucket that has not been cleared.
-	Buckets map[string]int64 `json:"buckets"`
+// Status returns the status that was last written. If there is none, the error matches fs.ErrNotExist.
+func (f Folder) Status(ctx context.Context) (Status, error) {
+	return readJSON[Status](ctx, f.statusFile())
 }
 
-// add takes a note with the given timestamp, and reports whether that changed anything.
-func (w *writerState) add(n note, at beam.EventTime, now time.Time) bool {
-	totals := &w.Totals
+// Fail is [launcher.Link.Fail] that also puts the error into the status, where the operator of a
+// detached job looks for it. If the runner recovers, the writer's next status says so.
+func (f Folder) Fail(ctx context.Context, link launcher.Link, err error) error {
+	if err != nil && !errors.Is(err, context.Canceled) && !launcher.Local[shared](link).launcherIsHere.Load() {
+		_ = f.SetEnded(context.WithoutCancel(ctx), link.Run, err) // The runner gets the error in any case.
+	}
+	return link.Fail(ctx, err)
+}
+
+// SetEnded records that a run failed, or with no cause that it was stopped. A run that has ended already
+// is not stopped by that, and a folder that is another run's stays as it is.
+func (f Folder) SetEnded(ctx context.Context, run string, cause error) error {
+	s, _ := f.Status(ctx)
+	if s.Run != run { // It has written none.
+		s = Status{State: Running, Totals: Totals{Run: run, Warnings: []Warning{}}}
+	}
 	switch {
-	case n.Source != nil:
-		if n.Source.Progress.Serial > totals.Serial {
-			totals.Progress = n.Source.Progress
-		}
-		for _, text := range n.Source.Warnings {
-			totals.WarningCount++
-			totals.Warnings = append(totals.Warnings, Warning{Number: totals.WarningCount, At: now, Text: text})
-		}
-		totals.Warnings = totals.Warnings[max(len(totals.Warnings)-keptWarnings, 0):]
-	case n.Bucket != "":
-		totals.Repeats += n.Repeats
-		w.Buckets[n.Bucket] = n.Bytes
-		if n.Bytes == 0 {
-			delete(w.Buckets, n.Bucket)
-		}
-	// The final flush forgets every job, with timers that the watermark never really reached.
-	case n.Forgotten && at.Milliseconds() <= int64(totals.Watermark()/1000):
-		totals.Forgotten++
+	case cause != nil:
+		s.State, s.Error = Failed, fault.Of(cause).AsFlags()
+	case s.Finished || s.State == Failed:
+		return nil
 	default:
-		return false
+		s.State = Stopped
 	}
-	return true
-}
-
-func (w *writerState) status(r *results, now time.Time) Status {
-	s := Status{Updated: now, Watermark: w.Totals.Watermark(), Totals: w.Totals, DedupBuckets: len(w.Buckets), Lines: r.lines, Results: len(r.largest)}
-	if s.Watermark-s.Written < second {
-		s.Written = s.Watermark
+	if !s.Finished { // A restore is judged by the time of the final flush.
+		s.Updated = time.Now().UTC()
 	}
-	for _, bytes := range w.Buckets {
-		s.DedupBytes += bytes
-	}
-	return s
-}
-
-var stateFormat = wire.Format{Name: "status", Version: 1}
-
-func encodeState(w writerState) ([]byte, error) { return wire.EncodeJSON(stateFormat, w) }
-
-func decodeState(data []byte) (writerState, error) {
-	return wire.DecodeJSON[writerState](stateFormat, data)
+	return (&lease{folder: f, run: run}).writeStatus(ctx, s)
 }

@@ -12,13 +12,8 @@ import (
 	"example.com/jobstages/internal/store"
 )
 
-const (
-	// localPace and remotePace are the least times between two writes of one file. Cloud Storage takes
-	// about one a second.
-	localPace, remotePace = 50 * time.Millisecond, 1100 * time.Millisecond
-	// statusTimeout is how long a write of the status may take, with its retries.
-	statusTimeout = 10 * time.Second
-)
+// statusTimeout is how long a write of the status may take, with its retries.
+const statusTimeout = 10 * time.Second
 
 // statusWriter writes a run's status in the background: always the newest, and at the folder's pace.
 type statusWriter struct {
@@ -52,14 +47,10 @@ func (w *statusWriter) post(ctx context.Context, s Status) {
 }
 
 func (w *statusWriter) work(ctx context.Context) {
-	pace := localPace
-	if store.IsRemote(string(w.lease.folder)) {
-		pace = remotePace
-	}
 	for more := true; more; {
-		time.Sleep(pace - time.Since(w.wroteAt))
+		time.Sleep(w.lease.folder.pace() - time.Since(w.wroteAt))
 		s := w.takeNext()
-		err := w.write(ctx, s)
+		err := w.lease.writeStatus(ctx, s)
 		w.wroteAt = time.Now()
 		more = w.finishWrite(ctx, s, err)
 	}
@@ -76,13 +67,16 @@ func (w *statusWriter) takeNext() Status {
 	return s
 }
 
-func (w *statusWriter) write(ctx context.Context, s Status) error {
+func (l *lease) writeStatus(ctx context.Context, s Status) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, statusTimeout, fmt.Errorf("it did not succeed within %v", statusTimeout))
 	defer cancel()
-	if err := w.lease.check(ctx); err != nil {
+	if err := l.check(ctx); err != nil {
 		return err
 	}
-	return writeJSON(ctx, w.lease.folder.statusFile(), s)
+	if err := writeJSON(ctx, l.folder.statusFile(), s); err != nil {
+		return err
+	}
+	return store.Write(ctx, store.Output{Path: l.folder.metricsFile(), Data: s.metrics()})
 }
 
 // finishWrite records how the write of s went, and reports whether another status waits.
@@ -90,7 +84,7 @@ func (w *statusWriter) finishWrite(ctx context.Context, s Status, err error) boo
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.err, w.unwritten = err, nil
-	if err != nil && !isLost(err) {
+	if err != nil && !isFinal(err) {
 		if w.warning == nil {
 			w.warning = &Warning{Number: s.WarningCount + 1, At: time.Now().UTC(), Text: fmt.Sprintf("%v; the job goes on, but that file may be out of date", err)}
 			log.Warn(ctx, w.warning.Text)

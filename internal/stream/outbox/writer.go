@@ -1,10 +1,9 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"strconv"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -17,7 +16,9 @@ import (
 	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/stream/broker"
 	"example.com/jobstages/internal/stream/source"
+	"example.com/jobstages/transforms/stages"
 )
 
 func init() {
@@ -26,19 +27,23 @@ func init() {
 
 // Params says where to write.
 type Params struct {
-	Folder Folder
+	Folder   Folder
+	Settings Settings
 	// Link's run marks the status as that of this submission.
 	Link launcher.Link
 	// Rejects is the file that lists bad rows, if they do not end the run.
 	Rejects string
 	// Restarts means that the runner goes on from a checkpoint after a failure.
 	Restarts bool
+	// Publish, if set, is a topic that gets the new rows too. KafkaConfig is the client's file of properties.
+	Publish     broker.Address
+	KafkaConfig string
 }
 
 // Inputs are the PCollections that the writer takes.
 type Inputs struct {
-	Results   beam.PCollection // of datatypes.Result
-	Forgotten beam.PCollection // of int64
+	Rows      beam.PCollection // of stages.Row
+	Forgotten beam.PCollection // of int64, numbers of jobs
 	Source    beam.PCollection // of source.Update
 	Dedup     beam.PCollection // of dedup.Report
 }
@@ -48,32 +53,11 @@ type Inputs struct {
 func Write(s beam.Scope, params Params, in Inputs) {
 	s = s.Scope("outbox.Write")
 	beam.ParDo0(s, newWriteFn(params), beam.Flatten(s,
-		beam.ParDo(s, resultNote, in.Results),
+		beam.ParDo(s, resultNote, in.Rows),
 		beam.ParDo(s, forgottenNote, in.Forgotten),
 		beam.ParDo(s, sourceNote, in.Source),
 		beam.ParDo(s, dedupNote, in.Dedup),
 	))
-}
-
-// shared is what all copies of the writer in one process have in common with each other, and with the
-// launcher if that is there too. A runner may keep several copies, and use any for the next bundle.
-type shared struct {
-	once   sync.Once
-	lease  lease
-	status statusWriter
-	// launcherIsHere means that the launcher needs no file to learn the status.
-	launcherIsHere atomic.Bool
-	// state stands in for Beam's between two bundles of a job with no checkpoints.
-	state atomic.Pointer[writerState]
-}
-
-func sharedOf(f Folder, link launcher.Link) *shared {
-	s := launcher.Local[shared](link)
-	s.once.Do(func() {
-		s.lease = lease{folder: f, run: link.Run, dir: f.stat()}
-		s.status.lease = &s.lease
-	})
-	return s
 }
 
 // writeFn gathers a bundle and writes it in FinishBundle, before the runner takes the bundle for done.
@@ -83,14 +67,14 @@ type writeFn struct {
 	Timers timers.EventTime
 
 	shared  *shared
-	results *results
 	rejects *publish.RejectsFile
 	bundle  *bundle
 }
 
 type bundle struct {
 	state     writerState
-	counts    map[datatypes.JobID]int64
+	rows      map[stages.Table][]row
+	named     bool
 	badRows   []input.Report
 	endOfTime bool
 }
@@ -108,7 +92,7 @@ func (fn *writeFn) open(sp state.Provider) error {
 		return nil
 	}
 	if fn.shared == nil {
-		fn.shared = sharedOf(fn.Params.Folder, fn.Params.Link)
+		fn.shared = sharedOf(fn.Params)
 		fn.rejects = publish.NewRejectsFile(fn.Params.Rejects)
 	}
 	w, err := fn.readState(sp)
@@ -121,7 +105,12 @@ func (fn *writeFn) open(sp state.Provider) error {
 	if w.Buckets == nil {
 		w.Buckets = map[string]int64{}
 	}
-	fn.bundle = &bundle{state: w, counts: map[datatypes.JobID]int64{}}
+	if p := fn.shared.publisher.Load(); p != nil {
+		w.Totals.warn(time.Now().UTC(), p.takeWarnings()...)
+	} else if fn.Params.Publish.Topic != "" {
+		fn.shared.publisher.Store(startPublisher(fn.Params, &fn.shared.lease))
+	}
+	fn.bundle = &bundle{state: w, rows: map[stages.Table][]row{}}
 	return nil
 }
 
@@ -148,12 +137,15 @@ func (fn *writeFn) ProcessElement(at beam.EventTime, sp state.Provider, tp timer
 	}
 	b := fn.bundle
 	if n.Submits > 0 {
-		b.counts[n.Job] = max(b.counts[n.Job], n.Submits)
+		table := cmp.Or(n.Table, stages.ResultsTable)
+		b.rows[table] = append(b.rows[table], n.row())
+		b.named = b.named || n.Name != ""
 	}
 	if n.Source != nil {
 		for _, bad := range n.Source.BadRows {
 			b.badRows = append(b.badRows, input.Report{Name: bad.File, Rejects: []input.PackedRejects{input.PackRejects(bad.Rows)}})
 		}
+		b.named = b.named || n.Source.Progress.Named
 		fn.setTimers(tp, at, n.Source.Progress.Watermark())
 	}
 	if !b.state.add(n, at, time.Now().UTC()) {
@@ -199,8 +191,8 @@ func (fn *writeFn) FinishBundle(ctx context.Context) error {
 		return nil
 	}
 	err := fn.write(ctx, fn.bundle)
-	if isLost(err) || !fn.Params.Restarts {
-		return fn.Params.Link.Fail(ctx, err)
+	if isFinal(err) || !fn.Params.Restarts {
+		return fn.Params.Folder.Fail(ctx, fn.Params.Link, err)
 	}
 	return err
 }
@@ -211,11 +203,11 @@ func (fn *writeFn) write(ctx context.Context, b *bundle) error {
 	}
 	source.Written(fn.Params.Link, b.state.Totals.Written, time.Now())
 	// A bundle that changes only the status is spared the requests to a bucket: the status has its own check.
-	if fn.results == nil || len(b.counts)+len(b.badRows) > 0 || !store.IsRemote(string(fn.Params.Folder)) {
+	if len(fn.shared.tables.contents().sizes) == 0 || len(b.rows)+len(b.badRows) > 0 || !store.IsRemote(string(fn.Params.Folder)) {
 		if err := fn.shared.lease.check(ctx); err != nil {
 			return err
 		}
-		if err := fn.addResults(ctx, b.counts); err != nil {
+		if err := fn.shared.tables.add(ctx, b.rows, b.named); err != nil {
 			return err
 		}
 	}
@@ -224,9 +216,17 @@ func (fn *writeFn) write(ctx context.Context, b *bundle) error {
 			return err
 		}
 	}
-	status := b.state.status(fn.results, time.Now().UTC())
+	status := b.state.status(fn.shared.tables.contents(), time.Now().UTC())
 	// Prism also moves to the end of time when the source has failed.
-	status.Finished = b.endOfTime && status.Ended
+	if b.endOfTime && status.Ended {
+		status.State, status.Finished = Finished, true
+	}
+	if p := fn.shared.publisher.Load(); p != nil {
+		if status.Finished {
+			p.flush(status.Tables)
+		}
+		status.Unpublished, _ = p.update(status.Tables)
+	}
 	return fn.postStatus(ctx, status)
 }
 
@@ -238,24 +238,8 @@ func (fn *writeFn) postStatus(ctx context.Context, s Status) error {
 	if s.Finished {
 		w.flush()
 	}
-	if _, err := w.lastWrite(); isLost(err) || s.Finished && !fn.shared.launcherIsHere.Load() {
+	if _, err := w.lastWrite(); isFinal(err) || s.Finished && !fn.shared.launcherIsHere.Load() {
 		return err
 	}
-	return nil
-}
-
-func (fn *writeFn) addResults(ctx context.Context, counts map[datatypes.JobID]int64) error {
-	known := fn.results
-	fn.results = nil // A failure may leave it incomplete.
-	if known == nil {
-		known = newResults(fn.Params.Folder)
-		if err := known.load(ctx); err != nil {
-			return err
-		}
-	}
-	if err := known.add(ctx, counts); err != nil {
-		return err
-	}
-	fn.results = known
 	return nil
 }

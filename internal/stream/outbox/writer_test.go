@@ -1,9 +1,11 @@
 package outbox
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -15,8 +17,10 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/launcher"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/testenv/statetest"
+	"example.com/jobstages/transforms/stages"
 )
 
 var usual = Settings{Gap: "10m0s", EndedBy: "finish"}
@@ -43,7 +47,7 @@ func link(t *testing.T, run string) launcher.Link {
 
 func claim(t *testing.T, f Folder, run string) *Claim {
 	t.Helper()
-	c, err := f.Claim(t.Context(), link(t, run), usual)
+	c, err := (Params{Folder: f, Link: link(t, run), Settings: usual}).Claim(t.Context())
 	must(t, err)
 	t.Cleanup(c.Leave)
 	return c
@@ -58,8 +62,8 @@ func runBundle(t *testing.T, fn *writeFn, key *statetest.Key, at beam.EventTime,
 	must(t, fn.FinishBundle(t.Context()))
 }
 
-func contents(t *testing.T, f Folder) (texts []string) {
-	files, err := f.textFiles(t.Context())
+func tableTexts(t *testing.T, f Folder) (texts []string) {
+	files, err := filepath.Glob(f.path("*-*"))
 	must(t, err)
 	for _, file := range files {
 		data, err := os.ReadFile(file)
@@ -74,11 +78,12 @@ func line(job datatypes.JobID, submits int64) note { return note{Job: job, Submi
 func TestWritersAddOnlyCountsThatGrow(t *testing.T) {
 	f := claimed(t)
 	first, second := newWriteFn(Params{Link: link(t, "run"), Folder: f}), newWriteFn(Params{Link: link(t, "run"), Folder: f})
+	second.shared = &shared{lease: lease{folder: f, run: "run"}, tables: tables{folder: f}, status: statusWriter{closed: true}} // as in another process
 	runBundle(t, first, statetest.NewKey(), 0, line(10, 1), line(9, 2), line(10, 3), line(10, 2))
 	runBundle(t, first, statetest.NewKey(), 0, line(9, 2))               // a retried bundle
 	runBundle(t, second, statetest.NewKey(), 0, line(10, 2), line(9, 5)) // a restart
 	runBundle(t, first, statetest.NewKey(), 0, line(9, 5), line(8, 1))   // an old worker is used again
-	if diff := cmp.Diff([]string{"(9,2)\n(10,3)\n", "(9,5)\n", "(8,1)\n"}, contents(t, f)); diff != "" {
+	if diff := cmp.Diff([]string{"(9,2)\n(10,3)\n", "(9,5)\n", "(8,1)\n"}, tableTexts(t, f)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -89,9 +94,9 @@ func TestWritersAtTheSameTimeAddNoLineTwice(t *testing.T) {
 	var writers sync.WaitGroup
 	for range 3 {
 		writers.Go(func() {
-			r := newResults(f)
+			r := &tables{folder: f, settings: usual}
 			for job := range datatypes.JobID(jobs) {
-				if err := r.add(t.Context(), map[datatypes.JobID]int64{job: 1}); err != nil {
+				if err := r.add(t.Context(), map[stages.Table][]row{stages.ResultsTable: {line(job, 1).row()}}, false); err != nil {
 					t.Error(err)
 				}
 			}
@@ -102,7 +107,7 @@ func TestWritersAtTheSameTimeAddNoLineTwice(t *testing.T) {
 	for job := range jobs {
 		want = append(want, fmt.Sprintf("(%d,1)\n", job))
 	}
-	if diff := cmp.Diff(want, contents(t, f)); diff != "" {
+	if diff := cmp.Diff(want, tableTexts(t, f)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -121,7 +126,7 @@ func checkTheSums(t *testing.T, restarts bool) {
 		note{Source: &source.Update{Progress: newer, Warnings: make([]string, keptWarnings)}},
 		note{Source: &source.Update{Progress: source.Progress{Serial: 1}, Warnings: []string{"last"}}},
 		note{Bucket: "a", Bytes: 7}, note{Bucket: "b", Repeats: 2, Bytes: 1}, note{Bucket: "b", Repeats: 1, Bytes: 3},
-		note{Forgotten: true}, line(1, 1))
+		note{Forgotten: true, Jobs: 2}, line(1, 1))
 	fn = newWriteFn(fn.Params)
 	runBundle(t, fn, key, 5901, note{Bucket: "a"}, note{Forgotten: true}, line(1, 2))
 
@@ -137,11 +142,34 @@ func checkTheSums(t *testing.T, restarts bool) {
 	}
 	got.Updated, got.Warnings = time.Time{}, nil
 	want := Status{
-		Watermark: 5.9e6, DedupBuckets: 1, DedupBytes: 3, Lines: 2, Results: 1,
-		Totals: Totals{Run: "run", Progress: newer, Written: 5.9e6, Repeats: 3, Forgotten: 1, WarningCount: keptWarnings + 1},
+		State: Running, Tables: Sizes{"results": {Files: 2, Rows: 2}}, Watermark: 5.9e6, DedupBuckets: 1, DedupBytes: 3, Lines: 2, Results: 1,
+		Totals: Totals{Run: "run", Progress: newer, Written: 5.9e6, Repeats: 3, Forgotten: 2, WarningCount: keptWarnings + 1},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+	metrics := filesIn(t, f)["_metrics.prom"]
+	for _, want := range []string{
+		"# TYPE jobstages_repeats_total counter\njobstages_repeats_total 3\n", "\njobstages_watermark_seconds 5.9\n",
+		"\njobstages_state{state=\"running\"} 1\njobstages_state{state=\"finished\"} 0\n", "\njobstages_output_rows_total{table=\"results\"} 2\n",
+	} {
+		if !strings.Contains(metrics, want) {
+			t.Errorf("the metrics lack %q:\n%s", want, metrics)
+		}
+	}
+}
+
+func TestAWorkerOfADetachedJobPutsItsErrorIntoTheStatus(t *testing.T) {
+	f := claimed(t)
+	worker := link(t, "run")
+	worker.Close() // What the launcher holds is not in a worker's process.
+	_ = f.Fail(t.Context(), worker, fault.Errorf("set {time_unit}"))
+	must(t, f.SetEnded(t.Context(), "run", nil))
+	if err := f.SetEnded(t.Context(), "an earlier run", errors.New("late")); !isFinal(err) {
+		t.Errorf("another run's end gave %v", err)
+	}
+	if s, err := f.Status(t.Context()); err != nil || s.State != Failed || s.Error != "set --time_unit" {
+		t.Errorf("got %+v, %v", s, err)
 	}
 }
 

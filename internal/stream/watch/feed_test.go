@@ -16,6 +16,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/launcher"
+	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/transforms/dedup"
 )
@@ -252,7 +253,7 @@ func TestForgetsRemovedFilesButNotOnAFailedListing(t *testing.T) {
 
 func TestIgnoresItsOwnOutput(t *testing.T) {
 	b := newBench(t)
-	b.fn.Params.Results, b.fn.Params.Rejects = filepath.Join(b.dir, "task_events/out/results-*.txt"), filepath.Join(b.dir, "task_events/bad.csv")
+	b.fn.Params.Output, b.fn.Params.Rejects = outbox.Folder(filepath.Join(b.dir, "task_events/out")), filepath.Join(b.dir, "task_events/bad.csv")
 	b.put("task_events/out/results-1.txt", "(1,2)\n")
 	b.put("task_events/bad.csv", "file,line,reason,text\n")
 	b.put("task_events/results-1.txt", submits(1))

@@ -32,7 +32,7 @@ func versionOf(ctx context.Context, folder string) string {
 }
 
 func (p Params) ignores(f store.File) bool {
-	if result, _ := path.Match(path.Base(p.Results), path.Base(f.Path)); result && store.Same(path.Dir(p.Results), path.Dir(f.Path)) {
+	if p.Output.Owns(f.Path) {
 		return true
 	}
 	// A pipe would block the poll for ever, and could not be read again.

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/sdf"
 
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/transforms/dedup"
 )
@@ -27,8 +28,8 @@ type Params struct {
 	Inputs [2][]string
 	// Trace is a folder in which the tables are found by their names.
 	Trace string
-	// Results is a glob of the job's own results, which are never taken for input.
-	Results string
+	// Output is the job's own folder, whose tables are never taken for input.
+	Output outbox.Folder
 	// Settle is how long a file must stay unchanged before it is read.
 	Settle time.Duration
 }
@@ -66,7 +67,7 @@ func (fn *sourceFn) ProcessElement(ctx context.Context, watermark *sdf.ManualWat
 	c := tracker.Begin()
 	next, err := fn.poll(ctx, &c, source.Poll{Now: time.Now, Emit: emit, Update: update})
 	if err != nil {
-		return sdf.StopProcessing(), fn.Params.Link.Fail(ctx, err)
+		return sdf.StopProcessing(), fn.Params.Output.Fail(ctx, fn.Params.Link, err)
 	}
 	watermark.UpdateWatermark(c.State.Stamp().ToTime())
 	return tracker.End(c, next), nil

@@ -1,4 +1,4 @@
-package kafka
+package broker
 
 import (
 	"crypto/tls"
@@ -29,6 +29,12 @@ type config struct {
 
 // securityProperty matches the properties that it would be unsafe to pass over.
 var securityProperty = regexp.MustCompile(`^(security|sasl|ssl)\b`)
+
+// CheckConfig refuses a file of properties that [Connect] could not use.
+func CheckConfig(path string) error {
+	_, err := loadConfig(path)
+	return err
+}
 
 // loadConfig returns the client's options for TLS and SASL. An empty path means neither.
 func loadConfig(path string) ([]kgo.Opt, error) {

@@ -1,7 +1,6 @@
-package kafka
+package broker
 
 import (
-	"net"
 	"strings"
 	"testing"
 
@@ -64,14 +63,4 @@ func TestWrongPropertiesAreRefusedWithoutTheirText(t *testing.T) {
 	}
 	_, err := loadConfig(t.TempDir())
 	wantError(t, err, "not a plain file")
-}
-
-func TestAStartWithoutABrokerFails(t *testing.T) {
-	t.Parallel()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	testenv.Must(t, err)
-	p := Params{Topics: [2][]Address{{{listener.Addr().String(), "tasks"}}, {{listener.Addr().String(), "jobs"}}}}
-	wantError(t, p.Check(t.Context()), "/tasks: the broker did not answer within 7s")
-	testenv.Must(t, listener.Close())
-	wantError(t, p.Check(t.Context()), "/tasks: no broker is listening")
 }

@@ -1,4 +1,4 @@
-package kafka
+package broker
 
 import (
 	"errors"
@@ -32,9 +32,10 @@ func ParseAddress(input string) (Address, error) {
 	if strings.ContainsAny(input, "@?;=#") {
 		return Address{}, fault.Errorf("a kafka:// address takes no user, password or options, since others can see it; put them in the file of {kafka_config}")
 	}
-	broker, topic, _ := strings.Cut(input[len(scheme):], "/")
+	_, rest, _ := strings.Cut(input, "://")
+	broker, topic, _ := strings.Cut(rest, "/")
 	host, port, _ := net.SplitHostPort(broker)
-	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 || host == "" {
+	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 || host == "" || !IsAddress(input) {
 		return Address{}, errors.New("a topic's address is kafka://HOST:PORT/TOPIC, with one broker, as in kafka://localhost:9092/task-events")
 	}
 	if !topicName.MatchString(topic) {

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"context"
+
+	"github.com/urfave/cli/v3"
+
+	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/pipeline"
+	"example.com/jobstages/transforms/stages"
+)
+
+func collectCommand(con console) *cli.Command {
+	var c pipeline.CollectConfig
+	return &cli.Command{
+		Name: "collect", Usage: "Prints a table of follow's output folder as it now stands",
+		UsageText: "--input bursts --table alerts",
+		Flags: []cli.Flag{
+			valueFlag(&c.Input, "input DIR", "the folder that follow has as its --output", notEmpty),
+			valueFlag(&c.Table, "table NAME", "results (default), stages or alerts", stages.ParseTables),
+			valueFlag(&c.Output, "output FILE", "in place of standard output", parseOutput),
+			valueFlag(&c.Format, "format FORMAT", "tuple, csv, jsonl or parquet", notEmpty),
+		},
+		Action: func(ctx context.Context, _ *cli.Command) error {
+			if c.Format == "parquet" && c.Output == "" && isTerminal(con.out) {
+				return fault.Configf("Parquet is not for a terminal; give {output}")
+			}
+			c.Writer = con.results(ctx)
+			return pipeline.Collect(ctx, c)
+		},
+	}
+}

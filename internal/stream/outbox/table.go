@@ -1,0 +1,140 @@
+package outbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/output/table"
+	"example.com/jobstages/internal/store"
+	"example.com/jobstages/transforms/stages"
+)
+
+// row is a row of any table.
+type row struct {
+	// job is the job's name, or its number in decimal.
+	job string
+	by  []string
+	// span is the stage. A result has only its Count.
+	span datatypes.Span
+}
+
+// key tells the rows of one job and group from all others in a folder.
+func (r row) key() string {
+	if len(r.by) == 0 {
+		return r.job
+	}
+	return fmt.Sprintf("%q%q", r.job, r.by)
+}
+
+// folderTable is one table of a folder: how its files are named, written and read.
+type folderTable struct {
+	folder   Folder
+	settings storedSettings
+	table    stages.Table
+}
+
+// tableFile matches the name of a table's file, in any folder.
+var tableFile = regexp.MustCompile(`^(results|stages|alerts)-(\d+)\.(txt|csv|jsonl)$`)
+
+func isTableFile(file string) bool { return path.Ext(file) == ".txt" || numberOf(file) > 0 }
+
+func (t folderTable) extension() string {
+	if t.settings.format() == table.Tuple {
+		return ".txt"
+	}
+	return "." + string(t.settings.format())
+}
+
+func (t folderTable) path(number int64) string {
+	return t.folder.path(fmt.Sprintf("%v-%010d%s", t.table, number, t.extension()))
+}
+
+// numberOf returns 0 for a file that has no number.
+func numberOf(file string) (number int64) {
+	if m := tableFile.FindStringSubmatch(path.Base(file)); m != nil {
+		number, _ = strconv.ParseInt(m[2], 10, 64) // Too many digits give the highest number.
+	}
+	return number
+}
+
+// list returns the table's files in order. Among tuples that is every .txt file, as scripts take them all.
+func (t folderTable) list(ctx context.Context) ([]string, error) {
+	files, err := store.Entries(ctx, string(t.folder), "")
+	return slices.DeleteFunc(files, func(file string) bool {
+		numbered := numberOf(file) > 0 && strings.HasPrefix(path.Base(file), t.table.String())
+		return path.Ext(file) != t.extension() || !numbered && t.extension() != ".txt"
+	}), err
+}
+
+// compare orders rows as the batch commands do.
+func (t folderTable) compare(a, b row) int {
+	byJob := strings.Compare(a.job, b.job)
+	if !t.settings.Named {
+		byJob = cmp.Compare(a.number(), b.number())
+	}
+	return cmp.Or(byJob, slices.Compare(a.by, b.by), cmp.Compare(a.span.First, b.span.First))
+}
+
+func (r row) number() int64 {
+	number, _ := strconv.ParseInt(r.job, 10, 64) // parse has checked it.
+	return number
+}
+
+// keyColumns come first in a row, and spanColumns last.
+func (t folderTable) keyColumns() []table.Column {
+	job := table.Ints("job_id")
+	if t.settings.Named {
+		job = table.Texts("job_id")
+	}
+	return append(job, table.Texts(t.settings.By...)...)
+}
+
+func (t folderTable) spanColumns() []table.Column {
+	if t.table == stages.ResultsTable {
+		return table.Ints("submits")
+	}
+	return table.Ints("start_us", "end_us", "submits")
+}
+
+func (t folderTable) columns() []table.Column { return append(t.keyColumns(), t.spanColumns()...) }
+
+func (t folderTable) writeKey(w *table.Writer, r row) {
+	if t.settings.Named {
+		w.Text(r.job)
+	} else {
+		w.Int(r.number())
+	}
+	for _, value := range r.by {
+		if value == "" {
+			w.Null()
+		} else {
+			w.Text(value)
+		}
+	}
+}
+
+func (t folderTable) writeSpan(w *table.Writer, span datatypes.Span) {
+	if t.table != stages.ResultsTable {
+		w.Int(int64(span.First), int64(span.Last))
+	}
+	w.Int(span.Count)
+}
+
+func (t folderTable) encode(rows []row) ([]byte, error) {
+	var b bytes.Buffer
+	w := table.NewWriter(&b, t.settings.format(), t.columns()...)
+	for _, r := range rows {
+		t.writeKey(w, r)
+		t.writeSpan(w, r.span)
+	}
+	err := w.Close()
+	return b.Bytes(), err
+}
