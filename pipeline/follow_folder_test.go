@@ -96,12 +96,6 @@ func TestFollowAnyLog(t *testing.T) {
 	if _, err := Follow(t.Context(), c); err == nil || !strings.Contains(err.Error(), "`TimeZone` (not set), not Europe/Oslo") {
 		t.Errorf("with another layout: %v", err)
 	}
-
-	c.Layout, c.Output = datatypes.Layout{}, t.TempDir()
-	c.TaskInputs, c.JobInputs = []string{testenv.WriteFile(t, dir, "sacct.txt", "JobID|User|Submit\n1|ann|2024-05-01T10:00:00\n")}, []string{t.TempDir()}
-	if err := startFollower(t, c).wait(); err == nil || !strings.Contains(err.Error(), "sacct.txt: its jobs have names") {
-		t.Errorf("with a log of Slurm: %v", err)
-	}
 }
 
 // Each folder is what that release wrote for the rules' jobs 101 to 105.
@@ -109,6 +103,7 @@ func TestFollowGoesOnInTheFolderOfARelease(t *testing.T) {
 	for release, layout := range map[string]datatypes.Layout{"ba27a36": {}, "a2d23d5": {TaskColumns: "time=1,job=3,task=4,type=6"}} {
 		released := testenv.Testdata(t, "folders/"+release)
 		c := FollowConfig{Trace: testenv.Testdata(t, "rules"), Layout: layout, Output: t.TempDir(), StopWhenIdle: 1}
+		sameLines(t, release+", collected", "(101,2)\n(102,3)\n(103,1)\n(104,1)\n(105,5)\n", collect(t, released, 0))
 		testenv.Must(t, os.CopyFS(c.Output, os.DirFS(released)))
 		testenv.Must(t, startFollower(t, c).wait())
 		lines := feed.Lines(t, c.Output)

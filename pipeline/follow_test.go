@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,10 +14,12 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/cloud"
 	"example.com/jobstages/internal/testenv/feed"
 	"example.com/jobstages/internal/testenv/oracle"
+	"example.com/jobstages/transforms/stages"
 )
 
 // follower is a call of Follow in the background.
@@ -157,8 +160,12 @@ func TestFollowAndBadInput(t *testing.T) {
 		}
 	}
 	for name, want := range map[string]string{"blank-job-id.csv": "blank-job-id.csv, line 5", "wrong-checksum.csv.gz": "is damaged", "absent": "cannot read"} {
-		if err := startFollower(t, config(name)).wait(); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
+		c := config(name)
+		if err := startFollower(t, c).wait(); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%s: %v, want one line with %q", name, err, want)
+		}
+		if s, _ := outbox.Folder(c.Output).Status(t.Context()); name != "absent" && (s.State != outbox.Failed || s.Finished || !strings.Contains(s.Error, want)) {
+			t.Errorf("%s: the status is %+v", name, s)
 		}
 	}
 
@@ -208,15 +215,21 @@ func bucketLines(t *testing.T, server *cloud.Storage, folder string) (lines []st
 
 func TestFollowConfigCheck(t *testing.T) {
 	for want, spoil := range map[string]func(*FollowConfig){
-		"`Output`":          func(c *FollowConfig) { c.Output = "" },
-		"both tables":       func(c *FollowConfig) { c.Trace = "" },
-		"`EndedBy` any":     func(c *FollowConfig) { c.EndedBy = datatypes.AnyJob },
-		"negative":          func(c *FollowConfig) { c.DedupRange = -1 },
-		"`ForgetAfter` 1m0": func(c *FollowConfig) { c.ForgetAfter = time.Minute },
-		"pass for results":  func(c *FollowConfig) { c.Rejects = "out/bad.txt" },
-		"not on direct":     func(c *FollowConfig) { c.Runner.Name = "direct" },
-		"not on dataflow":   func(c *FollowConfig) { c.Runner.Name = "dataflow" },
-		"ndpoint":           func(c *FollowConfig) { c.Runner.Name = "flink" },
+		"`Output`":             func(c *FollowConfig) { c.Output = "" },
+		"`TaskInput`":          func(c *FollowConfig) { c.Trace = "" },
+		"negative":             func(c *FollowConfig) { c.MaxDelay = -1 },
+		"`ForgetAfter` 1m0":    func(c *FollowConfig) { c.ForgetAfter = time.Minute },
+		"pass for results":     func(c *FollowConfig) { c.Rejects = "out/bad.txt" },
+		"needs `EndedBy` any":  func(c *FollowConfig) { c.Emit = stages.StagesTable },
+		"need `AlertAt`":       func(c *FollowConfig) { c.Emit = stages.AlertsTable },
+		"by number alone":      func(c *FollowConfig) { c.Format, c.AlertAt = "tuple", 5 },
+		"not parquet":          func(c *FollowConfig) { c.Format = "parquet" },
+		"two columns":          func(c *FollowConfig) { c.By = []string{"table"} },
+		"`Where`":              func(c *FollowConfig) { c.Where = []string{"priority"} },
+		"`Publish`: a topic's": func(c *FollowConfig) { c.Publish = "bursts" },
+		"no process to print":  func(c *FollowConfig) { c.Print, c.Runner.Detach = io.Discard, true },
+		"not on direct":        func(c *FollowConfig) { c.Runner.Name = "direct" },
+		"`Endpoint`":           func(c *FollowConfig) { c.Runner.Name = "flink" },
 	} {
 		c := FollowConfig{Trace: "in", Output: "out"}
 		testenv.Must(t, c.Check())

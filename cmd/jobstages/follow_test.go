@@ -78,3 +78,24 @@ func TestTheStatusLineMakesWayForWarningsOnATerminal(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestCollectGivesWhatTheBatchCommandsGiveForABatchLog(t *testing.T) {
+	out, log := t.TempDir(), testenv.Testdata(t, "logs/sacct.txt")
+	stdout := func(args ...string) string {
+		p := program(t, args...)
+		if status := p.status(t); status != exitDone {
+			t.Fatalf("%s: status %d: %s", args, status, &p.err)
+		}
+		return p.out.String()
+	}
+	printed := stdout("follow", "--task_input", log, "--output", out, "--emit", "results,stages", "--alert_at", "3", "--print", "--settle", "0", "--stop_when_idle", "0")
+	if !strings.Contains(printed, `{"table":"alerts","job_id":"`) {
+		t.Errorf("no alert among:\n%s", printed)
+	}
+	firstFiveColumns := regexp.MustCompile(`(?m)^((?:[^,\n]*,){4}[^,\n]*).*`).ReplaceAllString(stdout("stages", "--dedup", "--task_input", log), "$1")
+	for table, want := range map[string]string{"results": stdout("run", "--dedup", "--task_input", log), "stages": firstFiveColumns} {
+		if diff := cmp.Diff(want, stdout("collect", "--input", out, "--table", table)); diff != "" {
+			t.Errorf("%s: %s", table, diff)
+		}
+	}
+}

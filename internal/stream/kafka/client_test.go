@@ -5,6 +5,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+
+	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/stream/broker"
 	"example.com/jobstages/internal/testenv"
 )
@@ -24,4 +31,44 @@ func wantError(t *testing.T, err error, text string) {
 	if err == nil || !strings.Contains(err.Error(), text) {
 		t.Errorf("got %v, want an error with %q", err, text)
 	}
+}
+
+// onCluster has a rig read the topic "tasks" of a broker in this process, which holds two SUBMITs.
+func onCluster(t *testing.T, topicConfig map[string]*string, options ...kfake.Opt) (*rig, *kfake.Cluster) {
+	cluster, err := kfake.NewCluster(append(options, kfake.NumBrokers(2))...)
+	testenv.Must(t, err)
+	t.Cleanup(cluster.Close)
+	address := broker.Address{Broker: cluster.ListenAddrs()[0], Topic: "tasks"}
+	client, err := broker.Connect(address, "", kgo.DefaultProduceTopic(address.Topic))
+	testenv.Must(t, err)
+	defer client.Close()
+	_, err = kadm.NewClient(client).CreateTopic(t.Context(), 3, 1, topicConfig, address.Topic)
+	testenv.Must(t, err)
+	testenv.Must(t, client.ProduceSync(t.Context(), kgo.KeyStringRecord("a", submit(hour, 1)), kgo.KeyStringRecord("b", submit(hour, 2))).FirstErr())
+	r := newRig(t)
+	r.params.Topics, r.params.EndedBy = [2][]broker.Address{{address}}, datatypes.AnyJob
+	return r, cluster
+}
+
+func TestACompactedTopicGetsOneWarning(t *testing.T) {
+	for policy, want := range map[string][]string{"delete": nil, "compact": {"tasks is compacted"}, "delete,compact": {"tasks is compacted"}} {
+		r, _ := onCluster(t, map[string]*string{"cleanup.policy": &policy})
+		r.want(2, hour)
+		r.want(2, hour)
+		r.wantWarnings(want...)
+	}
+}
+
+// A 3.x broker with an old inter.broker.protocol.version offers fetches by ID, and gives no IDs.
+func TestABrokerWithNoTopicIDsIsRead(t *testing.T) {
+	versions := kversion.Stable()
+	versions.SetMaxKeyVersion(int16(kmsg.Metadata), 9)
+	r, cluster := onCluster(t, nil, kfake.MaxVersions(versions))
+	cluster.ControlKey(int16(kmsg.Fetch), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		if fetch := request.(*kmsg.FetchRequest); fetch.MaxWaitMillis == 0 || fetch.MinBytes > 0 {
+			t.Errorf("a fetch waits %d ms for %d bytes; tiered storage needs a deadline, and a poll an answer at once", fetch.MaxWaitMillis, fetch.MinBytes)
+		}
+		return nil, nil, false
+	})
+	r.want(2, hour)
 }

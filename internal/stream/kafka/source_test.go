@@ -121,8 +121,12 @@ func (r *rig) poll() (source.Next, error) {
 	fn := &sourceFn{Params: r.params}
 	testenv.Must(r.t, fn.Setup(r.t.Context()))
 	fn.clients.connect = func(a broker.Address) (brokers, error) {
+		if strings.HasPrefix(a.Broker, "127.0.0.1:") {
+			return connect(a, "")
+		}
 		return map[string]brokers{"tasks": r.tasks, "jobs": r.jobs}[a.Topic], nil
 	}
+	defer fn.Teardown()
 	l, err := decodeCheckpoint(r.saved)
 	testenv.Must(r.t, err)
 	r.now = r.now.Add(time.Second)
@@ -354,6 +358,17 @@ func TestBadAndEmptyRecords(t *testing.T) {
 	}
 	if p := r.progress; p.Tasks.Records != 7 || p.Tasks.Empty != 1 || p.Rejects != 2 {
 		t.Errorf("%+v, want 7 records, 1 of them empty, and 2 bad rows", p)
+	}
+}
+
+func TestTheReadersWarningsArePassedOnOnce(t *testing.T) {
+	r := underWay(t)
+	r.params.Layout.TimeZone = "Europe/Oslo"
+	const twiceThatNight = `{"time": "2024-10-27 02:30:00", "job_id": 1, "task_index": 0, "event_type": "SUBMIT"}`
+	r.tasks.publish(0, twiceThatNight, twiceThatNight)
+	r.settle()
+	if n := strings.Count(strings.Join(r.warnings, "\n"), "Europe/Oslo"); n != 1 {
+		t.Errorf("warnings: %q", r.warnings)
 	}
 }
 
