@@ -20,7 +20,7 @@ func followCommand(con console) *cli.Command {
 	var printRows bool
 	return &cli.Command{
 		Name: "follow", Usage: "Runs the main job as a stream, over arriving files or Kafka topics",
-		Description: "collect prints the folder's tables. Ctrl-C writes what is pending.",
+		Description: "collect prints its tables. Ctrl-C writes what is pending. help flags has more.",
 		UsageText:   "--trace incoming --output results",
 		Flags:       slices.Concat(followFlags(&c, &printRows), runnerFlags(&c.Runner, "prism (default); flink or dataflow for recovery"), d.flags()),
 		Action: func(ctx context.Context, _ *cli.Command) error {
