@@ -40,7 +40,7 @@ func TestWhatNoOptionExcuses(t *testing.T) {
 		{"f", "404: Not Found", "error page"},
 		{"f", "[[1, 2]]", "JSON array, but not of objects"},
 		{"f", "{\n \"time\": 1\n}", "is not JSON Lines"},
-		{"f", "Dear reader,\nhello\n", `is not a trace: it has neither a header nor a row of task events, and line 1 is "Dear reader,"`},
+		{"f", "Dear reader,\nhello\n", `is in no format that is known: it has neither a header nor a row of task events, and line 1 is "Dear reader,"`},
 		{"f", "1,,2,4,ann,0,name,logical\n", "looks like job events, not task events"},
 		{"f", "time,job_id,event_type,job_name\n", "may be swapped"},
 		{"job_events/part-1", "time,job_id,event_type\n", "may be swapped"},
@@ -123,10 +123,18 @@ func TestOnlyPlainTextEndsInALine(t *testing.T) {
 	}
 }
 
-func TestTwoStrayQuotesHideNoRow(t *testing.T) {
-	rows, report, err := read(t, "f", strings.Replace(rowA, "ann", `"ann`, 1)+rowA+strings.Replace(rowB, "bob", `bob"`, 1), Options{KeepGoing: true})
-	if diff := cmp.Diff(bothRows, rows); err != nil || diff != "" || len(rejectsOf(t, report)) != 1 {
-		t.Errorf("error %v, rejects %v, (-want +got):\n%s", err, rejectsOf(t, report), diff)
+func TestAStrayQuoteSpoilsOneRow(t *testing.T) {
+	stray, quoted := strings.Replace(rowA, "ann", `"ann`, 1), strings.Replace(rowB, "bob", `"bob"`, 1)
+	for _, between := range []int{1, 2 * text.MaxRowBytes / len(rowA)} {
+		found, report, err := read(t, "f", rowA+stray+strings.Repeat(rowA, between)+quoted, Options{KeepGoing: true})
+		if err != nil || len(found) != between+2 || report.RejectCount() != 1 {
+			t.Errorf("%d rows, error %v, rejects %v", len(found), err, rejectsOf(t, report))
+		}
+	}
+	// Here the quote closes, so the lines between are no rows.
+	_, _, err := read(t, "f", rowA+stray+strings.Repeat(rowA, 2*text.MaxRowBytes/len(rowA))+`bob",0,2,,,,`, Options{KeepGoing: true})
+	if !strings.Contains(fmt.Sprint(err), "longer than the limit") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -41,6 +41,8 @@ func someOptions(random *rand.Rand) Options {
 		o.Layout.TimeUnit = "s"
 	case 1:
 		o.Layout.EventTypes = "1=submit,07=kill,3=other"
+	case 3:
+		o.Layout.TaskColumns, o.Layout.EventTypes = "job_name=collection_id,task_name=instance_index", "1=submit,*=other"
 	case 2:
 		o.Layout.TaskColumns = "type=none"
 	}
@@ -70,7 +72,7 @@ func readOutcome(t *testing.T, content string, o Options, fast bool) (got outcom
 				newDecoder := table.NewDecoder
 				table.NewDecoder = func(b *rows.Builder) format.Decoder {
 					d := newDecoder(b)
-					d.Scanner = nil
+					d.Scanner, d.Many = nil, nil
 					return d
 				}
 			}
@@ -100,7 +102,7 @@ func someTable(random *rand.Rand, table Table) string {
 		titles = slices.Delete(titles, 3, 4)
 	}
 	random.Shuffle(len(titles), func(i, j int) { titles[i], titles[j] = titles[j], titles[i] })
-	odd := []string{"", "", "-1", "07", "00", "1.0", "11", "256", "2", "x", "null", "2147483648", "9999999999999999", "9223372036854775807", "1 2", `\"`}
+	odd := []string{"", "", "-1", "07", "00", "1.0", "11", "256", "2", "x", "null", "2147483648", "9999999999999999", "9223372036854775807", "1 2", `\"`, `"3"`, `"a,b"`, `""`, ` 4`, "\uFEFF5"}
 	value := func(title string) string {
 		switch {
 		case random.IntN(25) == 0:

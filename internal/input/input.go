@@ -106,6 +106,9 @@ type Options struct {
 	Input string `json:",omitempty"`
 	// MixNames lets some files have jobs with names, and others jobs with numbers.
 	MixNames bool `json:",omitempty"`
+	// Share limits the reading to a part of each file, so that several workers can read one. Each row is in
+	// one share. The first has all the rows of a file that cannot be cut, such as an archive.
+	Share Share `json:",omitzero"`
 	// NegativeTimes allows times before 0, except in a trace.
 	NegativeTimes bool `json:",omitempty"`
 	// NeedBatchLog refuses, with [ErrNotBatchLog], a file with rows that is not of a batch system.

@@ -3,9 +3,12 @@ package input
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"slices"
+	"strings"
 
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
@@ -21,6 +24,7 @@ func (e *formError) Unwrap() error { return e.error }
 // open finds the format of a file. It leaves r with no table if the file has neither rows nor a header.
 func (w *worker) open(r *reading, f store.File, stored io.Reader) (err error) {
 	s := &source{ctx: w.ctx, stored: stored, progress: w.options.Progress}
+	r.source = s
 	r.content, err = w.unpacker.Open(f.Name, s)
 	if err != nil {
 		return err
@@ -41,9 +45,6 @@ func (w *worker) open(r *reading, f store.File, stored io.Reader) (err error) {
 	if err == nil {
 		r.table, err = w.tryFormats(head, false)
 	}
-	if err == nil && r.table == nil && head.Long {
-		return head.ErrLong()
-	}
 	if err != nil {
 		return &formError{err}
 	}
@@ -56,7 +57,7 @@ func (w *worker) open(r *reading, f store.File, stored io.Reader) (err error) {
 
 func (g *group) tryFormats(head *format.Head, binary bool) (*format.Table, error) {
 	for _, f := range g.formats {
-		if f.Binary != binary || head.Long {
+		if f.Binary != binary {
 			continue
 		}
 		t, err := f.Open(head)
@@ -64,6 +65,8 @@ func (g *group) tryFormats(head *format.Head, binary bool) (*format.Table, error
 			continue
 		}
 		switch isBatchLog := f.Batch || (t != nil && t.BatchLog); {
+		case errors.Is(err, format.ErrUnknown):
+			err = fmt.Errorf("%w. The known formats are %s", err, g.formatNames())
 		case g.options.NeedBatchLog && !isBatchLog && (t != nil || !binary):
 			err = ErrNotBatchLog
 		case g.options.Table == Jobs && isBatchLog:
@@ -83,12 +86,27 @@ func (g *group) tryFormats(head *format.Head, binary bool) (*format.Table, error
 	return nil, nil
 }
 
+func (g *group) formatNames() string {
+	var names []string
+	for _, f := range g.formats {
+		if !slices.Contains(names, f.Name) {
+			names = append(names, f.Name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
 // source counts the stored bytes of a file, and marks the errors that come from below it.
 type source struct {
 	ctx      context.Context
 	stored   io.Reader
 	progress func(bytes int64)
-	done     int64
+	// The bytes from start to done have been read.
+	start, done int64
+	// checksum is that of the bytes read, ended means that there were no more, and detached that a format
+	// reads the file by itself.
+	checksum        uint32
+	ended, detached bool
 }
 
 func (s *source) Read(p []byte) (int, error) {
@@ -97,6 +115,7 @@ func (s *source) Read(p []byte) (int, error) {
 	}
 	n, err := s.stored.Read(p)
 	s.advanceTo(s.done + int64(n))
+	s.checksum, s.ended = crc32.Update(s.checksum, crc32.IEEETable, p[:n]), err == io.EOF
 	if err != nil && err != io.EOF {
 		return n, &unpack.SourceError{Cause: err}
 	}
@@ -112,6 +131,7 @@ func (s *source) advanceTo(done int64) {
 
 // detach ends the download that showed the file's first bytes.
 func (s *source) detach(size int64) func(done float64) {
+	s.detached = true
 	if open, ok := s.stored.(io.Closer); ok {
 		_ = open.Close() // Nothing was written.
 	}

@@ -121,18 +121,31 @@ func (w *worker) readFile(index int, f store.File) (Report, error) {
 }
 
 func (w *worker) readStream(index int, f store.File, stored io.Reader) (Report, error) {
-	r := &reading{index: index, budget: &w.rejects, report: Report{Name: f.Name, Path: f.Path, Table: w.options.Table, MixNames: w.options.MixNames}}
+	r, changed := w.newReading(index, f), watchForChange(stored)
 	err := w.open(r, f, stored)
-	if r.table != nil {
+	if r.table != nil && r.table.Parts == nil && w.options.Share.Count > 1 {
+		var release func()
+		release, err = w.keepShare(r, f)
+		defer release()
+	}
+	if r.table != nil && err == nil {
 		err = w.cut(r)
 		r.pending.Wait()
-		if r.table.Close != nil {
-			r.table.Close()
-		}
-	} else {
-		r.report.Named = w.flags.NamedJobs()
+	}
+	if r.table != nil && r.table.Close != nil {
+		r.table.Close()
+	}
+	if changed(r.source) {
+		return Report{}, r.locate(ErrChanged)
 	}
 	return r.finish(err)
+}
+
+func (w *worker) newReading(index int, f store.File) *reading {
+	o := &w.options
+	return &reading{index: index, options: o, budget: &w.rejects, partial: o.Share.Count > 1, report: Report{
+		Name: f.Name, Path: f.Path, Table: o.Table, MixNames: o.MixNames, Traits: Traits{Named: w.flags.NamedJobs()},
+	}}
 }
 
 // cut shares out the parts of a file, until one is bad.
@@ -147,7 +160,11 @@ func (w *worker) cut(r *reading) error {
 		return !r.failed.Load() && int64(r.index) < w.firstBad.Load() && w.ctx.Err() == nil
 	}
 	if r.table.Parts != nil {
-		return r.table.Parts(func(p format.Part) bool { return share(part{of: r, binary: p}) })
+		own, n := w.options.Share, -1
+		return r.table.Parts(func(p format.Part) bool {
+			n++
+			return n%max(own.Count, 1) != own.Index || share(part{of: r, binary: p})
+		})
 	}
 	for {
 		c, err := w.chunker.Next()

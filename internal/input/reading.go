@@ -18,11 +18,16 @@ import (
 // reading gathers what the workers find in one file.
 type reading struct {
 	index   int
+	options *Options
+	source  *source
 	content unpack.Content
 	table   *format.Table
 	budget  *rejectBudget
-	pending sync.WaitGroup
-	failed  atomic.Bool
+	// partial means that only some of the file is read. Its lines are then numbered from linesBefore, if set.
+	partial     bool
+	linesBefore func() int64
+	pending     sync.WaitGroup
+	failed      atomic.Bool
 
 	mu     sync.Mutex
 	report Report
@@ -49,9 +54,13 @@ func (r *reading) fail(err *rows.LineError) {
 func (r *reading) add(found *rows.Findings) *rows.LineError {
 	var packed PackedRejects
 	if n := len(found.Rejects); n > 0 {
+		last := found.Rejects[n-1].Line
+		for i := range found.Rejects {
+			found.Rejects[i].Line = r.lineInFile(found.Rejects[i].Line)
+		}
 		packed = PackRejects(found.Rejects)
 		if err := r.budget.spend(packed); err != nil {
-			return &rows.LineError{Line: found.Rejects[n-1].Line, Cause: err}
+			return &rows.LineError{Line: last, Cause: err}
 		}
 	}
 	r.mu.Lock()
@@ -100,7 +109,7 @@ func (r *reading) finalError(stopped error) error {
 		return r.locate(r.preferChecksumError(r.firstBad))
 	case stopped != nil:
 		return r.locate(stopped)
-	case first != nil && r.report.Rows+r.outside == 0 && len(r.report.PassedOver) == 0:
+	case first != nil && !r.partial && r.report.Rows+r.outside == 0 && len(r.report.PassedOver) == 0:
 		err := fault.Errorf("has no good row, which {rejects} does not excuse; at %s %d, %w", r.lineWord(), first.Line, first.Cause)
 		return r.locate(&rows.LineError{Line: first.Line, Cause: err, OfFile: true})
 	}
@@ -110,6 +119,13 @@ func (r *reading) finalError(stopped error) error {
 // preferChecksumError returns the damage to the file's archive if there is any, and otherwise err. Damage
 // shows first as a bad row, which would be the wrong thing to report.
 func (r *reading) preferChecksumError(err error) error { return cmp.Or(r.content.Verify(), err) }
+
+func (r *reading) lineInFile(line int64) int64 {
+	if r.linesBefore == nil {
+		return line
+	}
+	return r.linesBefore() + line
+}
 
 func (r *reading) lineWord() string {
 	if r.table != nil && r.table.Parts != nil {
@@ -127,6 +143,7 @@ func (r *reading) locate(err error) error {
 	case at.OfFile:
 		return fault.Located(name, at.Line, fault.Errorf("%s %w", name, at.Cause))
 	default:
-		return fault.Located(name, at.Line, fault.Errorf("%s, %s %d: %w", name, r.lineWord(), at.Line, at.Cause))
+		line := r.lineInFile(at.Line)
+		return fault.Located(name, line, fault.Errorf("%s, %s %d: %w", name, r.lineWord(), line, at.Cause))
 	}
 }

@@ -63,9 +63,10 @@ func (r *Records) Decode(value []byte) (Record, error) {
 	var record Record
 	for data, line := r.value, int64(1); len(data) > 0; {
 		row, cause := r.decodeRow(data, &record)
-		if cause != nil && !b.KeepGoing {
-			return Record{}, &rows.LineError{Line: line, Cause: cause}
-		} else if cause != nil && b.Refuse(line, row, cause) != nil {
+		if cause != nil && b.Refuse(line, row, cause) != nil {
+			if !b.KeepGoing {
+				return Record{}, &rows.LineError{Line: line, Cause: cause}
+			}
 			b.Rejects = append(b.Rejects, rows.NewReject(line, row, cause)) // There is no file to put in doubt.
 		}
 		data, line = data[len(row)+1:], line+1+int64(bytes.Count(row, []byte{'\n'}))

@@ -229,6 +229,16 @@ func (m *mapping) ByPosition() bool {
 	return m.MapsAny()
 }
 
+// LastPosition returns the highest that the flags give, or 0.
+func (f *Flags) LastPosition() (last int) {
+	for _, column := range f.Wanted() {
+		if column != f.otherJob || slices.Contains(f.mapped[:], column) {
+			last = max(last, position(column))
+		}
+	}
+	return last
+}
+
 // CheckPositions returns an error unless the positions that are given are all that a file with no header needs.
 func (f *Flags) CheckPositions() error {
 	if f.Maps(Time) && f.Maps(Job) && (f.Maps(Type) || f.allSubmits) {

@@ -3,8 +3,10 @@ package delimited
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 
 	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
 )
@@ -17,20 +19,23 @@ const (
 	numbersSize = endOffset + 8
 )
 
-// cutter is the rows.Cutter of delimited text. It takes the rows with no quote and the right number of
-// cells, in which the cell of each role is empty or bare digits.
+// cutter finds the cells of many rows in one pass. It takes the rows of one line and the right number of
+// cells, whose quotes, if any, stand just around whole cells. It reads the wanted cells as numbers, and stops
+// at a row in which one of them is neither empty nor bare digits.
 type cutter struct {
 	// The assembly reads the fields up to stride.
 	delimiter byte
-	// width counts the columns, and leading those up to the last that is wanted.
+	// width counts the columns, and leading those up to the last that is needed.
 	width, leading int
 	wanted         []wantedCell
 	// starts is room for the offsets at which a row's cells start, and for those of one block more. Those of
-	// the next row lie stride further on, which is 0 unless values are wanted.
+	// the next row lie stride further on, which is 0 unless some cells are kept.
 	starts []uint32
 	stride int
 
 	file *File
+	// kept lists the places of the cells that Cells gives.
+	kept []int
 	// data and found are those of the last Cut.
 	data  []byte
 	found []rows.Numbers
@@ -39,22 +44,33 @@ type cutter struct {
 
 type wantedCell struct{ place, role uint32 }
 
-func newCutter(f *File) *cutter {
-	c := &cutter{delimiter: f.Delimiter, width: f.RowWidth, file: f, cells: make([][]byte, f.RowWidth-f.Skip)}
-	for r, s := range f.Roles[:rows.End] {
-		if s.Place >= 0 {
-			c.wanted = append(c.wanted, wantedCell{uint32(f.Skip + s.Place), uint32(r)})
-			c.leading = max(c.leading, f.Skip+s.Place+1)
-		}
+func newCutter(f *File, wanted []wantedCell, keep func(place int) bool) *cutter {
+	c := &cutter{delimiter: f.Delimiter, width: f.RowWidth, leading: 1, wanted: wanted, file: f, cells: make([][]byte, f.RowWidth-f.Skip)}
+	for _, w := range wanted {
+		c.leading = max(c.leading, int(w.place)+1)
 	}
-	for _, s := range f.Values {
-		if s.Place >= 0 && s.Place < len(c.cells) {
-			c.leading = max(c.leading, f.Skip+s.Place+1)
+	for place := range c.cells {
+		if keep(place) {
+			c.kept = append(c.kept, place)
+			c.leading = max(c.leading, f.Skip+place+1)
 			c.stride = c.leading + 1
 		}
 	}
 	c.starts = make([]uint32, rows.MaxCut*c.stride+1+c.leading+text.Lookahead)
 	return c
+}
+
+// newNumberCutter returns the rows.Cutter of a file.
+func newNumberCutter(f *File) *cutter {
+	var wanted []wantedCell
+	for r, s := range f.Roles[:rows.End] {
+		if s.Place >= 0 {
+			wanted = append(wanted, wantedCell{uint32(f.Skip + s.Place), uint32(r)})
+		}
+	}
+	return newCutter(f, wanted, func(place int) bool {
+		return slices.ContainsFunc(f.Values, func(s columns.Source) bool { return s.Place == place })
+	})
 }
 
 // Cut looks at bytes between the length and the capacity of data.
@@ -63,7 +79,7 @@ func (c *cutter) Cut(data []byte, found []rows.Numbers) int {
 	if !bytes.HasSuffix(data, []byte{'\n'}) {
 		data = data[:bytes.LastIndexByte(data, '\n')+1]
 	}
-	if c.width < 2 || len(c.wanted) == 0 {
+	if c.width < 2 {
 		return 0
 	}
 	c.data, c.found = data, found
@@ -71,34 +87,66 @@ func (c *cutter) Cut(data []byte, found []rows.Numbers) int {
 }
 
 func (c *cutter) Cells(line int) [][]byte {
-	row, starts := c.data, c.starts[line*c.stride+c.file.Skip:]
+	f := c.file
+	row, starts := c.data, c.starts[line*c.stride+f.Skip:]
 	if line > 0 {
 		row = row[c.found[line-1][rows.End]:]
 	}
-	for i := range c.file.Values {
-		if place := c.file.Values[i].Place; uint(place) < uint(len(c.cells)) {
-			c.cells[place] = row[starts[place] : starts[place+1]-1]
-			if c.file.Padded {
-				c.cells[place] = bytes.TrimSpace(c.cells[place])
-			}
+	for _, place := range c.kept {
+		start, end := starts[place], starts[place+1]-1
+		switch {
+		case row[start] == '"':
+			c.cells[place] = row[start+1 : end-1]
+		case f.Padded || (start == 0 && !f.KeepMarks):
+			c.cells[place] = f.Bare(row[start:end], start == 0)
+		default:
+			c.cells[place] = row[start:end]
 		}
 	}
 	return c.cells
 }
 
+// cellCutter gives rows to a builder one by one, as text. It is for those that are not all numbers.
+type cellCutter struct {
+	*cutter
+	into *rows.Builder
+	ends []rows.Numbers
+	// pace is how many rows are cut at once. It starts again from 1 after a bad row, so that no more rows are
+	// cut in vain than were taken.
+	pace int
+}
+
+func newCellCutter(f *File, b *rows.Builder) *cellCutter {
+	return &cellCutter{cutter: newCutter(f, nil, f.Needs), into: b, pace: 1}
+}
+
+// many is a format.Decoder's Many. It leaves a bad row to be looked at again.
+func (c *cellCutter) many(data []byte) (length, lines int) {
+	c.ends = slices.Grow(c.ends[:0], c.pace)[:c.pace]
+	cut := c.Cut(data, c.ends)
+	for lines < cut && c.into.Add(c.Cells(lines)) == nil {
+		length = int(c.ends[lines][rows.End])
+		lines++
+	}
+	c.pace = min(2*c.pace, rows.MaxCut)
+	if lines < cut {
+		c.pace = 1
+	}
+	return length, lines
+}
+
 // cutByWords is the portable cutter. data ends in "\n", and text.Lookahead bytes follow it.
 func (c *cutter) cutByWords(data []byte, found []rows.Numbers) int {
-	delimiter, done := [1]byte{c.delimiter}, 0
+	done := 0
 	for i := range found {
 		length := bytes.IndexByte(data[done:], '\n')
 		if length < 0 {
 			return i
 		}
-		row, starts := data[done:done+length], c.starts[i*c.stride:]
-		if bytes.Count(row, delimiter[:]) != c.width-1 || bytes.IndexByte(row, '"') >= 0 {
+		row, starts := bytes.TrimSuffix(data[done:done+length], []byte{'\r'}), c.starts[i*c.stride:]
+		if !c.findStarts(row, starts) {
 			return i
 		}
-		c.findStarts(row, starts)
 		for _, w := range c.wanted {
 			start := starts[w.place]
 			n, ok := cell.ReadDigits((*[maxDigits]byte)(row[start:start+maxDigits]), starts[w.place+1]-start-1)
@@ -113,10 +161,16 @@ func (c *cutter) cutByWords(data []byte, found []rows.Numbers) int {
 	return len(found)
 }
 
-// findStarts fills starts for a row of the right width, from a mask of the delimiters in each 32 bytes.
-func (c *cutter) findStarts(row []byte, starts []uint32) {
-	needed, d := min(c.leading, c.width-1), c.delimiter
+// findStarts fills starts from a mask of the delimiters in each 32 bytes, if the cutter takes the row.
+func (c *cutter) findStarts(row []byte, starts []uint32) bool {
 	starts[0] = 0
+	if bytes.IndexByte(row, '"') >= 0 {
+		return c.findQuotedStarts(row, starts)
+	}
+	needed, d := min(c.leading, c.width-1), c.delimiter
+	if bytes.Count(row, []byte{d}) != c.width-1 {
+		return false
+	}
 	for at, n := 0, 0; n < needed; at += 32 {
 		block := (*[32]byte)(row[at : at+32])
 		mask := cell.EqualBytes(block[0:], d) | cell.EqualBytes(block[8:], d)<<8 |
@@ -127,6 +181,35 @@ func (c *cutter) findStarts(row []byte, starts []uint32) {
 		}
 	}
 	if c.leading == c.width {
-		starts[c.width] = uint32(len(bytes.TrimSuffix(row, []byte{'\r'})) + 1)
+		starts[c.width] = uint32(len(row) + 1)
 	}
+	return true
+}
+
+func (c *cutter) findQuotedStarts(row []byte, starts []uint32) bool {
+	at := 0
+	for n := 1; n <= c.width && at <= len(row); n++ {
+		if at < len(row) && row[at] == '"' {
+			length := bytes.IndexByte(row[at+1:], '"')
+			if length < 0 {
+				return false
+			}
+			at += length + 2
+		} else {
+			for at < len(row) && row[at] != c.delimiter && row[at] != '"' {
+				at++
+			}
+		}
+		if at < len(row) && row[at] != c.delimiter {
+			return false
+		}
+		at++
+		if n <= c.leading {
+			starts[n] = uint32(at)
+		}
+		if n == c.width {
+			return at > len(row)
+		}
+	}
+	return false
 }

@@ -8,7 +8,7 @@ import (
 	"example.com/jobstages/internal/input/rows"
 )
 
-var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
+var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT && cpu.X86.HasPCLMULQDQ
 
 func (c *cutter) cutFastest(data []byte, found []rows.Numbers) int {
 	if hasAVX2 {

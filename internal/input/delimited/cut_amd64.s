@@ -18,7 +18,8 @@ GLOBL alignRight<>(SB), RODATA|NOPTR, $32
 #define CELLS R10 // the cells that have ended so far
 #define NEXT R11  // walks through the starts, and then through the wanted cells
 #define LIMIT R12 // where that walk ends
-#define SHUFFLES R13
+#define SHUFFLES R10 // once CELLS is checked
+#define INSIDE R13 // all ones if the last block ended inside quotes
 
 #define LINE_ENDS Y15
 #define QUOTES Y14
@@ -36,6 +37,15 @@ GLOBL alignRight<>(SB), RODATA|NOPTR, $32
 	VMOVD        AX, X0;    \
 	VPBROADCASTD X0, vector
 
+// MARK sets a bit in mask for each byte of the block in Y0 and Y1 that equals those of vector. It spoils DX.
+#define MARK(vector, mask) \
+	VPCMPEQB  Y0, vector, Y2; \
+	VPCMPEQB  Y1, vector, Y3; \
+	VPMOVMSKB Y2, mask;       \
+	VPMOVMSKB Y3, DX;         \
+	SHLQ      $32, DX;        \
+	ORQ       DX, mask
+
 // NOTE_START takes the lowest bit off BX, and stores the offset after it. With no bit it stores rubbish.
 #define NOTE_START(offset) \
 	TZCNTQ BX, R14;            \
@@ -49,7 +59,6 @@ TEXT ·cutAVX2(SB), NOSPLIT, $16-64
 	MOVQ data_base+8(FP), ROW
 	MOVQ found_base+32(FP), FOUND
 	MOVQ cutter_starts(CUTTER), STARTS
-	LEAQ alignRight<>(SB), SHUFFLES
 
 	MOVQ data_len+16(FP), AX
 	ADDQ ROW, AX
@@ -77,31 +86,25 @@ row:
 	JAE  done
 	XORL AT, AT
 	XORL CELLS, CELLS
+	XORL INSIDE, INSIDE
 	MOVL $0, (STARTS)
 	MOVQ cutter_leading(CUTTER), LIMIT
 	LEAQ (STARTS)(LIMIT*4), LIMIT
 
 block:
-	// In the next 64 bytes, AX marks the line ends and quotes, and BX the delimiters.
-	VMOVDQU   (ROW)(AT*1), Y0
-	VMOVDQU   32(ROW)(AT*1), Y1
-	VPCMPEQB  Y0, LINE_ENDS, Y2
-	VPCMPEQB  Y1, LINE_ENDS, Y3
-	VPCMPEQB  Y0, QUOTES, Y4
-	VPCMPEQB  Y1, QUOTES, Y5
-	VPOR      Y2, Y4, Y2
-	VPOR      Y3, Y5, Y3
-	VPMOVMSKB Y2, AX
-	VPMOVMSKB Y3, DX
-	SHLQ      $32, DX
-	ORQ       DX, AX
-	VPCMPEQB  Y0, DELIMITERS, Y0
-	VPCMPEQB  Y1, DELIMITERS, Y1
-	VPMOVMSKB Y0, BX
-	VPMOVMSKB Y1, DX
-	SHLQ      $32, DX
-	ORQ       DX, BX
+	// In the next 64 bytes, AX marks the line ends, and BX the delimiters.
+	VMOVDQU (ROW)(AT*1), Y0
+	VMOVDQU 32(ROW)(AT*1), Y1
+	MARK(LINE_ENDS, AX)
+	MARK(DELIMITERS, BX)
+	VPCMPEQB Y0, QUOTES, Y4
+	VPCMPEQB Y1, QUOTES, Y5
+	VPOR     Y4, Y5, Y2
+	VPMOVMSKB Y2, DX
+	ORQ      INSIDE, DX
+	JNZ      quotes
 
+split:
 	// The first bit of AX ends the last cell, and what follows it is not of this row.
 	BLSMSKQ AX, DX
 	ORQ     AX, BX
@@ -135,8 +138,6 @@ noted:
 ended:
 	TZCNTQ AX, AX
 	ADDQ   AX, AT
-	CMPB   (ROW)(AT*1), $0x0a
-	JNE    done
 	CMPQ   CELLS, cutter_width(CUTTER)
 	JNE    done
 
@@ -148,8 +149,11 @@ ended:
 	DECL (LIMIT)
 
 cells:
+	LEAQ  alignRight<>(SB), SHUFFLES
 	MOVQ  cutter_wanted(CUTTER), NEXT
 	MOVQ  wantedEnd-16(SP), LIMIT
+	CMPQ  NEXT, LIMIT
+	JAE   taken
 	VPXOR HIGHEST, HIGHEST, HIGHEST
 
 cell:
@@ -184,6 +188,8 @@ nextCell:
 	VPSUBUSB NINES, HIGHEST, X0
 	VPTEST   X0, X0
 	JNZ      done
+
+taken:
 	LEAQ     1(ROW)(AT*1), ROW
 	MOVQ     ROW, AX
 	SUBQ     data_base+8(FP), AX
@@ -193,6 +199,62 @@ nextCell:
 	LEAQ     (STARTS)(AX*4), STARTS
 	INCQ     R15
 	JMP      row
+
+quotes:
+	// R14 marks the quotes of this row. Multiplying by all ones without carry marks the bytes from each opening
+	// quote to just before its closing one.
+	MARK(QUOTES, R14)
+	BLSMSKQ    AX, DX
+	ANDQ       DX, R14
+	VMOVQ      R14, X2
+	VPCMPEQB   X3, X3, X3
+	VPCLMULQDQ $0, X2, X3, X2
+	VMOVQ      X2, NEXT
+	XORQ       NEXT, INSIDE
+	ANDQ       INSIDE, DX
+	TESTQ      DX, AX
+	JNZ        done         // The line ends inside quotes.
+	ANDNQ      BX, INSIDE, BX
+
+	// An opening quote must follow a delimiter, or start the row.
+	MOVL   $1, DX
+	TESTQ  AT, AT
+	JZ     opening
+	MOVB   cutter_delimiter(CUTTER), NEXT
+	CMPB   -1(ROW)(AT*1), NEXT
+	SETEQ  DX
+
+opening:
+	LEAQ  (DX)(BX*2), DX
+	ANDNQ R14, DX, DX
+	TESTQ INSIDE, DX
+	JNZ   done
+
+	// A closing quote must come before a delimiter or the line end.
+	ANDNQ R14, INSIDE, R14
+	SARQ  $63, INSIDE
+	MOVQ  AX, DX
+	ORQ   BX, DX
+	SHRQ  $1, DX
+	ANDNQ R14, DX, R14
+	JZ    split
+
+closing:
+	// It is left if it ends the block, or "\r\n" follows.
+	TZCNTQ R14, DX
+	ADDQ   AT, DX
+	MOVB   cutter_delimiter(CUTTER), NEXT
+	CMPB   1(ROW)(DX*1), NEXT
+	JEQ    closed
+	CMPB   1(ROW)(DX*1), $0x0a
+	JEQ    closed
+	CMPW   1(ROW)(DX*1), $0x0a0d
+	JNE    done
+
+closed:
+	BLSRQ R14, R14
+	JNZ   closing
+	JMP   split
 
 emptyOrLong:
 	CMPL DX, $-1

@@ -17,12 +17,25 @@ import (
 
 var bareCell = regexp.MustCompile(`^[0-9]{0,16}$`)
 
+// wholeCell matches a cell that a cutter takes, with its delimiter.
+var wholeCell = func() map[byte]*regexp.Regexp {
+	all := map[byte]*regexp.Regexp{}
+	for _, d := range []byte(someDelimiters) {
+		all[d] = regexp.MustCompile(`("[^"]*"|[^"` + string(d) + `]*)[` + string(d) + `]`)
+	}
+	return all
+}()
+
 // cutSimply is what a cutter must find in the first lines of content.
 func cutSimply(content string, delimiter byte, roles []columns.Role) (found []rows.Numbers) {
 	end := 0
 	for line := range strings.Lines(content) {
-		cells := strings.Split(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"), string(delimiter))
-		if len(cells) != len(roles) || strings.Contains(line, `"`) {
+		var cells []string
+		row := strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r") + string(delimiter)
+		for _, m := range wholeCell[delimiter].FindAllStringSubmatch(row, -1) {
+			cells = append(cells, m[1])
+		}
+		if len(cells) != len(roles) || strings.Join(cells, string(delimiter))+string(delimiter) != row {
 			return found
 		}
 		end += len(line)
@@ -77,7 +90,7 @@ func cutterFor(delimiter byte, roles []columns.Role) *cutter {
 	for r := range columns.NumRoles {
 		l.Roles[r].Place = slices.Index(roles, r)
 	}
-	return newCutter(New(l, delimiter))
+	return newNumberCutter(New(l, delimiter))
 }
 
 const someDelimiters = ",;\t| "
@@ -102,12 +115,15 @@ func TestCuttersAgreeOnAnyLayout(t *testing.T) {
 				cells[i] = pick("0123456789", maxDigits)
 				if c == columns.NumRoles {
 					cells[i] = pick("a0.\x00\x8a\xac\xff", []int{0, 3, 70}[random.IntN(3)])
+					if random.IntN(3) == 0 {
+						cells[i] = `"` + cells[i] + pick(someDelimiters, 2) + `"`
+					}
 				}
 			}
 			content = append(content, strings.Join(cells, string(delimiter))+pick("\r", 1)+"\n"...)
 		}
 		at := random.IntN(len(content))
-		content = slices.Insert(content, at, []byte(pick("/:\"\n\r\xb5-0"+someDelimiters, 1))...)
+		content = slices.Insert(content, at, []byte(pick("/:\"\"\"\n\r\xb5-0"+someDelimiters, 1))...)
 		plain += checkCutters(t, string(content), delimiter, roles)
 	}
 	if plain < rounds*lines/2 || plain == rounds*lines {

@@ -3,8 +3,10 @@ package delimited
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
+	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
@@ -19,6 +21,8 @@ type File struct {
 	text.Dialect
 	// A row has RowWidth cells. The first Skip of them, such as a data frame's index, are not in the layout.
 	RowWidth, Skip int
+	// MinWidth, if set, lets rows differ in width, as long as they have so many cells.
+	MinWidth int
 	// Repeats holds the header and the lines around it, which come again where files were joined.
 	Repeats map[string]bool
 }
@@ -31,7 +35,13 @@ func New(l *columns.Layout, delimiter byte) *File {
 // Table returns the file as a format does. It learns from some rows how they are written.
 func (f *File) Table(first text.Line, sample []text.Line) *format.Table {
 	f.seeRows(sample)
-	t := &format.Table{Layout: f.Layout, Form: "CSV", First: first, NewDecoder: f.newDecoder, Cut: f.WholeRows}
+	// If the first row has a byte order mark, it has no header to go with, and others mark files that were joined.
+	f.KeepMarks = len(text.SkipMark(first.Text)) == len(first.Text) || first.Number > 1
+	t := &format.Table{
+		Layout: f.Layout, Form: "CSV", First: first, NewDecoder: f.newDecoder,
+		Cut:       (&text.QuotedRows{Delimiter: f.Delimiter, Width: f.RowWidth}).Cut,
+		StartsRow: func(data []byte, at int) bool { return text.EndsRow(data[:at], f.Delimiter) },
+	}
 	if f.Delimiter == '\t' {
 		t.Form = "TSV"
 	}
@@ -39,15 +49,16 @@ func (f *File) Table(first text.Line, sample []text.Line) *format.Table {
 }
 
 func (f *File) newDecoder(b *rows.Builder) format.Decoder {
-	d := &decoder{f, b}
+	d := &decoder{File: f, into: b}
 	result := format.Decoder{Row: d.row, Length: d.length}
-	// A repeated header of bare numbers would pass for a plain row.
+	// A repeated header of bare numbers would pass for a row.
 	if !f.Positional {
-		result.Scanner = b.NewScanner(newCutter(f))
+		result.Scanner, result.Many = b.NewScanner(newNumberCutter(f)), newCellCutter(f, b).many
 	}
 	return result
 }
 
+// decoder takes one row at a time, in any spelling.
 type decoder struct {
 	*File
 	into *rows.Builder
@@ -55,26 +66,8 @@ type decoder struct {
 
 // length measures the first row of data, without its "\n".
 func (d *decoder) length(data []byte) int {
-	first := bytes.IndexByte(data, '\n')
-	if bytes.IndexByte(data[:first], '"') >= 0 {
-		if length, _ := text.RowLength(data, d.Delimiter); length-1 > first && d.isOneRow(data[:length-1]) {
-			return length - 1
-		}
-	}
-	return first
-}
-
-// isOneRow judges lines that quotes hold together. Two stray quotes can do that to rows, which must not
-// vanish into a cell: they show by having a whole row's delimiters on more than one line.
-func (d *decoder) isOneRow(lines []byte) bool {
-	whole := 0
-	for line := range bytes.Lines(lines) {
-		if bytes.Count(line, []byte{d.Delimiter}) == d.RowWidth-1 {
-			whole++
-		}
-	}
-	d.into.Cells, _ = text.SplitCells(d.into.Cells[:0], lines, d.Delimiter)
-	return len(d.into.Cells) == d.RowWidth && whole <= 1
+	length, _ := text.RowLength(data, d.Delimiter, d.RowWidth)
+	return length - 1
 }
 
 func (d *decoder) row(row []byte) error {
@@ -82,8 +75,8 @@ func (d *decoder) row(row []byte) error {
 	d.into.Cells = cells
 	switch {
 	case err != nil:
-	case len(cells) != d.RowWidth:
-		err = rows.ErrWidth(len(cells), d.RowWidth)
+	case len(cells) != d.RowWidth && !d.allowsWidth(cells):
+		err = rows.ErrWidth(len(cells), cmp.Or(d.MinWidth, d.RowWidth))
 	case d.Positional && d.Repeats[string(text.Trim(row))]:
 	default:
 		err = d.into.Add(cells[d.Skip:])
@@ -92,6 +85,15 @@ func (d *decoder) row(row []byte) error {
 		return d.skipIfNotData(text.Line{Text: row}, cells, err)
 	}
 	return nil
+}
+
+// allowsWidth reports whether cells are a row, though they are more or fewer than most rows have.
+func (f *File) allowsWidth(cells [][]byte) bool {
+	if f.MinWidth == 0 || len(cells) == 0 || (f.Delimiter == ' ' && (string(cells[0]) == "#" || string(cells[0]) == ";")) {
+		return false
+	}
+	t, err := f.Type(bytes.TrimSpace(f.Roles[columns.Type].Of(cells)))
+	return len(cells) >= f.MinWidth || (err == nil && t == datatypes.Other)
 }
 
 // ErrOtherHeader is about a header in the middle of a file.
@@ -131,7 +133,8 @@ func (f *File) skipIfNotData(line text.Line, cells [][]byte, cause error) error 
 
 // isHeaderAgain reports whether a line is a header, and whether it is as good as the file's first.
 func (f *File) isHeaderAgain(line text.Line) (matches, isHeader bool) {
-	if f.Flags.ByPosition() || len(line.Text) > text.MaxQuotedBytes {
+	const maxHeaderBytes = 64 << 10
+	if f.Flags.ByPosition() || len(line.Text) > maxHeaderBytes {
 		return false, false
 	}
 	for i, delimiter := range text.Delimiters {
@@ -139,6 +142,9 @@ func (f *File) isHeaderAgain(line text.Line) (matches, isHeader bool) {
 			continue
 		}
 		titles := line.Uncommented().Titles(delimiter)
+		if len(titles) < 2 {
+			continue
+		}
 		if len(titles) == f.RowWidth {
 			titles = titles[f.Skip:]
 		}

@@ -13,7 +13,9 @@ func (f *File) Fits(line text.Line) bool { return f.Layout.Fits(f.cellsOf(line))
 
 func (f *File) cellsOf(line text.Line) [][]byte {
 	cells := line.CellsOf(f.Delimiter, f.RowWidth)
-	if cells == nil {
+	if cells == nil && f.allowsWidth(line.Cells(f.Delimiter)) {
+		return line.Cells(f.Delimiter)
+	} else if cells == nil {
 		return nil
 	}
 	return cells[f.Skip:]
@@ -80,7 +82,7 @@ func RecordShape(data []byte) (delimiter byte, width int) {
 		}
 	}
 	if bytes.IndexByte(first, '"') >= 0 {
-		length, _ := text.RowLength(data, delimiter)
+		length, _ := text.RowLength(data, delimiter, 0)
 		cells, _ := text.SplitCells(nil, data[:length-1], delimiter)
 		width = len(cells)
 	}

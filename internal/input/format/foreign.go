@@ -46,10 +46,13 @@ func (h *Head) NotATable(otherwise error) error {
 // Foreign returns an error for text that is certainly no table.
 func (h *Head) Foreign() error { return foreignText(h.start()) }
 
-// ErrLong gives the likeliest cause for a head that is Long, and of no format.
-func (h *Head) ErrLong() error {
+// errLong gives the likeliest cause for a first line that is too long.
+func (h *Head) errLong() error {
 	if jsonFrame.Match(h.start()) {
 		return ErrJSONFrame
 	}
 	return &rows.LineError{Line: h.Lines[0].Number, Cause: text.ErrLongRow}
 }
+
+// ErrUnknown is about text of no format.
+var ErrUnknown = errors.New("is in no format that is known")

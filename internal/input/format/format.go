@@ -47,6 +47,9 @@ type Table struct {
 	NewDecoder func(b *rows.Builder) Decoder
 	// Cut is a text.Chunker's, for a format whose rows may hold line ends.
 	Cut func(data []byte, atEnd bool) int
+	// StartsRow lets a file with a Cut be read in shares. It reports whether a row certainly starts at data[at],
+	// after a line end. data goes back to the first row, or further than any row can be long.
+	StartsRow func(data []byte, at int) bool
 
 	// Parts cuts up a binary format's file, and calls share with each part until that returns false.
 	Parts func(share func(Part) bool) error
@@ -65,6 +68,9 @@ type Decoder struct {
 	Length func(data []byte) int
 	// Scanner, if set, takes the rows that it can, many at a time.
 	Scanner *rows.Scanner
+	// Many, if set, takes some good rows of one line each, more quickly than Row would. It is for those that
+	// there is no Scanner for.
+	Many func(data []byte) (length, lines int)
 }
 
 // EachLine makes a Table.NewDecoder for a format of one row to a line.
@@ -85,12 +91,16 @@ func (d *Decoder) Next(data []byte) []byte {
 // Decode takes the rows of a chunk.
 func (d *Decoder) Decode(b *rows.Builder, c *text.Chunk) *rows.LineError {
 	for data, line := c.Data, c.Line; len(data) > 0; {
+		var length, lines int
 		if d.Scanner != nil {
-			length, lines := d.Scanner.Scan(data)
-			data, line = data[length:], line+int64(lines)
-			if len(data) == 0 {
-				break
-			}
+			length, lines = d.Scanner.Scan(data)
+		}
+		if d.Many != nil && lines == 0 {
+			length, lines = d.Many(data)
+		}
+		data, line = data[length:], line+int64(lines)
+		if len(data) == 0 || (lines > 0 && d.Scanner == nil) {
+			continue
 		}
 		row := d.Next(data)
 		if cause := d.Row(row); cause != nil {

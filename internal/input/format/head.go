@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -27,8 +28,6 @@ type Head struct {
 	// are not blank. There is one at least.
 	Data  []byte
 	Lines []text.Line
-	// Long means that the first line is past the limit for a row, so that Data and Lines have only its start.
-	Long bool
 	// Rewritten means that the text is what a format's Rewrite made of the file.
 	Rewritten bool
 	// Ahead returns some megabytes of the text that follows Data.
@@ -49,14 +48,22 @@ type Head struct {
 
 // Sample reads the Data and the Lines. It returns their chunk, or nil if the file is blank.
 func (h *Head) Sample(k *text.Chunker) (*text.Chunk, error) {
+	// The chunk grows rather than end inside quotes.
+	k.Cut = func(data []byte, _ bool) int {
+		end := bytes.LastIndexByte(data, '\n') + 1
+		if len(data) <= text.MaxRowBytes && bytes.Count(data[:end], []byte{'"'})%2 == 1 {
+			return 0
+		}
+		return end
+	}
 	for {
 		c, err := k.Next()
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil, nil
 		case errors.Is(err, text.ErrLongRow):
-			h.Data, h.Lines, h.Long = c.Data, []text.Line{{Text: c.Data, Number: c.Line}}, true
-			return c, nil
+			h.Data, h.Lines = c.Data, []text.Line{{Number: c.Line}}
+			return nil, cmp.Or(h.Foreign(), h.errLong())
 		case err != nil:
 			return nil, err
 		}
@@ -75,18 +82,20 @@ func (h *Head) Sample(k *text.Chunker) (*text.Chunk, error) {
 
 func (h *Head) sampleLines(c *text.Chunk) {
 	h.Data, h.Lines, h.end = c.Data, nil, text.Line{Number: c.Line}
-	for data := range bytes.Lines(c.Data) {
+	for rest := c.Data; len(rest) > 0 && len(h.Lines) < SampleLines; rest = c.Data[h.end.Start:] {
+		length := 0
+		for _, delimiter := range text.Delimiters {
+			n, _ := text.RowLength(rest, delimiter, 0)
+			length = max(length, n)
+		}
 		l := h.end
-		l.Text = data[:len(data)-1]
+		l.Text = rest[:length-1]
 		if !l.IsBlank() {
 			l.HasTime = h.Flags.ByPosition() && h.Flags.Maps(columns.Time) && l.HasTimeAt(h.Flags.Position(columns.Time)-1)
 			h.Lines = append(h.Lines, l)
 		}
-		h.end.Start += len(data)
-		h.end.Number++
-		if len(h.Lines) == SampleLines {
-			break
-		}
+		h.end.Start += length
+		h.end.Number += int64(bytes.Count(rest[:length], []byte{'\n'}))
 	}
 }
 

@@ -41,6 +41,7 @@ type Builder struct {
 	// texts holds the Text of the values.
 	texts []byte
 	names jobNames
+	types recentTypes
 	// taskName, if set, is the one that the layout's Rule gave the row.
 	taskName []byte
 }
@@ -134,6 +135,10 @@ var roundedWarning = fault.Messagef("some rejected numbers have lost digits, so 
 
 // Refuse takes a bad row, and returns an error if the reading must stop there.
 func (b *Builder) Refuse(line int64, text []byte, cause error) *LineError {
+	if errors.Is(cause, errOtherRow) {
+		b.Rows++
+		return nil
+	}
 	if _, fatal := errors.AsType[fatalError](cause); fatal || !b.KeepGoing || errors.Is(cause, columns.ErrEitherYear) {
 		return &LineError{Line: line, Cause: cause}
 	}

@@ -17,6 +17,37 @@ import (
 
 var paddedNamesWarning = fault.Messagef("some job names start or end with a space, which counts as part of the name")
 
+// isPlainName reports quickly whether name is ASCII and starts with no space, and so would pass checkName.
+func isPlainName(name []byte) bool {
+	n := len(name)
+	var all uint64
+	switch {
+	case n == 0 || name[0] <= ' ':
+		return false
+	case n < 4:
+		all = uint64(name[0] | name[n/2] | name[n-1])
+	case n < 8:
+		all = uint64(binary.LittleEndian.Uint32(name) | binary.LittleEndian.Uint32(name[n-4:]))
+	default:
+		for i := 0; i < n-8; i += 8 {
+			all |= cell.Word(name[i:])
+		}
+		all |= cell.Word(name[n-8:])
+	}
+	return all&0x8080808080808080 == 0
+}
+
+// taskNamed returns the index that stands for a task's name, unless nobody will look at it.
+func (b *Builder) taskNamed(name []byte, t datatypes.EventType) int64 {
+	switch {
+	case b.SkipTask || !b.Only.Has(t):
+		return NoTask
+	case b.Layout.BatchLog:
+		return batchTaskNamed(name)
+	}
+	return TaskNamed(name)
+}
+
 func checkName(what string, name []byte) error {
 	switch {
 	case len(bytes.TrimSpace(name)) == 0:
@@ -50,8 +81,10 @@ type NamedJob struct {
 
 // jobNames remembers the names that one builder has met in one file.
 type jobNames struct {
-	ids  map[string]datatypes.JobID
+	ids  map[string]NamedJob
 	byID map[datatypes.JobID]string
+	// last is that of the latest row, since a job's rows mostly come together.
+	last NamedJob
 }
 
 // trim keeps memory bounded.
@@ -63,16 +96,21 @@ func (n *jobNames) trim() {
 
 func (b *Builder) jobNamed(text []byte) datatypes.JobID {
 	n := &b.names
-	if id, ok := n.ids[string(text)]; ok {
-		return id
+	if string(text) == n.last.Name {
+		return n.last.ID
+	}
+	if job, ok := n.ids[string(text)]; ok {
+		n.last = job
+		return job.ID
 	}
 	if n.ids == nil {
-		n.ids, n.byID = map[string]datatypes.JobID{}, map[datatypes.JobID]string{}
+		n.ids, n.byID = map[string]NamedJob{}, map[datatypes.JobID]string{}
 	}
 	name := string(text)
 	id := datatypes.JobNamed(name)
-	n.ids[name], n.byID[id] = id, name
-	b.NewNames = append(b.NewNames, NamedJob{id, name})
+	n.last = NamedJob{id, name}
+	n.ids[name], n.byID[id] = n.last, name
+	b.NewNames = append(b.NewNames, n.last)
 	if name != strings.TrimSpace(name) {
 		b.Warn(paddedNamesWarning)
 	}

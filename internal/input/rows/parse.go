@@ -17,12 +17,15 @@ func (b *Builder) cell(r columns.Role, cells [][]byte) []byte {
 	return trim(b.Layout.Roles[r].Of(cells))
 }
 
+// trim drops the spaces around text that is no name, and the byte order mark of a file that was joined.
 func trim(text []byte) []byte {
 	if n := len(text); n > 0 && (text[0]-'!' > '~'-'!' || text[n-1]-'!' > '~'-'!') {
-		return bytes.TrimSpace(text)
+		return trimSlowly(text)
 	}
 	return text
 }
+
+func trimSlowly(text []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF"))) }
 
 func (b *Builder) explain(r columns.Role, cells [][]byte, cause error) error {
 	return cell.Explain(r.String(), string(b.cell(r, cells)), cause)
@@ -39,24 +42,30 @@ func (b *Builder) Add(cells [][]byte) error {
 
 func (b *Builder) add(cells [][]byte) error {
 	l := b.Layout
-	time, ambiguous, err := l.Time(b.cell(columns.Time, cells))
+	r := Row{Task: NoTask}
+	var ambiguous, alloc bool
+	var err, typeErr error
+	r.Type, typeErr = b.eventType(l.Roles[columns.Type].Of(cells))
+	r.Time, ambiguous, err = b.time(b.cell(columns.Time, cells))
 	if err != nil {
-		return b.explain(columns.Time, cells, err)
+		return b.lacks(columns.Time, cells, r.Type, err)
 	}
-	r := Row{Time: time, Task: NoTask}
-	if r.Job, err = b.job(cells); err != nil {
-		return err
-	}
-	if r.Type, err = l.Type(b.cell(columns.Type, cells)); err != nil {
-		return b.explain(columns.Type, cells, err)
-	}
-	alloc, err := columns.IsAllocSet(b.cell(columns.CollectionType, cells))
+	r.Job, err = b.job(cells)
 	if err != nil {
-		return b.explain(columns.CollectionType, cells, err)
+		return b.lacks(columns.Job, cells, r.Type, err)
+	}
+	if typeErr != nil {
+		return b.explain(columns.Type, cells, typeErr)
+	}
+	if kind := l.Roles[columns.CollectionType].Of(cells); len(kind) > 0 {
+		alloc, err = columns.IsAllocSet(trim(kind))
+		if err != nil {
+			return b.explain(columns.CollectionType, cells, err)
+		}
 	}
 	if !alloc {
 		r.Task, err = b.task(cells, r.Type)
-		if err != nil && !b.failsTest(cells) {
+		if err != nil && r.Type != datatypes.Other && !b.failsTest(cells) {
 			return err
 		} else if err != nil {
 			r.Task = NoTask
@@ -78,6 +87,24 @@ func (b *Builder) add(cells [][]byte) error {
 		}
 	}
 	return b.take(r, cells)
+}
+
+// errOtherRow is about a row whose type counts for nothing, and which has text in place of its time or its
+// job. [Builder.Refuse] takes it for good, but first a format may find that it is a header.
+var errOtherRow = errors.New("the row is of no type that counts")
+
+// lacks returns the error for a row whose time or job cannot be read. A row of the type Other needs neither.
+func (b *Builder) lacks(r columns.Role, cells [][]byte, t datatypes.EventType, cause error) error {
+	switch {
+	case t == datatypes.Other && cell.Absent(b.cell(r, cells)):
+		b.Rows++
+		return nil
+	case t == datatypes.Other:
+		return errOtherRow
+	case r == columns.Job && b.Layout.Named:
+		return cause
+	}
+	return b.explain(r, cells, cause)
 }
 
 // take counts a good row of a job, and delivers it if its type is wanted.
@@ -109,7 +136,11 @@ func (b *Builder) take(r Row, cells [][]byte) error {
 func (b *Builder) job(cells [][]byte) (datatypes.JobID, error) {
 	l := b.Layout
 	if l.Named {
-		return 0, checkName("job", l.Roles[columns.Job].Of(cells))
+		name := l.Roles[columns.Job].Of(cells)
+		if isPlainName(name) {
+			return 0, nil
+		}
+		return 0, checkName("job", name)
 	}
 	text := b.cell(columns.Job, cells)
 	id, err := cell.Whole(text)
@@ -119,7 +150,7 @@ func (b *Builder) job(cells [][]byte) (datatypes.JobID, error) {
 	if errors.Is(err, cell.ErrNotWhole) && !l.BatchLog && !cell.Absent(text) && !cell.IsNumber(text) {
 		err = errJobHasName[l.Flags.Table]
 	}
-	return 0, b.explain(columns.Job, cells, err)
+	return 0, err
 }
 
 var errJobHasName = [...]error{
@@ -142,17 +173,17 @@ func (b *Builder) task(cells [][]byte, t datatypes.EventType) (int64, error) {
 		return NoTask, nil
 	case f.Table == columns.Jobs:
 		return 0, errors.New("the row has a task index, so it is not a job event")
-	case l.NamedTasks && l.BatchLog:
-		return batchTaskNamed(text), checkName("task", text)
+	case l.NamedTasks && isPlainName(text):
+		return b.taskNamed(text, t), nil
 	case l.NamedTasks:
-		return TaskNamed(text), checkName("task", text)
+		return b.taskNamed(text, t), checkName("task", text)
 	}
 	n, err := cell.Whole(text)
 	switch {
 	case err == nil:
 		return n, nil
 	case l.Custom && !f.Maps(columns.Task) && !errors.Is(err, cell.ErrRounded) && !cell.Absent(text):
-		return TaskNamed(text), nil // Nobody said that this log's tasks are numbers.
+		return b.taskNamed(text, t), nil // Nobody said that this log's tasks are numbers.
 	}
 	return 0, b.explain(columns.Task, cells, err)
 }

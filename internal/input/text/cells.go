@@ -5,9 +5,6 @@ import (
 	"errors"
 )
 
-// MaxQuotedBytes is how far a row may run on over line ends inside quotes.
-const MaxQuotedBytes = 64 << 10
-
 var (
 	errOpenQuote  = errors.New("a quote is opened and never closed")
 	errAfterQuote = errors.New("there is text after a closing quote")
@@ -18,63 +15,13 @@ const (
 	noBreakSpace  = "\xc2\xa0"
 )
 
-// WholeRows is a [Chunker.Cut] for delimited text, where a quoted cell may hold line ends.
-func (d Dialect) WholeRows(data []byte, _ bool) int {
-	lines := data[:bytes.LastIndexByte(data, '\n')+1]
-	// A row that quotes carry over the end has one of them not far before it.
-	if bytes.IndexByte(lines[max(0, len(lines)-MaxQuotedBytes):], '"') < 0 {
-		return len(lines)
-	}
-	for done := 0; ; {
-		quote := bytes.IndexByte(lines[done:], '"')
-		if quote < 0 {
-			return len(lines)
-		}
-		done += bytes.LastIndexByte(lines[done:done+quote], '\n') + 1
-		length, certain := RowLength(lines[done:], d.Delimiter)
-		if !certain {
-			return done
-		}
-		done += length
-	}
-}
-
-// RowLength returns the length of the first row of data, with its line end. data must end in "\n". The
-// row runs over line ends only if its quotes are all in order, so that a stray quote spoils one line
-// and does not swallow the rows after it. certain is false if more data could change the answer.
-func RowLength(data []byte, delimiter byte) (length int, certain bool) {
-	firstLine := bytes.IndexByte(data, '\n') + 1
-	window := data[:max(firstLine, min(len(data), MaxQuotedBytes))]
-	rest := SkipMark(window)
-	for {
-		rest = skipBlanks(rest, delimiter)
-		if len(rest) > 0 && rest[0] == '"' {
-			end := closingQuote(rest, false)
-			if end < 0 {
-				return firstLine, len(data) >= MaxQuotedBytes
-			}
-			if rest = skipBlanks(rest[end+1:], delimiter); len(rest) > 0 && rest[0] != delimiter && rest[0] != '\n' {
-				return firstLine, true
-			}
-		}
-		for len(rest) > 0 && rest[0] != delimiter && rest[0] != '\n' {
-			rest = rest[1:]
-		}
-		if len(rest) == 0 {
-			return firstLine, true
-		}
-		if rest[0] == '\n' {
-			return len(window) - len(rest) + 1, true
-		}
-		rest = rest[1:]
-	}
-}
-
 // Dialect is a way of writing a row's cells.
 type Dialect struct {
 	Delimiter byte
 	// Padded means that spaces around a bare cell are not part of it.
 	Padded bool
+	// KeepMarks makes a byte order mark at a row's start part of its first cell, unless a quote follows.
+	KeepMarks bool
 	// aligned means that any run of spaces and tabs is one delimiter.
 	aligned bool
 	// backslash means that a quote inside quotes is written \", as Spark does, and not "".
@@ -108,7 +55,8 @@ func (d Dialect) SplitInto(cells [][]byte, row []byte, width int) ([][]byte, err
 	}
 	if bytes.Contains(row, []byte(`\"`)) {
 		d.backslash = true
-		if cells, err = d.Split(cells[:0], row); err == nil && len(cells) == width {
+		cells, err = d.Split(cells[:0], row)
+		if err == nil && len(cells) == width {
 			return cells, nil
 		}
 		d.backslash = false
@@ -119,7 +67,11 @@ func (d Dialect) SplitInto(cells [][]byte, row []byte, width int) ([][]byte, err
 
 // Split appends the cells of a row without its "\n" to cells, less their quotes.
 func (d Dialect) Split(cells [][]byte, row []byte) ([][]byte, error) {
-	if row = bytes.TrimSuffix(SkipMark(row), []byte{'\r'}); d.aligned {
+	if rest := SkipMark(row); !d.KeepMarks || bytes.HasPrefix(rest, []byte{'"'}) {
+		row = rest
+	}
+	row = bytes.TrimSuffix(row, []byte{'\r'})
+	if d.aligned {
 		row = bytes.TrimSpace(row)
 	}
 	for {
@@ -130,7 +82,8 @@ func (d Dialect) Split(cells [][]byte, row []byte) ([][]byte, error) {
 				return cells, errOpenQuote
 			}
 			text = d.unescape(quoted[1:end])
-			if row = skipBlanks(quoted[end+1:], d.Delimiter); len(row) > 0 && row[0] != d.Delimiter {
+			row = skipBlanks(quoted[end+1:], d.Delimiter)
+			if len(row) > 0 && row[0] != d.Delimiter {
 				return cells, errAfterQuote
 			}
 		} else {
@@ -141,7 +94,8 @@ func (d Dialect) Split(cells [][]byte, row []byte) ([][]byte, error) {
 			if end < 0 {
 				end = len(row)
 			}
-			if text, row = row[:end], row[end:]; d.Padded {
+			text, row = row[:end], row[end:]
+			if d.Padded {
 				text = bytes.TrimSpace(text)
 			}
 		}
@@ -149,10 +103,22 @@ func (d Dialect) Split(cells [][]byte, row []byte) ([][]byte, error) {
 		if len(row) == 0 {
 			return cells, nil
 		}
-		if row = row[1:]; d.aligned {
+		row = row[1:]
+		if d.aligned {
 			row = bytes.TrimLeft(row, " \t")
 		}
 	}
+}
+
+// Bare returns the text of a cell with no quotes, which may be the first of its row.
+func (d Dialect) Bare(text []byte, first bool) []byte {
+	if first && !d.KeepMarks {
+		text = SkipMark(text)
+	}
+	if d.Padded {
+		return bytes.TrimSpace(text)
+	}
+	return text
 }
 
 func (d Dialect) unescape(text []byte) []byte {

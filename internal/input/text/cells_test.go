@@ -15,7 +15,7 @@ func FuzzDelimited(f *testing.F) {
 		delimiter := Delimiters[choice%CommonDelimiters]
 		// The chunker lets no lone CR through, and encoding/csv knows no byte order mark.
 		text = strings.TrimSuffix(text, "\n") + "\n"
-		if strings.Contains(strings.ReplaceAll(text, "\r\n", ""), "\r") || strings.HasPrefix(text, byteOrderMark) || len(text) > MaxQuotedBytes {
+		if strings.Contains(strings.ReplaceAll(text, "\r\n", ""), "\r") || strings.HasPrefix(text, byteOrderMark) {
 			return
 		}
 		data, line := []byte(text+strings.Repeat("1", Lookahead)+"\n"), strings.IndexByte(text, '\n')+1
@@ -23,7 +23,7 @@ func FuzzDelimited(f *testing.F) {
 		peer.Comma = rune(delimiter)
 		want, peerErr := peer.Read()
 
-		length, _ := RowLength(data, delimiter)
+		length, _ := RowLength(data, delimiter, 0)
 		cells, err := SplitCells(nil, data[:length-1], delimiter)
 		// We also take spaces around quotes and a quote inside a bare cell, so only what the peer takes compares.
 		if peerErr != nil || strings.TrimSpace(text[:line]) == "" {

@@ -29,6 +29,8 @@ type Chunk struct {
 	Data []byte
 	// Line is the number of the first line.
 	Line int64
+	// Offset is the place of the first byte in the content.
+	Offset int64
 }
 
 var chunks = sync.Pool{New: func() any { return &Chunk{Data: make([]byte, 0, ChunkBytes+Lookahead)} }}
@@ -42,8 +44,10 @@ type Chunker struct {
 	// to get more, and -1 for a row that is too long. Otherwise each line is a row. At the end, the bytes end
 	// in "\n", and all count as whole.
 	Cut func(data []byte, atEnd bool) int
-	// Line is the number of the next chunk's first line.
-	Line int64
+	// Line and Offset are those of the next chunk.
+	Line, Offset int64
+	// Growing means that the content will go on, so that what is not yet a whole row at its end is left out.
+	Growing bool
 	// AtEnd means that all the content has been read, though perhaps not handed out.
 	AtEnd bool
 
@@ -61,30 +65,32 @@ func (k *Chunker) Reset(content unpack.Content) {
 func (k *Chunker) Next() (*Chunk, error) {
 	c := chunks.Get().(*Chunk)
 	c.Data, c.Line = append(c.Data[:0], k.carry...), k.Line
+	c.Offset = k.Offset
 	for size := ChunkBytes; ; size = min(2*size, MaxRowBytes+2) {
 		data, err := k.fill(c.Data, size)
 		if err != nil {
 			return nil, err
 		}
 		c.Data = data
-		if len(data) == 0 {
+		end := bytes.LastIndexByte(data, '\n') + 1
+		last := k.AtEnd && !k.Growing
+		if k.Cut != nil && len(data) > 0 {
+			end = k.Cut(data, last)
+		}
+		if end >= 0 && last {
+			end = len(data)
+		}
+		if end == 0 && k.AtEnd {
 			c.Release()
 			return nil, io.EOF
-		}
-		end := bytes.LastIndexByte(data, '\n') + 1
-		if k.Cut != nil {
-			end = k.Cut(data, k.AtEnd)
-		}
-		if end >= 0 && k.AtEnd {
-			end = len(data)
 		}
 		if end > 0 {
 			c.Data, k.carry = data[:end], append(k.carry[:0], data[end:]...)
 			k.Line += int64(bytes.Count(c.Data, []byte{'\n'}))
+			k.Offset += int64(end)
 			return c, nil
 		}
 		if size > MaxRowBytes || end < 0 {
-			k.carry = k.carry[:0]
 			return c, ErrLongRow
 		}
 	}
@@ -101,6 +107,7 @@ func (k *Chunker) Peek() (_ []byte, err error) {
 // Unread takes back the latest chunk from one of its lines on, and releases it.
 func (k *Chunker) Unread(c *Chunk, from Line) {
 	k.carry, k.Line = slices.Insert(k.carry, 0, c.Data[from.Start:]...), from.Number
+	k.Offset = c.Offset + int64(from.Start)
 	c.Release()
 }
 
@@ -116,18 +123,9 @@ func (k *Chunker) fill(data []byte, size int) ([]byte, error) {
 			return nil, k.content.Explain(err)
 		}
 	}
-	if k.AtEnd && len(data) > 0 && data[len(data)-1] != '\n' {
+	if k.AtEnd && !k.Growing && len(data) > 0 && data[len(data)-1] != '\n' {
 		data = append(data, '\n')
 	}
-	// A "\r" in the last place stays in the carry until the byte after it is known.
-	for rest := data; ; {
-		i := bytes.IndexByte(rest, '\r')
-		if i < 0 || i == len(rest)-1 {
-			return data, nil
-		}
-		if rest[i+1] != '\n' {
-			rest[i] = '\n'
-		}
-		rest = rest[i+1:]
-	}
+	fixLineEnds(data, k.AtEnd || len(data) > MaxRowBytes)
+	return data, nil
 }

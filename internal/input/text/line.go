@@ -14,7 +14,7 @@ var Delimiters = []byte{',', ';', '\t', '|', ' ', '\x01', ':', '^', '~'}
 // CommonDelimiters counts the [Delimiters] that need no such proof. The next is the space.
 const CommonDelimiters = 4
 
-// Line is one of the first lines of a file, which decide how it is read.
+// Line is one of the first lines of a file, which decide how it is read. It goes on over a line end in quotes.
 type Line struct {
 	Text []byte
 	// Start is its offset in its chunk.
@@ -28,7 +28,7 @@ type Line struct {
 func (l Line) HasTimeAt(index int) bool {
 	return slices.ContainsFunc(Delimiters[:CommonDelimiters+1], func(delimiter byte) bool {
 		cells := l.Cells(delimiter)
-		return len(cells) > index && string(cells[0]) != "#" && cell.IsTime(cells[index])
+		return len(cells) > index && string(cells[0]) != "#" && string(cells[0]) != ";" && cell.IsTime(cells[index])
 	})
 }
 
@@ -73,7 +73,13 @@ func (l Line) IsBlank() bool { return len(bytes.Trim(Trim(l.Text), ",;\t|\" "+no
 // IsComment reports whether l is a comment. A spreadsheet's #VALUE! at the start of a row is not.
 func (l Line) IsComment() bool {
 	text := bytes.TrimPrefix(Trim(l.Text), []byte{'"'})
-	return (bytes.HasPrefix(text, []byte("#")) || bytes.HasPrefix(text, []byte("sep="))) && !l.HasTime && !l.IsData()
+	return l.HasCommentMark() || ((bytes.HasPrefix(text, []byte("#")) || bytes.HasPrefix(text, []byte("sep="))) && !l.HasTime && !l.IsData())
+}
+
+// HasCommentMark reports whether l starts with a semicolon that stands alone, and is no delimiter.
+func (l Line) HasCommentMark() bool {
+	rest, ok := bytes.CutPrefix(Trim(l.Text), []byte(";"))
+	return ok && (len(rest) == 0 || rest[0] == ' ') && bytes.Count(rest, []byte(";")) < 2 && !l.HasTime
 }
 
 // IsRule reports whether l is the dashes that a database's shell draws under a header.

@@ -101,6 +101,12 @@ func (u *Unpacker) decompress(compression string, layer int, r *bufio.Reader) (i
 	return &padded{decoder: bzip2.NewReader(r), stored: r}, nil
 }
 
+// IsStored reports whether c is the file's stored bytes, so that an offset in it is one in the file.
+func (c Content) IsStored() bool {
+	_, unchanged := c.Reader.(*bufio.Reader)
+	return unchanged && c.Compression == ""
+}
+
 // Explain words an error from reading c.
 func (c Content) Explain(err error) error {
 	if errors.Is(err, ErrCutShort) || errors.Is(err, ErrDamaged) {

@@ -49,6 +49,7 @@ func openByPosition(head *format.Head) (*format.Table, error) {
 	found := delimited.FindPublished(sample, f.Delimiter, head.Flags.Table)
 	if 2*found.Fits > len(sample) {
 		f.SetPublished(found.Skip)
+		f.MinWidth = 0 // A row of the trace with another width was cut or spoilt.
 	}
 	return f.Table(sample[0], sample), nil
 }
@@ -58,7 +59,9 @@ func withWidth(head *format.Head, delimiter byte, width int) (*delimited.File, e
 	if err != nil {
 		return nil, err
 	}
-	return delimited.New(l, delimiter), nil
+	f := delimited.New(l, delimiter)
+	f.MinWidth = head.Flags.LastPosition()
+	return f, nil
 }
 
 // bestDelimiter takes the one at which the most rows fit the positions.
@@ -66,6 +69,11 @@ func bestDelimiter(head *format.Head, sample []text.Line) (best *delimited.File,
 	bestScore := -1
 	for i, d := range text.Delimiters {
 		width, _ := text.CommonWidth(sample, d)
+		for _, row := range sample {
+			if n := len(row.Cells(d)); width < head.Flags.LastPosition() && n > width {
+				width = n
+			}
+		}
 		f, err := withWidth(head, d, width)
 		score := 0
 		if i < text.CommonDelimiters {

@@ -98,8 +98,8 @@ func sniff(head *format.Head, sample []text.Line) (*delimited.File, error) {
 		return nil, columns.Swapped(1 - table)
 	case found.Fits > 0 || (width == found.Width && delimiter != ' '):
 	case !slices.ContainsFunc(sample, text.Line.IsData):
-		return nil, fault.Errorf("is not a trace: it has neither a header nor a row of %v, and line %d is %.60q%s",
-			table, sample[0].Number, text.Trim(sample[0].Text), byPosition)
+		return nil, fault.Errorf("%w: it has neither a header nor a row of %v, and line %d is %.60q%s",
+			format.ErrUnknown, table, sample[0].Number, text.Trim(sample[0].Text), byPosition)
 	case (width == 19 || width == 20) && cell.IsNumber(first.Cells(delimiter)[0]):
 		return nil, fault.Errorf("%w%s", columns.OtherTable("task_usage", table), byPosition)
 	case width == 5 || width == 6:
@@ -107,8 +107,8 @@ func sniff(head *format.Head, sample []text.Line) (*delimited.File, error) {
 			"or %v with columns cut, which need a header%s", width,
 			map[int]string{5: "machine_attributes", 6: "machine_events or task_constraints"}[width], table, byPosition)
 	default:
-		return nil, fault.Errorf("has %d columns at line %d, and no header to name them; %v as published have %d%s",
-			width, first.Number, table, found.Width, byPosition)
+		return nil, fault.Errorf("%w: it has %d columns at line %d, and no header to name them; %v as published have %d%s",
+			format.ErrUnknown, width, first.Number, table, found.Width, byPosition)
 	}
 	if head.Flags.Year == 0 && couldBe2019(sample, delimiter, found, table) {
 		return nil, fault.Errorf("has no header, and could be an export of the 2019 trace; add a header, or set {trace_year} to 2011")

@@ -1,0 +1,78 @@
+package input
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+
+	"example.com/jobstages/internal/input/format"
+	"example.com/jobstages/internal/input/format/parquet/columnar"
+	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/input/unpack"
+	"example.com/jobstages/internal/store"
+)
+
+// Tail reads a plain file that grows, a piece at a time. It is for one goroutine.
+type Tail struct {
+	// Position is that of the file's first row.
+	Position
+
+	file   store.File
+	worker *worker
+	table  *format.Table
+}
+
+// ErrNoTail is about a file that can only be read whole: an archive, Parquet, UTF-16 or one JSON value.
+var ErrNoTail = errors.New("is not plain text with a row to a line")
+
+// NewTail finds the format and the layout of a file from its first bytes, of which text.ChunkBytes are enough.
+// It returns nil and no error if they do not yet hold a whole row.
+func NewTail(ctx context.Context, f store.File, o Options, head []byte) (*Tail, error) {
+	o.Progress = nil
+	g, err := newGroup(o, 1)
+	if err != nil {
+		return nil, err
+	}
+	w := g.newWorker(ctx, nil)
+	r := w.newReading(0, f)
+	if content, _ := w.unpacker.Open("", bytes.NewReader(head)); content.Compression != "" || (content.Head != nil && !content.IsStored()) ||
+		columnar.Is(head) || bytes.HasPrefix(text.Trim(head), []byte("[")) {
+		return nil, r.locate(ErrNoTail)
+	}
+	head = head[:bytes.LastIndexAny(head, "\r\n")+1]
+	switch err := w.open(r, f, bytes.NewReader(head)); {
+	case len(head) == 0:
+		return nil, nil
+	case !r.content.IsStored() && err == nil:
+		return nil, r.locate(ErrNoTail)
+	case err != nil:
+		return nil, r.locate(err)
+	case r.table == nil:
+		return nil, nil
+	}
+	t := &Tail{Position: Position{w.chunker.Offset, w.chunker.Line}, file: f, worker: w, table: r.table}
+	// A header alone does not show how the times are written.
+	_, report, err := t.Read(ctx, head[min(int(t.Offset), len(head)):], t.Line, false, func(Batch) {})
+	if err == nil && report.Rows == 0 && len(report.PassedOver) == 0 && len(report.Rejects) == 0 {
+		return nil, nil
+	}
+	return t, nil
+}
+
+// Position is a place between two rows.
+type Position struct{ Offset, Line int64 }
+
+// Read takes the whole rows at the start of data, which starts with a row at the given line. If final, the
+// file ends there, and its last row needs no line end. It returns where it stopped in data.
+func (t *Tail) Read(ctx context.Context, data []byte, line int64, final bool, sink func(Batch)) (Position, Report, error) {
+	w := t.worker
+	w.ctx, w.sink, w.rejects = ctx, sink, rejectBudget{}
+	w.flags.Expanded.Store(0)
+	r := w.newReading(0, t.file)
+	r.table, r.partial = t.table, true
+	w.chunker.Reset(unpack.Content{Reader: bytes.NewReader(data)})
+	w.chunker.Cut, w.chunker.Line, w.chunker.Growing = t.table.Cut, line, !final
+	report, err := r.finish(w.cut(r))
+	return Position{min(w.chunker.Offset, int64(len(data))), w.chunker.Line}, report, cmp.Or(context.Cause(ctx), err)
+}
