@@ -22,6 +22,7 @@ import (
 	"example.com/jobstages/internal/testenv/oracle"
 	"example.com/jobstages/pipeline/runner"
 	"example.com/jobstages/transforms/dedup"
+	"example.com/jobstages/transforms/stages"
 )
 
 func init() {
@@ -46,6 +47,8 @@ type script struct {
 	flushing bool
 	// live holds the lines from before that, and all holds every line.
 	live, all []string
+	// rows holds the stages and the alerts.
+	rows []stages.Row
 }
 
 type arriveFn struct{ Link launcher.Link }
@@ -65,27 +68,45 @@ func (fn *arriveFn) ProcessElement(step int64, emit func(string, dedup.Batch)) {
 
 type collectFn struct{ Link launcher.Link }
 
-func (fn *collectFn) ProcessElement(r datatypes.Result) {
+func (fn *collectFn) ProcessElement(r stages.Row) {
 	s := launcher.Local[script](fn.Link)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	line := fmt.Sprintf("(%d,%d)\n", r.Job, r.Submits)
+	if r.Table != stages.ResultsTable {
+		s.rows = append(s.rows, r)
+		return
+	}
+	line := fmt.Sprintf("(%d,%d)\n", r.Job, r.Span.Count)
 	s.all = append(s.all, line)
 	if !s.flushing {
 		s.live = append(s.live, line)
 	}
 }
 
+// standing returns a table's rows that no larger one overlaps.
+func (s *script) standing(table stages.Table) (lines []string) {
+	for _, r := range s.rows {
+		replaces := func(o stages.Row) bool {
+			return o.Table == table && o.Job == r.Job && !o.Span.Apart(r.Span, 0) && o.Span.Count > r.Span.Count
+		}
+		if r.Table == table && !slices.ContainsFunc(s.rows, replaces) {
+			lines = append(lines, fmt.Sprintln(r.Job, r.Span.First, r.Span.Last, r.Span.Count))
+		}
+	}
+	slices.Sort(lines)
+	return slices.Compact(lines)
+}
+
 // graphs names the runners whose graphs differ, in how they keep the jobs.
 var graphs = []string{runner.Prism, runner.Flink}
 
 // play runs a runner's graph between the source and the writer on Prism, with a test stream as its source.
-func play(t *testing.T, graph string, gap, dedupRange time.Duration, arrivals ...fileArrival) *script {
+func play(t *testing.T, graph string, c FollowConfig, arrivals ...fileArrival) *script {
 	t.Helper()
 	link := launcher.New()
 	defer link.Close()
 	s := launcher.Local[script](link)
-	s.gap, s.arrivals = gap, append(arrivals, fileArrival{watermark: arrivals[len(arrivals)-1].watermark + 1000})
+	s.gap, s.arrivals = c.Gap, append(arrivals, fileArrival{watermark: arrivals[len(arrivals)-1].watermark + 1000})
 	stream, now := teststream.NewConfig(), int64(-1)
 	for step, a := range s.arrivals {
 		if millis := a.watermark / 1000; millis > now {
@@ -99,7 +120,8 @@ func play(t *testing.T, graph string, gap, dedupRange time.Duration, arrivals ..
 	submit.Init()
 	p, root := beam.NewPipelineWithRoot()
 	batches := beam.ParDo(root, &arriveFn{link}, teststream.Create(root, stream))
-	rows, _, _, err := FollowConfig{Gap: gap, DedupRange: dedupRange, Runner: Runner{Name: graph}}.complete().trackRows(root, batches)
+	c.Trace, c.Runner.Name = "in", graph
+	rows, _, _, err := c.complete().trackRows(root, batches)
 	testenv.Must(t, err)
 	beam.ParDo0(root, &collectFn{link}, rows)
 	testenv.Must(t, Runner{Name: runner.Prism}.Execute(t.Context(), p, runner.Job{Name: "property", Streaming: true}))
@@ -140,8 +162,25 @@ func TestTheStreamAgreesWithTheOracle(t *testing.T) {
 		dedupRange := []int64{1, gap, 3 * gap, 10*gap + 1}[seed%4]
 		trace := oracle.Random(seed, gap)
 		arrivals := scatter(rand.New(rand.NewPCG(seed, 2)), trace, gap, dedupRange)
-		s := play(t, graphs[seed/12], time.Duration(gap)*time.Microsecond, time.Duration(dedupRange)*time.Microsecond, arrivals...)
-		sameLines(t, fmt.Sprint("seed ", seed), trace.Distinct().Tuples(gap, oracle.Finish), feed.Largest(t, s.all))
+		c := FollowConfig{Gap: time.Duration(gap) * time.Microsecond, DedupRange: time.Duration(dedupRange) * time.Microsecond, AlertAt: 3}
+		endedBy := []int{oracle.Finish}
+		if seed%12 >= 7 {
+			c.EndedBy, c.Emit, endedBy = datatypes.AnyJob, stages.ResultsTable|stages.StagesTable, nil
+		}
+		s := play(t, graphs[seed/12], c, arrivals...)
+		sameLines(t, fmt.Sprint("seed ", seed), trace.Distinct().Tuples(gap, endedBy...), feed.Largest(t, s.all))
+		for table, least := range map[stages.Table]int64{stages.StagesTable: 1, stages.AlertsTable: c.AlertAt} {
+			var want []string
+			for _, stage := range trace.Distinct().Stages(gap) {
+				if stage.Submits >= least && c.complete().Emit&table != 0 {
+					want = append(want, fmt.Sprintln(stage.Job, stage.Start, stage.End, stage.Submits))
+				}
+			}
+			slices.Sort(want)
+			if diff := cmp.Diff(want, s.standing(table)); diff != "" {
+				t.Errorf("seed %d, %v (-want +got):\n%s", seed, table, diff)
+			}
+		}
 		if len(s.live) == 0 {
 			t.Errorf("seed %d: no line came before the final flush", seed)
 		}
@@ -181,7 +220,7 @@ func TestTheStreamCaseByCase(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			for _, graph := range graphs {
-				s := play(t, graph, 10*time.Minute, time.Hour, tc.arrivals...)
+				s := play(t, graph, FollowConfig{Gap: 10 * time.Minute, DedupRange: time.Hour}, tc.arrivals...)
 				if diff := cmp.Diff([][]string{tc.want, tc.want}, [][]string{s.live, s.all}); diff != "" {
 					t.Errorf("%s: lines before the final flush, and in all (-want +got):\n%s", graph, diff)
 				}

@@ -87,7 +87,7 @@ func (c FollowConfig) inputs() [2][]string {
 
 func (f followRun) files() watch.Params {
 	p := source.Params{
-		Link: f.link, Rejects: f.Rejects, StopFile: f.folder().StopFile(),
+		Link: f.link, InMemory: f.Runner.Name == runner.Prism, Rejects: f.Rejects, StopFile: f.folder().StopFile(),
 		Year: f.TraceYear, Layout: f.Layout, EndedBy: f.EndedBy, NeedBatchLog: f.needsBatchLog(), By: f.By,
 		Gap: f.Gap, Range: f.dedupRange(), BatchLogRange: f.longestRange(), StopWhenIdle: f.StopWhenIdle, MaxDelay: f.MaxDelay,
 	}
@@ -100,5 +100,7 @@ func (f followRun) files() watch.Params {
 			p.Where[table] = append(p.Where[table], test)
 		}
 	}
-	return watch.Params{Params: p, Inputs: f.inputs(), Trace: f.Trace, Output: f.folder(), Settle: f.Settle}
+	return watch.Params{
+		Params: p, Inputs: f.inputs(), TypedInputs: f.typedInputs, Trace: f.Trace, Output: f.folder(), Settle: f.Settle, Tail: f.Tail,
+	}
 }

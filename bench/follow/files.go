@@ -24,7 +24,7 @@ func measureFiles(ctx context.Context, dir string, command []string) error {
 			return err
 		}
 		began := time.Now()
-		j, err := start(ctx, command, trace, trace)
+		j, err := start(ctx, command, trace, "--trace", trace)
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,11 +26,11 @@ type job struct {
 	ended chan error
 }
 
-// start follows a trace, and writes to a folder in dir.
-func start(ctx context.Context, command []string, trace, dir string) (*job, error) {
+// start runs follow with further flags, and has it write to a folder in dir.
+func start(ctx context.Context, command []string, dir string, flags ...string) (*job, error) {
 	j := &job{out: outbox.Folder(filepath.Join(dir, "out")), ended: make(chan error, 1)}
 	j.Cmd = exec.CommandContext(ctx, command[0], command[1:]...)
-	j.Args = append(j.Args, "--trace", trace, "--output", string(j.out), "--quiet")
+	j.Args = slices.Concat(j.Args, flags, []string{"--output", string(j.out), "--quiet"})
 	j.Stderr = os.Stderr
 	if err := j.Start(); err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 // Follow measures jobstages follow, and prints CSV. It runs on Linux.
 //
 //	go run ./bench/follow files bin/jobstages follow
+//	go run ./bench/follow named bin/jobstages follow
 //	go run ./bench/follow parts TRACE bin/jobstages follow --dedup_range 6h --settle 0s
 package main
 
@@ -21,7 +22,7 @@ func main() {
 }
 
 func run(ctx context.Context, args []string) (err error) {
-	usage := errors.New("usage: follow {files | parts TRACE} JOBSTAGES follow [FLAGS]")
+	usage := errors.New("usage: follow {files | named | parts TRACE} JOBSTAGES follow [FLAGS]")
 	if len(args) < 3 {
 		return usage
 	}
@@ -36,6 +37,8 @@ func run(ctx context.Context, args []string) (err error) {
 		return err
 	case args[0] == "files":
 		return measureFiles(ctx, dir, args[1:])
+	case args[0] == "named":
+		return measureNamed(ctx, dir, args[1:])
 	case args[0] == "parts":
 		return measureParts(ctx, trace, dir, args[2:])
 	}

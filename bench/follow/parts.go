@@ -18,7 +18,7 @@ func measureParts(ctx context.Context, trace, dir string, command []string) erro
 	if err != nil {
 		return err
 	}
-	j, err := start(ctx, command, dir, dir)
+	j, err := start(ctx, command, dir, "--trace", dir)
 	if err != nil {
 		return err
 	}

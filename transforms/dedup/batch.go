@@ -46,8 +46,12 @@ func (b Batch) WithLabels(labels map[int64]string) Batch {
 		return b
 	}
 	b.labels = map[int64]string{}
+	var previous int64
 	for e := range b.All() {
-		b.labels[e.Key] = labels[e.Key]
+		if e.Key != previous || len(b.labels) == 0 { // Events come in runs of one key.
+			b.labels[e.Key] = labels[e.Key]
+		}
+		previous = e.Key
 	}
 	return b
 }
@@ -64,6 +68,9 @@ func (b Batch) WithRange(minRange time.Duration) Batch {
 
 // Len returns the number of events.
 func (b Batch) Len() int { return b.count }
+
+// Size returns the bytes that the events take.
+func (b Batch) Size() int { return len(b.data) }
 
 // All yields the events in the order in which they were added, without allocating.
 // Each ID points into the batch and must not be changed.

@@ -110,15 +110,23 @@ func (e *events) join(other *events) *events {
 	return e
 }
 
-// flush emits all events, and returns their packed size.
-func (e *events) flush(emit func(bucket string, batch dedup.Batch)) (bytes int) {
+// batches returns all events. e may be nil.
+func (e *events) batches() (all []packed) {
+	if e == nil {
+		return nil
+	}
 	for id, s := range e.submissions {
 		// Every copy goes on, for dedup to count.
 		for i := 0; s.passes && i < s.copies; i++ {
 			e.packer.Add(dedup.Event{Micros: id.time, Key: id.job, ID: []byte(s.id)})
 		}
 	}
-	bytes = e.packer.Size()
-	e.packer.Flush(func(bucket string, batch dedup.Batch) { emit(bucket, batch.WithLabels(e.names)) })
-	return bytes
+	e.packer.Flush(func(bucket string, batch dedup.Batch) {
+		earliest := datatypes.AfterTrace
+		for event := range batch.All() {
+			earliest = min(earliest, datatypes.Micros(event.Micros))
+		}
+		all = append(all, packed{bucket, batch.WithLabels(e.names), earliest})
+	})
+	return all
 }

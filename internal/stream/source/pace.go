@@ -1,12 +1,14 @@
 package source
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/launcher"
+	"example.com/jobstages/transforms/dedup"
 )
 
 // maxInFlight bounds the bytes of events that are emitted and not yet processed.
@@ -57,4 +59,30 @@ func (p *pacer) bytesInFlight() (bytes int) {
 		bytes += e.bytes
 	}
 	return bytes
+}
+
+// maxEmission bounds the bytes of events that one poll emits, where the rest can be held.
+const maxEmission = maxInFlight / 2
+
+// queue holds the batches that are read and not yet emitted, earliest first. So a huge file reaches the
+// runner a few hours at a time, as small ones do.
+type queue struct{ batches []packed }
+
+// packed is a batch with its bucket and the time of its earliest event.
+type packed struct {
+	bucket   string
+	batch    dedup.Batch
+	earliest datatypes.Micros
+}
+
+func (q *queue) add(batches []packed) {
+	q.batches = append(q.batches, batches...)
+	slices.SortStableFunc(q.batches, func(a, b packed) int { return cmp.Compare(a.earliest, b.earliest) })
+}
+
+func (q *queue) next() packed {
+	first := q.batches[0]
+	q.batches[0] = packed{} // Its memory is free once it is emitted.
+	q.batches = q.batches[1:]
+	return first
 }

@@ -75,10 +75,8 @@ func (p *Poll) Run(ctx context.Context) (Next, error) {
 	} else if err != nil {
 		return Stop, err
 	}
-	if p.events != nil {
-		keep := p.Params.rangeFor(s.Progress.BatchLog)
-		bytes := p.events.flush(func(bucket string, batch dedup.Batch) { p.Emit(stamp, bucket, batch.WithRange(keep)) })
-		p.pacer().add(emission{before.Watermark(), bytes})
+	if held := p.emit(stamp, before.Watermark()); held && next != ResumeSoon {
+		next = ResumeNow
 	}
 	p.summarize(next)
 	if len(p.update.Warnings) > 0 || !reflect.DeepEqual(before, s.Progress) || !start.Before(s.NextUpdate) {
@@ -89,6 +87,27 @@ func (p *Poll) Run(ctx context.Context) (Next, error) {
 	}
 	return next, nil
 }
+
+// emit sends the events on, and reports whether some are held for later polls. The watermark then waits for them.
+func (p *Poll) emit(stamp beam.EventTime, watermark datatypes.Micros) (held bool) {
+	progress, q := &p.State.Progress, p.queue()
+	q.add(p.events.batches())
+	bytes, paused := 0, p.pacer().overBudget(p.Now())
+	for len(q.batches) > 0 && (!p.Params.InMemory || !paused && bytes < maxEmission) {
+		next := q.next()
+		bytes += next.batch.Size()
+		p.Emit(stamp, next.bucket, next.batch.WithRange(p.Params.rangeFor(progress.BatchLog)))
+	}
+	p.pacer().add(emission{watermark, bytes})
+	if len(q.batches) == 0 {
+		return false
+	}
+	limit := max(watermark, q.batches[0].earliest)
+	progress.Tasks.Latest, progress.Jobs.Latest = min(progress.Tasks.Latest, limit), min(progress.Jobs.Latest, limit)
+	return true
+}
+
+func (p *Poll) queue() *queue { return launcher.Local[queue](p.Params.Link) }
 
 func (p *Poll) pacer() *pacer { return launcher.Local[pacer](p.Params.Link) }
 
@@ -128,6 +147,9 @@ func (p *Poll) work(ctx context.Context) (Next, error) {
 	p.advance()
 	if p.pacer().overBudget(p.Now()) {
 		return ResumeSoon, nil
+	}
+	if len(p.queue().batches) > 0 {
+		return ResumeNow, nil
 	}
 	for start := p.Now(); ; {
 		feed := p.furthestBehind()

@@ -25,6 +25,8 @@ type Params struct {
 	// Link takes a source's error to the launcher, and the writer's progress to the source. Its Run differs
 	// between two submissions of the job, also when the second restores the first.
 	Link launcher.Link
+	// InMemory means that the runner never restores or moves the source, which may then hold events between polls.
+	InMemory bool
 	// Rejects is the file that lists bad rows. If it is set, they do not end the run.
 	Rejects string
 	// StopFile ends the stream when it exists.
@@ -120,6 +122,8 @@ type State struct {
 	// Year is that of the trace, which YearFile was the first to show.
 	Year     datatypes.Year `json:"year"`
 	YearFile string         `json:"year_file"`
+	// Marks is kept by the feed of each table that comes from files.
+	Marks [2][]byte `json:"marks,omitzero"`
 	// Warned holds the reader's warnings that this run has passed on.
 	Warned []string `json:"warned,omitempty"`
 

@@ -106,3 +106,49 @@ func TestASourceWaitsForAWriterThatIsFarBehind(t *testing.T) {
 		}
 	}
 }
+
+// huge is a feed with one delivery of many hours.
+type huge struct {
+	endless
+	read bool
+}
+
+func (f *huge) Backlog() Backlog { return Backlog{Waiting: !f.read, Ready: !f.read, From: NoHold} }
+
+func (f *huge) Read(ctx context.Context, poll *Poll) (err error) {
+	for f.read = true; f.hours < 30 && err == nil; {
+		err = f.endless.Read(ctx, poll)
+	}
+	return err
+}
+
+func TestAHugeDeliveryIsEmittedInPartsAheadOfTheWatermark(t *testing.T) {
+	link := launcher.New()
+	defer link.Close()
+	now, state := time.Unix(1e9, 0), State{}
+	feeds := [2]Feed{&huge{endless: endless{clock: &now}}}
+	params := Params{Link: link, InMemory: true, EndedBy: datatypes.AnyJob, Range: time.Hour, StopWhenIdle: 1}
+	events, emittingPolls := 0, 0
+	for next := ResumeNow; next != Stop; now = now.Add(time.Second) {
+		before := events
+		poll := Poll{Params: params, State: &state, Feeds: feeds, Now: func() time.Time { return now }, Update: func(beam.EventTime, Update) {}}
+		poll.Emit = func(at beam.EventTime, _ string, batch dedup.Batch) {
+			for e := range batch.All() {
+				events++
+				if e.Micros/1000 < at.Milliseconds() {
+					t.Fatalf("an event at %d µs came behind the watermark %d ms", e.Micros, at)
+				}
+			}
+		}
+		var err error
+		if next, err = poll.Run(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		if events > before {
+			emittingPolls++
+		}
+	}
+	if events != 3_000_000 || emittingPolls < 3 || state.Progress.Watermark() < 29*3600e6 {
+		t.Errorf("%d events in %d polls, up to %d", events, emittingPolls, state.Progress.Watermark())
+	}
+}

@@ -5,13 +5,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/source"
 )
@@ -25,6 +28,8 @@ const (
 	remoteListPause = 2 * time.Second
 	// retryPause is the time before a file that could not be read is tried again.
 	retryPause = 5 * time.Second
+	// A file that has changed warnChanges times, over more than warnAfter, is taken to be a growing log.
+	warnChanges, warnAfter = 3, 2 * time.Second
 	// lastSettle is the longest that a stop waits for files to settle.
 	lastSettle = time.Second
 	// stopTimeout is how long a stop waits for a listing that fails.
@@ -44,7 +49,8 @@ const (
 // file is one state of an input file.
 type file struct {
 	store.File
-	state fileState
+	pathHash int64
+	state    fileState
 	// since is when it was first listed so, or last found unreadable.
 	since time.Time
 	// stillChanging means that it changed while it settled. It may never settle, so it holds nothing back.
@@ -55,6 +61,15 @@ type file struct {
 	start       datatypes.Micros
 	peeked      bool
 	fingerprint fingerprint
+	// firstRow is as in a [mark], and old describes the rows that were read before, here or under another name.
+	firstRow int64
+	old      source.OldRows
+	// changes counts those since the path was first listed, at firstSeen.
+	changes   int
+	firstSeen time.Time
+	// tailed means that it is read from its position on. tail is nil until it has a whole row.
+	tailed bool
+	tail   *input.Tail
 }
 
 func (f *file) same(now store.File) bool {
@@ -62,11 +77,12 @@ func (f *file) same(now store.File) bool {
 }
 
 // Feed is the [source.Feed] of one table's files. It lives from poll to poll, so that a poll costs what
-// it reads, however many files there are. All but its fingerprints can be found out again.
+// it reads, however many files there are. All but its fingerprints and marks can be found out again.
 type Feed struct {
 	params       Params
 	table        input.Table
 	fingerprints Fingerprints
+	marks        marks
 
 	// files holds the last listing by path. It is nil until one has succeeded.
 	files    map[string]*file
@@ -113,6 +129,14 @@ func (f *Feed) Backlog() source.Backlog {
 
 // Refresh is part of [source.Feed].
 func (f *Feed) Refresh(ctx context.Context, poll *source.Poll) error {
+	if saved := poll.State.Marks[f.table]; f.marks.byFile == nil || !bytes.Equal(saved, f.marks.encoded) {
+		marks, err := decodeMarks(saved)
+		if err != nil {
+			return err
+		}
+		*f = Feed{params: f.params, table: f.table, fingerprints: f.fingerprints, marks: marks}
+	}
+	defer f.saveMarks(poll)
 	if poll.Stopping() {
 		return f.close(ctx, poll)
 	}
@@ -133,6 +157,8 @@ func (f *Feed) Refresh(ctx context.Context, poll *source.Poll) error {
 	return nil
 }
 
+func (f *Feed) saveMarks(poll *source.Poll) { poll.State.Marks[f.table] = f.marks.encoded }
+
 // close makes the last listing, of which all is read. Files that are new get a moment to settle first.
 func (f *Feed) close(ctx context.Context, poll *source.Poll) error {
 	first := f.closing.IsZero()
@@ -152,8 +178,10 @@ func (f *Feed) close(ctx context.Context, poll *source.Poll) error {
 	f.classify()
 	if settled || f.settling == 0 {
 		for _, file := range f.files {
-			if file.state == settling || file.state == unreadable {
-				file.state = ready
+			// A last row needs no line end now.
+			hasRest := file.tailed && file.Size > f.marks.byFile[file.pathHash].offset
+			if file.state == settling || file.state == unreadable || hasRest {
+				file.state, file.tailed = ready, file.tail != nil
 			}
 		}
 		f.closed = true
@@ -180,40 +208,66 @@ func (f *Feed) list(ctx context.Context, poll *source.Poll) error {
 	if len(found) > 0 && !f.params.isRemote(f.table) {
 		f.folder = filepath.Dir(found[len(found)-1].Name)
 	}
-	var read map[fileKey]fingerprint
+	all := fileSet{feed: f, files: make(map[string]store.File, len(found)), rotated: map[string]bool{}}
+	for _, l := range slices.Backward(found) { // The first input that names a file is its own.
+		all.files[l.Path] = l
+	}
+	if f.params.Tail {
+		all.followRotations(ctx)
+	}
+	read := sync.OnceValue(f.fingerprints.byKey)
 	files, fingerprints := make(map[string]*file, len(found)), make(Fingerprints, 0, len(f.fingerprints))
-	for _, l := range found {
+	for _, l := range all.files {
 		known := f.files[l.Path]
-		if files[l.Path] != nil {
-			continue
-		}
 		if known == nil || !known.same(l) {
-			if read == nil {
-				read = f.fingerprints.byKey()
-			}
-			known = f.register(ctx, poll, l, known, read)
+			known = f.register(ctx, poll, l, read(), all.rotated[l.Path])
 		}
 		switch waited := f.listedAt.Sub(known.since); {
-		case known.state == done:
+		case known.state == done && !known.tailed:
 			fingerprints = fingerprints.add(known.fingerprint)
 		case known.state == settling && waited >= f.params.Settle, known.state == unreadable && waited >= retryPause:
 			known.state = ready
 		}
 		files[l.Path] = known
 	}
+	f.marks.compact(files)
 	f.files, f.fingerprints, f.listError = files, fingerprints, ""
 	return nil
 }
 
 // register returns the entry for a file that is new to this feed, or has changed.
-func (f *Feed) register(ctx context.Context, poll *source.Poll, l store.File, before *file, read map[fileKey]fingerprint) *file {
+func (f *Feed) register(ctx context.Context, poll *source.Poll, l store.File, read map[fileKey]fingerprint, rotated bool) *file {
+	next := &file{File: l, pathHash: hashOf(l.Path), since: f.listedAt, firstSeen: f.listedAt}
 	if old, ok := read[fingerprintOf(l).key]; ok {
 		if now, same := old.covers(ctx, l); same {
-			return &file{File: l, state: done, fingerprint: now}
+			next.state, next.fingerprint = done, now
+			return next
 		}
 	}
 	poll.Arrived(f.table)
-	return &file{File: l, since: f.listedAt, stillChanging: before != nil && before.state == settling}
+	before := f.files[l.Path]
+	if f.params.Tail && !store.IsRemote(l.Path) {
+		f.startTail(ctx, next, before, rotated)
+	}
+	if before != nil && !next.tailed {
+		next.stillChanging = before.state == settling
+		next.changes, next.firstSeen = before.changes+1, before.firstSeen
+		f.warnIfGrowing(poll, next)
+	}
+	return next
+}
+
+// warnIfGrowing warns once of a file that keeps changing.
+func (f *Feed) warnIfGrowing(poll *source.Poll, file *file) {
+	if file.changes < warnChanges || f.listedAt.Sub(file.firstSeen) < warnAfter {
+		return
+	}
+	file.changes = math.MinInt
+	advice := fault.Messagef("to read a plain, local file as it grows, set {tail}")
+	if f.params.Tail {
+		advice = fault.Messagef("{tail} takes only plain, local files with a row to a line")
+	}
+	poll.Warnf("%s keeps changing, and is read, whole, only when it has stood still for {settle} %v; %v", file.Name, f.params.Settle, advice)
 }
 
 // classify sorts the files by what is to be done with them.

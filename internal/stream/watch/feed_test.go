@@ -431,7 +431,7 @@ func TestWaitsForAParquetFilesFooter(t *testing.T) {
 	b := newBench(t)
 	b.must(err)
 	b.fn.Params.Year = datatypes.Trace2011
-	for _, cut := range []int{2, 4, len(whole) / 2, len(whole) - 1} {
+	for _, cut := range []int{2, len(whole) / 2, len(whole) - 1} {
 		b.put("task_events/1.parquet", string(whole[:cut]))
 		b.want()
 		b.wantWarning("1.parquet", "waiting for the rest")

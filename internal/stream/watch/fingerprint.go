@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"hash/fnv"
 	"io"
 	"slices"
 
@@ -39,9 +38,7 @@ func keyOf(path string, size, modifiedNanos int64) fileKey {
 }
 
 func fingerprintOf(f store.File) fingerprint {
-	h := fnv.New64a()
-	_, _ = io.WriteString(h, f.Version) // A hash takes all.
-	return fingerprint{key: keyOf(f.Path, f.Size, f.Modified.UnixNano()), version: h.Sum64()}
+	return fingerprint{key: keyOf(f.Path, f.Size, f.Modified.UnixNano()), version: uint64(hashOf(f.Version))}
 }
 
 func (rs Fingerprints) add(r fingerprint) Fingerprints {

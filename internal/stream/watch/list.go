@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/store"
 )
 
@@ -21,6 +22,11 @@ func (p Params) list(ctx context.Context, table input.Table) ([]store.File, erro
 		var more []store.File
 		more, err = store.PresentInTable(ctx, p.Trace, table.Prefixes())
 		files = append(files, more...)
+	}
+	for i, f := range files {
+		if typed := slices.Index(p.Inputs[input.Tasks], f.Input); typed >= 0 {
+			files[i].Input = p.TypedInputs[typed]
+		}
 	}
 	return slices.DeleteFunc(files, p.ignores), err
 }
@@ -50,9 +56,27 @@ func (p Params) Check(ctx context.Context) error {
 		}
 	}
 	for _, table := range tables {
-		if _, err := p.list(ctx, table); err != nil {
+		files, err := p.list(ctx, table)
+		if err != nil {
 			return err
+		}
+		if p.NeedBatchLog && len(files) > 0 && p.isOtherLog(ctx, files[0]) {
+			return publish.ErrNoJobTable
 		}
 	}
 	return nil
+}
+
+// isOtherLog reports whether a file has rows, and is not a batch system's log.
+func (p Params) isOtherLog(ctx context.Context, f store.File) (other bool) {
+	ctx, enough := context.WithCancel(ctx)
+	defer enough()
+	options := p.Options(input.Tasks)
+	options.NeedBatchLog = false
+	// Errors are for the real reading to report.
+	_, _ = input.Read(ctx, []store.File{f}, options, func(b input.Batch) {
+		other = !b.BatchLog
+		enough()
+	})
+	return other
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"sync"
 
 	"example.com/jobstages/datatypes"
@@ -25,15 +26,19 @@ var errHalfRow = errors.New("the file ends in half a row")
 
 // Read is part of [source.Feed]. It reads no file before it knows where all that wait start.
 func (f *Feed) Read(ctx context.Context, poll *source.Poll) error {
+	defer f.saveMarks(poll)
 	if len(f.unpeeked) == 0 {
 		next := f.queue[0]
 		f.queue = f.queue[1:]
+		if next.tailed {
+			return f.readTail(ctx, poll, next)
+		}
 		return f.read(ctx, poll, next)
 	}
 	some := f.unpeeked[:min(len(f.unpeeked), peeksAtOnce)]
 	var peeks sync.WaitGroup
 	for _, file := range some {
-		peeks.Go(func() { file.start, file.peeked = f.startOf(ctx, file.File, poll.Oldest()), true })
+		peeks.Go(func() { f.peek(ctx, file, poll.Oldest()) })
 	}
 	peeks.Wait()
 	f.unpeeked = f.unpeeked[len(some):]
@@ -43,17 +48,22 @@ func (f *Feed) Read(ctx context.Context, poll *source.Poll) error {
 	return nil
 }
 
-// startOf returns the earliest time from oldest on, among the first of a file's rows that have such a
-// time. A file with none has the start 0, and so goes first.
-func (f *Feed) startOf(ctx context.Context, file store.File, oldest datatypes.Micros) (start datatypes.Micros) {
+// peek finds a file's first row and its start. A file with no start goes first.
+func (f *Feed) peek(ctx context.Context, file *file, oldest datatypes.Micros) {
 	ctx, enough := context.WithCancel(ctx)
 	defer enough()
+	file.start, file.firstRow, file.peeked = 0, 0, true
 	seen := 0
+	options := f.params.Options(f.table)
+	options.KeepGoing = options.KeepGoing || file.tailed // It may end in half a row.
 	// Errors are for the real reading to report.
-	_, _ = input.Read(ctx, []store.File{file}, f.params.Options(f.table), func(b input.Batch) {
+	_, _ = input.Read(ctx, []store.File{file.File}, options, func(b input.Batch) {
 		for _, row := range b.Rows {
+			if file.firstRow == 0 {
+				file.firstRow = hashOf(fmt.Sprint(source.Event(nil, row)))
+			}
 			if row.Time >= oldest && row.Time.InTrace() {
-				start = min(cmp.Or(start, row.Time), row.Time)
+				file.start = min(cmp.Or(file.start, row.Time), row.Time)
 				seen++
 			}
 		}
@@ -61,12 +71,37 @@ func (f *Feed) startOf(ctx context.Context, file store.File, oldest datatypes.Mi
 			enough()
 		}
 	})
-	return start
+	file.old = f.oldRows(file)
+}
+
+// oldRows finds the rows of a file that were read before. With the same first row it has only grown. If it
+// was rewritten, the times of its earlier rows are all there is to go by.
+func (f *Feed) oldRows(file *file) (old source.OldRows) {
+	earlier := slices.Values([]mark{f.marks.byFile[file.pathHash]})
+	if f.params.Tail { // A rotation may have packed it under another name.
+		earlier = f.marks.all
+	}
+	for m := range earlier {
+		if m.firstRow == file.firstRow {
+			old.Count = max(old.Count, m.rows)
+		} else if m.file == file.pathHash && m.rows > 0 {
+			old.First, old.Last = m.first, m.last
+		}
+	}
+	return old
+}
+
+// newDelivery returns one for a file's rows after those that are skipped.
+func (f *Feed) newDelivery(poll *source.Poll, file *file, skipped int64) *source.Delivery {
+	delivery := poll.NewDelivery(f.table)
+	delivery.Old = file.old
+	delivery.Old.Count -= skipped
+	return delivery
 }
 
 // read takes one file, or notes why it must wait. Nothing of it is emitted unless all of it can be read.
 func (f *Feed) read(ctx context.Context, poll *source.Poll, file *file) error {
-	delivery := poll.NewDelivery(f.table)
+	delivery := f.newDelivery(poll, file, 0)
 	file.fingerprint = fingerprintOf(file.File)
 	report, err := f.scan(ctx, file, delivery)
 	now, statErr := store.Stat(ctx, file.Path)
@@ -87,20 +122,32 @@ func (f *Feed) read(ctx context.Context, poll *source.Poll, file *file) error {
 		poll.State.Progress.Of(f.table).Files++
 		file.state = done
 		f.fingerprints = f.fingerprints.add(file.fingerprint)
+		m := mark{file: file.pathHash, firstRow: file.firstRow}
+		m.count(report)
+		f.marks.put(m, false)
 	case errors.Is(err, input.ErrCutShort) || errors.Is(err, errHalfRow) || input.CutInLastRow(ctx, file.File, err):
 		poll.Warnf("%v; waiting for the rest, and counting none of it yet", err)
-		file.state = cutShort
-		f.stuck = append(f.stuck, file.Name)
+		f.markStuck(file, cutShort)
 	case input.Passing(ctx, file.File, err):
-		if !file.failed {
-			poll.Warnf("%v; trying again", err)
-		}
-		file.state, file.since, file.failed, file.peeked = unreadable, poll.Now(), true, false
-		f.stuck = append(f.stuck, file.Name)
+		file.peeked = false
+		f.retryLater(poll, file, err)
 	default:
 		return err
 	}
 	return nil
+}
+
+func (f *Feed) retryLater(poll *source.Poll, file *file, err error) {
+	if !file.failed {
+		poll.Warnf("%v; trying again", err)
+	}
+	file.since, file.failed = poll.Now(), true
+	f.markStuck(file, unreadable)
+}
+
+func (f *Feed) markStuck(file *file, state fileState) {
+	file.state = state
+	f.stuck = append(f.stuck, file.Name)
 }
 
 func (f *Feed) scan(ctx context.Context, file *file, delivery *source.Delivery) (input.Report, error) {

@@ -1,5 +1,5 @@
 // Package watch is the streaming job's source for files. It takes each file of the two tables once,
-// when it has settled, and the files that wait in the order of their times.
+// when it has settled or as it grows, and the files that wait in the order of their times.
 package watch
 
 import (
@@ -26,12 +26,16 @@ type Params struct {
 	source.Params
 	// Inputs holds the files, folders and globs of each table, indexed by [input.Table].
 	Inputs [2][]string
+	// TypedInputs holds those of the tasks as the user gave them.
+	TypedInputs []string
 	// Trace is a folder in which the tables are found by their names.
 	Trace string
 	// Output is the job's own folder, whose tables are never taken for input.
 	Output outbox.Folder
 	// Settle is how long a file must stay unchanged before it is read.
 	Settle time.Duration
+	// Tail reads plain, local files as they grow, and follows their rotations.
+	Tail bool
 }
 
 // Read yields the SUBMITs and the ending events that are not too late, in the form that
