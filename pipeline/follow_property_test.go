@@ -41,6 +41,7 @@ type fileArrival struct {
 type script struct {
 	gap      time.Duration
 	arrivals []fileArrival
+	everyJob bool
 
 	mu sync.Mutex
 	// flushing is set by the last, empty arrival, after which the watermark goes to the end.
@@ -48,7 +49,8 @@ type script struct {
 	// live holds the lines from before that, and all holds every line.
 	live, all []string
 	// rows holds the stages and the alerts.
-	rows []stages.Row
+	rows    []stages.Row
+	largest map[datatypes.JobID]int64
 }
 
 type arriveFn struct{ Link launcher.Link }
@@ -76,6 +78,11 @@ func (fn *collectFn) ProcessElement(r stages.Row) {
 		s.rows = append(s.rows, r)
 		return
 	}
+	// Each stage gives a result, and the writer takes those that are larger.
+	if s.everyJob && r.Span.Count <= s.largest[r.Job] {
+		return
+	}
+	s.largest[r.Job] = r.Span.Count
 	line := fmt.Sprintf("(%d,%d)\n", r.Job, r.Span.Count)
 	s.all = append(s.all, line)
 	if !s.flushing {
@@ -107,6 +114,7 @@ func play(t *testing.T, graph string, c FollowConfig, arrivals ...fileArrival) *
 	defer link.Close()
 	s := launcher.Local[script](link)
 	s.gap, s.arrivals = c.Gap, append(arrivals, fileArrival{watermark: arrivals[len(arrivals)-1].watermark + 1000})
+	s.everyJob, s.largest = c.EndedBy == datatypes.AnyJob, map[datatypes.JobID]int64{}
 	stream, now := teststream.NewConfig(), int64(-1)
 	for step, a := range s.arrivals {
 		if millis := a.watermark / 1000; millis > now {
