@@ -31,12 +31,12 @@ type feed struct {
 type topic struct {
 	*position
 	view    view
-	decoder *input.Records
+	decoder *decoder
 	// readable is set while a fetch is worth a try, and awaited while the stream must not end without it.
 	readable, awaited bool
 }
 
-func newFeed(table input.Table, positions []position, c *clients, decoders []*input.Records) *feed {
+func newFeed(table input.Table, positions []position, c *clients, decoders []*decoder) *feed {
 	f := &feed{table: table, clients: c}
 	for i := range positions {
 		f.topics = append(f.topics, &topic{position: &positions[i], decoder: decoders[i]})
@@ -180,60 +180,11 @@ func (f *feed) Read(ctx context.Context, poll *source.Poll) error {
 			return fmt.Errorf("%s: cannot unpack the records at offset %d: %w", name, next, err)
 		}
 		records = slices.DeleteFunc(records, func(r *kgo.Record) bool { return r.Offset >= p.Until })
-		if err := f.deliver(poll, topic.decoder, name, p, records); err != nil {
+		if err := topic.decoder.deliver(ctx, poll, name, p, records); err != nil {
 			return err
 		}
 		topic.readable = topic.readable || next > p.Next
 		p.Next = min(next, p.Until)
 	}
 	return nil
-}
-
-// deliver decodes the records of one partition, and hands their rows on.
-func (f *feed) deliver(poll *source.Poll, decoder *input.Records, partitionName string, p *partition, records []*kgo.Record) error {
-	if len(records) == 0 {
-		return nil
-	}
-	nameOf := func(r *kgo.Record) string { return fmt.Sprintf("%s offset %d", partitionName, r.Offset) }
-	report := input.Report{Name: nameOf(records[0]), Table: f.table}
-	if last := records[len(records)-1]; len(records) > 1 {
-		report.Name = fmt.Sprintf("%s offsets %d to %d", partitionName, records[0].Offset, last.Offset)
-	}
-	delivery := poll.NewDelivery(f.table)
-	progress := poll.State.Progress.Of(f.table)
-	bad := 0
-	for _, r := range records {
-		progress.Records++
-		if len(r.Value) == 0 {
-			progress.Empty++
-			continue
-		}
-		decoded, err := decoder.Decode(r.Value)
-		if err != nil {
-			return fmt.Errorf("%s, %w", nameOf(r), err)
-		}
-		if decoded.Year != 0 && decoded.Year != poll.State.Year {
-			if poll.State.Year != 0 {
-				return input.MixedYears([]input.Report{{Name: poll.State.YearFile, Year: poll.State.Year}, {Name: nameOf(r), Year: decoded.Year}})
-			}
-			poll.State.Year, poll.State.YearFile = decoded.Year, nameOf(r)
-		}
-		if len(decoded.Rejects) > 0 {
-			poll.Reject(nameOf(r), slices.Clone(decoded.Rejects))
-			bad += len(decoded.Rejects)
-		}
-		delivery.Add(decoded.Batch)
-		report.Add(decoded.Counts)
-		report.Warnings = append(report.Warnings, decoded.Warnings...)
-		report.Dated = report.Dated || decoded.Dated
-	}
-	if bad > 0 {
-		poll.Warnf("%s: %d of its rows are bad, and are listed in %s", report.Name, bad, poll.Params.Rejects)
-	}
-	from, err := poll.Accept(delivery, report)
-	// Rows with no time, or only an outlier, give the table's clock, which other partitions have moved.
-	if from < poll.State.Clocks[f.table].Now {
-		p.From = from
-	}
-	return err
 }

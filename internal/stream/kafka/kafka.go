@@ -96,7 +96,7 @@ type sourceFn struct {
 	Params Params
 
 	clients  *clients
-	decoders [2][]*input.Records // as Params.Topics
+	decoders [2][]*decoder // as Params.Topics
 	folders  [2]*watch.Feed
 }
 
@@ -120,11 +120,11 @@ func (fn *sourceFn) Setup(ctx context.Context) error {
 		for _, a := range addresses {
 			options := fn.Params.Options(input.Table(table))
 			options.Input = a.String()
-			decoder, err := input.NewRecords(options)
+			records, err := input.NewRecords(options)
 			if err != nil {
 				return fn.Params.Output.Fail(ctx, fn.Params.Link, err)
 			}
-			fn.decoders[table] = append(fn.decoders[table], decoder)
+			fn.decoders[table] = append(fn.decoders[table], &decoder{options, records})
 		}
 	}
 	return nil

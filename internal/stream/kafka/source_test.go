@@ -361,6 +361,21 @@ func TestBadAndEmptyRecords(t *testing.T) {
 	}
 }
 
+func TestAValueMayHaveAHeader(t *testing.T) {
+	r := newRig(t)
+	r.params.EndedBy, r.params.NeedBatchLog = datatypes.AnyJob, true
+	const export = "JobID|User|Submit\n1|ann|1970-01-01T01:00:00\n1.batch||1970-01-01T01:00:00\n"
+	r.tasks.publish(0, export+"2|bob|1970-01-01T02:00:00")
+	r.want(2, 2*hour)
+	r.tasks.publish(0, export+"3|bob|soon\n")
+	r.wantFailure("tasks partition 0 offset 1")
+	r.params.Rejects = "rejects.csv"
+	r.want(3, 2*hour)
+	if len(r.badRows) != 1 || len(r.badRows[0].Rows) != 1 || r.badRows[0].Rows[0].Line != 4 {
+		t.Errorf("the bad rows are %+v, want line 4 alone", r.badRows)
+	}
+}
+
 func TestTheReadersWarningsArePassedOnOnce(t *testing.T) {
 	r := underWay(t)
 	r.params.Layout.TimeZone = "Europe/Oslo"
