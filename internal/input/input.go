@@ -134,7 +134,6 @@ func (o *Options) flags() (*columns.Flags, error) {
 func (o *Options) newBuilder() *rows.Builder {
 	return &rows.Builder{
 		Selection: rows.Selection{From: o.From, To: o.To, Only: o.Only, SkipTask: o.SkipTask, KeepGoing: o.KeepGoing},
-		Flush:     func() bool { return true },
 	}
 }
 

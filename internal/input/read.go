@@ -54,6 +54,10 @@ func Read(ctx context.Context, files []store.File, o Options, sinks ...func(Batc
 	if bad := g.firstBad.Load(); bad < int64(len(files)) {
 		return nil, errs[bad]
 	}
+	unseen := g.flags.UnseenTypes()
+	for i := range reports {
+		reports[i].UnseenTypes = unseen
+	}
 	return reports, Disagreement(reports)
 }
 

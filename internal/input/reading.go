@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/rows"
@@ -88,8 +89,8 @@ func (r *reading) finish(stopped error) (Report, error) {
 	}
 	slices.SortFunc(report.Rejects, func(a, b PackedRejects) int { return cmp.Compare(a.FirstLine, b.FirstLine) })
 	report.Traits = t.Traits
-	_ = report.add(&rows.Findings{Warnings: t.Warnings}) // Only names can clash.
 	report.Dated = t.Dated || columns.SinceEpoch(report.First, report.Last)
+	_ = report.add(&rows.Findings{Warnings: slices.Concat(t.Warnings, r.rangeWarnings())}) // Only names can clash.
 	if report.Rows > 0 || len(report.PassedOver) > 0 {
 		report.Year, report.Form = t.Year, t.Form
 		if r.content.Compression != "" && t.Parts == nil {
@@ -97,6 +98,20 @@ func (r *reading) finish(stopped error) (Report, error) {
 		}
 	}
 	return *report, nil
+}
+
+// rangeWarnings are about a bound such as 1d, which on a log with dates lies in 1970.
+func (r *reading) rangeWarnings() (warnings []fault.Message) {
+	const year1971 = 365 * 24 * 3600e6
+	if !r.report.Dated || (r.report.Timed && r.report.First < year1971) {
+		return nil
+	}
+	for setting, bound := range map[fault.Setting]datatypes.Micros{"from": r.options.From, "to": r.options.To} {
+		if bound > 0 && bound < year1971 {
+			warnings = append(warnings, fault.Messagef("the log has dates, so %s counts from 1970, and not from its start; give it as a date-time", setting))
+		}
+	}
+	return warnings
 }
 
 func (r *reading) finalError(stopped error) error {

@@ -3,7 +3,9 @@ package input
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
+	"slices"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
@@ -11,17 +13,19 @@ import (
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/store"
 )
 
 // Records decodes the values of a broker's records. Each is one or more rows, in any format whose rows can
-// stand alone. What a value gives does not depend on the values before it. It is for one goroutine.
+// stand alone, or a header and its rows. What a value gives does not depend on the values before it. It is for one goroutine.
 type Records struct {
-	flags   *columns.Flags
-	input   string
-	builder *rows.Builder
+	*worker
 	// forms is keyed by a format's index and its RecordKey.
 	forms      map[string]*recordForm
 	key, value []byte
+	// header is the latest one that a value began with, and underHeader the form of the rows after it.
+	header      []byte
+	underHeader *recordForm
 }
 
 // recordForm is how some rows are decoded, or the reason why they cannot be.
@@ -46,11 +50,13 @@ type Record struct {
 
 // NewRecords returns a decoder of the records of one table.
 func NewRecords(o Options) (*Records, error) {
-	flags, err := o.flags()
+	g, err := newGroup(o, 1)
 	if err != nil {
 		return nil, err
 	}
-	return &Records{flags: flags, input: o.Input, builder: o.newBuilder(), forms: map[string]*recordForm{}}, nil
+	r := &Records{worker: g.newWorker(context.Background(), nil), forms: map[string]*recordForm{}}
+	r.builder.Flush = func() bool { return true } // A record's rows are returned together.
+	return r, nil
 }
 
 // Decode neither changes nor keeps value. With Options.KeepGoing, whatever is wrong is a reject, so there
@@ -61,8 +67,12 @@ func (r *Records) Decode(value []byte) (Record, error) {
 	r.flags.Expanded.Store(0)
 	r.value = append(append(r.value[:0], value...), '\n')
 	var record Record
+	var form *recordForm
 	for data, line := r.value, int64(1); len(data) > 0; {
-		row, cause := r.decodeRow(data, &record)
+		row, cause := r.decodeRow(data, form, &record)
+		if cause != nil && line == 1 && len(row)+2 < len(data) && r.findHeader() {
+			form, row, cause = r.underHeader, r.header[:len(r.header)-1], nil
+		}
 		if cause != nil && b.Refuse(line, row, cause) != nil {
 			if !b.KeepGoing {
 				return Record{}, &rows.LineError{Line: line, Cause: cause}
@@ -76,8 +86,8 @@ func (r *Records) Decode(value []byte) (Record, error) {
 	return record, nil
 }
 
-// decodeRow takes the first row of data, and returns it without its "\n".
-func (r *Records) decodeRow(data []byte, record *Record) (row []byte, cause error) {
+// decodeRow takes the first row of data, and returns it without its "\n". form is nil if the row stands alone.
+func (r *Records) decodeRow(data []byte, form *recordForm, record *Record) (row []byte, cause error) {
 	row = data[:bytes.IndexByte(data, '\n')]
 	switch {
 	case len(text.Trim(row)) == 0:
@@ -85,7 +95,9 @@ func (r *Records) decodeRow(data []byte, record *Record) (row []byte, cause erro
 	case len(row) > text.MaxRowBytes:
 		return row, text.ErrLongRow
 	}
-	form := r.formOf(data, row)
+	if form == nil {
+		form = r.formOf(data, row)
+	}
 	if form.err != nil {
 		return row, form.err
 	}
@@ -101,6 +113,27 @@ func (r *Records) decodeRow(data []byte, record *Record) (row []byte, cause erro
 		record.Batch, record.Year = b.Batch(), cmp.Or(year, record.Year)
 	}
 	return row, cause
+}
+
+// findHeader reports whether the value, whose first line is no row, starts with a header.
+func (r *Records) findHeader() bool {
+	if r.header != nil && bytes.HasPrefix(r.value, r.header) {
+		return true
+	}
+	file := r.newReading(0, store.File{})
+	err := r.open(file, store.File{}, bytes.NewReader(r.value))
+	length := int(r.chunker.Offset)
+	if err != nil || file.table == nil || file.table.Parts != nil || !file.content.IsStored() || length == 0 || r.value[length-1] != '\n' {
+		return false
+	}
+	r.header, r.underHeader = slices.Clone(r.value[:length]), r.newForm(file.table)
+	return true
+}
+
+func (r *Records) newForm(t *format.Table) *recordForm {
+	t.Clock.AllowEither()
+	r.builder.Layout = t.Layout
+	return &recordForm{layout: t.Layout, decoder: t.NewDecoder(r.builder)}
 }
 
 // formOf returns the form of the row that starts data with the line first.
@@ -123,14 +156,12 @@ func (r *Records) formOf(data, first []byte) *recordForm {
 	if err == nil && t == nil {
 		err = fmt.Errorf("is not %s", chosen.Name)
 	} else if err == nil {
-		err = t.Complete(r.input)
+		err = t.Complete(r.options.Input)
 	}
 	if err != nil {
 		return &recordForm{err: fmt.Errorf("the record %w", err)}
 	}
-	t.Clock.AllowEither()
-	r.builder.Layout = t.Layout
-	form := &recordForm{layout: t.Layout, decoder: t.NewDecoder(r.builder)}
+	form := r.newForm(t)
 	if len(r.forms) == maxForms {
 		clear(r.forms)
 	}

@@ -32,6 +32,8 @@ type Report struct {
 	// PassedOver counts, by what they are, the good rows that the format does not take for events, such
 	// as "job steps". They are not among the Rows.
 	PassedOver map[string]int64 `json:",omitempty"`
+	// UnseenTypes lists the values of Layout.EventTypes that no file of its [Read] had, if * stands beside them.
+	UnseenTypes []string `json:",omitempty"`
 	// Warnings name no file, so that the same one from several files is shown once.
 	Warnings []fault.Message `json:",omitempty"`
 }
@@ -69,6 +71,25 @@ func (r *Report) addName(job datatypes.JobID, name string) error {
 	}
 	r.Names[job] = name
 	return nil
+}
+
+// Warnings returns those of all the files of a run, each once.
+func Warnings(reports []Report) []fault.Message {
+	var all rows.Findings
+	var unseen []string
+	for i, r := range reports {
+		for _, warning := range r.Warnings {
+			all.Warn(warning)
+		}
+		if i == 0 {
+			unseen = slices.Clone(r.UnseenTypes)
+		}
+		unseen = slices.DeleteFunc(unseen, func(value string) bool { return !slices.Contains(r.UnseenTypes, value) })
+	}
+	for _, value := range unseen {
+		all.Warn(fault.Messagef("{event_types} lists %q, which no row has; if it is misspelt, * has taken its rows", value))
+	}
+	return all.Warnings
 }
 
 // Disagreement returns an error if the files cannot be read together: they are of both traces, or only

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // Column asks for the values of one of a table's columns.
@@ -89,9 +90,15 @@ func (l *Layout) sourceOf(c Column) Source {
 	return l.source(place)
 }
 
-// Complete gives the layout the [Input] that its file came from. It returns an error if a column is missing.
+// Complete gives the layout the [Input] that its file came from, and its Warnings. It returns an error if a column is missing.
 func (l *Layout) Complete(input string) error {
 	l.input = input
+	if l.Flags.timeUnit != "" && l.Clock.kind == dateTimes && !l.BatchLog {
+		l.Warnings = append(l.Warnings, fault.Messagef("{time_unit} has no effect on times that are written as date-times"))
+	}
+	if l.Flags.types != nil && l.AllSubmits && (l.BatchLog || !l.Flags.jobTableMapped) {
+		l.Warnings = append(l.Warnings, fault.Messagef("{event_types} has no effect on task events that are all SUBMITs"))
+	}
 	for i, c := range l.Flags.Columns {
 		switch s := &l.Values[i]; {
 		case c.Name == Input:

@@ -146,7 +146,7 @@ func (l *Layout) Type(text []byte) (datatypes.EventType, error) {
 	case l.AllSubmits:
 		return datatypes.Submit, nil
 	case l.Flags.types != nil:
-		return l.Flags.types.find(text)
+		return l.Flags.types.read(text)
 	}
 	return eventType(text, l.Year)
 }
@@ -176,10 +176,19 @@ func (l *Layout) Matches(titles []string) (matches, isHeader bool) {
 func (l *Layout) WholeNumbers() (unit int64) {
 	alloc, allocErr := IsAllocSet(l.Roles[CollectionType].Fixed)
 	fixed := l.Roles[Time].Fixed != nil || l.Roles[Job].Fixed != nil || l.Roles[Task].Fixed != nil || alloc || allocErr != nil
-	if c := &l.Clock; fixed || l.Rule != nil || l.Reads != nil || l.Named || l.NamedTasks || l.Has(TypeName) || c.kind != numberTimes || c.HasFormat() || c.Origin != 0 {
+	if fixed || l.Rule != nil || l.Reads != nil || l.Named || l.NamedTasks || l.Has(TypeName) {
 		return 0
 	}
-	return int64(math.Pow10(l.Clock.power))
+	return l.TimeUnit()
+}
+
+// TimeUnit returns the microseconds in a unit of time if a time of bare digits is just so many units, or else 0.
+func (l *Layout) TimeUnit() int64 {
+	c := &l.Clock
+	if c.kind != numberTimes || c.HasFormat() || c.Origin != 0 || c.sizeGivesUnit {
+		return 0
+	}
+	return int64(math.Pow10(c.power))
 }
 
 // NoType stands for a code that [Layout.TypesByCode] cannot vouch for.
@@ -202,6 +211,10 @@ func (l *Layout) TypesByCode() []datatypes.EventType {
 		text := l.Roles[Type].Fixed
 		if l.Roles[Type].Place >= 0 {
 			text = strconv.AppendInt(nil, code, 10)
+		}
+		if m := l.Flags.types; m != nil && l.Roles[Type].Place >= 0 && m.find(text) != nil && m.find(text).unseen.Load() {
+			types[code] = NoType // Its first row must go through [Layout.Type].
+			continue
 		}
 		var err error
 		types[code], err = l.Type(text)

@@ -2,8 +2,10 @@ package columns
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/cell"
@@ -45,9 +47,15 @@ func eventType(text []byte, year datatypes.Year) (datatypes.EventType, error) {
 
 // typeMap is a list of VALUE=TYPE.
 type typeMap struct {
-	exact map[string]datatypes.EventType
+	exact map[string]*listedValue
 	// folded is keyed by [foldValue]. It is nil if that would take two listed values for one.
-	folded map[string]datatypes.EventType
+	folded map[string]*listedValue
+}
+
+type listedValue struct {
+	t datatypes.EventType
+	// unseen means that no row has had it yet, though * could hide a slip in it.
+	unseen atomic.Bool
 }
 
 const anyValue = "*"
@@ -59,7 +67,7 @@ func parseTypes(list string) (*typeMap, error) {
 	} else if len(items) == 0 {
 		return nil, nil
 	}
-	m := &typeMap{exact: map[string]datatypes.EventType{}, folded: map[string]datatypes.EventType{}}
+	m := &typeMap{exact: map[string]*listedValue{}, folded: map[string]*listedValue{}}
 	for _, item := range items {
 		i := strings.LastIndexByte(item, '=')
 		if i < 0 {
@@ -73,17 +81,20 @@ func parseTypes(list string) (*typeMap, error) {
 			return nil, fault.Errorf("{event_types} has the type %q, which is not one of submit, schedule, evict, fail, finish, kill, "+
 				"lost, update_pending, update_running, queue, enable and other", name)
 		}
-		if old, twice := m.exact[value]; twice && old != t {
+		if old, twice := m.exact[value]; twice && old.t != t {
 			return nil, fault.Errorf("{event_types} gives %q two types", value)
 		}
-		m.exact[value] = t
+		m.exact[value] = &listedValue{t: t}
 	}
-	for value, t := range m.exact {
-		if old, twice := m.folded[foldValue(value)]; twice && old != t {
-			m.folded = nil
-			break
-		}
-		m.folded[foldValue(value)] = t
+	clash := false
+	for value, v := range m.exact {
+		v.unseen.Store(m.exact[anyValue] != nil && value != anyValue && v.t != datatypes.Other)
+		old := m.folded[foldValue(value)]
+		clash = clash || (old != nil && old.t != v.t)
+		m.folded[foldValue(value)] = v
+	}
+	if clash {
+		m.folded = nil
 	}
 	return m, nil
 }
@@ -96,15 +107,38 @@ func foldValue(value string) string {
 	return strings.ToLower(value)
 }
 
-func (m *typeMap) find(text []byte) (datatypes.EventType, error) {
-	if t, ok := m.exact[string(text)]; ok {
-		return t, nil
+// find returns nil for a value that is not listed.
+func (m *typeMap) find(text []byte) *listedValue {
+	if v := m.exact[string(text)]; v != nil {
+		return v
 	}
-	if t, ok := m.folded[foldValue(string(text))]; ok {
-		return t, nil
+	if v := m.folded[foldValue(string(text))]; v != nil || len(text) == 0 {
+		return v
 	}
-	if t, ok := m.exact[anyValue]; ok && len(text) > 0 {
-		return t, nil
+	return m.exact[anyValue]
+}
+
+func (m *typeMap) read(text []byte) (datatypes.EventType, error) {
+	v := m.find(text)
+	if v == nil {
+		return 0, errNotListed
 	}
-	return 0, errNotListed
+	if v.unseen.Load() {
+		v.unseen.Store(false)
+	}
+	return v.t, nil
+}
+
+// UnseenTypes lists the values of the types that no row has had yet, if * stands beside them.
+func (f *Flags) UnseenTypes() (values []string) {
+	if f.types == nil {
+		return nil
+	}
+	for value, v := range f.types.exact {
+		if v.unseen.Load() {
+			values = append(values, value)
+		}
+	}
+	slices.Sort(values)
+	return values
 }

@@ -106,27 +106,30 @@ func (c *cutter) Cells(line int) [][]byte {
 	return c.cells
 }
 
-// cellCutter gives rows to a builder one by one, as text. It is for those that are not all numbers.
+// cellCutter gives rows to a builder as text. It is for those that are not all numbers.
 type cellCutter struct {
 	*cutter
 	into *rows.Builder
 	ends []rows.Numbers
+	grid rows.Grid
 	// pace is how many rows are cut at once. It starts again from 1 after a bad row, so that no more rows are
 	// cut in vain than were taken.
 	pace int
 }
 
 func newCellCutter(f *File, b *rows.Builder) *cellCutter {
-	return &cellCutter{cutter: newCutter(f, nil, f.Needs), into: b, pace: 1}
+	c := newCutter(f, nil, f.Needs)
+	return &cellCutter{cutter: c, into: b, pace: 1, grid: rows.Grid{Starts: c.starts[f.Skip:], Stride: c.stride, Cells: c.Cells}}
 }
 
 // many is a format.Decoder's Many. It leaves a bad row to be looked at again.
 func (c *cellCutter) many(data []byte) (length, lines int) {
 	c.ends = slices.Grow(c.ends[:0], c.pace)[:c.pace]
 	cut := c.Cut(data, c.ends)
-	for lines < cut && c.into.Add(c.Cells(lines)) == nil {
-		length = int(c.ends[lines][rows.End])
-		lines++
+	c.grid.Data, c.grid.Lines = data, c.ends[:cut]
+	lines = c.into.AddGrid(&c.grid)
+	if lines > 0 {
+		length = int(c.ends[lines-1][rows.End])
 	}
 	c.pace = min(2*c.pace, rows.MaxCut)
 	if lines < cut {

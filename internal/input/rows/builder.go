@@ -39,9 +39,9 @@ type Builder struct {
 	values []columns.Value
 	passes []bool
 	// texts holds the Text of the values.
-	texts []byte
-	names jobNames
-	types recentTypes
+	texts  []byte
+	names  jobNames
+	recent recent
 	// taskName, if set, is the one that the layout's Rule gave the row.
 	taskName []byte
 }

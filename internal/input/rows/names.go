@@ -17,12 +17,12 @@ import (
 
 var paddedNamesWarning = fault.Messagef("some job names start or end with a space, which counts as part of the name")
 
-// isPlainName reports quickly whether name is ASCII and starts with no space, and so would pass checkName.
+// isPlainName reports quickly whether name is ASCII and has no space around it, and so is good as it stands.
 func isPlainName(name []byte) bool {
 	n := len(name)
 	var all uint64
 	switch {
-	case n == 0 || name[0] <= ' ':
+	case n == 0 || name[0] <= ' ' || name[n-1] <= ' ':
 		return false
 	case n < 4:
 		all = uint64(name[0] | name[n/2] | name[n-1])

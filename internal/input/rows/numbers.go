@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
@@ -80,6 +81,9 @@ func (r *Rules) Take(found []Numbers, cells func(row int) [][]byte) int {
 	b := r.into
 	counts, outside, first := b.Counts, b.Outside, len(b.rows)
 	taken := r.take(found)
+	if taken < len(found) {
+		r.learnCode(found[taken][columns.Type])
+	}
 	if len(b.Layout.Values) == 0 {
 		return taken
 	}
@@ -97,6 +101,16 @@ func (r *Rules) Take(found []Numbers, cells func(row int) [][]byte) int {
 		}
 	}
 	return taken
+}
+
+// learnCode looks up a code that had no type yet.
+func (r *Rules) learnCode(code int64) {
+	if l := r.into.Layout; uint64(code) < uint64(len(r.Types)) && r.Types[code] == columns.NoType && l.Roles[columns.Type].Place >= 0 {
+		var digits [20]byte
+		if t, err := l.Type(strconv.AppendInt(digits[:0], code, 10)); err == nil {
+			r.Types[code] = t
+		}
+	}
 }
 
 // take leaves each row's place in found as its Index, if values are wanted.

@@ -45,8 +45,9 @@ func (b *Builder) add(cells [][]byte) error {
 	r := Row{Task: NoTask}
 	var ambiguous, alloc bool
 	var err, typeErr error
-	r.Type, typeErr = b.eventType(l.Roles[columns.Type].Of(cells))
-	r.Time, ambiguous, err = b.time(b.cell(columns.Time, cells))
+	b.remember()
+	r.Type, typeErr = b.recent.eventType(l.Roles[columns.Type].Of(cells))
+	r.Time, ambiguous, err = b.recent.time(l.Roles[columns.Time].Of(cells))
 	if err != nil {
 		return b.lacks(columns.Time, cells, r.Type, err)
 	}
@@ -86,7 +87,11 @@ func (b *Builder) add(cells [][]byte) error {
 			b.Warn(typeNameWarning)
 		}
 	}
-	return b.take(r, cells)
+	if b.Only.Has(r.Type) {
+		return b.deliver(r, l.Roles[columns.Job].Of(cells), cells)
+	}
+	b.count(r)
+	return nil
 }
 
 // errOtherRow is about a row whose type counts for nothing, and which has text in place of its time or its
@@ -107,29 +112,28 @@ func (b *Builder) lacks(r columns.Role, cells [][]byte, t datatypes.EventType, c
 	return b.explain(r, cells, cause)
 }
 
-// take counts a good row of a job, and delivers it if its type is wanted.
-func (b *Builder) take(r Row, cells [][]byte) error {
-	l := b.Layout
-	if b.Only.Has(r.Type) {
-		if len(l.Values) > 0 {
-			r.Index = int32(len(b.rows))
-			if err := b.addValues(r.Type, cells); err != nil {
-				return err
-			}
+// deliver takes a good row whose type is wanted. job is the cell of its job.
+func (b *Builder) deliver(r Row, job []byte, cells [][]byte) error {
+	if len(b.Layout.Values) > 0 {
+		r.Index = int32(len(b.rows))
+		if err := b.addValues(r.Type, cells); err != nil {
+			return err
 		}
-		if l.Named {
-			r.Job = b.jobNamed(l.Roles[columns.Job].Of(cells))
-		}
-		b.rows = append(b.rows, r)
 	}
+	if b.Layout.Named {
+		r.Job = b.jobNamed(job)
+	}
+	b.rows = append(b.rows, r)
+	b.count(r)
+	return nil
+}
+
+func (b *Builder) count(r Row) {
 	b.Rows++
-	if r.Type == datatypes.Submit {
-		b.Submits++
-	}
-	if r.Time != datatypes.AfterTrace && (r.Time != datatypes.BeforeTrace || !l.Trace) {
+	b.Submits += oneIf(r.Type == datatypes.Submit)
+	if r.Time != datatypes.AfterTrace && (r.Time != datatypes.BeforeTrace || !b.Layout.Trace) {
 		b.addTimes(r.Time, r.Time)
 	}
-	return nil
 }
 
 // job only checks a name. Its ID is worked out once the row is known to be wanted.

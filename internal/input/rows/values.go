@@ -23,7 +23,7 @@ func (b *Builder) addValues(t datatypes.EventType, cells [][]byte) error {
 			}
 		}
 	}
-	if bad != nil && !b.failsTest(cells) {
+	if bad != nil && t != datatypes.Other && !b.failsTest(cells) {
 		b.values = b.values[:before]
 		return bad
 	}

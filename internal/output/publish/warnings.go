@@ -1,8 +1,6 @@
 package publish
 
 import (
-	"slices"
-
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/words"
@@ -10,13 +8,7 @@ import (
 
 // warnings returns the readers' own, and those that take all files to see.
 func (t Target) warnings(all *Stats) (warnings []fault.Message) {
-	for _, f := range all.Files {
-		for _, w := range f.Warnings {
-			if !slices.ContainsFunc(warnings, func(earlier fault.Message) bool { return slices.Equal(earlier, w) }) {
-				warnings = append(warnings, w)
-			}
-		}
-	}
+	warnings = input.Warnings(all.Files)
 	tasks, jobs := all.Counts(input.Tasks), all.Counts(input.Jobs)
 	if coverDifferentTimes(tasks, jobs) {
 		warnings = append(warnings, fault.Messagef("the two tables cover different times (task events %d s to %d s, "+

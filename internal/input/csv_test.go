@@ -1,0 +1,153 @@
+package input
+
+import (
+	"bytes"
+	stdcsv "encoding/csv"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	gocmp "github.com/google/go-cmp/cmp"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/testenv"
+)
+
+// hardPieces are what could be taken for the end of a cell or a row, or for another row or format.
+var hardPieces = []string{
+	"a", "b", "7", " ", ",", ";", "\t", "|", "\n", "\r\n", "\r", `"`, `""`, `\`, `\"`, "\uFEFF", "é", "#", "NA", "--", "{", "\x1a", "sep=",
+	"\n5,x,submit,8\n", "\ntime,job_name,type,note\n", "\n{\"time\":1}\n", "\n; Version: 2\n",
+}
+
+// checkCSV has encoding/csv write the names and notes as a log, and fails unless each is read as it was written.
+func checkCSV(t *testing.T, random *rand.Rand, names, notes []string) {
+	t.Helper()
+	var file bytes.Buffer
+	w := stdcsv.NewWriter(&file)
+	w.Comma = rune(",,,;\t|"[random.IntN(6)])
+	order, dated, lineEnd := random.Perm(4), random.IntN(2) == 0, []string{"\n", "\r\n"}[random.IntN(2)]
+	write := func(cells ...string) {
+		testenv.Must(t, w.WriteAll([][]string{{cells[order[0]], cells[order[1]], cells[order[2]], cells[order[3]]}}))
+		// With UseCRLF, the writer would also change the cells.
+		file.Truncate(file.Len() - 1)
+		file.WriteString(lineEnd)
+	}
+	write("time", "job_name", "type", "note")
+	var want [][2]string
+	for i, name := range names {
+		at := strconv.Itoa(i)
+		if dated {
+			at = time.Unix(1e9+int64(i), 0).UTC().Format(time.RFC3339)
+		}
+		write(at, name, "submit", notes[i])
+		want = append(want, [2]string{name, notes[i]})
+	}
+
+	peer := stdcsv.NewReader(bytes.NewReader(file.Bytes()))
+	peer.Comma = w.Comma
+	if records, err := peer.ReadAll(); err != nil || len(records) != 1+len(want) {
+		t.Fatalf("encoding/csv reads %d records of %d: %v", len(records), 1+len(want), err)
+	}
+	var got [][2]string
+	worker := newTestWorker(t, Options{KeepGoing: random.IntN(2) == 0, Columns: []Column{{Name: "note"}}}, func(b Batch) {
+		for _, r := range b.Rows {
+			got = append(got, [2]string{b.Name(r.Job), string(b.Values(r)[0].Text)})
+		}
+	})
+	worker.unpacker = spareUnpacker
+	report, err := worker.readStream(0, store.File{Name: "f"}, bytes.NewReader(file.Bytes()))
+	spareUnpacker = worker.unpacker
+	if err != nil || len(report.Rejects) > 0 || !slices.Equal(want, got) {
+		t.Fatalf("%.2000q\ngives %v, %v, (-want +got):\n%.2000s", file.String(), err, rejectsOf(t, report), gocmp.Diff(want, got))
+	}
+}
+
+func TestValidCSVIsReadAsItWasWritten(t *testing.T) {
+	for seed := range uint64(1500) {
+		random := rand.New(rand.NewPCG(seed, 20))
+		count, longest := 1+random.IntN(8), 6
+		if seed%100 == 0 {
+			count = 20_000 // These cross the ends of chunks.
+		} else if seed%100 == 1 {
+			longest = 40_000
+		}
+		some := func(most int) string {
+			var b strings.Builder
+			for range random.IntN(most) {
+				b.WriteString(hardPieces[random.IntN(len(hardPieces))])
+			}
+			return b.String()
+		}
+		var names, notes []string
+		for range count {
+			names, notes = append(names, some(3)+"n"+some(3)), append(notes, some(longest))
+		}
+		checkCSV(t, random, names, notes)
+	}
+}
+
+// FuzzCSV checks that whatever a cell holds, it is read as encoding/csv wrote it.
+func FuzzCSV(f *testing.F) {
+	for i, piece := range hardPieces {
+		f.Add(piece+"n", piece, hardPieces[(i*7)%len(hardPieces)]+piece, uint64(i))
+	}
+	f.Fuzz(func(t *testing.T, name, note, other string, seed uint64) {
+		if strings.TrimSpace(name) == "" || !utf8.ValidString(name+" "+note+" "+other) || len(name+note+other) > 1<<16 {
+			return
+		}
+		random := rand.New(rand.NewPCG(seed, 0))
+		names, notes := []string{name, other + "n", "n" + note}, []string{note, other, name}
+		count := 1 + random.IntN(3)
+		if seed%64 == 63 {
+			count = text.ChunkBytes / (len(name+note+other) + 30) * 2
+			names, notes = slices.Repeat(names, count), slices.Repeat(notes, count)
+		}
+		checkCSV(t, random, names[:count], notes[:count])
+	})
+}
+
+func TestStrayQuotesOnEveryLineAreLookedAtOnce(t *testing.T) {
+	data := []byte(strings.Repeat("a\",\"b\n", 100))
+	// Being certain shows that it did not read on to the end.
+	if length, certain := text.RowLength(data, ',', 13); length != len("a\",\"b\n") || !certain {
+		t.Errorf("got %d, %v", length, certain)
+	}
+}
+
+func TestARecordOfTheWrongWidthIsRejectedWhole(t *testing.T) {
+	found, report, err := read(t, "f", short+"1,1,0,0\n2,1,0,0,\"a\n3,1,0,0\nb\"\n", Options{KeepGoing: true})
+	if err != nil || len(found) != 1 || report.RejectCount() != 1 {
+		t.Errorf("got %v, %v, %v", found, rejectsOf(t, report), err)
+	}
+}
+
+func TestDateTimesOfOneMinuteAreReadAsEachAlone(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	layout := datatypes.Layout{TaskColumns: "type=none", TimeZone: "Europe/Paris"}
+	content, minute := "time,job\n", "2024-03-04T09:30"
+	var want []string
+	for i := range 3000 {
+		if random.IntN(20) == 0 {
+			minute = pick("2024-03-04T09:30", "2024-10-27 02:30", "2024-03-31 02:30", "2024-03-04T24:00", "2024-03-04 09:31")
+		}
+		at := minute + pick(":00", ":07", ":59", ":60", ":7", "") + pick("", "", ".5", ".123456", ".1234567", ".12345x", ".") + pick("", "", "Z", "+01:00", "-05", " PM")
+		if i == 0 {
+			at = minute
+		}
+		content += at + ",1\n"
+		if micros, err := ParseInstant(at, layout); err == nil {
+			want = append(want, fmt.Sprint(int64(micros)))
+		}
+	}
+	if diff := gocmp.Diff(want, readValues(t, content, Options{Layout: layout, KeepGoing: true})); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}

@@ -1,0 +1,128 @@
+package input
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	gocmp "github.com/google/go-cmp/cmp"
+
+	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/testenv"
+)
+
+// someLogs have rows with the times 0, 1, 2 and so on, and one bad row in the middle.
+func someLogs(n int) map[string]string {
+	logs := map[string]string{}
+	for name, form := range map[string][2]string{
+		"plain":      {"", "%d,,1,7,,0,ann,0,2,,,,\n"},
+		"JSON Lines": {"", `{"time":%d,"type":0,"collection_id":2}` + "\n"},
+		"comments":   {strings.Repeat("# note\n", 300) + short, "%d,1,2,0\r\n"},
+		"line ends":  {"note," + short, "\"a\n,7,7,7,0\n\"\"b\",%d,1,2,0\n"},
+		"in doubt":   {"note," + short, "\",\n,7,7,7,0\n,\",%d,1,2,0\n"},
+	} {
+		content := []byte(form[0])
+		for i := range n {
+			content = fmt.Appendf(content, form[1], i)
+			if i == n*2/3 {
+				content = append(content, "bad\n"...)
+			}
+		}
+		logs[name] = string(content)
+	}
+	return logs
+}
+
+func TestSharesHoldEachRowOnce(t *testing.T) {
+	for _, n := range []int{3, 60_000} {
+		logs := someLogs(n)
+		logs["gzip"] = gzipped(logs["plain"])
+		logs["Parquet"] = jobsAs(t, new(int64(1)), new(int64(2)), new(int64(3)), nil, new(int64(5)), new(int64(6)), new(int64(7)))
+		for name, content := range logs {
+			want, wantReport, err := readInOrder(t, content, Options{KeepGoing: true})
+			testenv.Must(t, err)
+			_, _, wantErr := read(t, "f", content, Options{})
+			const count = 5
+			var got []Row
+			var rejects []Reject
+			var gotErr error
+			busy := 0
+			for i := range count {
+				found, report, err := readInOrder(t, content, Options{KeepGoing: true, Share: Share{i, count}})
+				testenv.Must(t, err)
+				got, rejects, busy = append(got, found...), append(rejects, rejectsOf(t, report)...), busy+min(len(found), 1)
+				_, _, err = read(t, "f", content, Options{Share: Share{i, count}})
+				gotErr = cmp.Or(gotErr, err)
+			}
+			if !slices.Equal(want, got) || !slices.Equal(rejectsOf(t, wantReport), rejects) || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) {
+				t.Errorf("%s: %d rows of %d, rejects %v, error %v; want %v", name, len(got), len(want), rejects, gotErr, wantErr)
+			}
+			if n > count && busy < count-1 && name != "gzip" && name != "in doubt" {
+				t.Errorf("%s: only %d shares have rows", name, busy)
+			}
+		}
+	}
+}
+
+func TestATailGivesTheRowsOfTheWholeFile(t *testing.T) {
+	random, o := rand.New(rand.NewPCG(7, 8)), Options{KeepGoing: true}
+	for name, content := range someLogs(40) {
+		content = strings.TrimSuffix(content, "\n")
+		want, wantReport, err := read(t, "f", content, o)
+		testenv.Must(t, err)
+		var got []Row
+		var rejects []Reject
+		var tail *Tail
+		var at Position
+		for size := 0; size < len(content); {
+			size = min(size+1+random.IntN(40), len(content))
+			if tail == nil {
+				// The start of a first row that has line ends is no reason to give up.
+				tail, _ = NewTail(t.Context(), store.File{}, o, []byte(content[:size]))
+				if tail == nil {
+					continue
+				}
+				at = tail.Position
+			}
+			read, report, err := tail.Read(t.Context(), []byte(content[at.Offset:size]), at.Line, size == len(content), func(b Batch) { got = append(got, b.Rows...) })
+			testenv.Must(t, err)
+			at, rejects = Position{at.Offset + read.Offset, read.Line}, append(rejects, rejectsOf(t, report)...)
+		}
+		if diff := gocmp.Diff(want, got) + gocmp.Diff(rejectsOf(t, wantReport), rejects); diff != "" || at.Offset != int64(len(content)) {
+			t.Errorf("%s: at %v, (-want +got):\n%s", name, at, diff)
+		}
+	}
+	for _, head := range []string{gzipped(both)[:20], "PAR1\x15\n", "\xff\xfe1\x00\n\x00", "[\n" + object} {
+		if _, err := NewTail(t.Context(), store.File{}, o, []byte(head)); !errors.Is(err, ErrNoTail) {
+			t.Errorf("%q: got %v", head, err)
+		}
+	}
+}
+
+func TestOnlyAppendingMayChangeAFileWhileItIsRead(t *testing.T) {
+	content := strings.Repeat(both, 20_000)
+	for name, now := range map[string]string{
+		"appended":   content + both,
+		"touched":    content,
+		"truncated":  content[:len(content)/2],
+		"one digit":  "6" + content[1:],
+		"and longer": "6" + content[1:] + both,
+		"other rows": strings.Repeat(short, 100_000),
+	} {
+		path := testenv.WriteFile(t, t.TempDir(), "f", content)
+		testenv.Must(t, os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)))
+		change := sync.OnceValue(func() error { return os.WriteFile(path, []byte(now), 0) })
+		_, err := Read(t.Context(), []store.File{{Name: "f", Path: path}}, Options{}, func(Batch) { _ = change() })
+		testenv.Must(t, change())
+		if fine := strings.HasPrefix(now, content); (fine && err != nil) || (!fine && !errors.Is(err, ErrChanged)) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
