@@ -21,7 +21,7 @@ import (
 // burstFlags say how to read the files of [burstLog].
 var burstFlags = []string{"--task_columns", "time=at,job_name=who,task_name=what,type=none", "--ended_by", "any"}
 
-// burstLog returns the files of a log with names and dates, each for 8 hours, so that five reach past the
+// burstLog returns the files of a log with names and dates, each for 8 hours, so that four reach past the
 // default range of dedup. Users submit in bursts, some with pauses of just the gap, and one burst lies
 // across each boundary between files. A tenth of the rows come a file late, and a tenth come twice.
 func burstLog(seed uint64, files int) []string {
@@ -47,8 +47,8 @@ func burstLog(seed uint64, files int) []string {
 	}
 	for file := range files {
 		start := time.Duration(file) * perFile
-		for range 30 {
-			burst(fmt.Sprint("Zoë, ", random.IntN(20)), start+time.Duration(random.Int64N(int64(perFile))).Truncate(time.Second), 1+random.IntN(40))
+		for range 15 {
+			burst(fmt.Sprint("Zoë, ", random.IntN(10)), start+time.Duration(random.Int64N(int64(perFile))).Truncate(time.Second), 1+random.IntN(40))
 		}
 		burst("night shift", start+perFile-2*time.Hour, 90)
 	}

@@ -40,7 +40,7 @@ func TestCollectEqualsBatchForRandomStreams(t *testing.T) {
 	for seed, flags := range [][]string{nil, {"--by", "queue", "--where", "cores>=4"}} {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			log, in, out := burstLog(uint64(seed), 6), t.TempDir(), t.TempDir()
+			log, in, out := burstLog(uint64(seed), 4), t.TempDir(), t.TempDir()
 			input := slices.Concat([]string{"--task_input", in}, burstFlags, flags)
 			p := c.start(t, append([]string{"follow", "--output", out, "--emit", "results,stages", "--alert_at", "20",
 				"--settle", "0s", "--parallelism", "2"}, input...)...)

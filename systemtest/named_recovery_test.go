@@ -44,6 +44,9 @@ func TestNamedJobsThroughKillsAndRescaling(t *testing.T) {
 	s.dropInput()
 
 	start(t, "stop", "--checkpoint_dir", s.saved).exits(0)
+	if state := s.status().State; state != outbox.Stopped {
+		t.Errorf("after stop, the status says %s", state)
+	}
 	restarted := time.Now()
 	s.follow(3, "--restore_from", s.saved)
 	s.recovered(restarted)

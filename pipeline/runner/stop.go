@@ -13,6 +13,7 @@ import (
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/shell"
 	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/stream/outbox"
 )
 
 // StopConfig names a stream on Flink, by its checkpoint folder.
@@ -91,6 +92,7 @@ func (s *savedState) stop(ctx context.Context, onFlink flink.Job) (Stopped, erro
 	}
 	// With a record of its own, the savepoint can be moved.
 	savepoint := snapshot.Path(uri)
+	s.markStopped(ctx)
 	return s.stoppedAt(savepoint), s.record.Write(ctx, savepoint)
 }
 
@@ -98,11 +100,19 @@ func (s *savedState) cancel(ctx context.Context, onFlink flink.Job) (Stopped, er
 	if err := onFlink.Abandon(ctx); err != nil || s.flushed(ctx) {
 		return Stopped{}, err
 	}
+	s.markStopped(ctx)
 	newest, err := snapshot.Newest(ctx, s.dir)
 	if newest == "" {
 		return Stopped{}, err
 	}
 	return s.stoppedAt(newest), nil
+}
+
+// markStopped does what it can: the output folder may be out of this machine's reach, or gone.
+func (s *savedState) markStopped(ctx context.Context) {
+	if s.record.Output != "" {
+		_ = outbox.Folder(s.record.Output).SetEnded(ctx, s.record.Run, nil)
+	}
 }
 
 func (s *savedState) stoppedAt(path string) Stopped {
