@@ -15,6 +15,8 @@ type Summary struct {
 	Submits int64
 	// Repeats counts the SUBMITs of selected jobs that deduplication dropped.
 	Repeats int64
+	// Filtered counts the task rows of selected jobs that failed a test of Where.
+	Filtered int64
 	// Jobs counts the selected jobs: by default, those that finished.
 	Jobs int64
 	// JobsWithoutSubmit counts the selected jobs that have no SUBMIT in the input, and so no result.

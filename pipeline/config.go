@@ -1,7 +1,7 @@
 // Package pipeline builds and runs the jobstages jobs on Apache Beam.
 //
 // [Run] finds the largest stage of each finished job, and [Add] puts that job into a pipeline of your
-// own. [RunStages], [RunJobs], [RunSweep], [RunExplain] and [RunReport] answer other questions from the same graph.
+// own. [RunStages], [RunJobs], [RunSubmits], [RunSweep], [RunExplain] and [RunReport] answer other questions from the same graph.
 // Any number of runs may share a process.
 //
 // Beam logs through its own log package, to standard error unless you set another logger there.
@@ -10,6 +10,7 @@ package pipeline
 import (
 	"cmp"
 	"io"
+	"maps"
 	"slices"
 	"time"
 
@@ -51,7 +52,20 @@ type Config struct {
 	// EndedBy selects the jobs. Zero means those that finished.
 	EndedBy datatypes.Endings
 	// Dedup counts events with the same time, job, task index and type once.
-	Dedup bool
+	// A batch system's log gets that anyway, unless KeepRepeats is set.
+	Dedup, KeepRepeats bool
+
+	// Where and JobWhere keep the rows of each table that pass all their tests: COLUMN=A,B or COLUMN!=A,B
+	// for text, and >, >=, < or <= for numbers. They come after deduplication.
+	Where, JobWhere []string
+	// By finds each job's stages apart for each value of these columns of the task table.
+	By []string
+	// Measures add columns to [RunStages] and [RunJobs]. Each is NAME=F(COLUMN), with sum, min, max or mean.
+	Measures []string
+	// Top, if set, keeps that many rows of [Run], [RunStages] or [RunJobs]: those with the most SUBMITs.
+	Top int
+	// Dates writes the times of [RunStages], [RunJobs] and [RunSubmits] as dates, in the Layout's zone.
+	Dates bool
 
 	// Plan picks the graph of the main job. Empty means [Folded].
 	Plan Plan
@@ -86,11 +100,15 @@ func (c Config) checkJob() error {
 	if c.Plan != "" && c.Plan != Folded && c.Plan != Literal {
 		return fault.Configf("{plan} %q is neither folded nor literal", c.Plan)
 	}
+	if c.Plan == Literal && len(c.By) > 0 {
+		return fault.Configf("{plan} literal keys by job ID alone, so it cannot go with {by}")
+	}
 	return cmp.Or(c.checkFilesAndRules(), fault.Config(c.checkReach()))
 }
 
 func (c Config) checkFilesAndRules() error {
-	return fault.Config(cmp.Or(c.files().Check(), c.query().Check()))
+	_, err := c.measures()
+	return fault.Config(cmp.Or(err, c.files().Check(), c.query().Check()))
 }
 
 // checkReach refuses paths that the workers could not open.
@@ -109,6 +127,7 @@ func (c Config) checkReach() error {
 func (c Config) files() traceio.Params {
 	p := traceio.Params{
 		TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Trace: c.Trace, Year: c.TraceYear, Layout: c.Layout, From: c.From, To: c.To,
+		Where: c.Where, JobWhere: c.JobWhere, Top: c.Top, Dates: c.Dates,
 		Output: c.Output, Format: c.Format, Rejects: c.Rejects, FilesPerReader: c.filesPerReader, SpillAt: c.spillAt,
 	}
 	if c.Runner.Can().Spread {
@@ -119,5 +138,31 @@ func (c Config) files() traceio.Params {
 }
 
 func (c Config) query() stages.Query {
-	return stages.Query{Params: stages.Params{Gap: c.Gap, EndedBy: c.EndedBy, SkipSessions: !c.Runner.Can().Sessions}, Dedup: c.Dedup}
+	measures, _ := c.measures() // Check refuses the wrong ones.
+	return stages.Query{
+		Params: stages.Params{Gap: c.Gap, EndedBy: c.EndedBy, SkipSessions: !c.Runner.Can().Sessions},
+		Dedup:  c.Dedup, KeepRepeats: c.KeepRepeats, By: c.By, Measures: measures,
+	}
+}
+
+func (c Config) measures() (measures []stages.Measure, err error) {
+	for _, text := range c.Measures {
+		m, err := stages.ParseMeasure(text)
+		if err != nil {
+			return nil, err
+		}
+		measures = append(measures, m)
+	}
+	return measures, nil
+}
+
+// takesOnly refuses those settings for columns that a command has no use for.
+func (c Config) takesOnly(command string, taken ...fault.Setting) error {
+	given := map[fault.Setting]bool{"by": len(c.By) > 0, "measure": len(c.Measures) > 0, "top": c.Top != 0, "dates": c.Dates}
+	for _, setting := range slices.Sorted(maps.Keys(given)) {
+		if given[setting] && !slices.Contains(taken, setting) {
+			return fault.Configf("%s does not take %v", command, setting)
+		}
+	}
+	return nil
 }

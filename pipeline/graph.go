@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -18,7 +19,7 @@ import (
 // It returns a PCollection<datatypes.Result> in the global window.
 func Add(ctx context.Context, s beam.Scope, c Config) (beam.PCollection, error) {
 	// How to reach the runner is the caller's business.
-	if err := c.checkJob(); err != nil {
+	if err := cmp.Or(c.checkJob(), c.takesOnly("Add", "top")); err != nil {
 		return beam.PCollection{}, err
 	}
 	f, err := traceio.Open(ctx, c.files(), c.query())

@@ -5,8 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
+
+	"example.com/jobstages/internal/spill"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -76,15 +77,16 @@ func (c Config) conclude(ctx context.Context, l traceio.Launch, runErr error) (*
 	return &outcome.Summary, c.print(outcome.Output)
 }
 
-func (c Config) print(output []byte) error {
-	var w io.Writer = os.Stdout
-	if c.Writer != nil {
-		w = c.Writer
-	}
-	if len(output) == 0 {
+// print writes an output that has no file.
+func (c Config) print(output *spill.Buffer) error {
+	if c.Output != "" {
 		return nil
 	}
-	if _, err := w.Write(output); err != nil {
+	defer output.Close()
+	if c.Writer == nil {
+		c.Writer = os.Stdout
+	}
+	if err := output.CopyTo(c.Writer); err != nil {
 		return fmt.Errorf("cannot write the result: %w", err)
 	}
 	return nil

@@ -1,10 +1,14 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
 	"time"
+
+	"example.com/jobstages/internal/question/results"
+	"example.com/jobstages/internal/question/submits"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -24,6 +28,9 @@ import (
 //
 // The summary is nil if the job was handed to a runner but not waited for, as with a Dataflow template.
 func Run(ctx context.Context, c Config) (*datatypes.Summary, error) {
+	if err := cmp.Or(c.takesOnly("run", "by", "top"), results.Question{}.Check(c.files().Settings(c.query()))); err != nil {
+		return nil, err
+	}
 	return launch(ctx, c, c.query(), func(s beam.Scope, f *traceio.Files) error {
 		_, err := c.Plan.build(s, f)
 		return err
@@ -53,9 +60,30 @@ func RunJobs(ctx context.Context, c Config) (*datatypes.Summary, error) {
 	return ask(ctx, c, c.query(), joblist.Question{})
 }
 
+// RunSubmits writes each SUBMIT of a selected job with its stage, as CSV by default, and with the columns
+// keep of the task table at the end. In all else it is like [Run].
+func RunSubmits(ctx context.Context, c Config, keep ...string) (*datatypes.Summary, error) {
+	if err := c.takesOnly("submits", "by", "dates"); err != nil {
+		return nil, err
+	}
+	return ask(ctx, c, c.query(), submits.Question{Keep: keep})
+}
+
 // RunSweep is [Run] for each of gaps in place of c.Gap, from one read of the input. It writes CSV by
 // default, and fills in the summary's Gaps.
 func RunSweep(ctx context.Context, c Config, gaps ...time.Duration) (*datatypes.Summary, error) {
+	return runSweep(ctx, c, gaps, false)
+}
+
+// RunSweepSummary is [RunSweep] with one row for each gap.
+func RunSweepSummary(ctx context.Context, c Config, gaps ...time.Duration) (*datatypes.Summary, error) {
+	return runSweep(ctx, c, gaps, true)
+}
+
+func runSweep(ctx context.Context, c Config, gaps []time.Duration, summary bool) (*datatypes.Summary, error) {
+	if err := c.takesOnly("sweep", "by"); err != nil {
+		return nil, err
+	}
 	if len(gaps) == 0 {
 		return nil, fault.Configf("sweep needs {gaps}, such as 1m,10m,1h")
 	}
@@ -69,7 +97,7 @@ func RunSweep(ctx context.Context, c Config, gaps ...time.Duration) (*datatypes.
 		ascending[i] = datatypes.MicrosOf(gap)
 	}
 	slices.Sort(ascending)
-	return ask(ctx, c, query, sweep.Question{Gaps: slices.Compact(ascending)})
+	return ask(ctx, c, query, sweep.Question{Gaps: slices.Compact(ascending), Summary: summary})
 }
 
 // RunExplain writes, for people to read, one job's stages and job events, and why [Run] gives it a line
@@ -80,6 +108,9 @@ func RunExplain(ctx context.Context, c Config, job datatypes.JobID) (*datatypes.
 
 // RunExplainNamed is [RunExplain] for a job as the output calls it: by its name, or by its ID in digits.
 func RunExplainNamed(ctx context.Context, c Config, job string) (*datatypes.Summary, error) {
+	if err := c.takesOnly("explain"); err != nil {
+		return nil, err
+	}
 	return ask(ctx, c, c.query(), explain.Question{Job: job})
 }
 

@@ -45,15 +45,17 @@ func (q question) command(con console, demo bool) *cli.Command {
 	}
 	return &cli.Command{
 		Name: q.name, Usage: q.usage, Description: q.more, UsageText: q.example,
-		Flags: slices.Concat(input, q.flags, []cli.Flag{
+		Flags: slices.Concat(input, q.flags, whereFlags(&c.Where, &c.JobWhere), []cli.Flag{
 			valueFlag(&c.Output, "output FILE", "where the result goes (default: standard output)", parseOutput),
 			valueFlag(&c.EndedBy, "ended_by LIST", "out of finish (default), fail, kill, lost; or any", datatypes.ParseEndings),
-			valueFlag(&c.from, "from T", "only rows at or after T: a duration (2d) or a date-time", notEmpty),
+		}, category(readingCategory,
+			valueFlag(&c.from, "from T", "only rows from T on: a duration (2d) or a date-time", notEmpty),
 			valueFlag(&c.to, "to T", "only rows before T", notEmpty),
-			switchFlag(&c.Dedup, "dedup", "count a repeated event once"),
+			switchFlag(&c.Dedup, "dedup", "count a repeated event once (on for batch logs)"),
 			rejectsFlag(&c.Rejects),
-		}, runnerFlags(&c.Runner, "direct (default), prism, flink or dataflow"), c.flags()),
-		Action: func(ctx context.Context, _ *cli.Command) (err error) {
+		), runnerFlags(&c.Runner, "direct (default), prism, flink or dataflow"), c.flags()),
+		Action: func(ctx context.Context, cmd *cli.Command) (err error) {
+			c.KeepRepeats = cmd.IsSet("dedup") && !c.Dedup
 			if c.From, c.To, err = c.resolve(c.Layout); err != nil {
 				return err
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -56,7 +57,7 @@ func helpCommand() *cli.Command {
 		case topic == "" || topic == cmd.Name || strings.HasPrefix(topic, "-"):
 			printHelp(root.Writer, root)
 		case topic == "flags":
-			cli.HelpPrinterCustom(root.Writer, categoriesTemplate, root, nil)
+			cli.HelpPrinterCustom(root.Writer, categoriesTemplate, &cli.Command{Flags: slices.Concat(root.Flags, root.Command("follow").Flags)}, nil)
 		case root.Command(topic) != nil:
 			printHelp(root.Writer, root.Command(topic))
 		default:

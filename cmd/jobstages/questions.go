@@ -2,7 +2,10 @@ package main
 
 import (
 	"context"
+	"encoding/csv"
+	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,17 +28,39 @@ type question struct {
 	page bool
 }
 
-var questions = []func(*batchCall) question{askLargest, askStages, askJobs, askSweep, askExplain, askReport}
+var questions = []func(*batchCall) question{askLargest, askStages, askJobs, askSubmits, askSweep, askExplain, askReport}
 
 func tableFlag(c *batchCall) cli.Flag {
 	return textFlag(&c.Format, "format NAME", "csv (default), jsonl or parquet")
+}
+
+func topFlag(c *batchCall) cli.Flag {
+	return valueFlag(&c.Top, "top N", "only the N rows with the most SUBMITs, the most first", func(text string) (int, error) {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < 1 {
+			return 0, errors.New("it is not a whole number of 1 or more")
+		}
+		return n, nil
+	})
+}
+
+func datesFlag(c *batchCall) cli.Flag {
+	return switchFlag(&c.Dates, "dates", "write times as dates, in --time_zone")
+}
+
+// listFlags are those of the commands that list stages or jobs.
+func listFlags(c *batchCall) []cli.Flag {
+	return []cli.Flag{
+		gapFlag(&c.Gap), tableFlag(c), byFlag(&c.By), topFlag(c), datesFlag(c),
+		funcFlag("measure NAME=F(C)", "add a column's sum, min, max or mean: w=mean(wait_s)", appendTo(&c.Measures)),
+	}
 }
 
 func askLargest(c *batchCall) question {
 	return question{
 		name: "run", usage: "Finds the largest stage of each finished job (the default)", example: "--output result.txt",
 		flags: []cli.Flag{
-			gapFlag(&c.Gap),
+			gapFlag(&c.Gap), byFlag(&c.By), topFlag(c),
 			textFlag(&c.Format, "format NAME", "tuple (default; csv for named jobs), csv, jsonl or parquet"),
 			valueFlag((*string)(&c.Plan), "plan NAME", "folded (default), or literal: the textbook graph, slower", notEmpty),
 		},
@@ -48,7 +73,7 @@ func askStages(c *batchCall) question {
 	return question{
 		name: "stages", usage: "Lists every stage of every selected job", example: "--output stages.csv",
 		more:  "Columns: job_id,stage,start_us,end_us,submits,tasks,largest,outcome,at_edge",
-		flags: []cli.Flag{gapFlag(&c.Gap), tableFlag(c), switchFlag(&detail, "detail", "add new_tasks: the tasks first submitted in the stage")},
+		flags: append(listFlags(c), switchFlag(&detail, "detail", "add new_tasks: the tasks first submitted in the stage")),
 		call:  c, run: func(ctx context.Context, c pipeline.Config) (*datatypes.Summary, error) {
 			if detail {
 				return pipeline.RunStagesInDetail(ctx, c)
@@ -61,12 +86,37 @@ func askStages(c *batchCall) question {
 func askJobs(c *batchCall) question {
 	return question{
 		name: "jobs", usage: "Lists each selected job: its user, times, outcome and stages", example: "--ended_by any",
-		flags: []cli.Flag{gapFlag(&c.Gap), tableFlag(c)},
+		flags: listFlags(c),
 		call:  c, run: pipeline.RunJobs,
 	}
 }
 
+func askSubmits(c *batchCall) question {
+	var keep []string
+	addColumns := func(list string) error {
+		columns, err := csv.NewReader(strings.NewReader(list)).Read()
+		if err != nil {
+			return errors.New("it is not a list of columns, separated by commas")
+		}
+		for _, column := range columns {
+			keep = append(keep, strings.TrimSpace(column))
+		}
+		return nil
+	}
+	return question{
+		name: "submits", usage: "Lists each SUBMIT with its stage", example: "--keep priority",
+		more: "Columns: job_id,task,time_us,stage,stage_submits,pause_us",
+		flags: []cli.Flag{
+			gapFlag(&c.Gap), tableFlag(c), byFlag(&c.By), datesFlag(c), funcFlag("keep LIST", "add these columns of the input", addColumns),
+		},
+		call: c, run: func(ctx context.Context, c pipeline.Config) (*datatypes.Summary, error) {
+			return pipeline.RunSubmits(ctx, c, keep...)
+		},
+	}
+}
+
 func askSweep(c *batchCall) question {
+	var summary bool
 	var gaps []time.Duration
 	addGaps := func(list string) error {
 		for text := range strings.SplitSeq(list, ",") {
@@ -80,9 +130,15 @@ func askSweep(c *batchCall) question {
 	}
 	return question{
 		name: "sweep", usage: "Runs the main job for several gaps in one read", example: "--gaps 1m,10m,1h",
-		more:  "Columns: gap_us,job_id,stages,submits (of the largest stage)",
-		flags: []cli.Flag{funcFlag("gaps LIST", "durations, separated by commas", addGaps), tableFlag(c)},
-		call:  c, run: func(ctx context.Context, c pipeline.Config) (*datatypes.Summary, error) {
+		more: "Columns: gap_us,job_id,stages,submits (of the largest stage)",
+		flags: []cli.Flag{
+			funcFlag("gaps LIST", "durations, separated by commas", addGaps), tableFlag(c), byFlag(&c.By),
+			switchFlag(&summary, "summary", "one row for each gap: gap_us,jobs,stages,changed"),
+		},
+		call: c, run: func(ctx context.Context, c pipeline.Config) (*datatypes.Summary, error) {
+			if summary {
+				return pipeline.RunSweepSummary(ctx, c, gaps...)
+			}
 			return pipeline.RunSweep(ctx, c, gaps...)
 		},
 	}

@@ -42,6 +42,11 @@ func (s summaryPrinter) text(quiet bool, took time.Duration) string {
 	}
 	if !s.prose && s.Lines == 0 {
 		why := words.EmptyReason(s.Summary, s.endedBy()).AsFlags()
+		if s.Filtered > 0 {
+			why = "no SUBMIT of a selected job passes --where"
+		} else if len(s.config.JobWhere) > 0 {
+			why = "with --job_where, " + why
+		}
 		if s.config.From > 0 || s.config.To > 0 {
 			why = "in the range of --from and --to, " + why
 		}
@@ -87,8 +92,11 @@ func (s summaryPrinter) input(line func(label, value string)) {
 		line("rows rejected", fmt.Sprintf("%s (listed in %s)", words.Number(s.Rejects), s.config.Rejects))
 	}
 	line(submits, words.Number(s.Submits))
-	if s.config.Dedup {
+	if s.config.Dedup || (s.BatchLog && !s.config.KeepRepeats) {
 		line("repeated "+submits+" dropped", words.Number(s.Repeats))
+	}
+	if len(s.config.Where) > 0 {
+		line("rows left out by --where", words.Number(s.Filtered))
 	}
 }
 

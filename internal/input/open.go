@@ -72,7 +72,7 @@ func (g *group) tryFormats(head *format.Head, binary bool) (*format.Table, error
 		case g.options.Table == Jobs && isBatchLog:
 			err = fmt.Errorf("is a batch system's log (%s), which is a table of tasks and needs no job table", f.Name)
 		case err == nil:
-			err = t.Complete(g.options.Input)
+			err = t.Complete(cmp.Or(head.File.Input, g.options.Input))
 		}
 		if err == nil {
 			t.Form = cmp.Or(t.Form, f.Name)

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"math/big"
 	"reflect"
 	"slices"
 
@@ -18,14 +19,14 @@ func init() {
 var stateFormat = wire.Format{Name: "state of a job", Version: 2}
 
 func encodeState(s State) []byte {
-	b := wire.Buffer{Data: stateFormat.Encode(int64(s.ID))}
+	b := wire.Buffer{Data: stateFormat.Encode(int64(s.ID), s.Group)}
 	s.Encode(&b)
 	return b.Data
 }
 
 func decodeState(record []byte) (s State, err error) {
 	var b wire.Buffer
-	if b.Data, err = stateFormat.Decode(record, (*int64)(&s.ID)); err != nil {
+	if b.Data, err = stateFormat.Decode(record, (*int64)(&s.ID), &s.Group); err != nil {
 		return s, err
 	}
 	s.Decode(&b)
@@ -43,9 +44,11 @@ const (
 	eventTag
 	countsTag
 	valueTag
+	sumTag
+	rowsTag
 )
 
-// Encode appends all of s but its ID.
+// Encode appends all of s but its key.
 func (s *State) Encode(b *wire.Buffer) {
 	if len(s.Spans) > 0 {
 		b.Put(submitsTag)
@@ -60,6 +63,14 @@ func (s *State) Encode(b *wire.Buffer) {
 	for _, v := range s.Values {
 		b.Put(valueTag, int64(v.Index), int64(v.Reduce), int64(v.At), v.Number)
 		b.PutText(v.Text)
+	}
+	for _, sum := range s.Sums {
+		b.Put(sumTag)
+		encodeSum(b, sum)
+	}
+	if len(s.Rows) > 0 {
+		b.Put(rowsTag, int64(len(s.Rows)))
+		b.Data = append(b.Data, s.Rows...)
 	}
 	b.Put(endTag)
 }
@@ -78,10 +89,32 @@ func (s *State) Decode(b *wire.Buffer) {
 			s.add(TaskCounts{Evictions: b.Next(), Failures: b.Next(), Kills: b.Next()})
 		case valueTag:
 			s.Values.Add(Value{Index: int(b.Next()), Reduce: Reduce(b.Next()), At: datatypes.Micros(b.Next()), Number: b.Next(), Text: b.NextText()})
+		case sumTag:
+			s.Sums = append(s.Sums, decodeSum(b))
+		case rowsTag:
+			s.Rows = append(s.Rows, b.NextBytes()...)
 		default:
 			b.Fail()
 		}
 	}
+}
+
+func encodeSum(b *wire.Buffer, s SpanSum) {
+	b.Put(int64(s.At), int64(s.Measure), int64(slices.Index(Funcs, s.fn)), s.Count, s.digits, int64(s.exponent))
+	large := ""
+	if s.large != nil {
+		large = s.large.Text(big.MaxBase)
+	}
+	b.PutText(large)
+}
+
+func decodeSum(b *wire.Buffer) SpanSum {
+	s := SpanSum{At: datatypes.Micros(b.Next()), Measure: int(b.Next())}
+	s.Sum = Sum{fn: Funcs[uint64(b.Next())%uint64(len(Funcs))], Count: b.Next(), digits: b.Next(), exponent: int32(b.Next())}
+	if large := b.NextText(); large != "" {
+		s.large, _ = new(big.Int).SetString(large, big.MaxBase)
+	}
+	return s
 }
 
 // encodeSubmits writes each time as its distance from the one before.

@@ -17,8 +17,14 @@ func init() {
 
 // Counts pairs jobs with the sizes of stages. Jobs with no SUBMIT are only counted.
 type Counts struct {
-	Results       []datatypes.Result
+	Results       []Count
 	WithoutSubmit int64
+}
+
+// Count is the number of SUBMITs in a stage.
+type Count struct {
+	Key
+	Submits int64
 }
 
 // Add takes in o. Once it is large, it drops all but each job's highest count before it grows, so its
@@ -35,20 +41,20 @@ func (c *Counts) Add(o Counts) {
 
 // KeepHighest leaves each job's highest count, sorted by job.
 func (c *Counts) KeepHighest() {
-	slices.SortFunc(c.Results, func(a, b datatypes.Result) int {
-		if a.Job != b.Job {
-			return cmp.Compare(a.Job, b.Job)
+	slices.SortFunc(c.Results, func(a, b Count) int {
+		if a.Key != b.Key {
+			return a.Compare(b.Key)
 		}
 		return cmp.Compare(b.Submits, a.Submits)
 	})
-	c.Results = slices.CompactFunc(c.Results, func(a, b datatypes.Result) bool { return a.Job == b.Job })
+	c.Results = slices.CompactFunc(c.Results, func(a, b Count) bool { return a.Key == b.Key })
 }
 
 func encodeCounts(c Counts) []byte {
 	var b wire.Buffer
 	b.Put(c.WithoutSubmit)
 	for _, r := range c.Results {
-		b.Put(int64(r.Job), r.Submits)
+		b.Put(int64(r.ID), r.Group, r.Submits)
 	}
 	return b.Data
 }
@@ -57,7 +63,7 @@ func decodeCounts(data []byte) (c Counts, err error) {
 	b := wire.Buffer{Data: data}
 	c.WithoutSubmit = b.Next()
 	for len(b.Data) > 0 {
-		c.Results = append(c.Results, datatypes.Result{Job: datatypes.JobID(b.Next()), Submits: b.Next()})
+		c.Results = append(c.Results, Count{Key{datatypes.JobID(b.Next()), b.Next()}, b.Next()})
 	}
 	return c, b.Err()
 }

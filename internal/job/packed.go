@@ -1,7 +1,6 @@
 package job
 
 import (
-	"cmp"
 	"encoding/binary"
 	"iter"
 	"reflect"
@@ -16,7 +15,7 @@ import (
 // Packed is many jobs, or parts of jobs, in one element, at about 20 bytes each. Beam's cost for an element
 // is that of reading a hundred rows, and most jobs are smaller than that.
 type Packed struct {
-	// Data is a sequence of records: a job's ID, the length of its body, and the body.
+	// Data is a sequence of records: a job's key, the length of its body, and the body.
 	Data []byte
 	// Merged means that no job here has spans anywhere else, or more than one here, so that nothing is
 	// left to merge.
@@ -45,11 +44,12 @@ func decodePacked(data []byte) (Packed, error) {
 // Add packs a job.
 func (p *Packed) Add(j *State) {
 	// Most lengths take one byte, so the body is written in place after that.
-	b := wire.Buffer{Data: append(binary.AppendVarint(p.Data, int64(j.ID)), 0)}
+	b := wire.Buffer{Data: p.Data}
+	b.Put(int64(j.ID), j.Group, 0)
 	start := len(b.Data)
 	j.Encode(&b)
 	var length [binary.MaxVarintLen64]byte
-	if n := binary.PutUvarint(length[:], uint64(len(b.Data)-start)); n == 1 {
+	if n := binary.PutVarint(length[:], int64(len(b.Data)-start)); n == 1 {
 		b.Data[start-1] = length[0]
 	} else {
 		b.Data = slices.Replace(b.Data, start-1, start, length[:n]...)
@@ -59,56 +59,58 @@ func (p *Packed) Add(j *State) {
 
 // Record is one job of a [Packed], still packed.
 type Record struct {
-	ID   datatypes.JobID
+	Key
 	body []byte
 }
 
 // Records yields the records, which share p's memory.
 func (p Packed) Records(yield func(Record) bool) {
-	for data := p.Data; len(data) > 0; {
-		id, n := binary.Varint(data)
-		length, m := binary.Uvarint(data[n:])
-		data = data[n+m:]
-		if !yield(Record{datatypes.JobID(id), data[:length]}) {
+	for b := (wire.Buffer{Data: p.Data}); len(b.Data) > 0; {
+		if !yield(Record{Key{datatypes.JobID(b.Next()), b.Next()}, b.NextBytes()}) {
 			return
 		}
-		data = data[length:]
 	}
 }
 
 // All yields each record as a job, which is valid until the next.
 func (p Packed) All() iter.Seq[*State] {
 	return func(yield func(*State) bool) {
-		var job State
+		var state State
 		for r := range p.Records {
-			job.reset(r.ID)
-			job.Decode(&wire.Buffer{Data: r.body})
-			if !yield(&job) {
+			state.Load(r.Key, []Record{r})
+			if !yield(&state) {
 				return
 			}
 		}
 	}
 }
 
-// SortRecords brings the parts of each job together, in the order of the IDs.
-func SortRecords(records []Record) {
-	slices.SortFunc(records, func(a, b Record) int { return cmp.Compare(a.ID, b.ID) })
-}
-
-// Unpack yields a job for each run of records with the same ID, unmerged. It is valid until the next.
-func Unpack(records []Record) iter.Seq[*State] {
-	return func(yield func(*State) bool) {
-		var job State
-		for i := 0; i < len(records); {
-			job.reset(records[i].ID)
-			for ; i < len(records) && records[i].ID == job.ID; i++ {
-				job.Decode(&wire.Buffer{Data: records[i].body})
-			}
-			if !yield(&job) {
-				return
-			}
+// Load makes s the state of key that the records add up to, without normalizing it.
+func (s *State) Load(key Key, records ...[]Record) {
+	s.reset(key)
+	for _, list := range records {
+		for _, r := range list {
+			s.Decode(&wire.Buffer{Data: r.body})
 		}
 	}
+}
+
+// CutJob splits sorted records after those of the first one's job.
+func CutJob(records []Record) (first, rest []Record) {
+	n := 0
+	for n < len(records) && records[n].ID == records[0].ID {
+		n++
+	}
+	return records[:n], records[n:]
+}
+
+// CutGroup splits the sorted records of a job after those of a group, if they start with it.
+func CutGroup(records []Record, group int64) (first, rest []Record) {
+	n := 0
+	for n < len(records) && records[n].Group == group {
+		n++
+	}
+	return records[:n], records[n:]
 }
 
 // shards is the number of keys in the join. It is enough to spread a cluster's work, and few enough that

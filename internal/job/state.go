@@ -14,12 +14,37 @@ import (
 // puts parts together.
 type State struct {
 	ID datatypes.JobID
+	// Group is as in [Key].
+	Group int64
 	Submits
 	TaskCounts
 	// Events holds the job events that matter to the question.
 	Events []Event
 	Values Values
+	// Rows is empty unless a question lists single SUBMITs.
+	Rows Rows
 }
+
+// Key names a job, or that part of it whose rows have certain values in the columns that a query groups by.
+type Key struct {
+	ID datatypes.JobID
+	// Group is a positive hash of those values, or 0 for what holds for the whole job.
+	Group int64 `json:",omitempty"`
+}
+
+// Key returns the state's key.
+func (s *State) Key() Key { return Key{s.ID, s.Group} }
+
+// Compare orders keys by job, and then by group.
+func (k Key) Compare(o Key) int {
+	if k.ID != o.ID {
+		return cmp.Compare(k.ID, o.ID)
+	}
+	return cmp.Compare(k.Group, o.Group)
+}
+
+// Int returns one number for the key, which is the job's ID unless there is a group.
+func (k Key) Int() int64 { return int64(k.ID) ^ k.Group }
 
 // Event is a job event.
 type Event struct {
@@ -49,6 +74,7 @@ func (s *State) append(other *State) {
 	s.Append(other.Submits)
 	s.add(other.TaskCounts)
 	s.Events = append(s.Events, other.Events...)
+	s.Rows = append(s.Rows, other.Rows...)
 	for _, v := range other.Values {
 		s.Values.Add(v)
 	}
@@ -110,6 +136,9 @@ func (s *State) Outcome() string {
 }
 
 // reset empties the state, and keeps its buffers.
-func (s *State) reset(id datatypes.JobID) {
-	*s = State{ID: id, Submits: Submits{Spans: s.Spans[:0], Tasks: s.Tasks[:0]}, Events: s.Events[:0], Values: s.Values[:0]}
+func (s *State) reset(key Key) {
+	*s = State{
+		ID: key.ID, Group: key.Group, Submits: Submits{Spans: s.Spans[:0], Tasks: s.Tasks[:0], Sums: s.Sums[:0]},
+		Events: s.Events[:0], Values: s.Values[:0], Rows: s.Rows[:0],
+	}
 }

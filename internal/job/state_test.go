@@ -20,7 +20,7 @@ func TestPartsMergeToTheSameStateInAnyOrder(t *testing.T) {
 			at, n, what := datatypes.Micros(random.IntN(400)-200), random.Int64N(8), datatypes.EventType(random.IntN(4))
 			for _, table := range []*Table{all, parts[random.IntN(len(parts))]} {
 				table.Add(1, at, n, datatypes.Submit)
-				table.Count(1, what)
+				table.Entry(Key{ID: 1}).Count(what)
 				table.AddJobEvent(1, Event{at, what})
 				table.AddValue(1, Value{Index: int(what), At: at / 100, Text: fmt.Sprint(n)})
 				table.AddValue(1, Value{Index: 4, Reduce: Highest, Number: n})
@@ -48,7 +48,7 @@ func TestStoredFormatOfAState(t *testing.T) {
 		ID: 7, Submits: Submits{Spans: []datatypes.Span{{First: -1, Last: 2, Count: 3}}, Tasks: []TaskRange{{-1, 4, 5}}},
 		TaskCounts: TaskCounts{Kills: 1}, Events: []Event{{9, datatypes.Finish}}, Values: Values{{Index: 1, At: 2, Text: "a"}},
 	}
-	const want = "020e" + "020201060602050802" + "041208" + "06000002" + "08020004000261" + "00"
+	const want = "020e00" + "020201060602050802" + "041208" + "06000002" + "08020004000261" + "00"
 	record := encodeState(s)
 	if got := fmt.Sprintf("%x", record); got != want {
 		t.Errorf("the record is %s, not %s", got, want)

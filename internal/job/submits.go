@@ -8,11 +8,13 @@ import (
 	"example.com/jobstages/datatypes"
 )
 
-// Submits holds some of one job's SUBMITs, as spans with their task ranges.
+// Submits holds some of one job's SUBMITs, as spans with their task ranges and sums.
 type Submits struct {
 	Spans []datatypes.Span
 	// Tasks says which tasks were submitted in each span. It is empty unless a command counts them.
 	Tasks []TaskRange
+	// Sums is empty unless a command has measures.
+	Sums []SpanSum
 }
 
 // TaskRange says that the tasks Low to High, inclusive, were submitted in the span that covers At.
@@ -26,20 +28,36 @@ type TaskRange struct {
 func (s *Submits) Append(o Submits) {
 	s.Spans = append(s.Spans, o.Spans...)
 	s.Tasks = append(s.Tasks, o.Tasks...)
+	for _, sum := range o.Sums {
+		sum.Sum = sum.clone()
+		s.Sums = append(s.Sums, sum)
+	}
 }
 
 // MergeSpans joins the spans at gap, in place. Afterwards spans and ranges are in order, no ranges of a span
 // overlap, and each is At its span's First.
 func (s *Submits) MergeSpans(gap datatypes.Micros) {
 	s.Spans = datatypes.Merge(s.Spans, gap)
-	if len(s.Tasks) == 0 {
-		return
+	if len(s.Tasks) > 0 {
+		s.mergeTasks()
 	}
+	if len(s.Sums) > 0 {
+		s.mergeSums()
+	}
+}
+
+// spanAt returns the index of the merged span that covers a time. It tries a guess first.
+func (s *Submits) spanAt(at datatypes.Micros, guess int) int {
+	if at >= s.Spans[guess].First && at <= s.Spans[guess].Last {
+		return guess
+	}
+	return sort.Search(len(s.Spans), func(n int) bool { return s.Spans[n].Last >= at })
+}
+
+func (s *Submits) mergeTasks() {
 	span := 0
 	for i := range s.Tasks {
-		if at := s.Tasks[i].At; at < s.Spans[span].First || at > s.Spans[span].Last {
-			span = sort.Search(len(s.Spans), func(n int) bool { return s.Spans[n].Last >= at })
-		}
+		span = s.spanAt(s.Tasks[i].At, span)
 		s.Tasks[i].At = s.Spans[span].First
 	}
 	slices.SortFunc(s.Tasks, func(a, b TaskRange) int {
@@ -69,18 +87,23 @@ func (s Submits) Merged(gap datatypes.Micros) Submits {
 
 // Cut splits merged SUBMITs at their first pause longer than pause. Both parts share s's memory.
 func (s Submits) Cut(pause datatypes.Micros) (before, after Submits) {
-	spans, tasks := 1, 0
+	spans, tasks, sums := 1, 0, 0
 	for spans < len(s.Spans) && !s.Spans[spans].Apart(s.Spans[spans-1], pause) {
 		spans++
 	}
 	for tasks < len(s.Tasks) && s.Tasks[tasks].At <= s.Spans[spans-1].Last {
 		tasks++
 	}
-	return Submits{s.Spans[:spans], s.Tasks[:tasks]}, Submits{s.Spans[spans:], s.Tasks[tasks:]}
+	for sums < len(s.Sums) && s.Sums[sums].At <= s.Spans[spans-1].Last {
+		sums++
+	}
+	return Submits{s.Spans[:spans], s.Tasks[:tasks], s.Sums[:sums]}, Submits{s.Spans[spans:], s.Tasks[tasks:], s.Sums[sums:]}
 }
 
 // size is a measure of memory, in units of 24 bytes.
-func (s *Submits) size() int { return len(s.Spans) + len(s.Tasks) }
+func (s *Submits) size() int { return len(s.Spans) + len(s.Tasks) + sumSize*len(s.Sums) }
+
+const sumSize = 3
 
 // DistinctTasks returns the number of distinct tasks in each merged span, or 0 where it is not known.
 func (s Submits) DistinctTasks() []int64 {
@@ -106,7 +129,7 @@ func (s Submits) HasTasks() bool {
 // CountTasks returns the number of distinct tasks in merged spans, and whether that is known.
 func (s Submits) CountTasks() (n int64, known bool) {
 	if len(s.Spans) > 1 {
-		s = s.Merged(datatypes.AfterTrace)
+		s = Submits{Spans: s.Spans, Tasks: s.Tasks}.Merged(datatypes.AfterTrace)
 	}
 	for _, t := range s.Tasks {
 		n += t.High - t.Low + 1

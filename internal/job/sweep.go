@@ -15,14 +15,18 @@ type Sweep struct {
 	WithoutSubmit int64
 }
 
-// SweptJob has an entry for each gap.
+// SweptJob has an entry for the first gap, and one for each at which stages join. So its size does not
+// follow the number of gaps.
 type SweptJob struct {
-	ID datatypes.JobID
-	At []AtGap
+	Key
+	Steps []SweepStep
 }
 
-// AtGap counts a job's stages at one gap, and the SUBMITs of the largest.
-type AtGap struct{ Stages, Largest int64 }
+// SweepStep counts a job's stages, and the SUBMITs of the largest, from the gap with this index on.
+type SweepStep struct {
+	Gap             int
+	Stages, Largest int64
+}
 
 // Add takes a job at each of gaps, which ascend.
 func (s *Sweep) Add(state *State, gaps []datatypes.Micros) {
@@ -30,9 +34,11 @@ func (s *Sweep) Add(state *State, gaps []datatypes.Micros) {
 		s.WithoutSubmit++
 		return
 	}
-	swept := SweptJob{ID: state.ID, At: make([]AtGap, len(gaps))}
+	var steps []SweepStep
 	for i, stages := range AtGaps(state.Spans, gaps) {
-		swept.At[i] = AtGap{Stages: int64(len(stages)), Largest: MostSubmits(stages)}
+		if n := int64(len(stages)); i == 0 || n != steps[len(steps)-1].Stages {
+			steps = append(steps, SweepStep{Gap: i, Stages: n, Largest: MostSubmits(stages)})
+		}
 	}
-	s.Jobs = append(s.Jobs, swept)
+	s.Jobs = append(s.Jobs, SweptJob{state.Key(), steps})
 }

@@ -11,16 +11,16 @@ type Table struct {
 	gap   datatypes.Micros
 	tasks bool
 
-	index   map[datatypes.JobID]int32
+	index   map[int64]int32
 	entries []entry
 	// latest is the index of the job that was added to last. Rows come in bursts of one job.
-	latest int32
-	size   int
+	latest         int32
+	size, rowBytes int
 }
 
 // entry is all that most jobs take, as they have one stage.
 type entry struct {
-	job datatypes.JobID
+	key Key
 	// open is the span that was added to last. Its Count is 0 if there is none.
 	open datatypes.Span
 	rest *rest
@@ -32,55 +32,95 @@ type rest struct {
 	// mergedSize is the size after the last merge. The next comes at twice that, which keeps the cost of
 	// shuffled input at n log n.
 	mergedSize int
+	rowWriter  rowWriter
 }
 
 // NewTable returns an empty table that folds at gap, and keeps the task indexes if tasks is set.
 func NewTable(gap datatypes.Micros, tasks bool) *Table {
-	return &Table{gap: gap, tasks: tasks, index: map[datatypes.JobID]int32{}}
+	return &Table{gap: gap, tasks: tasks, index: map[int64]int32{}}
 }
 
 // Size counts the jobs, spans and task ranges held, at some tens of bytes each.
-func (t *Table) Size() int { return len(t.entries) + t.size }
+func (t *Table) Size() int { return len(t.entries) + t.size + t.rowBytes/24 }
 
 // Add takes one task event. One of another type than SUBMIT only makes the job known.
 func (t *Table) Add(job datatypes.JobID, time datatypes.Micros, task int64, what datatypes.EventType) {
-	e := t.entry(job)
-	if what != datatypes.Submit {
-		return
+	e := t.Entry(Key{ID: job})
+	if what == datatypes.Submit {
+		e.Submit(time, task)
 	}
-	joined := t.extend(e, datatypes.Span{First: time, Last: time, Count: 1})
-	if t.tasks {
+}
+
+// AddJobEvent takes one job event.
+func (t *Table) AddJobEvent(job datatypes.JobID, event Event) {
+	r := t.entry(Key{ID: job}).more()
+	r.Events = append(r.Events, event)
+}
+
+// AddValue takes a row's value of an attribute.
+func (t *Table) AddValue(job datatypes.JobID, v Value) { t.Entry(Key{ID: job}).AddValue(v) }
+
+// Entry is a job's place in a table. It is valid until the table is asked for another.
+type Entry struct {
+	t *Table
+	*entry
+}
+
+// Entry makes a job known, and returns its place.
+func (t *Table) Entry(key Key) Entry { return Entry{t, t.entry(key)} }
+
+// Submit takes a SUBMIT.
+func (e Entry) Submit(time datatypes.Micros, task int64) {
+	joined := e.t.extend(e.entry, datatypes.Span{First: time, Last: time, Count: 1})
+	if e.t.tasks {
 		r := e.more()
 		if last := len(r.Tasks) - 1; joined && task >= r.Tasks[last].Low && task-1 <= r.Tasks[last].High {
 			r.Tasks[last].High = max(r.Tasks[last].High, task)
 			return
 		}
 		r.Tasks = append(r.Tasks, TaskRange{At: time, Low: task, High: task})
-		t.size++
+		e.t.size++
 	}
-	t.mergeIfGrown(e)
+	e.t.mergeIfGrown(e.entry)
 }
 
-// Count adds a task event to its job's evictions, failures or kills, if it is one of those.
-func (t *Table) Count(job datatypes.JobID, what datatypes.EventType) {
+// Count adds a task event to the job's evictions, failures or kills, if it is one of those.
+func (e Entry) Count(what datatypes.EventType) {
 	switch what {
 	case datatypes.Evict:
-		t.entry(job).more().Evictions++
+		e.more().Evictions++
 	case datatypes.Fail:
-		t.entry(job).more().Failures++
+		e.more().Failures++
 	case datatypes.Kill:
-		t.entry(job).more().Kills++
+		e.more().Kills++
 	}
-}
-
-// AddJobEvent takes one job event.
-func (t *Table) AddJobEvent(job datatypes.JobID, e Event) {
-	r := t.entry(job).more()
-	r.Events = append(r.Events, e)
 }
 
 // AddValue takes a row's value of an attribute.
-func (t *Table) AddValue(job datatypes.JobID, v Value) { t.entry(job).more().Values.Add(v) }
+func (e Entry) AddValue(v Value) { e.more().Values.Add(v) }
+
+// AddSum takes the value for a measure of a SUBMIT that the entry has taken. The query has so many measures.
+func (e Entry) AddSum(s SpanSum, measures int) {
+	r := e.more()
+	if s.At >= e.open.First && s.At <= e.open.Last {
+		for i := len(r.Sums) - 1; i >= max(len(r.Sums)-measures, 0); i-- {
+			if sum := &r.Sums[i]; sum.Measure == s.Measure && sum.At >= e.open.First && sum.At <= e.open.Last {
+				sum.Add(s.Sum)
+				return
+			}
+		}
+	}
+	r.Sums = append(r.Sums, s)
+	e.t.size += sumSize
+}
+
+// AddRow keeps a SUBMIT as a row.
+func (e Entry) AddRow(row Row) {
+	r := e.more()
+	before := len(r.Rows)
+	r.Rows = r.rowWriter.append(r.Rows, row)
+	e.t.rowBytes += len(r.Rows) - before
+}
 
 // Absorb takes in all of o, which has the same settings and cannot be used afterwards.
 func (t *Table) Absorb(o *Table) {
@@ -89,12 +129,14 @@ func (t *Table) Absorb(o *Table) {
 		return
 	}
 	t.size += o.size
+	t.rowBytes += o.rowBytes
 	for _, from := range o.entries {
-		e := t.entry(from.job)
+		e := t.entry(from.key)
 		if e.rest == nil {
 			e.rest = from.rest
 		} else if from.rest != nil {
 			e.rest.append(&from.rest.State)
+			e.rest.rowWriter = rowWriter{}
 		}
 		if from.open.Count > 0 {
 			t.extend(e, from.open)
@@ -114,7 +156,7 @@ func (t *Table) Drain(yield func(*State)) {
 		if e.rest != nil {
 			job = e.rest.State
 		}
-		job.ID = e.job
+		job.ID, job.Group = e.key.ID, e.key.Group
 		if len(job.Spans) == 0 {
 			job.Spans = only[:0]
 		}
@@ -126,13 +168,13 @@ func (t *Table) Drain(yield func(*State)) {
 	}
 }
 
-func (t *Table) entry(job datatypes.JobID) *entry {
-	if int(t.latest) >= len(t.entries) || t.entries[t.latest].job != job {
-		i, ok := t.index[job]
+func (t *Table) entry(key Key) *entry {
+	if int(t.latest) >= len(t.entries) || t.entries[t.latest].key != key {
+		i, ok := t.index[key.Int()]
 		if !ok {
 			i = int32(len(t.entries))
-			t.index[job] = i
-			t.entries = append(t.entries, entry{job: job})
+			t.index[key.Int()] = i
+			t.entries = append(t.entries, entry{key: key})
 		}
 		t.latest = i
 	}

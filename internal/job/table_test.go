@@ -60,13 +60,13 @@ func TestNewTasksAtTheEndOfTheIndexes(t *testing.T) {
 func TestCountsKeepAMaximum(t *testing.T) {
 	var c Counts
 	for i := range int64(1_000_000) {
-		c.Add(Counts{Results: []datatypes.Result{{Job: datatypes.JobID(i % 2), Submits: i % 1000}}})
+		c.Add(Counts{Results: []Count{{Key{ID: datatypes.JobID(i % 2)}, i % 1000}}})
 	}
 	if cap(c.Results) > 200_000 {
 		t.Errorf("two jobs take %d entries", cap(c.Results))
 	}
 	c.KeepHighest()
-	if diff := cmp.Diff([]datatypes.Result{{Job: 0, Submits: 998}, {Job: 1, Submits: 999}}, c.Results); diff != "" {
+	if diff := cmp.Diff([]Count{{Key{ID: 0}, 998}, {Key{ID: 1}, 999}}, c.Results); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

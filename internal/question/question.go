@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"strings"
 
+	"example.com/jobstages/internal/store"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
@@ -41,7 +43,11 @@ type Settings struct {
 	Year                  datatypes.Year
 	Layout                datatypes.Layout
 	// From and To limit the rows. A To of 0 means no end.
-	From, To datatypes.Micros
+	From, To        datatypes.Micros
+	Where, JobWhere []string
+	// Top keeps that many rows, unless it is 0. Dates writes times as dates.
+	Top   int
+	Dates bool
 	// Format is the one that was asked for, and Output and Rejects the files. All may be empty.
 	Format          table.Format
 	Output, Rejects string
@@ -53,6 +59,11 @@ type Input struct {
 	// Stats is what the readers saw.
 	Stats   *publish.Stats
 	Summary *datatypes.Summary
+	// Files are further outputs, which a command may add.
+	Files []store.Output
+
+	// counted is the job that was counted last.
+	counted datatypes.Optional[int64]
 }
 
 // Register lets a worker find the writer of Q. Call it from an init function.
@@ -88,8 +99,10 @@ func (fn *writeFn[Q, E]) Setup(ctx context.Context) error {
 }
 
 func (fn *writeFn[Q, E]) ProcessElement(ctx context.Context, _ []byte, rows func(*E) bool, stats func(*publish.Stats) bool) error {
-	return fn.To.Commit(ctx, elements.Of(stats), func(w io.Writer, all *publish.Stats, s *datatypes.Summary) error {
-		return fn.Question.Render(w, &Input{Settings: fn.Settings, Stats: all, Summary: s}, elements.Of(rows))
+	return fn.To.Commit(ctx, elements.Of(stats), func(w io.Writer, all *publish.Stats, s *datatypes.Summary) ([]store.Output, error) {
+		in := &Input{Settings: fn.Settings, Stats: all, Summary: s}
+		err := fn.Question.Render(w, in, elements.Of(rows))
+		return in.Files, err
 	})
 }
 

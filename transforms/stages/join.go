@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/elements"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -32,9 +33,14 @@ func Join(s beam.Scope, q Query, spans, endings beam.PCollection) beam.PCollecti
 
 type joinFn struct {
 	Query Query
-	// records is a buffer, kept from shard to shard.
+
+	gap datatypes.Micros
+	// records and state are buffers, kept from shard to shard.
 	records []job.Record
+	state   job.State
 }
+
+func (fn *joinFn) Setup() { fn.gap = fn.Query.MergeGap() }
 
 func (fn *joinFn) ProcessElement(ctx context.Context, _ int64, spans, endings func(*job.Packed) bool, emit func(job.Packed)) error {
 	const elementBytes = 1 << 20
@@ -44,22 +50,13 @@ func (fn *joinFn) ProcessElement(ctx context.Context, _ int64, spans, endings fu
 			fn.records = slices.AppendSeq(fn.records, packed.Records)
 		}
 	}
-	job.SortRecords(fn.records)
-	gap, endedBy := fn.Query.MergeGap(), fn.Query.Endings()
+	slices.SortFunc(fn.records, func(a, b job.Record) int { return a.Compare(b.Key) })
+
 	var out job.Packed
-	for state := range job.Unpack(fn.records) {
-		if len(fn.Query.Jobs) == 0 && !state.Selected(endedBy) {
-			continue
-		}
-		if len(state.Spans) == 0 && !fn.Query.AllEvents {
-			out.WithoutSubmit++
-			continue
-		}
-		state.Normalize(gap)
-		if fn.Query.Dedup {
-			state.Events = slices.Compact(state.Events)
-		}
-		out.Add(state)
+	for rest := fn.records; len(rest) > 0; {
+		var parts []job.Record
+		parts, rest = job.CutJob(rest)
+		fn.joinJob(parts, &out)
 		if len(out.Data) >= elementBytes {
 			emit(out)
 			out = job.Packed{}
@@ -70,4 +67,34 @@ func (fn *joinFn) ProcessElement(ctx context.Context, _ int64, spans, endings fu
 	}
 	// The direct runner does not look at the context itself.
 	return ctx.Err()
+}
+
+// joinJob merges the parts of one job. If it has groups, each of them gets what holds for the whole job.
+func (fn *joinFn) joinJob(parts []job.Record, out *job.Packed) {
+	shared, groups := job.CutGroup(parts, 0)
+	if len(groups) == 0 {
+		fn.state.Load(parts[0].Key, shared)
+		fn.addIfSelected(out)
+	}
+	for len(groups) > 0 {
+		var own []job.Record
+		own, groups = job.CutGroup(groups, groups[0].Group)
+		fn.state.Load(own[0].Key, shared, own)
+		fn.addIfSelected(out)
+	}
+}
+
+func (fn *joinFn) addIfSelected(out *job.Packed) {
+	q, state := &fn.Query, &fn.state
+	switch {
+	case len(q.Jobs) == 0 && !state.Selected(q.Endings()):
+	case len(state.Spans) == 0 && !q.AllEvents:
+		out.WithoutSubmit++
+	default:
+		state.Normalize(fn.gap)
+		if q.Dedup {
+			state.Events = slices.Compact(state.Events)
+		}
+		out.Add(state)
+	}
 }

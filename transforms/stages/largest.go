@@ -38,14 +38,14 @@ func LargestPerJob(s beam.Scope, stages beam.PCollection) beam.PCollection {
 
 // stageSizesFn emits the sizes of stages, many to an element.
 type stageSizesFn struct {
-	sizes []datatypes.Result
+	sizes []job.Count
 }
 
 func (fn *stageSizesFn) StartBundle(func(job.Counts)) { fn.sizes = nil }
 
 func (fn *stageSizesFn) ProcessElement(stage datatypes.Stage, emit func(job.Counts)) {
 	const maxSizes = 1 << 16
-	fn.sizes = append(fn.sizes, datatypes.Result{Job: stage.Job, Submits: stage.Span.Count})
+	fn.sizes = append(fn.sizes, job.Count{Key: job.Key{ID: stage.Job}, Submits: stage.Span.Count})
 	if len(fn.sizes) >= maxSizes {
 		fn.FinishBundle(emit)
 	}
@@ -72,7 +72,7 @@ func jobSizes(packed job.Packed) job.Counts {
 		if len(state.Spans) == 0 {
 			c.WithoutSubmit++
 		} else {
-			c.Results = append(c.Results, datatypes.Result{Job: state.ID, Submits: job.MostSubmits(state.Spans)})
+			c.Results = append(c.Results, job.Count{Key: state.Key(), Submits: job.MostSubmits(state.Spans)})
 		}
 	}
 	return c
@@ -109,7 +109,7 @@ func Results(s beam.Scope, counts beam.PCollection) beam.PCollection {
 func emitResults(c job.Counts, emit func(datatypes.Result)) {
 	for _, r := range c.Results {
 		if r.Submits > 0 {
-			emit(r)
+			emit(datatypes.Result{Job: r.ID, Submits: r.Submits})
 		}
 	}
 }

@@ -2,6 +2,7 @@ package stages
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"example.com/jobstages/internal/job"
@@ -50,7 +51,8 @@ type Query struct {
 	// Jobs, if set, selects these jobs alone, however they ended.
 	Jobs []datatypes.JobID `json:",omitempty"`
 	// Dedup counts events with the same time, job, task and type once.
-	Dedup bool
+	// A batch system's log gets that anyway, unless KeepRepeats is set.
+	Dedup, KeepRepeats bool
 	// Tasks keeps which tasks were submitted in each stage. NeedTasks refuses input that does not say.
 	Tasks, NeedTasks bool
 	// Outcomes keeps every ending of a job, and not only those that select it.
@@ -63,6 +65,30 @@ type Query struct {
 	// Pauses keeps what [Digest] needs of time: the pauses within stages, down to about a second, and the
 	// SUBMITs of each minute.
 	Pauses bool
+	// By finds each job's stages apart for each value of these columns of the task table.
+	By []string `json:",omitempty"`
+	// Measures are kept for each stage.
+	Measures []Measure `json:",omitempty"`
+	// Rows keeps each single SUBMIT, with its cells in the columns Keep.
+	Rows bool
+	Keep []string `json:",omitempty"`
+}
+
+// Check reports settings that cannot work.
+func (q Query) Check() error {
+	err := q.Params.Check()
+	for _, m := range q.Measures {
+		err = cmp.Or(err, m.check())
+	}
+	switch {
+	case q.Dedup && q.KeepRepeats:
+		return fault.Errorf("{dedup} cannot go with KeepRepeats")
+	case slices.Contains(q.By, ""):
+		return fault.Errorf("{by} has an empty name")
+	case slices.Contains(q.Keep, ""):
+		return fault.Errorf("{keep} has an empty name")
+	}
+	return err
 }
 
 // KeptAttributes lists the named values that the graph keeps of each job.

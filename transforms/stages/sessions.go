@@ -73,10 +73,10 @@ func (fn *eventTimeFn) ProcessElement(
 		for len(state.Spans) > 0 && fn.windows < windowsPerBundle {
 			var burst job.Submits
 			burst, state.Submits = state.Cut(pause)
-			part := job.State{ID: state.ID}
+			part := job.State{ID: state.ID, Group: state.Group}
 			part.Append(burst)
 			last := mtime.Time(burst.Spans[len(burst.Spans)-1].Last / 1000)
-			emit(min(max(last, -latestTimestamp), latestTimestamp), int64(state.ID), part)
+			emit(min(max(last, -latestTimestamp), latestTimestamp), state.Key().Int(), part)
 			fn.windows++
 		}
 		rest.Add(state)
@@ -97,10 +97,14 @@ func (fn *mergeFn) AddInput(a, more job.State) job.State { return fn.MergeAccumu
 
 // MergeAccumulators merges only when a would have to grow, so a job with n spans costs n log n.
 func (fn *mergeFn) MergeAccumulators(a, b job.State) job.State {
+	if len(b.Spans) == 0 {
+		return a
+	}
 	if len(a.Spans) > 16 && len(a.Spans)+len(b.Spans) > cap(a.Spans) {
 		a.MergeSpans(fn.Gap)
 		a.Spans = append(make([]datatypes.Span, 0, 2*(len(a.Spans)+len(b.Spans))), a.Spans...)
 	}
+	a.ID, a.Group = b.ID, b.Group
 	a.Append(b.Submits)
 	return a
 }
@@ -117,8 +121,7 @@ type repackFn struct {
 // StartBundle drops what a failed bundle has left, as the runner sends those elements again.
 func (fn *repackFn) StartBundle(func(int64, job.Packed)) { fn.packer = job.Packer{} }
 
-func (fn *repackFn) ProcessElement(id int64, merged job.State, emit func(int64, job.Packed)) {
-	merged.ID = datatypes.JobID(id)
+func (fn *repackFn) ProcessElement(_ int64, merged job.State, emit func(int64, job.Packed)) {
 	fn.packer.Add(&merged, emit)
 }
 

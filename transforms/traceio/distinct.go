@@ -1,76 +1,182 @@
 package traceio
 
 import (
-	"iter"
-	"time"
+	"bytes"
+	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+	"sync"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/output/publish"
-	"example.com/jobstages/transforms/dedup"
+	"example.com/jobstages/internal/sdk/elements"
+	"example.com/jobstages/internal/spill"
 )
 
 func init() {
 	beam.RegisterDoFn(&foldDistinctFn{})
+	register.Emitter2[int64, []byte]()
 }
 
-// maxEventBytes is how much a goroutine packs of single events before it hands that on.
-const maxEventBytes = 4 << 20
+// Repeats are found in one partition of the records at a time, which is small enough for the processor's
+// cache. On a cluster, Beam's shuffle brings a partition together. A single reader does that itself, in a
+// [shelf], since the direct runner would hold all records in memory and use one core.
+const (
+	partitions = 256
+	blockBytes = 32 << 10
+)
 
-func newEventPacker() *dedup.Packer {
-	const shards = 16
-	return dedup.NewPacker(dedup.ByShard(shards, time.Hour))
+// partitioner gathers records into blocks, each of one partition. It is for one goroutine.
+type partitioner struct {
+	blocks [partitions][]byte
+	// take is given each full block, and must not keep it.
+	take func(partition int64, block []byte)
 }
 
-// packEvent counts each SUBMIT as a repeat. The step that unpacks the events takes off those that are left.
-func (t *taskRows) packEvent(r *input.Row) {
-	t.id = job.EventID(t.id[:0], r.Type, r.Task)
-	t.events.Add(dedup.Event{Micros: int64(r.Time), Key: int64(r.Job), ID: t.id})
-	if r.Type == datatypes.Submit {
-		t.stats.Repeats++
+// add keeps some hours of a job together, since those fold well, and still spreads a large job.
+func (p *partitioner) add(r *input.Row, flags uint32, values []input.Value) {
+	partition := job.Mix(r.Job+datatypes.JobID(r.Time>>34)<<40) >> 32 % partitions
+	block := &p.blocks[partition]
+	*block = appendRecord(*block, r, flags, values)
+	if len(*block) >= blockBytes {
+		p.take(int64(partition), *block)
+		*block = (*block)[:0]
 	}
 }
 
-// unpackEvents yields the events of a batch, and takes its SUBMITs off the repeats.
-func unpackEvents(b dedup.Batch, stats *publish.Stats) iter.Seq[datatypes.Event] {
-	return func(yield func(datatypes.Event) bool) {
-		for e := range b.All() {
-			what, task, _ := job.ParseEventID(e.ID)
-			if what == datatypes.Submit {
-				stats.Repeats--
-			}
-			if !yield(datatypes.Event{Time: datatypes.Micros(e.Micros), Job: datatypes.JobID(e.Key), Task: task, Type: what}) {
-				return
-			}
+func (p *partitioner) flush() {
+	for partition, block := range p.blocks {
+		if len(block) > 0 {
+			p.take(int64(partition), block)
+		}
+	}
+	p.blocks = [partitions][]byte{}
+}
+
+// shelf keeps the blocks of all partitions, on disk if they are many.
+type shelf struct {
+	mu     sync.Mutex
+	data   spill.Buffer
+	blocks [partitions][]struct{ offset, size int64 }
+	err    error
+}
+
+func (s *shelf) put(partition int64, block []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.err == nil {
+		s.blocks[partition] = append(s.blocks[partition], struct{ offset, size int64 }{s.data.Size(), int64(len(block))})
+		_, s.err = s.data.Write(block)
+	}
+}
+
+// appendPartition appends the records of a partition, once all are on the shelf.
+func (s *shelf) appendPartition(records []byte, partition int) ([]byte, error) {
+	for _, block := range s.blocks[partition] {
+		start := len(records)
+		records = slices.Grow(records, int(block.size))[:start+int(block.size)]
+		if _, err := s.data.ReadAt(records[start:], block.offset); err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
+}
+
+// deduplicator folds one record of each event. It is for one goroutine.
+type deduplicator struct {
+	*folder
+	// slots is a hash table of the records' offsets plus one. It and the values are buffers.
+	slots         []int
+	values, other []input.Value
+}
+
+// fold takes all records of a partition, and changes them.
+func (d *deduplicator) fold(records []byte) {
+	d.markRepeats(records)
+	for r := record(records); len(r) > 0; r = r[r.size():] {
+		switch row, word := r.row(), r.word(); {
+		case word&repeatFlag != 0 && row.Type == datatypes.Submit:
+			d.stats.Repeats++
+		case word&repeatFlag != 0:
+		case word&passesFlag == 0:
+			d.stats.Filtered++
+		default:
+			d.values = r.appendValues(d.values[:0])
+			d.add(&row, d.values, word&measuredFlag != 0)
 		}
 	}
 }
 
+func (d *deduplicator) markRepeats(records []byte) {
+	width := bits.Len(uint(2 * len(records) / headerBytes))
+	d.slots = append(d.slots[:0], make([]int, 1<<width)...)
+	for offset := 0; offset < len(records); offset += record(records[offset:]).size() {
+		r := record(records[offset:])
+		i := int(r.hash() >> (64 - width))
+		for d.slots[i] != 0 && !d.isRepeat(r, records[d.slots[i]-1:]) {
+			i = (i + 1) & (len(d.slots) - 1)
+		}
+		if d.slots[i] == 0 {
+			d.slots[i] = offset + 1
+			continue
+		}
+		repeat := r
+		if old := record(records[d.slots[i]-1:]); d.supersedes(r, old) {
+			d.slots[i], repeat = offset+1, old
+		}
+		repeat.setWord(repeat.word() | repeatFlag)
+	}
+}
+
+// isRepeat reports whether two records are of one event. If they are, it leaves their values in d.
+// Where a query groups by the input, each input is a log of its own.
+func (d *deduplicator) isRepeat(r, old record) bool {
+	if !r.sameEvent(old) {
+		return false
+	}
+	d.values, d.other = r.appendValues(d.values[:0]), old.appendValues(d.other[:0])
+	return slices.EqualFunc(d.columns.input.of(d.values), d.columns.input.of(d.other), func(a, b input.Value) bool { return bytes.Equal(a.Text, b.Text) })
+}
+
+// supersedes prefers the record with the latest end, and then the latest start. Where those are the same,
+// the records' own bytes decide, so that their order never does.
+func (d *deduplicator) supersedes(r, old record) bool {
+	time := func(v input.Value) int64 {
+		if !v.Present {
+			return math.MinInt64
+		}
+		return v.Number.Digits
+	}
+	later := slices.CompareFunc(d.columns.latest.of(d.values), d.columns.latest.of(d.other), func(a, b input.Value) int { return cmp.Compare(time(a), time(b)) })
+	return cmp.Or(later, cmp.Compare(r.word()&passesFlag, old.word()&passesFlag), bytes.Compare(r[headerBytes:r.size()], old[headerBytes:old.size()])) > 0
+}
+
+// foldDistinctFn folds the partitions that Beam has grouped.
 type foldDistinctFn struct {
 	Reader reader
-	table  *job.Table
-	stats  publish.Stats
+
+	distinct *deduplicator
 }
 
 // StartBundle drops what a failed bundle has left, as the runner sends those elements again.
 func (fn *foldDistinctFn) StartBundle(func(int64, job.Packed), func(publish.Stats)) {
-	fn.table, fn.stats = newTable(fn.Reader.Query), publish.Stats{}
+	fn.distinct = &deduplicator{folder: fn.Reader.newFolder()}
 }
 
-func (fn *foldDistinctFn) ProcessElement(b dedup.Batch, emit func(int64, job.Packed), _ func(publish.Stats)) {
-	for e := range unpackEvents(b, &fn.stats) {
-		fn.table.Add(e.Job, e.Time, e.Task, e.Type)
-		fn.table.Count(e.Job, e.Type)
-	}
-	if fn.table.Size() >= fn.Reader.SpillAt {
-		fn.table.Emit(false, emit)
+func (fn *foldDistinctFn) ProcessElement(_ int64, blocks func(*[]byte) bool, emit func(int64, job.Packed), _ func(publish.Stats)) {
+	fn.distinct.fold(slices.Concat(slices.Collect(elements.Of(blocks))...))
+	if fn.distinct.table.Size() >= fn.Reader.SpillAt {
+		fn.distinct.table.Emit(false, emit)
 	}
 }
 
 func (fn *foldDistinctFn) FinishBundle(emit func(int64, job.Packed), emitStats func(publish.Stats)) {
-	fn.table.Emit(false, emit)
-	emitStats(fn.stats)
+	fn.distinct.table.Emit(false, emit)
+	emitStats(fn.distinct.finish())
 }

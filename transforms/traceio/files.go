@@ -52,7 +52,8 @@ func (l Launch) Open(ctx context.Context, p Params, q stages.Query) (*Files, err
 	}
 	f := &Files{Query: q, params: p, target: publish.Target{
 		Link: l.Link, SummaryFile: l.SummaryFile, Output: store.Abs(p.Output), Rejects: store.Abs(p.Rejects),
-		Gap: q.StageGap(), Named: input.NamesJobs(p.Layout), Ranged: p.From != 0 || p.To != 0,
+		Gap: q.StageGap(), Named: input.NamesJobs(p.Layout), From: p.From, To: p.To, Dates: p.Dates,
+		MixNames:     slices.Contains(q.By, input.InputColumn),
 		NeedBatchLog: p.Trace == "" && len(p.JobInputs) == 0 && q.EndedBy != datatypes.AnyJob,
 	}}
 	taskFiles, err := f.list(ctx, input.Tasks, p.TaskInputs)
@@ -72,12 +73,17 @@ func (l Launch) Open(ctx context.Context, p Params, q stages.Query) (*Files, err
 		}
 	}
 
+	where, _ := p.tests() // Check has parsed them.
+	if len(p.JobWhere) > 0 && len(jobFiles) == 0 {
+		return nil, fault.Configf("{job_where} needs a job table")
+	}
+
 	f.tasks, f.jobs = group(taskFiles, p.Workers, p.FilesPerReader), group(jobFiles, p.Workers, p.FilesPerReader)
 	f.reader = reader{
-		Link: l.Link, Query: f.Query, Spread: p.Workers > 0, SeesAll: len(f.tasks) == 1 && p.Workers == 0 && !q.Dedup,
-		SpillAt: cmp.Or(p.SpillAt, job.SpillAt),
+		Link: l.Link, Query: f.Query, Spread: p.Workers > 0, SeesAll: len(f.tasks) == 1 && p.Workers == 0,
+		SpillAt: cmp.Or(p.SpillAt, job.SpillAt), Where: where,
 		Options: input.Options{
-			Year: p.Year, Layout: p.Layout, From: p.From, To: p.To, NegativeTimes: true,
+			Year: p.Year, Layout: p.Layout, From: p.From, To: p.To, NegativeTimes: true, MixNames: f.target.MixNames,
 			KeepGoing: p.Rejects != "", NeedBatchLog: f.target.NeedBatchLog,
 		},
 	}

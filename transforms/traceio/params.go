@@ -28,6 +28,13 @@ type Params struct {
 	// From and To limit both tables to the rows with From ≤ time < To. A To of zero means no end.
 	From, To datatypes.Micros
 
+	// Where and JobWhere keep the rows of each table that pass all their tests, such as "cores>=8".
+	Where, JobWhere []string
+
+	// Top, if set, keeps that many rows of a table: those with the most SUBMITs.
+	Top int
+	// Dates writes times as dates, in the Layout's zone.
+	Dates bool
 	// Output is the file that a writer replaces. If it is empty, the writer still checks the input.
 	Output string
 	// Format is tuple, csv, jsonl or parquet. If it is empty, Output's ending or else the writer decides.
@@ -63,7 +70,23 @@ func (p Params) checkInputs() error {
 	case min(p.Workers, p.FilesPerReader, p.SpillAt) < 0:
 		return fault.Errorf("Workers, FilesPerReader and SpillAt cannot be negative")
 	}
-	return input.CheckLayout(p.Layout)
+	_, err := p.tests()
+	return cmp.Or(err, input.CheckLayout(p.Layout))
+}
+
+// tests returns those of each table.
+func (p Params) tests() (tests [2][]input.Test, err error) {
+	settings := [2]fault.Setting{input.Tasks: "where", input.Jobs: "job_where"}
+	for table, texts := range [2][]string{input.Tasks: p.Where, input.Jobs: p.JobWhere} {
+		for _, text := range texts {
+			test, err := input.ParseTest(text)
+			if err != nil {
+				return tests, fault.Errorf("%v %w", settings[table], err)
+			}
+			tests[table] = append(tests[table], test)
+		}
+	}
+	return tests, nil
 }
 
 func (p Params) checkOutputs() error {
@@ -72,6 +95,8 @@ func (p Params) checkOutputs() error {
 		return fault.Errorf("{format} %q is not one of tuple, csv, jsonl and parquet", p.Format)
 	case format == table.Tuple && input.NamesJobs(p.Layout):
 		return question.ErrNamedTuples
+	case p.Top < 0:
+		return fault.Errorf("{top} %d is negative", p.Top)
 	case p.Rejects != "" && store.Abs(p.Rejects) == store.Abs(p.Output):
 		return fault.Errorf("{rejects} and {output} name the same file")
 	}
@@ -83,6 +108,7 @@ func (p Params) Settings(q stages.Query) question.Settings {
 	return question.Settings{
 		Query: q, Trace: store.Abs(p.Trace), TaskInputs: absolute(p.TaskInputs), JobInputs: absolute(p.JobInputs),
 		Year: p.Year, Layout: p.Layout, From: p.From, To: p.To, Format: table.Format(p.Format), Output: p.Output, Rejects: p.Rejects,
+		Where: p.Where, JobWhere: p.JobWhere, Top: p.Top, Dates: p.Dates,
 	}
 }
 

@@ -39,6 +39,8 @@ type reader struct {
 	Link    launcher.Link
 	Query   stages.Query
 	Options input.Options
+	// Where holds the tests of each table.
+	Where [2][]input.Test
 	// Spread means that the groups go to a cluster's workers. SeesAll means that one call sees all SUBMITs.
 	Spread, SeesAll bool
 	// SpillAt is the size at which a fold table is handed on, and a new one begun.
@@ -54,27 +56,19 @@ func (r reader) threads() int {
 
 func (r reader) options(table input.Table) input.Options {
 	o := r.Options
-	o.Table, o.Progress = table, launcher.Local[progress](r.Link).advance
+	o.Table, o.Where, o.Progress = table, r.Where[table], launcher.Local[progress](r.Link).advance
 	return o
 }
 
-// read gives a group's rows to one sink for each thread. A sink may emit only by way of onDoFn.
-func (r reader) read(
-	ctx context.Context, g fileGroup, o input.Options, newSink func(thread int, onDoFn func(func())) func(input.Batch),
-) (publish.Stats, error) {
-	stats := publish.Stats{Readers: 1}
-	err := relay(ctx, func(ctx context.Context, onDoFn func(func())) (err error) {
-		sinks := make([]func(input.Batch), r.threads())
-		for i := range sinks {
-			sinks[i] = newSink(i, onDoFn)
-		}
-		stats.Files, err = input.Read(ctx, g.Files, o, sinks...)
-		return err
-	})
+func (r reader) taskColumns() *columns { return taskColumns(r.Query, len(r.Where[input.Tasks]) > 0) }
+
+// read gives a group's rows to the sinks, each on a goroutine of its own.
+func (r reader) read(ctx context.Context, g fileGroup, o input.Options, sinks []func(input.Batch)) (publish.Stats, error) {
+	reports, err := input.Read(ctx, g.Files, o, sinks...)
 	if errors.Is(err, input.ErrNotBatchLog) {
 		err = publish.ErrNoJobTable
 	}
-	return stats, r.Link.Fail(ctx, err)
+	return publish.Stats{Readers: 1, Files: reports}, err
 }
 
 // progress tells the launcher how many of the input's stored bytes were read in its own process.

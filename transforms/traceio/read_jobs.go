@@ -38,8 +38,8 @@ func (fn *readJobTableFn) ProcessElement(
 	ctx context.Context, g fileGroup, emit func(int64, job.Packed), emitSelected func([]byte), emitStats func(publish.Stats),
 ) error {
 	q, o := fn.Reader.Query, fn.Reader.options(input.Jobs)
-	attributes := newAttributeReader(q, input.Jobs)
-	o.Columns = attributes.columns
+	columns := attributeColumns(q, input.Jobs)
+	o.Columns = columns.list
 	if q.EndedBy != datatypes.AnyJob && !q.Attributes {
 		for t := range datatypes.Other + 1 {
 			if q.Keeps(t) {
@@ -48,14 +48,20 @@ func (fn *readJobTableFn) ProcessElement(
 		}
 	}
 	threads := make([]jobRows, fn.Reader.threads())
-	stats, err := fn.Reader.read(ctx, g, o, func(i int, onDoFn func(func())) func(input.Batch) {
-		t := &threads[i]
-		t.query, t.attributes = q, attributes
-		t.emit = func(shard int64, p job.Packed) { onDoFn(func() { emit(shard, p) }) }
-		return t.take
+	var stats publish.Stats
+	err := relay(ctx, func(ctx context.Context, onDoFn func(func())) (err error) {
+		sinks := make([]func(input.Batch), len(threads))
+		for i := range threads {
+			t := &threads[i]
+			t.query, t.columns, t.filters = q, columns, len(o.Where) > 0
+			t.emit = func(shard int64, p job.Packed) { onDoFn(func() { emit(shard, p) }) }
+			sinks[i] = t.take
+		}
+		stats, err = fn.Reader.read(ctx, g, o, sinks)
+		return err
 	})
 	if err != nil {
-		return err
+		return fn.Reader.Link.Fail(ctx, err)
 	}
 	for i := range threads {
 		threads[i].packer.Flush(emit)
@@ -67,11 +73,12 @@ func (fn *readJobTableFn) ProcessElement(
 
 // jobRows packs the rows that one goroutine reads. They are not folded first, as a job has few of them.
 type jobRows struct {
-	query      stages.Query
-	attributes attributeReader
-	emit       func(int64, job.Packed)
-	packer     job.Packer
-	selected   wire.Buffer
+	query    stages.Query
+	columns  *columns
+	filters  bool
+	emit     func(int64, job.Packed)
+	packer   job.Packer
+	selected wire.Buffer
 	// part is the row that is being packed.
 	part job.State
 	// recent has what was packed of some jobs, since each of a job's events repeats its attributes.
@@ -85,14 +92,16 @@ type jobRows struct {
 func (r *jobRows) take(b input.Batch) {
 	q, part := &r.query, &r.part
 	for _, row := range b.Rows {
-		if len(q.Jobs) > 0 && !slices.Contains(q.Jobs, row.Job) {
+		if (r.filters && !b.Passes(row)) || (len(q.Jobs) > 0 && !slices.Contains(q.Jobs, row.Job)) {
 			continue
 		}
 		if q.EndedBy != datatypes.AnyJob && q.Endings().Has(row.Type) {
 			r.selected.Put(int64(row.Job))
 		}
 		part.ID, part.Events = row.Job, part.Events[:0]
-		part.Values = r.attributes.appendValues(part.Values[:0], &b, row)
+		if q.Attributes {
+			part.Values = r.columns.appendAttributes(part.Values[:0], row.Time, b.Values(row))
+		}
 		wanted := q.Keeps(row.Type)
 		if wanted {
 			part.Events = append(part.Events, job.Event{Time: row.Time, Type: row.Type})

@@ -2,17 +2,19 @@ package traceio
 
 import (
 	"context"
+	"slices"
+	"sync/atomic"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+	"golang.org/x/sync/errgroup"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/sdk/elements"
-	"example.com/jobstages/transforms/dedup"
-	"example.com/jobstages/transforms/stages"
+	"example.com/jobstages/internal/sdk/wire"
 )
 
 func init() {
@@ -26,76 +28,121 @@ func init() {
 // It takes the selected jobs of [ReadJobEndings], and returns packed spans for stages.Sessions or
 // stages.Join, and stats for a writer.
 func ReadSubmitSpans(s beam.Scope, f *Files, selected beam.PCollection) (spans, stats beam.PCollection) {
-	s = s.Scope("traceio.ReadSubmitSpans")
-	spans, events, stats := f.readTasks(s, &readTaskTableFn{Reader: f.reader}, selected)
-	if !f.Query.Dedup {
+	return readTasks(s.Scope("traceio.ReadSubmitSpans"), f.tasks, &readTaskTableFn{Reader: f.reader}, selected)
+}
+
+func readTasks(s beam.Scope, groups []fileGroup, fn *readTaskTableFn, selected beam.PCollection) (spans, stats beam.PCollection) {
+	r := fn.Reader
+	spans, records, stats := beam.ParDo3(s, fn, createGroups(s, groups, r.Spread), beam.SideInput{Input: selected})
+	if r.SeesAll || r.Query.KeepRepeats {
 		return spans, stats
 	}
-	// A span has forgotten which SUBMITs it holds, so these are folded only after the repeats are gone.
-	distinct, repeats := beam.ParDo2(s, &foldDistinctFn{Reader: f.reader}, dedup.Bounded(s, events))
-	return beam.Flatten(s, spans, distinct), beam.Flatten(s, stats, repeats)
+	// A span has forgotten which SUBMITs it holds, so events that may repeat are folded only after a shuffle.
+	distinct, moreStats := beam.ParDo2(s, &foldDistinctFn{Reader: r}, beam.GroupByKey(s, records))
+	return beam.Flatten(s, spans, distinct), beam.Flatten(s, stats, moreStats)
 }
 
-func (f *Files) readTasks(s beam.Scope, fn *readTaskTableFn, selected beam.PCollection) (spans, events, stats beam.PCollection) {
-	return beam.ParDo3(s, fn, createGroups(s, f.tasks, f.reader.Spread), beam.SideInput{Input: selected})
-}
-
-// readTaskTableFn emits spans, or else packed events where repeats are to be dropped first.
+// readTaskTableFn emits spans, and the records of events whose repeats another reader may have.
 type readTaskTableFn struct {
 	Reader reader
-	// Unfolded emits the events of all jobs, selected or not, and no spans.
-	Unfolded bool
+	// AllJobs keeps the rows of jobs that are not selected, too.
+	AllJobs bool
 
 	selected *selection
 }
 
 func (fn *readTaskTableFn) ProcessElement(ctx context.Context, g fileGroup, selected func(*[]byte) bool,
-	emit func(int64, job.Packed), emitEvents func(string, dedup.Batch), emitStats func(publish.Stats),
+	emit func(int64, job.Packed), emitRecords func(int64, []byte), emitStats func(publish.Stats),
 ) error {
-	r, q := fn.Reader, fn.Reader.Query
+	r := fn.Reader
 	if fn.selected == nil {
-		fn.selected = newSelection(q, elements.Of(selected))
+		fn.selected = newSelection(r.Query, elements.Of(selected))
 	}
-	sum := newTable(q)
-	collect := func(table *job.Table, events *dedup.Packer) {
-		sum.Absorb(table)
-		if !r.SeesAll && sum.Size() >= r.SpillAt {
-			sum.Emit(false, emit)
-		}
-		events.Flush(emitEvents)
-	}
+	var records shelf
+	defer records.data.Close()
+	// A reader that hands on all its jobs at once knows which of them have nothing left to merge.
+	sum, complete := newTable(r.Query), r.SeesAll
 	threads := make([]*taskRows, r.threads())
-	stats, err := r.read(ctx, g, taskOptions(r), func(i int, onDoFn func(func())) func(input.Batch) {
-		t := fn.newTaskRows()
-		threads[i] = t
-		return func(b input.Batch) {
-			t.take(b)
-			if table, events := t.table, t.events; table.Size() >= r.SpillAt || events.Size() >= maxEventBytes {
-				t.table, t.events = newTable(q), newEventPacker()
-				onDoFn(func() { collect(table, events) })
+
+	var stats publish.Stats
+	err := relay(ctx, func(ctx context.Context, onDoFn func(func())) (err error) {
+		sinks := make([]func(input.Batch), len(threads))
+		for i := range threads {
+			t := &taskRows{readTaskTableFn: fn, deduplicator: deduplicator{folder: r.newFolder()}}
+			t.records.take = records.put
+			if !r.SeesAll {
+				t.records.take = func(partition int64, block []byte) {
+					block = slices.Clone(block)
+					onDoFn(func() { emitRecords(partition, block) })
+				}
 			}
+			t.handOn = func(table *job.Table) {
+				onDoFn(func() {
+					sum.Absorb(table)
+					if sum.Size() >= r.SpillAt && (!complete || sum.Size() >= maxCompleteSize) {
+						complete = false
+						sum.Emit(false, emit)
+					}
+				})
+			}
+			threads[i], sinks[i] = t, t.take
 		}
+		if stats, err = r.read(ctx, g, taskOptions(r), sinks); err != nil {
+			return err
+		}
+		for _, t := range threads {
+			t.records.flush()
+		}
+		return foldShelf(ctx, &records, threads)
 	})
 	if err != nil {
-		return err
+		return r.Link.Fail(ctx, err)
 	}
+
 	for _, t := range threads {
-		collect(t.table, t.events)
-		stats.Add(t.stats)
+		sum.Absorb(t.table)
+		stats.Add(t.finish())
+		stats.Add(publish.Stats{PerMinute: t.unselected.finish()})
 	}
 	if r.SeesAll {
 		fn.selected = nil // There is no other group to keep it for.
 	}
-	sum.Emit(r.SeesAll, emit)
+	sum.Emit(complete, emit)
 	emitStats(stats)
 	return nil
 }
 
+// maxCompleteSize is the [job.Table.Size] up to which a single reader holds on to its jobs.
+const maxCompleteSize = 1 << 20
+
+// foldShelf shares the partitions among the threads.
+func foldShelf(ctx context.Context, s *shelf, threads []*taskRows) error {
+	if s.err != nil || s.data.Size() == 0 {
+		return s.err
+	}
+	var next atomic.Int64
+	var group errgroup.Group
+	for _, t := range threads {
+		group.Go(func() (err error) {
+			var records []byte
+			for i := next.Add(1) - 1; i < partitions && ctx.Err() == nil; i = next.Add(1) - 1 {
+				if records, err = s.appendPartition(records[:0], int(i)); err != nil {
+					return err
+				}
+				t.fold(records)
+				t.handOnIfFull()
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
 func taskOptions(r reader) input.Options {
 	q, o := r.Query, r.options(input.Tasks)
-	o.Columns = newAttributeReader(q, input.Tasks).columns
+	o.Columns = r.taskColumns().list
 	o.NeedTask = q.NeedTasks || q.Dedup
-	o.SkipTask = !o.NeedTask && !q.Tasks
+	o.SkipTask = !o.NeedTask && !q.Tasks && !q.Rows
 	switch {
 	case len(q.Jobs) > 0 || q.EndedBy == datatypes.AnyJob: // Any event makes a job known.
 	case q.AllEvents:
@@ -106,88 +153,58 @@ func taskOptions(r reader) input.Options {
 	return o
 }
 
-func newTable(q stages.Query) *job.Table { return job.NewTable(q.MergeGap(), q.Tasks) }
-
-// taskRows folds the rows that one goroutine reads.
+// taskRows takes the rows that one goroutine reads.
 type taskRows struct {
 	*readTaskTableFn
-	attributes attributeReader
-	table      *job.Table
-	events     *dedup.Packer
-	stats      publish.Stats
-	// values and id are buffers.
-	values job.Values
-	id     []byte
-}
-
-func (fn *readTaskTableFn) newTaskRows() *taskRows {
-	q := fn.Reader.Query
-	return &taskRows{
-		readTaskTableFn: fn, attributes: newAttributeReader(q, input.Tasks), table: newTable(q), events: newEventPacker(),
-		stats: publish.Stats{PerMinute: map[int64]int64{}, SelectedPerMinute: map[int64]int64{}},
-	}
+	deduplicator
+	records    partitioner
+	unselected minuteCounter
+	// handOn takes over a table that is full.
+	handOn func(*job.Table)
 }
 
 func (t *taskRows) take(b input.Batch) {
-	q := &t.Reader.Query
-	if t.Unfolded {
-		for i := range b.Rows {
-			t.packEvent(&b.Rows[i])
-		}
-	}
-	if q.Pauses {
-		countByMinute(t.stats.PerMinute, b)
-	}
-	b.Rows = t.selected.keep(b.Rows)
-	if q.Pauses {
-		countByMinute(t.stats.SelectedPerMinute, b)
-	}
-	t.stats.SelectedRows += int64(len(b.Rows))
+	q := &t.query
+	dedups := q.Dedup || (b.BatchLog && !q.KeepRepeats)
+	filters, hasValues := len(t.Reader.Where[input.Tasks]) > 0, len(t.columns.list) > 0
+	id, selected := datatypes.JobID(-1), false
 	for i := range b.Rows {
 		r := &b.Rows[i]
-		if r.Type == datatypes.Submit {
-			t.stats.SelectedSubmits++
+		if r.Job != id { // Rows come in bursts of one job.
+			id, selected = r.Job, t.selected.has(r.Job)
 		}
-		if q.Attributes {
-			t.values = t.attributes.appendValues(t.values[:0], &b, *r)
-			for _, v := range t.values {
-				t.table.AddValue(r.Job, v)
-			}
-		}
-		switch {
-		case t.Unfolded:
-		case q.Dedup && (r.Type == datatypes.Submit || q.AllEvents):
-			t.packEvent(r)
-		case q.AllEvents:
-			t.table.Add(r.Job, r.Time, r.Task, r.Type)
-			t.table.Count(r.Job, r.Type)
-		default:
-			t.table.Add(r.Job, r.Time, r.Task, r.Type)
-		}
-	}
-}
-
-// countByMinute counts the SUBMITs at measured times. It goes to the map only when the minute changes.
-func countByMinute(counts map[int64]int64, b input.Batch) {
-	const minute = 60_000_000
-	var open, n int64
-	for i := range b.Rows {
-		r := &b.Rows[i]
-		if r.Type != datatypes.Submit || (b.Trace && !r.Time.InTrace()) {
+		if !selected && !t.AllJobs && !q.Pauses {
 			continue
 		}
-		at := int64(r.Time / minute)
-		if r.Time%minute < 0 {
-			at--
+		isSubmit, passes, measured := r.Type == datatypes.Submit, !filters || b.Passes(*r), !b.Trace || r.Time.InTrace()
+		if selected {
+			t.stats.SelectedRows++
+			t.stats.SelectedSubmits += wire.Bool(isSubmit)
+		} else if !t.AllJobs {
+			if isSubmit && passes && measured {
+				t.unselected.add(r.Time)
+			}
+			continue
 		}
-		if at != open && n > 0 {
-			counts[open] += n
-			n = 0
+		var values []input.Value
+		if hasValues {
+			values = b.Values(*r)
 		}
-		open = at
-		n++
+		switch {
+		case dedups && (isSubmit || q.AllEvents) && (q.Dedup || r.Task != input.NoTask):
+			t.records.add(r, uint32(wire.Bool(passes)*passesFlag|wire.Bool(measured)*measuredFlag), values)
+		case passes:
+			t.add(r, values, measured)
+		default:
+			t.stats.Filtered++
+		}
 	}
-	if n > 0 {
-		counts[open] += n
+	t.handOnIfFull()
+}
+
+func (t *taskRows) handOnIfFull() {
+	if table := t.table; table.Size() >= t.Reader.SpillAt {
+		t.table = newTable(t.query)
+		t.handOn(table)
 	}
 }

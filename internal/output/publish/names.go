@@ -2,17 +2,19 @@ package publish
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/job"
 )
 
 // Name returns a job's name, or its number.
 func (t *Stats) Name(id datatypes.JobID) string {
-	if t.Named {
-		return t.names[id]
+	if name, named := t.names[id]; named {
+		return name
 	}
 	return strconv.FormatInt(int64(id), 10)
 }
@@ -20,27 +22,40 @@ func (t *Stats) Name(id datatypes.JobID) string {
 // CompareJobs orders jobs by their names' bytes, or by their numbers.
 func (t *Stats) CompareJobs(a, b datatypes.JobID) int {
 	if t.Named {
-		return strings.Compare(t.names[a], t.names[b])
+		return strings.Compare(t.Name(a), t.Name(b))
 	}
 	return cmp.Compare(a, b)
 }
 
-// SortByJob puts items in the order of [Stats.CompareJobs], and looks each name up only once.
-func SortByJob[T any](t *Stats, items []T, job func(T) datatypes.JobID) {
-	if !t.Named {
-		slices.SortFunc(items, func(a, b T) int { return cmp.Compare(job(a), job(b)) })
+// SortByJob puts items in the order of [Stats.CompareJobs], and those of a job in the order of their
+// groups' values. It looks each name up only once.
+func SortByJob[T any](t *Stats, items []T, keyOf func(T) job.Key) {
+	if !t.Named && len(t.Groups) == 0 {
+		slices.SortFunc(items, func(a, b T) int { return cmp.Compare(keyOf(a).ID, keyOf(b).ID) })
 		return
 	}
-	type namedItem struct {
-		name string
-		item T
+	ranks := map[int64]int{}
+	for i, group := range slices.SortedFunc(maps.Keys(t.Groups), func(a, b int64) int { return slices.Compare(t.Groups[a], t.Groups[b]) }) {
+		ranks[group] = i + 1
 	}
-	named := make([]namedItem, len(items))
+	type sortable struct {
+		name   string
+		number datatypes.JobID
+		rank   int
+		item   T
+	}
+	all := make([]sortable, len(items))
 	for i, item := range items {
-		named[i] = namedItem{t.names[job(item)], item}
+		key := keyOf(item)
+		all[i] = sortable{number: key.ID, rank: ranks[key.Group], item: item}
+		if t.Named {
+			all[i].name, all[i].number = t.Name(key.ID), 0
+		}
 	}
-	slices.SortFunc(named, func(a, b namedItem) int { return strings.Compare(a.name, b.name) })
-	for i := range named {
-		items[i] = named[i].item
+	slices.SortFunc(all, func(a, b sortable) int {
+		return cmp.Or(strings.Compare(a.name, b.name), cmp.Compare(a.number, b.number), cmp.Compare(a.rank, b.rank))
+	})
+	for i := range all {
+		items[i] = all[i].item
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"sync/atomic"
 
+	"example.com/jobstages/internal/spill"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/store"
@@ -13,8 +15,8 @@ import (
 // Outcome is what the writer leaves for the launcher, and the proof that it finished.
 type Outcome struct {
 	Summary datatypes.Summary
-	// Output is the output, if it has no file. The launcher prints it, as a DoFn might do so twice.
-	Output []byte
+	// Output is the output, if it has no file. The launcher prints and closes it, as a DoFn might print it twice.
+	Output *spill.Buffer
 }
 
 type outcomeSlot struct{ atomic.Pointer[Outcome] }

@@ -3,13 +3,14 @@
 package publish
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"iter"
 	"slices"
+
+	"example.com/jobstages/internal/spill"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/launcher"
@@ -30,9 +31,10 @@ type Target struct {
 	Named bool
 	// NeedBatchLog means that there is no job table, and nothing else that selects jobs.
 	NeedBatchLog bool
-	// Ranged means that rows outside a range of time were passed over.
-	Ranged bool
-	Gap    datatypes.Micros
+	// MixNames allows numbered jobs beside named ones, and Dates refuses times that are no dates.
+	MixNames, Dates bool
+	// From and To are the range of time that was read. 0 is no bound.
+	From, To, Gap datatypes.Micros
 }
 
 // ErrNoJobTable is the error for an input that needs a job table and has none.
@@ -43,7 +45,8 @@ var ErrNoJobTable = fault.Configf("both {task_input} and {job_input} are needed,
 var errReaderFailed = errors.New("nothing was written, since a part of the input was not read")
 
 // Render writes a command's output. It fills in the counts of jobs and lines in s, and may add to s.Messages.
-type Render func(w io.Writer, all *Stats, s *datatypes.Summary) error
+// It returns any further files, which are written in the same step.
+type Render func(w io.Writer, all *Stats, s *datatypes.Summary) ([]store.Output, error)
 
 // Commit writes what render makes, unless the readers' stats show a fault. It is safe to repeat.
 func (t Target) Commit(ctx context.Context, stats iter.Seq[Stats], render Render) error {
@@ -60,17 +63,25 @@ func (t Target) Commit(ctx context.Context, stats iter.Seq[Stats], render Render
 
 func (t Target) commit(ctx context.Context, all *Stats, render Render) error {
 	all.Named = t.Named
-	if err := all.complete(); err != nil {
+	if err := all.complete(t.MixNames); err != nil {
 		return err
 	}
 	if t.NeedBatchLog && !all.BatchLog {
 		return ErrNoJobTable
 	}
-	outcome := Outcome{Summary: all.summary()}
+	for _, f := range all.Files {
+		if t.Dates && f.Rows > 0 && !f.Dated {
+			return fault.Configf("{dates} cannot apply, since the times of %s are not dates", f.Name)
+		}
+	}
+	outcome := Outcome{Summary: all.summary(), Output: &spill.Buffer{}}
 	summary := &outcome.Summary
 	summary.Messages = slices.Concat(t.Warnings, t.warnings(all))
-	var output bytes.Buffer
-	if err := render(&output, all, summary); err != nil {
+	if t.Output != "" {
+		defer outcome.Output.Close()
+	}
+	files, err := render(outcome.Output, all, summary)
+	if err != nil {
 		return err
 	}
 	for _, m := range summary.Messages {
@@ -78,7 +89,6 @@ func (t Target) commit(ctx context.Context, all *Stats, render Render) error {
 	}
 
 	// The output goes last: once it has changed, nothing can fail any more.
-	var files []store.Output
 	if t.SummaryFile != "" {
 		files = append(files, store.Output{Path: t.SummaryFile, WriteTo: func(w io.Writer) error { return json.NewEncoder(w).Encode(summary) }})
 	}
@@ -86,9 +96,7 @@ func (t Target) commit(ctx context.Context, all *Stats, render Render) error {
 		files = append(files, store.Output{Path: t.Rejects, WriteTo: func(w io.Writer) error { return writeRejects(w, all.Files) }})
 	}
 	if t.Output != "" {
-		files = append(files, store.Output{Path: t.Output, Data: output.Bytes()})
-	} else {
-		outcome.Output = output.Bytes()
+		files = append(files, store.Output{Path: t.Output, WriteTo: outcome.Output.CopyTo})
 	}
 	if err := store.Write(ctx, files...); err != nil {
 		return err

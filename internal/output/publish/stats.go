@@ -24,14 +24,20 @@ type Stats struct {
 	// Readers counts the calls to a reader.
 	Readers int            `json:",omitempty"`
 	Files   []input.Report `json:",omitempty"`
-	// Repeats is the SUBMITs sent to deduplication, less those that came out of it.
-	Repeats int64 `json:",omitempty"`
+	// Repeats counts the SUBMITs that deduplication dropped, and Filtered the task rows that failed a test
+	// after that. Both are of the selected jobs.
+	Repeats, Filtered int64 `json:",omitempty"`
 	// SelectedRows counts the task rows of the selected jobs, of the types that were read, and
 	// SelectedSubmits the SUBMITs among them.
 	SelectedRows, SelectedSubmits int64 `json:",omitempty"`
 	// PerMinute and SelectedPerMinute count the SUBMITs of all jobs and of the selected ones by the
 	// minute, if the query has Pauses.
 	PerMinute, SelectedPerMinute map[int64]int64 `json:",omitempty"`
+
+	// Groups has the values that each job.Key's Group stands for.
+	Groups map[int64][]string `json:",omitempty"`
+	// Kept has the kind of each of the query's Keep.
+	Kept []Kind `json:",omitempty"`
 
 	// The rest is filled in for the sum that a [Render] gets. AllSubmits and JobsAreUsers are true of all
 	// task files, and the other traits of any file.
@@ -40,15 +46,26 @@ type Stats struct {
 	names        map[datatypes.JobID]string
 }
 
-// Add takes in o, and shares no memory with it but what its files hold.
+// Add takes in o, and shares no memory with it but what its files and groups hold.
 func (t *Stats) Add(o Stats) {
 	t.Readers += o.Readers
 	t.Files = append(t.Files, o.Files...)
 	t.Repeats += o.Repeats
+	t.Filtered += o.Filtered
 	t.SelectedRows += o.SelectedRows
 	t.SelectedSubmits += o.SelectedSubmits
 	t.PerMinute = addCounts(t.PerMinute, o.PerMinute)
 	t.SelectedPerMinute = addCounts(t.SelectedPerMinute, o.SelectedPerMinute)
+	if t.Groups == nil {
+		t.Groups = map[int64][]string{}
+	}
+	maps.Copy(t.Groups, o.Groups)
+	for i, kind := range o.Kept {
+		if i == len(t.Kept) {
+			t.Kept = append(t.Kept, kind)
+		}
+		t.Kept[i] = max(t.Kept[i], kind)
+	}
 }
 
 func addCounts[Key int64 | string](sum, more map[Key]int64) map[Key]int64 {
@@ -79,7 +96,7 @@ func (t *Stats) Edge() job.Edge {
 }
 
 // complete puts the files in order, gathers what they say, and finds the faults that no single reader can see.
-func (t *Stats) complete() error {
+func (t *Stats) complete(mixNames bool) error {
 	slices.SortFunc(t.Files, func(a, b input.Report) int {
 		return cmp.Or(cmp.Compare(a.Table, b.Table), strings.Compare(a.Name, b.Name))
 	})
@@ -95,6 +112,9 @@ func (t *Stats) complete() error {
 		maps.Copy(t.names, f.Names)
 		t.addTraits(f)
 	}
+	if mixNames {
+		return input.MixedYears(t.Files)
+	}
 	return input.Disagreement(t.Files) // It also refuses two names with one ID.
 }
 
@@ -104,6 +124,8 @@ func (t *Stats) addTraits(f input.Report) {
 	t.Trace = t.Trace || f.Trace
 	t.BatchLog = t.BatchLog || f.BatchLog
 	t.BareTimes = t.BareTimes || f.BareTimes
+	t.NamedTasks = t.NamedTasks || f.NamedTasks
+	t.Endings = t.Endings || f.Endings
 	if f.Table == input.Jobs {
 		t.HasJobTable = true
 	} else if f.Rows > 0 {
@@ -116,7 +138,7 @@ func (t *Stats) summary() datatypes.Summary {
 	tasks, jobs := t.Counts(input.Tasks), t.Counts(input.Jobs)
 	s := datatypes.Summary{
 		TaskRows: tasks.Rows, JobRows: jobs.Rows, AllocRows: tasks.AllocRows + jobs.AllocRows,
-		Submits: tasks.Submits, SelectedSubmits: t.SelectedSubmits, Repeats: t.Repeats, BatchLog: t.BatchLog,
+		Submits: tasks.Submits, SelectedSubmits: t.SelectedSubmits, Repeats: t.Repeats, Filtered: t.Filtered, BatchLog: t.BatchLog,
 	}
 	for _, f := range t.Files {
 		s.Rejects += f.RejectCount()

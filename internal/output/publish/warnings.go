@@ -17,10 +17,10 @@ func (t Target) warnings(all *Stats) (warnings []fault.Message) {
 	}
 	both := tasks
 	both.Add(jobs)
-	switch {
-	case t.Ranged && both.Rows == 0:
+	switch ranged := t.From != 0 || t.To != 0; {
+	case ranged && both.Rows == 0:
 		warnings = append(warnings, fault.Messagef("no row lies in the range of {from} and {to}"))
-	case !t.Ranged && all.BareTimes && tasks.Timed && both.Last < both.First.Plus(t.Gap):
+	case !ranged && all.BareTimes && tasks.Timed && both.Last < both.First.Plus(t.Gap):
 		warnings = append(warnings, fault.Messagef("the whole input spans %s, less than one gap; if its times are not in microseconds, set {time_unit}",
 			words.Duration(both.Last-both.First)))
 	}

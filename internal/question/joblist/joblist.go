@@ -4,6 +4,7 @@ package joblist
 import (
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -35,43 +36,61 @@ func (Question) Rows(_ beam.Scope, _ stages.Query, jobs beam.PCollection) beam.P
 
 // Render writes the table.
 func (Question) Render(w io.Writer, in *question.Input, rows iter.Seq[job.Packed]) error {
-	attributes := in.Query.KeptAttributes()
-	t := in.NewTable(table.CSV, in.JobColumn(), attributeColumns(attributes), table.Ints("submit_us", "schedule_us", "end_us"),
-		table.Texts("outcome"), table.Ints("tasks", "submits", "evictions", "failures", "kills", "stages", "largest"))
-	timeOf := func(e job.Event, present bool) { t.OptionalInt(int64(e.Time), present) }
+	t, err := in.NewTable(w, table.CSV, in.JobColumns(), attributeColumns(in), in.TimeColumns("submit", "schedule", "end"),
+		table.Texts("outcome"), table.Ints("tasks", "submits", "evictions", "failures", "kills", "stages", "largest"), in.MeasureColumns())
+	if err != nil {
+		return err
+	}
+	addTime := func(e job.Event, present bool) { t.OptionalInt(int64(e.Time), present) }
+	hasEvents := !in.Stats.AllSubmits
 	for state := range in.SortedJobs(rows) {
-		t.Job(state.ID)
-		for i, attribute := range attributes {
-			switch value, present := state.Values.Get(i); {
-			case attribute.Name == "user" && in.Stats.JobsAreUsers:
-				t.Text(in.Stats.Name(state.ID))
-			case attribute.Integer:
-				t.OptionalInt(value.Number, present)
-			default:
-				t.OptionalText(value.Text, present)
-			}
+		largest := job.MostSubmits(state.Spans)
+		if !t.StartRow(largest) {
+			continue
 		}
-		timeOf(state.First(datatypes.Submit))
-		timeOf(state.First(datatypes.Schedule))
-		timeOf(state.Ending())
+		t.Job(state.Key())
+		addAttributes(t, in, state)
+		addTime(state.First(datatypes.Submit))
+		addTime(state.First(datatypes.Schedule))
+		addTime(state.Ending())
 		t.Outcome(state)
 		t.OptionalInt(state.CountTasks())
 		t.Int(job.CountSubmits(state.Spans))
-		t.OptionalInt(state.Evictions, !in.Stats.AllSubmits)
-		t.OptionalInt(state.Failures, !in.Stats.AllSubmits)
-		t.OptionalInt(state.Kills, !in.Stats.AllSubmits)
-		t.Int(int64(len(state.Spans)), job.MostSubmits(state.Spans))
+		t.OptionalInt(state.Evictions, hasEvents)
+		t.OptionalInt(state.Failures, hasEvents || in.Stats.Endings)
+		t.OptionalInt(state.Kills, hasEvents || in.Stats.Endings)
+		t.Int(int64(len(state.Spans)), largest)
+		for measure := range in.Query.Measures {
+			t.Measure(state.Total(measure))
+		}
 	}
-	return t.Finish(w)
+	return t.Close()
 }
 
-func attributeColumns(attributes job.Attributes) (columns []table.Column) {
-	for _, a := range attributes {
-		kind := table.Text
-		if a.Integer {
-			kind = table.Int
+// attributeColumns leaves out those that the query groups by, as the table has them already.
+func attributeColumns(in *question.Input) (columns []table.Column) {
+	for _, a := range in.Query.KeptAttributes() {
+		switch {
+		case slices.Contains(in.Query.By, a.Name):
+		case a.Integer:
+			columns = append(columns, table.Ints(a.Name)...)
+		default:
+			columns = append(columns, table.Texts(a.Name)...)
 		}
-		columns = append(columns, table.Column{Name: a.Name, Kind: kind})
 	}
 	return columns
+}
+
+func addAttributes(t *question.Table, in *question.Input, state *job.State) {
+	for i, a := range in.Query.KeptAttributes() {
+		switch value, present := state.Values.Get(i); {
+		case slices.Contains(in.Query.By, a.Name):
+		case a.Name == "user" && in.Stats.JobsAreUsers:
+			t.Text(in.Stats.Name(state.ID))
+		case a.Integer:
+			t.OptionalInt(value.Number, present)
+		default:
+			t.Text(value.Text)
+		}
+	}
 }

@@ -31,7 +31,9 @@ func LiteralRows(s beam.Scope, p stages.Params, taskEvents, jobEvents beam.PColl
 	return beam.Flatten(s, beam.ParDo(s, countOfResult, largest), beam.ParDo(s, &selectedFn{EndedBy: p.Endings()}, selecting)), nil
 }
 
-func countOfResult(r datatypes.Result) job.Counts { return job.Counts{Results: []datatypes.Result{r}} }
+func countOfResult(r datatypes.Result) job.Counts {
+	return job.Counts{Results: []job.Count{{Key: job.Key{ID: r.Job}, Submits: r.Submits}}}
+}
 
 type selectedFn struct {
 	EndedBy datatypes.Endings

@@ -5,9 +5,10 @@ import (
 	"io"
 	"iter"
 
+	"example.com/jobstages/internal/sdk/fault"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/output/table"
@@ -17,11 +18,16 @@ import (
 
 func init() { question.Register[Question]() }
 
-// Question writes a row for each job with a SUBMIT: as a tuple by default, or as CSV where jobs have names.
+// Question writes a row for each job with a SUBMIT: as a tuple by default, or as CSV with names or groups.
 type Question struct{}
 
-// Check takes any format.
-func (Question) Check(question.Settings) error { return nil }
+// Check refuses tuples where there are more than two columns.
+func (Question) Check(s question.Settings) error {
+	if s.Format == table.Tuple && len(s.Query.By) > 0 {
+		return fault.Configf("{format} tuple has no room for the columns of {by}; use csv or jsonl")
+	}
+	return nil
+}
 
 // Needs nothing but the stages.
 func (Question) Needs(q stages.Query) stages.Query {
@@ -37,7 +43,7 @@ func (Question) Rows(s beam.Scope, _ stages.Query, jobs beam.PCollection) beam.P
 // Render writes the table. A count of 0 only says that its job is selected.
 func (Question) Render(w io.Writer, in *question.Input, rows iter.Seq[job.Counts]) error {
 	usual := table.Tuple
-	if in.Stats.Named {
+	if in.Stats.Named || len(in.Query.By) > 0 {
 		usual = table.CSV
 	}
 	if in.Stats.Named && in.Format == table.Tuple {
@@ -48,17 +54,23 @@ func (Question) Render(w io.Writer, in *question.Input, rows iter.Seq[job.Counts
 		all.Add(counts)
 	}
 	all.KeepHighest()
-	publish.SortByJob(in.Stats, all.Results, func(r datatypes.Result) datatypes.JobID { return r.Job })
+	publish.SortByJob(in.Stats, all.Results, func(c job.Count) job.Key { return c.Key })
+	in.CountJobs(0, all.WithoutSubmit)
 
-	t := in.NewTable(usual, in.JobColumn(), table.Ints("submits"))
-	for _, r := range all.Results {
-		if r.Submits == 0 {
-			all.WithoutSubmit++
+	t, err := in.NewTable(w, usual, in.JobColumns(), table.Ints("submits"))
+	if err != nil {
+		return err
+	}
+	for _, c := range all.Results {
+		if c.Submits == 0 {
+			in.CountJobs(0, 1)
 			continue
 		}
-		t.Job(r.Job)
-		t.Int(r.Submits)
+		in.CountJob(c.Key)
+		if t.StartRow(c.Submits) {
+			t.Job(c.Key)
+			t.Int(c.Submits)
+		}
 	}
-	in.CountJobs(t.Rows(), all.WithoutSubmit)
-	return t.Finish(w)
+	return t.Close()
 }

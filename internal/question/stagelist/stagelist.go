@@ -41,17 +41,27 @@ func (q Question) Render(w io.Writer, in *question.Input, rows iter.Seq[job.Pack
 	if q.Detail {
 		detail = table.Ints("new_tasks")
 	}
-	t := in.NewTable(table.CSV, in.JobColumn(), table.Ints("stage", "start_us", "end_us", "submits", "tasks"),
-		table.Bools("largest"), table.Texts("outcome"), table.Bools("at_edge"), detail)
+	t, err := in.NewTable(w, table.CSV, in.JobColumns(), table.Ints("stage"), in.TimeColumns("start", "end"), table.Ints("submits", "tasks"),
+		table.Bools("largest"), table.Texts("outcome"), table.Bools("at_edge"), detail, in.MeasureColumns())
+	if err != nil {
+		return err
+	}
 	edge, gap := in.Stats.Edge(), in.Query.StageGap()
+	sums := make([][]job.Sum, len(in.Query.Measures))
 	for state := range in.SortedJobs(rows) {
 		tasks, largest := state.DistinctTasks(), job.Largest(state.Spans)
 		var newTasks []int64
 		if q.Detail {
 			newTasks = state.NewTasks()
 		}
+		for measure := range sums {
+			sums[measure] = state.SumsOf(measure)
+		}
 		for i, stage := range state.Spans {
-			t.Job(state.ID)
+			if !t.StartRow(stage.Count) {
+				continue
+			}
+			t.Job(state.Key())
 			t.Int(int64(i+1), int64(stage.First), int64(stage.Last), stage.Count)
 			t.OptionalInt(tasks[i], tasks[i] > 0)
 			t.Bool(i == largest)
@@ -60,7 +70,10 @@ func (q Question) Render(w io.Writer, in *question.Input, rows iter.Seq[job.Pack
 			if q.Detail {
 				t.OptionalInt(newTasks[i], tasks[i] > 0)
 			}
+			for _, ofStages := range sums {
+				t.Measure(ofStages[i])
+			}
 		}
 	}
-	return t.Finish(w)
+	return t.Close()
 }

@@ -23,6 +23,8 @@ func init() { question.Register[Question]() }
 type Question struct {
 	// Gaps ascend.
 	Gaps []datatypes.Micros
+	// Summary writes a row for each gap instead.
+	Summary bool
 }
 
 // Check refuses tuples, and gaps at which the jobs' stages cannot be told.
@@ -46,23 +48,44 @@ func (q Question) Render(w io.Writer, in *question.Input, rows iter.Seq[job.Swee
 	var jobs []job.SweptJob
 	for row := range rows {
 		jobs = append(jobs, row.Jobs...)
-		in.CountJobs(int64(len(row.Jobs)), row.WithoutSubmit)
+		in.CountJobs(0, row.WithoutSubmit)
 	}
-	publish.SortByJob(in.Stats, jobs, func(j job.SweptJob) datatypes.JobID { return j.ID })
+	publish.SortByJob(in.Stats, jobs, func(j job.SweptJob) job.Key { return j.Key })
+	for _, j := range jobs {
+		in.CountJob(j.Key)
+	}
 
-	t := in.NewTable(table.CSV, table.Ints("gap_us"), in.JobColumn(), table.Ints("stages", "submits"))
-	for i, gap := range q.Gaps {
-		effect := datatypes.GapEffect{Gap: gap}
-		for _, j := range jobs {
-			t.Int(int64(gap))
-			t.Job(j.ID)
-			t.Int(j.At[i].Stages, j.At[i].Largest)
-			effect.Stages += j.At[i].Stages
-			if i > 0 && j.At[i].Largest != j.At[i-1].Largest {
+	columns := slices.Concat(in.JobColumns(), table.Ints("stages", "submits"))
+	if q.Summary {
+		columns = table.Ints("jobs", "stages", "changed")
+	}
+	t, err := in.NewTable(w, table.CSV, table.Ints("gap_us"), columns)
+	if err != nil {
+		return err
+	}
+	steps := make([]int, len(jobs)) // the step that each job has come to
+	for gap, length := range q.Gaps {
+		effect := datatypes.GapEffect{Gap: length}
+		for i, j := range jobs {
+			before := j.Steps[steps[i]]
+			if next := steps[i] + 1; next < len(j.Steps) && j.Steps[next].Gap == gap {
+				steps[i] = next
+			}
+			now := j.Steps[steps[i]]
+			effect.Stages += now.Stages
+			if now.Largest != before.Largest {
 				effect.Changed++
 			}
+			if !q.Summary {
+				t.Int(int64(length))
+				t.Job(j.Key)
+				t.Int(now.Stages, now.Largest)
+			}
+		}
+		if q.Summary {
+			t.Int(int64(length), int64(len(jobs)), effect.Stages, effect.Changed)
 		}
 		in.Summary.Gaps = append(in.Summary.Gaps, effect)
 	}
-	return t.Finish(w)
+	return t.Close()
 }

@@ -1,0 +1,151 @@
+package traceio
+
+import (
+	"bytes"
+	"strings"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/transforms/stages"
+)
+
+// folder folds task events into their jobs' states, once repeats are gone. It is for one goroutine.
+type folder struct {
+	query   stages.Query
+	columns *columns
+	grouped input.Types
+	table   *job.Table
+	stats   publish.Stats
+	minutes minuteCounter
+
+	// groups has the hash of each list of values that was met. Key and group are those of the last row.
+	groups map[string]int64
+	key    []byte
+	group  int64
+	// These are buffers.
+	nextKey    []byte
+	attributes job.Values
+	cells      [][]byte
+}
+
+func (r reader) newFolder() *folder {
+	return &folder{
+		query: r.Query, columns: r.taskColumns(), grouped: groupedTypes(r.Query), table: newTable(r.Query),
+		stats:  publish.Stats{Groups: map[int64][]string{}, Kept: make([]publish.Kind, len(r.Query.Keep))},
+		groups: map[string]int64{},
+	}
+}
+
+func newTable(q stages.Query) *job.Table { return job.NewTable(q.MergeGap(), q.Tasks) }
+
+// add takes a row with its values. Measured is false for a trace's times before and after it.
+func (f *folder) add(r *input.Row, values []input.Value, measured bool) {
+	q, c := &f.query, f.columns
+	key := job.Key{ID: r.Job}
+	if len(q.By) > 0 && f.grouped.Has(r.Type) {
+		key.Group = f.groupOf(c.by.of(values))
+	}
+	entry := f.table.Entry(key)
+	if r.Type != datatypes.Submit {
+		if q.AllEvents {
+			entry.Count(r.Type)
+		}
+		return
+	}
+
+	entry.Submit(r.Time, r.Task)
+	for i, v := range c.measures.of(values) {
+		if v.Present {
+			entry.AddSum(job.SpanSum{At: r.Time, Measure: i, Sum: job.NewSum(q.Measures[i].Func, v.Number)}, len(q.Measures))
+		}
+	}
+	if q.Attributes {
+		f.attributes = c.appendAttributes(f.attributes[:0], r.Time, values)
+		for _, v := range f.attributes {
+			entry.AddValue(v)
+		}
+		switch string(c.ending.of(values)[0].Text) {
+		case "fail":
+			entry.Count(datatypes.Fail)
+		case "kill":
+			entry.Count(datatypes.Kill)
+		}
+	}
+	if q.Rows {
+		entry.AddRow(job.Row{Time: r.Time, Task: r.Task, Cells: f.cellsOf(c.cells.of(values))})
+	}
+	if q.Pauses && measured {
+		f.minutes.add(r.Time)
+	}
+}
+
+// groupOf returns the hash that stands for a row's values, and notes them in the stats.
+func (f *folder) groupOf(values []input.Value) int64 {
+	const notInText = 0xff
+	key := f.nextKey[:0]
+	for i := range values {
+		key = append(append(key, values[i].Text...), notInText)
+	}
+	if bytes.Equal(key, f.key) {
+		f.nextKey = key
+		return f.group
+	}
+	f.key, f.nextKey = key, f.key
+	if f.group = f.groups[string(key)]; f.group == 0 {
+		f.group = max(1, int64(datatypes.JobNamed(string(key))))
+		f.groups[string(key)] = f.group
+		f.stats.Groups[f.group] = strings.Split(string(key[:len(key)-1]), string([]byte{notInText}))
+	}
+	return f.group
+}
+
+// cellsOf returns the texts of a task's name and of the kept columns, and notes what kind those are.
+func (f *folder) cellsOf(values []input.Value) [][]byte {
+	f.cells = f.cells[:0]
+	for i, v := range values {
+		f.cells = append(f.cells, v.Text)
+		if i > 0 {
+			f.stats.Kept[i-1].Widen(v.Text)
+		}
+	}
+	return f.cells
+}
+
+// finish returns the stats. The table is the caller's to empty.
+func (f *folder) finish() publish.Stats {
+	f.stats.SelectedPerMinute = f.minutes.finish()
+	f.stats.Add(publish.Stats{PerMinute: f.stats.SelectedPerMinute})
+	return f.stats
+}
+
+// minuteCounter counts times by their minute. It goes to its map only when the minute changes.
+type minuteCounter struct {
+	counts    map[int64]int64
+	minute, n int64
+}
+
+func (c *minuteCounter) add(t datatypes.Micros) {
+	const length = 60_000_000
+	minute := int64(t / length)
+	if t%length < 0 {
+		minute--
+	}
+	if minute != c.minute {
+		c.finish()
+		c.minute = minute
+	}
+	c.n++
+}
+
+func (c *minuteCounter) finish() map[int64]int64 {
+	if c.counts == nil {
+		c.counts = map[int64]int64{}
+	}
+	if c.n > 0 {
+		c.counts[c.minute] += c.n
+		c.n = 0
+	}
+	return c.counts
+}
