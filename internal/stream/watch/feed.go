@@ -67,9 +67,8 @@ type file struct {
 	// changes counts those since the path was first listed, at firstSeen.
 	changes   int
 	firstSeen time.Time
-	// tailed means that it is read from its position on. tail is nil until it has a whole row.
-	tailed bool
-	tail   *input.Tail
+	// tailed means that it is read from its position on, and hasRow that it has a whole row.
+	tailed, hasRow bool
 }
 
 func (f *file) same(now store.File) bool {
@@ -181,7 +180,7 @@ func (f *Feed) close(ctx context.Context, poll *source.Poll) error {
 			// A last row needs no line end now.
 			hasRest := file.tailed && file.Size > f.marks.byFile[file.pathHash].offset
 			if file.state == settling || file.state == unreadable || hasRest {
-				file.state, file.tailed = ready, file.tail != nil
+				file.state, file.tailed = ready, file.hasRow
 			}
 		}
 		f.closed = true

@@ -1,13 +1,16 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"slices"
+	"syscall"
 
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/source"
 )
@@ -27,16 +30,21 @@ func (f *Feed) startTail(ctx context.Context, file, before *file, rotated bool) 
 	}
 	defer func() { _ = content.Close() }() // It was only read.
 	m := f.startOfTail(file.File, content)
-	if before != nil && before.tail != nil && m.offset > 0 && m == f.marks.byFile[m.file] {
-		file.tail, file.old.Count = before.tail, before.old.Count
-	} else if file.tail, err = f.openTail(ctx, file.File, content, &m); err != nil {
-		return
+	file.hasRow = m.rows > 0
+	if !file.hasRow {
+		tail, err := f.openTail(ctx, file.File, content, &m)
+		if err != nil {
+			return
+		}
+		file.hasRow = tail != nil
+	} else if before != nil {
+		file.old.Count = before.old.Count
 	}
 	m.rotated = m.rotated || rotated
 	f.marks.put(m, false)
 	file.tailed, file.start, file.peeked = true, m.from, m.rows > 0
 	file.state = done
-	if file.tail != nil && file.Size > m.offset {
+	if file.hasRow && file.Size > m.offset {
 		file.state = ready
 	}
 }
@@ -66,52 +74,64 @@ func (f *Feed) openTail(ctx context.Context, file store.File, content store.Rang
 	return tail, err
 }
 
-// readTail takes the next piece of a tailed file. Half a record waits for its rest, up to the stream's end.
+// readTail takes the next piece of a tailed file.
 func (f *Feed) readTail(ctx context.Context, poll *source.Poll, file *file) error {
-	m := f.marks.byFile[file.pathHash]
 	content, err := store.OpenRanges(ctx, file.Path)
-	if errors.Is(err, fs.ErrNotExist) {
-		f.listAgain(file)
-		return nil
-	} else if err != nil {
-		f.retryLater(poll, file, err)
-		return nil
+	if err == nil {
+		defer func() { _ = content.Close() }() // It was only read.
+		err = f.readPiece(ctx, poll, file, content)
 	}
-	defer func() { _ = content.Close() }() // It was only read.
-	data := make([]byte, min(max(file.Size-m.offset, 0), pieceBytes))
-	if _, err := content.ReadAt(data, m.offset); err != nil && !errors.Is(err, io.EOF) {
+	_, failedDisk := errors.AsType[syscall.Errno](err)
+	switch {
+	case errors.Is(err, errRotated), errors.Is(err, fs.ErrNotExist):
+		// The next listing finds where it went.
+		file.state, file.Version = done, ""
+		f.closed = false
+	case errors.Is(err, errHalfRow):
+		poll.Warnf("%v, which is left out", err)
+		f.markStuck(file, cutShort)
+	case failedDisk:
 		f.retryLater(poll, file, err)
-		return nil
-	} else if err != nil || !m.isIn(content) {
-		f.listAgain(file)
-		return nil
+	default:
+		return err
+	}
+	return nil
+}
+
+var errRotated = errors.New("the file has been rotated since it was listed")
+
+// readPiece leaves half a record to wait for its rest, up to the stream's end.
+func (f *Feed) readPiece(ctx context.Context, poll *source.Poll, file *file, content store.Ranges) error {
+	m := f.marks.byFile[file.pathHash]
+	tail, tailErr := f.openTail(ctx, file.File, content, &m)
+	data := make([]byte, min(max(file.Size-m.offset, 0), pieceBytes))
+	_, err := content.ReadAt(data, m.offset)
+	if errors.Is(err, io.EOF) || !m.isIn(content) || tail == nil && tailErr == nil {
+		return errRotated
+	}
+	if err := cmp.Or(err, tailErr); err != nil {
+		return err
 	}
 
 	isLast := m.offset+int64(len(data)) == file.Size
 	delivery := f.newDelivery(poll, file, m.rows)
-	end, report, err := file.tail.Read(ctx, data, m.lines+1, false, delivery.Add)
+	end, report, err := tail.Read(ctx, data, m.lines+1, false, delivery.Add)
 	if err == nil && end.Offset == 0 && isLast && f.closed {
-		end, report, err = file.tail.Read(ctx, data, m.lines+1, true, delivery.Add)
+		end, report, err = tail.Read(ctx, data, m.lines+1, true, delivery.Add)
 		if ctx.Err() == nil && (err != nil || report.RejectCount() > 0) {
-			poll.Warnf("%s ends in half a row, at line %d, which is left out", file.Name, m.lines+1)
-			f.markStuck(file, cutShort)
-			return nil
+			return fault.At(file.Name, m.lines+1, errHalfRow)
 		}
 	}
-	if err != nil {
-		return err
-	}
 	file.state = done
-	if end.Offset == 0 {
-		return nil
+	if err != nil || end.Offset == 0 {
+		return err
 	}
 
 	next := m
 	next.offset += end.Offset
 	next.lines = end.Line - 1
 	if next.checksum, err = checksumAt(content, next.offset); err != nil || !m.isIn(content) {
-		f.listAgain(file)
-		return nil
+		return errRotated
 	}
 	if next.from, err = poll.Accept(delivery, report); err != nil {
 		return err
@@ -127,10 +147,4 @@ func (f *Feed) readTail(ctx context.Context, poll *source.Poll, file *file) erro
 		f.classify()
 	}
 	return nil
-}
-
-// listAgain gives up on a file that was rotated after it was listed. The next listing finds where it went.
-func (f *Feed) listAgain(file *file) {
-	file.state, file.Version = done, ""
-	f.closed = false
 }

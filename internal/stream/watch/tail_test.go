@@ -90,7 +90,7 @@ func TestAStopTakesALastRowWithNoLineEndButNotHalfARow(t *testing.T) {
 	b.want("1@0", "3@0")
 	b.put("_stop", "")
 	b.want("2@3", "5@3")
-	b.wantWarning("b ends in half a row, at line 2")
+	b.wantWarning("b: line 2: the file ends in half a row")
 }
 
 func TestARotationLosesNothing(t *testing.T) {
@@ -237,5 +237,25 @@ func TestMarksStoredFormat(t *testing.T) {
 	sum, _ := checksumAt(strings.NewReader(strings.Repeat("abc", 1000)), 2500)
 	if sum != 0xdc712d7e || hashOf("a") != -0x509c23b379fe1374 {
 		t.Errorf("the checksum is %#x, and the hash %#x", sum, hashOf("a"))
+	}
+}
+
+func TestTailTakesASchedulersRecordAsSoonAsItIsWhole(t *testing.T) {
+	for _, log := range [][]string{
+		{"JobID|User|Submit|JobName\n1|ann|2024-03-01T09:00:00|a\n", "2|ann|2024-03-01T09:00:01|b\n"},
+		{"JobID|JobName|User|Submit\n1|a|ann|2024-03-01T09:00:00\n", "2|b\nc|ann|2024-03-01T09:00:01\n"},
+		{"; Version: 2.2\n; UnixStartTime: 1000\n1 5 0 9 1 -1 -1 -1 -1 -1 1 7 1 -1 1 -1 -1 -1\n", "2 6 0 9 1 -1 -1 -1 -1 -1 1 7 1 -1 1 -1 -1 -1\n"},
+		{"03/01/2024 09:00:00;Q;1.s;queue=q\n03/01/2024 09:00:00;S;1.s;user=ann ctime=1709283600\n", "03/01/2024 09:00:00;Q;2.s;user=ann ctime=1709283601\n"},
+	} {
+		b := newLog(t, "log", true)
+		for i, record := range log {
+			for _, c := range record {
+				b.add("log", string(c))
+				b.poll(0)
+			}
+			if len(b.events) != i+1 || b.warnings != nil {
+				t.Errorf("after %q: events %v, warnings %q", record, b.events, b.warnings)
+			}
+		}
 	}
 }
