@@ -82,7 +82,7 @@ func (f *Feed) oldRows(file *file) (old source.OldRows) {
 		earlier = f.marks.all
 	}
 	for m := range earlier {
-		if m.firstRow == file.firstRow {
+		if m.firstRow == file.firstRow && m.firstRow != 0 {
 			old.Count = max(old.Count, m.rows)
 		} else if m.file == file.pathHash && m.rows > 0 {
 			old.First, old.Last = m.first, m.last

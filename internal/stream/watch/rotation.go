@@ -35,7 +35,7 @@ func (l *fileSet) followRotations(ctx context.Context) {
 			l.add(ctx, m.path, m, func(store.File) bool { return true })
 		}
 		file, exists := l.files[m.path]
-		if known := l.feed.files[m.path]; exists && (known != nil && known.same(file) || m.isInFile(ctx, m.path)) {
+		if known := l.feed.files[m.path]; exists && (known != nil && known.same(file) || m.isInFile(ctx, file)) {
 			continue
 		}
 		marks.put(m, true)
@@ -68,7 +68,7 @@ func (l *fileSet) addByContent(ctx context.Context, m mark) {
 	paths, _ := store.Entries(ctx, filepath.Dir(m.path), "")
 	for _, path := range paths {
 		l.add(ctx, path, m, func(f store.File) bool {
-			l.rotated[path] = f.Size >= m.offset && m.isInFile(ctx, path)
+			l.rotated[path] = f.Size >= m.offset && m.isInFile(ctx, f)
 			return l.rotated[path]
 		})
 	}
@@ -84,8 +84,8 @@ func (l *fileSet) add(ctx context.Context, path string, origin mark, wanted func
 	}
 }
 
-func (p position) isInFile(ctx context.Context, path string) bool {
-	file, err := store.OpenRanges(ctx, path)
+func (p position) isInFile(ctx context.Context, f store.File) bool {
+	file, err := openContent(ctx, f)
 	if err != nil {
 		return false
 	}
@@ -98,7 +98,7 @@ func (p position) isInFile(ctx context.Context, path string) bool {
 func (f *Feed) startOfTail(l store.File, content store.Ranges) mark {
 	own := f.marks.byFile[hashOf(l.Path)]
 	// A file that has grown much may be a copy in the making, which has caught up with its original.
-	if own.path != "" && own.rows > 0 && l.Size-own.offset <= pieceBytes {
+	if own.path != "" && own.rows > 0 && content.Size-own.offset <= pieceBytes {
 		return own
 	}
 	best := mark{position: position{sinceNanos: l.Modified.UnixNano()}}
@@ -111,7 +111,7 @@ func (f *Feed) startOfTail(l store.File, content store.Ranges) mark {
 			}
 		}
 		// Elsewhere the same bytes may mean other rows, as a folder's name or the input can be a column.
-		further := m.rows > 0 && m.offset > best.offset && m.offset <= l.Size
+		further := m.rows > 0 && m.offset > best.offset && m.offset <= content.Size
 		if further && filepath.Dir(m.path) == filepath.Dir(l.Path) && m.input == l.Input && m.isIn(content) {
 			best = m
 		}

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"slices"
+	"sort"
 	"syscall"
 
 	"example.com/jobstages/internal/input"
@@ -22,9 +24,29 @@ const (
 	maxHeaderBytes = 4096
 )
 
+// openContent opens a tailed file up to its listed size, less the zeros at its start. A writer that does not
+// append leaves those when its file is truncated under it.
+func openContent(ctx context.Context, file store.File) (store.Ranges, error) {
+	content, err := store.OpenRanges(ctx, file.Path)
+	if err != nil {
+		return content, err
+	}
+	isText := func(at int) bool {
+		var b [1]byte
+		_, err := content.ReadAt(b[:], int64(at))
+		return err != nil || b[0] != 0
+	}
+	start := int64(0)
+	if !isText(0) && !isText(1) { // UTF-16 may start with one zero.
+		start = int64(sort.Search(int(file.Size), isText))
+	}
+	size := file.Size - start
+	return store.Ranges{ReaderAt: io.NewSectionReader(content.ReaderAt, start, math.MaxInt64), Closer: content.Closer, Size: size}, nil
+}
+
 // startTail has a new or changed file read from its position on, unless it can only be read whole.
 func (f *Feed) startTail(ctx context.Context, file, before *file, rotated bool) {
-	content, err := store.OpenRanges(ctx, file.Path)
+	content, err := openContent(ctx, file.File)
 	if err != nil {
 		return // Reading it whole will report that.
 	}
@@ -44,14 +66,14 @@ func (f *Feed) startTail(ctx context.Context, file, before *file, rotated bool) 
 	f.marks.put(m, false)
 	file.tailed, file.start, file.peeked = true, m.from, m.rows > 0
 	file.state = done
-	if file.hasRow && file.Size > m.offset {
+	if file.hasRow && content.Size > m.offset {
 		file.state = ready
 	}
 }
 
 // openTail finds a file's format, and moves m past its header. It returns nil if the file has no whole row yet.
 func (f *Feed) openTail(ctx context.Context, file store.File, content store.Ranges, m *mark) (*input.Tail, error) {
-	head, err := io.ReadAll(io.NewSectionReader(content, 0, min(file.Size, headBytes)))
+	head, err := io.ReadAll(io.NewSectionReader(content, 0, min(content.Size, headBytes)))
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +98,7 @@ func (f *Feed) openTail(ctx context.Context, file store.File, content store.Rang
 
 // readTail takes the next piece of a tailed file.
 func (f *Feed) readTail(ctx context.Context, poll *source.Poll, file *file) error {
-	content, err := store.OpenRanges(ctx, file.Path)
+	content, err := openContent(ctx, file.File)
 	if err == nil {
 		defer func() { _ = content.Close() }() // It was only read.
 		err = f.readPiece(ctx, poll, file, content)
@@ -104,7 +126,7 @@ var errRotated = errors.New("the file has been rotated since it was listed")
 func (f *Feed) readPiece(ctx context.Context, poll *source.Poll, file *file, content store.Ranges) error {
 	m := f.marks.byFile[file.pathHash]
 	tail, tailErr := f.openTail(ctx, file.File, content, &m)
-	data := make([]byte, min(max(file.Size-m.offset, 0), pieceBytes))
+	data := make([]byte, min(max(content.Size-m.offset, 0), pieceBytes))
 	_, err := content.ReadAt(data, m.offset)
 	if errors.Is(err, io.EOF) || !m.isIn(content) || tail == nil && tailErr == nil {
 		return errRotated
@@ -113,7 +135,7 @@ func (f *Feed) readPiece(ctx context.Context, poll *source.Poll, file *file, con
 		return err
 	}
 
-	isLast := m.offset+int64(len(data)) == file.Size
+	isLast := m.offset+int64(len(data)) == content.Size
 	delivery := f.newDelivery(poll, file, m.rows)
 	end, report, err := tail.Read(ctx, data, m.lines+1, false, delivery.Add)
 	if err == nil && end.Offset == 0 && isLast && f.closed {
@@ -142,7 +164,7 @@ func (f *Feed) readPiece(ctx context.Context, poll *source.Poll, file *file, con
 	}
 	next.count(report)
 	f.marks.put(next, false)
-	if !isLast || f.closed && next.offset < file.Size {
+	if !isLast || f.closed && next.offset < content.Size {
 		file.state, file.start = ready, next.from
 		f.classify()
 	}

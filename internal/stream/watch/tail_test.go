@@ -166,6 +166,10 @@ func TestTailFollowsAWriterThatHasNotNoticedTheRotation(t *testing.T) {
 	b.restore("third")
 	b.add("log", noted(5))
 	b.want("5@4")
+	b.put("log", strings.Repeat("\x00", len(b.read("log")))+noted(6)) // and written at the old offset
+	b.want("6@5")
+	b.add("log", noted(7))
+	b.want("7@6")
 }
 
 func TestReadingAFileAgainCountsOnlyNewRowsAsLate(t *testing.T) {
