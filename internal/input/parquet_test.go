@@ -142,6 +142,124 @@ func TestParquetAgreesWithCSVOnRandomRows(t *testing.T) {
 	}
 }
 
+// FuzzParquetFastPath compares a log with names and timestamps with the same cells as CSV.
+func FuzzParquetFastPath(f *testing.F) {
+	for seed := range uint64(24) {
+		f.Add(seed)
+	}
+	type row struct {
+		Millis int64   `parquet:"millis,timestamp(millisecond:local)"`
+		Nanos  int64   `parquet:"nanos,timestamp(nanosecond),dict"`
+		Text   string  `parquet:"text"`
+		App    *string `parquet:"app,dict"`
+		Plain  *string `parquet:"plain"`
+		Step   *string `parquet:"step,dict"`
+		What   *string `parquet:"what,dict"`
+		Code   int32   `parquet:"code"`
+	}
+	f.Fuzz(func(t *testing.T, seed uint64) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		pick := func(from ...string) string { return from[random.IntN(len(from))] }
+		rarity := []int{30, 3000, 1 << 30}[random.IntN(3)]
+		word := func(usual ...string) string {
+			if random.IntN(rarity) == 0 {
+				return pick("", " ", "\xff", " a", "NA", "7")
+			}
+			return pick(usual...)
+		}
+		orNull := func(text string) *string { return map[bool]*string{true: &text}[text != ""] }
+		starts := []time.Time{time.Date(2024, 3, 31, 0, 0, 0, 0, time.UTC), time.Date(2024, 10, 27, 0, 0, 0, 0, time.UTC), time.Unix(-3000, 0).UTC()}
+		at := starts[random.IntN(len(starts))]
+		rows, text := make([]row, 2500), []byte("millis,nanos,text,app,plain,step,what,code\n")
+		for i := range rows {
+			at = at.Add(time.Duration(random.Int64N(10e9)))
+			local := at.Truncate(time.Millisecond).Format("2006-01-02T15:04:05.999")
+			app, step, what, code := word("a", "b", "é"), word("1", "2", "x"), word("queued", "done"), random.IntN(3)
+			rows[i] = row{at.UnixMilli(), at.UnixNano(), local, orNull(app), orNull(app), orNull(step), orNull(what), int32(code)}
+			text = fmt.Appendf(text, "%s,%s,%[1]s,\"%[3]s\",\"%[3]s\",\"%s\",\"%s\",%d\n", local, at.Format(time.RFC3339Nano), app, step, what, code)
+		}
+		o := Options{KeepGoing: true, NegativeTimes: random.IntN(2) == 0, Layout: datatypes.Layout{
+			TaskColumns: "time=" + pick("millis", "nanos", "text") + ",job_name=" + pick("app", "plain", "code") + pick("", ",task_name=step", ",task_name=step", ",task=step") + ",type=" + pick("what", "what", "code", "none"),
+			EventTypes:  "queued=submit,0=submit,1=finish,done=" + pick("finish", "other,*=other"), TimeZone: pick("", "Europe/Paris"),
+		}}
+		switch random.IntN(6) {
+		case 0:
+			o.Columns = []Column{{Name: "code", Kind: Number}, {Name: "step"}}
+		case 1:
+			o.From = datatypes.Micros(at.Add(-time.Hour).UnixMicro())
+		case 2, 3, 4:
+			o.Only, o.SkipTask = TypesOf(datatypes.Submit), true
+		}
+		want, wantReport, wantErr := readInOrder(t, string(text), o)
+		got, report, err := readInOrder(t, parquetOf(t, rows, library.MaxRowsPerRowGroup(1100), library.PageBufferSize(7000)), o)
+		for _, rows := range [][]Row{want, got} {
+			for i := range rows {
+				rows[i].Index = 0
+				if o.SkipTask {
+					rows[i].Task = NoTask
+				}
+			}
+		}
+		if (err == nil) != (wantErr == nil) || !slices.Equal(want, got) || report.Counts != wantReport.Counts || !gocmp.Equal(report.Names, wantReport.Names) ||
+			len(report.Warnings) != len(wantReport.Warnings) ||
+			!slices.EqualFunc(rejectsOf(t, report), rejectsOf(t, wantReport), func(a, b Reject) bool { return a.Line+1 == b.Line && a.Reason == b.Reason }) {
+			t.Errorf("%+v: got %+v, %d rejects and %v; want %+v, %d and %v", o, report.Counts, report.RejectCount(), err, wantReport.Counts, wantReport.RejectCount(), wantErr)
+		}
+	})
+}
+
+func TestAnyColumnOfParquet(t *testing.T) {
+	type use struct {
+		Share float64 `parquet:"share"`
+	}
+	type row struct {
+		Time int64    `parquet:"ts"`
+		App  string   `parquet:"app"`
+		OK   *bool    `parquet:"ok"`
+		Use  *use     `parquet:"use"`
+		Tags []string `parquet:"tags"`
+	}
+	content := parquetOf(t, []row{{1, "a", new(true), &use{1.125}, nil}, {2, "a", nil, nil, nil}, {3, "a", new(false), &use{2}, nil}})
+	o := Options{Layout: appsByTime, Columns: []Column{{Name: "ok"}, {Name: "ok", Kind: Number}, {Name: "use.share"}, {Name: "use.share", Kind: Number}, {Name: "1"}}}
+	got, err := valuesAsText(t, content, o)
+	if diff := gocmp.Diff([]string{"true|1|1.125|1.125|1", "||||2", "false|0|2|2|3"}, got); err != nil || diff != "" {
+		t.Errorf("error %v, values (-want +got):\n%s", err, diff)
+	}
+	o.Columns = []Column{{Name: "tags"}}
+	if _, err := valuesAsText(t, content, o); !strings.Contains(fmt.Sprint(err), `has the column "tags", but it holds lists`) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAParquetKeyNeedsNoValue(t *testing.T) {
+	type row struct {
+		Time int64  `parquet:"ts"`
+		App  string `parquet:"app"`
+	}
+	content := parquetOf(t, []row{{1, "a"}}, library.KeyValueMetadata("key", ""))
+	// The key takes the two bytes of its value's field, so that the footer keeps its length.
+	changed := strings.Replace(content, "\x03key\x18\x00", "\x05keyyy", 1)
+	if rows, _, err := read(t, "f", changed, Options{Layout: appsByTime}); changed == content || err != nil || len(rows) != 1 {
+		t.Errorf("got %v and %v", rows, err)
+	}
+}
+
+func TestSlurmsColumnsInParquet(t *testing.T) {
+	type row struct {
+		JobID  string  `parquet:"JobID"`
+		User   *string `parquet:"User"`
+		Submit int64   `parquet:"Submit,timestamp(millisecond:local)"`
+		Start  *int64  `parquet:"Start,timestamp(millisecond:local)"`
+		NCPUS  float64 `parquet:"NCPUS"`
+	}
+	const at = 1709542800000
+	content := parquetOf(t, []row{{"7", new("ann"), at, new(int64(at + 5000)), 4}, {"7.batch", nil, at, nil, 4}, {"8_[1-2]", new("bob"), at, nil, 1}})
+	got, err := valuesAsText(t, content, Options{Columns: []Column{{Name: "user"}, {Name: "cores"}, {Name: "wait_s", Kind: Number}}})
+	if diff := gocmp.Diff([]string{"ann|4|5", "bob|1|", "bob|1|"}, got); err != nil || diff != "" {
+		t.Errorf("error %v, values (-want +got):\n%s", err, diff)
+	}
+}
+
 func TestAUsersOwnLogAsParquet(t *testing.T) {
 	type meta struct {
 		Job string `parquet:"job"`

@@ -3,9 +3,11 @@ package columns
 import (
 	"cmp"
 	"errors"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/cell"
@@ -117,9 +119,18 @@ var (
 
 const (
 	// earliest keeps the distance between two real times from overflowing.
-	earliest  = -1 << 60
-	year10000 = 253402300800e6
+	earliest = -1 << 60
+	// Year10000 is when the year 9999 ends.
+	Year10000 = 253402300800e6
 )
+
+// NumberUnit returns the unit of a time if that is just a number of them, and otherwise 0.
+func (c *Clock) NumberUnit() time.Duration {
+	if c.kind != numberTimes || c.HasFormat() || c.Origin != 0 || c.sizeGivesUnit {
+		return 0
+	}
+	return time.Duration(math.Pow10(c.power + 3))
+}
 
 // Latest returns the largest time that a number may give, besides [datatypes.AfterTrace]. A unit that leads
 // further is the wrong one.
@@ -127,7 +138,7 @@ func (c *Clock) Latest() datatypes.Micros {
 	if c.unit == "" {
 		return datatypes.AfterTrace - 1
 	}
-	return year10000 - 1
+	return Year10000 - 1
 }
 
 // Time reads a time. It also says whether that is a local one which a clock change makes ambiguous.

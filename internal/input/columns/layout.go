@@ -2,7 +2,6 @@ package columns
 
 import (
 	"errors"
-	"math"
 	"slices"
 	"strconv"
 
@@ -184,11 +183,7 @@ func (l *Layout) WholeNumbers() (unit int64) {
 
 // TimeUnit returns the microseconds in a unit of time if a time of bare digits is just so many units, or else 0.
 func (l *Layout) TimeUnit() int64 {
-	c := &l.Clock
-	if c.kind != numberTimes || c.HasFormat() || c.Origin != 0 || c.sizeGivesUnit {
-		return 0
-	}
-	return int64(math.Pow10(c.power))
+	return l.Clock.NumberUnit().Microseconds()
 }
 
 // NoType stands for a code that [Layout.TypesByCode] cannot vouch for.

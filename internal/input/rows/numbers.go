@@ -157,59 +157,6 @@ func (r *Rules) isPlain(n *Numbers) bool {
 		uint64(n[columns.Type]) < uint64(len(r.Types)) && r.Types[n[columns.Type]] != columns.NoType
 }
 
-// Vector holds one role's numbers in some rows. It has no Values if the file lacks the column.
-type Vector struct {
-	Values []int64
-	// Low and High bound the values. If Tight, they are among them.
-	Low, High int64
-	Tight     bool
-}
-
-// MaxVector is the most rows in a [Vector]. It keeps them in the processor's nearest cache.
-const MaxVector = 512
-
-// TakeVectors takes rows whose bounds alone show that each is plain, a job's, and within the range of times.
-// It then looks only at those that it delivers. It takes all of them, or none.
-func (r *Rules) TakeVectors(v *[End]Vector) bool {
-	b := r.into
-	times, jobs, codes, tasks, kinds := v[columns.Time], v[columns.Job], v[columns.Type], v[columns.Task], v[columns.CollectionType]
-	if tasks.Values == nil {
-		tasks.Low, tasks.High = NoTask, NoTask
-	}
-	if codes.Values == nil || codes.Low < 0 || codes.High >= int64(len(r.Types)) || slices.Contains(r.Types[codes.Low:codes.High+1], columns.NoType) ||
-		jobs.Low < 0 || tasks.Low < r.minTask || tasks.High > r.maxTask || kinds.Low < 0 || kinds.High > 0 || len(b.Layout.Values) > 0 {
-		return false
-	}
-	first, last := times.Low, times.High
-	if !times.Tight {
-		first, last = slices.Min(times.Values), slices.Max(times.Values)
-	}
-	if first < r.firstTime || last > r.longest || first*r.unit < r.from || last*r.unit-r.from >= r.span {
-		return false
-	}
-	var chosen [MaxVector]uint16
-	var count, submits int64
-	for i, code := range codes.Values {
-		t := r.Types[code]
-		chosen[count%MaxVector] = uint16(i)
-		count += int64(r.only >> (t & 31) & 1)
-		submits += oneIf(t == datatypes.Submit)
-	}
-	rows := b.rows
-	for _, i := range chosen[:count] {
-		row := Row{Time: datatypes.Micros(times.Values[i] * r.unit), Job: datatypes.JobID(jobs.Values[i]), Task: NoTask, Type: r.Types[codes.Values[i]]}
-		if tasks.Values != nil {
-			row.Task = tasks.Values[i]
-		}
-		rows = append(rows, row)
-	}
-	b.rows = rows
-	b.Counts.Add(Counts{
-		Rows: int64(len(codes.Values)), Submits: submits, First: datatypes.Micros(first * r.unit), Last: datatypes.Micros(last * r.unit), Timed: true,
-	})
-	return true
-}
-
 func oneIf(condition bool) int64 {
 	if condition {
 		return 1

@@ -107,12 +107,18 @@ func newTable(head *format.Head, l *columns.Layout, first text.Line) *format.Tab
 	}
 	t.NewDecoder = func(b *rows.Builder) format.Decoder {
 		d := &decoder{into: b, scanner: newScanner(f)}
-		fast := newShapes(f)
-		scanner := b.NewScanner(fast)
-		if scanner != nil && !head.Record {
-			d.shapes = fast
+		decoder := format.Decoder{Row: d.row}
+		if head.Record || l.Rule != nil { // A rule may have added rows before it fails, so it gets each line once.
+			return decoder
 		}
-		return format.Decoder{Row: d.row, Scanner: scanner}
+		numbers, cells := newShapes(f, true), newShapes(f, false)
+		decoder.Many = func(data []byte) (length, lines int) { return cells.addRows(b, data) }
+		decoder.Scanner = b.NewScanner(numbers)
+		d.shapes = []*shapes{cells, numbers}
+		if decoder.Scanner == nil {
+			d.shapes = d.shapes[:1]
+		}
+		return decoder
 	}
 	return t
 }
@@ -120,8 +126,8 @@ func newTable(head *format.Head, l *columns.Layout, first text.Line) *format.Tab
 type decoder struct {
 	into    *rows.Builder
 	scanner *scanner
-	// shapes is nil if there is no fast path.
-	shapes *shapes
+	// shapes are the fast paths, which learn from each good row.
+	shapes []*shapes
 }
 
 func (d *decoder) row(line []byte) error {
@@ -139,8 +145,8 @@ func (d *decoder) row(line []byte) error {
 	if err := d.into.Add(cells); err != nil {
 		return cmp.Or(d.errMissing(), err)
 	}
-	if d.shapes != nil && line[0] == '{' {
-		d.shapes.learn(line[:len(line)+1], cells)
+	for _, s := range d.shapes {
+		s.learn(line[:len(line)+1], cells)
 	}
 	return nil
 }

@@ -25,9 +25,10 @@ const (
 // The shapes form a tree, so that an optional field costs one more comparison and not a fresh start.
 type shapes struct {
 	file          *file
+	readsNumbers  bool
 	root          *shapeStep
 	steps, misses int
-	// kept lists the places of the layout's values, and values holds those of each line that was cut, as JSON.
+	// kept lists the places whose cells are kept, and values holds those of each line that was cut.
 	kept          []int
 	values, cells [][]byte
 }
@@ -65,15 +66,33 @@ type shapeStep struct {
 	next, other *shapeStep
 }
 
-func newShapes(f *file) *shapes {
-	s := &shapes{file: f, cells: make([][]byte, len(f.titles))}
-	for _, v := range f.Values {
-		if v.Place >= 0 && !slices.Contains(s.kept, v.Place) {
-			s.kept = append(s.kept, v.Place)
+// newShapes returns those that read the roles as numbers, or else keep every cell that is needed.
+func newShapes(f *file, readsNumbers bool) *shapes {
+	s := &shapes{file: f, readsNumbers: readsNumbers, cells: make([][]byte, len(f.titles))}
+	for place := range s.cells {
+		isValue := slices.ContainsFunc(f.Values, func(v columns.Source) bool { return v.Place == place })
+		if isValue || (!readsNumbers && f.Needs(place)) {
+			s.kept = append(s.kept, place)
 		}
 	}
 	s.values = make([][]byte, rows.MaxCut*len(s.kept))
 	return s
+}
+
+// addRows gives b the first lines of data, as long as they have known shapes and are good.
+func (s *shapes) addRows(b *rows.Builder, data []byte) (length, lines int) {
+	values := s.values[:len(s.kept)]
+	for ; length < len(data); lines++ {
+		end := s.root.match(data[:cap(data)], length, nil, values)
+		for i, place := range s.kept {
+			s.cells[place], values[i] = values[i], nil
+		}
+		if end < 0 || b.Add(s.cells) != nil {
+			break
+		}
+		length = end
+	}
+	return length, lines
 }
 
 // Cut looks at bytes between the length and the capacity of data.
@@ -97,10 +116,7 @@ func (s *shapes) Cut(data []byte, found []rows.Numbers) int {
 
 func (s *shapes) Cells(line int) [][]byte {
 	for i, place := range s.kept {
-		s.cells[place] = nil
-		if value := s.values[line*len(s.kept)+i]; value != nil {
-			s.cells[place] = valueText(value)
-		}
+		s.cells[place] = s.values[line*len(s.kept)+i]
 	}
 	return s.cells
 }
@@ -120,19 +136,22 @@ func (step *shapeStep) match(data []byte, at int, n *rows.Numbers, kept [][]byte
 		switch step.then {
 		case nextLine:
 			return end
-		case anyString:
-			// Most strings are short numbers.
-			if digits := cell.CountDigits(value); digits < cell.MaxDigits && value[digits] == '"' {
-				end += digits
-			} else {
-				end = skipString(data, end-1) - 1
+		case anyString, keptString:
+			start := end
+			for stop := 8; stop == 8 && end+8 <= len(data); end += stop {
+				stop = plainBytes(cell.Word(data[end:]))
+			}
+			isPlain := byteAt(data, end) == '"'
+			if !isPlain {
+				end = skipString(data, start-1) - 1
+			}
+			if step.then == keptString && isPlain {
+				kept[step.slot] = data[start:end]
+			} else if step.then == keptString && end >= 0 {
+				kept[step.slot] = valueText(data[start-1 : end+1])
 			}
 		case anyNumber:
 			end = skipNumber(data, end)
-		case keptString:
-			start := end - 1
-			end = skipString(data, start) - 1
-			kept[step.slot] = data[start:max(start, end+1)]
 		case keptNumber:
 			start := end
 			end = skipNumber(data, start)
@@ -161,7 +180,7 @@ func (step *shapeStep) match(data []byte, at int, n *rows.Numbers, kept [][]byte
 // learn notes the shape of a good row, whose cells lie in line. That ends in "\n".
 func (s *shapes) learn(line []byte, cells [][]byte) {
 	s.misses++
-	if len(line) > maxShapeBytes || (s.misses > freeMisses && s.misses%learnInterval != 0) {
+	if line[0] != '{' || len(line) > maxShapeBytes || (s.misses > freeMisses && s.misses%learnInterval != 0) {
 		return
 	}
 	if s.steps >= maxSteps {
@@ -183,24 +202,24 @@ func (s *shapes) learn(line []byte, cells [][]byte) {
 	}
 }
 
-// shapeOf cuts a line at its values. It returns nil if the cell of a role is not bare digits.
+// shapeOf cuts a line at its values. It returns nil if a cell that is read as a number is not bare digits.
 func (s *shapes) shapeOf(line []byte, cells [][]byte) []shapePiece {
 	// wanted points at the cell of each role, and then at each that is kept.
 	wanted := make([]*byte, int(rows.End)+len(s.kept))
 	for i := range wanted {
 		source := columns.Source{Place: -1}
-		if i < int(rows.End) {
-			source.Place = s.file.Roles[i].Place
-		} else {
+		if i >= int(rows.End) {
 			source.Place = s.kept[i-int(rows.End)]
+		} else if s.readsNumbers {
+			source.Place = s.file.Roles[i].Place
 		}
 		value := source.Of(cells)
 		switch {
 		case value == nil:
-		case len(value) == 0, i < int(rows.End) && skipDigits(value, 0) != len(value):
+		case i < int(rows.End) && skipDigits(value, 0) != len(value):
 			return nil
 		default:
-			wanted[i] = &value[0]
+			wanted[i] = &value[:1][0] // An empty string lies at its closing quote.
 		}
 	}
 	var shape []shapePiece

@@ -34,7 +34,8 @@ func skipMembers(data []byte, i, depth int, closer byte) int {
 	if depth > maxDepth {
 		return tooDeep
 	}
-	if i = skipSpace(data, i+1); byteAt(data, i) == closer {
+	i = skipSpace(data, i+1)
+	if byteAt(data, i) == closer {
 		return i + 1
 	}
 	for {
@@ -66,15 +67,8 @@ func skipString(data []byte, i int) int {
 		return malformed
 	}
 	for i++; i < len(data); i++ {
-		// Jump, eight bytes at a time, to the next quote, backslash or control character.
-		for ; i+8 < len(data); i += 8 {
-			const ones, tops = 0x0101010101010101, 0x8080808080808080
-			word := binary.LittleEndian.Uint64(data[i:])
-			quotes, slashes := word^(ones*'"'), word^(ones*'\\')
-			if found := ((quotes - ones) | (slashes - ones) | (word - ones*' ')) &^ word & tops; found != 0 {
-				i += bits.TrailingZeros64(found) >> 3
-				break
-			}
+		for plain := 8; plain == 8 && i+8 < len(data); i += plain {
+			plain = plainBytes(binary.LittleEndian.Uint64(data[i:]))
 		}
 		switch c := data[i]; {
 		case c == '"':
@@ -89,6 +83,13 @@ func skipString(data []byte, i int) int {
 		}
 	}
 	return malformed
+}
+
+// plainBytes counts those of a word that come before a quote, a backslash or a control character.
+func plainBytes(word uint64) int {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	quotes, slashes := word^(ones*'"'), word^(ones*'\\')
+	return bits.TrailingZeros64(((quotes-ones)|(slashes-ones)|(word-ones*' '))&^word&tops) >> 3
 }
 
 func skipEscape(data []byte, i int) int {

@@ -16,8 +16,8 @@ import (
 // flushRows is how many rows are read before they are delivered.
 const flushRows = 8192
 
-// A null is an empty cell to the fast path. This does not compile if they come to differ.
-var _ = [1]int{}[columnar.Null-rows.NoNumber]
+// A cursor's numbers are the fast path's. This does not compile if they come to differ.
+var _ = [1]int{}[(columnar.Null^rows.NoNumber)|(columnar.Other^rows.NotPlain)|(columnar.MaxBatch^rows.MaxVector)]
 
 // group decodes one row group, a batch at a time.
 type group struct {
@@ -26,22 +26,22 @@ type group struct {
 	// read lists the places of the columns that have a cursor. The other slices are indexed by place.
 	read    []int
 	cursors []*columnar.Cursor
-	batches []columnar.Batch
 	cells   [][]byte
-	// rules is nil if there is no fast path.
-	rules *rows.Rules
-	found [rows.MaxVector]rows.Numbers
+	// vectors is nil if there is no fast path. scale is nil if a cursor gives the times as microseconds.
+	vectors *rows.Vectors
+	scale   *timeScale
+	times   [rows.MaxVector]int64
 }
 
 // decodeGroup reads a row group, whose first row has the given number in the file.
 func (f *file) decodeGroup(b *rows.Builder, index int, number, count int64) *rows.LineError {
 	width := len(f.Columns)
-	g := &group{file: f, into: b, cursors: make([]*columnar.Cursor, width), batches: make([]columnar.Batch, width), cells: make([][]byte, width)}
+	g := &group{file: f, into: b, cursors: make([]*columnar.Cursor, width), cells: make([][]byte, width)}
 	broken := func(err error) *rows.LineError {
 		return &rows.LineError{Line: number, Cause: explain(err), OfFile: true}
 	}
 	for _, place := range f.needed {
-		if g.canSkip(place) {
+		if g.isOnlyChecked(place) && g.AllWhole(index, place) {
 			continue
 		}
 		cursor, err := f.Cursor(index, place)
@@ -51,14 +51,16 @@ func (f *file) decodeGroup(b *rows.Builder, index int, number, count int64) *row
 		defer cursor.Close()
 		g.read, g.cursors[place] = append(g.read, place), cursor
 	}
-	g.findRules()
+	g.startVectors()
 	for end, flushed := number+count, number; number < end; {
 		n, err := g.nextBatch(int(min(end-number, rows.MaxVector)))
 		if err != nil {
 			return broken(err)
 		}
-		if stop := g.takeBatch(n, number); stop != nil {
-			return stop
+		for row := g.takePlain(0); row < n; row = g.takePlain(row + 1) {
+			if stop := g.takeRow(row, number+int64(row)); stop != nil {
+				return stop
+			}
 		}
 		number += int64(n)
 		if number-flushed >= flushRows {
@@ -71,16 +73,47 @@ func (f *file) decodeGroup(b *rows.Builder, index int, number, count int64) *row
 	return nil
 }
 
-// canSkip reports whether a column holds only tasks that nobody looks at, and for which no row could be bad.
-func (g *group) canSkip(place int) bool {
+// isOnlyChecked reports whether a column holds tasks that nobody looks at, and that a row may lack.
+func (g *group) isOnlyChecked(place int) bool {
 	l := g.layout
 	r, _ := l.RoleAt(place)
-	return r == columns.Task && g.into.SkipTask && l.Flags.Table == columns.Tasks && g.AllWhole(place) &&
+	return r == columns.Task && g.into.SkipTask && !l.Flags.NeedTask && l.Flags.Table == columns.Tasks && l.Rule == nil &&
 		!slices.ContainsFunc(l.Values, func(s columns.Source) bool { return s.Place == place })
 }
 
+// startVectors has each role's cursor give the numbers of the fast path, if there is one.
+func (g *group) startVectors() {
+	l, v := g.layout, g.into.NewVectors()
+	for r := range rows.End {
+		if first, ok := l.RoleAt(l.Roles[r].Place); v == nil || (ok && first != r && l.Roles[r].Place >= 0) {
+			return // A cursor gives one role's numbers.
+		}
+	}
+	g.vectors, g.scale = v, newTimeScale(&g.Columns[l.Roles[columns.Time].Place], &l.Clock)
+	v.Cell = func(row, place int) []byte {
+		if g.cursors[place] != nil {
+			g.cells[place], _ = g.cursors[place].AppendText(g.cells[place][:0], row)
+		}
+		return g.cells[place]
+	}
+	for _, place := range g.read {
+		r, hasRole := l.RoleAt(place)
+		if !hasRole || (r == columns.Time && g.scale != nil) || (v.IsBare(r) && !g.Columns[place].IsText()) {
+			continue
+		}
+		read := v.Reader(r)
+		g.cursors[place].OnlyCheck = g.isOnlyChecked(place)
+		g.cursors[place].Number = func(value []byte) int64 {
+			if len(value) > text.MaxRowBytes {
+				return rows.NotPlain
+			}
+			return read(value)
+		}
+	}
+}
+
 // nextBatch ends early where any column's page does.
-func (g *group) nextBatch(count int) (_ int, err error) {
+func (g *group) nextBatch(count int) (int, error) {
 	for _, place := range g.read {
 		ready, err := g.cursors[place].Ready()
 		if err != nil {
@@ -89,88 +122,35 @@ func (g *group) nextBatch(count int) (_ int, err error) {
 		count = min(count, ready)
 	}
 	for _, place := range g.read {
-		g.batches[place], err = g.cursors[place].Take(count)
+		batch, err := g.cursors[place].Take(count)
 		if err != nil {
 			return 0, err
+		}
+		switch r, hasRole := g.layout.RoleAt(place); {
+		case g.vectors == nil || !hasRole:
+		case r == columns.Time:
+			g.setTimes(batch)
+		default:
+			g.vectors.Roles[r] = rows.Vector(batch)
 		}
 	}
 	return count, nil
 }
 
-// takeBatch goes the quickest way that is exact: the whole batch at once, runs of plain rows, or row by row.
-func (g *group) takeBatch(count int, number int64) *rows.LineError {
-	if g.rules != nil {
-		var vectors [rows.End]rows.Vector
-		for r := range vectors {
-			if place := g.layout.Roles[r].Place; place >= 0 {
-				vectors[r] = rows.Vector(g.batches[place])
-			}
-		}
-		if g.rules.TakeVectors(&vectors) {
-			return nil
-		}
-		g.transpose(&vectors)
-	}
-	for row := g.takePlain(0, count); row < count; row = g.takePlain(row+1, count) {
-		if stop := g.takeRow(row, number+int64(row)); stop != nil {
-			return stop
-		}
-	}
-	return nil
-}
-
-func (g *group) findRules() {
-	g.rules = g.into.Rules()
-	if g.rules == nil {
-		return
-	}
-	if place := g.layout.Roles[columns.Type].Place; place >= 0 && g.cursors[place].IsText() {
-		if r, _ := g.layout.RoleAt(place); r != columns.Type || place == g.layout.Roles[columns.Task].Place {
-			g.rules = nil
-			return
-		}
-		// A word in the column's dictionary is looked up once, and then stands for its place among the types.
-		g.rules.Types = nil
-		g.cursors[place].Number = func(word []byte) int64 {
-			t, err := g.layout.Type(word)
-			if err != nil {
-				return columnar.Other
-			}
-			g.rules.Types = append(g.rules.Types, t)
-			return int64(len(g.rules.Types) - 1)
-		}
-	}
-	for i := range g.found {
-		g.found[i] = rows.Blank
-	}
-}
-
-// transpose turns the batch's columns into rows of numbers. A row with any other value gets no time, and
-// so is left to takeRow.
-func (g *group) transpose(vectors *[rows.End]rows.Vector) {
-	for r := range vectors {
-		for i, n := range vectors[r].Values {
-			g.found[i][r] = n
-			if n == columnar.Other {
-				g.found[i][columns.Time] = rows.NoNumber
-			}
-		}
+func (g *group) setTimes(batch columnar.Batch) {
+	v := g.vectors
+	v.Times, v.First, v.Last = batch.Flatten(g.times[:])
+	if g.scale != nil {
+		v.First, v.Last = g.scale.toMicros(v.Times, v.First, v.Last)
 	}
 }
 
 // takePlain takes the batch's rows from first on, and returns the first that is not plain.
-func (g *group) takePlain(first, count int) int {
-	if g.rules == nil {
+func (g *group) takePlain(first int) int {
+	if g.vectors == nil {
 		return first
 	}
-	return first + g.rules.Take(g.found[first:count], func(row int) [][]byte {
-		for _, s := range g.layout.Values {
-			if s.Place >= 0 && g.cursors[s.Place] != nil {
-				g.cells[s.Place], _ = g.cursors[s.Place].AppendText(g.cells[s.Place][:0], first+row)
-			}
-		}
-		return g.cells
-	})
+	return g.vectors.Take(first)
 }
 
 // takeRow spells a row's values as text, and has them read like any other format's.

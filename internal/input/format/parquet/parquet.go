@@ -126,15 +126,43 @@ func (f *file) findLayout(head *format.Head) (err error) {
 		return err
 	}
 	for i := range f.Columns {
-		readable := f.Columns[i].Readable()
-		if r, hasRole := f.layout.RoleAt(i); hasRole && !readable {
-			return fmt.Errorf("has the %s in the column %q, which holds lists, or a type that is not a number, a text or a timestamp", r, titles[i])
+		c := &f.Columns[i]
+		if r, hasRole := f.layout.RoleAt(i); hasRole && (!c.Readable() || c.IsTimeOfDay()) {
+			return fmt.Errorf("has the %s in the column %q, which holds %s", r, c.Path, unreadable)
 		}
-		if readable && f.layout.Needs(i) {
+		if c.Readable() && f.layout.Needs(i) {
 			f.needed = append(f.needed, i)
 		}
 	}
+	if err := f.findValues(); err != nil {
+		return err
+	}
 	return f.findClock()
+}
+
+const unreadable = "lists, or a type that is not a number, a text or a timestamp"
+
+// findValues has the columns that are wanted as text spelt as people would.
+func (f *file) findValues() error {
+	for i, wanted := range f.layout.Flags.Columns {
+		source := &f.layout.Values[i]
+		if source.Place < 0 || source.Compute != nil || wanted.Name == columns.TaskName {
+			continue
+		}
+		c, place := &f.Columns[source.Place], source.Place
+		if !c.Readable() && !wanted.Optional {
+			return fmt.Errorf("has the column %q, but it holds %s", c.Path, unreadable)
+		}
+		if respell := c.Respell(); respell != nil && wanted.Kind == columns.Text {
+			source.Compute = func(cells [][]byte) (columns.Value, error) {
+				if len(cells[place]) == 0 {
+					return columns.Value{}, nil
+				}
+				return columns.Value{Text: respell(cells[place]), Present: true}, nil
+			}
+		}
+	}
+	return nil
 }
 
 // findClock lets the type of the time column say what its name and its values say in text.
@@ -143,6 +171,9 @@ func (f *file) findClock() error {
 	if place < 0 {
 		f.layout.SeeTimes()
 		return nil
+	}
+	if clock := &f.layout.Clock; f.Columns[place].IsDateTime() {
+		clock.Calendar = clock.WithoutFormat() // A format is about text.
 	}
 	if unit := f.Columns[place].Duration; unit != 0 {
 		if err := f.layout.SetUnit(strings.NewReplacer("1", "", "µ", "u").Replace(unit.String())); err != nil {

@@ -44,7 +44,9 @@ duck("dated-duckdb-local", dated, "* REPLACE (make_timestamp(time) AS time)")
 frame.to_parquet("pandas.parquet")
 few.astype(float).to_parquet("pandas-floats-gzip.parquet", compression="gzip")
 named.astype({"event_type": "category"}).to_parquet("pandas-categories-brotli.parquet", compression="brotli")
-dated.assign(time=pandas.to_timedelta(dated.time * 1000, unit="ns")).to_parquet("dated-pandas-durations.parquet")
+durations = dated.assign(time=pandas.to_timedelta(dated.time * 1000, unit="ns"))
+durations.to_parquet("dated-pandas-durations.parquet")
+durations.to_parquet("dated-fastparquet-durations.parquet", engine="fastparquet")
 frame.to_parquet("fastparquet-lz4.parquet", engine="fastparquet", compression="lz4")
 
 polars.from_pandas(frame).write_parquet("polars.parquet")
@@ -56,6 +58,11 @@ arrow("arrow-small-pages", few, row_group_size=20, data_page_size=40, write_batc
 arrow("arrow-v2-unsigned", few, {"time": pa.uint64(), "job_id": pa.uint64(), "task_index": pa.uint32()}, data_page_version="2.0", compression="zstd")
 arrow("arrow-strings-split", named, {"job_id": pa.string()}, use_dictionary=False, column_encoding={
     "time": "BYTE_STREAM_SPLIT", "job_id": "DELTA_BYTE_ARRAY", "task_index": "DELTA_BINARY_PACKED", "event_type": "PLAIN"})
+
+# The time is the field "stamp" of the struct "time", and so is found by the name timestamp.
+table = pa.Table.from_pandas(durations, preserve_index=False).replace_schema_metadata()
+nested = pa.StructArray.from_arrays([table["time"].combine_chunks()], ["stamp"])
+pq.write_table(table.set_column(0, "time", nested), "dated-arrow-nested-durations.parquet")
 
 # BigQuery's export of the 2019 trace: every column optional, with a struct and a list of structs.
 rows = [json.loads(line) for line in open(DATA + "rules-2019/instance_events.json")]

@@ -1,6 +1,7 @@
 package columnar
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"math"
@@ -18,15 +19,16 @@ import (
 type Column struct {
 	// Path joins the names from the top down with dots.
 	Path string
-	// Duration is the unit of a column that holds lengths of time, as plain integers. It is 0 for any other.
+	// Duration is the unit of a column whose integers are lengths of time, or times of day. It is 0 for any other.
 	Duration time.Duration
+	// Unit is that of a timestamp. It is 0 for any other column, and for an INT96.
+	Unit time.Duration
 
 	physical format.Type
 	// width is the bytes of a stored value, or 0 if each has its own length.
 	width   int
 	meaning meaning
-	// unit is that of a timestamp, and scale counts a decimal's places.
-	unit  time.Duration
+	// scale counts a decimal's places.
 	scale int
 	// present is the definition level of a value that is not null.
 	present  int32
@@ -43,6 +45,7 @@ const (
 	instant
 	localTime
 	date
+	timeOfDay
 	identifier
 	foreign
 )
@@ -51,7 +54,8 @@ const (
 var widths = map[format.Type]int{format.Boolean: 1, format.Int32: 4, format.Float: 4, format.Int64: 8, format.Double: 8, format.Int96: 12}
 
 func (c *Column) setType(e format.SchemaElement) {
-	if c.physical, c.width = e.Type.V, widths[e.Type.V]; c.physical == format.FixedLenByteArray {
+	c.physical, c.width = e.Type.V, widths[e.Type.V]
+	if c.physical == format.FixedLenByteArray {
 		c.width = int(e.TypeLength.V)
 	}
 	logical := e.LogicalType.Value
@@ -67,9 +71,13 @@ func (c *Column) setType(e format.SchemaElement) {
 	case *format.DecimalType:
 		c.meaning, c.scale = decimal, int(t.Scale)
 	case *format.TimestampType:
-		if c.meaning, c.unit = localTime, t.Unit.Value.Duration(); t.IsAdjustedToUTC {
+		c.meaning, c.Unit = localTime, t.Unit.Value.Duration()
+		if t.IsAdjustedToUTC {
 			c.meaning = instant
 		}
+	case *format.TimeType:
+		c.meaning = timeOfDay
+		c.Duration = t.Unit.Value.Duration()
 	case *format.DateType:
 		c.meaning = date
 	case *format.UUIDType:
@@ -81,7 +89,7 @@ func (c *Column) setType(e format.SchemaElement) {
 	switch {
 	case c.scale < 0 || c.scale > mostPlaces, c.width > widest, c.width <= 0 && c.physical != format.ByteArray,
 		c.meaning == identifier && c.width != len(uuid.UUID{}),
-		(c.unit != 0 || c.meaning == date || c.meaning == unsigned) && !c.isInteger():
+		(c.Unit != 0 || c.meaning == date || c.meaning == timeOfDay || c.meaning == unsigned) && !c.isInteger():
 		c.meaning = foreign
 	}
 }
@@ -97,6 +105,10 @@ func logicalOf(e format.SchemaElement) format.LogicalTypeValue {
 		return &format.DecimalType{Scale: e.Scale.V}
 	case deprecated.Date:
 		return &format.DateType{}
+	case deprecated.TimeMillis:
+		return &format.TimeType{Unit: format.TimeUnit{Value: &format.MilliSeconds{}}}
+	case deprecated.TimeMicros:
+		return &format.TimeType{Unit: format.TimeUnit{Value: &format.MicroSeconds{}}}
 	case deprecated.TimestampMillis:
 		return &format.TimestampType{IsAdjustedToUTC: true, Unit: format.TimeUnit{Value: &format.MilliSeconds{}}}
 	case deprecated.TimestampMicros:
@@ -107,16 +119,28 @@ func logicalOf(e format.SchemaElement) format.LogicalTypeValue {
 
 func (c *Column) isInteger() bool { return c.physical == format.Int32 || c.physical == format.Int64 }
 
-func (c *Column) isText() bool { return c.physical == format.ByteArray && c.meaning == asStored }
+// IsText reports whether the column holds strings.
+func (c *Column) IsText() bool { return c.physical == format.ByteArray && c.meaning == asStored }
+
+// IsNumber reports whether the column holds integers or floats.
+func (c *Column) IsNumber() bool {
+	return c.physical == format.Float || c.physical == format.Double ||
+		(c.isInteger() && (c.meaning == asStored || c.meaning == unsigned || (c.meaning == decimal && c.scale == 0)))
+}
+
+// IsDateTime reports whether the column holds timestamps or dates.
+func (c *Column) IsDateTime() bool {
+	return c.Unit != 0 || c.meaning == date || c.physical == format.Int96
+}
+
+// IsLocal reports whether the column holds timestamps with no zone.
+func (c *Column) IsLocal() bool { return c.meaning == localTime }
+
+// IsTimeOfDay reports whether the column holds times with no date.
+func (c *Column) IsTimeOfDay() bool { return c.meaning == timeOfDay }
 
 // Readable reports whether each row has at most one value, of a type that we know.
 func (c *Column) Readable() bool { return !c.repeated && c.meaning != foreign }
-
-// What a [Cursor] gives in place of a value that is no whole number from 0 up.
-const (
-	Null  = -1
-	Other = -2
-)
 
 // A float skips whole numbers from here on.
 const exactInFloat, exactInDouble = 1 << 24, 1 << 53
@@ -125,7 +149,7 @@ const exactInFloat, exactInDouble = 1 << 24, 1 << 53
 func (c *Column) wholes(into []int64, v *vector, first int) (low, high int64) {
 	low, high = math.MaxInt64, math.MinInt64
 	data := v.data[min(first*c.width, len(v.data)):]
-	switch number := c.meaning == asStored || c.meaning == unsigned || c.meaning == decimal && c.scale == 0; {
+	switch number := c.IsNumber() || c.Unit != 0; {
 	case number && c.physical == format.Int64:
 		for i := range into {
 			n := int64(binary.LittleEndian.Uint64(data[8*i : 8*i+8]))
@@ -159,7 +183,7 @@ func (c *Column) wholes(into []int64, v *vector, first int) (low, high int64) {
 }
 
 // bounds returns the range that the footer gives for a chunk of plain integers.
-func (c *Column) bounds(chunk *format.ColumnMetaData) (low, high int64, known bool) {
+func (c *Column) bounds(chunk *chunkMetaData) (low, high int64, known bool) {
 	s := &chunk.Statistics
 	if !c.isInteger() || c.meaning != asStored || len(s.MinValue) != c.width || len(s.MaxValue) != c.width {
 		return 0, 0, false
@@ -215,9 +239,11 @@ func (c *Column) appendText(text, stored []byte) (_ []byte, exact bool) {
 		return strconv.AppendUint(text, uint64(n), 10), true
 	case date:
 		return time.Unix(n*secondsPerDay, 0).UTC().AppendFormat(text, "2006-01-02T15:04:05"), true
+	case timeOfDay:
+		return time.Unix(0, n*int64(c.Duration)).UTC().AppendFormat(text, "15:04:05.999999999"), true
 	case instant, localTime:
-		perSecond := int64(time.Second / c.unit)
-		text = time.Unix(n/perSecond, n%perSecond*int64(c.unit)).UTC().AppendFormat(text, time.RFC3339Nano)
+		perSecond := int64(time.Second / c.Unit)
+		text = time.Unix(n/perSecond, n%perSecond*int64(c.Unit)).UTC().AppendFormat(text, time.RFC3339Nano)
 		if c.meaning == localTime {
 			text = text[:len(text)-len("Z")]
 		}
@@ -245,8 +271,26 @@ func (c *Column) decimal(stored []byte) string {
 
 // appendNumber writes 1.125 as 1.1250, which no one takes for a thousand and more.
 func appendNumber(text []byte, number string) []byte {
-	if text = append(text, number...); len(number) > 4 && number[len(number)-4] == '.' {
+	text = append(text, number...)
+	if len(number) > 4 && number[len(number)-4] == '.' {
 		text = append(text, '0')
 	}
 	return text
+}
+
+// Respell returns a function that turns what [Cursor.AppendText] gives, which is made to be read as a
+// number, into the value's usual text. It returns nil if the two are the same.
+func (c *Column) Respell() func(text []byte) []byte {
+	switch {
+	case c.physical == format.Boolean:
+		return func(text []byte) []byte { return strconv.AppendBool(nil, text[0] == '1') }
+	case c.physical == format.Float || c.physical == format.Double || c.meaning == decimal:
+		return func(text []byte) []byte {
+			if n := len(text); n > 5 && text[n-5] == '.' && text[n-1] == '0' && !bytes.ContainsRune(text, 'e') {
+				return text[:n-1]
+			}
+			return text
+		}
+	}
+	return nil
 }

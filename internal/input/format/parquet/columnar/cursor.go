@@ -3,7 +3,6 @@ package columnar
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"math"
@@ -22,21 +21,28 @@ const (
 
 // Cursor reads one column of one row group, from its first row to its last.
 type Cursor struct {
-	// Number, if set, gives what [Cursor.Take] returns for each entry of a dictionary of text.
-	Number func(word []byte) int64
+	// Number, if set, gives what [Cursor.Take] returns for the text of a value. It is called once for each
+	// entry of a dictionary.
+	Number func(text []byte) int64
+	// OnlyCheck gives nulls for a page that can hold no value whose number is [Other], and spares decoding it.
+	OnlyCheck bool
 
 	column *Column
-	chunk  *format.ColumnMetaData
+	chunk  *chunkMetaData
 	// unread counts the rows in later pages.
 	unread int64
 	// lowest and highest bound the whole numbers, by the footer.
 	lowest, highest int64
-	// wordsInRange spares a dictionary's rows that check. A sound one may hold values that no row has.
-	wordsInRange bool
+	// small holds the Number of each small integer, such as a type's code.
+	small [256]struct {
+		number int64
+		known  bool
+	}
 
 	// The page has so many rows, of which the last batch were those from first to next.
 	rows, first, next int
 	// source holds the page's values. If indexed, index holds each row's position there, or -1 for a null.
+	// It is nil for a page that was not decoded.
 	source            *vector
 	indexed, hasNulls bool
 	buffers
@@ -48,7 +54,8 @@ type buffers struct {
 	packed, unpacked, spare []byte
 	levels, index           []int32
 	values, dictionary      vector
-	batch                   []int64
+	batch                   [MaxBatch]int64
+	text                    []byte
 	// words is the dictionary as whole numbers.
 	words Batch
 }
@@ -93,9 +100,6 @@ func (c *Cursor) Close() {
 	cursors.Put(c)
 }
 
-// IsText reports whether the column holds strings.
-func (c *Cursor) IsText() bool { return c.column.isText() }
-
 // Ready returns the most rows that [Cursor.Take] can give now, which is at least 1. There must be a row left.
 func (c *Cursor) Ready() (rows int, err error) {
 	defer catch(&err)
@@ -107,55 +111,12 @@ func (c *Cursor) Ready() (rows int, err error) {
 	return c.rows - c.next, nil
 }
 
-// Batch holds, for each of some rows, a whole number, [Null] or [Other].
-type Batch struct {
-	Values []int64
-	// Low and High bound the values. If Tight, they are among them.
-	Low, High int64
-	Tight     bool
-}
-
-// Take moves on by a batch of rows. Its values are good until the next call.
-func (c *Cursor) Take(rows int) (Batch, error) {
-	c.first, c.next, c.batch = c.next, c.next+rows, resize(c.batch, rows)
-	b := Batch{Values: c.batch, Tight: true}
-	switch values, words := b.Values, &c.words; {
-	case !c.indexed:
-		b.Low, b.High = c.column.wholes(values, c.source, c.first)
-	case c.source == &c.dictionary && !c.hasNulls && c.wordsInRange:
-		for i, at := range c.index[c.first:c.next] {
-			values[i] = words.Values[at]
-		}
-		b.Low, b.High, b.Tight = words.Low, words.High, false
-	default:
-		for i, at := range c.index[c.first:c.next] {
-			if at < 0 {
-				values[i] = Null
-			} else if c.source == &c.dictionary {
-				values[i] = words.Values[at]
-			} else {
-				c.column.wholes(values[i:i+1], c.source, int(at))
-			}
-		}
-		b.Low, b.High = slices.Min(values), slices.Max(values)
-	}
-	// Few writers add checksums, so this is often all that shows a changed byte.
-	if !c.inRange(b) {
-		return b, fmt.Errorf("a value of %s lies outside the range that the footer gives", c.column.Path)
-	}
-	return b, nil
-}
-
-func (c *Cursor) inRange(b Batch) bool {
-	if b.Low < 0 && b.Low < c.lowest && slices.ContainsFunc(b.Values, func(n int64) bool { return n >= 0 && n < c.lowest }) {
-		return false
-	}
-	return (b.Low < 0 || b.Low >= c.lowest) && (b.High < 0 || b.High <= c.highest)
-}
-
 // AppendText spells the value of a row of the last batch, as a CSV would hold it. A null adds nothing.
 // exact is false for a float so large that it may have been rounded.
 func (c *Cursor) AppendText(text []byte, row int) (_ []byte, exact bool) {
+	if c.source == nil {
+		return text, true
+	}
 	at := c.first + row
 	if c.indexed {
 		if at = int(c.index[at]); at < 0 {
@@ -193,6 +154,10 @@ func (c *Cursor) readPage() error {
 	switch v1, v2 := &h.DataPageHeader, &h.DataPageHeaderV2; {
 	case h.Type == format.DictionaryPage && h.DictionaryPageHeader.Valid && c.dictionary.count == 0:
 		return c.readDictionary(int(h.DictionaryPageHeader.V.NumValues), unpacked)
+	case h.Type == format.DataPage && v1.Valid && c.canSkip(v1.V.Encoding):
+		return c.startPage(int(v1.V.NumValues))
+	case h.Type == format.DataPageV2 && v2.Valid && c.canSkip(v2.V.Encoding):
+		return c.startPage(int(v2.V.NumValues))
 	case h.Type == format.DataPage && v1.Valid:
 		return c.readDataV1(&v1.V, unpacked)
 	case h.Type == format.DataPageV2 && v2.Valid:
@@ -202,6 +167,25 @@ func (c *Cursor) readPage() error {
 }
 
 var errHeader = errors.New("a page's header makes no sense")
+
+func (c *Cursor) canSkip(e format.Encoding) bool {
+	return c.OnlyCheck && usesDictionary(e) && c.dictionary.count > 0 && c.words.Low >= Null
+}
+
+func usesDictionary(e format.Encoding) bool {
+	return e == format.RLEDictionary || e == format.PlainDictionary //nolint:staticcheck // Writers still use it.
+}
+
+// startPage moves on to a page of so many rows, which are not yet decoded.
+func (c *Cursor) startPage(rows int) error {
+	if rows < 0 || int64(rows) > c.unread {
+		return errCounts
+	} else if rows > maxPageValues {
+		return errPastLimit("page", maxPageBytes)
+	}
+	c.rows, c.next, c.unread, c.source = rows, 0, c.unread-int64(rows), nil
+	return nil
+}
 
 func (c *Cursor) unpack(packed []byte, size int) ([]byte, error) {
 	if c.chunk.Codec == format.Uncompressed {
@@ -225,14 +209,7 @@ func (c *Cursor) readDictionary(count, size int) error {
 	}
 	w := &c.words
 	w.Values = resize(w.Values, count)
-	w.Low, w.High = c.column.wholes(w.Values, &c.dictionary, 0)
-	if c.Number != nil && c.IsText() && count > 0 {
-		for i := range w.Values {
-			w.Values[i] = c.Number(c.dictionary.value(i, 0))
-		}
-		w.Low, w.High = slices.Min(w.Values), slices.Max(w.Values)
-	}
-	c.wordsInRange = c.inRange(*w)
+	w.Low, w.High = c.convert(w.Values, &c.dictionary, 0)
 	return nil
 }
 
@@ -263,10 +240,8 @@ func (c *Cursor) readDataV2(h *format.DataPageHeaderV2, size int) (err error) {
 }
 
 func (c *Cursor) readData(rows int, levels []byte, encoding format.Encoding, data []byte) (err error) {
-	if rows < 0 || int64(rows) > c.unread {
-		return errCounts
-	} else if rows > maxPageValues {
-		return errPastLimit("page", maxPageBytes)
+	if err := c.startPage(rows); err != nil {
+		return err
 	}
 	count := rows
 	if c.column.present > 0 {
@@ -274,11 +249,12 @@ func (c *Cursor) readData(rows int, levels []byte, encoding format.Encoding, dat
 			return err
 		}
 	}
-	inDictionary := encoding == format.RLEDictionary || encoding == format.PlainDictionary //nolint:staticcheck // Writers still use it.
-	if c.indexed = inDictionary || count < rows; c.indexed {
+	inDictionary := usesDictionary(encoding)
+	c.indexed, c.source = inDictionary || count < rows, &c.values
+	if c.indexed {
 		c.index = resize(c.index, rows)
 	}
-	if c.source = &c.values; inDictionary {
+	if inDictionary {
 		c.source, err = &c.dictionary, decodeIndex(c.index[:count], data, c.dictionary.count)
 	} else {
 		err = c.values.decode(c.column, encoding, data, count)
@@ -286,10 +262,10 @@ func (c *Cursor) readData(rows int, levels []byte, encoding format.Encoding, dat
 	if err != nil {
 		return err
 	}
-	if c.hasNulls = count < rows; c.hasNulls {
+	c.hasNulls = count < rows
+	if c.hasNulls {
 		c.makeRoomForNulls(count, inDictionary)
 	}
-	c.rows, c.next, c.unread = rows, 0, c.unread-int64(rows)
 	return nil
 }
 
@@ -298,7 +274,8 @@ func (c *Cursor) makeRoomForNulls(count int, inDictionary bool) {
 	for row := len(c.index) - 1; row >= 0; row-- {
 		at := int32(-1)
 		if c.levels[row] == c.column.present {
-			if count--; inDictionary {
+			count--
+			if inDictionary {
 				at = c.index[count]
 			} else {
 				at = int32(count)

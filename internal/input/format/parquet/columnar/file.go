@@ -58,30 +58,31 @@ type File struct {
 
 	reader io.ReaderAt
 	size   int64
-	groups []format.RowGroup
+	groups []rowGroup
 }
 
 // Open reads a file's footer.
 func Open(r io.ReaderAt, size int64) (f *File, err error) {
 	defer catch(&err)
-	footer, err := readFooter(r, size)
+	data, err := readFooter(r, size)
 	if err != nil {
 		return nil, err
 	}
-	var meta format.FileMetaData
-	if _, err := decodeThrift(footer, &meta); err != nil || len(meta.Schema) == 0 {
+	var meta footer
+	if _, err := decodeThrift(data, &meta); err != nil || len(meta.Schema) == 0 {
 		return nil, errors.New("its footer cannot be decoded")
 	}
-	f = &File{reader: r, size: size, groups: meta.RowGroups}
+	f = &File{reader: r, size: size, groups: meta.Groups}
 	if rest, err := f.addColumns(meta.Schema, Column{}, nil); err != nil {
 		return nil, err
 	} else if len(rest) > 0 {
 		return nil, errSchema
 	}
-	f.markDurations(meta.KeyValueMetadata)
+	f.markDurations(&meta)
 	var rows int64
 	for _, g := range f.groups {
-		if rows += g.NumRows; g.NumRows < 0 || rows < 0 || len(g.Columns) != len(f.Columns) {
+		rows += g.NumRows
+		if g.NumRows < 0 || rows < 0 || len(g.Columns) != len(f.Columns) {
 			return nil, errCounts
 		}
 	}
@@ -115,11 +116,11 @@ func readFooter(r io.ReaderAt, size int64) ([]byte, error) {
 	case length > maxFooterBytes:
 		return nil, errPastLimit("footer", maxFooterBytes)
 	}
-	footer := make([]byte, length)
-	if n, err := r.ReadAt(footer, size-8-length); n < len(footer) {
+	data := make([]byte, length)
+	if n, err := r.ReadAt(data, size-8-length); n < len(data) {
 		return nil, err
 	}
-	return footer, nil
+	return data, nil
 }
 
 // addColumns takes a group and all below it off the schema, which is a tree written depth first.
@@ -159,14 +160,10 @@ func (f *File) Groups() []int64 {
 	return rows
 }
 
-// AllWhole reports whether the footer shows that a column holds only whole numbers from 0 up, and nulls.
-func (f *File) AllWhole(column int) bool {
-	for i := range f.groups {
-		if low, _, known := f.Columns[column].bounds(&f.groups[i].Columns[column].MetaData); !known || low < 0 {
-			return false
-		}
-	}
-	return true
+// AllWhole reports whether the footer shows that a group's column holds only whole numbers from 0 up, and nulls.
+func (f *File) AllWhole(group, column int) bool {
+	low, _, known := f.Columns[column].bounds(&f.groups[group].Columns[column].MetaData)
+	return known && low >= 0
 }
 
 // Sample returns some values as text, to show how a column that is [Column.Readable] spells them. Only for
@@ -174,9 +171,9 @@ func (f *File) AllWhole(column int) bool {
 func (f *File) Sample(column int) (texts [][]byte, err error) {
 	const most = 100
 	group := slices.IndexFunc(f.Groups(), func(rows int64) bool { return rows > 0 })
-	if c := &f.Columns[column]; c.unit != 0 || c.meaning == date || c.physical == format.Int96 {
+	if c := &f.Columns[column]; c.IsDateTime() {
 		return [][]byte{[]byte("1970-01-01T00:00:00")}, nil
-	} else if !c.isText() || group < 0 {
+	} else if !c.IsText() || group < 0 {
 		return nil, nil
 	}
 	cursor, err := f.Cursor(group, column)
@@ -185,9 +182,6 @@ func (f *File) Sample(column int) (texts [][]byte, err error) {
 	}
 	defer cursor.Close()
 	rows, err := cursor.Ready()
-	if err == nil {
-		_, err = cursor.Take(rows)
-	}
 	for row := 0; err == nil && row < rows && len(texts) < most; row++ {
 		if text, _ := cursor.AppendText(nil, row); len(text) > 0 {
 			texts = append(texts, text)
@@ -197,7 +191,7 @@ func (f *File) Sample(column int) (texts [][]byte, err error) {
 }
 
 // decodeThrift returns how many bytes it took.
-func decodeThrift[T format.FileMetaData | format.PageHeader](data []byte, into *T) (int, error) {
+func decodeThrift[T footer | format.PageHeader](data []byte, into *T) (int, error) {
 	r := boundedThrift{new(thrift.CompactProtocol).NewReaderFromBytes(data), len(data)}
 	err := thrift.NewDecoder(r).Decode(into)
 	return r.BytesRead(), err
@@ -211,6 +205,11 @@ type boundedThrift struct {
 
 // thriftReader has a method called Reader, so it cannot be embedded under its own name.
 type thriftReader = thrift.Reader
+
+// Discard is how the decoder passes over a string that no field takes. Without it, the decoder loses its place.
+func (r boundedThrift) Discard(n int) (int, error) {
+	return r.thriftReader.(interface{ Discard(int) (int, error) }).Discard(n)
+}
 
 func (r boundedThrift) ReadList() (thrift.List, error) {
 	list, err := r.thriftReader.ReadList()
