@@ -87,7 +87,7 @@ func (s selection) leadsTo(relative string) bool {
 	return true
 }
 
-// asksFor reports whether the glob asks for a name that would be skipped: by that name, or for a backup by its ending.
+// asksFor reports whether the glob spells out a name.
 func (s selection) asksFor(base string) bool {
-	return slices.Contains(strings.Split(s.glob, "/"), base) || isBackup(base) && path.Ext(base) == path.Ext(s.glob)
+	return slices.Contains(strings.Split(s.glob, "/"), base)
 }

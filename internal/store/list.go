@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"example.com/jobstages/internal/words"
 )
 
 // ErrNoFiles matches the error for a folder or a glob that holds no input.
@@ -17,18 +19,12 @@ var ErrNoFiles = errors.New("no input files")
 type Listing struct {
 	// Files holds each file once, sorted by name.
 	Files []File
-
-	// named holds the files and folders that the user named, which are never skipped.
-	named []string
-	// inTrace means that we chose the files, by how their names start. Only then may a copy be skipped.
-	inTrace bool
-	// These are for [Listing.Messages].
-	unfinished, copies, forms, possibleCopies []string
+	// Hidden and Unfinished name the files and folders that were skipped for their names.
+	Hidden, Unfinished []string
 }
 
-// List expands files, folders (with their subfolders) and globs into one table. In folders and globs it
-// skips hidden files, checksums, backups and the like, and takes one form of what is there in
-// several. A pattern that yields nothing is an error, which matches [fs.ErrNotExist] or [ErrNoFiles].
+// List expands files, folders (with their subfolders) and globs. In folders and globs it skips what is
+// hidden or marked as temporary. A pattern that yields nothing is an error, which matches [fs.ErrNotExist] or [ErrNoFiles].
 func List(ctx context.Context, patterns ...string) (Listing, error) {
 	var l Listing
 	for _, pattern := range patterns {
@@ -43,22 +39,22 @@ func List(ctx context.Context, patterns ...string) (Listing, error) {
 			return Listing{}, fmt.Errorf("%w are in %s%s", ErrNoFiles, pattern, l.skippedNote())
 		}
 	}
-	err := l.dropDuplicates(ctx)
-	return l, err
+	l.sort()
+	return l, nil
 }
 
 // FindTable is [List] of the files and folders in dir whose names start with one of the prefixes. In a
-// bucket, it lists nothing else. It also skips what seems to be a copy of a neighbour.
+// bucket, it lists nothing else.
 func FindTable(ctx context.Context, dir string, prefixes []string) (Listing, error) {
-	l := Listing{inTrace: true}
+	var l Listing
 	if err := l.addTable(ctx, dir, prefixes); err != nil {
 		return Listing{}, err
 	}
 	if len(l.Files) == 0 {
 		return Listing{}, l.noTableError(ctx, dir, prefixes)
 	}
-	err := l.dropDuplicates(ctx)
-	return l, err
+	l.sort()
+	return l, nil
 }
 
 // ErrNoTable matches the error of [FindTable] for a folder in which nothing has the table's name.
@@ -74,15 +70,13 @@ func (l *Listing) noTableError(ctx context.Context, dir string, prefixes []strin
 }
 
 func (l *Listing) skippedNote() string {
-	if names := slices.Concat(l.unfinished, l.copies); len(names) > 0 {
-		return fmt.Sprintf(" (skipped as unfinished or as backups: %s)", firstFew(names))
+	if len(l.Unfinished) > 0 {
+		return fmt.Sprintf(" (skipped as unfinished: %s)", words.FirstFew(l.Unfinished))
 	}
 	return ""
 }
 
-// Present is [List] for a caller that looks again and again, and drops repeated events itself. What is
-// missing or empty is no error, and each file is judged by its own name alone, so that none comes and
-// goes with its neighbours.
+// Present is [List] for a caller that looks again and again: what is missing or empty is no error.
 func Present(ctx context.Context, patterns ...string) ([]File, error) {
 	var l Listing
 	for _, pattern := range patterns {
@@ -124,7 +118,6 @@ func (l *Listing) addPattern(ctx context.Context, pattern string) error {
 		// An object may be readable by someone who may not list its bucket.
 		if f, err := statObject(ctx, pattern); err == nil {
 			l.Files = append(l.Files, f)
-			l.named = append(l.named, pattern)
 			return nil
 		}
 	}
@@ -132,7 +125,6 @@ func (l *Listing) addPattern(ctx context.Context, pattern string) error {
 	if err != nil {
 		return opError("read", pattern, err)
 	}
-	l.named = append(l.named, s.root)
 	if s.glob != "" && !IsRemote(s.root) && !strings.Contains(s.root, "://") && !existsLocally(s.root) {
 		return nil
 	}
@@ -174,7 +166,7 @@ func (l *Listing) add(ctx context.Context, s selection) error {
 }
 
 // Entries returns the files and folders directly in dir whose names start with prefix, leaving out
-// those that a listing ignores.
+// hidden ones.
 func Entries(ctx context.Context, dir, prefix string) ([]string, error) {
 	var names []string
 	if IsRemote(dir) {
@@ -197,7 +189,7 @@ func Entries(ctx context.Context, dir, prefix string) ([]string, error) {
 	slices.Sort(names)
 	var paths []string
 	for _, name := range slices.Compact(names) {
-		if strings.HasPrefix(name, prefix) && name != "" && !isIgnored(name) {
+		if strings.HasPrefix(name, prefix) && name != "" && !isHidden(name) {
 			paths = append(paths, Join(dir, name))
 		}
 	}

@@ -17,12 +17,10 @@ func (l *Listing) wanted(s selection, relative string) bool {
 	switch base := path.Base(relative); {
 	case s.asksFor(base):
 		return true
-	case isIgnored(base):
-		return false
+	case isHidden(base):
+		skipped = &l.Hidden
 	case isUnfinished(base):
-		skipped = &l.unfinished
-	case isBackup(base):
-		skipped = &l.copies
+		skipped = &l.Unfinished
 	default:
 		return true
 	}

@@ -101,3 +101,12 @@ func EmptyReason(s *datatypes.Summary, endedBy datatypes.Endings) fault.Message 
 	}
 	return fault.Messagef("no job with a %s event has a SUBMIT in the input", Endings(endedBy))
 }
+
+// FirstFew lists some items, and counts the rest.
+func FirstFew(items []string) string {
+	const most = 5
+	if len(items) > most {
+		return fmt.Sprintf("%s, and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
+}

@@ -114,6 +114,14 @@ func csvCell(text string) string {
 	return text
 }
 
+// FromText undoes [AsText].
+func FromText(cell string) string {
+	if name, marked := strings.CutPrefix(cell, "'"); marked && AsText(name) == cell {
+		return name
+	}
+	return cell
+}
+
 // AsText keeps a spreadsheet from taking a CSV cell for a formula, by a leading apostrophe. A cell that
 // looks as if it had been given one gets another, so that no two cells become the same.
 func AsText(cell string) string {

@@ -96,7 +96,7 @@ func TestAMisshapenRowIsAnError(t *testing.T) {
 
 func TestTheGuardKeepsNamesApart(t *testing.T) {
 	for name, want := range map[string]string{"=x": "'=x", "'=x": "''=x", "'' -x": "''' -x", "'x": "'x", "' '=x": "' '=x", "\ufeffx": "\ufeffx"} {
-		if got := AsText(name); got != want {
+		if got := AsText(name); got != want || FromText(got) != name {
 			t.Errorf("AsText(%q) = %q, want %q", name, got, want)
 		}
 	}
