@@ -54,6 +54,8 @@ func decimal(n, unit datatypes.Micros, places int) string {
 type Clock struct {
 	// Trace means that the times 0 and 2^63-1 stand for before and after it, and Dated that times count from 1970.
 	Trace, Dated bool
+	// Zone is that of dates.
+	Zone *time.Location
 }
 
 // Format writes a date and a time of day, or else days and time of day since time 0.
@@ -64,18 +66,35 @@ func (c Clock) Format(t datatypes.Micros) string {
 	case c.Trace && t == datatypes.AfterTrace:
 		return "after the trace"
 	case c.Dated:
-		return time.UnixMicro(int64(t)).UTC().Format("2006-01-02 15:04:05.999999")
+		return time.UnixMicro(int64(t)).In(c.Zone).Format("2006-01-02 15:04:05.999999")
 	case t < 0:
 		return "-" + c.Format(-t)
 	}
 	return fmt.Sprintf("%dd %02d:%02d:%02d.%06d", t/86400e6, t/3600e6%24, t/60e6%60, t/1e6%60, t%1e6)
 }
 
+// Instant is [Clock.Format] with a date's zone.
+func (c Clock) Instant(t datatypes.Micros) string {
+	if c.Dated {
+		return c.Format(t) + " " + c.Zone.String()
+	}
+	return c.Format(t)
+}
+
+// Wall shifts a date so that in UTC it reads as it does in the clock's zone.
+func (c Clock) Wall(t datatypes.Micros) datatypes.Micros {
+	if !c.Dated || c.Trace && !t.InTrace() {
+		return t
+	}
+	_, offset := time.UnixMicro(int64(t)).In(c.Zone).Zone()
+	return t + datatypes.Micros(offset)*1e6
+}
+
 // String completes the sentence "Times are".
 func (c Clock) String() string {
 	switch {
 	case c.Dated:
-		return "in UTC"
+		return "in " + c.Zone.String()
 	case c.Trace:
 		return "days and time of day since the trace's time 0"
 	}

@@ -53,8 +53,7 @@ func (Question) Rows(_ beam.Scope, _ stages.Query, jobs beam.PCollection) beam.P
 // Render writes the text.
 func (e Question) Render(w io.Writer, in *question.Input, rows iter.Seq[job.Packed]) error {
 	x := explanation{
-		Input: in, name: e.Job, terms: words.TermsFor(in.Stats.BatchLog), edge: in.Stats.Edge(),
-		clock: words.Clock{Trace: in.Stats.Trace, Dated: in.Stats.Dated},
+		Input: in, name: e.Job, terms: in.Terms(), edge: in.Stats.Edge(), clock: in.Clock(),
 	}
 	switch ids := IDs(e.Job); {
 	case in.Stats.Named:

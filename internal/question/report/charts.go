@@ -1,107 +1,80 @@
 package report
 
 import (
+	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/question/report/digest"
 	"example.com/jobstages/internal/words"
 )
 
-// charts is the JSON that the page's scripts draw. The keys of the rows head the columns of a chart's saved data.
-type charts struct {
-	GapSeconds float64 `json:"gapSeconds"`
-	GapLabel   string  `json:"gapLabel"`
-	// Series has one entry for each group, or one for all jobs.
-	Series      []series    `json:"series"`
-	Submits     []timePoint `json:"submits"`
-	StepMinutes int64       `json:"stepMinutes"`
+// chart is the data of one of the page's charts. The page draws it from the same CSV that it saves.
+type chart struct {
+	// id is that of its section, and names its file.
+	id      string
+	columns []table.Column
+	// write adds a group's rows. It calls row to start each.
+	write func(g group, row func() *table.Writer)
 }
 
-type series struct {
-	Name         string       `json:"name"`
-	Rest         bool         `json:"rest"`
-	StageSizes   []countBin   `json:"stageSizes"`
-	StagesPerJob []countBin   `json:"stagesPerJob"`
-	Pauses       []pauseBar   `json:"pauses"`
-	Gaps         []gapPoint   `json:"gaps"`
-	Later        []laterBar   `json:"later"`
-	Submits      []groupPoint `json:"submits"`
+// charts lists those that the input has data for.
+func (r report) charts() []chart {
+	overTime := r.allOverTime()
+	if r.sum.Stages == 0 {
+		return []chart{overTime}
+	}
+	if r.by != "" {
+		overTime = r.groupsOverTime()
+	}
+	all := []chart{
+		doublings("stage-sizes", func(g group) digest.Histogram { return g.StageSizes }),
+		doublings("stages-per-job", func(g group) digest.Histogram { return g.StagesPerJob }),
+		r.pauses(), r.stagesByGap(), r.changesByGap(), overTime,
+	}
+	if r.by != "" && r.hasResubmissions() {
+		all = append(all, chart{"later-stages", table.Ints("later_stages", "with_new_tasks"), func(g group, row func() *table.Writer) {
+			row().Int(g.LaterStages(), g.LaterWithNewTasks)
+		}})
+	}
+	if r.showsLargest() {
+		all = append(all, r.largestStages())
+	}
+	if r.hasWaits() {
+		all = append(all, waitsBySize)
+	}
+	if r.hasEndings() {
+		all = append(all, failuresBySize)
+	}
+	return all
 }
 
-type countBin struct {
-	From  uint64 `json:"from"`
-	To    uint64 `json:"to"`
-	Count int64  `json:"count"`
-}
-
-type pauseBar struct {
-	Above float64 `json:"above_s"`
-	UpTo  float64 `json:"up_to_s"`
-	Count int64   `json:"count"`
-	Ends  bool    `json:"ends_stage"`
-}
-
-// gapPoint compares with the report's own gap, where sweep compares with the gap before.
-type gapPoint struct {
-	Seconds   float64 `json:"gap_s"`
-	Stages    int64   `json:"stages"`
-	Later     int64   `json:"later_stages"`
-	Differing int64   `json:"jobs_differing"`
-	Percent   float64 `json:"percent_differing"`
-}
-
-type laterBar struct {
-	Later        int64 `json:"later_stages"`
-	WithNewTasks int64 `json:"with_new_tasks"`
-}
-
-type timePoint struct {
-	Minute   int64 `json:"from_minute"`
-	All      int64 `json:"all_jobs"`
-	Selected int64 `json:"selected_jobs"`
-}
-
-type groupPoint struct {
-	Minute  int64 `json:"from_minute"`
-	Submits int64 `json:"submits"`
+// csv returns a chart's rows for some groups. If by is set, a first column of that name holds the group.
+func (c chart) csv(by string, groups ...group) (string, error) {
+	var b strings.Builder
+	columns := c.columns
+	if by != "" {
+		columns = append(table.Texts(by), columns...)
+	}
+	w := table.NewWriter(&b, table.CSV, columns...)
+	for _, g := range groups {
+		c.write(g, func() *table.Writer {
+			if by != "" {
+				w.Text(g.name)
+			}
+			return w
+		})
+	}
+	err := w.Close()
+	return b.String(), err
 }
 
 func seconds(t datatypes.Micros) float64 { return float64(t) / 1e6 }
-
-func (r report) charts(groups []group) charts {
-	c := charts{GapSeconds: seconds(r.Gap), GapLabel: words.Duration(r.Gap)}
-	c.Submits, c.StepMinutes = r.overTime()
-	if len(groups) == 0 {
-		c.Series = []series{r.series(group{Counts: &r.sum.Counts})}
-	}
-	for _, g := range groups {
-		s := r.series(g)
-		s.Later = []laterBar{{g.LaterStages(), g.LaterWithNewTasks}}
-		for _, bin := range g.OverTime.At(c.StepMinutes) {
-			s.Submits = append(s.Submits, groupPoint{bin.At, bin.N})
-		}
-		c.Series = append(c.Series, s)
-	}
-	return c
-}
-
-func (r report) series(g group) series {
-	s := series{Name: g.name, Rest: g.rest, StageSizes: countBins(g.StageSizes), StagesPerJob: countBins(g.StagesPerJob)}
-	end := func(bin int64) float64 { return sixDigits(digest.BinEnd(bin, r.Gap) / 1e6) }
-	for _, bin := range g.Pauses {
-		s.Pauses = append(s.Pauses, pauseBar{end(bin.At - 1), end(bin.At), bin.N, bin.At > 0})
-	}
-	if jobs := g.JobsWithSubmit(); jobs > 0 {
-		for i, gap := range r.Gaps() {
-			later, differing := g.LaterAtGap.Count(int64(i)), g.DifferingAtGap.Count(int64(i))
-			s.Gaps = append(s.Gaps, gapPoint{seconds(gap), jobs + later, later, differing, sixDigits(100 * float64(differing) / float64(jobs))})
-		}
-	}
-	return s
-}
 
 // sixDigits keeps more than a chart shows, and drops what depends on the processor's rounding.
 func sixDigits(f float64) float64 {
@@ -109,29 +82,216 @@ func sixDigits(f float64) float64 {
 	return rounded
 }
 
-func countBins(byBitLength digest.Histogram) []countBin {
-	var bins []countBin
-	for _, bin := range byBitLength {
-		bins = append(bins, countBin{From: 1 << (bin.At - 1), To: 1<<bin.At - 1, Count: bin.N})
+// writeRatio adds scale × part / whole, or an empty cell if whole is 0.
+func writeRatio(w *table.Writer, scale float64, part, whole int64) {
+	if whole == 0 {
+		w.Null()
+	} else {
+		w.Float(sixDigits(scale * float64(part) / float64(whole)))
 	}
-	return bins
 }
 
-// overTime sums the minutes in round steps, so that there are at most a few hundred points.
-func (r report) overTime() (points []timePoint, step int64) {
-	minutes := slices.Sorted(maps.Keys(r.Stats.PerMinute))
-	if len(minutes) == 0 {
-		return nil, 1
+// writeRange adds the least and the greatest count that has so many bits.
+func writeRange(w *table.Writer, bits int64) { w.Int(1<<(bits-1), math.MaxInt64>>(63-bits)) }
+
+func doublings(id string, of func(group) digest.Histogram) chart {
+	return chart{id, append(table.Ints("from", "to", "count"), table.Numbers("percent")...), func(g group, row func() *table.Writer) {
+		for _, bin := range of(g) {
+			w := row()
+			writeRange(w, bin.At)
+			w.Int(bin.N)
+			writeRatio(w, 100, bin.N, of(g).Total())
+		}
+	}}
+}
+
+// pauses starts with the row of those that are too short to tell apart, which the page does not draw.
+func (r report) pauses() chart {
+	columns := slices.Concat(table.Numbers("above_s", "up_to_s"), table.Ints("count"), table.Bools("ends_stage"), table.Numbers("percent"))
+	end := func(bin int64) float64 { return sixDigits(digest.BinEnd(bin, r.Gap) / 1e6) }
+	return chart{"pauses", columns, func(g group, row func() *table.Writer) {
+		write := func(above, upTo float64, n int64, endsStage bool) {
+			w := row()
+			w.Float(above)
+			w.Float(upTo)
+			w.Int(n)
+			w.Bool(endsStage)
+			writeRatio(w, 100, n, g.ShortPauses+g.Pauses.Total())
+		}
+		if g.ShortPauses > 0 {
+			write(0, sixDigits(seconds(r.FoldGap())), g.ShortPauses, false)
+		}
+		for _, bin := range g.Pauses {
+			write(end(bin.At-1), end(bin.At), bin.N, bin.At > 0)
+		}
+	}}
+}
+
+// byGap has a row for each gap, which write continues.
+func (r report) byGap(id string, columns []table.Column, write func(w *table.Writer, g group, gap int64)) chart {
+	return chart{id, append(table.Numbers("gap_s"), columns...), func(g group, row func() *table.Writer) {
+		if g.JobsWithSubmit() == 0 {
+			return
+		}
+		for i, gap := range r.Gaps() {
+			w := row()
+			w.Float(seconds(gap))
+			write(w, g, int64(i))
+		}
+	}}
+}
+
+func (r report) stagesByGap() chart {
+	return r.byGap("stages-by-gap", append(table.Ints("stages", "later_stages"), table.Numbers("percent_later")...), func(w *table.Writer, g group, gap int64) {
+		later := g.LaterAtGap.Count(gap)
+		w.Int(g.JobsWithSubmit()+later, later)
+		writeRatio(w, 100, later, g.JobsWithSubmit()+later)
+	})
+}
+
+// changesByGap compares with the report's own gap, where sweep compares with the gap before.
+func (r report) changesByGap() chart {
+	return r.byGap("changes-by-gap", append(table.Ints("jobs", "jobs_differing"), table.Numbers("percent_differing")...), func(w *table.Writer, g group, gap int64) {
+		w.Int(g.JobsWithSubmit(), g.DifferingAtGap.Count(gap))
+		writeRatio(w, 100, g.DifferingAtGap.Count(gap), g.JobsWithSubmit())
+	})
+}
+
+// timeColumn holds dates, or else minutes since time 0.
+func (r report) timeColumn(name string) []table.Column {
+	if r.clock.Dated {
+		return table.Times(r.clock.Zone, name)
 	}
-	first, last := minutes[0], minutes[len(minutes)-1]
-	step = digest.Step(first, last)
-	for minute := digest.RoundDown(first, step); minute <= last; minute += step {
-		points = append(points, timePoint{Minute: minute})
+	return table.Numbers(name + "_minute")
+}
+
+func (r report) writeTime(w *table.Writer, t datatypes.Micros) {
+	if r.clock.Dated {
+		w.Int(int64(t))
+	} else {
+		w.Float(float64(t) / float64(digest.Minute))
 	}
-	for _, minute := range minutes {
-		p := &points[(minute-points[0].Minute)/step]
-		p.All += r.Stats.PerMinute[minute]
-		p.Selected += r.Stats.SelectedPerMinute[minute]
+}
+
+// stepMinutes is the width of the bars over time, of which there are at most a few hundred.
+func (r report) stepMinutes() int64 {
+	switch minutes := slices.Collect(maps.Keys(r.Stats.PerMinute)); {
+	case r.comparesLogs():
+		step := int64(1)
+		for _, g := range r.series {
+			step = max(step, digest.Step(g.OverTime.First, g.OverTime.Last))
+		}
+		return step
+	case r.by != "":
+		return digest.Step(r.sum.OverTime.First, r.sum.OverTime.Last)
+	case len(minutes) > 0:
+		return digest.Step(slices.Min(minutes), slices.Max(minutes))
 	}
-	return points, step
+	return 1
+}
+
+func (r report) allOverTime() chart {
+	return chart{"submits-over-time", append(r.timeColumn("from"), table.Ints("all_jobs", "selected_jobs")...), func(_ group, row func() *table.Writer) {
+		all, selected := map[int64]int64{}, map[int64]int64{}
+		first, last := int64(math.MaxInt64), int64(math.MinInt64)
+		for minute, n := range r.Stats.PerMinute {
+			at := digest.RoundDown(minute, r.step)
+			all[at] += n
+			selected[at] += r.Stats.SelectedPerMinute[minute]
+			first, last = min(first, at), max(last, at)
+		}
+		for at := first; at <= last; at += r.step {
+			w := row()
+			r.writeTime(w, datatypes.Micros(at)*digest.Minute)
+			w.Int(all[at], selected[at])
+		}
+	}}
+}
+
+func (r report) groupsOverTime() chart {
+	return chart{"submits-over-time", slices.Concat(r.timeColumn("from"), table.Ints("submits"), table.Numbers("percent")), func(g group, row func() *table.Writer) {
+		for _, bin := range g.OverTime.At(r.step) {
+			w := row()
+			r.writeTime(w, datatypes.Micros(bin.At)*digest.Minute)
+			w.Int(bin.N)
+			writeRatio(w, 100, bin.N, g.Submits)
+		}
+	}}
+}
+
+func (r report) largestStages() chart {
+	columns := slices.Concat(table.Texts("job_id"), r.timeColumn("start"), table.Numbers("length_s"), table.Ints("submits"))
+	if r.hasWaits() {
+		columns = append(columns, table.Numbers("mean_wait_s")...)
+	}
+	if r.hasEndings() {
+		columns = append(columns, table.Numbers("percent_failed")...)
+	}
+	return chart{"largest-stages", columns, func(g group, row func() *table.Writer) {
+		for _, s := range g.Largest {
+			w := row()
+			w.Text(r.jobName(s.Job))
+			r.writeTime(w, s.First)
+			w.Float(seconds(s.Last - s.First))
+			w.Int(s.Count)
+			if r.hasWaits() {
+				writeRatio(w, 1e-3, s.WaitMillis, s.Started)
+			}
+			if r.hasEndings() {
+				writeRatio(w, 100, s.Failed, s.Ended)
+			}
+		}
+	}}
+}
+
+var waitsBySize = chart{"waits-by-size", append(table.Ints("from", "to", "stages", "started"), table.Numbers("mean_wait_s")...), func(g group, row func() *table.Writer) {
+	for _, bin := range g.Started {
+		w := row()
+		writeRange(w, bin.At)
+		w.Int(g.StageSizes.Count(bin.At), bin.N)
+		writeRatio(w, 1e-3, g.WaitMillis.Count(bin.At), bin.N)
+	}
+}}
+
+var failuresBySize = chart{"failures-by-size", append(table.Ints("from", "to", "stages", "ended", "failed"), table.Numbers("percent_failed")...), func(g group, row func() *table.Writer) {
+	for _, bin := range g.Ended {
+		w := row()
+		writeRange(w, bin.At)
+		w.Int(g.StageSizes.Count(bin.At), bin.N, g.Failed.Count(bin.At))
+		writeRatio(w, 100, g.Failed.Count(bin.At), bin.N)
+	}
+}}
+
+// drawings is the JSON that the page's scripts draw.
+type drawings struct {
+	GapSeconds  float64 `json:"gapSeconds"`
+	GapLabel    string  `json:"gapLabel"`
+	StepMinutes int64   `json:"stepMinutes"`
+	// Series has one entry for each group, or one for all jobs.
+	Series []series `json:"series"`
+}
+
+type series struct {
+	Name string `json:"name"`
+	Rest bool   `json:"rest"`
+	// CSV holds each chart's rows, by its id.
+	CSV map[string]string `json:"csv"`
+	// These count the pauses that have no length, as they lie next to a stage outside the trace, or within one.
+	PausesBeside int64 `json:"pausesBeside"`
+	PausesWithin int64 `json:"pausesWithin"`
+}
+
+func (r report) drawings() (d drawings, err error) {
+	d = drawings{GapSeconds: seconds(r.Gap), GapLabel: words.Duration(r.Gap), StepMinutes: r.step}
+	charts := r.charts()
+	for _, g := range r.series {
+		s := series{Name: g.name, Rest: g.rest, CSV: map[string]string{}, PausesBeside: g.AtLimits.Pauses.Total(), PausesWithin: g.AtLimits.ShortPauses}
+		for _, c := range charts {
+			text, csvErr := c.csv(r.by, g)
+			s.CSV[c.id] = text
+			err = cmp.Or(err, csvErr)
+		}
+		d.Series = append(d.Series, s)
+	}
+	return d, err
 }

@@ -23,8 +23,35 @@ type group struct {
 	*digest.Counts
 }
 
+// key names what the jobs are grouped by.
+func (r report) key() string {
+	if r.By == digest.ByColumns {
+		return words.Name(strings.Join(r.Query.By, ", "))
+	}
+	return r.By
+}
+
+// groupValues returns a group's value in each of the query's columns, or nil if it has none.
+func (r report) groupValues(key string) []string {
+	if r.By != digest.ByColumns {
+		return nil
+	}
+	group, _ := strconv.ParseInt(key, 10, 64)
+	return r.Stats.Groups[group]
+}
+
 // groupName returns what a key of the digest's groups stands for, or "" for jobs that lack the value.
 func (r report) groupName(key string) string {
+	if r.By == digest.ByColumns {
+		values := slices.Clone(r.groupValues(key))
+		if strings.Join(values, "") == "" {
+			return ""
+		}
+		for i, value := range values {
+			values[i] = words.Name(value)
+		}
+		return strings.Join(values, ", ")
+	}
 	id, ofJob := digest.JobOfGroup(key)
 	switch {
 	case ofJob && r.Stats.JobsAreUsers:
@@ -39,7 +66,7 @@ func (r report) groupName(key string) string {
 // lack the value. It returns none if the jobs are not grouped, or no job has the value.
 func (r report) groups() []group {
 	var named []group
-	unknown := group{name: "unknown " + r.By, rest: true, Counts: &digest.Counts{}}
+	unknown := group{name: "unknown " + r.key(), rest: true, Counts: &digest.Counts{}}
 	for key, counts := range r.sum.Groups {
 		if name := r.groupName(key); name == "" {
 			unknown.Add(counts)
@@ -107,20 +134,43 @@ type groupRow struct {
 	Cells []string
 }
 
-func (r report) groupTable(groups []group) groupTable {
-	t := groupTable{Heads: []string{
-		words.Capital(r.terms.Job) + "s", words.Capital(r.terms.Submit) + "s", "Share of " + r.terms.Submit + "s",
-		words.Capital(r.terms.Stage) + "s", "Later " + r.terms.Stage + "s",
-	}}
-	if r.hasResubmissions() {
-		t.Heads = append(t.Heads, "With new "+r.terms.Task+"s", "Resubmissions")
-	}
-	for _, g := range groups {
-		cells := []string{
-			words.Number(g.Jobs), words.Number(g.Submits), words.Share(g.Submits, r.sum.Submits), words.Number(g.Stages),
-			words.Number(g.LaterStages()), words.Number(g.LaterWithNewTasks), words.Share(g.Resubmits, g.Submits),
+func (r report) groupTable() groupTable {
+	var t groupTable
+	t.Rows = make([]groupRow, len(r.series))
+	column := func(head string, cell func(g group) string) {
+		t.Heads = append(t.Heads, words.Capital(head))
+		for i, g := range r.series {
+			t.Rows[i] = groupRow{g.name, append(t.Rows[i].Cells, cell(g))}
 		}
-		t.Rows = append(t.Rows, groupRow{g.name, cells[:len(t.Heads)]})
+	}
+	column(r.terms.Job+"s", func(g group) string { return words.Number(g.Jobs) })
+	column(r.terms.Submit+"s", func(g group) string { return words.Number(g.Submits) })
+	column("share of "+r.terms.Submit+"s", func(g group) string { return words.Share(g.Submits, r.sum.Submits) })
+	column(r.terms.Stage+"s", func(g group) string { return words.Number(g.Stages) })
+	column("later "+r.terms.Stage+"s", func(g group) string { return words.Number(g.LaterStages()) })
+	if r.hasResubmissions() {
+		column("with new "+r.terms.Task+"s", func(g group) string { return words.Number(g.LaterWithNewTasks) })
+		column("resubmissions", func(g group) string { return words.Share(g.Resubmits, g.Submits) })
+	}
+	if r.hasWaits() {
+		column("mean wait", func(g group) string { return meanWait(g.WaitMillis.Total(), g.Started.Total()) })
+	}
+	if r.hasEndings() {
+		column("failed", func(g group) string { return failedShare(g.Failed.Total(), g.Ended.Total()) })
 	}
 	return t
+}
+
+func meanWait(millis, started int64) string {
+	if started == 0 {
+		return "unknown"
+	}
+	return words.Duration(datatypes.Micros(math.Round(float64(millis)/float64(started)/1e3)) * 1e6)
+}
+
+func failedShare(failed, ended int64) string {
+	if ended == 0 {
+		return "unknown"
+	}
+	return words.Share(failed, ended)
 }

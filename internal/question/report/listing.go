@@ -9,12 +9,23 @@ import (
 	"example.com/jobstages/internal/shell"
 )
 
-// listing is the JSON from which the page's scripts make the table of jobs.
+// listing is the JSON from which the page's scripts make the table of jobs. Its times are [words.Clock.Wall].
 type listing struct {
 	// Jobs is in the order of the result's lines.
 	Jobs []jobRow `json:"jobs"`
 	// Values holds the values that the jobs are grouped by, each once.
-	Values []string `json:"values"`
+	Values []groupValue `json:"values"`
+}
+
+type groupValue struct {
+	Name string `json:"name"`
+	// Input stands in for that of the facts, if the group is a part of the input.
+	Input string `json:"input,omitempty"`
+}
+
+type jobKey struct {
+	id datatypes.JobID
+	group string
 }
 
 type jobRow struct {
@@ -40,20 +51,23 @@ type jobRow struct {
 // quarter of it, and those with the largest stages get the rest.
 func (r report) listing(room int) (listing, error) {
 	var l listing
-	listed := map[datatypes.JobID]bool{}
-	values := map[string]int{"": 0}
+	listed := map[jobKey]bool{}
+	values := map[groupValue]int{{}: 0}
 	used := 0
 	fill := func(list []digest.Job, upTo int) error {
 		for _, job := range list {
-			if listed[job.ID] {
+			if listed[jobKey{job.ID, job.Group}] {
 				continue
 			}
 			row := r.jobRow(job)
-			value := r.groupName(job.Group)
-			var newValues []string
+			value := groupValue{Name: r.groupName(job.Group)}
+			if cells := r.groupValues(job.Group); cells != nil {
+				value.Input = r.inputFlags(cells).forShell()
+			}
+			var newValues []groupValue
 			number, known := values[value]
 			if !known {
-				number, newValues = len(values), []string{value}
+				number, newValues = len(values), []groupValue{value}
 			}
 			row.Value = number
 			size, err := addedBytes(row, newValues)
@@ -62,7 +76,7 @@ func (r report) listing(room int) (listing, error) {
 			}
 			l.Jobs = append(l.Jobs, row)
 			l.Values = append(l.Values, newValues...)
-			listed[job.ID] = true
+			listed[jobKey{job.ID, job.Group}] = true
 			values[value] = number
 			used += size
 		}
@@ -73,12 +87,12 @@ func (r report) listing(room int) (listing, error) {
 		return l, err
 	}
 	err := fill(largest, room)
-	slices.SortFunc(l.Jobs, func(a, b jobRow) int { return r.Stats.CompareJobs(a.id, b.id) })
+	slices.SortStableFunc(l.Jobs, func(a, b jobRow) int { return r.Stats.CompareJobs(a.id, b.id) })
 	return l, err
 }
 
 // addedBytes is how much a row and its new values lengthen the listing's JSON, at most.
-func addedBytes(row jobRow, values []string) (int, error) {
+func addedBytes(row jobRow, values []groupValue) (int, error) {
 	data, err := json.Marshal(listing{Jobs: []jobRow{row}, Values: values})
 	return len(data) - len(`{"jobs":[],"values":[]`), err
 }
@@ -97,7 +111,8 @@ func (r report) jobRow(job digest.Job) jobRow {
 		row.AtLeast = !job.Complete
 	}
 	row.AtLeast = row.AtLeast || !r.edge.Measured(job.First) || !r.edge.Measured(job.Last)
-	row.From, row.Micros = r.measured(job)
+	from, length := r.measured(job)
+	row.From, row.Micros = r.clock.Wall(from), length
 	for _, s := range job.Timeline {
 		length := int64(s.Last - s.First)
 		switch {
@@ -106,7 +121,7 @@ func (r report) jobRow(job digest.Job) jobRow {
 		case !r.edge.Measured(s.First):
 			length = int64(s.Last - r.edge.First)
 		}
-		start := int64(s.First)
+		start := int64(r.clock.Wall(s.First))
 		if r.edge.Trace && s.First == datatypes.AfterTrace {
 			start = -1
 		}

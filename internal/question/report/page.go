@@ -27,8 +27,8 @@ var files embed.FS
 
 // scripts share one scope, and each uses those before it.
 var scripts = []string{
-	"third_party/d3.min.js", "third_party/plot.umd.min.js", "assets/words.js", "assets/figure.js", "assets/chart.js",
-	"assets/charts.js", "assets/stages.js", "assets/search.js", "assets/table.js",
+	"third_party/d3.min.js", "third_party/plot.umd.min.js", "assets/words.js", "assets/data.js", "assets/figure.js", "assets/chart.js",
+	"assets/axes.js", "assets/charts.js", "assets/stages.js", "assets/search.js", "assets/table.js",
 }
 
 // report is all that the page is made from.
@@ -37,21 +37,52 @@ type report struct {
 	digest.Params
 	sum   *digest.Digest
 	terms words.Terms
+	clock words.Clock
 	// edge bounds the measured times of both tables.
 	edge job.Edge
+	// by names what the charts are split by, if they are. Otherwise series is one group of all jobs.
+	by     string
+	series []group
+	// step is the width of the bars over time, in minutes.
+	step int64
 }
 
+// newReport adds to the summary's warnings.
 func newReport(in *question.Input, sum *digest.Digest) report {
 	if !in.Stats.Trace {
 		sum.MeasureAllTimes()
 	}
 	rows := in.Stats.Counts(input.Tasks)
 	rows.Add(in.Stats.Counts(input.Jobs))
-	return report{
-		Input: in, Params: sum.Params, sum: sum, terms: words.TermsFor(in.Stats.BatchLog),
+	r := report{
+		Input: in, Params: sum.Params, sum: sum, terms: in.Terms(), clock: in.Clock(),
 		edge: job.Edge{First: rows.First, Last: rows.Last, Trace: in.Stats.Trace},
 	}
+	r.series = r.groups()
+	if len(r.series) > 0 && sum.Stages > 0 {
+		r.by = r.key()
+	} else {
+		r.series = []group{{Counts: &sum.Counts}}
+	}
+	if r.By != "" && r.by == "" && sum.Stages > 0 {
+		in.Warnf("the input gives no %s its %s, so {by} splits nothing", r.selected(), r.key())
+	}
+	if i := slices.IndexFunc(in.Stats.Files, func(f input.Report) bool { return f.Rows > 0 && !f.Dated }); i >= 0 && in.Stats.Dated {
+		in.Warnf("the times of %s are not dates, and are shown as if they counted from 1970", in.Stats.Files[i].Name)
+	}
+	r.step = r.stepMinutes()
+	return r
 }
+
+// comparesLogs reports whether the groups are inputs, which may differ widely in size and in time.
+func (r report) comparesLogs() bool { return r.by != "" && slices.Contains(r.Query.By, input.InputColumn) }
+
+// showsLargest leaves out a trace, where many of the largest stages have no time.
+func (r report) showsLargest() bool { return !r.Stats.Trace && r.sum.Stages > 0 }
+
+func (r report) hasWaits() bool { return len(r.sum.Started) > 0 && slices.Equal(r.Query.Measures, Measures) }
+
+func (r report) hasEndings() bool { return len(r.sum.Ended) > 0 && slices.Equal(r.Query.Measures, Measures) }
 
 func (r report) selectsAll() bool { return r.Query.Endings() == datatypes.AnyJob || r.Stats.BatchLog }
 
@@ -65,14 +96,16 @@ func (r report) jobName(id datatypes.JobID) string { return words.Name(r.Stats.N
 
 // page is what the template shows. The template escapes all of it but our own style and scripts.
 type page struct {
-	Title, Empty, ShortPauses string
+	Title, Empty string
+	// Has holds the ids of the charts.
+	Has map[string]bool
 	Opening, Warnings         []string
 	Headlines                 []headline
 	Groups                    groupTable
 	Settings                  []flag
 	Files                     []string
 	Facts                     facts
-	Charts                    charts
+	Charts drawings
 	Listing                   listing
 	Licences                  string
 	Style                     template.CSS
@@ -84,8 +117,12 @@ type facts struct {
 	words.Terms
 	Selected   string `json:"selected"`
 	SelectsAll bool   `json:"selectsAll"`
-	// By is empty unless the charts are split.
-	By            string `json:"by"`
+	// By is empty unless the charts are split. Splits means that a job may be in several groups.
+	By string `json:"by"`
+	Splits bool `json:"splits"`
+	ComparesLogs bool `json:"comparesLogs"`
+	// Zone is that of all dates.
+	Zone string `json:"zone"`
 	Named         bool   `json:"named"`
 	Dated         bool   `json:"dated"`
 	Trace         bool   `json:"trace"`
@@ -94,18 +131,19 @@ type facts struct {
 	BatchLog      bool   `json:"batchLog"`
 	// Results counts the jobs that have a result.
 	Results int64 `json:"results"`
-	// Command lacks only a job's name. Piped means that its input cannot be read again as it is named there.
+	// Command lacks only the flags of the Input and the job. Piped means that the input cannot be read again as it is named there.
 	Command string `json:"command"`
+	Input string `json:"input"`
 	Piped   bool   `json:"piped"`
 }
 
-// html returns the page, and adds to the summary's warnings. The same input and settings give the same bytes.
-func (r report) html() ([]byte, error) {
-	groups := r.groups()
-	if r.By != "" && len(groups) == 0 && r.sum.Jobs > 0 {
-		r.Summary.Messages = append(r.Summary.Messages, fault.Messagef("the input gives no %s its %s, so {by} splits nothing", r.selected(), r.By))
+// html returns the page. The same input and settings give the same bytes.
+func (r report) html() (_ []byte, err error) {
+	p := r.page()
+	p.Charts, err = r.drawings()
+	if err != nil {
+		return nil, err
 	}
-	p := r.page(groups)
 	if err := p.loadAssets(); err != nil {
 		return nil, err
 	}
@@ -121,20 +159,19 @@ func (r report) html() ([]byte, error) {
 	return p.render()
 }
 
-func (r report) page(groups []group) page {
+func (r report) page() page {
 	p := page{
-		Title: r.title(), Headlines: r.headlines(), Groups: r.groupTable(groups), Charts: r.charts(groups),
-		Settings: r.describe(), Files: listFiles(r.Stats.Files),
-		ShortPauses: fmt.Sprintf("%s of %.2g s or less", words.Count(r.sum.ShortPauses, "pause"), seconds(r.FoldGap())),
+		Title: r.title(), Headlines: r.headlines(), Groups: r.groupTable(), Settings: r.describe(), Files: listFiles(r.Stats.Files),
+		Has: map[string]bool{},
 		Facts: facts{
-			Terms: r.terms, Selected: r.selected(), SelectsAll: r.selectsAll(), Named: r.Stats.Named, Dated: r.Stats.Dated, Trace: r.Stats.Trace,
+			Terms: r.terms, Selected: r.selected(), SelectsAll: r.selectsAll(), By: r.by, Splits: r.By == digest.ByColumns, ComparesLogs: r.comparesLogs(),
+			Zone: r.clock.Zone.String(), Named: r.Stats.Named, Dated: r.Stats.Dated, Trace: r.Stats.Trace,
 			Outcomes: r.Stats.HasJobTable, Resubmissions: r.hasResubmissions(), BatchLog: r.Stats.BatchLog, Results: r.sum.JobsWithSubmit(),
-			Command: r.explainCommand(),
-			Piped:   slices.ContainsFunc(r.Stats.Files, func(f input.Report) bool { return store.IsStream(f.Path) }),
+			Command: r.explainCommand(), Input: r.inputFlags(nil).forShell(), Piped: r.isPiped(),
 		},
 	}
-	if len(groups) > 0 {
-		p.Facts.By = r.By
+	for _, c := range r.charts() {
+		p.Has[c.id] = true
 	}
 	for _, warning := range r.Summary.Messages {
 		p.Warnings = append(p.Warnings, warning.AsFlags())
@@ -145,7 +182,7 @@ func (r report) page(groups []group) page {
 	if r.sum.Stages == 0 {
 		p.Empty = words.EmptyReason(r.Summary, r.Query.Endings()).AsFlags()
 	} else {
-		p.Opening = []string{r.share(), r.laterStages()}
+		p.Opening = r.opening()
 	}
 	return p
 }
@@ -177,15 +214,17 @@ func (p *page) render() ([]byte, error) {
 
 // describe lists the settings, and what was read.
 func (r report) describe() []flag {
-	rows := r.flags()
+	rows := append(r.inputFlags(nil), r.ruleFlags()...)
+	if r.By != "" {
+		rows.add("by", r.key())
+	}
 	for i, row := range rows {
-		rows[i].Value = words.Name(row.Value)
-		if row.Name == "--dedup" {
-			rows[i].Value = words.Count(r.Summary.Repeats, "repeated "+r.terms.Submit) + " dropped, though the chart over time has them unless it is split"
+		if row.Value != "" {
+			rows[i].Value = words.Name(row.Value)
 		}
 	}
-	if r.By != "" {
-		rows = append(rows, flag{"--by", r.By})
+	if r.Summary.Repeats > 0 {
+		rows = append(rows, flag{"Repeats", words.Count(r.Summary.Repeats, "repeated "+r.terms.Submit) + " dropped"})
 	}
 	if len(r.Summary.Formats) > 0 {
 		rows = append(rows, flag{"Format", strings.Join(r.Summary.Formats, "; ")})

@@ -1,29 +1,73 @@
-// Package report is the command report: one HTML page with its charts' code embedded.
+// Package report is the command report: one HTML page with its charts' code embedded, and the charts' data as CSV.
 package report
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"io"
 	"iter"
+	"os"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/report/digest"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/store"
 	"example.com/jobstages/transforms/stages"
 )
 
 func init() { question.Register[Question]() }
 
-// Question writes the page.
+// Question writes the page. It draws each group of the query's By in a colour.
 type Question struct {
-	// By is what the charts are split by, or empty.
+	// By, if the query has none, groups whole jobs by priority, class, user or outcome.
 	By string
+	// Charts, if set, is the folder for the charts' data.
+	Charts string
 }
 
-// Check refuses a format, and an unknown By.
+// Measures are those that a query needs for the charts of a batch log's waits and failures.
+var Measures = []stages.Measure{
+	digest.WaitMeasure:   {Name: "wait", Func: stages.Sum, Column: "wait_s", Optional: true},
+	digest.FailedMeasure: {Name: "failed", Func: stages.Sum, Column: "failed", Optional: true},
+}
+
+// GroupsWholeJobs reports whether key is a value of each job, for [Question.By], or else a column to split
+// jobs by. Priority, class and user are columns if the log is not a trace and has them, as its first rows show.
+func GroupsWholeJobs(ctx context.Context, s question.Settings, key string) bool {
+	if digest.CheckBy(key) != nil {
+		return false
+	}
+	found, _ := store.List(ctx, s.TaskInputs...) // The run itself reports what is wrong.
+	first := slices.IndexFunc(found.Files, func(f store.File) bool { return f.Size > 0 && !store.IsStream(f.Path) })
+	if first < 0 || key == digest.ByOutcome && len(s.JobInputs) > 0 {
+		return true
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	isColumn := false
+	o := input.Options{Year: s.Year, Layout: s.Layout, NegativeTimes: true, KeepGoing: true, Columns: []input.Column{{Name: key, Kind: input.Text}}}
+	_, _ = input.Read(ctx, found.Files[first:first+1], o, func(b input.Batch) {
+		isColumn = !b.Trace && (key != digest.ByUser || !b.JobsAreUsers)
+		stop()
+	})
+	return !isColumn
+}
+
+// Check refuses a format, a file's ending that promises one, and an unknown By.
 func (r Question) Check(s question.Settings) error {
+	switch ending := strings.ToLower(path.Ext(s.Output)); ending {
+	case ".svg", ".png", ".jpg", ".jpeg", ".pdf":
+		return fault.Configf("the report is an HTML page, not a %s file; name {output} with .html, and choose Save SVG under a chart", ending)
+	case ".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx":
+		return fault.Configf("the report is an HTML page, not a %s file; name {output} with .html, or set {charts} for the charts' data", ending)
+	}
 	return cmp.Or(question.CheckNoTable(s), fault.Config(digest.CheckBy(r.By)))
 }
 
@@ -34,21 +78,57 @@ func (r Question) Needs(q stages.Query) stages.Query {
 	return q
 }
 
-// Rows is one digest of all jobs.
-func (r Question) Rows(s beam.Scope, q stages.Query, jobs beam.PCollection) beam.PCollection {
-	return stages.Digest(s, q, r.By, jobs)
+func (r Question) params(q stages.Query) digest.Params {
+	if len(q.By) > 0 {
+		return digest.Params{Gap: q.StageGap(), By: digest.ByColumns}
+	}
+	return digest.Params{Gap: q.StageGap(), By: r.By}
 }
 
-// Render writes the page.
+// Rows is one digest of all jobs.
+func (r Question) Rows(s beam.Scope, q stages.Query, jobs beam.PCollection) beam.PCollection {
+	return stages.Digest(s, q, r.params(q).By, jobs)
+}
+
+// Render writes the page, and adds the charts' files.
 func (r Question) Render(w io.Writer, in *question.Input, rows iter.Seq[digest.Digest]) error {
-	sum := digest.New(digest.Params{Gap: in.Query.StageGap(), By: r.By})
+	sum := digest.New(r.params(in.Query))
 	for one := range rows {
 		sum.Add(one)
 	}
-	in.CountJobs(sum.JobsWithSubmit(), sum.JobsWithoutSubmit)
-	page, err := newReport(in, &sum).html()
+	in.Summary.Jobs, in.Summary.JobsWithoutSubmit = sum.WholeJobs, sum.JobsWithoutSubmit
+	report := newReport(in, &sum)
+	page, err := report.html()
+	if err == nil && r.Charts != "" {
+		err = report.addChartFiles(r.Charts)
+	}
 	if err == nil {
 		_, err = w.Write(page)
 	}
 	return err
+}
+
+func (r report) addChartFiles(dir string) error {
+	for _, c := range r.charts() {
+		text, err := c.csv(r.by, r.series...)
+		if err != nil {
+			return err
+		}
+		file := store.Join(dir, c.id+".csv")
+		if slices.ContainsFunc(r.Stats.Files, func(f input.Report) bool { return store.Same(f.Path, file) }) {
+			return fmt.Errorf("cannot write %s: it is one of the inputs", file)
+		}
+		r.Files = append(r.Files, store.Output{Path: file, Data: []byte(text)})
+	}
+	return nil
+}
+
+// MakeFolder makes the folder for the charts' data, and tries it before any input is read.
+func MakeFolder(ctx context.Context, dir string) error {
+	if !strings.Contains(dir, "://") {
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			return fmt.Errorf("cannot make the folder %s: %w", dir, errors.Unwrap(err))
+		}
+	}
+	return store.CheckWritable(ctx, store.Join(dir, "pauses.csv"))
 }

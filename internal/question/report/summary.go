@@ -43,12 +43,44 @@ func verb(n int64, stem string) string {
 	return stem
 }
 
+// opening is the sentences that the page starts with.
+func (r report) opening() (sentences []string) {
+	if r.showsLargest() {
+		sentences = append(sentences, r.largest())
+	}
+	if r.sum.Submits+r.Summary.Repeats < r.Summary.Submits || !r.selectsAll() {
+		sentences = append(sentences, r.share())
+	}
+	if r.hasResubmissions() || !r.Stats.BatchLog {
+		sentences = append(sentences, r.laterStages())
+	}
+	return sentences
+}
+
+// largest says whose the largest stage was, and when.
+func (r report) largest() string {
+	s := r.sum.Largest[0]
+	text := fmt.Sprintf("The largest %s began at %s: %s %s had %s", r.terms.Stage, r.clock.Instant(s.First), r.terms.Job, r.jobName(s.Job),
+		words.Count(s.Count, r.terms.Submit))
+	if s.Last > s.First {
+		text += " within " + words.Duration(s.Last-s.First)
+	}
+	text += "."
+	if r.hasWaits() && s.Started > 0 {
+		text += " Their mean wait was " + meanWait(s.WaitMillis, s.Started) + "."
+	}
+	if r.hasEndings() && s.Ended > 0 {
+		text += " Of those that ended, " + failedShare(s.Failed, s.Ended) + " failed."
+	}
+	return text
+}
+
 // share says how much of the input the page is about.
 func (r report) share() string {
 	held := r.sum.Submits + r.Summary.Repeats
-	text := fmt.Sprintf("The %s %s %s of the %s read.", words.Count(r.sum.Jobs, r.selected()), verb(r.sum.Jobs, "hold"),
+	text := fmt.Sprintf("The %s %s %s of the %s read.", words.Count(r.sum.WholeJobs, r.selected()), verb(r.sum.WholeJobs, "hold"),
 		words.Share(held, r.Summary.Submits), words.Count(r.Summary.Submits, r.terms.Submit))
-	if 2*held < r.Summary.Submits {
+	if 2*held < r.Summary.Submits && !r.selectsAll() {
 		text += fault.Messagef(" To take in the rest, use {ended_by} any.").AsFlags()
 	}
 	return text
@@ -80,13 +112,17 @@ func (r report) headlines() []headline {
 	count := func(n int64, noun, rest, detail string) headline {
 		return headline{words.Number(n), plural(n, noun) + rest, detail}
 	}
+	without := ""
+	if d.JobsWithoutSubmit > 0 || !r.selectsAll() {
+		without = words.Number(d.JobsWithoutSubmit) + " with no " + t.Submit
+	}
 	all := []headline{
-		count(d.Jobs, r.selected(), "", words.Number(d.JobsWithoutSubmit)+" with no "+t.Submit),
+		count(d.WholeJobs, r.selected(), "", without),
 		count(d.Submits, t.Submit, "", "of "+words.Number(r.Summary.Submits)+" read"),
 		count(d.Stages, t.Stage, "", words.Count(d.SplitJobs, t.Job)+" with more than one"),
 	}
-	if largest, _ := d.Lists(); len(largest) > 0 {
-		all = append(all, count(largest[0].Largest, t.Submit, " in the largest "+t.Stage, t.Job+" "+r.jobName(largest[0].ID)))
+	if len(d.Largest) > 0 {
+		all = append(all, count(d.Largest[0].Count, t.Submit, " in the largest "+t.Stage, t.Job+" "+r.jobName(d.Largest[0].Job)))
 	}
 	if d.Submits > 0 && r.hasResubmissions() {
 		all = append(all, headline{words.Share(d.Resubmits, d.Submits), "resubmissions", words.Count(d.Resubmits, t.Submit) + " of a " + t.Task + " seen before"})

@@ -1,12 +1,11 @@
-// Makes a section of the page a chart: it fits the window, tells its values to mouse, touch and keyboard,
+// Makes a section of the page a chart: it fits the window, shows its values to mouse, touch and keyboard,
 // and can be saved.
 "use strict";
 
 /**
- * @typedef {KeyEntry & {name: string, hidden?: boolean}} Series The jobs of one colour, with their data for each chart.
- * @typedef {{series?: Series}} Row One point of a chart. All its other keys are columns of the saved data.
  * @typedef {object} Chart
- * @property {() => Row[]} rows
+ * @property {(rows: Row[]) => Row[]} [drawn] The rows to draw, if not those of the data.
+ * @property {(rows: Row[]) => string} [note] A sentence on the data, for the caption.
  * @property {(rows: Row[], width: number) => Drawing} draw
  * @property {(row: Row) => any} at The row's place on the x axis, or on the y axis if the chart is `upright`.
  * @property {(row: Row) => string} place That place in words.
@@ -16,15 +15,6 @@
 
 /** Each of these draws its chart again. */
 const redraws = [];
-
-/**
- * A spreadsheet would take a name that starts like a formula for one.
- * @type {(name: string) => string}
- */
-const csvText = (name) => (/^[=+\-@]/.test(name) && !/^-\d+$/.test(name) ? `'${name}` : name);
-
-/** @type {(rows: Row[]) => string} */
-const toCSV = (rows) => `${d3.csvFormat(rows.map(({ series, ...row }) => (facts.by && series ? { [facts.by]: csvText(series.name), ...row } : row)))}\n`;
 
 /** @type {(name: string, type: string, content: string) => void} */
 function download(name, type, content) {
@@ -50,9 +40,9 @@ function addReadout(holder, chart) {
     box.style("left", left ? 0 : null).style("right", left ? null : 0).style("top", chart.upright ? `${drawn.top + stop.pixel + 12}px` : null);
     box.append("b").text(`${chart.place(stop.rows[0])} `);
     for (const row of stop.rows) {
-      const line = box.append("div"), named = facts.by && row.series && !chart.upright;
+      const line = box.append("div"), named = facts.by && !chart.upright;
       if (named) line.append(() => swatch(row.series));
-      line.append("span").text(`${named ? `${labelOf(row.series, 14)}: ` : ""}${chart.value(row)} `);
+      line.append("span").text(`${named ? `${labelOf(row.series, 20)}: ` : ""}${chart.value(row)} `);
     }
   };
   holder.on("pointerdown pointermove", (event) => {
@@ -89,30 +79,32 @@ function addChart(id, chart) {
   const name = section.select("h2").text();
   const holder = section.append("div").attr("class", "chart").attr("tabindex", 0).attr("role", "application")
     .attr("aria-roledescription", "chart").attr("aria-label", `${name}. The arrow keys read its values.`);
-  const follow = addReadout(holder, chart);
+  const updateReadout = addReadout(holder, chart), note = section.select("p").append("span");
+  const rowsToDraw = () => chart.drawn?.(rowsOf(id)) ?? rowsOf(id);
 
   // A saved chart has one size, whatever the window's.
   const savedSVG = () => {
     const width = 640, title = facts.by ? `${name}, by ${facts.by}` : name;
-    const caption = `${document.title}. ${section.select("p").text()}`;
-    return new XMLSerializer().serializeToString(figure(chart.draw(chart.rows(), width), width, { title, caption }).svg);
+    const caption = `${subject()}. ${section.select("p").text()}`;
+    return new XMLSerializer().serializeToString(figure(chart.draw(rowsToDraw(), width), width, { title, caption }).svg);
   };
   const save = section.append("div").attr("class", "save");
   const addButton = (label, click) => save.append("button").text(label).attr("aria-label", `${label}: ${name}`).on("click", click);
   addButton("Save SVG", () => download(`${id}.svg`, "image/svg+xml", savedSVG()));
-  addButton("Save data", () => download(`${id}.csv`, "text/csv", toCSV(chart.rows())));
+  addButton("Save data", () => download(`${id}.csv`, "text/csv", csvOf(id)));
 
   let drawnWidth;
   const draw = () => {
     drawnWidth = holder.node().clientWidth;
-    const rows = chart.rows(), width = Math.max(260, drawnWidth);
+    const rows = rowsToDraw(), width = Math.max(260, drawnWidth);
     const drawn = rows.length ? figure(chart.draw(rows, width), width) : undefined;
     holder.selectChildren("svg, .none").remove();
     if (drawn) holder.insert(() => drawn.svg, ".readout").attr("aria-hidden", true);
     else holder.insert("p", ".readout").attr("class", "none").text("There is nothing to draw.");
     holder.attr("tabindex", drawn ? 0 : null);
     save.property("hidden", !drawn);
-    follow(rows, drawn);
+    note.text(chart.note && ` ${chart.note(rowsOf(id))}`);
+    updateReadout(rows, drawn);
   };
   draw();
   redraws.push(draw);

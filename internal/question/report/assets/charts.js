@@ -6,41 +6,26 @@ const blue = "#3569a8", orange = "#d9730d", grey = "#a9b4c0";
 // Symbols tell the series apart in grey print, and for those who do not see all colours.
 const palette = [blue, orange, "#2e9960", "#c8324b", "#8552b8", "#17a9bd", "#8a5a3c", "#e377c2", "#9aa514", "#0b2c5c", "#e8b600", "#7fb2f0"];
 report.series.forEach((series, i) => Object.assign(series, {
-  label: /^-?\d+$/.test(series.name) ? `${facts.by} ${series.name}` : series.name,
-  cut: facts.by === "user" && !series.rest,
+  label: /^-?\d+$/.test(series.name) ? `${facts.by} ${series.name}` : facts.comparesLogs ? withoutFolder(series.name) : series.name,
+  cut: !series.rest && !/^-?\d+$/.test(series.name),
   colour: !series.rest ? palette[i] : series.name.startsWith("other") ? "#98a2ad" : "#555b61",
   symbol: d3.symbolsFill[i % d3.symbolsFill.length],
 }));
 
-/** @type {(part: string) => () => Row[]} */
-const rowsOf = (part) => () => report.series.filter((series) => !series.hidden).flatMap((series) => (series[part] ?? []).map((row) => ({ series, ...row })));
-
-/** @type {(rows: Row[]) => Series[]} */
-const seriesIn = (rows) => [...new Set(rows.map((row) => row.series))];
-
-/** @type {(from: number, to: number, label: string) => object} */
-function durationAxis(from, to, label) {
-  const round = [1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1, 10, 60, 600, 3600, 21600, 86400, 864000, 8640000, 86400000];
-  return { type: "log", domain: [from, to], ticks: round.filter((t) => t >= from && t <= to), uneven: true, tickFormat: (t) => duration(t), label };
-}
-
-/** @type {(top: number) => number[]} */
-const powersOfTen = (top) => d3.range(0, Math.floor(Math.log10(top)) + 1).map((power) => 10 ** power);
-
 /**
- * A log axis for bars. It starts below 1, so that a count of 1 has a height.
- * @type {(most: number, label: string) => object}
+ * Leaves out the folder that all inputs share.
+ * @type {(name: string) => string}
  */
-function countAxis(most, label) {
-  const top = Math.max(10, most * 1.6);
-  return { type: "log", domain: [0.5, top], ticks: powersOfTen(top), tickFormat: number, label: `${label} (log scale)` };
+function withoutFolder(name) {
+  const folders = [...name.matchAll(/\/(?=.)/g)].map((slash) => name.slice(0, slash.index + 1));
+  return name.slice(folders.findLast((folder) => report.series.every((series) => series.rest || series.name.startsWith(folder)))?.length);
 }
 
-/** @type {(most: number, label: string, whole?: boolean) => object} */
-function linearAxis(most, label, whole = true) {
-  const domain = d3.nice(0, most || 1, 5);
-  return { type: "linear", domain, ticks: d3.ticks(...domain, 5).filter((tick) => !whole || Number.isInteger(tick)), tickFormat: number, label };
-}
+/** @type {(rows: Row[]) => KeyEntry[]} */
+const keyOf = (rows) => (facts.by ? seriesIn(rows) : []);
+
+/** @type {(part: number) => string} */
+const percent = (part) => share(part, 100);
 
 /** @type {() => object[]} */
 const gapMarks = () => [
@@ -50,114 +35,123 @@ const gapMarks = () => [
 
 /**
  * Draws a line with dots for each series. A line breaks between rows that are not `neighbours`.
- * @type {(rows: Row[], x: (row: Row) => number, y: string, neighbours?: (a: Row, b: Row) => boolean) => object[]}
+ * @type {(rows: Row[], x: (row: Row) => number, y: string, neighbours?: (a: Row, b: Row) => boolean, r?: number) => object[]}
  */
-function lines(rows, x, y, neighbours = () => true) {
+function lines(rows, x, y, neighbours = () => true, r = 3) {
   return d3.groups(rows, (row) => row.series).reverse().flatMap(([{ colour, symbol }, own]) => [
     Plot.line(own, { x, y, z: d3.cumsum(own, (row, i) => i > 0 && !neighbours(own[i - 1], row)), stroke: colour }),
-    Plot.dot(own, { x, y, fill: colour, symbol, r: 3 }),
+    Plot.dot(own, { x, y, fill: colour, symbol, r }),
   ]);
 }
 
 /**
  * Bars cannot be stacked on a log scale, so several series are drawn as lines.
- * @type {(part: string, noun: string, low: (row: Row) => number, high: (row: Row) => number,
- *   look: {x: (from: number, to: number) => object, place: (row: Row) => string, dot?: (row: Row) => number,
- *   fill?: any, key?: KeyEntry[], marks?: () => object[]}) => Chart}
+ * @type {(noun: string, look: {low: (row: Row) => number, high: (row: Row) => number, x: (from: number, to: number) => object,
+ *   place: (row: Row) => string, dot?: (row: Row) => number, fill?: any, key?: KeyEntry[], marks?: () => object[]}) => Chart}
  */
-function histogram(part, noun, low, high, { x, place, dot, fill = blue, key, marks = () => [] }) {
+function histogram(noun, { low, high, x, place, dot, fill = blue, key, marks = () => [] }) {
   const at = facts.by && dot ? dot : (row) => Math.sqrt(low(row) * high(row));
   return {
-    rows: rowsOf(part), at, place, value: (row) => count(row.count, noun),
+    at, place, value: (row) => count(row.count, noun) + (choices.shares ? ` (${percent(row.percent)})` : ""),
     draw: (rows) => ({
-      x: x(d3.min(rows, low), d3.max(rows, high)), y: countAxis(d3.max(rows, (row) => row.count), `${capital(noun)}s`),
-      key: facts.by ? seriesIn(rows) : key,
+      x: x(d3.min(rows, low), d3.max(rows, high)), key: facts.by ? seriesIn(rows) : key,
+      y: choices.shares ? shareAxis(d3.min(rows, (row) => row.percent), `Share of its ${noun}s`) : countAxis(d3.max(rows, (row) => row.count), `${capital(noun)}s`),
       marks: [
-        facts.by ? lines(rows, at, "count", (a, b) => high(a) === low(b)) : Plot.rect(rows, { x1: low, x2: high, y1: 0.5, y2: "count", fill, insetLeft: 1 }),
+        facts.by ? lines(rows, at, choices.shares ? "percent" : "count", (a, b) => high(a) === low(b)) :
+          Plot.rect(rows, { x1: low, x2: high, y1: 0.5, y2: "count", fill, insetLeft: 1 }),
         ...marks(),
       ],
     }),
   };
 }
 
-/** @type {(part: string, noun: string, measure: string) => Chart} */
-const doublings = (part, noun, measure) => histogram(part, noun, (row) => row.from, (row) => row.to + 1, {
+/** @type {(noun: string, measure: string) => object} */
+const doublings = (noun, measure) => ({
+  low: (row) => row.from, high: (row) => row.to + 1, dot: (row) => Math.sqrt(row.from * row.to),
   place: (row) => `${row.from === row.to ? "" : `${number(row.from)} to `}${count(row.to, measure)}`,
-  dot: (row) => Math.sqrt(row.from * row.to),
-  x: (_, to) => {
-    const end = Math.max(8, to), ticks = d3.range(0, Math.log2(end) + 0.5).map((power) => 2 ** power);
-    return { type: "log", base: 2, domain: [1, end], ticks, tickFormat: number, label: `${capital(measure)}s per ${noun} (log scale)` };
+  x: (_, to) => doublingAxis(to, `${capital(measure)}s per ${noun}`),
+});
+
+const stageSizes = doublings(facts.stage, facts.submit);
+
+/** @type {Chart} */
+const pauses = {
+  ...histogram("pause", {
+    low: (row) => row.above_s, high: (row) => row.up_to_s, place: (row) => `${duration(row.above_s)} to ${duration(row.up_to_s)}`,
+    x: (from, to) => durationAxis(Math.min(from, report.gapSeconds / 10), Math.max(to, report.gapSeconds * 10), "Length of the pause (log scale)"),
+    fill: (row) => (row.ends_stage ? orange : blue),
+    key: [{ label: `within a ${facts.stage}`, colour: blue }, { label: `between ${facts.stage}s`, colour: orange }],
+    marks: gapMarks,
+  }),
+  drawn: (rows) => rows.filter((row) => row.above_s > 0),
+  note: (rows) => {
+    const short = rows.filter((row) => row.above_s === 0), sum = (part) => d3.sum(shownSeries(), (series) => series[part]);
+    const parts = [
+      short.length && `${count(d3.sum(short, (row) => row.count), "pause")} of ${duration(short[0].up_to_s)} or less`,
+      sum("pausesBeside") && `${count(sum("pausesBeside"), "pause")} next to a ${facts.stage} from before or after the trace`,
+      sum("pausesWithin") && `${count(sum("pausesWithin"), "pause")} within such ${facts.stage}s`,
+    ].filter(Boolean);
+    return parts.length ? `Not drawn: ${parts.join("; ")}.` : "";
+  },
+};
+
+const together = { label: "together", colour: ink, symbol: d3.symbolCircle };
+
+/**
+ * Where several series are shown, a further one adds them up. `part` and `whole` name the columns that give the percentage.
+ * @type {(part: string, whole: string, percentage: string, y: (rows: Row[]) => [string, object], value: (row: Row) => string) => Chart}
+ */
+const byGap = (part, whole, percentage, y, value) => ({
+  at: (row) => row.gap_s, place: (row) => `At a gap of ${duration(row.gap_s)}`, value,
+  drawn: (rows) => (seriesIn(rows).length < 2 ? rows : rows.concat(d3.groups(rows, (row) => row.gap_s).map(([gap_s, all]) => {
+    const [parts, wholes] = [part, whole].map((name) => d3.sum(all, (row) => row[name]));
+    return { series: together, gap_s, [part]: parts, [whole]: wholes, [percentage]: 100 * parts / wholes };
+  }))),
+  draw: (rows) => {
+    const [column, axis] = y(rows);
+    return {
+      x: durationAxis(...d3.extent(rows, (row) => row.gap_s), "Gap (log scale)"), y: axis, key: keyOf(rows),
+      marks: [...lines(rows, (row) => row.gap_s, column), ...gapMarks()],
+    };
   },
 });
 
-const pauses = histogram("pauses", "pause", (row) => row.above_s, (row) => row.up_to_s, {
-  place: (row) => `${duration(row.above_s)} to ${duration(row.up_to_s)}`,
-  x: (from, to) => durationAxis(Math.min(from, report.gapSeconds / 10), Math.max(to, report.gapSeconds * 10), "Length of the pause (log scale)"),
-  fill: (row) => (row.ends_stage ? orange : blue),
-  key: [{ label: `within a ${facts.stage}`, colour: blue }, { label: `between ${facts.stage}s`, colour: orange }],
-  marks: gapMarks,
-});
-
-/** @type {(y: string, axis: (most: number) => object, value: (row: Row) => string) => Chart} */
-const byGap = (y, axis, value) => ({
-  rows: rowsOf("gaps"), at: (row) => row.gap_s, place: (row) => `At a gap of ${duration(row.gap_s)}`, value,
-  draw: (rows) => ({
-    x: durationAxis(...d3.extent(rows, (row) => row.gap_s), "Gap (log scale)"), y: axis(d3.max(rows, (row) => row[y])),
-    key: facts.by ? seriesIn(rows) : [], marks: [...lines(rows, (row) => row.gap_s, y), ...gapMarks()],
-  }),
-});
-
-// The first stages are as many at any gap, and would flatten the line. The scale is logarithmic, but has a 0.
-const laterByGap = byGap("later_stages", (most) => {
-  const axis = countAxis(most, `Later ${facts.stage}s`);
-  return { ...axis, type: "symlog", constant: 0.5, domain: [0, axis.domain[1]], ticks: [0, ...axis.ticks] };
+// The first stages are as many at any gap, and would flatten the line. The scale of counts is logarithmic, but has a 0.
+const laterByGap = byGap("later_stages", "stages", "percent_later", (rows) => {
+  if (choices.shares) return ["percent_later", linearAxis(100, `Later ${facts.stage}s (% of its ${facts.stage}s)`)];
+  const axis = countAxis(d3.max(rows, (row) => row.later_stages), `Later ${facts.stage}s`);
+  return ["later_stages", { ...axis, type: "symlog", constant: 0.5, domain: [0, axis.domain[1]], ticks: [0, ...axis.ticks] }];
 }, (row) => `${number(row.later_stages)} later, of ${count(row.stages, facts.stage)}`);
 
-const differingByGap = byGap("percent_differing", (most) => linearAxis(most, `${Jobs} with another result (%)`, false),
-  (row) => `${count(row.jobs_differing, facts.job)} (${share(row.jobs_differing, row.stages - row.later_stages)})`);
-
-/** @type {(width: number) => object} */
-function timeAxis(width) {
-  const [from, to] = [report.submits[0].from_minute, report.submits.at(-1).from_minute + report.stepMinutes];
-  if (facts.dated) {
-    const dates = d3.scaleUtc([from * 6e4, to * 6e4], [0, 1]), ticks = dates.ticks(Math.max(2, width / 110));
-    const days = ticks.every((tick) => tick % 864e5 === 0), format = d3.utcFormat(days ? "%Y-%m-%d" : "%H:%M");
-    return {
-      type: "linear", domain: [from, to], ticks: ticks.map((tick) => tick / 6e4), tickFormat: (minute) => format(new Date(minute * 6e4)),
-      label: days ? "Date (UTC)" : `Time (UTC), from ${instant(from * 60e6, "%H:%M")}`,
-    };
-  }
-  const [minutes, unit] = to - from > 4 * 1440 ? [1440, "days"] : to - from > 120 ? [60, "hours"] : [1, "minutes"];
-  return {
-    type: "linear", domain: [from, to], ticks: d3.ticks(from / minutes, to / minutes, 6).map((tick) => tick * minutes),
-    tickFormat: (minute) => number(minute / minutes), label: `Time in the ${facts.trace ? "trace" : "log"} (${unit})`,
-  };
-}
+const differingByGap = byGap("jobs_differing", "jobs", "percent_differing",
+  (rows) => ["percent_differing", linearAxis(d3.max(rows, (row) => row.percent_differing), `${Jobs} with another result (%)`, false)],
+  (row) => `${count(row.jobs_differing, facts.job)} (${share(row.jobs_differing, row.jobs)})`);
 
 // A bar may be thinner than a pixel, and without the inset would then vanish.
-const step = { x1: "from_minute", x2: (row) => row.from_minute + report.stepMinutes, insetRight: -0.6, shapeRendering: "crispEdges" };
-const perStep = `${Submits} per ${duration(report.stepMinutes * 60)}`;
+const step = { x1: timeOf, x2: (row) => timeOf(row) + report.stepMinutes, insetRight: -0.6, shapeRendering: "crispEdges" };
+const stepLength = duration(report.stepMinutes * 60), perStep = `${Submits} per ${stepLength}`;
 const inTime = {
-  at: (row) => row.from_minute + report.stepMinutes / 2,
-  place: (row) => `${duration(report.stepMinutes * 60)} from ${instant(row.from_minute * 60e6, "%H:%M")}`,
+  at: (row) => timeOf(row) + report.stepMinutes / 2,
+  place: (row) => `${stepLength} from ${instant(row.minute * 60e6, "%H:%M")}`,
 };
 
 /** @type {Chart} */
 const overTime = {
-  ...inTime, rows: () => report.submits ?? [],
-  value: (row) => count(row.all_jobs, facts.submit) + (facts.selectsAll ? "" : `, ${number(row.selected_jobs)} of ${facts.selected}s`),
+  ...inTime,
+  value: (row) => count(row.all_jobs, facts.submit) + (row.selected_jobs === row.all_jobs ? "" : `, ${number(row.selected_jobs)} counted`),
   draw: (rows, width) => {
     const bars = (y2, fill) => Plot.rect(rows.filter((row) => row[y2] > 0), { ...step, y1: 0.5, y2, fill });
+    const [all, counted] = facts.selectsAll ? ["read", "counted"] : [`all ${facts.job}s`, `${facts.selected}s`];
     return {
       x: timeAxis(width), y: countAxis(d3.max(rows, (row) => row.all_jobs), perStep), marks: [bars("all_jobs", grey), bars("selected_jobs", blue)],
-      key: facts.selectsAll ? [] : [{ label: `all ${facts.job}s`, colour: grey }, { label: `${facts.selected}s`, colour: blue }],
+      key: rows.every((row) => row.selected_jobs === row.all_jobs) ? [] : [{ label: all, colour: grey }, { label: counted, colour: blue }],
     };
   },
 };
 
 /** @type {Chart} */
 const groupsOverTime = {
-  ...inTime, rows: rowsOf("submits"), value: (row) => count(row.submits, facts.submit),
+  ...inTime, value: (row) => count(row.submits, facts.submit),
   draw: (rows, width) => ({
     x: timeAxis(width), y: linearAxis(d3.max(d3.rollup(rows, (all) => d3.sum(all, (row) => row.submits), inTime.at).values()), perStep),
     key: seriesIn(rows).map((series) => ({ ...series, symbol: undefined })),
@@ -166,8 +160,57 @@ const groupsOverTime = {
 };
 
 /** @type {Chart} */
+const logsOverTime = {
+  at: inTime.at, place: (row) => `${stepLength} from ${duration(timeOf(row) * 60)} in`,
+  value: (row) => `${count(row.submits, facts.submit)} (${percent(row.percent)}), ${instant(row.minute * 60e6, "%H:%M")}`,
+  draw: (rows, width) => ({
+    x: timeAxis(width), key: seriesIn(rows),
+    y: choices.shares ? shareAxis(d3.min(rows, (row) => row.percent), `Share of its ${facts.submit}s per ${stepLength}`) : countAxis(d3.max(rows, (row) => row.submits), perStep),
+    marks: lines(rows, inTime.at, choices.shares ? "percent" : "submits", () => false, 2),
+  }),
+};
+
+/** @type {Chart} */
+const largestStages = {
+  at: timeOf, place: (row) => instant(row.minute * 60e6, "%H:%M"),
+  value: (row) => [
+    `${facts.job} ${shorten(row.name, 24)}`, `${count(row.submits, facts.submit)} in ${duration(row.length_s)}`,
+    row.mean_wait_s !== undefined && `mean wait ${duration(row.mean_wait_s)}`, row.percent_failed !== undefined && `${percent(row.percent_failed)} failed`,
+  ].filter(Boolean).join(", "),
+  draw: (rows, width) => {
+    const x = timeAxis(width), largest = d3.greatest(rows, (row) => row.submits), late = timeOf(largest) > d3.mean(x.domain);
+    return {
+      x, y: countAxis(largest.submits, `${Submits} in the ${facts.stage}`), key: keyOf(rows),
+      marks: [
+        Plot.ruleX(rows, { x: timeOf, y1: 0.5, y2: "submits", stroke: (row) => row.series.colour, strokeOpacity: 0.3 }),
+        ...lines(rows, timeOf, "submits", () => false),
+        Plot.text([largest], {
+          x: timeOf, y: "submits", text: (row) => `${shorten(row.name, 14)}: ${number(row.submits)}`, textAnchor: late ? "end" : "start", dy: -10, stroke: "white", fill: ink,
+        }),
+      ],
+    };
+  },
+};
+
+/** @type {(column: string, y: (most: number) => object, value: (row: Row) => string) => Chart} */
+const bySize = (column, y, value) => ({
+  at: stageSizes.dot, place: (row) => `${Stages} of ${stageSizes.place(row)}`, value: (row) => `${value(row)}, in ${count(row.stages, facts.stage)}`,
+  draw: (rows) => ({
+    x: stageSizes.x(1, d3.max(rows, stageSizes.high)), y: y(d3.max(rows, (row) => row[column])), key: keyOf(rows), marks: lines(rows, stageSizes.dot, column),
+  }),
+});
+
+const waitsBySize = bySize("mean_wait_s", (most) => {
+  const axis = durationAxis(1, Math.max(60, most * 1.6), "Mean wait (log scale)");
+  return { ...axis, type: "symlog", constant: 0.5, domain: [0, axis.domain[1]], ticks: [0, ...axis.ticks] };
+}, (row) => `mean wait ${duration(row.mean_wait_s)} of ${count(row.started, facts.task)}`);
+
+const failuresBySize = bySize("percent_failed", (most) => linearAxis(most, `${Tasks} that failed (%)`, false),
+  (row) => `${number(row.failed)} of ${count(row.ended, facts.task)} failed (${share(row.failed, row.ended)})`);
+
+/** @type {Chart} */
 const laterStages = {
-  rows: rowsOf("later"), upright: true, at: (row) => report.series.indexOf(row.series), place: (row) => labelOf(row.series, 48),
+  upright: true, at: (row) => report.series.indexOf(row.series), place: (row) => labelOf(row.series, 48),
   value: (row) => `${count(row.later_stages, `later ${facts.stage}`)}, ${number(row.with_new_tasks)} with new ${facts.task}s`,
   draw: (rows, width) => {
     const y = laterStages.at, places = rows.map(y), text = (row) => `${number(row.later_stages)} (${number(row.with_new_tasks)})`;
@@ -190,11 +233,18 @@ d3.selectAll("#groups tbody label").data(report.series)
     series.hidden = !event.target.checked;
     redraws.forEach((draw) => draw());
   });
+d3.select("#shares").property("checked", choices.shares).on("change", (event) => {
+  choices.shares = event.target.checked;
+  redraws.forEach((draw) => draw());
+});
 
 addChart("later-stages", laterStages);
-addChart("stage-sizes", doublings("stageSizes", facts.stage, facts.submit));
-addChart("stages-per-job", doublings("stagesPerJob", facts.job, facts.stage));
+addChart("largest-stages", largestStages);
+addChart("waits-by-size", waitsBySize);
+addChart("failures-by-size", failuresBySize);
+addChart("stage-sizes", histogram(facts.stage, stageSizes));
+addChart("stages-per-job", histogram(facts.job, doublings(facts.job, facts.stage)));
 addChart("pauses", pauses);
 addChart("stages-by-gap", laterByGap);
 addChart("changes-by-gap", differingByGap);
-addChart("submits-over-time", facts.by && facts.results ? groupsOverTime : overTime);
+addChart("submits-over-time", facts.comparesLogs ? logsOverTime : facts.by ? groupsOverTime : overTime);

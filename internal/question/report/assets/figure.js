@@ -107,7 +107,7 @@ function figure(drawing, width, heading) {
     svg.append("text").attr("y", 14).attr("font-size", 15).attr("font-weight", "bold").text(heading.title);
     top = addCaption(svg, heading.caption, 20, room);
   }
-  if (drawing.key?.length) top = addKey(svg, drawing.key, top, room, heading ? 48 : 14);
+  if (drawing.key?.length) top = addKey(svg, drawing.key, top, room, heading ? 48 : drawing.key.length > 4 ? 14 : 32);
   const inner = plot(drawing, room), height = top + inner.height.baseVal.value + 2 * pad;
   svg.append("g").attr("transform", `translate(0,${top})`).append(() => inner);
   svg.attr("width", width).attr("height", height).attr("viewBox", [-pad, -pad, width, height].join(" "));

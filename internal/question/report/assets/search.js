@@ -1,7 +1,7 @@
 // Finds the listed jobs that a query means, and the job that it names if that is not listed.
 "use strict";
 
-const jobNamed = new Map(["raw", "name"].flatMap((form) => jobs.map((job) => [job[form], job])));
+const jobsNamed = new Map([...d3.group(jobs, (job) => job.raw), ...d3.group(jobs, (job) => job.name)]);
 
 const outcomeWords = { finish: "finished", fail: "failed", kill: "killed", lost: "lost", running: "running" };
 
@@ -20,37 +20,72 @@ function namesIn(query) {
   // A line of sweep has four cells, and starts with the gap.
   if (cells.length > 1 && cells.slice(1).some((cell) => /^\d+$/.test(cell))) names.push(cells[cells.length === 4 ? 1 : 0]);
   const all = [query, ...names, bare].filter(Boolean);
-  if (facts.named) return [...all.filter((name) => jobNamed.has(name)), ...all.slice(1)];
+  if (facts.named) return [...all.filter((name) => jobsNamed.has(name)), ...all.slice(1)];
   return all.filter((name) => /^\d+$/.test(name)).map((digits) => String(BigInt(digits)));
 }
 
-/** @type {(job: Job, word: string) => boolean} */
-function holds(job, word) {
-  return job.name.toLowerCase().includes(word) || job.value.toLowerCase().includes(word) || (outcomeWords[job.outcome]?.startsWith(word) ?? false);
+/** @typedef {{says: string, test?: (job: Job) => boolean}} Term A part of a query. One with no test is not understood, and says why. */
+
+/** The groups' values, the longest first, as a query would have them. */
+const groupValues = d3.sort(new Set(jobs.map((job) => job.value.toLowerCase())), (value) => -value.length).filter(Boolean);
+
+/**
+ * Takes "priority 9" or "priority=9" out of a query.
+ * @type {(text: string) => [Term | undefined, string]}
+ */
+function takeGroup(text) {
+  const escaped = facts.by.toLowerCase().replace(/[^\w\s]/g, "\\$&");
+  const match = [facts.job, "outcome", ""].includes(facts.by) ? null : new RegExp(`(?:^|\\s)${escaped}(?:\\s*[:=]\\s*|\\s+|$)(.*)`).exec(text);
+  if (!match) return [undefined, text];
+  const value = groupValues.find((value) => `${match[1]} `.startsWith(`${value} `)), [word] = match[1].split(" ");
+  if (value === undefined) {
+    const some = report.series.filter((series) => !series.rest).map((series) => series.name).join(", ");
+    return [{ says: `No listed ${facts.job} has ${facts.by} “${word}”. Try one of: ${some}.` }, ""];
+  }
+  const term = { says: `${facts.by} ${value}`, test: (job) => job.value.toLowerCase() === value };
+  return [term, `${text.slice(0, match.index)} ${match[1].slice(value.length)}`];
 }
 
 /**
- * A query that names a listed job finds that job. Any other finds the jobs that hold all its words, in their
- * name, outcome or group. `missing` is the name of a job that was asked for and is not listed.
- * @type {(query: string) => {found: Job[], missing?: string}}
+ * A word is an outcome, a part of a name or an ID, or a part of a group that is no number.
+ * @type {(word: string) => Term}
+ */
+function termOf(word) {
+  const outcomes = facts.outcomes ? Object.keys(outcomeWords).filter((outcome) => outcomeWords[outcome].startsWith(word)) : [];
+  const isNumber = /^\d+$/.test(word);
+  const inName = (job) => job.name.toLowerCase().includes(word), inValue = (job) => !isNumber && job.value.toLowerCase().includes(word);
+  const meanings = [
+    ...outcomes.map((outcome) => outcomeWords[outcome]),
+    (jobs.some(inName) || isNumber) && `“${word}” in the ${facts.named ? "name" : "ID"}`,
+    facts.by !== "outcome" && facts.by !== facts.job && jobs.some(inValue) && `“${word}” in the ${facts.by}`,
+  ].filter(Boolean);
+  if (meanings.length) return { says: meanings.join(" or "), test: (job) => outcomes.includes(job.outcome) || inName(job) || inValue(job) };
+  const kinds = [facts.named ? "a name" : "an ID", facts.outcomes && "an outcome", facts.by && facts.by !== facts.job && `“${facts.by}” and a value`];
+  return { says: `“${word}” is not understood. Try ${kinds.filter(Boolean).join(", ")} or a line of results.` };
+}
+
+/**
+ * A query that names a listed job finds that job. Any other finds the jobs that fit all its terms. `says` is how
+ * it was read, and `missing` the name of a job that was asked for and is not listed.
+ * @type {(query: string) => {found: Job[], says: string, missing?: string}}
  */
 function search(query) {
-  const text = query.trim();
-  if (!text) return { found: jobs };
+  const text = query.trim(), counted = (found) => `${number(found.length)} of ${count(jobs.length, `listed ${facts.job}`)}`;
+  if (!text) return { found: jobs, says: "" };
   const [name] = namesIn(text);
-  if (jobNamed.has(name)) return { found: [jobNamed.get(name)] };
-  const words = text.toLowerCase().split(/\s+/), fillers = ["job", "jobs", "id", facts.job, `${facts.job}s`, facts.by];
-  const wanted = words.length > 1 ? words.filter((word) => !fillers.includes(word)) : words;
-  if (facts.by && words[0] === facts.by && wanted.length === 1) {
-    const found = jobs.filter((job) => job.value.toLowerCase() === wanted[0]);
-    if (found.length) return { found };
-  }
-  const found = jobs.filter((job) => wanted.every((word) => holds(job, word)));
-  const id = facts.named || words[0] === facts.by ? undefined : wanted.find((word) => /^\d+$/.test(word));
-  const missing = name ?? (jobNamed.has(id) ? undefined : id);
+  if (jobsNamed.has(name)) return { found: jobsNamed.get(name), says: counted(jobsNamed.get(name)) };
+  const [group, rest] = takeGroup(text.toLowerCase().replace(/\s+/g, " "));
+  const all = rest.split(" ").filter(Boolean), fillers = ["job", "jobs", "id", "outcome", "and", facts.job, `${facts.job}s`];
+  const words = all.length > 1 || group ? all.filter((word) => !fillers.includes(word)) : all;
+  const terms = [group, ...words.map(termOf)].filter(Boolean), unclear = terms.find((term) => !term.test);
+  if (unclear && name !== undefined && name !== text && !group) return { found: [], says: counted([]), missing: name };
+  if (unclear) return { found: [], says: unclear.says, missing: group ? undefined : name };
+  const found = jobs.filter((job) => terms.every((term) => term.test(job)));
+  const id = facts.named ? undefined : words.find((word) => /^\d+$/.test(word));
   // Where every job is listed, a part of a name that has matches is not taken for the name of another.
-  const isOutcome = wanted.every((word) => Object.entries(outcomeWords).flat().includes(word));
-  return { found, missing: found.length && (isOutcome || jobs.length === facts.results) ? undefined : missing };
+  const isOutcome = words.every((word) => Object.entries(outcomeWords).flat().includes(word));
+  const missing = group || found.length && (isOutcome || jobs.length === facts.results) ? undefined : name ?? (jobsNamed.has(id) ? undefined : id);
+  return { found, says: `${counted(found)}: ${terms.map((term) => term.says).join(", ")}`, missing };
 }
 
 /**

@@ -5,7 +5,7 @@
  * @typedef {{number: number, stages: number, start: number, length: number, submits: number, tasks: number, newTasks: number}} Stretch
  *   A stage, or several joined. Times are in microseconds. In a trace, a start of 0 is before it, and -1 after it. A length of -1
  *   is unknown, as are 0 tasks. The length of one that starts before the trace counts from the trace's start.
- * @typedef {{order: number, name: string, raw: string, word: string, outcome: string, value: string, from: number, micros: number, atLeast: boolean,
+ * @typedef {{order: number, name: string, raw: string, word: string, outcome: string, value: string, input?: string, from: number, micros: number, atLeast: boolean,
  *   stretches: Stretch[], largest: Stretch, stages: number, submits: number, tasks: number}} Job
  */
 
@@ -18,7 +18,8 @@ const jobs = (listing.jobs ?? []).map((row, order) => {
     return { number, stages, start, length, submits, tasks, newTasks };
   });
   return {
-    order, name: row.name, raw: row.raw ?? row.name, word: row.word ?? row.name, outcome: row.outcome ?? "", value: row.value ? listing.values[row.value - 1] : "",
+    order, name: row.name, raw: row.raw ?? row.name, word: row.word ?? row.name, outcome: row.outcome ?? "",
+    value: listing.values?.[row.value - 1]?.name ?? "", input: listing.values?.[row.value - 1]?.input,
     from: row.from, micros: row.us ?? 0, atLeast: row.open ?? false,
     stretches, largest: d3.greatest(stretches, (s) => (s.stages === 1 ? s.submits : 0)),
     stages: next - 1, submits: d3.sum(stretches, (s) => s.submits), tasks: d3.sum(stretches, (s) => s.newTasks),
@@ -62,10 +63,10 @@ function timeline(job) {
 
 /**
  * Adds the command that explains a job, whose name is quoted for the shell.
- * @type {(parent: object, lead: string, word: string) => void}
+ * @type {(parent: object, lead: string, word: string, input?: string) => void}
  */
-function addCommand(parent, lead, word) {
-  const command = `${facts.command} ${word}`;
+function addCommand(parent, lead, word, input = facts.input) {
+  const command = `${facts.command} ${input} --job ${word}`;
   const line = parent.append("p").text(`${lead}${facts.piped ? " (with the same input piped in again)" : ""}: `);
   const code = parent.append("code").text(command);
   // A page that is served without TLS has no clipboard, and there the command is only selected.
@@ -78,17 +79,18 @@ function addCommand(parent, lead, word) {
 /** @type {(parent: object, job: Job) => void} */
 function addStages(parent, job) {
   const columns = [
-    [capital(facts.stage), numberOf], [facts.dated ? "Start (UTC)" : "Start", startOf], ["Length", lengthOf], [Submits, (s) => number(s.submits)],
+    [capital(facts.stage), numberOf], [facts.dated ? `Start (${facts.zone})` : "Start", startOf], ["Length", lengthOf], [Submits, (s) => number(s.submits)],
   ];
   if (job.tasks && (facts.resubmissions || !facts.batchLog)) {
     columns.push([Tasks, (s) => (s.tasks ? number(s.tasks) : "")], [`New ${facts.task}s`, (s) => number(s.newTasks)]);
   }
-  const table = parent.append("table").attr("aria-label", `${Stages} of ${facts.job} ${job.name}`);
+  const table = parent.append("div").attr("class", "stages").attr("tabindex", 0).attr("role", "region")
+    .attr("aria-label", `${Stages} of ${facts.job} ${job.name}`).append("table");
   const rows = table.append("tbody").selectAll().data(job.stretches).join("tr").classed("largest", (s) => s === job.largest);
   const heads = table.insert("thead", "tbody").append("tr");
   for (const [title, show] of columns) {
     heads.append("th").attr("scope", "col").classed("text", show === startOf).text(title);
     rows.append("td").classed("text", show === startOf).text(show);
   }
-  addCommand(parent, "For exact times, and the pauses", job.word);
+  addCommand(parent, "For exact times, and the pauses", job.word, job.input);
 }

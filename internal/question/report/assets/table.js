@@ -13,6 +13,7 @@ function durationOf(job) {
 }
 
 const largestColumn = counted(`Largest ${facts.stage}`, (job) => job.largest.submits);
+const groupsAreNumbers = jobs.every((job) => !Number.isNaN(Number(job.value)));
 const showsTasks = facts.resubmissions || !facts.batchLog;
 
 /** @type {Column[]} */
@@ -20,7 +21,7 @@ const columns = [
   { title: capital(facts.job), value: (job) => job.order, show: (job) => job.name, text: true },
   facts.outcomes && { title: "Outcome", value: (job) => job.outcome, show: (job) => job.outcome, text: true },
   ![facts.job, "outcome", ""].includes(facts.by) && {
-    title: capital(facts.by), value: (job) => (facts.by === "user" ? job.value : Number(job.value || -Infinity)), show: (job) => job.value, text: true,
+    title: capital(facts.by), value: (job) => (groupsAreNumbers ? Number(job.value || -Infinity) : job.value), show: (job) => job.value, text: true,
   },
   largestColumn,
   showsTasks && counted(`Its ${facts.task}s`, (job) => job.largest.tasks),
@@ -41,16 +42,21 @@ function toggleStages(button, job) {
   const detail = d3.create("tr").attr("class", "detail");
   addStages(detail.append("td").attr("colspan", columns.length + 1).append("div"), job);
   row.after(detail.node());
+  const list = detail.select(".stages").node();
+  list.scrollTop = list.querySelector(".largest").offsetTop - list.clientHeight / 2;
 }
 
 /** @type {(more: Job[]) => HTMLButtonElement[]} */
 function addRows(more) {
   const rows = d3.select("#job-table > tbody").selectAll().data(more).join("tr");
   const buttons = rows.append("th").attr("scope", "row").attr("class", "text").append("button").attr("aria-expanded", false)
-    .on("click", (event, job) => toggleStages(event.currentTarget, job));
+    .on("click", ({ currentTarget: button }, job) => {
+      toggleStages(button, job);
+      button.closest("tr").nextSibling?.querySelector(".stages")?.scrollIntoView({ block: "nearest" });
+    });
   buttons.append("span").attr("class", "name").text(columns[0].show);
-  for (const { text, show } of columns.slice(1)) {
-    const cells = rows.append("td").classed("text", text);
+  for (const { title, text, show } of columns.slice(1)) {
+    const cells = rows.append("td").classed("text", text).attr("data-head", title);
     (text ? cells.append("span").attr("class", "name").attr("title", show) : cells).text(show);
   }
   rows.append("td").append(timeline);
@@ -63,6 +69,14 @@ function explainMissing(missing) {
   if (missing === undefined) return;
   const lead = jobs.length === facts.results ? "is not in the result. To see why" : "is not listed here. For its result";
   addCommand(holder, `${capital(facts.job)} ${missing} ${lead}`, shellWord(missing));
+}
+
+/** A table that is too wide wraps each row instead, since scrolling sideways would cut numbers and hide the focus. */
+function fitTables() {
+  for (const holder of document.querySelectorAll(".fitted")) {
+    holder.classList.remove("wrapped");
+    holder.classList.toggle("wrapped", holder.scrollWidth > holder.clientWidth);
+  }
 }
 
 function addTable() {
@@ -82,6 +96,7 @@ function addTable() {
     const all = shown >= found.length;
     d3.select("#shown").text(all ? "" : `These are the first ${number(shown)} of ${number(found.length)}.`);
     d3.select("#more").property("hidden", all);
+    fitTables();
     return buttons;
   };
   const show = () => {
@@ -89,7 +104,7 @@ function addTable() {
     [found, shown] = [d3.sort(result.found, (a, b) => order(value(a), value(b))), 0];
     box.property("value", view.query);
     heads.attr("aria-sort", (_, i) => (i !== view.column ? null : view.descending ? "descending" : "ascending"));
-    d3.select("#matches").text(view.query.trim() && `${number(found.length)} of ${count(jobs.length, `listed ${facts.job}`)}`);
+    d3.select("#matches").text(result.says);
     explainMissing(result.missing);
     d3.select("#job-table > tbody").text("");
     const buttons = showMore();
@@ -99,6 +114,14 @@ function addTable() {
   const change = (changes) => {
     Object.assign(view, changes);
     show();
+    clearTimeout(pendingSave);
+    pendingSave = setTimeout(saveView, lastSave + saveEveryMillis - performance.now());
+  };
+  // Safari throws if the history changes more than 100 times in 30 s, so typing must not save at each key.
+  const saveEveryMillis = 400;
+  let pendingSave, lastSave = -saveEveryMillis;
+  const saveView = () => {
+    lastSave = performance.now();
     history.replaceState(view, "");
   };
 
@@ -108,6 +131,7 @@ function addTable() {
   });
   const hint = `${capital(facts.job)}${facts.outcomes ? ", outcome" : ""} or line of results`;
   box.attr("placeholder", hint).attr("aria-label", `Search: ${hint}`).on("input", (event) => change({ query: event.target.value }));
+  box.on("blur", saveView);
   d3.select("#more").on("click", () => showMore()[0].focus());
   // A page that comes back from the browser's cache keeps its rows, but its box may have been cleared.
   addEventListener("pageshow", () => setTimeout(() => box.property("value", view.query)));
@@ -118,3 +142,4 @@ function addTable() {
 }
 
 if (facts.results) addTable();
+for (const event of ["resize", "load"]) addEventListener(event, fitTables);

@@ -19,6 +19,9 @@ type Counts struct {
 	// LaterAtGap and DifferingAtGap are binned by the index in [Params.Gaps]. They count the stages after a
 	// job's first at that gap, and the jobs whose result there differs from that at [Params.Gap].
 	LaterAtGap, DifferingAtGap Histogram `json:",omitempty"`
+	BySize
+	// Largest holds the largest stages, in the order of [CompareStages].
+	Largest []Stage `json:",omitempty"`
 	Timing
 	// AtLimits is the timing that involves the times 0 and 2^63-1. In a trace those were not measured, but
 	// whether the input is one is known only when all of it is read. See [Digest.MeasureAllTimes].
@@ -45,12 +48,17 @@ func (c *Counts) Add(o *Counts) {
 	c.StagesPerJob.addAll(o.StagesPerJob)
 	c.LaterAtGap.addAll(o.LaterAtGap)
 	c.DifferingAtGap.addAll(o.DifferingAtGap)
-	c.add(o.Timing)
+	c.BySize.add(o.BySize)
+	for _, s := range o.Largest {
+		c.addIfLargest(s)
+	}
+	c.Timing.add(o.Timing)
 	c.AtLimits.add(o.AtLimits)
 }
 
 // countJob counts one job, from its SUBMITs merged at the fold's gap and at the stages'.
-func countJob(p Params, spans []datatypes.Span, stages job.Submits) Counts {
+func countJob(p Params, state *job.State, stages job.Submits) Counts {
+	spans := state.Spans
 	if len(spans) == 0 {
 		return Counts{Jobs: 1, JobsWithoutSubmit: 1}
 	}
@@ -59,9 +67,7 @@ func countJob(p Params, spans []datatypes.Span, stages job.Submits) Counts {
 		c.SplitJobs = 1
 	}
 	c.StagesPerJob.add(bitLength(c.Stages), 1)
-	for _, s := range stages.Spans {
-		c.StageSizes.add(bitLength(s.Count), 1)
-	}
+	c.countStages(state.ID, stages)
 	c.countTasks(stages)
 	c.countTiming(p, spans)
 	if len(spans) > 1 {

@@ -15,13 +15,17 @@ import (
 // the number of groups, and not with that of jobs.
 type Digest struct {
 	Params Params
-	// Counts is of all jobs.
+	// Counts is of all jobs. It takes each part of a job that is split by columns for a job, and WholeJobs does not.
 	Counts
-	// Groups is keyed by the value of Params.By, as [words.Name] shows it. The key is empty for the jobs
-	// that lack the value, unless it is one of [JobOfGroup].
+	WholeJobs int64
+	// Groups is keyed by the value of Params.By, as [words.Name] shows it, or by a job.Key's Group in digits.
+	// The key is empty for the jobs that lack the value, unless it is one of [JobOfGroup].
 	Groups map[string]*Counts
 	// ByLargest and ByStages hold the jobs that the digest lists.
 	ByLargest, ByStages Ranking
+
+	// previous is the job that was added last. The parts of a job come together.
+	previous datatypes.Optional[int64]
 }
 
 // New returns the digest of no jobs.
@@ -31,8 +35,12 @@ func New(p Params) Digest {
 
 // AddJob takes in a job that is merged at [Params.FoldGap]. It keeps none of the job's memory.
 func (d *Digest) AddJob(state *job.State) {
+	if id := (datatypes.Optional[int64]{Value: int64(state.ID), Present: true}); id != d.previous {
+		d.previous = id
+		d.WholeJobs++
+	}
 	stages := stagesOf(state.Submits, d.Params.Gap)
-	counts := countJob(d.Params, state.Spans, stages)
+	counts := countJob(d.Params, state, stages)
 	key := groupOf(d.Params.By, state)
 	d.Counts.Add(&counts)
 	if d.Params.By != "" {
@@ -41,12 +49,11 @@ func (d *Digest) AddJob(state *job.State) {
 	if len(state.Spans) == 0 {
 		return
 	}
-	row := Job{ID: state.ID, Stages: counts.Stages, Largest: job.MostSubmits(stages.Spans)}
+	row := Job{ID: state.ID, Group: key, Stages: counts.Stages, Largest: job.MostSubmits(stages.Spans)}
 	large := d.ByLargest.admits(byLargest, row)
 	split := row.Stages > 1 && d.ByStages.admits(byStages, row)
 	if large || split {
 		row.Outcome = state.Outcome()
-		row.Group = key
 		row.Lifetime = lifetimeOf(state)
 		row.Timeline = stages.Timeline(fewStages)
 	}
@@ -71,6 +78,7 @@ func stagesOf(s job.Submits, gap datatypes.Micros) job.Submits {
 // Add takes in another digest of the same parameters, which must not be used afterwards.
 func (d *Digest) Add(o Digest) {
 	d.Counts.Add(&o.Counts)
+	d.WholeJobs += o.WholeJobs
 	if len(d.Groups) < len(o.Groups) {
 		d.Groups, o.Groups = o.Groups, d.Groups
 	}
@@ -84,7 +92,7 @@ func (d *Digest) Add(o Digest) {
 // MeasureAllTimes makes 0 and 2^63-1 times like any other, as they are in a log that is not a trace.
 func (d *Digest) MeasureAllTimes() {
 	for _, c := range append(slices.Collect(maps.Values(d.Groups)), &d.Counts) {
-		c.add(c.AtLimits)
+		c.Timing.add(c.AtLimits)
 		c.AtLimits = Timing{}
 	}
 }
@@ -126,6 +134,8 @@ func groupOf(by string, state *job.State) string {
 	}
 	value, present := job.DefaultAttributes.Of(state, by)
 	switch {
+	case by == ByColumns:
+		return strconv.FormatInt(state.Group, 10)
 	case by == ByOutcome:
 		return state.Outcome()
 	case by == ByUser && present:

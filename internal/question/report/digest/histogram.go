@@ -36,3 +36,11 @@ func (h *Histogram) addAll(o Histogram) {
 		h.add(b.At, b.N)
 	}
 }
+
+// Total adds up the counts.
+func (h Histogram) Total() (n int64) {
+	for _, b := range h {
+		n += b.N
+	}
+	return n
+}

@@ -22,6 +22,8 @@ const (
 	ByClass    = "class"
 	ByUser     = "user"
 	ByOutcome  = "outcome"
+	// ByColumns takes the groups into which the query has split the jobs.
+	ByColumns = "columns"
 )
 
 // CheckBy returns an error unless key is priority, class, user, outcome or empty.

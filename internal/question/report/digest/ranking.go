@@ -54,10 +54,10 @@ type order struct {
 // byLargest keeps from 650 to 27,000 jobs, and byStages from 160 to 5,000.
 var (
 	byLargest = order{most: 81_000, compare: func(a, b Job) int {
-		return cmp.Or(cmp.Compare(b.Largest, a.Largest), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(cmp.Compare(b.Largest, a.Largest), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Group, b.Group))
 	}}
 	byStages = order{most: 20_000, compare: func(a, b Job) int {
-		return cmp.Or(cmp.Compare(b.Stages, a.Stages), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(cmp.Compare(b.Stages, a.Stages), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Group, b.Group))
 	}}
 )
 
@@ -69,7 +69,7 @@ type Ranking struct {
 	Cutoff int
 }
 
-// admits reports whether the job could be among the first. It reads the job's ID and counts only.
+// admits reports whether the job could be among the first. It reads the job's ID, group and counts only.
 func (r *Ranking) admits(o order, row Job) bool {
 	return r.Cutoff == 0 || o.compare(row, r.Jobs[r.Cutoff-1]) < 0
 }

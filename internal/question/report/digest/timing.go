@@ -21,9 +21,10 @@ func (t *Timing) add(o Timing) {
 	t.OverTime.addAll(o.OverTime)
 }
 
-const minute = 60_000_000
+// Minute is the shortest [Step].
+const Minute datatypes.Micros = 60_000_000
 
-func minuteOf(t datatypes.Micros) int64 { return RoundDown(int64(t), minute) / minute }
+func minuteOf(t datatypes.Micros) int64 { return RoundDown(int64(t), int64(Minute)) / int64(Minute) }
 
 // RoundDown returns the highest multiple of step that is not above n.
 func RoundDown(n, step int64) int64 { return n - (n%step+step)%step }
@@ -91,7 +92,7 @@ func (s *Series) addSpan(span datatypes.Span) {
 	at := RoundDown(first, step)
 	var counted int64
 	for ; at+step <= last; at += step {
-		high, low := bits.Mul64(uint64(span.Count), uint64((at+step)*minute-int64(span.First)))
+		high, low := bits.Mul64(uint64(span.Count), uint64((at+step)*int64(Minute)-int64(span.First)))
 		before, _ := bits.Div64(high, low, uint64(span.Last-span.First)+1)
 		s.Bins.add(at, int64(before)-counted)
 		counted = int64(before)
