@@ -10,10 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-rod/rod"
-	"github.com/go-rod/rod/lib/input"
-	"github.com/go-rod/rod/lib/proto"
-
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/sample"
 	"example.com/jobstages/internal/testenv"
@@ -25,28 +21,38 @@ const (
 		const a = t.getBoundingClientRect(), b = t.closest(".chart").getBoundingClientRect();
 		return a.left < b.left - 1 || a.right > b.right + 1;
 	}).map(t => t.textContent)`
+	tooWide = `[...document.querySelectorAll("html, .fitted, .stages")].filter(e => e.scrollWidth > e.clientWidth).length`
 	listedJobs = "#job-table > tbody > tr > th"
 	jobRows    = "#job-table > tbody > tr:not(.detail)"
 	stageRows  = ".detail tbody tr"
 )
 
 func TestTheReportInABrowser(t *testing.T) {
-	browser, paste := startBrowser(t), buildProgram(t)
-	for name, test := range map[string]func(*testing.T, *rod.Browser){
+	paste := buildProgram(t)
+	tests := map[string]func(session){
 		"fits a desktop, a phone and A4":   pageFits,
 		"shows whole numbers on its axes":  axesHoldMillions,
 		"opens with what it covers":        openingSaysWhatIsCovered,
-		"tells values to keys and touch":   chartsTellTheirValues,
+		"shows values to keys and touch":   chartsShowTheirValues,
 		"saves charts":                     chartsAreSaved,
 		"splits by a key":                  chartsAreSplit,
 		"gives stages and lower bounds":    tableGivesStages,
+		"opens a long list at its largest": longListShowsItsLargest,
 		"finds what is typed or pasted":    searchFindsJobs,
+		"tells a group from an ID":         searchKnowsGroups,
 		"keeps its box and rows together":  tableKeepsItsView,
-		"gives commands that work":         func(t *testing.T, b *rod.Browser) { commandsWork(t, b, paste) },
-		"keeps names as text":              func(t *testing.T, b *rod.Browser) { namesStayText(t, b, paste) },
-		"speaks of a batch system's users": func(t *testing.T, b *rod.Browser) { batchLogHasUsers(t, b, paste) },
-	} {
-		t.Run(name, func(t *testing.T) { test(t, browser) })
+		"gives commands that work":         func(s session) { commandsWork(s, paste) },
+		"keeps names as text":              func(s session) { namesStayText(s, paste) },
+		"speaks of a batch system's users": func(s session) { batchLogHasUsers(s, paste) },
+		"compares logs and columns":        func(s session) { groupsAreColumns(s, paste) },
+	}
+	for browser := range browsers {
+		t.Run(browser, func(t *testing.T) {
+			url := startBrowser(t, browser).url
+			for name, test := range tests {
+				t.Run(name, func(t *testing.T) { test(session{t, url}) })
+			}
+		})
 	}
 }
 
@@ -54,67 +60,68 @@ func rulesConfig(t *testing.T) Config { return Config{Trace: testenv.Testdata(t,
 
 var sampleConfig = Config{TaskInputs: []string{sample.Tasks}, JobInputs: []string{sample.Jobs}, EndedBy: datatypes.AnyJob}
 
-func pageFits(t *testing.T, browser *rod.Browser) {
+func pageFits(s session) {
 	for by, charts := range map[string]int{"": 6, "user": 7} {
-		for _, width := range []int{desktop, phone} {
-			page := openReport(t, browser, sampleConfig, by, width)
-			sameLines(t, fmt.Sprintf("charts, page's width and cut labels by %q", by), fmt.Sprint(charts, " ", width, " "),
-				evaluate(page, drawnCharts+` + " " + Math.max(innerWidth, document.documentElement.scrollWidth) + " " + `+cutLabels))
-			if width == phone {
-				page.MustEval(`() => document.querySelector("#jobs .scroll").scrollTo(1000, 0)`)
-				sameLines(t, "scrolled sideways, and the job in view", "true", evaluate(page,
-					`document.querySelector("#jobs .scroll").scrollLeft > 0 && document.querySelector("`+listedJobs+`").getBoundingClientRect().left > 0`))
-				continue
-			}
-			// A4 with margins of 2 cm.
-			testenv.Must(t, proto.EmulationSetEmulatedMedia{Media: "print"}.Call(page.MustSetViewport(642, 900, 1, false)))
-			sameLines(t, "cells beyond the paper", "0", evaluate(page,
-				`[...document.querySelectorAll("th, td, .chart > svg")].filter(c => c.getBoundingClientRect().right > 642).length`))
+		for _, width := range []int{phone, 700, desktop} {
+			s.open(sampleConfig, by, width)
+			s.press(listedJobs+" button", enter)
+			sameLines(s.T, fmt.Sprintf("charts, parts that scroll sideways and cut labels by %q at %d", by, width), fmt.Sprint(charts, " 0 "),
+				s.evaluate(drawnCharts+` + " " + `+tooWide+` + " " + `+cutLabels))
 		}
+		// A4 with margins of 2 cm. WebDriver cannot emulate print, so the style sheet's two media change places.
+		s.open(sampleConfig, by, 642)
+		s.evaluate(`for (const {media} of document.styleSheets[0].cssRules) if (media) media.mediaText = media.mediaText.replace(/print|screen/, (m) => m == "print" ? "screen" : "print")`)
+		sameLines(s.T, "cells beyond the paper", "0", s.evaluate(
+			`[...document.querySelectorAll("th, td, .chart > svg")].filter(c => c.getBoundingClientRect().right > 642).length`))
 	}
 }
 
-func axesHoldMillions(t *testing.T, browser *rod.Browser) {
-	page := openReport(t, browser, rulesConfig(t), "", phone)
+func axesHoldMillions(s session) {
+	s.open(rulesConfig(s.T), "", phone)
 	// Reading so many rows would take minutes, so the counts are raised on the page.
-	page.MustEval(`() => {
-		report.series[0].stageSizes[0].count = report.series[0].gaps[0].later_stages = report.submits[0].all_jobs = 48375166;
-		redraws.forEach((draw) => draw());
-	}`)
-	sameLines(t, "labels of ten million, and cut ones", "3 ", fmt.Sprint(strings.Count(texts(page, ".chart text"), "|10,000,000|"), " ", evaluate(page, cutLabels)))
+	s.evaluate(`for (const [id, count] of [["stage-sizes", /,13,/], ["stages-by-gap", /,\d+,(?=[\d.]+\n)/], ["submits-over-time", /,\d+,/]]) {
+		report.series[0].csv[id] = report.series[0].csv[id].replace(count, ",48375166,");
+	}
+	redraws.forEach((draw) => draw())`)
+	sameLines(s.T, "labels of ten million, and cut ones", "3 ", fmt.Sprint(strings.Count(s.texts(".chart text"), "|10,000,000|"), " ", s.evaluate(cutLabels)))
 }
 
-func openingSaysWhatIsCovered(t *testing.T, browser *rod.Browser) {
-	c := rulesConfig(t)
-	page := openReport(t, browser, c, "", desktop)
-	sameLines(t, "headlines", "16|47|25|5|4.3%", texts(page, ".headlines b"))
-	sameLines(t, "opening", "The 16 finished jobs hold 92.2% of the 51 SUBMITs read.|"+
-		"10 stages come after a job's first: 10 bring new tasks, and 0 only resubmit earlier ones.", texts(page, "#opening li"))
+func openingSaysWhatIsCovered(s session) {
+	c := rulesConfig(s.T)
+	s.open(c, "", desktop)
+	sameLines(s.T, "headlines", "16|47|25|5|4.3%", s.texts(".headlines b"))
+	sameLines(s.T, "opening", "The 16 finished jobs hold 92.2% of the 51 SUBMITs read.|"+
+		"10 stages come after a job's first: 10 bring new tasks, and 0 only resubmit earlier ones.", s.texts("#opening li"))
 
 	c.EndedBy = datatypes.EndedByKill
-	page = openReport(t, browser, c, "", desktop)
-	sameLines(t, "a single job", "selected job 111", texts(page, ".headlines div:first-child span")+" "+texts(page, listedJobs))
-	sameLines(t, "its opening", "The 1 selected job holds 3.9% of the 51 SUBMITs read. To take in the rest, use --ended_by any.|"+
-		"No selected job has more than one stage.", texts(page, "#opening li"))
+	s.open(c, "", desktop)
+	sameLines(s.T, "a single job", "selected job 111", s.texts(".headlines div:first-child span")+" "+s.texts(listedJobs))
+	sameLines(s.T, "its opening", "The 1 selected job holds 3.9% of the 51 SUBMITs read. To take in the rest, use --ended_by any.|"+
+		"No selected job has more than one stage.", s.texts("#opening li"))
 
 	c.EndedBy = datatypes.EndedByLost
-	page = openReport(t, browser, c, "outcome", desktop)
-	sameLines(t, "no job", "There are no stages to show: no job in the input has a LOST event (see --ended_by).", texts(page, "#empty"))
+	s.open(c, "outcome", desktop)
+	sameLines(s.T, "no job", "There are no stages to show: no job in the input has a LOST event (see --ended_by).", s.texts("#empty"))
 }
 
-func chartsTellTheirValues(t *testing.T, browser *rod.Browser) {
-	page := openReport(t, browser, rulesConfig(t), "", phone)
-	page.Keyboard.MustType(input.Tab)
-	sameLines(t, "on reaching the first chart", "1 SUBMIT 13 stages", texts(page, "#stage-sizes .readout"))
-	page.Keyboard.MustType(input.ArrowRight)
-	sameLines(t, "one to the right", "2 to 3 SUBMITs 10 stages", texts(page, "#stage-sizes .readout"))
-	for _, chart := range page.MustElements(".chart") {
-		if chart.MustType(input.End); chart.MustElement(".readout").MustText() == "" {
-			t.Errorf("%s tells the keyboard nothing", *chart.MustAttribute("aria-label"))
+func chartsShowTheirValues(s session) {
+	s.open(rulesConfig(s.T), "", desktop)
+	s.press("#stages-per-job .save button:last-child", tab)
+	sameLines(s.T, "reached by Tab", "pauses", s.evaluate(`document.activeElement.closest("section").id`))
+	s.press("#stage-sizes .chart", right)
+	sameLines(s.T, "one to the right", "2 to 3 SUBMITs 10 stages", s.texts("#stage-sizes .readout"))
+	for id := range strings.SplitSeq(s.evaluate(`[...document.querySelectorAll(".chart")].map(c => c.parentNode.id)`), ",") {
+		s.press("#"+id+" .chart", end)
+		if s.texts("#"+id+" .readout") == "" {
+			s.Errorf("%s shows the keyboard nothing", id)
 		}
 	}
-	page.MustElement("#stage-sizes [aria-label=rect] rect:last-child").MustTap()
-	sameLines(t, "tapped", "4 to 7 SUBMITs 2 stages", texts(page, "#stage-sizes .readout"))
+	pointer := "touch"
+	if strings.Contains(s.Name(), "WebKit") {
+		pointer = "mouse" // Its driver has no touch.
+	}
+	s.point(pointer, "#stage-sizes [aria-label=rect] rect:last-child")
+	sameLines(s.T, "tapped", "4 to 7 SUBMITs 2 stages", s.texts("#stage-sizes .readout"))
 }
 
 // svgTexts returns a saved chart's title and its key. It fails the test unless the file is XML.
@@ -127,22 +134,31 @@ func svgTexts(t *testing.T, file string) (title string, key []string) {
 	return svg.Title, svg.Key
 }
 
-func chartsAreSaved(t *testing.T, browser *rod.Browser) {
-	page := openReport(t, browser, rulesConfig(t), "", desktop)
-	sameLines(t, "data", "from,to,count\n1,1,13\n2,3,10\n4,7,2\n", saved(page, "Save data: Stage sizes"))
-	title, key := svgTexts(t, saved(page, "Save SVG: SUBMITs over time"))
-	sameLines(t, "title and key", "SUBMITs over time [all jobs finished jobs]", fmt.Sprint(title, " ", key))
+func chartsAreSaved(s session) {
+	s.open(rulesConfig(s.T), "", desktop)
+	sameLines(s.T, "data", "from,to,count,percent\n1,1,13,52\n2,3,10,40\n4,7,2,8\n", s.saved("Save data: Stage sizes"))
+	title, key := svgTexts(s.T, s.saved("Save SVG: SUBMITs over time"))
+	sameLines(s.T, "title and key", "SUBMITs over time [all jobs finished jobs]", fmt.Sprint(title, " ", key))
 }
 
-func chartsAreSplit(t *testing.T, browser *rod.Browser) {
-	c := rulesConfig(t)
+func chartsAreSplit(s session) {
+	c := rulesConfig(s.T)
 	c.EndedBy = datatypes.AnyJob
-	page := openReport(t, browser, c, "outcome", desktop)
-	sameLines(t, "colour key", "finish 16 47 92.2% 25 10 10 4.3%|kill 1 2 3.9% 1 0 0 0.0%|running 1 2 3.9% 1 0 0 0.0%", texts(page, "#groups tbody tr"))
-	page.MustElement("#groups input").MustType(input.Space)
-	title, key := svgTexts(t, saved(page, "Save SVG: Stage sizes"))
-	sameLines(t, "without the first group", "Stage sizes, by outcome [kill running]", fmt.Sprint(title, " ", key))
-	sameLines(t, "data", "outcome,from,to,count\nkill,2,3,1\nrunning,2,3,1\n", saved(page, "Save data: Stage sizes"))
+	s.open(c, "outcome", desktop)
+	sameLines(s.T, "colour key", "finish 16 47 92.2% 25 10 10 4.3%|kill 1 2 3.9% 1 0 0 0.0%|running 1 2 3.9% 1 0 0 0.0%", s.texts("#groups tbody tr"))
+	s.press("#stages-by-gap .chart", end)
+	sameLines(s.T, "at another gap", "together: 0 later, of 17 stages", s.texts("#stages-by-gap .readout div:last-child"))
+	note := s.texts("#pauses p")
+	s.press("#groups tbody input", " ")
+	if hidden := s.texts("#pauses p"); !strings.Contains(note, "pauses next to a stage from before") || strings.Contains(hidden, "before") {
+		s.Errorf("the note on pauses went from %q to %q", note, hidden)
+	}
+	if svg := s.saved("Save SVG: Pauses between a job's SUBMITs"); !strings.Contains(svg, "of outcome kill; running only") || strings.Contains(svg, "all jobs") {
+		s.Errorf("the caption does not say what is shown: %.1000s", svg)
+	}
+	title, key := svgTexts(s.T, s.saved("Save SVG: Stage sizes"))
+	sameLines(s.T, "without the first group", "Stage sizes, by outcome [kill running]", fmt.Sprint(title, " ", key))
+	sameLines(s.T, "data", "outcome,from,to,count,percent\nkill,2,3,1,100\nrunning,2,3,1,100\n", s.saved("Save data: Stage sizes"))
 }
 
 // logConfig is an input of two tables with headers.
@@ -154,8 +170,8 @@ func logConfig(t *testing.T, taskRows, jobRows string) Config {
 	}
 }
 
-func tableGivesStages(t *testing.T, browser *rod.Browser) {
-	c := logConfig(t, `0,1,0,SUBMIT
+func tableGivesStages(s session) {
+	c := logConfig(s.T, `0,1,0,SUBMIT
 0,1,1,SUBMIT
 700000000,1,1,SUBMIT
 1301000000,1,2,SUBMIT
@@ -171,52 +187,91 @@ func tableGivesStages(t *testing.T, browser *rod.Browser) {
 1120000000,4,KILL
 `)
 	c.EndedBy = datatypes.AnyJob
-	page := openReport(t, browser, c, "", phone)
-	sameLines(t, "durations", "≥ 10 d|unknown|1 min|≥ 2 min", texts(page, jobRows+" > td:nth-last-child(2)"))
-	sameLines(t, "stages that are 2 pixels wide and apart", "3", evaluate(page, `[...document.querySelector(".timeline").querySelectorAll("rect:not(.track)")]
+	s.open(c, "", phone)
+	sameLines(s.T, "durations", "≥ 10 d|unknown|1 min|≥ 2 min", s.texts(jobRows+" > td:nth-last-child(2)"))
+	sameLines(s.T, "stages that are 2 pixels wide and apart", "3", s.evaluate(`[...document.querySelector(".timeline").querySelectorAll("rect:not(.track)")]
 		.map(r => r.getBoundingClientRect()).filter((r, i, all) => r.width >= 2 && (i == 0 || r.left - all[i - 1].right >= 2)).length`))
-	page.MustElement(listedJobs + " button").MustType(input.Enter)
-	sameLines(t, "stages", "1 before the trace unknown 2 2 2|2 0d 00:11:40 0 s 1 1 0|3 0d 00:21:41 10 s 2 2 1", texts(page, stageRows))
+	s.press(listedJobs+" button", enter)
+	sameLines(s.T, "stages", "1 before the trace unknown 2 2 2|2 0d 00:11:40 0 s 1 1 0|3 0d 00:21:41 10 s 2 2 1", s.texts(stageRows))
 }
 
-func searchFindsJobs(t *testing.T, browser *rod.Browser) {
-	c := rulesConfig(t)
+func searchFindsJobs(s session) {
+	c := rulesConfig(s.T)
 	c.EndedBy = datatypes.AnyJob
-	page := openReport(t, browser, c, "", desktop)
+	s.open(c, "", desktop)
 	for _, query := range []string{
 		"107", " job 107 ", "Job ID: 107", "(107,4)", "107,4", "107\t4", `{"job_id":107,"submits":4}`, "600000000,107,2,4",
 		"107,2,4600000000,4600000000,4,4,true,finish,false", "finished job 107", "Job 107 has the line (107,4): it finished",
 	} {
-		searchFor(page, query)
-		sameLines(t, query, "107", texts(page, listedJobs+", #elsewhere p"))
+		s.searchFor(query)
+		sameLines(s.T, query, "107", s.texts(listedJobs+", #elsewhere p"))
 	}
 	for query, want := range map[string]string{"killed": "111", "kill": "111", "118": "6000000118", "6,000,000,118": "6000000118", "nothing": ""} {
-		searchFor(page, query)
-		sameLines(t, query, want, texts(page, listedJobs+", #elsewhere p"))
+		s.searchFor(query)
+		sameLines(s.T, query, want, s.texts(listedJobs+", #elsewhere p"))
 	}
-	searchFor(page, "finished")
-	sameLines(t, "finished", "15 of 17 listed jobs", texts(page, "#matches"))
+	s.searchFor("finished")
+	sameLines(s.T, "finished", "15 of 17 listed jobs: finished", s.texts("#matches"))
 }
 
-func tableKeepsItsView(t *testing.T, browser *rod.Browser) {
-	page := openReport(t, browser, sampleConfig, "", desktop)
-	page.MustEval(`() => document.querySelector("#jobs .scroll").scrollTo(0, 300)`)
-	page.MustElementR("th button", "^Job$").MustType(input.Enter)
-	sameLines(t, "scrolled by, after sorting", "0", evaluate(page, `document.querySelector("#jobs .scroll").scrollTop`))
-	if ids := strings.Split(texts(page, listedJobs), "|"); ids[0] >= ids[1] {
-		t.Errorf("sorted by job: %v", ids)
+func searchKnowsGroups(s session) {
+	dir := s.TempDir()
+	s.open(Config{
+		TaskInputs: []string{testenv.WriteFile(s.T, dir, "t.csv", "time,job_id,event_type,priority\n1,39,SUBMIT,0\n1,40,SUBMIT,9\n1,41,SUBMIT,9\n1,42,SUBMIT,19\n")},
+		JobInputs:  []string{testenv.WriteFile(s.T, dir, "j.csv", "time,job_id,event_type\n2,39,KILL\n2,40,KILL\n2,41,FINISH\n2,42,KILL\n")},
+		EndedBy:    datatypes.AnyJob,
+	}, "priority", desktop)
+	for query, want := range map[string]string{
+		"priority 9 killed": "1 of 4 listed jobs: priority 9, killed|40",
+		"killed priority=9": "1 of 4 listed jobs: priority 9, killed|40",
+		"9":                 "1 of 4 listed jobs: “9” in the ID|39",
+		"priority 3":        "No listed job has priority “3”. Try one of: 0, 9, 19.",
+		"class 3":           "“class” is not understood. Try an ID, an outcome, “priority” and a value or a line of results.",
+	} {
+		s.searchFor(query)
+		sameLines(s.T, query, want, s.texts("#matches, #elsewhere p, "+listedJobs))
+	}
+}
+
+func longListShowsItsLargest(s session) {
+	rows := "80000000000,1,1,SUBMIT\n"
+	for stage := range 100 {
+		rows += fmt.Sprintf("%d000000000,1,0,SUBMIT\n", stage+1)
+	}
+	s.open(logConfig(s.T, rows, "1,1,FINISH\n"), "", phone)
+	s.press(listedJobs+" button", enter+enter)
+	sameLines(s.T, "the largest and the heads in view", "true,true", s.evaluate(`[".stages .largest td", ".stages th"].map(part => {
+		const cell = document.querySelector(part), box = cell.getBoundingClientRect();
+		return document.elementFromPoint(box.left + 3, box.top + box.height / 2) == cell;
+	})`))
+}
+
+func tableKeepsItsView(s session) {
+	s.open(sampleConfig, "", desktop)
+	s.evaluate(`document.querySelector("#jobs .scroll").scrollTo(0, 300)`)
+	s.press("#job-table th button", enter)
+	sameLines(s.T, "scrolled by, after sorting", "0", s.evaluate(`document.querySelector("#jobs .scroll").scrollTop`))
+	if ids := strings.Split(s.texts(listedJobs), "|"); ids[0] >= ids[1] {
+		s.Errorf("sorted by job: %v", ids)
 	}
 
-	searchFor(page, "killed")
-	want := "killed " + texts(page, listedJobs)
-	page.MustNavigate("data:text/html,elsewhere").MustWaitLoad().MustNavigateBack().MustElement(listedJobs)
-	page.MustWait(`() => document.querySelector("#search").value != ""`)
-	sameLines(t, "after Back", want, evaluate(page, `document.querySelector("#search").value`)+" "+texts(page, listedJobs))
+	// Safari would throw at the 101st change of the history, which checkForProblems sees.
+	s.evaluate(`let changes = 0; const replace = history.replaceState.bind(history);
+		history.replaceState = (...args) => { if (++changes > 50) throw new Error("too many changes"); replace(...args); };
+		for (let i = 0; i < 120; i++) document.querySelector("#search").dispatchEvent(new Event("input"))`)
+	s.press("#search", "killedx"+backspace)
+	want := "killed " + s.texts(listedJobs)
+	s.await("the saved view", func() bool { return s.evaluate("history.state?.query") == "killed" })
+	s.checkForProblems()
+	s.post("/url", object{"url": s.evaluate("location.origin")})
+	s.post("/back", object{})
+	s.await("the query", func() bool { return s.evaluate(`document.querySelector("#search")?.value ?? ""`) != "" })
+	sameLines(s.T, "after Back", want, s.evaluate(`document.querySelector("#search").value`)+" "+s.texts(listedJobs))
 }
 
 type pasteFunc = func(t *testing.T, line string) string
 
-func commandsWork(t *testing.T, browser *rod.Browser, paste pasteFunc) {
+func commandsWork(s session, paste pasteFunc) {
 	// There are more jobs than the page lists. The last one's count depends on every setting.
 	const last = 30_000
 	var taskRows, jobRows strings.Builder
@@ -227,26 +282,26 @@ func commandsWork(t *testing.T, browser *rod.Browser, paste pasteFunc) {
 	fmt.Fprintf(&taskRows, "bad\n4999,%d,0,new\n5000,%[1]d,0,new\n5200,%[1]d,0,new\n5400,%[1]d,0,new\n5401,%[1]d,0,new\n5402,%[1]d,0,new\n", last+1)
 	fmt.Fprintf(&taskRows, "5000,%d,0,new\n", last+1)
 	fmt.Fprintf(&jobRows, "5110,%d,KILL\n", last+1)
-	c := logConfig(t, taskRows.String(), jobRows.String())
+	c := logConfig(s.T, taskRows.String(), jobRows.String())
 	c.Layout = datatypes.Layout{EventTypes: "new=submit,KILL=kill", TimeUnit: "s"}
 	c.Gap, c.EndedBy, c.Dedup, c.From, c.To = 100*time.Second, datatypes.EndedByKill, true, 5000e6, 5401e6
-	c.Rejects = filepath.Join(t.TempDir(), "rejects.csv")
-	page := openReport(t, browser, c, "", desktop)
-	rejects := testenv.ReadFile(t, c.Rejects)
-	sameLines(t, "warning", "Warning: the results leave out 1 bad row, listed in the rejects file.", texts(page, ".warning"))
+	c.Rejects = filepath.Join(s.TempDir(), "rejects.csv")
+	s.open(c, "", desktop)
+	rejects := testenv.ReadFile(s.T, c.Rejects)
+	sameLines(s.T, "warning", "Warning: the results leave out 1 bad row, listed in the rejects file.", s.texts(".warning"))
 
-	searchFor(page, "(30000,2)")
-	sameLines(t, "a job that is not listed", "Job 30000 has the line (30000,2): it was killed, and its only stage has 2 SUBMITs.", paste(t, texts(page, "#elsewhere code")))
-	searchFor(page, "30001")
-	sameLines(t, "a listed job", "Job 30001 has the line (30001,1): it was killed, and stage 1, the largest of 3, has 1 SUBMIT.", paste(t, texts(page, ".detail code")))
-	sameLines(t, "the rejects", rejects, testenv.ReadFile(t, c.Rejects))
+	s.searchFor("(30000,2)")
+	sameLines(s.T, "a job that is not listed", "Job 30000 has the line (30000,2): it was killed, and its only stage has 2 SUBMITs.", paste(s.T, s.texts("#elsewhere code")))
+	s.searchFor("30001")
+	sameLines(s.T, "a listed job", "Job 30001 has the line (30001,1): it was killed, and stage 1, the largest of 3, has 1 SUBMIT.", paste(s.T, s.texts(".detail code")))
+	sameLines(s.T, "the rejects", rejects, testenv.ReadFile(s.T, c.Rejects))
 
-	page = openReport(t, browser, sampleConfig, "", desktop)
-	searchFor(page, "job 999999999999")
-	sameLines(t, "a job that is not there", "Job 999999999999 has no line: it is not in the input.", paste(t, texts(page, "#elsewhere code")))
+	s.open(sampleConfig, "", desktop)
+	s.searchFor("job 999999999999")
+	sameLines(s.T, "a job that is not there", "Job 999999999999 has no line: it is not in the input.", paste(s.T, s.texts("#elsewhere code")))
 }
 
-func namesStayText(t *testing.T, browser *rod.Browser, paste pasteFunc) {
+func namesStayText(s session, paste pasteFunc) {
 	// The slash in the closing tag makes a folder of the file name's first part.
 	const markup = `</script><script>console.error("run")</script><img src=x>`
 	shown := map[string]string{markup: markup, "it's $(date), `x`!": "it's $(date), `x`!", "--help": "--help", "a\x1b[2J\tb'": `"a\x1b[2J\tb'"`, "007": "007"}
@@ -255,36 +310,57 @@ func namesStayText(t *testing.T, browser *rod.Browser, paste pasteFunc) {
 		rows += `2017-01-02T03:04:05Z,"` + strings.ReplaceAll(name, `"`, `""`) + "\"\n"
 	}
 	c := Config{
-		TaskInputs: []string{testenv.WriteFile(t, t.TempDir(), markup+".csv", rows)}, EndedBy: datatypes.AnyJob,
+		TaskInputs: []string{testenv.WriteFile(s.T, s.TempDir(), markup+".csv", rows)}, EndedBy: datatypes.AnyJob,
 		Layout: datatypes.Layout{TaskColumns: "time=at,job_name=who,type=none"}, From: 1e15,
 	}
-	page := openReport(t, browser, c, "", desktop)
-	if !strings.Contains(texts(page, "#inputs dd"), markup) {
-		t.Error("the file's name is missing")
+	s.open(c, "", desktop)
+	if !strings.Contains(s.texts("#inputs dd"), markup) {
+		s.Error("the file's name is missing")
 	}
 	for _, name := range shown {
-		searchFor(page, name)
-		sameLines(t, "found", name+"|1 2017-01-02 03:04:05 0 s 1", texts(page, listedJobs+", "+stageRows))
-		sameLines(t, "explained", "Job "+name+" has a line: its only stage has 1 SUBMIT.", paste(t, texts(page, ".detail code")))
+		s.searchFor(name)
+		sameLines(s.T, "found", name+"|1 2017-01-02 03:04:05 0 s 1", s.texts(listedJobs+", "+stageRows))
+		sameLines(s.T, "explained", "Job "+name+" has a line: its only stage has 1 SUBMIT.", paste(s.T, s.texts(".detail code")))
 	}
-	searchFor(page, `{"job_id":"a\u001b[2J\tb'","submits":1}`)
-	sameLines(t, "found by its line", `"a\x1b[2J\tb'"`, texts(page, listedJobs))
-	searchFor(page, "no one's")
-	sameLines(t, "not there", "Job no one's has no line: it is not in the range read.", paste(t, texts(page, "#elsewhere code")))
+	s.searchFor(`{"job_id":"a\u001b[2J\tb'","submits":1}`)
+	sameLines(s.T, "found by its line", `"a\x1b[2J\tb'"`, s.texts(listedJobs))
+	s.searchFor("no one's")
+	sameLines(s.T, "not there", "Job no one's has no line: it is not in the range read.", paste(s.T, s.texts("#elsewhere code")))
 }
 
-func batchLogHasUsers(t *testing.T, browser *rod.Browser, paste pasteFunc) {
-	page := openReport(t, browser, slurmConfig(t), "user", desktop)
-	sameLines(t, "heads", "User|Largest session|Sessions|Submissions|Active for|Timeline", texts(page, "#job-table th[scope=col]"))
+func batchLogHasUsers(s session, paste pasteFunc) {
+	s.open(slurmConfig(s.T), "user", desktop)
+	sameLines(s.T, "heads", "User|Largest session|Sessions|Submissions|Active for|Timeline", s.texts("#job-table th[scope=col]"))
 	for _, word := range []string{"SUBMIT", "stage ", "stages", "task"} {
-		if text := texts(page, "h1, .lead, #opening, .headlines, #groups, .charts, #jobs"); strings.Contains(text, word) {
-			t.Errorf("the page says %q: %s", word, text)
+		if text := s.texts("h1, .lead, #opening, .headlines, #groups, .charts, #jobs"); strings.Contains(text, word) {
+			s.Errorf("the page says %q: %s", word, text)
 		}
 	}
-	sameLines(t, "data", "user,from,to,count\nada,1,1,1\nada,2,3,1\n'=1+<b>,1,1,1\n", saved(page, "Save data: Session sizes"))
-	_, key := svgTexts(t, saved(page, "Save SVG: Session sizes"))
-	sameLines(t, "key", "[ada =1+<b>]", fmt.Sprint(key))
-	searchFor(page, "user ada")
-	sameLines(t, "sessions", "1 2024-03-01 09:00:00 5 min 2|2 2024-03-02 10:00:00 0 s 1", texts(page, stageRows))
-	sameLines(t, "explained", "User ada has a line: session 1, the largest of 2, has 2 submissions.", paste(t, texts(page, ".detail code")))
+	sameLines(s.T, "data", "user,from,to,count,percent\nada,1,1,1,50\nada,2,3,1,50\n'=1+<b>,1,1,1,100\n", s.saved("Save data: Session sizes"))
+	_, key := svgTexts(s.T, s.saved("Save SVG: Session sizes"))
+	sameLines(s.T, "key", "[ada =1+<b>]", fmt.Sprint(key))
+	s.searchFor("user ada")
+	sameLines(s.T, "sessions", "1 2024-03-01 09:00:00 5 min 2|2 2024-03-02 10:00:00 0 s 1", s.texts(stageRows))
+	sameLines(s.T, "explained", "User ada has a line: session 1, the largest of 2, has 2 submissions.", paste(s.T, s.texts(".detail code")))
+}
+
+func groupsAreColumns(s session, paste pasteFunc) {
+	c := accountingConfig(s.T)
+	c.Layout.TimeZone = "Asia/Tokyo"
+	s.open(c, "queue", desktop)
+	s.searchFor("queue gpu, big")
+	sameLines(s.T, "sessions", "1 2024-03-01 09:02:00 0 s 1", s.texts(stageRows))
+	sameLines(s.T, "explained", "User ada has a line: its only session has 1 submission.", paste(s.T, s.texts(".detail code")))
+	s.evaluate(`document.querySelector("#largest-stages .chart").focus()`)
+	sameLines(s.T, "the largest", "2024-03-01 09:00 short: user ada, 2 submissions in 5 min, mean wait 2 min, 50.0% failed", s.texts("#largest-stages .readout"))
+
+	c.TaskInputs = append(c.TaskInputs, swfLog(s.T))
+	s.open(c, "input", desktop)
+	sameLines(s.T, "charts", "9", s.evaluate(drawnCharts))
+	for _, axis := range []string{"Share of its sessions (log scale)", "Sessions (log scale)"} {
+		sameLines(s.T, "axis", axis, s.texts("#stage-sizes [aria-label='y-axis label'] text"))
+		s.press("#shares", " ")
+	}
+	s.searchFor("7")
+	sameLines(s.T, "explained", "User 7 has the line (7,2): its only session has 2 submissions.", paste(s.T, s.texts(".detail code")))
 }

@@ -3,98 +3,81 @@
 package pipeline
 
 import (
-	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/go-rod/rod"
-	"github.com/go-rod/rod/lib/input"
-	"github.com/go-rod/rod/lib/launcher"
-	"github.com/go-rod/rod/lib/proto"
-
-	"example.com/jobstages/internal/testenv"
 )
-
-// startBrowser starts the Chromium at $CHROMIUM, or else one that is installed. It can resolve no name.
-func startBrowser(t *testing.T) *rod.Browser {
-	path := os.Getenv("CHROMIUM")
-	if path == "" {
-		var found bool
-		if path, found = launcher.LookPath(); !found {
-			t.Fatal("this test needs Chromium or Chrome")
-		}
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 10*time.Minute)
-	t.Cleanup(cancel)
-	l := launcher.New().Context(ctx).Bin(path).Leakless(false).NoSandbox(os.Geteuid() == 0).Set("host-resolver-rules", "MAP * ~NOTFOUND").
-		Set("disable-gpu").Set("disable-quic").Set("disable-component-update")
-	url, err := l.Launch()
-	testenv.Must(t, err)
-	browser := rod.New().Context(ctx).ControlURL(url).NoDefaultDevice().WithPanic(func(cause any) { t.Fatal(cause) }).MustConnect()
-	t.Cleanup(func() {
-		browser.MustClose()
-		l.Cleanup()
-	})
-	return browser
-}
 
 // The widths of a desktop's window and of a phone.
 const desktop, phone = 1400, 360
 
-// openReport makes a report and opens it. The test fails if the page logs, throws or fetches anything.
-func openReport(t *testing.T, browser *rod.Browser, c Config, by string, width int) *rod.Page {
-	c.Output = filepath.Join(t.TempDir(), "report.html")
-	outputOf(t, reportBy(by), c)
-	page := browser.MustPage().Timeout(time.Minute).WithPanic(func(cause any) { t.Fatal(cause) }).MustSetViewport(width, 900, 1, width == phone)
-	watched, stop := page.WithCancel()
-	wait := watched.EachEvent(
-		func(e *proto.RuntimeExceptionThrown) {
-			t.Errorf("the page threw %v", e.ExceptionDetails.Exception.Description)
-		},
-		func(e *proto.RuntimeConsoleAPICalled) { t.Errorf("the page logged %v", e.Args[0].Value) },
-		func(e *proto.LogEntryAdded) { t.Errorf("the browser logged %s", e.Entry.Text) },
-		func(e *proto.NetworkRequestWillBeSent) {
-			if url := e.Request.URL; url != "file://"+c.Output && !strings.HasPrefix(url, "data:") {
-				t.Errorf("the page asked for %s", url)
-			}
-		})
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		wait()
-	}()
-	t.Cleanup(func() {
-		stop()
-		<-done
-		testenv.Must(t, page.CancelTimeout().Close())
+// monitor runs before the page's own scripts. It keeps what goes wrong, and the last file that was saved.
+const monitor = `<script>
+var problems = [], savedFile;
+addEventListener("error", (e) => problems.push(e.message));
+addEventListener("unhandledrejection", (e) => problems.push(e.reason));
+addEventListener("securitypolicyviolation", (e) => problems.push("asked for " + e.blockedURI));
+console.error = console.warn = console.log = (text) => problems.push(text);
+URL.createObjectURL = (blob) => { savedFile = blob; return "#"; };
+HTMLAnchorElement.prototype.click = () => {};
+</script>`
+
+// open makes a report and opens it. The test fails if the page logs, throws or fetches anything.
+func (s session) open(c Config, by string, width int) {
+	s.Helper()
+	s.checkForProblems()
+	page, _ := outputOf(s.T, reportBy(by), c)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/html")
+		if r.URL.Path == "/report" {
+			_, _ = io.WriteString(w, strings.Replace(page, "<title>", monitor+"<title>", 1))
+		} else {
+			_, _ = fmt.Fprintf(w, `<iframe src="/report" style="width: %dpx; height: 800px; border: 0"></iframe>`, width)
+		}
+	}))
+	s.Cleanup(func() {
+		s.checkForProblems()
+		server.CloseClientConnections()
+		server.Close()
 	})
-	return page.MustNavigate("file://" + c.Output).MustWaitLoad()
+	if width == desktop {
+		s.post("/url", object{"url": server.URL + "/report"})
+		return
+	}
+	// A window cannot be made as narrow as a phone, but a frame can.
+	s.post("/url", object{"url": server.URL})
+	s.post("/frame", object{"id": s.find("iframe")})
 }
 
-func evaluate(page *rod.Page, expression string) string {
-	return page.MustEval("() => String(" + expression + ")").Str()
+func (s session) checkForProblems() {
+	if problems := s.evaluate(`window.problems?.splice(0) ?? ""`); problems != "" {
+		s.Errorf("the page: %s", problems)
+	}
 }
 
 // texts returns the text of each element that matches and is shown, with its white space made single spaces.
-func texts(page *rod.Page, selector string) string {
-	return page.MustEval(`(s) => [...document.querySelectorAll(s)].filter(e => e.checkVisibility())
-		.map(e => (e.innerText ?? e.textContent).replace(/\s+/g, " ").trim()).join("|")`, selector).Str()
+func (s session) texts(selector string) string {
+	s.Helper()
+	return s.evaluate(fmt.Sprintf(`[...document.querySelectorAll(%q)].filter(e => e.checkVisibility())
+		.map(e => (e.innerText ?? e.textContent).replace(/\s+/g, " ").trim()).join("|")`, selector))
 }
 
 // searchFor replaces the query, as pasting would.
-func searchFor(page *rod.Page, query string) {
-	page.MustElement("#search").MustSelectAllText().MustType(input.Backspace).MustInput(query)
+func (s session) searchFor(query string) {
+	s.Helper()
+	s.evaluate(fmt.Sprintf(`Object.assign(document.querySelector("#search"), {value: %q}).dispatchEvent(new Event("input"))`, query))
 }
 
 // saved returns the file that a button saves. The button is found by the name that a screen reader gives it.
-func saved(page *rod.Page, button string) string {
-	wait := page.Browser().MustWaitDownload()
-	page.MustElement(`button[aria-label="` + button + `"]`).MustType(input.Enter)
-	return string(wait())
+func (s session) saved(button string) string {
+	s.Helper()
+	s.press(`button[aria-label="`+button+`"]`, enter)
+	return s.evaluate("savedFile.text()")
 }
 
 // buildProgram returns a function that gives a command line to bash, in another folder, with jobstages on its PATH.
@@ -111,7 +94,7 @@ func buildProgram(t *testing.T) (paste func(t *testing.T, line string) string) {
 		if err != nil {
 			t.Errorf("%s: %v: %s", line, err, &messages)
 		}
-		verdict, _, _ := strings.Cut(string(out), "\n")
-		return verdict
+		firstLine, _, _ := strings.Cut(string(out), "\n")
+		return firstLine
 	}
 }

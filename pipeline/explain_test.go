@@ -116,3 +116,12 @@ func TestExplainSpeaksOfABatchSystemsUsers(t *testing.T) {
 Times are in UTC.
 `, text)
 }
+
+func TestExplainShowsDatesInTheZone(t *testing.T) {
+	c := slurmConfig(t)
+	c.Layout.TimeZone = "America/New_York"
+	text, _ := outputOf(t, func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunExplainNamed(ctx, c, "ada") }, c)
+	if !strings.Contains(text, "1  2024-03-01 09:00:00") || !strings.HasSuffix(text, "Times are in America/New_York.\n") {
+		t.Errorf("got:\n%s", text)
+	}
+}
