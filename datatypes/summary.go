@@ -27,6 +27,8 @@ type Summary struct {
 	SelectedSubmits int64
 	// PassedOver counts, by what they are, the rows of a batch system's log that are no events.
 	PassedOver map[string]int64
+	// SkippedFiles counts the files in folders and globs that were not read: hidden, unfinished, not data or copies.
+	SkippedFiles map[string]int64
 	// BatchLog means that the input is a batch system's log: jobs are users, and all are selected.
 	BatchLog bool
 	// Gaps has an entry for each gap of a sweep, smallest first.

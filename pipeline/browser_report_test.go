@@ -21,7 +21,7 @@ const (
 		const a = t.getBoundingClientRect(), b = t.closest(".chart").getBoundingClientRect();
 		return a.left < b.left - 1 || a.right > b.right + 1;
 	}).map(t => t.textContent)`
-	tooWide = `[...document.querySelectorAll("html, .fitted, .stages")].filter(e => e.scrollWidth > e.clientWidth).length`
+	tooWide    = `[...document.querySelectorAll("html, .fitted, .stages")].filter(e => e.scrollWidth > e.clientWidth).length`
 	listedJobs = "#job-table > tbody > tr > th"
 	jobRows    = "#job-table > tbody > tr:not(.detail)"
 	stageRows  = ".detail tbody tr"

@@ -65,7 +65,9 @@ func swfLog(t *testing.T) string {
 // chartsOf returns the page, and a function that reads a chart's file.
 func chartsOf(t *testing.T, c Config) (page string, chart func(id string) string) {
 	dir := filepath.Join(t.TempDir(), "new", "charts")
-	page, _ = outputOf(t, func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunReportWithCharts(ctx, c, dir) }, c)
+	page, _ = outputOf(t, func(ctx context.Context, c Config) (*datatypes.Summary, error) {
+		return RunReportWithCharts(ctx, c, dir)
+	}, c)
 	return page, func(id string) string { return testenv.ReadFile(t, filepath.Join(dir, id+".csv")) }
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 	"slices"
 	"time"
 
@@ -60,6 +61,8 @@ func (q question) command(con console, demo bool) *cli.Command {
 				return err
 			}
 			switch {
+			case c.Output == "" && q.page && canRedraw(con.out) && cmd.IsSet("charts"):
+				c.Output = os.DevNull
 			case c.Output == "" && q.page && canRedraw(con.out):
 				return fault.Configf("the report is an HTML page; name a file for it with --output")
 			case c.Output == "" && c.Format == "parquet" && isTerminal(con.out):

@@ -85,6 +85,9 @@ func (s summaryPrinter) input(line func(label, value string)) {
 	if s.AllocRows > 0 {
 		line("alloc set rows skipped", words.Number(s.AllocRows))
 	}
+	for _, kind := range slices.Sorted(maps.Keys(s.SkippedFiles)) {
+		line("files skipped", fmt.Sprintf("%s (%s)", words.Number(s.SkippedFiles[kind]), kind))
+	}
 	for _, kind := range slices.Sorted(maps.Keys(s.PassedOver)) {
 		line("rows passed over", fmt.Sprintf("%s (%s)", words.Number(s.PassedOver[kind]), kind))
 	}

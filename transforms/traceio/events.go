@@ -10,7 +10,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
-	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/input/listing"
 )
 
 func init() {
@@ -36,7 +36,7 @@ type EventParams struct {
 // It returns a PCollection<datatypes.TaskEvent>.
 func ReadTaskEvents(ctx context.Context, s beam.Scope, p EventParams) (beam.PCollection, error) {
 	s = s.Scope("traceio.ReadTaskEvents")
-	files, err := matchSingly(ctx, s, p)
+	files, err := matchSingly(ctx, s, p, input.Tasks)
 	if err != nil {
 		return beam.PCollection{}, err
 	}
@@ -48,25 +48,25 @@ func ReadTaskEvents(ctx context.Context, s beam.Scope, p EventParams) (beam.PCol
 // It returns a PCollection<datatypes.JobEvent>.
 func ReadJobEvents(ctx context.Context, s beam.Scope, p EventParams) (beam.PCollection, error) {
 	s = s.Scope("traceio.ReadJobEvents")
-	files, err := matchSingly(ctx, s, p)
+	files, err := matchSingly(ctx, s, p, input.Jobs)
 	if err != nil {
 		return beam.PCollection{}, err
 	}
 	return beam.ParDo(s, &jobEventsFn{Options: input.Options{Table: input.Jobs, Year: p.Year, Layout: p.Layout, NegativeTimes: true}}, files), nil
 }
 
-func matchSingly(ctx context.Context, s beam.Scope, p EventParams) (beam.PCollection, error) {
+func matchSingly(ctx context.Context, s beam.Scope, p EventParams, table input.Table) (beam.PCollection, error) {
 	if len(p.Inputs) == 0 {
 		return beam.PCollection{}, errors.New("no input is named")
 	}
 	if err := cmp.Or(Params{TaskInputs: p.Inputs, Year: p.Year, Layout: p.Layout}.Check(), checkBounded(p.Inputs...)); err != nil {
 		return beam.PCollection{}, err
 	}
-	listing, err := store.List(ctx, p.Inputs...)
+	found, err := listing.Find(ctx, "", p.Inputs, input.Options{Table: table, Year: p.Year, Layout: p.Layout})
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	return createGroups(s, group(listing.Files, 0, 1), true), nil
+	return createGroups(s, group(found.Files, 0, 1), true), nil
 }
 
 type taskEventsFn struct{ Options input.Options }

@@ -9,6 +9,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/listing"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/output/publish"
@@ -54,6 +55,7 @@ func (l Launch) Open(ctx context.Context, p Params, q stages.Query) (*Files, err
 		Link: l.Link, SummaryFile: l.SummaryFile, Output: store.Abs(p.Output), Rejects: store.Abs(p.Rejects),
 		Gap: q.StageGap(), Named: input.NamesJobs(p.Layout), From: p.From, To: p.To, Dates: p.Dates,
 		MixNames:     slices.Contains(q.By, input.InputColumn),
+		SkippedFiles: map[string]int64{},
 		NeedBatchLog: p.Trace == "" && len(p.JobInputs) == 0 && q.EndedBy != datatypes.AnyJob,
 	}}
 	taskFiles, err := f.list(ctx, input.Tasks, p.TaskInputs)
@@ -99,18 +101,15 @@ func (l Launch) Open(ctx context.Context, p Params, q stages.Query) (*Files, err
 func (f *Files) settings() question.Settings { return f.params.Settings(f.Query) }
 
 func (f *Files) list(ctx context.Context, table input.Table, patterns []string) ([]store.File, error) {
-	var listing store.Listing
-	var err error
-	if f.params.Trace == "" {
-		listing, err = store.List(ctx, patterns...)
-	} else {
-		listing, err = store.FindTable(ctx, f.params.Trace, table.Prefixes())
-	}
+	found, err := listing.Find(ctx, f.params.Trace, patterns, input.Options{Table: table, Year: f.params.Year, Layout: f.params.Layout})
 	if errors.Is(err, store.ErrNoTable) && table == input.Jobs && f.Query.EndedBy == datatypes.AnyJob {
 		return nil, nil
 	}
-	f.target.Warnings = append(f.target.Warnings, listing.Messages(table.String())...)
-	return listing.Files, err
+	f.target.Warnings = append(f.target.Warnings, found.Warnings...)
+	for why, n := range found.Skipped {
+		f.target.SkippedFiles[why] += n
+	}
+	return found.Files, err
 }
 
 // group divides files among the readers. With no cluster, one reader takes them all and uses every core,

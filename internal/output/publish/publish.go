@@ -25,8 +25,9 @@ type Target struct {
 	Output, Rejects, SummaryFile string
 	// Readers is the number of calls to a reader whose stats must all be there. Zero takes any number.
 	Readers int
-	// Warnings are those that were found when the input was listed.
-	Warnings []fault.Message
+	// Warnings and SkippedFiles are from when the input was listed.
+	Warnings     []fault.Message
+	SkippedFiles map[string]int64 `json:",omitempty"`
 	// Named means that the settings give jobs names, which even an input with no rows then has.
 	Named bool
 	// NeedBatchLog means that there is no job table, and nothing else that selects jobs.
@@ -76,6 +77,7 @@ func (t Target) commit(ctx context.Context, all *Stats, render Render) error {
 	}
 	outcome := Outcome{Summary: all.summary(), Output: &spill.Buffer{}}
 	summary := &outcome.Summary
+	summary.SkippedFiles = t.SkippedFiles
 	summary.Messages = slices.Concat(t.Warnings, t.warnings(all))
 	if t.Output != "" {
 		defer outcome.Output.Close()

@@ -2,7 +2,6 @@
 package table
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -91,7 +90,6 @@ type Writer struct {
 	next    int
 	rows    int64
 	err     error
-	buffer  *bytes.Buffer
 }
 
 // NewWriter starts a table with these columns. CSV and Parquet name their columns even with no rows, so that they still load.
@@ -100,20 +98,6 @@ func NewWriter(to io.Writer, format Format, columns ...Column) *Writer {
 		return &Writer{encoder: newParquetFile(to, columns), columns: columns}
 	}
 	return &Writer{encoder: newLines(to, format, columns), columns: columns}
-}
-
-// New is [NewWriter] into memory.
-func New(format Format, columns ...Column) *Writer {
-	var b bytes.Buffer
-	w := NewWriter(&b, format, columns...)
-	w.buffer = &b
-	return w
-}
-
-// Bytes ends a table of [New].
-func (w *Writer) Bytes() ([]byte, error) {
-	err := w.Close()
-	return w.buffer.Bytes(), err
 }
 
 // Int adds integers, whole numbers or times.

@@ -12,7 +12,6 @@ import (
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/sdk/fault"
-	"example.com/jobstages/internal/words"
 	"example.com/jobstages/transforms/stages"
 )
 

@@ -1,8 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"path"
+	"slices"
 	"strings"
 	"time"
 

@@ -3,10 +3,12 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 
+	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/question/report/digest"
 	"example.com/jobstages/internal/words"
 )

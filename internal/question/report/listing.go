@@ -24,7 +24,7 @@ type groupValue struct {
 }
 
 type jobKey struct {
-	id datatypes.JobID
+	id    datatypes.JobID
 	group string
 }
 

@@ -14,8 +14,6 @@ import (
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/report/digest"
-	"example.com/jobstages/internal/sdk/fault"
-	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/words"
 )
 
@@ -75,14 +73,20 @@ func newReport(in *question.Input, sum *digest.Digest) report {
 }
 
 // comparesLogs reports whether the groups are inputs, which may differ widely in size and in time.
-func (r report) comparesLogs() bool { return r.by != "" && slices.Contains(r.Query.By, input.InputColumn) }
+func (r report) comparesLogs() bool {
+	return r.by != "" && slices.Contains(r.Query.By, input.InputColumn)
+}
 
 // showsLargest leaves out a trace, where many of the largest stages have no time.
 func (r report) showsLargest() bool { return !r.Stats.Trace && r.sum.Stages > 0 }
 
-func (r report) hasWaits() bool { return len(r.sum.Started) > 0 && slices.Equal(r.Query.Measures, Measures) }
+func (r report) hasWaits() bool {
+	return len(r.sum.Started) > 0 && slices.Equal(r.Query.Measures, Measures)
+}
 
-func (r report) hasEndings() bool { return len(r.sum.Ended) > 0 && slices.Equal(r.Query.Measures, Measures) }
+func (r report) hasEndings() bool {
+	return len(r.sum.Ended) > 0 && slices.Equal(r.Query.Measures, Measures)
+}
 
 func (r report) selectsAll() bool { return r.Query.Endings() == datatypes.AnyJob || r.Stats.BatchLog }
 
@@ -98,18 +102,18 @@ func (r report) jobName(id datatypes.JobID) string { return words.Name(r.Stats.N
 type page struct {
 	Title, Empty string
 	// Has holds the ids of the charts.
-	Has map[string]bool
-	Opening, Warnings         []string
-	Headlines                 []headline
-	Groups                    groupTable
-	Settings                  []flag
-	Files                     []string
-	Facts                     facts
-	Charts drawings
-	Listing                   listing
-	Licences                  string
-	Style                     template.CSS
-	Scripts                   []template.JS
+	Has               map[string]bool
+	Opening, Warnings []string
+	Headlines         []headline
+	Groups            groupTable
+	Settings          []flag
+	Files             []string
+	Facts             facts
+	Charts            drawings
+	Listing           listing
+	Licences          string
+	Style             template.CSS
+	Scripts           []template.JS
 }
 
 // facts is what both the template and the scripts choose their words by.
@@ -118,11 +122,11 @@ type facts struct {
 	Selected   string `json:"selected"`
 	SelectsAll bool   `json:"selectsAll"`
 	// By is empty unless the charts are split. Splits means that a job may be in several groups.
-	By string `json:"by"`
-	Splits bool `json:"splits"`
-	ComparesLogs bool `json:"comparesLogs"`
+	By           string `json:"by"`
+	Splits       bool   `json:"splits"`
+	ComparesLogs bool   `json:"comparesLogs"`
 	// Zone is that of all dates.
-	Zone string `json:"zone"`
+	Zone          string `json:"zone"`
 	Named         bool   `json:"named"`
 	Dated         bool   `json:"dated"`
 	Trace         bool   `json:"trace"`
@@ -133,7 +137,7 @@ type facts struct {
 	Results int64 `json:"results"`
 	// Command lacks only the flags of the Input and the job. Piped means that the input cannot be read again as it is named there.
 	Command string `json:"command"`
-	Input string `json:"input"`
+	Input   string `json:"input"`
 	Piped   bool   `json:"piped"`
 }
 
