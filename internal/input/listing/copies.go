@@ -179,6 +179,12 @@ func (f form) hasPipe() bool {
 	return slices.ContainsFunc(f.files(), func(file store.File) bool { return file.Size == 0 && store.IsStream(file.Path) })
 }
 
+// isPublished reports whether f is a table of the 2019 trace, in Google's bucket or too large to compare.
+func (f form) isPublished() bool {
+	const maxBytes = 32 << 20
+	return publishedName.MatchString(f[0].name) && (strings.HasPrefix(f[0].name, "gs://clusterdata_2019_") || f.size() > maxBytes)
+}
+
 func (f form) sharesStem(other form) bool {
 	return slices.ContainsFunc(f, func(a *entry) bool {
 		return slices.ContainsFunc(other, func(b *entry) bool { return a.stem == b.stem })
@@ -231,12 +237,11 @@ func (c *chooser) dropForms(ctx context.Context, entries []*entry, key func(*ent
 
 // chooseForm drops the form whose rows the other has too.
 func (c *chooser) chooseForm(ctx context.Context, first, second form) error {
-	const maxPublishedBytes = 64 << 20
 	switch {
 	case !c.mayDrop(second) || first.hasPipe():
 		c.warnOfCopy(first, second)
 		return nil
-	case publishedName.MatchString(first[0].name) && publishedName.MatchString(second[0].name) && first.size()+second.size() > maxPublishedBytes:
+	case first.isPublished() && second.isPublished():
 		c.drop(second, first, ", which is taken to be the same, as Google publishes it")
 		return nil
 	}

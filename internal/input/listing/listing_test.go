@@ -101,9 +101,9 @@ func TestWhatIsNamedIsRead(t *testing.T) {
 }
 
 func TestTheLargeFormsOfThe2019TraceAreNotCompared(t *testing.T) {
-	const parquet = "instance_events-000000000000.parquet.gz"
-	fill(t, "instance_events-000000000000.json.gz|"+parquet)
-	testenv.Must(t, os.Truncate(parquet, 1<<30))
+	const json, parquet = "instance_events-000000000000.json.gz", "instance_events-000000000000.parquet.gz"
+	fill(t, json+"|"+parquet)
+	testenv.Must(t, errors.Join(os.Truncate(json, 1<<30), os.Truncate(parquet, 1<<30)))
 	r, err := Find(t.Context(), ".", nil, input.Options{})
 	if err != nil || len(r.Files) != 1 || path.Base(r.Files[0].Name) != parquet {
 		t.Errorf("got %s", describe(r, err))
