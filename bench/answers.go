@@ -38,17 +38,22 @@ func (s setup) answerPath(w workload) string {
 	return s.trace(fmt.Sprintf("%s.%v.%s.txt", w.trace, w.gap, w.endedBy))
 }
 
-// prepare makes the trace, and has DuckDB work out the answer, unless the cache holds them. A generated
+// prepare makes the trace, and has a peer work out the answer, unless the cache holds them. A generated
 // trace comes with its answer.
 func (s setup) prepare(w workload) error {
-	if err := s.makeTrace(w.trace); err != nil {
+	folder, _, isLog := strings.Cut(w.trace, "/")
+	if err := s.makeTrace(folder); err != nil {
 		return err
 	}
 	if exists(s.answerPath(w)) {
 		return nil
 	}
 	log.Print("making ", s.answerPath(w))
-	reference, err := s.duckDB(w)
+	peer := s.duckDB
+	if isLog {
+		peer = s.polars
+	}
+	reference, err := peer(w)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,11 @@
 # The comparison with the peers. docs/performance.md explains it.
 .PHONY: bench bench-inputs bench-follow bench-kafka test-peers
 
-# The other suites are limits, shapes, commands and flink.
-SUITES ?= main,release,follow,plans,whole,parquet,jobs
+# The other suites are whole, jobs, limits, shapes, commands and flink.
+SUITES ?= main,parquet,logs,cores,columns,release,follow,plans
 WITH ?= polars,duckdb,igzip
 RUNS ?= 5
-TIME_LIMIT ?= 15s
+TIME_LIMIT ?= 8s
 PEERS ?= $(CACHE)/peers
 POLARS = $(CACHE)/polars-2.2.0
 # The release that the suites release and follow compare with.

@@ -13,12 +13,11 @@ const rowsOfTenCopies = 10 * (2_609_335 + 53_410)
 // compareFollow times follow on a backlog, beside the last release. Its one workload is the trace x10.
 func (s setup) compareFollow(workloads []workload) ([]target, error) {
 	w := workloads[0]
-	results, err := s.measure(s.follow(w), s.released().follow(w))
+	printHeader("backlog", "follow, on Prism", "the release")
+	results, err := s.printMeasured(w, s.follow(w), s.released().follow(w))
 	if err != nil {
 		return nil, err
 	}
-	printHeader("backlog", "follow, on Prism", "the release")
-	printResults(w.title(), results)
 	ours, title := results[0], "`follow` on a backlog of "+w.title()
 	return []target{
 		atMost(title+": time over the release's", times, ours.over(results[1]), 1),

@@ -35,7 +35,7 @@ func main() {
 	flag.StringVar(&s.python, "python", "python3", "a Python that has Polars")
 	flag.StringVar(&s.cache, "cache", "", "a folder for the long traces")
 	flag.IntVar(&s.runs, "runs", 5, "the most timed runs of each program")
-	flag.DurationVar(&s.timeLimit, "time_limit", 15*time.Second, "a program whose runs on an input have taken this long gets no more")
+	flag.DurationVar(&s.timeLimit, "time_limit", 8*time.Second, "a program whose runs on an input have taken this long gets no more")
 	with := flag.String("with", "polars,duckdb,igzip", "the peers that take part")
 	prepare := flag.Bool("prepare", false, "only make the traces: a child's peak memory is never reported below this process's")
 	flag.Parse()

@@ -38,6 +38,9 @@ func (s setup) released() setup {
 // jobstages takes a command, with any flags of its own.
 func (s setup) jobstages(call string, w workload) program {
 	args := append(strings.Fields(call), "--trace", s.trace(w.trace), "--ended_by", w.endedBy)
+	if log, ok := ownLogs[w.trace]; ok {
+		args = append(strings.Fields(call+" "+log.flags), "--task_input", s.trace(w.trace))
+	}
 	if args[0] == "sweep" {
 		args = append(args, "--gaps", "1m,5m,"+w.gap.String()+",30m,1h")
 	} else {
@@ -88,6 +91,9 @@ func peerSource(trace, name, extension string) ([]byte, error) {
 
 func (s setup) polars(w workload) (program, error) {
 	script, err := peerSource(w.trace, "longest_stage_polars", ".py")
+	if log, ok := ownLogs[w.trace]; ok {
+		script, err = peerSources.ReadFile("peers/" + log.script)
+	}
 	return program{name: "Polars", check: s.checkAnswer(w, readTuples), commands: func(output *os.File) []*exec.Cmd {
 		cmd := exec.Command(s.python, "-", s.trace(w.trace))
 		cmd.Stdin, cmd.Stdout = bytes.NewReader(script), output
@@ -113,6 +119,17 @@ func (s setup) sql(query []byte, env ...string) *exec.Cmd {
 	cmd.Env = append(os.Environ(), env...)
 	cmd.Dir = s.cache
 	return cmd
+}
+
+// writeWithSQL runs one of the peers' queries in dir, on the trace in source.
+func (s setup) writeWithSQL(name, source, dir string) error {
+	query, err := peerSources.ReadFile("peers/" + name)
+	if err != nil {
+		return err
+	}
+	cmd := s.sql(query, "TRACE="+source)
+	cmd.Dir, cmd.Stderr = dir, os.Stderr
+	return cmd.Run()
 }
 
 // flink compiles the DataStream job.

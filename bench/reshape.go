@@ -29,13 +29,7 @@ var reshapers = map[string]reshaper{
 // reshape writes the tables of the trace in source into the empty ones in dir.
 func (s setup) reshape(kind, source, dir string) error {
 	if kind == "parquet" {
-		query, err := peerSources.ReadFile("peers/to_parquet.sql")
-		if err != nil {
-			return err
-		}
-		cmd := s.sql(query, "TRACE="+source)
-		cmd.Dir, cmd.Stderr = dir, os.Stderr
-		return cmd.Run()
+		return s.writeWithSQL("to_parquet.sql", source, dir)
 	}
 	for i, table := range tables {
 		parts, _ := filepath.Glob(filepath.Join(source, table, "*.csv.gz"))

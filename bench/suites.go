@@ -23,6 +23,9 @@ var suites = map[string]suite{
 	"release":  {defaults("x1", "job-table", "x10"), setup.compareWithRelease},
 	"follow":   {defaults("x10"), setup.compareFollow},
 	"plans":    {defaults("x1"), setup.comparePlans},
+	"logs":     {defaults("named/named.csv", "named/quoted.csv", "named/named.jsonl", "named/named.parquet", "sacct/sacct.txt"), setup.compareOnLogs},
+	"cores":    {defaults("plain-x10", "parquet-x10", "named/named.csv", "named/named.parquet"), setup.compareCores},
+	"columns":  {append(defaults("sacct/sacct.txt"), workload{"x10", defaultGap, "any"}), setup.compareColumns},
 	"commands": {withAny(defaults("x1")), setup.compareCommands},
 	"shapes":   {shapeWorkloads(), setup.compareShapes},
 	"flink":    {defaults("part-1", "x1", "x10"), setup.compareWithFlink},
@@ -35,6 +38,7 @@ var traceTitles = map[string]string{
 	"x10":             "10 copies",
 	"x55":             "55 copies",
 	"2019-x1":         "Parts 0–13 as 2019 JSON Lines",
+	"plain-x10":       "10 copies as plain CSV",
 	"parquet-x10":     "10 copies as Parquet",
 	"jobs-1000000":    "A million one-task jobs",
 	"stages-2000000":  "One job of two million stages",
@@ -42,7 +46,7 @@ var traceTitles = map[string]string{
 }
 
 func (w workload) title() string {
-	title := cmp.Or(traceTitles[w.trace], w.trace)
+	title := cmp.Or(traceTitles[w.trace], ownLogs[w.trace].title, w.trace)
 	if w.endedBy != "finish" {
 		title += ", `--ended_by " + w.endedBy + "`"
 	}
@@ -55,6 +59,16 @@ func withAny(workloads []workload) (both []workload) {
 		both = append(both, w, workload{w.trace, w.gap, "any"})
 	}
 	return both
+}
+
+// printMeasured measures the programs of one workload, and prints their row.
+func (s setup) printMeasured(w workload, programs ...program) ([]result, error) {
+	results, err := s.measure(programs...)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", w.title(), err)
+	}
+	printResults(w.title(), results)
+	return results, nil
 }
 
 // comparePeers prints a row for each workload, of our result and the named peers', and returns the rows' targets.
@@ -74,11 +88,10 @@ func (s setup) comparePeers(names []string, workloads []workload, targetsOf func
 			}
 			programs = append(programs, c)
 		}
-		results, err := s.measure(programs...)
+		results, err := s.printMeasured(w, programs...)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", w.trace, err)
+			return nil, err
 		}
-		printResults(w.title(), results)
 		theirs := map[string]result{}
 		for i, name := range names {
 			theirs[name] = results[1+i]
@@ -113,7 +126,7 @@ func (s setup) compareWithPeers(workloads []workload) ([]target, error) {
 func (s setup) compareOnParquet(workloads []workload) ([]target, error) {
 	return s.comparePeers([]string{"duckdb"}, workloads, func(w workload, ours result, theirs map[string]result) []target {
 		return []target{
-			atMost(w.title()+": time over DuckDB's", times, ours.over(theirs["duckdb"]), 1.5),
+			atMost(w.title()+": time over DuckDB's", times, ours.over(theirs["duckdb"]), 1),
 			atMost(w.title()+": memory", megabytes, ours.megabytes(), 400),
 		}
 	})
@@ -174,11 +187,10 @@ func (s setup) compareCalls(workloads []workload, calls ...string) ([][]result, 
 		for _, call := range calls {
 			programs = append(programs, s.jobstages(call, w))
 		}
-		results, err := s.measure(programs...)
+		results, err := s.printMeasured(w, programs...)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", w.title(), err)
+			return nil, err
 		}
-		printResults(w.title(), results)
 		rows[i] = results
 	}
 	return rows, nil

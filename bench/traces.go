@@ -27,7 +27,7 @@ const fullJobTableCopies = 40
 
 // splitName takes a trace's name apart. It is xN for N copies of the real parts, part-1, job-table for the
 // real task parts with a job table of the whole trace's size, one of [reshapers] or "parquet" and a hyphen
-// before xN, or one of [generators] and a hyphen before its size.
+// before xN, one of [generators] and a hyphen before its size, or one of [logQueries].
 func splitName(name string) (kind, rest string) {
 	kind, rest, _ = strings.Cut(name, "-")
 	return kind, rest
@@ -61,6 +61,11 @@ func (s setup) fill(name, dir string) error {
 		return errors.Join(s.tile(tasks, 1, 2), s.tile(jobs, 1, 2))
 	case name == "job-table":
 		return errors.Join(s.tile(tasks, 0, realParts), s.tile(jobs, 0, fullJobTableCopies*realParts))
+	case logQueries[name] != "":
+		if err := s.makeTrace("x10"); err != nil {
+			return err
+		}
+		return s.writeWithSQL(logQueries[name], s.trace("x10"), dir)
 	case rest == "":
 		copies, err := strconv.Atoi(name[1:])
 		return errors.Join(err, s.tile(tasks, 0, copies*realParts), s.tile(jobs, 0, copies*realParts))
