@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 
 	"example.com/jobstages/internal/input/columns"
@@ -18,6 +19,17 @@ func (h *Head) BatchLayout(titles []string, s columns.Scheduler) (*columns.Layou
 		return l, l.ErrMissing(r)
 	}
 	return l, nil
+}
+
+// WithKeys adds to the titles of JSON objects the keys that only some objects have, so that the first need not.
+func (h *Head) WithKeys(titles []string, keys ...string) []string {
+	titles = slices.Clone(titles)
+	for _, key := range keys {
+		if slices.ContainsFunc(h.Lines, text.Line.IsObject) && !slices.Contains(titles, key) {
+			titles = append(titles, key)
+		}
+	}
+	return titles
 }
 
 // LineFormat returns the format of a batch system's log that has no header, and is known by any of its first

@@ -48,7 +48,7 @@ func Schema(head *format.Head, keys []string) (*columns.Layout, error) {
 			return nil, nil
 		}
 	}
-	return newLayout(head, keys, "failed")
+	return newLayout(head, head.WithKeys(keys, "pe_taskid"), "failed")
 }
 
 func newLayout(head *format.Head, titles []string, failedTitle string) (*columns.Layout, error) {

@@ -24,7 +24,7 @@ func JSONSchema(head *format.Head, paths []string) (*columns.Layout, error) {
 	if !slices.Contains(paths, "job_id") || !slices.Contains(paths, number("time.submission")) || head.Flags.Maps(columns.Type) {
 		return nil, nil
 	}
-	l, err := head.BatchLayout(paths, columns.Scheduler{
+	l, err := head.BatchLayout(head.WithKeys(paths, "array.job_id", "array.task", "array.task_id"), columns.Scheduler{
 		Submit: number("time.submission"), User: "user", Task: "job_id", Start: number("time.start"), End: number("time.end"),
 		Queue: "partition", Cores: []string{number("required.CPUs")}, Named: true, Dated: true,
 	})
