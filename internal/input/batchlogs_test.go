@@ -3,10 +3,13 @@ package input
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/testenv"
 )
 
 const sacctHeader = "JobID|JobName|User|Submit|Start|Comment\n"
@@ -72,4 +75,99 @@ func TestBatchLogs(t *testing.T) {
 			t.Errorf("%.200q: got %s\nwant %s", tc.content, got, tc.want)
 		}
 	}
+}
+
+func pbsRecord(job int) string {
+	return fmt.Sprintf("03/04/2024 09:00:00;E;%d.srv;user=ada account=\"a b\" ctime=1709542800 Exit_status=0 Resource_List.nodes=2:ppn=2\n", job)
+}
+
+func gridEngineRecord(job int) string {
+	return fmt.Sprintf("q:n:g:ada:job:%d:sge:0:1709542800:%sNONE:d:NONE:1:0:0:0:0:-l h_rt=1:00:00:0.0:NONE:1:0:0\n", job, strings.Repeat("0:", 22))
+}
+
+func lsfRecord(job int, command string) string {
+	return fmt.Sprintf(`"JOB_FINISH" "10.1" 1709542809 %d 1 0 1 1709542800 0 0 0 "ada" "q" %s0 1 "n1" 64 1.0 "job" "%s" %s"" "" 0 1 "" "" 0`+"\n",
+		job, strings.Repeat(`"" `, 9), command, strings.Repeat("0 ", 19))
+}
+
+// Each file has many chunks, so some record of several lines lies across the end of one.
+func TestRecordsOfSeveralLinesWhereverAChunkEnds(t *testing.T) {
+	const jobs = 20_000
+	random := rand.New(rand.NewPCG(1, 2))
+	typed := func() (text string) {
+		for range random.IntN(5) {
+			text += []string{"srun", "\nmake all", " 5 x", `""`, "\n\nfi"}[random.IntN(5)]
+		}
+		return text
+	}
+	for name, log := range map[string]struct {
+		header string
+		record func(job int) string
+	}{
+		"sacct": {"JobID|JobName|User|Submit|SubmitLine\n", func(job int) string {
+			return fmt.Sprintf("%d|%s|ada|2024-03-04T09:00:00|%s | tee %s\n", job, typed(), typed(), typed())
+		}},
+		"LSF": {"", func(job int) string { return lsfRecord(job, typed()) }},
+		"SWF": {"; Preemption: Yes\n", func(job int) string {
+			return swfRow(job, 5, 2, 3) + strings.Repeat(swfRow(job, -1, 2, 3), random.IntN(3)) + swfRow(job, -1, 3, 3)
+		}},
+	} {
+		content := []byte(log.header)
+		for job := range jobs {
+			content = append(content, log.record(job+1)...)
+		}
+		rows, report, err := read(t, "f", string(content), Options{NeedTask: true})
+		tasks := map[int64]bool{}
+		for _, r := range rows {
+			tasks[r.Task] = true
+		}
+		if err != nil || len(rows) != jobs || len(tasks) != jobs || len(report.PassedOver) > 0 {
+			t.Errorf("%s: %d rows of %d jobs, want %d; passed over %v; error %v", name, len(rows), len(tasks), jobs, report.PassedOver, err)
+		}
+	}
+}
+
+func TestTheLimitOnArraysIsForAllFiles(t *testing.T) {
+	var files []store.File
+	for _, id := range []string{"1_[1-10]", "2_[1-4999995]"} {
+		files = append(files, store.File{Name: id, Path: testenv.WriteFile(t, t.TempDir(), "f", sacctHeader+sacctRow(id, "x", "ada"))})
+	}
+	if _, err := Read(t.Context(), files, Options{}, func(Batch) {}); err == nil || !strings.Contains(err.Error(), "more than 5000000 tasks") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestBatchLogsAsABrokersRecords(t *testing.T) {
+	records, err := NewRecords(Options{})
+	testenv.Must(t, err)
+	for _, value := range []string{
+		pbsRecord(1), gridEngineRecord(1), lsfRecord(1, "a\nb"), swfRow(1, 1709542800, 1, 3),
+		`{"JobID":"1","User":"ada","Submit":"2024-03-04T09:00:00"}`,
+	} {
+		record, err := records.Decode([]byte(value))
+		if err != nil || len(record.Rows) != 1 || record.Rows[0].Time != nine || !record.BatchLog {
+			t.Errorf("%q: got %+v, %v", value, record, err)
+		}
+	}
+}
+
+// FuzzBatchLogs checks that the standard columns change nothing about the rows of a log in which they can be read.
+func FuzzBatchLogs(f *testing.F) {
+	for _, seed := range []string{
+		pbsRecord(1), gridEngineRecord(1), lsfRecord(1, "a\nb"), swfRow(1, 5, 2, 3) + swfRow(1, -1, 3, 3),
+		sacctHeader + sacctRow("7_[1-3]", "a|\nb", "ada"),
+	} {
+		f.Add(seed)
+	}
+	var standard []Column
+	for _, name := range strings.Fields("user queue cores wait_s run_s ending failed") {
+		standard = append(standard, Column{Name: name, BatchLog: true})
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		with, report, withErr := read(t, "f", content, Options{Columns: standard})
+		without, _, err := read(t, "f", content, Options{})
+		if withErr == nil && report.BatchLog && (err != nil || len(with) != len(without)) {
+			t.Errorf("%d rows with the columns, and %d without: %v", len(with), len(without), err)
+		}
+	})
 }

@@ -29,15 +29,24 @@ func (f *file) idOf(line []byte) []byte {
 	return bytes.TrimSpace(cells[f.id])
 }
 
-// startsRow reports whether a line is a row or a header, good or bad, and so no part of a cell above it.
-func (f *file) startsRow(line []byte) bool {
-	return f.countFields(line) >= f.Width || wholeID.Match(f.idOf(line)) || slices.Contains(strings.Split(string(line), string(f.delimiter)), f.Titles[f.id])
+// hasID reports whether a line has an ID where a row does, or is a header.
+func (f *file) hasID(line []byte) bool {
+	return wholeID.Match(f.idOf(line)) || bytes.Contains(line, []byte(f.Titles[f.id]+string(f.delimiter)))
 }
+
+// startsRow reports whether a line is a row or a header, good or bad, and so no part of a cell above it.
+func (f *file) startsRow(line []byte) bool { return f.countFields(line) >= f.Width || f.hasID(line) }
 
 // continues joins lines until a row has all its fields. Those after that can only add to the last field.
 func (f *file) continues(row, next []byte) bool {
-	open := f.countFields(row) < f.Width || (f.endsFree && slices.Contains(f.needed, f.Width-1))
-	return open && (next == nil || !f.startsRow(next))
+	short := f.countFields(row) < f.Width
+	switch {
+	case !short && (!f.endsFree || !slices.Contains(f.needed, f.Width-1)):
+		return false
+	case short && f.id < f.free[0]: // Nothing can move the ID of a row that starts here.
+		return !f.hasID(next)
+	}
+	return !f.startsRow(next)
 }
 
 // isText reports whether lines have nothing of a row, which therefore cannot be lost with them.
