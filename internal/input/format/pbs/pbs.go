@@ -109,6 +109,8 @@ func decode(b *rows.Builder, line []byte, places map[string]int) error {
 		b.PassOver("parents of job arrays", cells)
 	case cells[user] == nil || cells[created] == nil:
 		b.PassOver("records with no user or ctime", cells)
+	case len(cells[created]) < len("1000000000") && bytes.HasSuffix(line, cells[created]):
+		return cell.Explain("ctime", string(cells[created]), errors.New("is no recent time since 1970; the record may be cut short"))
 	default:
 		return b.Add(cells)
 	}
