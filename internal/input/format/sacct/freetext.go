@@ -52,7 +52,7 @@ func (f *file) continues(row, next []byte) bool {
 // isText reports whether lines have nothing of a row, which therefore cannot be lost with them.
 func (f *file) isText(lines []byte) bool {
 	for line := range bytes.Lines(lines) {
-		if f.startsRow(line) || (f.countFields(line) > 1 && slices.ContainsFunc(f.split(nil, line), f.isTime)) {
+		if f.startsRow(line) || (f.countFields(line) > 1 && slices.ContainsFunc(bytes.Split(line, f.delimiter), f.isTime)) {
 			return false
 		}
 	}

@@ -141,9 +141,9 @@ func (f *file) decode(b *rows.Builder, row []byte) error {
 		return nil
 	}
 	switch line := (text.Line{Text: row}); {
-	case line.IsBlank(), f.above[string(text.Trim(row))], line.IsComment() && len(b.Cells) != f.Width:
+	case line.IsBlank(), f.above[string(text.Trim(row))], line.IsComment() && f.countFields(row) != f.Width:
 		return nil
-	case slices.ContainsFunc(b.Cells, func(c []byte) bool { return string(bytes.TrimSpace(c)) == f.Titles[f.id] }):
+	case slices.ContainsFunc(bytes.Split(text.Trim(row), f.delimiter), func(c []byte) bool { return string(bytes.TrimSpace(c)) == f.Titles[f.id] }):
 		return delimited.ErrOtherHeader
 	case f.endsFree && f.isText(row):
 		return nil // It goes on with the last field of the row before.
@@ -151,23 +151,28 @@ func (f *file) decode(b *rows.Builder, row []byte) error {
 	return err
 }
 
-func (f *file) add(b *rows.Builder, row []byte) (err error) {
-	b.Cells = f.split(b.Cells[:0], text.SkipMark(row))
-	cells := b.Cells
-	if len(cells) != f.Width || (f.free != nil && bytes.IndexByte(row, '\n') >= 0) {
-		cells, err = f.fit(cells)
+func (f *file) add(b *rows.Builder, row []byte) error {
+	row = text.SkipMark(row)
+	if f.countFields(row) == f.Width && (f.free == nil || bytes.IndexByte(row, '\n') < 0) {
+		b.Cells = f.split(b.Cells[:0], row, f.needed[len(f.needed)-1]+1)
+	} else {
+		cells, err := f.fit(bytes.Split(row, f.delimiter))
 		if err != nil {
 			return err
 		}
+		b.Cells = cells
 	}
 	for _, place := range f.needed {
-		cells[place] = bytes.TrimSpace(cells[place])
+		if c := b.Cells[place]; len(c) > 0 && (c[0] <= ' ' || c[len(c)-1] <= ' ') {
+			b.Cells[place] = bytes.TrimSpace(c)
+		}
 	}
-	return b.Add(cells)
+	return b.Add(b.Cells)
 }
 
-func (f *file) split(cells [][]byte, row []byte) [][]byte {
-	for {
+// split appends the first cells of a row, up to a limit.
+func (f *file) split(cells [][]byte, row []byte, limit int) [][]byte {
+	for len(cells) < limit {
 		end := bytes.Index(row, f.delimiter)
 		if end < 0 {
 			return append(cells, row)
@@ -175,4 +180,5 @@ func (f *file) split(cells [][]byte, row []byte) [][]byte {
 		cells = append(cells, row[:end])
 		row = row[end+len(f.delimiter):]
 	}
+	return cells
 }
