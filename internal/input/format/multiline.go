@@ -11,15 +11,24 @@ import (
 // maxRowLines keeps the search for a row's end short.
 const maxRowLines = 256
 
-// Continues reports whether the next line belongs to a row. With a next of nil, it reports whether one could.
-type Continues func(row, next []byte) bool
+// Multiline describes text whose rows may have several lines.
+type Multiline struct {
+	// Continues reports whether the next line belongs to a row. With a next of nil, it reports whether one could.
+	Continues func(row, next []byte) bool
+	// Starts reports whether a line certainly starts a row, whatever comes before it.
+	Starts func(line []byte) bool
+}
 
-// Table returns a text file whose rows may have several lines.
-func (c Continues) Table(l *columns.Layout, first text.Line, decode func(b *rows.Builder, row []byte) error) *Table {
-	return &Table{Layout: l, First: first, Cut: c.cut, NewDecoder: func(b *rows.Builder) Decoder {
+// Table returns a file of such text.
+func (m Multiline) Table(l *columns.Layout, first text.Line, decode func(b *rows.Builder, row []byte) error) *Table {
+	startsRow := func(data []byte, at int) bool {
+		line, _, isWhole := bytes.Cut(data[at:], []byte{'\n'})
+		return isWhole && m.Starts(line)
+	}
+	return &Table{Layout: l, First: first, Cut: m.cut, StartsRow: startsRow, NewDecoder: func(b *rows.Builder) Decoder {
 		d := EachLine(decode)(b)
 		d.Length = func(data []byte) int {
-			length, _ := c.measure(data)
+			length, _ := m.measure(data)
 			return length
 		}
 		return d
@@ -27,14 +36,14 @@ func (c Continues) Table(l *columns.Layout, first text.Line, decode func(b *rows
 }
 
 // measure returns the length of the first row of some whole lines, and whether lines after them could add to it.
-func (c Continues) measure(lines []byte) (length int, open bool) {
+func (m Multiline) measure(lines []byte) (length int, open bool) {
 	length = bytes.IndexByte(lines, '\n')
 	for range maxRowLines - 1 {
-		if !c(lines[:length], nil) {
+		if !m.Continues(lines[:length], nil) {
 			break
 		}
 		next, _, found := bytes.Cut(lines[length+1:], []byte{'\n'})
-		if !found || !c(lines[:length], next) {
+		if !found || !m.Continues(lines[:length], next) {
 			return length, !found
 		}
 		length += 1 + len(next)
@@ -42,10 +51,10 @@ func (c Continues) measure(lines []byte) (length int, open bool) {
 	return length, false
 }
 
-func (c Continues) cut(data []byte, _ bool) (whole int) {
+func (m Multiline) cut(data []byte, _ bool) (whole int) {
 	lines := data[:bytes.LastIndexByte(data, '\n')+1]
 	for whole < len(lines) {
-		length, open := c.measure(lines[whole:])
+		length, open := m.measure(lines[whole:])
 		if open {
 			break
 		}

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -40,6 +41,9 @@ var scheduler = columns.Scheduler{
 	Submit: "submission_time", User: "owner", Task: "job_number", Start: "start_time", End: "end_time", Queue: "qname",
 	Cores: []string{"slots"}, Named: true, Dated: true,
 }
+
+// partID is a pe_taskid, such as 1.node7.
+var partID = regexp.MustCompile(`^[\w.-]*[A-Za-z][\w.-]*$|^\d+(\.\d+){2,}$`)
 
 // Schema knows the records by their keys, as Open Cluster Scheduler writes them.
 func Schema(head *format.Head, keys []string) (*columns.Layout, error) {
@@ -125,5 +129,5 @@ func decode(b *rows.Builder, line []byte) error {
 
 // followsCategory reports whether fields start with iow, pe_taskid, maxvmem and arid.
 func followsCategory(fields [][]byte) bool {
-	return cell.IsNumber(fields[0]) && !cell.IsNumber(fields[1]) && cell.IsNumber(fields[2]) && cell.IsNumber(fields[3])
+	return cell.IsNumber(fields[0]) && (string(fields[1]) == "NONE" || partID.Match(fields[1])) && cell.IsNumber(fields[2]) && cell.IsNumber(fields[3])
 }

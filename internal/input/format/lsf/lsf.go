@@ -63,7 +63,7 @@ func open(head *format.Head) (*format.Table, error) {
 	}
 	l.DefineEnding(func(cells [][]byte) []byte { return endings[string(cells[status])] })
 	l.Rule = func(cells [][]byte, out columns.Output) error { return addJob(l, cells, out) }
-	return format.Continues(inString).Table(l, head.Lines[0], decode), nil
+	return format.Multiline{Continues: inString, Starts: recordStart.Match}.Table(l, head.Lines[0], decode), nil
 }
 
 // inString allows for a command with line ends in it.

@@ -96,7 +96,7 @@ func (f *file) open(head *format.Head, at int) (*format.Table, error) {
 	if f.free == nil {
 		return &format.Table{Layout: f.Layout, First: head.After(at), NewDecoder: format.EachLine(f.decode)}, nil
 	}
-	return format.Continues(f.continues).Table(f.Layout, head.After(at), f.decode), nil
+	return format.Multiline{Continues: f.continues, Starts: f.hasID}.Table(f.Layout, head.After(at), f.decode), nil
 }
 
 // titles cuts up the header. With Slurm's own delimiter and no columns mapped, their case does not matter.

@@ -15,6 +15,8 @@ func isPart(fields [][]byte) bool {
 	return len(fields) > status && slices.Contains([]string{continued, lastCompleted, lastFailed}, string(fields[status]))
 }
 
+func isWholeJob(line []byte) bool { return !isPart(bytes.Fields(line)) }
+
 // isNextPart reports whether the line next goes on with the job whose parts so far are given.
 func isNextPart(parts, next []byte) bool {
 	var room [32][]byte

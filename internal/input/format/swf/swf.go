@@ -147,7 +147,7 @@ func (f *file) open(head *format.Head) (*format.Table, error) {
 	}
 	l.Dated = l.Clock.Origin > 0
 	defineColumns(l)
-	return format.Continues(isNextPart).Table(l, head.Lines[0], f.decode), nil
+	return format.Multiline{Continues: isNextPart, Starts: isWholeJob}.Table(l, head.Lines[0], f.decode), nil
 }
 
 // parseOrigin reads UnixStartTime.
