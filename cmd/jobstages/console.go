@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/words"
 )
 
 // console is where a command writes: results to out, all else to err.
@@ -46,10 +47,11 @@ func notesTo(say func(format string, args ...any)) io.Writer {
 // results returns standard output. A write that waits on a full pipe is given up when ctx ends, and the
 // process must then end too.
 func (con console) results(ctx context.Context) io.Writer {
+	out := words.ForTerminal(con.out)
 	return writerFunc(func(data []byte) (int, error) {
 		written := make(chan error, 1)
 		go func() {
-			_, err := con.out.Write(data)
+			_, err := out.Write(data)
 			written <- err
 		}()
 		select {

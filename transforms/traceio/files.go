@@ -54,7 +54,6 @@ func (l Launch) Open(ctx context.Context, p Params, q stages.Query) (*Files, err
 	f := &Files{Query: q, params: p, target: publish.Target{
 		Link: l.Link, SummaryFile: l.SummaryFile, Output: store.Abs(p.Output), Rejects: store.Abs(p.Rejects),
 		Gap: q.StageGap(), Named: input.NamesJobs(p.Layout), From: p.From, To: p.To, Dates: p.Dates,
-		MixNames:     slices.Contains(q.By, input.InputColumn),
 		SkippedFiles: map[string]int64{},
 		NeedBatchLog: p.Trace == "" && len(p.JobInputs) == 0 && q.EndedBy != datatypes.AnyJob,
 	}}
@@ -85,7 +84,7 @@ func (l Launch) Open(ctx context.Context, p Params, q stages.Query) (*Files, err
 		Link: l.Link, Query: f.Query, Spread: p.Workers > 0, SeesAll: len(f.tasks) == 1 && p.Workers == 0,
 		SpillAt: cmp.Or(p.SpillAt, job.SpillAt), Where: where,
 		Options: input.Options{
-			Year: p.Year, Layout: p.Layout, From: p.From, To: p.To, NegativeTimes: true, MixNames: f.target.MixNames,
+			Year: p.Year, Layout: p.Layout, From: p.From, To: p.To, NegativeTimes: true, MixNames: slices.Contains(q.By, input.InputColumn),
 			KeepGoing: p.Rejects != "", NeedBatchLog: f.target.NeedBatchLog,
 		},
 	}
@@ -110,26 +109,6 @@ func (f *Files) list(ctx context.Context, table input.Table, patterns []string) 
 		f.target.SkippedFiles[why] += n
 	}
 	return found.Files, err
-}
-
-// group divides files among the readers. With no cluster, one reader takes them all and uses every core,
-// since the direct runner has one thread. On a cluster, neighbours stay together, as they fold best.
-func group(files []store.File, workers, maxFiles int) (groups []fileGroup) {
-	const maxBytes, groupsPerWorker = 64 << 20, 8
-	if len(files) == 0 || (workers == 0 && maxFiles == 0) {
-		return []fileGroup{{files}}
-	}
-	if maxFiles == 0 {
-		maxFiles = max(1, len(files)/(groupsPerWorker*workers))
-	}
-	for len(files) > 0 {
-		n, bytes := 1, files[0].Size
-		for ; n < min(len(files), maxFiles) && bytes+files[n].Size <= maxBytes; n++ {
-			bytes += files[n].Size
-		}
-		groups, files = append(groups, fileGroup{files[:n]}), files[n:]
-	}
-	return groups
 }
 
 func (f *Files) tryOutputs(ctx context.Context, inputs []store.File, dryRun bool) error {

@@ -7,32 +7,11 @@ import (
 	"runtime"
 	"sync/atomic"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/output/publish"
-	"example.com/jobstages/internal/sdk/coders"
-	"example.com/jobstages/internal/store"
 	"example.com/jobstages/transforms/stages"
 )
-
-func init() {
-	coders.RegisterJSON[fileGroup]()
-}
-
-// fileGroup is the files that one call of a reader takes.
-type fileGroup struct {
-	Files []store.File
-}
-
-func createGroups(s beam.Scope, groups []fileGroup, spread bool) beam.PCollection {
-	created := beam.CreateList(s, groups)
-	if spread {
-		return beam.Reshuffle(s, created)
-	}
-	return created
-}
 
 // reader is what the readers of both tables share.
 type reader struct {
@@ -64,6 +43,7 @@ func (r reader) taskColumns() *columns { return taskColumns(r.Query, len(r.Where
 
 // read gives a group's rows to the sinks, each on a goroutine of its own.
 func (r reader) read(ctx context.Context, g fileGroup, o input.Options, sinks []func(input.Batch)) (publish.Stats, error) {
+	o.Share = g.Share
 	reports, err := input.Read(ctx, g.Files, o, sinks...)
 	if errors.Is(err, input.ErrNotBatchLog) {
 		err = publish.ErrNoJobTable

@@ -32,8 +32,8 @@ type Target struct {
 	Named bool
 	// NeedBatchLog means that there is no job table, and nothing else that selects jobs.
 	NeedBatchLog bool
-	// MixNames allows numbered jobs beside named ones, and Dates refuses times that are no dates.
-	MixNames, Dates bool
+	// Dates refuses times that are no dates.
+	Dates bool
 	// From and To are the range of time that was read. 0 is no bound.
 	From, To, Gap datatypes.Micros
 }
@@ -64,7 +64,7 @@ func (t Target) Commit(ctx context.Context, stats iter.Seq[Stats], render Render
 
 func (t Target) commit(ctx context.Context, all *Stats, render Render) error {
 	all.Named = t.Named
-	if err := all.complete(t.MixNames); err != nil {
+	if err := all.complete(); err != nil {
 		return err
 	}
 	if t.NeedBatchLog && !all.BatchLog {

@@ -1,11 +1,9 @@
 package publish
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
@@ -96,10 +94,10 @@ func (t *Stats) Edge() job.Edge {
 }
 
 // complete puts the files in order, gathers what they say, and finds the faults that no single reader can see.
-func (t *Stats) complete(mixNames bool) error {
-	slices.SortFunc(t.Files, func(a, b input.Report) int {
-		return cmp.Or(cmp.Compare(a.Table, b.Table), strings.Compare(a.Name, b.Name))
-	})
+func (t *Stats) complete() (err error) {
+	if t.Files, err = input.JoinShares(t.Files); err != nil {
+		return err
+	}
 	tables := map[string]input.Table{}
 	t.names = map[datatypes.JobID]string{}
 	hasRows := t.Counts(input.Tasks).Rows > 0
@@ -111,9 +109,6 @@ func (t *Stats) complete(mixNames bool) error {
 		tables[f.Path] = f.Table
 		maps.Copy(t.names, f.Names)
 		t.addTraits(f)
-	}
-	if mixNames {
-		return input.MixedYears(t.Files)
 	}
 	return input.Disagreement(t.Files) // It also refuses two names with one ID.
 }
