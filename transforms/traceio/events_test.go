@@ -49,7 +49,7 @@ func TestABadColumnFailsTheReadOfWholeEvents(t *testing.T) {
 	p, s := beam.NewPipelineWithRoot()
 	_, err := ReadTaskEvents(t.Context(), s, EventParams{Inputs: []string{file}})
 	testenv.Must(t, err)
-	if err := submit.Direct(t.Context(), p); !strings.Contains(fmt.Sprint(err), `tasks.csv, line 2: the CPU request "much" is not a number`) {
+	if err := submit.Direct(t.Context(), p); !strings.Contains(fmt.Sprint(err), `tasks.csv, line 2: the cpu_request "much" is not a number`) {
 		t.Errorf("got %v", err)
 	}
 }
