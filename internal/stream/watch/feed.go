@@ -14,6 +14,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/listing"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/source"
@@ -243,8 +244,12 @@ func (f *Feed) register(ctx context.Context, poll *source.Poll, l store.File, re
 			return next
 		}
 	}
-	poll.Arrived(f.table)
 	before := f.files[l.Path]
+	if (before == nil || !before.hasRow) && listing.NotData(ctx, l, f.params.Options(f.table)) {
+		next.state, next.fingerprint = done, fingerprintOf(l)
+		return next
+	}
+	poll.Arrived(f.table)
 	if f.params.Tail && !store.IsRemote(l.Path) {
 		f.startTail(ctx, next, before, rotated)
 	}

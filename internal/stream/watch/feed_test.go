@@ -443,3 +443,15 @@ func TestWaitsForAParquetFilesFooter(t *testing.T) {
 		t.Errorf("%d events, and the progress %+v", len(b.events), got)
 	}
 }
+
+func TestOnlyItsContentShowsThatAFileIsNoData(t *testing.T) {
+	for _, tail := range []bool{false, true} {
+		b := newLog(t, ".", tail)
+		b.put("README", "These are the logs.\n")
+		b.put("license-server.csv", submits(1))
+		b.put("checksum-worker.csv", submits(2)[:5])
+		b.want("1@0")
+		b.put("checksum-worker.csv", submits(2))
+		b.want("2@1")
+	}
+}
