@@ -91,7 +91,7 @@ func (b *Builder) addUsual(g *Grid, first int) int {
 		case !b.inRange(r.Time):
 			continue
 		case !b.Only.Has(r.Type):
-			b.count(r)
+			b.count(r.Time, r.Type)
 			continue
 		case l.NamedTasks && len(task) > 0:
 			r.Task = b.taskNamed(task, r.Type)

@@ -81,38 +81,45 @@ type NamedJob struct {
 
 // jobNames remembers the names that one builder has met in one file.
 type jobNames struct {
-	ids  map[string]NamedJob
 	byID map[datatypes.JobID]string
-	// last is that of the latest row, since a job's rows mostly come together.
-	last NamedJob
+	// cache is indexed by a quick hash of the name, and grows with byID.
+	cache []NamedJob
 }
 
 // trim keeps memory bounded.
 func (n *jobNames) trim() {
-	if len(n.ids) > 1<<16 {
-		*n = jobNames{}
+	if len(n.byID) > 1<<16 {
+		clear(n.byID)
+		clear(n.cache)
 	}
 }
 
+// jobNamed takes a name that is not empty.
 func (b *Builder) jobNamed(text []byte) datatypes.JobID {
 	n := &b.names
-	if string(text) == n.last.Name {
-		return n.last.ID
+	if len(n.cache) <= 2*len(n.byID) {
+		n.cache = make([]NamedJob, max(64, 4*len(n.cache)))
 	}
-	if job, ok := n.ids[string(text)]; ok {
-		n.last = job
-		return job.ID
-	}
-	if n.ids == nil {
-		n.ids, n.byID = map[string]NamedJob{}, map[datatypes.JobID]string{}
+	// A name may be in either of two places, so that two busy ones seldom push each other out.
+	first := int(xxhash.Sum64(text)) & (len(n.cache) - 2)
+	pair := n.cache[first : first+2]
+	if pair[0].Name == string(text) {
+		return pair[0].ID
+	} else if pair[1].Name == string(text) {
+		return pair[1].ID
 	}
 	name := string(text)
-	id := datatypes.JobNamed(name)
-	n.last = NamedJob{id, name}
-	n.ids[name], n.byID[id] = n.last, name
-	b.NewNames = append(b.NewNames, n.last)
+	job := NamedJob{datatypes.JobNamed(name), name}
+	pair[0], pair[1] = job, pair[0]
+	if n.byID[job.ID] == name {
+		return job.ID
+	}
+	if n.byID == nil {
+		n.byID = map[datatypes.JobID]string{}
+	}
+	n.byID[job.ID], b.NewNames = name, append(b.NewNames, job)
 	if name != strings.TrimSpace(name) {
 		b.Warn(paddedNamesWarning)
 	}
-	return id
+	return job.ID
 }

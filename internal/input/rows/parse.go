@@ -90,7 +90,7 @@ func (b *Builder) add(cells [][]byte) error {
 	if b.Only.Has(r.Type) {
 		return b.deliver(r, l.Roles[columns.Job].Of(cells), cells)
 	}
-	b.count(r)
+	b.count(r.Time, r.Type)
 	return nil
 }
 
@@ -114,25 +114,29 @@ func (b *Builder) lacks(r columns.Role, cells [][]byte, t datatypes.EventType, c
 
 // deliver takes a good row whose type is wanted. job is the cell of its job.
 func (b *Builder) deliver(r Row, job []byte, cells [][]byte) error {
+	id, index := r.Job, 0
 	if len(b.Layout.Values) > 0 {
-		r.Index = int32(len(b.rows))
+		index = len(b.rows)
 		if err := b.addValues(r.Type, cells); err != nil {
 			return err
 		}
 	}
 	if b.Layout.Named {
-		r.Job = b.jobNamed(job)
+		id = b.jobNamed(job)
 	}
-	b.rows = append(b.rows, r)
-	b.count(r)
+	// Copying a row whose fields have just been set would stall the processor.
+	b.rows = append(b.rows, Row{})
+	row := &b.rows[len(b.rows)-1]
+	row.Time, row.Job, row.Task, row.Type, row.Index = r.Time, id, r.Task, r.Type, int32(index)
+	b.count(r.Time, r.Type)
 	return nil
 }
 
-func (b *Builder) count(r Row) {
+func (b *Builder) count(time datatypes.Micros, t datatypes.EventType) {
 	b.Rows++
-	b.Submits += oneIf(r.Type == datatypes.Submit)
-	if r.Time != datatypes.AfterTrace && (r.Time != datatypes.BeforeTrace || !b.Layout.Trace) {
-		b.addTimes(r.Time, r.Time)
+	b.Submits += oneIf(t == datatypes.Submit)
+	if time != datatypes.AfterTrace && (time != datatypes.BeforeTrace || !b.Layout.Trace) {
+		b.addTimes(time, time)
 	}
 }
 

@@ -144,7 +144,7 @@ func (v *Vectors) takeRow(row int) bool {
 		b.AllocRows++
 		return true
 	case !b.Only.Has(r.Type):
-		b.count(r)
+		b.count(r.Time, r.Type)
 		return true
 	case l.Named:
 		v.fetch(row, l.Roles[columns.Job].Place)
