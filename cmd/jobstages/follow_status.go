@@ -24,8 +24,9 @@ type statusLine struct {
 
 	mu            sync.Mutex
 	text, waiting string
-	logged        string
-	loggedAt      time.Time
+	// logged is the last line of the log, and counts the same without its watermark.
+	logged, counts string
+	loggedAt       time.Time
 	// drawn is set while the terminal's last line holds the status.
 	drawn bool
 }
@@ -45,15 +46,20 @@ func (l *statusLine) show(s pipeline.FollowStatus) {
 		return
 	}
 	l.text = describeStatus(s)
-	if l.terminal {
+	s.Watermark, s.Written = 0, 0
+	counts := describeStatus(s)
+	switch since := time.Since(l.loggedAt); {
+	case l.terminal:
 		l.draw(l.text)
-	} else if s.Records == 0 || time.Since(l.loggedAt) >= recordsPause {
+	case since >= watermarkPause, counts != l.counts && (s.Records == 0 || since >= recordsPause):
+		l.counts = counts
 		l.log()
 	}
 }
 
-// recordsPause is the least time between two lines of a log about topics, which change several times a second.
-const recordsPause = 2 * time.Second
+// These are the least times between two lines of a log: about topics, whose counts change several times a
+// second, and about a watermark alone, which may follow the clock.
+const recordsPause, watermarkPause = 2 * time.Second, time.Minute
 
 func (l *statusLine) log() {
 	if l.text != l.logged {
