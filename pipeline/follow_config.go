@@ -77,6 +77,7 @@ func (c FollowConfig) Check() error {
 	c = c.complete()
 	common := Config{
 		TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Trace: c.Trace, TraceYear: c.TraceYear,
+		Where: c.Where, JobWhere: c.JobWhere, By: c.By,
 		Layout: c.Layout, Gap: c.Gap, EndedBy: c.EndedBy, Output: c.Output, Rejects: c.Rejects,
 	}
 	return fault.Config(cmp.Or(c.checkTopics(), common.checkFilesAndRules(), c.checkStream(), c.checkOutput(), c.Runner.Check(true), c.checkDataflow()))
@@ -86,6 +87,8 @@ func (c FollowConfig) checkStream() error {
 	switch {
 	case min(c.DedupRange, c.MaxDelay, c.Settle, c.StopWhenIdle) < 0:
 		return fault.Errorf("{dedup_range}, {max_delay}, {settle} and {stop_when_idle} cannot be negative")
+	case len(c.JobWhere) > 0 && c.Trace == "" && len(c.JobInputs) == 0:
+		return fault.Errorf("{job_where} needs a job table")
 	case c.ForgetAfter < c.Gap:
 		return fault.Errorf("{forget_after} %v is less than {gap} %v, which would cut stages short", c.ForgetAfter, c.Gap)
 	}

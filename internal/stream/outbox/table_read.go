@@ -70,9 +70,7 @@ func csvRecords(text string) iter.Seq2[int, []string] {
 				return
 			}
 			for i, cell := range cells {
-				if plain := strings.TrimPrefix(cell, "'"); table.AsText(plain) == cell {
-					cells[i] = plain
-				}
+				cells[i] = table.FromText(cell)
 			}
 			if line, _ := r.FieldPos(0); !isHeader && !yield(line, cells) {
 				return
