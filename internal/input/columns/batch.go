@@ -7,6 +7,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // Scheduler says what the columns of a batch system's log hold. Each is given by its title, and the log may
@@ -50,9 +51,12 @@ func NewBatchLayout(titles []string, folders []Folder, given *Flags, s Scheduler
 	l := h.newLayout()
 	l.Custom, l.BatchLog, l.Dated = true, true, s.Dated
 	l.JobsAreUsers = h.places[Job] == h.find(s.User)
-	l.Clock.unit = cmp.Or(f.timeUnit, "s")
+	l.Clock.unit, l.Clock.sizeGivesUnit = cmp.Or(f.timeUnit, "s"), s.Dated
+	if s.Dated && l.Clock.unit != "s" {
+		l.Clock.unit = "s"
+		l.Warnings = append(l.Warnings, fault.Messagef("{time_unit} has no effect, since this log's times show their unit"))
+	}
 	l.Clock.power = unitPowers[l.Clock.unit]
-	l.Clock.sizeGivesUnit = s.Dated && f.timeUnit == ""
 	l.Standard = map[string]Source{"user": l.Own(s.User), "queue": l.Own(s.Queue), "ending": {Place: -1}, "failed": {Place: -1}}
 	l.defineTimes(l.Own(s.Submit), l.Own(s.Start), l.Own(s.End))
 	l.defineCores(s)

@@ -140,13 +140,14 @@ func (f *file) open(head *format.Head) (*format.Table, error) {
 		return nil, fault.Errorf("has -1 as the %s of its jobs, as a log made by a model has no users; group them by another field, "+
 			"such as the group with %s job=13", l.Title(columns.Job), head.Flags.Table.Setting())
 	}
-	f.rows = nil // They lie in a chunk that is used again.
 	l.Clock.Origin, err = parseOrigin(f.start)
 	if err != nil {
 		return nil, err
 	}
 	l.Dated = l.Clock.Origin > 0
 	defineColumns(l)
+	l.Endings = len(f.rows) == 0 || slices.ContainsFunc(f.rows, func(row [][]byte) bool { return !isUnknown(row[status]) })
+	f.rows = nil // They lie in a chunk that is used again.
 	return format.Multiline{Continues: isNextPart, Starts: isWholeJob}.Table(l, head.Lines[0], f.decode), nil
 }
 
