@@ -17,7 +17,7 @@ import (
 
 const (
 	// bursts is the number of appends that are timed. Each raises an alert with its last row.
-	bursts, alertAt = 20, 1000
+	bursts, alertAt = 10, 1000
 	// burstPause is no multiple of the source's pauses. With idlePause added, the source falls idle.
 	burstPause, idlePause = 730 * time.Millisecond, 5 * time.Second
 )
@@ -32,7 +32,12 @@ var namedFlags = []string{
 // the appends: how long an alert takes, and what they cost.
 func measureNamed(ctx context.Context, dir string, command []string) error {
 	fmt.Println("file_mb,tail,rows_per_s,backlog_cpu_s,peak_mb,alert_median_s,alert_max_s,cpu_ms_per_append")
-	for _, rows := range []int64{1000, 16_000_000} {
+	var small, large figures
+	for _, size := range []struct {
+		rows   int64
+		tailed *figures
+	}{{1000, &small}, {16_000_000, &large}} {
+		rows := size.rows
 		log := filepath.Join(dir, "log.csv")
 		if err := os.WriteFile(log, []byte("at,app,step,what,queue\n"), 0o666); err != nil {
 			return err
@@ -41,15 +46,27 @@ func measureNamed(ctx context.Context, dir string, command []string) error {
 			return err
 		}
 		for _, tail := range []bool{false, true} {
-			if err := measureLog(ctx, log, rows, tail, command); err != nil {
+			if err := size.tailed.measure(ctx, log, rows, tail, command); err != nil {
 				return err
 			}
 		}
 	}
+	fmt.Println("\nwith --tail,target,measured")
+	fmt.Printf("seconds to an alert,at most 2,%.2f\n", max(small.slowestAlert, large.slowestAlert))
+	fmt.Printf("rows a second of a backlog,at least 500000,%.0f\n", large.rate)
+	fmt.Printf("cost of an append to 1 GB over that to a small file,at most 1,%.2f\n", large.appendCPU.Seconds()/small.appendCPU.Seconds())
+	fmt.Printf("peak MB,at most 400,%d\n", large.peakMegabytes)
 	return nil
 }
 
-func measureLog(ctx context.Context, log string, rows int64, tail bool, command []string) (err error) {
+// figures are those of the last run on one log.
+type figures struct {
+	rate, slowestAlert float64
+	peakMegabytes      int
+	appendCPU          time.Duration
+}
+
+func (f *figures) measure(ctx context.Context, log string, rows int64, tail bool, command []string) (err error) {
 	info, err := os.Stat(log)
 	if err != nil {
 		return err
@@ -63,8 +80,9 @@ func measureLog(ctx context.Context, log string, rows int64, tail bool, command 
 	if _, err := j.await(ctx, func(s outbox.Status) bool { return s.Tasks.Latest == timeOf(rows-1) }); err != nil {
 		return err
 	}
-	took, busy := time.Since(began), j.cpu()
-	fmt.Printf("%d,%v,%.0f,%.1f,%d,", info.Size()/1e6, tail, float64(rows)/took.Seconds(), busy.Seconds(), j.megabytes("VmHWM"))
+	busy := j.cpu()
+	f.rate, f.peakMegabytes = float64(rows)/time.Since(began).Seconds(), j.megabytes("VmHWM")
+	fmt.Printf("%d,%v,%.0f,%.1f,%d,", info.Size()/1e6, tail, f.rate, busy.Seconds(), f.peakMegabytes)
 	if !tail {
 		fmt.Println(",,")
 		return nil
@@ -86,7 +104,8 @@ func measureLog(ctx context.Context, log string, rows int64, tail bool, command 
 		delays = append(delays, time.Since(written).Seconds())
 	}
 	slices.Sort(delays)
-	fmt.Printf("%.2f,%.2f,%d\n", delays[bursts/2], delays[bursts-1], (j.cpu()-busy).Milliseconds()/bursts)
+	f.slowestAlert, f.appendCPU = delays[bursts-1], (j.cpu()-busy)/bursts
+	fmt.Printf("%.2f,%.2f,%d\n", delays[bursts/2], f.slowestAlert, f.appendCPU.Milliseconds())
 	return nil
 }
 

@@ -46,6 +46,11 @@ type submission struct {
 	id         string
 }
 
+// compare decides ties as the batch job does, so that the order of the records does not.
+func (s submission) compare(o submission) int {
+	return cmp.Or(cmp.Compare(s.end, o.end), cmp.Compare(s.start, o.start), cmp.Compare(wire.Bool(s.passes), wire.Bool(o.passes)), cmp.Compare(s.id, o.id))
+}
+
 func newEvents(batchLog bool) *events {
 	e := &events{packer: dedup.NewPacker(buckets), names: map[int64]string{}, submissions: map[submissionID]submission{}}
 	if batchLog {
@@ -86,7 +91,7 @@ func (e *events) add(p *Params, b *input.Batch, row input.Row) {
 func (e *events) addSubmission(id submissionID, s submission) {
 	old, known := e.submissions[id]
 	copies := old.copies + s.copies
-	if known && cmp.Or(cmp.Compare(old.end, s.end), cmp.Compare(old.start, s.start)) >= 0 {
+	if known && old.compare(s) > 0 {
 		s = old
 	}
 	s.copies = copies
