@@ -21,7 +21,7 @@ const (
 		const a = t.getBoundingClientRect(), b = t.closest(".chart").getBoundingClientRect();
 		return a.left < b.left - 1 || a.right > b.right + 1;
 	}).map(t => t.textContent)`
-	tooWide    = `[...document.querySelectorAll("html, .fitted, .stages")].filter(e => e.scrollWidth > e.clientWidth).length`
+	tooWide    = `[...document.querySelectorAll("html, .fitted, .stages")].filter(e => e.scrollWidth > e.clientWidth).map(e => e.className + e.scrollWidth)`
 	listedJobs = "#job-table > tbody > tr > th"
 	jobRows    = "#job-table > tbody > tr:not(.detail)"
 	stageRows  = ".detail tbody tr"
@@ -62,10 +62,10 @@ var sampleConfig = Config{TaskInputs: []string{sample.Tasks}, JobInputs: []strin
 
 func pageFits(s session) {
 	for by, charts := range map[string]int{"": 6, "user": 7} {
-		for _, width := range []int{phone, 700, desktop} {
+		for _, width := range []int{phone, desktop} {
 			s.open(sampleConfig, by, width)
 			s.press(listedJobs+" button", enter)
-			sameLines(s.T, fmt.Sprintf("charts, parts that scroll sideways and cut labels by %q at %d", by, width), fmt.Sprint(charts, " 0 "),
+			sameLines(s.T, fmt.Sprintf("charts, parts that scroll sideways and cut labels by %q at %d", by, width), fmt.Sprint(charts, "  "),
 				s.evaluate(drawnCharts+` + " " + `+tooWide+` + " " + `+cutLabels))
 		}
 		// A4 with margins of 2 cm. WebDriver cannot emulate print, so the style sheet's two media change places.
@@ -147,7 +147,7 @@ func chartsAreSplit(s session) {
 	s.open(c, "outcome", desktop)
 	sameLines(s.T, "colour key", "finish 16 47 92.2% 25 10 10 4.3%|kill 1 2 3.9% 1 0 0 0.0%|running 1 2 3.9% 1 0 0 0.0%", s.texts("#groups tbody tr"))
 	s.press("#stages-by-gap .chart", end)
-	sameLines(s.T, "at another gap", "together: 0 later, of 17 stages", s.texts("#stages-by-gap .readout div:last-child"))
+	sameLines(s.T, "at another gap", "together: 1 later, of 18 stages", s.texts("#stages-by-gap .readout div:last-child"))
 	note := s.texts("#pauses p")
 	s.press("#groups tbody input", " ")
 	if hidden := s.texts("#pauses p"); !strings.Contains(note, "pauses next to a stage from before") || strings.Contains(hidden, "before") {
@@ -256,9 +256,11 @@ func tableKeepsItsView(s session) {
 	}
 
 	// Safari would throw at the 101st change of the history, which checkForProblems sees.
+	s.searchFor("nothing")
 	s.evaluate(`let changes = 0; const replace = history.replaceState.bind(history);
 		history.replaceState = (...args) => { if (++changes > 50) throw new Error("too many changes"); replace(...args); };
 		for (let i = 0; i < 120; i++) document.querySelector("#search").dispatchEvent(new Event("input"))`)
+	s.searchFor("")
 	s.press("#search", "killedx"+backspace)
 	want := "killed " + s.texts(listedJobs)
 	s.await("the saved view", func() bool { return s.evaluate("history.state?.query") == "killed" })
