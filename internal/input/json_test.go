@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -128,6 +130,46 @@ func TestAnyColumnOfJSON(t *testing.T) {
 	o.Columns = []Column{{Name: "use.gpus"}}
 	if _, err := valuesAsText(t, `{"ts":2,"app":"a","use":{"gpu":{"count":2}}}`, o); !strings.Contains(fmt.Sprint(err), "use.gpu.count") {
 		t.Errorf("got %v, want a list of the paths", err)
+	}
+}
+
+func TestJSONInSharesGivesEachRowOnce(t *testing.T) {
+	const row, count = `{"ts":1,"app":"a"}`, 30_000
+	const last = `{"ts":2,"app":"a","late":1}`
+	path := filepath.Join(t.TempDir(), "f")
+	for _, content := range []string{strings.Repeat(row+"\n", count) + last, "[" + strings.Repeat(row+",\n", count) + last + "]"} {
+		testenv.Must(t, os.WriteFile(path, []byte(content), 0o600))
+		file, got := store.File{Name: "f", Path: path, Size: int64(len(content))}, 0
+		o := Options{Layout: appsByTime, Columns: []Column{{Name: "late"}}}
+		for index := range 3 {
+			o.Share = Share{Index: index, Count: 3}
+			_, err := Read(t.Context(), []store.File{file}, o, func(b Batch) { got += len(b.Rows) })
+			testenv.Must(t, err)
+		}
+		if got != count+1 {
+			t.Errorf("%.20s: got %d rows, want %d", content, got, count+1)
+		}
+	}
+}
+
+func TestAJSONArrayHasNoTail(t *testing.T) {
+	const start = `[{"ts":1,"app":"a"},` + "\n" + `{"ts":1,"app":"a"}`
+	for _, head := range []string{start + ",\n", start + "]\n"} {
+		if tail, err := NewTail(t.Context(), store.File{Name: "f"}, Options{Layout: appsByTime}, []byte(head)); !errors.Is(err, ErrNoTail) {
+			t.Errorf("%s: got %v and %v", head, tail, err)
+		}
+	}
+}
+
+func TestAPartOfAParallelJobMayComeLateInJSON(t *testing.T) {
+	const job = `{"job_number":%d,"task_number":0,"submission_time":1709542800000000,"owner":"ann","qname":"q"%s}` + "\n"
+	var content strings.Builder
+	for number := range 200 {
+		fmt.Fprintf(&content, job, number+1, "")
+	}
+	fmt.Fprintf(&content, job, 999, `,"pe_taskid":"1.n1"`)
+	if rows, _, err := read(t, "f", content.String(), Options{}); err != nil || len(rows) != 200 {
+		t.Errorf("got %d rows and %v, want 200", len(rows), err)
 	}
 }
 

@@ -208,6 +208,25 @@ func FuzzParquetFastPath(f *testing.F) {
 	})
 }
 
+func TestParquetKeepsTheNamesOfMoreJobsThanAreRemembered(t *testing.T) {
+	type row struct {
+		Time int64  `parquet:"ts"`
+		App  string `parquet:"app,dict"`
+	}
+	rows := make([]row, 160_000)
+	for i := range rows {
+		rows[i] = row{int64(i), fmt.Sprint(i % 2 * i)}
+	}
+	_, err := Read(t.Context(), embedded(t, parquetOf(t, rows)), Options{Layout: appsByTime}, func(b Batch) {
+		for _, r := range b.Rows {
+			if want := rows[r.Time].App; b.Name(r.Job) != want && !t.Failed() {
+				t.Errorf("row %d: got the name %q, want %q", r.Time, b.Name(r.Job), want)
+			}
+		}
+	})
+	testenv.Must(t, err)
+}
+
 func TestAnyColumnOfParquet(t *testing.T) {
 	type use struct {
 		Share float64 `parquet:"share"`

@@ -168,7 +168,7 @@ func (l *Layout) Time(text []byte) (t datatypes.Micros, ambiguous bool, err erro
 		return 0, false, errors.New("lies too far before 0")
 	case c.recent && !SinceEpoch(t, t):
 		return 0, false, cell.ErrNotDateTime
-	case t > c.Latest() && t != datatypes.AfterTrace:
+	case t > c.Latest() && t <= datatypes.AfterTrace-1e6: // A trace's 2^63-1 may have been cut to whole seconds.
 		return 0, false, fault.Errorf("lies past the year 9999 if it is in %s; check {time_unit}", c.unit)
 	}
 	return c.Origin + min(t, datatypes.AfterTrace-c.Origin), false, nil

@@ -43,6 +43,11 @@ type Vectors struct {
 	into             *Builder
 	cells            [][]byte
 	minTask, maxTask int64
+	// named caches the IDs of jobs with names, by their numbers.
+	named [1 << 12]struct {
+		number int64
+		id     datatypes.JobID
+	}
 }
 
 var sameIndex [MaxVector]int32
@@ -74,8 +79,8 @@ func (v *Vectors) IsBare(r columns.Role) bool {
 	return (r == columns.Job && !l.Named) || (r == columns.Task && !l.NamedTasks) || r == columns.CollectionType
 }
 
-// Reader returns the function that gives the number of a role's cell. Equal numbers of jobs with names mean
-// equal names, and no more.
+// Reader returns the function that gives the number of a role's cell. Each good name of a job gets
+// the next number from 1, even if it has had one.
 func (v *Vectors) Reader(r columns.Role) func(text []byte) int64 {
 	b, l := v.into, v.into.Layout
 	cells := make([][]byte, l.Width)
@@ -119,6 +124,9 @@ func (v *Vectors) Reader(r columns.Role) func(text []byte) int64 {
 
 // Take adds the rows from first on, and returns the first that is not plain, or else how many there are.
 func (v *Vectors) Take(first int) int {
+	if first == 0 && v.into.Layout.Named && len(v.into.names.byID) == 0 {
+		clear(v.named[:]) // The builder has forgotten its names, and must meet them again.
+	}
 	if first == 0 && v.takeAll() {
 		return len(v.Times)
 	}
@@ -165,7 +173,7 @@ func (v *Vectors) fetch(row, place int) {
 // times. It then looks only at those that it delivers.
 func (v *Vectors) takeAll() bool {
 	b, l := v.into, v.into.Layout
-	jobs, types, tasks, kinds := &v.Roles[columns.Job], &v.Roles[columns.Type], &v.Roles[columns.Task], &v.Roles[columns.CollectionType]
+	jobs, types, tasks, kinds := v.Roles[columns.Job], v.Roles[columns.Type], v.Roles[columns.Task], &v.Roles[columns.CollectionType]
 	if jobs.Low < 0 || types.Low < 0 || tasks.Low < v.minTask || tasks.High > v.maxTask || kinds.Low < NoNumber || kinds.High > 0 ||
 		v.First < max(oneIf(l.Trace), int64(b.From)) || (b.To != 0 && v.Last >= int64(b.To)) || len(l.Values) > 0 {
 		return false
@@ -176,9 +184,9 @@ func (v *Vectors) takeAll() bool {
 	b.rows = slices.Grow(b.rows, count)[:start+count]
 	rows, times := b.rows[start:], v.Times
 	for i, at := range chosen[:len(rows)] {
-		r, row := &rows[i], int(at)
-		r.Time, r.Job, r.Task = datatypes.Micros(times[row]), datatypes.JobID(jobs.At(row)), tasks.At(row)
-		r.Type, r.Index = datatypes.EventType(types.At(row)), 0
+		r := &rows[i]
+		r.Time, r.Job = datatypes.Micros(times[at]), datatypes.JobID(jobs.Values[jobs.Index[at]])
+		r.Task, r.Type, r.Index = tasks.Values[tasks.Index[at]], datatypes.EventType(types.Values[types.Index[at]]), 0
 	}
 	if l.Named {
 		v.nameJobs(rows, chosen[:])
@@ -201,12 +209,13 @@ func choose(chosen *[MaxVector]uint16, index []int32, types []int64, wanted colu
 // nameJobs replaces each row's number of a name by the job's ID.
 func (v *Vectors) nameJobs(rows []Row, chosen []uint16) {
 	source := &v.into.Layout.Roles[columns.Job]
-	number, id := datatypes.JobID(NoNumber), datatypes.JobID(0)
 	for i := range rows {
-		if rows[i].Job != number {
+		number := int64(rows[i].Job)
+		job := &v.named[uint64(number)%uint64(len(v.named))]
+		if job.number != number {
 			v.fetch(int(chosen[i]), source.Place)
-			number, id = rows[i].Job, v.into.jobNamed(source.Of(v.cells))
+			job.number, job.id = number, v.into.jobNamed(source.Of(v.cells))
 		}
-		rows[i].Job = id
+		rows[i].Job = job.id
 	}
 }

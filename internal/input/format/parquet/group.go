@@ -77,7 +77,7 @@ func (f *file) decodeGroup(b *rows.Builder, index int, number, count int64) *row
 func (g *group) isOnlyChecked(place int) bool {
 	l := g.layout
 	r, _ := l.RoleAt(place)
-	return r == columns.Task && g.into.SkipTask && !l.Flags.NeedTask && l.Flags.Table == columns.Tasks && l.Rule == nil &&
+	return r == columns.Task && g.into.SkipTask && !l.Flags.NeedTask && l.Flags.Table == columns.Tasks && !l.BatchLog &&
 		!slices.ContainsFunc(l.Values, func(s columns.Source) bool { return s.Place == place })
 }
 

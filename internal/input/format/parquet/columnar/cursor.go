@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	leastReadAhead = 256 * humanize.KiByte
+	leastReadAhead = 2 * maxHeaderBytes
 	maxHeaderBytes = 64 * humanize.KiByte
 )
 
@@ -136,7 +136,7 @@ func (c *Cursor) readPage() error {
 	packed, unpacked := int(h.CompressedPageSize), int(h.UncompressedPageSize)
 	switch {
 	case err != nil || packed < 0 || unpacked < 0 ||
-		int64(packed) > c.chunk.TotalCompressedSize || int64(unpacked) > max(c.chunk.TotalUncompressedSize, leastReadAhead):
+		int64(packed) > c.chunk.TotalCompressedSize || int64(unpacked) > max(c.chunk.TotalUncompressedSize, 256*humanize.KiByte):
 		return errHeader
 	case max(packed, unpacked) > maxPageBytes:
 		return errPastLimit("page", maxPageBytes)

@@ -53,7 +53,7 @@ func errPastLimit(what string, limit uint64) error {
 type File struct {
 	// Columns holds the leaves of the schema, in order.
 	Columns []Column
-	// ReadAhead is how many bytes of a column are asked of the reader at once, if more than 256 KiB.
+	// ReadAhead is how many bytes of a column are asked of the reader at once, if more than 128 KiB.
 	ReadAhead int
 
 	reader io.ReaderAt

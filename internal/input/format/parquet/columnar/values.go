@@ -153,12 +153,28 @@ func decodeIndex(index []int32, page []byte, size int) error {
 	if size>>page[0] > 0 {
 		return nil // So few bits cannot reach past it.
 	}
+	// A position past the end makes the difference negative. No branch is taken for each.
+	last, signs := int32(size-1), int32(0)
+	for ; len(index) >= 4; index = index[4:] {
+		signs |= (last - index[0]) | (last - index[1]) | (last - index[2]) | (last - index[3]) | index[0] | index[1] | index[2] | index[3]
+	}
 	for _, at := range index {
-		if uint32(at) >= uint32(size) {
-			return errors.New("a page refers to a value that its dictionary lacks")
-		}
+		signs |= (last - at) | at
+	}
+	if signs < 0 {
+		return errors.New("a page refers to a value that its dictionary lacks")
 	}
 	return nil
+}
+
+func fill(run []int32, value int32) {
+	filled := min(len(run), 16)
+	for i := range filled {
+		run[i] = value
+	}
+	for filled < len(run) {
+		filled += copy(run[filled:], run[:filled])
+	}
 }
 
 // decodeRuns fills into from Parquet's mix of repeated and bit-packed runs, and never decodes more than
@@ -190,9 +206,7 @@ func decodeRuns(into []int32, runs []byte, width uint) error {
 			if bits.Len32(uint32(value)) > int(width) {
 				return errShort
 			}
-			for i := range into[:count] {
-				into[i] = value
-			}
+			fill(into[:count], value)
 		}
 		into, runs = into[count:], runs[min(stored, len(runs)):]
 	}
