@@ -31,6 +31,8 @@ const (
 	retryPause = 5 * time.Second
 	// A file that has changed warnChanges times, over more than warnAfter, is taken to be a growing log.
 	warnChanges, warnAfter = 3, 2 * time.Second
+	// halfRowTimeout is how long a tailed file may end in half a row before it is reported as stuck.
+	halfRowTimeout = time.Minute
 	// lastSettle is the longest that a stop waits for files to settle.
 	lastSettle = time.Second
 	// stopTimeout is how long a stop waits for a listing that fails.
@@ -70,6 +72,8 @@ type file struct {
 	firstSeen time.Time
 	// tailed means that it is read from its position on, and hasRow that it has a whole row.
 	tailed, hasRow bool
+	// contentSize is as in [openContent].
+	contentSize int64
 }
 
 func (f *file) same(now store.File) bool {
@@ -88,8 +92,9 @@ type Feed struct {
 	files    map[string]*file
 	listedAt time.Time
 	listTook time.Duration
-	// folder holds the last file by name, and so most likely gets the next. A change of it ends the idle pause.
-	folder, folderVersion string
+	// folder holds the last file by name, and so most likely gets the next, and newest is the file that most
+	// likely grows. A change of their version ends the idle pause.
+	folder, newest, version string
 	// listError is the last failure to list, which is reported only once.
 	listError string
 	// closing is when the first listing after the stop was made. Once closed, no other follows.
@@ -142,7 +147,7 @@ func (f *Feed) Refresh(ctx context.Context, poll *source.Poll) error {
 	}
 	f.closing, f.closed = time.Time{}, false
 	pause := busyPause * f.listTook
-	if f.settling == 0 && f.folderVersion == versionOf(ctx, f.folder) {
+	if f.settling == 0 && f.version == versionOf(ctx, f.folder, f.newest) {
 		pause = max(pause, min(poll.IdleFor(), idlePause*f.listTook, time.Duration(len(f.files))*idlePerFile, longestListPause))
 	}
 	if f.params.isRemote(f.table) {
@@ -179,8 +184,7 @@ func (f *Feed) close(ctx context.Context, poll *source.Poll) error {
 	if settled || f.settling == 0 {
 		for _, file := range f.files {
 			// A last row needs no line end now.
-			hasRest := file.tailed && file.Size > f.marks.byFile[file.pathHash].offset
-			if file.state == settling || file.state == unreadable || hasRest {
+			if file.state == settling || file.state == unreadable || f.hasRest(file) {
 				file.state, file.tailed = ready, file.hasRow
 			}
 		}
@@ -190,10 +194,15 @@ func (f *Feed) close(ctx context.Context, poll *source.Poll) error {
 	return nil
 }
 
+// hasRest reports whether a tailed file goes on after its position.
+func (f *Feed) hasRest(file *file) bool {
+	return file.tailed && file.contentSize > f.marks.byFile[file.pathHash].offset
+}
+
 // list brings the files up to date. If that fails, they stay as they were.
 func (f *Feed) list(ctx context.Context, poll *source.Poll) error {
 	start := poll.Now()
-	f.folderVersion = versionOf(ctx, f.folder)
+	f.version = versionOf(ctx, f.folder, f.newest)
 	found, err := f.params.list(ctx, f.table)
 	f.listedAt = poll.Now()
 	f.listTook = f.listedAt.Sub(start)
@@ -207,6 +216,7 @@ func (f *Feed) list(ctx context.Context, poll *source.Poll) error {
 
 	if len(found) > 0 && !f.params.isRemote(f.table) {
 		f.folder = filepath.Dir(found[len(found)-1].Name)
+		f.newest = slices.MaxFunc(found, func(a, b store.File) int { return a.Modified.Compare(b.Modified) }).Path
 	}
 	all := fileSet{feed: f, files: make(map[string]store.File, len(found)), rotated: map[string]bool{}}
 	for _, l := range slices.Backward(found) { // The first input that names a file is its own.
@@ -227,6 +237,10 @@ func (f *Feed) list(ctx context.Context, poll *source.Poll) error {
 			fingerprints = fingerprints.add(known.fingerprint)
 		case known.state == settling && waited >= f.params.Settle, known.state == unreadable && waited >= retryPause:
 			known.state = ready
+		}
+		if known.state == done && known.hasRow && f.hasRest(known) && f.listedAt.Sub(known.since) >= halfRowTimeout {
+			poll.Warnf("%s has no line end after its last row, which waits for one", known.Name)
+			known.state = cutShort
 		}
 		files[l.Path] = known
 	}

@@ -31,10 +31,13 @@ func (p Params) list(ctx context.Context, table input.Table) ([]store.File, erro
 	return slices.DeleteFunc(files, p.ignores), err
 }
 
-// versionOf changes when a local folder gains or loses an entry.
-func versionOf(ctx context.Context, folder string) string {
-	f, _ := store.Stat(ctx, folder) // A folder that is gone has the empty version.
-	return f.Version
+// versionOf changes when one of the local files does, or a folder gains or loses an entry.
+func versionOf(ctx context.Context, paths ...string) (version string) {
+	for _, name := range paths {
+		f, _ := store.Stat(ctx, name) // What is gone has the empty version.
+		version += f.Version + " "
+	}
+	return version
 }
 
 func (p Params) ignores(f store.File) bool {

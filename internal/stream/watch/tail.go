@@ -65,7 +65,7 @@ func (f *Feed) startTail(ctx context.Context, file, before *file, rotated bool) 
 	m.rotated = m.rotated || rotated
 	f.marks.put(m, false)
 	file.tailed, file.start, file.peeked = true, m.from, m.rows > 0
-	file.state = done
+	file.state, file.contentSize = done, content.Size
 	if file.hasRow && content.Size > m.offset {
 		file.state = ready
 	}
@@ -107,7 +107,7 @@ func (f *Feed) readTail(ctx context.Context, poll *source.Poll, file *file) erro
 	switch {
 	case errors.Is(err, errRotated), errors.Is(err, fs.ErrNotExist):
 		// The next listing finds where it went.
-		file.state, file.Version = done, ""
+		file.state, file.Version, file.contentSize = done, "", 0
 		f.closed = false
 	case errors.Is(err, errHalfRow):
 		poll.Warnf("%v, which is left out", err)

@@ -88,6 +88,11 @@ func TestAStopTakesALastRowWithNoLineEndButNotHalfARow(t *testing.T) {
 	b.put("b", submits(3)+submits(4)[:12])
 	b.put("c", strings.TrimSpace(submits(5)))
 	b.want("1@0", "3@0")
+	b.poll(halfRowTimeout)
+	if got := b.checkpoint.State.Progress.Stuck; len(got) != 2 || len(b.warnings) != 2 {
+		t.Errorf("stuck files %q, warnings %q", got, b.warnings)
+	}
+	b.warnings = nil
 	b.put("_stop", "")
 	b.want("2@3", "5@3")
 	b.wantWarning("b: line 2: the file ends in half a row")
