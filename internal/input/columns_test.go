@@ -86,7 +86,7 @@ func TestRowsThatNeedLess(t *testing.T) {
 	}
 }
 
-func TestAFlagThatDoesNothingGetsAWarning(t *testing.T) {
+func TestWarningsOfFlagsAndNumbers(t *testing.T) {
 	const dated, coded = "time,job,type\n2024-03-04T09:00Z,1,submit\n", "time,job,type\n1,1,7\n2,1,7\n3,1,8\n"
 	for _, tc := range []struct {
 		o             Options
@@ -95,6 +95,7 @@ func TestAFlagThatDoesNothingGetsAWarning(t *testing.T) {
 		{Options{Layout: datatypes.Layout{TimeUnit: "s"}}, dated, "`TimeUnit` has no effect"},
 		{Options{From: 1e6}, dated, "`From` counts from 1970"},
 		{Options{To: 1e6}, dated, "`To` counts from 1970"},
+		{Options{Columns: []Column{{Name: "n", Kind: Number}}}, "time;job;type;n\n1;1;submit;1.200\n", "thousands separator"},
 		{Options{From: nine}, dated, "[]"},
 		{Options{Layout: datatypes.Layout{EventTypes: "submt=submit,*=other"}}, dated, `lists "submt"`},
 		{Options{Layout: datatypes.Layout{EventTypes: "Submit=submit,x=other,*=other"}}, dated, "[]"},

@@ -5,6 +5,7 @@ import (
 	stdcsv "encoding/csv"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,7 +25,11 @@ import (
 var hardPieces = []string{
 	"a", "b", "7", " ", ",", ";", "\t", "|", "\n", "\r\n", "\r", `"`, `""`, `\`, `\"`, "\uFEFF", "é", "#", "NA", "--", "{", "\x1a", "sep=",
 	"\n5,x,submit,8\n", "\ntime,job_name,type,note\n", "\n{\"time\":1}\n", "\n; Version: 2\n",
+	"\nJobID|User|Submit\n", " JobID Submit User ", "\n03/04/2024 09:00:00;E;1.srv;user=a ctime=5\n", `"JOB_FINISH" "10.1" 5 `, "[{", "<html>",
 }
+
+// plainStart matches a cell that may start a file. A byte order mark or a signature there is no part of a cell.
+var plainStart = regexp.MustCompile(`^(\s*[an#;,|]|$)`)
 
 // checkCSV has encoding/csv write the names and notes as a log, and fails unless each is read as it was written.
 func checkCSV(t *testing.T, random *rand.Rand, names, notes []string) {
@@ -39,7 +44,14 @@ func checkCSV(t *testing.T, random *rand.Rand, names, notes []string) {
 		file.Truncate(file.Len() - 1)
 		file.WriteString(lineEnd)
 	}
-	write("time", "job_name", "type", "note")
+	o := Options{KeepGoing: random.IntN(2) == 0, Columns: []Column{{Name: "note"}}}
+	position := func(column int) int { return 1 + slices.Index(order, column) }
+	if random.IntN(3) == 0 && plainStart.MatchString(names[0]) && plainStart.MatchString(notes[0]) {
+		o.Layout.TaskColumns = fmt.Sprintf("time=%d,job_name=%d,type=%d", position(0), position(1), position(2))
+		o.Columns[0].Name = strconv.Itoa(position(3))
+	} else {
+		write("time", "job_name", "type", "note")
+	}
 	var want [][2]string
 	for i, name := range names {
 		at := strconv.Itoa(i)
@@ -52,11 +64,11 @@ func checkCSV(t *testing.T, random *rand.Rand, names, notes []string) {
 
 	peer := stdcsv.NewReader(bytes.NewReader(file.Bytes()))
 	peer.Comma = w.Comma
-	if records, err := peer.ReadAll(); err != nil || len(records) != 1+len(want) {
-		t.Fatalf("encoding/csv reads %d records of %d: %v", len(records), 1+len(want), err)
+	if records, err := peer.ReadAll(); err != nil || len(records) < len(want) {
+		t.Fatalf("encoding/csv reads %d records of %d: %v", len(records), len(want), err)
 	}
 	var got [][2]string
-	worker := newTestWorker(t, Options{KeepGoing: random.IntN(2) == 0, Columns: []Column{{Name: "note"}}}, func(b Batch) {
+	worker := newTestWorker(t, o, func(b Batch) {
 		for _, r := range b.Rows {
 			got = append(got, [2]string{b.Name(r.Job), string(b.Values(r)[0].Text)})
 		}
@@ -65,7 +77,7 @@ func checkCSV(t *testing.T, random *rand.Rand, names, notes []string) {
 	report, err := worker.readStream(0, store.File{Name: "f"}, bytes.NewReader(file.Bytes()))
 	spareUnpacker = worker.unpacker
 	if err != nil || len(report.Rejects) > 0 || !slices.Equal(want, got) {
-		t.Fatalf("%.2000q\ngives %v, %v, (-want +got):\n%.2000s", file.String(), err, rejectsOf(t, report), gocmp.Diff(want, got))
+		t.Errorf("%.300q\ngives %v, %v, (-want +got):\n%.500s", file.String(), err, rejectsOf(t, report), gocmp.Diff(want, got))
 	}
 }
 

@@ -31,6 +31,7 @@ import (
 var formats = []format.Format{
 	parquet.Format,
 	trace.Published,
+	csv.Standard,
 	swf.Format,
 	pbs.Format,
 	gridengine.Format,

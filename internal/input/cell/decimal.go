@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"bytes"
 	"math"
 	"strconv"
 )
@@ -102,4 +103,10 @@ func (d *decimal[T]) shift(power int) (n uint64, rest remainder, err error) {
 		return 0, nothing, ErrRounded
 	}
 	return n, rest, nil
+}
+
+// MayBeGrouped reports whether the mark in a number could be a thousands separator.
+func MayBeGrouped(text []byte) bool {
+	d, err := scanDecimal(bytes.TrimPrefix(text, []byte("-")))
+	return err == nil && d.mayBeGrouped()
 }

@@ -43,7 +43,7 @@ func Explain(column, text string, cause error) error {
 // Absent reports whether text is empty, or a word that tools write for an empty cell.
 func Absent[T Text](text T) bool {
 	switch string(text) {
-	case "", "NA", "N/A", "NaN", "nan", "NULL", "null", "None", "<NA>", `\N`:
+	case "", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "<NA>", `\N`:
 		return true
 	}
 	return false

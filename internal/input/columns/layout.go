@@ -20,6 +20,8 @@ type Layout struct {
 	// Year gives the meaning of the types' codes. It is 0 if the titles do not show it, or no code is read.
 	Year  datatypes.Year
 	Clock Clock
+	// DecimalCommas means that the file may come from where 1.200 is twelve hundred.
+	DecimalCommas bool
 	// Custom means that the flags or the titles describe a log of the user's own.
 	Custom bool
 

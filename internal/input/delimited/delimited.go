@@ -35,6 +35,7 @@ func New(l *columns.Layout, delimiter byte) *File {
 // Table returns the file as a format does. It learns from some rows how they are written.
 func (f *File) Table(first text.Line, sample []text.Line) *format.Table {
 	f.seeRows(sample)
+	f.DecimalCommas = f.Delimiter == ';'
 	// If the first row has a byte order mark, it has no header to go with, and others mark files that were joined.
 	f.KeepMarks = len(text.SkipMark(first.Text)) == len(first.Text) || first.Number > 1
 	t := &format.Table{
@@ -89,7 +90,7 @@ func (d *decoder) row(row []byte) error {
 
 // allowsWidth reports whether cells are a row, though they are more or fewer than most rows have.
 func (f *File) allowsWidth(cells [][]byte) bool {
-	if f.MinWidth == 0 || len(cells) == 0 || (f.Delimiter == ' ' && (string(cells[0]) == "#" || string(cells[0]) == ";")) {
+	if f.MinWidth == 0 || len(cells) == 0 || text.StartsComment(cells, f.Delimiter) {
 		return false
 	}
 	t, err := f.Type(bytes.TrimSpace(f.Roles[columns.Type].Of(cells)))

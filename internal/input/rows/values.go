@@ -8,6 +8,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/cell"
 	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // addValues reads the values of a row that is to be delivered, and tests it. It adds all of them, or none.
@@ -49,6 +50,8 @@ func (b *Builder) failsTest(cells [][]byte) bool {
 	return false
 }
 
+var groupedWarning = fault.Messagef("in a file with semicolons, numbers such as 1.200 were read as having a decimal point, not a thousands separator")
+
 // readValue fills v, which is empty, with the row's value for the column with that index.
 func (b *Builder) readValue(v *columns.Value, index int, cells [][]byte) error {
 	l := b.Layout
@@ -84,6 +87,9 @@ func (b *Builder) readValue(v *columns.Value, index int, cells [][]byte) error {
 	text = trim(text)
 	if err := setNumber(v, c.Kind, text); err != nil {
 		return cell.Explain(c.Name, string(text), err)
+	}
+	if l.DecimalCommas && v.Present && cell.MayBeGrouped(text) {
+		b.Warn(groupedWarning)
 	}
 	return nil
 }

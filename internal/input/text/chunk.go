@@ -126,6 +126,6 @@ func (k *Chunker) fill(data []byte, size int) ([]byte, error) {
 	if k.AtEnd && !k.Growing && len(data) > 0 && data[len(data)-1] != '\n' {
 		data = append(data, '\n')
 	}
-	fixLineEnds(data, k.AtEnd || len(data) > MaxRowBytes)
+	fixLineEnds(data, k.AtEnd)
 	return data, nil
 }

@@ -28,8 +28,13 @@ type Line struct {
 func (l Line) HasTimeAt(index int) bool {
 	return slices.ContainsFunc(Delimiters[:CommonDelimiters+1], func(delimiter byte) bool {
 		cells := l.Cells(delimiter)
-		return len(cells) > index && string(cells[0]) != "#" && string(cells[0]) != ";" && cell.IsTime(cells[index])
+		return len(cells) > index && !StartsComment(cells, delimiter) && cell.IsTime(cells[index])
 	})
+}
+
+// StartsComment reports whether the first of a line's cells is a comment's mark, with a space after it.
+func StartsComment(cells [][]byte, delimiter byte) bool {
+	return delimiter == ' ' && (string(cells[0]) == "#" || string(cells[0]) == ";")
 }
 
 // Cells returns the line's cells, trimmed.

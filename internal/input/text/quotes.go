@@ -102,8 +102,8 @@ func (q *QuotedRows) Cut(data []byte, atEnd bool) int {
 }
 
 // fixLineEnds turns each "\r" that ends a line by itself into "\n", except inside a quoted cell. It leaves
-// what more data could change, unless that is final.
-func fixLineEnds(data []byte, final bool) {
+// what more data could change. data starts at a row.
+func fixLineEnds(data []byte, atEnd bool) {
 	if !hasLoneReturn(data) {
 		return
 	}
@@ -115,7 +115,8 @@ func fixLineEnds(data []byte, final bool) {
 		case data[i] == '"' && (len(SkipMark(data[:i])) == 0 || isEdge(data[i-1])):
 			end := closingQuote(data[i:], false)
 			undecided := end < 0 || i+end+1 == len(data)
-			if undecided && !final {
+			// A quote that leaves the first row longer than the limit is a stray one.
+			if undecided && !atEnd && (len(data) <= MaxRowBytes || bytes.IndexByte(data[:i], '\n') >= 0) {
 				return
 			} else if !undecided && isEdge(data[i+end+1]) {
 				i += end
