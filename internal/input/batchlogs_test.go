@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -105,7 +106,7 @@ func TestRecordsOfSeveralLinesWhereverAChunkEnds(t *testing.T) {
 		record func(job int) string
 	}{
 		"sacct": {"JobID|JobName|User|Submit|SubmitLine\n", func(job int) string {
-			return fmt.Sprintf("%d|%s|ada|2024-03-04T09:00:00|%s | tee %s\n", job, typed(), typed(), typed())
+			return fmt.Sprintf("%d|%s|ada|2024-03-04T09:00:00|%s%s\n", job, typed(), typed(), []string{"", " | tee"}[job%2])
 		}},
 		"LSF": {"", func(job int) string { return lsfRecord(job, typed()) }},
 		"SWF": {"; Preemption: Yes\n", func(job int) string {
@@ -123,6 +124,11 @@ func TestRecordsOfSeveralLinesWhereverAChunkEnds(t *testing.T) {
 		}
 		if err != nil || len(rows) != jobs || len(tasks) != jobs || len(report.PassedOver) > 0 {
 			t.Errorf("%s: %d rows of %d jobs, want %d; passed over %v; error %v", name, len(rows), len(tasks), jobs, report.PassedOver, err)
+		}
+		// Asking for sacct's free text turns its fast path off.
+		rows, _, err = read(t, "f", string(content), Options{NeedTask: true, Columns: []Column{{Name: "SubmitLine", BatchLog: true}}})
+		if err != nil || len(rows) != jobs || slices.ContainsFunc(rows, func(r Row) bool { return !tasks[r.Task] }) {
+			t.Errorf("%s: %d rows with SubmitLine, or other jobs; error %v", name, len(rows), err)
 		}
 	}
 }

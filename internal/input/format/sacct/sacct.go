@@ -93,10 +93,26 @@ func (f *file) open(head *format.Head, at int) (*format.Table, error) {
 			f.needed = append(f.needed, place)
 		}
 	}
-	if f.free == nil {
-		return &format.Table{Layout: f.Layout, First: head.After(at), NewDecoder: format.EachLine(f.decode)}, nil
+	return f.table(head.After(at)), nil
+}
+
+func (f *file) table(first text.Line) *format.Table {
+	t := &format.Table{Layout: f.Layout, First: first, NewDecoder: format.EachLine(f.decode)}
+	if f.free != nil {
+		t = format.Multiline{Continues: f.continues, Starts: f.hasID}.Table(f.Layout, first, f.decode)
 	}
-	return format.Multiline{Continues: f.continues, Starts: f.hasID}.Table(f.Layout, head.After(at), f.decode), nil
+	// CSV's fast path takes the rows that have just their fields. It would drop the quotes around free text.
+	if len(f.delimiter) == 1 && !slices.ContainsFunc(f.free, f.Needs) {
+		asCSV := delimited.New(f.Layout, f.delimiter[0])
+		asCSV.Padded = true
+		slow, fast := t.NewDecoder, asCSV.Table(first, nil).NewDecoder
+		t.NewDecoder = func(b *rows.Builder) format.Decoder {
+			d := slow(b)
+			d.Many = fast(b).Many
+			return d
+		}
+	}
+	return t
 }
 
 // titles cuts up the header. With Slurm's own delimiter and no columns mapped, their case does not matter.
@@ -152,33 +168,17 @@ func (f *file) decode(b *rows.Builder, row []byte) error {
 }
 
 func (f *file) add(b *rows.Builder, row []byte) error {
-	row = text.SkipMark(row)
-	if f.countFields(row) == f.Width && (f.free == nil || bytes.IndexByte(row, '\n') < 0) {
-		b.Cells = f.split(b.Cells[:0], row, f.needed[len(f.needed)-1]+1)
-	} else {
-		cells, err := f.fit(bytes.Split(row, f.delimiter))
+	cells := slices.AppendSeq(b.Cells[:0], bytes.SplitSeq(text.SkipMark(row), f.delimiter))
+	b.Cells = cells
+	if len(cells) != f.Width || bytes.IndexByte(row, '\n') >= 0 {
+		var err error
+		cells, err = f.fit(cells)
 		if err != nil {
 			return err
 		}
-		b.Cells = cells
 	}
 	for _, place := range f.needed {
-		if c := b.Cells[place]; len(c) > 0 && (c[0] <= ' ' || c[len(c)-1] <= ' ') {
-			b.Cells[place] = bytes.TrimSpace(c)
-		}
+		cells[place] = bytes.TrimSpace(cells[place])
 	}
-	return b.Add(b.Cells)
-}
-
-// split appends the first cells of a row, up to a limit.
-func (f *file) split(cells [][]byte, row []byte, limit int) [][]byte {
-	for len(cells) < limit {
-		end := bytes.Index(row, f.delimiter)
-		if end < 0 {
-			return append(cells, row)
-		}
-		cells = append(cells, row[:end])
-		row = row[end+len(f.delimiter):]
-	}
-	return cells
+	return b.Add(cells)
 }
