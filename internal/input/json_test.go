@@ -80,7 +80,8 @@ func TestABadJSONArray(t *testing.T) {
 		"[" + row + "," + row + " " + row + "]":                       "f, line 2: the JSON is malformed",
 		"[" + row + `,{"ts": 1 2, "app": "a"}]`:                       "f, line 2: the JSON is malformed",
 		"[" + row + "]\n" + row:                                       "f is damaged: its JSON is malformed at line 2",
-		"[" + row + "}":                                               "f is damaged: its JSON is malformed at line 1",
+		"{\n \"kind\": 1,\n \"items\": [\n" + row + "\n]}":            "f is not JSON Lines, nor an array",
+		"[" + row + "}": "f is damaged: its JSON is malformed at line 1",
 	} {
 		if _, _, err := read(t, "f", content, Options{Layout: appsByTime}); !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", content, err, want)
@@ -170,6 +171,14 @@ func TestAPartOfAParallelJobMayComeLateInJSON(t *testing.T) {
 	fmt.Fprintf(&content, job, 999, `,"pe_taskid":"1.n1"`)
 	if rows, _, err := read(t, "f", content.String(), Options{}); err != nil || len(rows) != 200 {
 		t.Errorf("got %d rows and %v, want 200", len(rows), err)
+	}
+}
+
+func TestAJSONRowOfAnotherTypeNeedsNoTimeAndNoJob(t *testing.T) {
+	o := Options{Only: TypesOf(datatypes.Submit), Layout: datatypes.Layout{TaskColumns: "time=task.at,job_name=app,type=ev", EventTypes: "go=submit,*=other"}}
+	content := strings.Repeat(`{"ev":"start"}`+"\n", 200) + `{"ev":"go","task":{"at":1},"app":"a"}` + "\n" + `{"ev":"stop","task":{"at":"never"}}`
+	if rows, report, err := read(t, "f", content, o); err != nil || len(rows) != 1 || report.Rows != 202 {
+		t.Errorf("got %v, %+v and %v", rows, report.Counts, err)
 	}
 }
 

@@ -17,7 +17,8 @@ var (
 )
 
 // ErrJSONFrame is about what a data frame writes as JSON by default.
-var ErrJSONFrame = errors.New(`is one JSON object of columns or rows, not JSON Lines; in pandas, write it with orient="records", lines=True`)
+var ErrJSONFrame = errors.New(`is one JSON object of columns or rows, not JSON Lines; in pandas, write it with orient="records", lines=True, ` +
+	`or else take an array of objects out of it, as with jq .items`)
 
 func foreignText(start []byte) error {
 	switch {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/rows"
@@ -25,6 +26,9 @@ func recordKey(key, data []byte, _ *columns.Flags) ([]byte, bool) {
 	return key, object[0] == '{'
 }
 
+var errIndented = errors.New("is not JSON Lines, nor an array: its objects span lines; write one to a line with jq -c, " +
+	"or take an array out of its object, as with jq .items")
+
 // open takes the keys of the first objects for a header.
 func open(head *format.Head) (*format.Table, error) {
 	if head.Record {
@@ -35,6 +39,9 @@ func open(head *format.Head) (*format.Table, error) {
 		return nil, nil
 	}
 	sample := head.Rows()
+	if len(sample) > 1 && string(text.Trim(sample[0].Text)) == "{" {
+		return nil, head.NotATable(errIndented)
+	}
 	var objects [][]byte
 	var firstErr error
 	checker := newScanner(nil)
@@ -154,6 +161,9 @@ func (d *decoder) row(line []byte) error {
 // errMissing names the role that a bad row lacks, if any.
 func (d *decoder) errMissing() error {
 	l := d.into.Layout
+	if t, err := l.Type(text.Trim(l.Roles[columns.Type].Of(d.scanner.cells))); err == nil && t == datatypes.Other {
+		return nil // Such a row needs nothing else.
+	}
 	for _, r := range [...]columns.Role{columns.Time, columns.Job, columns.Type} {
 		if l.Roles[r].Of(d.scanner.cells) == nil && (r != columns.Type || !l.AllSubmits) {
 			return fmt.Errorf("the object has no %s", l.Describe(r))
