@@ -18,6 +18,8 @@ import (
 	"example.com/jobstages/internal/testenv"
 )
 
+const burstHeader = "at,who,what,queue,cores\n"
+
 // burstFlags say how to read the files of [burstLog].
 var burstFlags = []string{"--task_columns", "time=at,job_name=who,task_name=what,type=none", "--ended_by", "any"}
 
@@ -55,21 +57,9 @@ func burstLog(seed uint64, files int) []string {
 	log := make([]string, files)
 	for file, lines := range rows {
 		random.Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })
-		log[file] = "at,who,what,queue,cores\n" + strings.Join(lines, "")
+		log[file] = burstHeader + strings.Join(lines, "")
 	}
 	return log
-}
-
-func partName(part int) string { return fmt.Sprintf("part-%d.csv", part) }
-
-// writeLog returns a new folder that holds the files of a log.
-func writeLog(t *testing.T, log []string) string {
-	t.Helper()
-	dir := t.TempDir()
-	for part, content := range log {
-		testenv.WriteFile(t, dir, partName(part), content)
-	}
-	return dir
 }
 
 func parseCSV(t *testing.T, text string) [][]string {

@@ -3,64 +3,77 @@
 package systemtest
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/testenv"
-	"example.com/jobstages/internal/testenv/feed"
 )
 
-// Each break comes in the middle of a burst that has raised its alert.
+// The log is one growing file. Each break comes in the middle of a row, and of a burst that has raised its
+// alert. No row before a restored offset is read again, so only restored state can give the right answer.
 func TestNamedJobsThroughKillsAndRescaling(t *testing.T) {
-	log, s := burstLog(1, 7), newHeldStream(t)
-	reading := append([]string{"--by", "queue"}, burstFlags...)
-	s.input = slices.Concat(reading, []string{"--task_input", s.in + "/log", "--emit", "results,stages", "--alert_at", "20"})
-	deliver := func(parts ...int) {
-		for _, part := range parts {
-			alerts, delivered := len(alertsIn(t, s.out)), time.Now()
-			feed.Deliver(t, s.in, "log", partName(part), log[part])
-			s.files++
-			s.awaitWritten(delivered)
-			await(t, "a new alert", func() bool { return len(alertsIn(t, s.out)) > alerts })
-		}
+	s := newHeldStream(t)
+	log, err := os.Create(filepath.Join(s.in, "log.csv"))
+	testenv.Must(t, err)
+	defer log.Close()
+	reading := slices.Concat(burstFlags, []string{"--task_input", log.Name(), "--by", "queue"})
+	s.input = slices.Concat(reading, []string{"--tail", "--emit", "results,stages", "--alert_at", "20"})
+
+	parts, unwritten, rows := burstLog(1, 5), burstHeader, int64(-1) // The header is no row.
+	write := func(text string) {
+		_, err := log.WriteString(text)
+		testenv.Must(t, err)
+		rows += int64(strings.Count(text, "\n"))
 	}
-	killWorkers := func() {
+	catchUp := func(moment time.Time) {
+		await(t, "all rows to be read, and their results written", func() bool {
+			s.alive()
+			now := s.status()
+			return now.Updated.After(moment) && now.Tasks.Rows >= rows && now.Written == now.Watermark
+		})
+	}
+	grow := func(part int) {
+		alerts, text := len(alertsIn(t, s.out)), unwritten+strings.TrimPrefix(parts[part], burstHeader)
+		unwritten = text[len(text)-20:]
+		write(strings.TrimSuffix(text, unwritten))
+		catchUp(time.Time{})
+		await(t, "a new alert", func() bool { return len(alertsIn(t, s.out)) > alerts })
+	}
+	// No checkpoint holds the part, so all its rows are made again.
+	growAndKill := func(part int) {
+		s.awaitCheckpointAfter(time.Now())
+		grow(part)
 		killed := time.Now()
 		s.c.killWorkers(t)
 		s.recovered(killed)
-		s.awaitWritten(time.UnixMilli(s.checkpoints().Latest.Restored.At))
+		catchUp(time.UnixMilli(s.checkpoints().Latest.Restored.At))
 	}
 
-	testenv.WriteFile(t, s.in, "log/.keep", "")
 	s.follow(1, "--detach")
 	s.launcher.exits(0)
-	deliver(0, 1)
-	s.dropInput()
-	deliver(2) // No checkpoint holds it, so its rows are all made again.
-	killWorkers()
-	deliver(3)
-	s.dropInput()
-
+	grow(0)
+	growAndKill(1)
+	grow(2)
 	start(t, "stop", "--checkpoint_dir", s.saved).exits(0)
 	if state := s.status().State; state != outbox.Stopped {
 		t.Errorf("after stop, the status says %s", state)
 	}
-	restarted := time.Now()
-	s.follow(3, "--restore_from", s.saved)
-	s.recovered(restarted)
-	deliver(4)
-	s.dropInput()
-	deliver(5)
-	killWorkers()
-	deliver(6)
 
+	restarted := time.Now()
+	s.follow(2, "--restore_from", s.saved)
+	s.recovered(restarted)
+	growAndKill(3)
+	write(unwritten + strings.TrimPrefix(parts[4], burstHeader))
 	testenv.Must(t, outbox.Folder(s.out).Stop(t.Context()))
 	s.launcher.exits(0)
-	stages := checkCollect(t, s.out, append(reading, "--task_input", writeLog(t, log))...)
-	checkAlerts(t, s.out, stages, 20)
-	if end := s.status(); end.Late > 0 || end.Repeats == 0 {
-		t.Errorf("%d rows were too late, and %d were repeats", end.Late, end.Repeats)
+
+	checkAlerts(t, s.out, checkCollect(t, s.out, reading...), 20)
+	if end := s.status(); end.Tasks.Rows != rows || end.Late > 0 || end.Repeats == 0 {
+		t.Errorf("%d rows of %d were read, %d were too late, and %d were repeats", end.Tasks.Rows, rows, end.Late, end.Repeats)
 	}
 }

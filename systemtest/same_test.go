@@ -76,6 +76,18 @@ func namedLog(t *testing.T, trace oracle.Trace) []string {
 	return []string{"--task_input", dir, "--task_columns", "time=at,job_name=who,task_name=what,type=none", "--ended_by", "any"}
 }
 
+func partName(part int) string { return fmt.Sprintf("part-%d.csv", part) }
+
+// writeLog returns a new folder that holds the files of a log.
+func writeLog(t *testing.T, log []string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for part, content := range log {
+		testenv.WriteFile(t, dir, partName(part), content)
+	}
+	return dir
+}
+
 func TestEveryRunnerWritesTheSameBytes(t *testing.T) {
 	c, trace, dir := upCluster(t), oracle.Random(5, 600_000_000), t.TempDir()
 	testenv.Must(t, trace.Write(dir, 7))
