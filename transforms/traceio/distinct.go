@@ -78,9 +78,14 @@ func (s *shelf) put(partition int64, block []byte) {
 
 // appendPartition appends the records of a partition, once all are on the shelf.
 func (s *shelf) appendPartition(records []byte, partition int) ([]byte, error) {
+	var size int64
+	for _, block := range s.blocks[partition] {
+		size += block.size
+	}
+	records = slices.Grow(records, int(size))
 	for _, block := range s.blocks[partition] {
 		start := len(records)
-		records = slices.Grow(records, int(block.size))[:start+int(block.size)]
+		records = records[:start+int(block.size)]
 		if _, err := s.data.ReadAt(records[start:], block.offset); err != nil {
 			return nil, err
 		}
@@ -96,8 +101,8 @@ type deduplicator struct {
 	values, other []input.Value
 }
 
-// fold takes all records of a partition, and changes them.
-func (d *deduplicator) fold(records []byte) {
+// fold takes all records of a partition, and changes them. It calls handOn when the table has reached spillAt.
+func (d *deduplicator) fold(records []byte, spillAt int, handOn func()) {
 	d.markRepeats(records)
 	for r := record(records); len(r) > 0; r = r[r.size():] {
 		switch row, word := r.row(), r.word(); {
@@ -110,11 +115,14 @@ func (d *deduplicator) fold(records []byte) {
 			d.values = r.appendValues(d.values[:0])
 			d.add(&row, d.values, word&measuredFlag != 0)
 		}
+		if d.table.Size() >= spillAt {
+			handOn()
+		}
 	}
 }
 
 func (d *deduplicator) markRepeats(records []byte) {
-	width := bits.Len(uint(2 * len(records) / headerBytes))
+	width := bits.Len(uint(len(records) / headerBytes * 3 / 2))
 	d.slots = append(d.slots[:0], make([]int, 1<<width)...)
 	for offset := 0; offset < len(records); offset += record(records[offset:]).size() {
 		r := record(records[offset:])
@@ -170,10 +178,7 @@ func (fn *foldDistinctFn) StartBundle(func(int64, job.Packed), func(publish.Stat
 }
 
 func (fn *foldDistinctFn) ProcessElement(_ int64, blocks func(*[]byte) bool, emit func(int64, job.Packed), _ func(publish.Stats)) {
-	fn.distinct.fold(slices.Concat(slices.Collect(elements.Of(blocks))...))
-	if fn.distinct.table.Size() >= fn.Reader.SpillAt {
-		fn.distinct.table.Emit(false, emit)
-	}
+	fn.distinct.fold(slices.Concat(slices.Collect(elements.Of(blocks))...), fn.Reader.SpillAt, func() { fn.distinct.table.Emit(false, emit) })
 }
 
 func (fn *foldDistinctFn) FinishBundle(emit func(int64, job.Packed), emitStats func(publish.Stats)) {

@@ -129,8 +129,7 @@ func foldShelf(ctx context.Context, s *shelf, threads []*taskRows) error {
 				if records, err = s.appendPartition(records[:0], int(i)); err != nil {
 					return err
 				}
-				t.fold(records)
-				t.handOnIfFull()
+				t.fold(records, t.Reader.SpillAt, t.handOnIfFull)
 			}
 			return nil
 		})
