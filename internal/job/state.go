@@ -94,15 +94,6 @@ func (s *State) Selected(endedBy datatypes.Endings) bool {
 	return endedBy == datatypes.AnyJob || slices.ContainsFunc(s.Events, func(e Event) bool { return endedBy.Has(e.Type) })
 }
 
-// Closed returns the stages that no SUBMIT at or after the watermark can join. They are the first of s.Spans.
-func (s *State) Closed(watermark, gap datatypes.Micros) []datatypes.Span {
-	open := slices.IndexFunc(s.Spans, func(stage datatypes.Span) bool { return stage.Last.Plus(gap) >= watermark })
-	if open < 0 {
-		return s.Spans
-	}
-	return s.Spans[:open]
-}
-
 // First returns the job's first event of a type.
 func (s *State) First(t datatypes.EventType) (Event, bool) {
 	if i := slices.IndexFunc(s.Events, func(e Event) bool { return e.Type == t }); i >= 0 {

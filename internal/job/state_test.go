@@ -59,12 +59,3 @@ func TestStoredFormatOfAState(t *testing.T) {
 		}
 	}
 }
-
-func TestAStageClosesWhenTheWatermarkIsMoreThanAGapPastIt(t *testing.T) {
-	s := State{Submits: Submits{Spans: []datatypes.Span{{First: -5, Last: 0}, {First: 20, Last: 30}}}}
-	for watermark, want := range map[datatypes.Micros]int{10: 0, 11: 1, 40: 1, 41: 2} {
-		if got := len(s.Closed(watermark, 10)); got != want {
-			t.Errorf("%d stages are closed at %d, not %d", got, watermark, want)
-		}
-	}
-}
