@@ -123,12 +123,18 @@ func (s session) post(path string, body object) {
 	s.call(http.MethodPost, path, body, nil)
 }
 
-// evaluate returns an expression's value as text. It awaits a promise. The page's own names are in scope.
+// evaluate returns an expression's value as text. It awaits a promise.
 func (s session) evaluate(expression string) (text string) {
 	s.Helper()
-	script := "return Promise.resolve(window.eval(arguments[0])).then(String)"
-	s.call(http.MethodPost, "/execute/sync", object{"script": script, "args": []string{expression}}, &text)
+	script := "return Promise.resolve(" + expression + ").then(String)"
+	s.call(http.MethodPost, "/execute/sync", object{"script": script, "args": []string{}}, &text)
 	return text
+}
+
+// run adds statements to the page as a script, since in Firefox only that sees the page's own names.
+func (s session) run(statements string) {
+	s.Helper()
+	s.evaluate(fmt.Sprintf(`document.body.append(Object.assign(document.createElement("script"), {text: %q}))`, "{"+statements+"}"))
 }
 
 func (s session) find(selector string) (element map[string]string) {

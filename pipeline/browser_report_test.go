@@ -48,6 +48,7 @@ func TestTheReportInABrowser(t *testing.T) {
 	}
 	for browser := range browsers {
 		t.Run(browser, func(t *testing.T) {
+			t.Parallel()
 			url := startBrowser(t, browser).url
 			for name, test := range tests {
 				t.Run(name, func(t *testing.T) { test(session{t, url}) })
@@ -70,7 +71,7 @@ func pageFits(s session) {
 		}
 		// A4 with margins of 2 cm. WebDriver cannot emulate print, so the style sheet's two media change places.
 		s.open(sampleConfig, by, 642)
-		s.evaluate(`for (const {media} of document.styleSheets[0].cssRules) if (media) media.mediaText = media.mediaText.replace(/print|screen/, (m) => m == "print" ? "screen" : "print")`)
+		s.run(`for (const {media} of document.styleSheets[0].cssRules) if (media) media.mediaText = media.mediaText.replace(/print|screen/, (m) => m == "print" ? "screen" : "print")`)
 		sameLines(s.T, "cells beyond the paper", "0", s.evaluate(
 			`[...document.querySelectorAll("th, td, .chart > svg")].filter(c => c.getBoundingClientRect().right > 642).length`))
 	}
@@ -79,7 +80,7 @@ func pageFits(s session) {
 func axesHoldMillions(s session) {
 	s.open(rulesConfig(s.T), "", phone)
 	// Reading so many rows would take minutes, so the counts are raised on the page.
-	s.evaluate(`for (const [id, count] of [["stage-sizes", /,13,/], ["stages-by-gap", /,\d+,(?=[\d.]+\n)/], ["submits-over-time", /,\d+,/]]) {
+	s.run(`for (const [id, count] of [["stage-sizes", /,13,/], ["stages-by-gap", /,\d+,(?=[\d.]+\n)/], ["submits-over-time", /,\d+,/]]) {
 		report.series[0].csv[id] = report.series[0].csv[id].replace(count, ",48375166,");
 	}
 	redraws.forEach((draw) => draw())`)
@@ -257,7 +258,7 @@ func tableKeepsItsView(s session) {
 
 	// Safari would throw at the 101st change of the history, which checkForProblems sees.
 	s.searchFor("nothing")
-	s.evaluate(`let changes = 0; const replace = history.replaceState.bind(history);
+	s.run(`let changes = 0; const replace = history.replaceState.bind(history);
 		history.replaceState = (...args) => { if (++changes > 50) throw new Error("too many changes"); replace(...args); };
 		for (let i = 0; i < 120; i++) document.querySelector("#search").dispatchEvent(new Event("input"))`)
 	s.searchFor("")

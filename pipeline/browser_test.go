@@ -21,7 +21,8 @@ const monitor = `<script>
 var problems = [], savedFile;
 addEventListener("error", (e) => problems.push(e.message));
 addEventListener("unhandledrejection", (e) => problems.push(e.reason));
-addEventListener("securitypolicyviolation", (e) => problems.push("asked for " + e.blockedURI));
+// Firefox looks for an icon of its own accord.
+addEventListener("securitypolicyviolation", (e) => e.blockedURI.endsWith("/favicon.ico") || problems.push("asked for " + e.blockedURI));
 console.error = console.warn = console.log = (text) => problems.push(text);
 URL.createObjectURL = (blob) => { savedFile = blob; return "#"; };
 HTMLAnchorElement.prototype.click = () => {};
@@ -83,7 +84,7 @@ func (s session) saved(button string) string {
 // buildProgram returns a function that gives a command line to bash, in another folder, with jobstages on its PATH.
 func buildProgram(t *testing.T) (paste func(t *testing.T, line string) string) {
 	bin := t.TempDir()
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", bin, "../cmd/jobstages").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", bin, "../cmd/jobstages").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	return func(t *testing.T, line string) string {

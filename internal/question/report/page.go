@@ -142,8 +142,9 @@ type facts struct {
 }
 
 // html returns the page. The same input and settings give the same bytes.
-func (r report) html() (_ []byte, err error) {
+func (r report) html() ([]byte, error) {
 	p := r.page()
+	var err error
 	p.Charts, err = r.drawings()
 	if err != nil {
 		return nil, err

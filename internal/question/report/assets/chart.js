@@ -80,7 +80,7 @@ function addChart(id, chart) {
   const holder = section.append("div").attr("class", "chart").attr("tabindex", 0).attr("role", "application")
     .attr("aria-roledescription", "chart").attr("aria-label", `${name}. The arrow keys read its values.`);
   const updateReadout = addReadout(holder, chart), note = section.select("p").append("span");
-  const rowsToDraw = () => chart.drawn?.(rowsOf(id)) ?? rowsOf(id);
+  const rowsToDraw = () => (chart.drawn ? chart.drawn(rowsOf(id)) : rowsOf(id));
 
   // A saved chart has one size, whatever the window's.
   const savedSVG = () => {

@@ -185,7 +185,7 @@ const largestStages = {
         Plot.ruleX(rows, { x: timeOf, y1: 0.5, y2: "submits", stroke: (row) => row.series.colour, strokeOpacity: 0.3 }),
         ...lines(rows, timeOf, "submits", () => false),
         Plot.text([largest], {
-          x: timeOf, y: "submits", text: (row) => `${shorten(row.name, 14)}: ${number(row.submits)}`, textAnchor: late ? "end" : "start", dy: -10, stroke: "white", fill: ink,
+          x: timeOf, y: "submits", text: (row) => `${facts.job} ${shorten(row.name, 14)}: ${number(row.submits)}`, textAnchor: late ? "end" : "start", dy: -10, stroke: "white", fill: ink,
         }),
       ],
     };
