@@ -34,7 +34,7 @@ func (w *worker) open(r *reading, f store.File, stored io.Reader) (err error) {
 	if r.table != nil || err != nil {
 		return err
 	}
-	head.Rewritten = slices.ContainsFunc(w.formats, func(f format.Format) bool { return f.Rewrite != nil && f.Rewrite(&r.content) })
+	head.Rewritten = w.rewrite(&r.content)
 	head.Ahead = w.chunker.Peek
 	w.chunker.Reset(r.content)
 	first, err := head.Sample(&w.chunker)
@@ -53,6 +53,11 @@ func (w *worker) open(r *reading, f store.File, stored io.Reader) (err error) {
 		w.chunker.Unread(first, r.table.First)
 	}
 	return nil
+}
+
+// rewrite lets a format change the content so that each row is a line, and reports whether one has.
+func (g *group) rewrite(c *unpack.Content) bool {
+	return slices.ContainsFunc(g.formats, func(f format.Format) bool { return f.Rewrite != nil && f.Rewrite(c) })
 }
 
 func (g *group) tryFormats(head *format.Head, binary bool) (*format.Table, error) {

@@ -99,7 +99,7 @@ func TestATailGivesTheRowsOfTheWholeFile(t *testing.T) {
 			t.Errorf("%s: at %v, (-want +got):\n%s", name, at, diff)
 		}
 	}
-	for _, head := range []string{gzipped(both)[:20], "PAR1\x15\n", "\xff\xfe1\x00\n\x00", "[\n" + object} {
+	for _, head := range []string{gzipped(both)[:20], "PAR1\x15\n", "\xff\xfe1\x00\n\x00", "[\n" + object, `{"jobs": [{"job_id":1},{"job`} {
 		if _, err := NewTail(t.Context(), store.File{}, o, []byte(head)); !errors.Is(err, ErrNoTail) {
 			t.Errorf("%q: got %v", head, err)
 		}

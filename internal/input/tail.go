@@ -8,7 +8,6 @@ import (
 
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/format/parquet/columnar"
-	"example.com/jobstages/internal/input/text"
 	"example.com/jobstages/internal/input/unpack"
 	"example.com/jobstages/internal/store"
 )
@@ -36,16 +35,14 @@ func NewTail(ctx context.Context, f store.File, o Options, head []byte) (*Tail, 
 	}
 	w := g.newWorker(ctx, nil)
 	r := w.newReading(0, f)
-	if content, _ := w.unpacker.Open("", bytes.NewReader(head)); content.Compression != "" || (content.Head != nil && !content.IsStored()) ||
-		columnar.Is(head) || bytes.HasPrefix(text.Trim(head), []byte("[")) {
+	content, _ := w.unpacker.Open("", bytes.NewReader(head))
+	if content.Compression != "" || columnar.Is(head) || (content.Head != nil && (w.rewrite(&content) || !content.IsStored())) {
 		return nil, r.locate(ErrNoTail)
 	}
 	head = head[:bytes.LastIndexAny(head, "\r\n")+1]
 	switch err := w.open(r, f, bytes.NewReader(head)); {
 	case len(head) == 0:
 		return nil, nil
-	case !r.content.IsStored() && err == nil:
-		return nil, r.locate(ErrNoTail)
 	case err != nil:
 		return nil, r.locate(err)
 	case r.table == nil:

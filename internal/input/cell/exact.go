@@ -22,8 +22,8 @@ type Decimal struct {
 // ParseDecimal reads a number with an optional sign, decimal mark and exponent. It drops the digits that
 // do not fit in Digits, which holds 18 at least.
 func ParseDecimal[T Text](text T) (Decimal, error) {
-	if n, ok := BareDigits(text); ok && n <= math.MaxInt64 {
-		return Decimal{Digits: int64(n)}, nil
+	if d, ok := shortDecimal(text); ok {
+		return d, nil
 	}
 	sign := int64(1)
 	if len(text) > 1 && text[0] == '-' && text[1] != '+' {
@@ -55,6 +55,25 @@ func ParseDecimal[T Text](text T) (Decimal, error) {
 		}
 	}
 	return NewDecimal(sign*digits, int32(exponent)), nil
+}
+
+// shortDecimal reads the usual spelling: a few digits, perhaps with a point among them.
+func shortDecimal[T Text](text T) (d Decimal, ok bool) {
+	point := -1
+	for i := range len(text) {
+		switch c := text[i]; {
+		case isDigit(c):
+			d.Digits = d.Digits*10 + int64(c-'0')
+		case c == '.' && point < 0 && i > 0:
+			point = i
+		default:
+			return d, false
+		}
+	}
+	if point >= 0 {
+		d = NewDecimal(d.Digits, int32(point+1-len(text)))
+	}
+	return d, 0 < len(text) && len(text) <= 18
 }
 
 // NewDecimal returns digits × 10^exponent.
