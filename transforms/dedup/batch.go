@@ -160,11 +160,12 @@ func nextLabels(r *wire.Buffer) map[int64]string {
 // countEvents returns -1 if data does not end with a whole event.
 func countEvents(data []byte) (count int) {
 	var e Event
-	for ok := true; len(data) > 0; count++ {
-		data, ok = unpack(data, &e)
+	for ; len(data) > 0; count++ {
+		rest, ok := unpack(data, &e)
 		if !ok {
 			return -1
 		}
+		data = rest
 	}
 	return count
 }
