@@ -22,7 +22,7 @@ func inputFlags(trace *string, tasks, jobs *[]string, year *datatypes.Year, layo
 		funcFlag("job_columns LIST", "the same, for the job events", joinTo(&layout.JobColumns)),
 		funcFlag("event_types LIST", "VALUE=TYPE, as in queued=submit,done=finish,*=other", joinTo(&layout.EventTypes)),
 		valueFlag(&layout.TimeUnit, "time_unit UNIT", "s, ms, us (default) or ns, for times that are numbers", notEmpty),
-		valueFlag(&layout.TimeZone, "time_zone NAME", "an IANA zone, for date-times with no offset (default UTC)", notEmpty),
+		valueFlag(&layout.TimeZone, "time_zone NAME", "an IANA zone, for dates with no offset (default UTC)", notEmpty),
 		valueFlag(&layout.TimeFormat, "time_format LAYOUT", "of date-times, as in '%d/%m/%Y %H:%M'", notEmpty),
 	)...)
 }

@@ -71,8 +71,7 @@ func askLargest(c *batchCall) question {
 func askStages(c *batchCall) question {
 	var detail bool
 	return question{
-		name: "stages", usage: "Lists every stage of every selected job", example: "--output stages.csv",
-		more:  "Columns: job_id,stage,start_us,end_us,submits,tasks,largest,outcome,at_edge",
+		name: "stages", usage: "Lists every stage of every selected job: its times and size", example: "--output stages.csv",
 		flags: append(listFlags(c), switchFlag(&detail, "detail", "add new_tasks: the tasks first submitted in the stage")),
 		call:  c, run: func(ctx context.Context, c pipeline.Config) (*datatypes.Summary, error) {
 			if detail {

@@ -42,6 +42,7 @@ The result is empty: the task input has no rows.
 rows read:                     9
 rows passed over:              1,200 (steps)
 submissions:                   9
+repeated submissions dropped:  0
 users:                         2
 lines written:                 4
 time taken:                    1.00 s
