@@ -3,6 +3,9 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
+
+	"example.com/jobstages/internal/input/columns"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/question/report"
@@ -45,5 +48,9 @@ func RunReportWithCharts(ctx context.Context, c Config, dir string) (*datatypes.
 		query.By = nil
 	}
 	query.Measures = report.Measures
-	return ask(ctx, c, query, q)
+	summary, err := ask(ctx, c, query, q)
+	if len(c.By) > 0 && errors.Is(err, columns.ErrNoColumn) {
+		err = fault.Config(err) // Scripts know an unknown key of the report as a wrong call.
+	}
+	return summary, err
 }

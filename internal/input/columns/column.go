@@ -1,6 +1,7 @@
 package columns
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,6 +9,9 @@ import (
 	"example.com/jobstages/internal/input/cell"
 	"example.com/jobstages/internal/sdk/fault"
 )
+
+// ErrNoColumn is part of the error for a file that lacks a [Column].
+var ErrNoColumn = errors.New("has no column")
 
 // Column asks for the values of one of a table's columns.
 type Column struct {
@@ -105,7 +109,7 @@ func (l *Layout) Complete(input string) error {
 			*s = l.sourceOf(c)
 		case s.Place < 0 && s.Fixed == nil && s.Compute == nil && !c.Optional && !c.BatchLog && c.Name != TaskName:
 			if _, isStandard := l.Standard[c.Name]; !isStandard {
-				return fmt.Errorf("has no column %q; %s", c.Name, l.List(slices.Sorted(maps.Keys(l.Standard))...))
+				return fmt.Errorf("%w %q; %s", ErrNoColumn, c.Name, l.List(slices.Sorted(maps.Keys(l.Standard))...))
 			}
 		}
 	}
