@@ -34,7 +34,8 @@ func ParseTest(text string) (Test, error) {
 	rest := text[at+len(t.Op):]
 	if t.kind() == Number {
 		var err error
-		if t.Number, err = cell.ParseDecimal(strings.TrimSpace(rest)); err != nil {
+		t.Number, err = cell.ParseDecimal(strings.TrimSpace(rest))
+		if err != nil {
 			return Test{}, fmt.Errorf("%q compares with %q, which %w", text, rest, err)
 		}
 		return t, nil

@@ -2,9 +2,11 @@ package delimited
 
 import (
 	"bytes"
+	"slices"
 
 	"example.com/jobstages/internal/input/cell"
 	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/text"
 )
 
@@ -87,4 +89,29 @@ func RecordShape(data []byte) (delimiter byte, width int) {
 		width = len(cells)
 	}
 	return delimiter, width
+}
+
+// Headerless opens text that is all rows. ofRecord gives the file for a broker's record of some shape, and
+// ofSample the one for the first rows of a file.
+func Headerless(
+	head *format.Head, ofRecord func(delimiter byte, width int) (*File, error), ofSample func(sample []text.Line) (*File, error),
+) (*format.Table, error) {
+	if head.Record {
+		f, err := ofRecord(RecordShape(head.Data))
+		if err != nil {
+			return nil, err
+		}
+		return f.Table(head.Lines[0], nil), nil
+	}
+	sample := head.Rows()
+	if len(sample) == 0 {
+		return nil, nil
+	}
+	f, err := ofSample(sample)
+	if err != nil && !slices.ContainsFunc(sample, text.Line.IsData) {
+		return nil, head.NotATable(err)
+	} else if err != nil {
+		return nil, err
+	}
+	return f.Table(sample[0], sample), nil
 }

@@ -45,7 +45,7 @@ func (b *Builder) taskNamed(name []byte, t datatypes.EventType) int64 {
 	case b.Layout.BatchLog:
 		return batchTaskNamed(name)
 	}
-	return TaskNamed(name)
+	return hashTask(name)
 }
 
 func checkName(what string, name []byte) error {
@@ -58,8 +58,8 @@ func checkName(what string, name []byte) error {
 	return nil
 }
 
-// TaskNamed returns the index that stands for a task's name: the first 63 bits of its SHA-256.
-func TaskNamed(name []byte) int64 {
+// hashTask returns the index that stands for a task's name: the first 63 bits of its SHA-256.
+func hashTask(name []byte) int64 {
 	sum := sha256.Sum256(name)
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
 }

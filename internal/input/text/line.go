@@ -78,11 +78,11 @@ func (l Line) IsBlank() bool { return len(bytes.Trim(Trim(l.Text), ",;\t|\" "+no
 // IsComment reports whether l is a comment. A spreadsheet's #VALUE! at the start of a row is not.
 func (l Line) IsComment() bool {
 	text := bytes.TrimPrefix(Trim(l.Text), []byte{'"'})
-	return l.HasCommentMark() || ((bytes.HasPrefix(text, []byte("#")) || bytes.HasPrefix(text, []byte("sep="))) && !l.HasTime && !l.IsData())
+	return l.hasCommentMark() || ((bytes.HasPrefix(text, []byte("#")) || bytes.HasPrefix(text, []byte("sep="))) && !l.HasTime && !l.IsData())
 }
 
-// HasCommentMark reports whether l starts with a semicolon that stands alone, and is no delimiter.
-func (l Line) HasCommentMark() bool {
+// hasCommentMark reports whether l starts with a semicolon that stands alone, and is no delimiter.
+func (l Line) hasCommentMark() bool {
 	rest, ok := bytes.CutPrefix(Trim(l.Text), []byte(";"))
 	return ok && (len(rest) == 0 || rest[0] == ' ') && bytes.Count(rest, []byte(";")) < 2 && !l.HasTime
 }

@@ -2,7 +2,6 @@ package csv
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/delimited"
@@ -28,30 +27,21 @@ func openByPosition(head *format.Head) (*format.Table, error) {
 	if err := head.Flags.CheckPositions(); err != nil {
 		return nil, err
 	}
-	if head.Record {
-		delimiter, width := delimited.RecordShape(head.Data)
-		f, err := withWidth(head, delimiter, width)
-		if err != nil {
-			return nil, err
-		}
-		return f.Table(head.Lines[0], nil), nil
-	}
-	sample := head.Rows()
-	if len(sample) == 0 {
-		return nil, nil
-	}
+	return delimited.Headerless(head,
+		func(delimiter byte, width int) (*delimited.File, error) { return withWidth(head, delimiter, width) },
+		func(sample []text.Line) (*delimited.File, error) { return sniff(head, sample) })
+}
+
+func sniff(head *format.Head, sample []text.Line) (*delimited.File, error) {
 	f, err := bestDelimiter(head, sample)
-	if err != nil && !slices.ContainsFunc(sample, text.Line.IsData) {
-		return nil, head.NotATable(err)
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
-	found := delimited.FindPublished(sample, f.Delimiter, head.Flags.Table)
-	if 2*found.Fits > len(sample) {
+	if found := delimited.FindPublished(sample, f.Delimiter, head.Flags.Table); 2*found.Fits > len(sample) {
 		f.SetPublished(found.Skip)
 		f.MinWidth = 0 // A row of the trace with another width was cut or spoilt.
 	}
-	return f.Table(sample[0], sample), nil
+	return f, nil
 }
 
 func withWidth(head *format.Head, delimiter byte, width int) (*delimited.File, error) {

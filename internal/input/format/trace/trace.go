@@ -43,25 +43,9 @@ func openPublished(head *format.Head) (*format.Table, error) {
 }
 
 func openExported(head *format.Head) (*format.Table, error) {
-	if head.Record {
-		delimiter, _ := delimited.RecordShape(head.Data)
-		f, err := newFile(head, delimiter)
-		if err != nil {
-			return nil, err
-		}
-		return f.Table(head.Lines[0], nil), nil
-	}
-	sample := head.Rows()
-	if len(sample) == 0 {
-		return nil, nil
-	}
-	f, err := sniff(head, sample)
-	if err != nil && !slices.ContainsFunc(sample, text.Line.IsData) {
-		return nil, head.NotATable(err)
-	} else if err != nil {
-		return nil, err
-	}
-	return f.Table(sample[0], sample), nil
+	return delimited.Headerless(head,
+		func(delimiter byte, _ int) (*delimited.File, error) { return newFile(head, delimiter) },
+		func(sample []text.Line) (*delimited.File, error) { return sniff(head, sample) })
 }
 
 func newFile(head *format.Head, delimiter byte) (*delimited.File, error) {
