@@ -85,9 +85,10 @@ func TestValidCSVIsReadAsItWasWritten(t *testing.T) {
 	for seed := range uint64(1500) {
 		random := rand.New(rand.NewPCG(seed, 20))
 		count, longest := 1+random.IntN(8), 6
-		if seed%100 == 0 {
+		switch seed % 100 {
+		case 0:
 			count = 20_000 // These cross the ends of chunks.
-		} else if seed%100 == 1 {
+		case 1:
 			longest = 40_000
 		}
 		some := func(most int) string {

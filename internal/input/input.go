@@ -46,18 +46,29 @@ var formats = []format.Format{
 // schemas are tried on the titles of the columns, in any format that has such.
 var schemas = []format.Schema{sacct.Schema, sacct.JSONSchema, gridengine.Schema}
 
-// These types are defined, and documented, in the packages below.
+// These types are defined in the packages below.
 type (
-	Table  = columns.Table
-	Types  = columns.Types
+	// Table is one of the two tables that we read.
+	Table = columns.Table
+	// Types is a set of event types.
+	Types = columns.Types
+	// Traits says what kind of log a file is.
 	Traits = columns.Traits
+	// Column asks for the values of one of a table's columns.
 	Column = columns.Column
-	Kind   = columns.Kind
-	Row    = rows.Row
-	Batch  = rows.Batch
-	Value  = columns.Value
-	Test   = columns.Test
+	// Kind says how a cell is read.
+	Kind = columns.Kind
+	// Value is a row's cell in a [Column].
+	Value = columns.Value
+	// Test is a condition on one column of a row.
+	Test = columns.Test
+	// Row is what the stage jobs need of an event.
+	Row = rows.Row
+	// Batch is some rows of one file.
+	Batch = rows.Batch
+	// Counts sums up good rows.
 	Counts = rows.Counts
+	// Reject is a bad row.
 	Reject = rows.Reject
 )
 

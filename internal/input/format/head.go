@@ -131,6 +131,12 @@ func (h *Head) Layout(titles []string) (*columns.Layout, error) {
 	return h.Header(titles).Layout(h.File.Name)
 }
 
+// HasSchema reports whether one of the Schemas knows the titles, if only to refuse them.
+func (h *Head) HasSchema(titles []string) bool {
+	l, err := h.SchemaLayout(titles)
+	return l != nil || err != nil
+}
+
 // SchemaLayout is [Head.Layout] if one of the Schemas knows the titles, and otherwise returns nil.
 func (h *Head) SchemaLayout(titles []string) (*columns.Layout, error) {
 	for _, schema := range h.Schemas {

@@ -29,7 +29,7 @@ func openWithHeader(head *format.Head) (*format.Table, error) {
 			titles, below := candidate.Uncommented().Titles(d), head.Lines[i+1:]
 			h := head.Header(titles)
 			_, missing := h.Missing()
-			if l, err := head.SchemaLayout(titles); l != nil || err != nil {
+			if head.HasSchema(titles) {
 				missing = false
 			}
 			switch doubtful := candidate.IsComment() || n >= text.CommonDelimiters; {

@@ -15,7 +15,7 @@ var Standard = format.Format{Name: "CSV", Open: openStandard}
 
 func openStandard(head *format.Head) (*format.Table, error) {
 	first, flags := head.Lines[0], head.Flags
-	if first.IsComment() || (flags.ByPosition() && flags.CheckPositions() != nil) {
+	if first.IsComment() {
 		return nil, nil
 	}
 	for _, d := range text.Delimiters[:text.CommonDelimiters] {
@@ -26,7 +26,7 @@ func openStandard(head *format.Head) (*format.Table, error) {
 			}
 			continue
 		}
-		if l, err := head.SchemaLayout(titles); l != nil || err != nil {
+		if head.HasSchema(titles) {
 			return nil, nil
 		}
 		_, missing := head.Header(titles).Missing()
