@@ -85,7 +85,7 @@ func parseBound(text string, layout datatypes.Layout) (datatypes.Micros, error) 
 		return 0, nil
 	}
 	d, err := parseDuration(text)
-	if errors.Is(err, errNotDuration) {
+	if errors.Is(err, errNotDuration) || (err != nil && layout.TimeFormat != "") {
 		instant, err := input.ParseInstant(text, layout)
 		if err != nil {
 			return 0, fmt.Errorf("it is not a duration such as 90m or 2d, and %w", err)
