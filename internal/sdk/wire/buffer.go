@@ -15,9 +15,11 @@ type Buffer struct {
 
 // Put appends values.
 func (b *Buffer) Put(values ...int64) {
+	data := b.Data
 	for _, v := range values {
-		b.Data = binary.AppendVarint(b.Data, v)
+		data = binary.AppendVarint(data, v)
 	}
+	b.Data = data
 }
 
 // PutText appends a string.
@@ -28,6 +30,11 @@ func (b *Buffer) PutText(text string) {
 
 // Next removes and returns the first value.
 func (b *Buffer) Next() int64 {
+	if len(b.Data) > 0 && b.Data[0] < 0x80 { // Most values take one byte.
+		v := int64(b.Data[0])
+		b.Data = b.Data[1:]
+		return v>>1 ^ -(v & 1)
+	}
 	v, n := binary.Varint(b.Data)
 	if n <= 0 {
 		b.Fail()
