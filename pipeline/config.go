@@ -32,8 +32,8 @@ var ErrConfig = fault.ErrConfig
 // it names, or its text with the command's flags in their place.
 type Error = fault.Error
 
-// Config describes a batch job. Its fields follow the command's flags. Messages name a setting in
-// backquotes, as in `TraceYear`.
+// Config describes a batch job. Its fields follow the command's flags, whose names the errors of
+// [Config.Check] use. Other messages name a setting in backquotes, as in `TraceYear`.
 type Config struct {
 	// TaskInputs and JobInputs are files, folders, globs or gs:// addresses. JobInputs may be empty with
 	// [datatypes.AnyJob], and for a batch system's log, in which every job is selected.
@@ -90,7 +90,7 @@ type Config struct {
 
 // Check reports settings that cannot work. It looks at no file. Its error matches [ErrConfig].
 func (c Config) Check() error {
-	return cmp.Or(c.checkJob(), fault.Config(c.Runner.Check(false)))
+	return fault.WithFlags(cmp.Or(c.checkJob(), fault.Config(c.Runner.Check(false))))
 }
 
 func (c Config) checkJob() error {

@@ -80,7 +80,8 @@ func (c FollowConfig) Check() error {
 		Where: c.Where, JobWhere: c.JobWhere, By: c.By,
 		Layout: c.Layout, Gap: c.Gap, EndedBy: c.EndedBy, Output: c.Output, Rejects: c.Rejects,
 	}
-	return fault.Config(cmp.Or(c.checkTopics(), common.checkFilesAndRules(), c.checkStream(), c.checkOutput(), c.Runner.Check(true), c.checkDataflow()))
+	err := cmp.Or(c.checkTopics(), common.checkFilesAndRules(), c.checkStream(), c.checkOutput(), c.Runner.Check(true), c.checkDataflow())
+	return fault.WithFlags(fault.Config(err))
 }
 
 func (c FollowConfig) checkStream() error {

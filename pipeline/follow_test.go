@@ -215,21 +215,21 @@ func bucketLines(t *testing.T, server *cloud.Storage, folder string) (lines []st
 
 func TestFollowConfigCheck(t *testing.T) {
 	for want, spoil := range map[string]func(*FollowConfig){
-		"`Output`":             func(c *FollowConfig) { c.Output = "" },
-		"`TaskInput`":          func(c *FollowConfig) { c.Trace = "" },
+		"--output":             func(c *FollowConfig) { c.Output = "" },
+		"--task_input":         func(c *FollowConfig) { c.Trace = "" },
 		"negative":             func(c *FollowConfig) { c.MaxDelay = -1 },
-		"`ForgetAfter` 1m0":    func(c *FollowConfig) { c.ForgetAfter = time.Minute },
+		"--forget_after 1m0":   func(c *FollowConfig) { c.ForgetAfter = time.Minute },
 		"pass for results":     func(c *FollowConfig) { c.Rejects = "out/bad.txt" },
-		"needs `EndedBy` any":  func(c *FollowConfig) { c.Emit = stages.StagesTable },
-		"need `AlertAt`":       func(c *FollowConfig) { c.Emit = stages.AlertsTable },
+		"needs --ended_by any": func(c *FollowConfig) { c.Emit = stages.StagesTable },
+		"need --alert_at":      func(c *FollowConfig) { c.Emit = stages.AlertsTable },
 		"by number alone":      func(c *FollowConfig) { c.Format, c.AlertAt = "tuple", 5 },
 		"not parquet":          func(c *FollowConfig) { c.Format = "parquet" },
 		"two columns":          func(c *FollowConfig) { c.By = []string{"table"} },
-		"`Where`":              func(c *FollowConfig) { c.Where = []string{"priority"} },
-		"`Publish`: a topic's": func(c *FollowConfig) { c.Publish = "bursts" },
+		"--where":              func(c *FollowConfig) { c.Where = []string{"priority"} },
+		"--publish: a topic's": func(c *FollowConfig) { c.Publish = "bursts" },
 		"no process to print":  func(c *FollowConfig) { c.Print, c.Runner.Detach = io.Discard, true },
 		"not on direct":        func(c *FollowConfig) { c.Runner.Name = "direct" },
-		"`Endpoint`":           func(c *FollowConfig) { c.Runner.Name = "flink" },
+		"--endpoint":           func(c *FollowConfig) { c.Runner.Name = "flink" },
 	} {
 		c := FollowConfig{Trace: "in", Output: "out"}
 		testenv.Must(t, c.Check())

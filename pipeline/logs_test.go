@@ -33,8 +33,8 @@ func TestNamedJobsAreSortedByBytesAndStayText(t *testing.T) {
 		c.Format, c.From = "jsonl", 2e6
 		got, _ = outputOf(t, RunStagesInDetail, c)
 		const rest = `,"submits":1,"tasks":1,"largest":`
-		sameLines(t, "jsonl", `{"job_id":"b","stage":1,"start_us":2000000,"end_us":2000000`+rest+`true,"outcome":"running","at_edge":true,"new_tasks":1}`+"\n"+
-			`{"job_id":"b","stage":2,"start_us":1000000000,"end_us":1000000000`+rest+`false,"outcome":"running","at_edge":true,"new_tasks":1}`+"\n", got)
+		sameLines(t, "jsonl", `{"job_id":"b","stage":1,"start_us":2000000,"end_us":2000000`+rest+`true,"outcome":null,"at_edge":true,"new_tasks":1}`+"\n"+
+			`{"job_id":"b","stage":2,"start_us":1000000000,"end_us":1000000000`+rest+`false,"outcome":null,"at_edge":true,"new_tasks":1}`+"\n", got)
 	})
 }
 

@@ -37,14 +37,17 @@ func forEachRelease(t *testing.T, test func(t *testing.T, program string)) {
 	}
 }
 
-// halfWay has s.program run the first half of the trace, and returns its savepoint. The input up to there
+// partWay has s.program run the first parts of the trace, and returns its savepoint. The input up to there
 // is gone, and a part of it will come again, so the answer is right only if the next job reads all of the
 // state: the source's, dedup's, the tracker's and the writer's.
-func (s *stream) halfWay() (savepoint string) {
+func (s *stream) partWay() (savepoint string) {
 	s.t.Helper()
 	s.follow(1, "--detach")
 	s.launcher.exits(0)
-	s.feedThrough(6)
+	// A checkpoint waits behind all input that was read, and the first release is slow. So it gets a part at a time.
+	for part := range 3 {
+		s.feedThrough(part)
+	}
 	s.dropInput()
 	s.deliverNext()
 	resume := strings.Fields(startCommand(s.t, s.program, "stop", "--checkpoint_dir", s.saved).exits(0).stdout.String())
@@ -77,7 +80,7 @@ func TestReleaseSavepointRescaled(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, program string) {
 		s := newStream(t)
 		s.program = program
-		s.finishFrom(s.halfWay())
+		s.finishFrom(s.partWay())
 	})
 }
 

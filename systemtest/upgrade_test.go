@@ -10,7 +10,7 @@ import (
 
 func TestUpgradeToFlink2(t *testing.T) {
 	s := newStream(t)
-	savepoint := s.halfWay()
+	savepoint := s.partWay()
 	s.c.switchTo(t, "2.0.1")
 	s.finishFrom(savepoint)
 	batchResult(t, s.c, testenv.ReadFile(t, testenv.Shared(t, "expected/parts-0-13.txt")),

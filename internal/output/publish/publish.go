@@ -77,7 +77,9 @@ func (t Target) commit(ctx context.Context, all *Stats, render Render) error {
 	}
 	outcome := Outcome{Summary: all.summary(), Output: &spill.Buffer{}}
 	summary := &outcome.Summary
-	summary.SkippedFiles = t.SkippedFiles
+	if len(t.SkippedFiles) > 0 {
+		summary.SkippedFiles = t.SkippedFiles
+	}
 	summary.Messages = slices.Concat(t.Warnings, t.warnings(all))
 	if t.Output != "" {
 		defer outcome.Output.Close()
