@@ -78,7 +78,7 @@ func (l *statusLine) finish(s pipeline.FollowStatus) {
 		l.print(l.text + "\n")
 	}
 	for _, name := range s.Stuck {
-		trouble := " is still incomplete or unreadable, so the results lack it\n"
+		trouble := " is still incomplete or unreadable, so the results lack all or part of it\n"
 		if broker.IsAddress(name) {
 			trouble = " could not be reached, so the results may lack its last records\n"
 		}

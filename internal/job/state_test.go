@@ -22,8 +22,8 @@ func TestPartsMergeToTheSameStateInAnyOrder(t *testing.T) {
 				table.Add(1, at, n, datatypes.Submit)
 				table.Entry(Key{ID: 1}).Count(what)
 				table.AddJobEvent(1, Event{at, what})
-				table.AddValue(1, Value{Index: int(what), At: at / 100, Text: fmt.Sprint(n)})
-				table.AddValue(1, Value{Index: 4, Reduce: Highest, Number: n})
+				table.Entry(Key{ID: 1}).AddValue(Value{Index: int(what), At: at / 100, Text: fmt.Sprint(n)})
+				table.Entry(Key{ID: 1}).AddValue(Value{Index: 4, Reduce: Highest, Number: n})
 			}
 		}
 		want, got := State{ID: 1}, State{ID: 1}

@@ -57,9 +57,6 @@ func (t *Table) AddJobEvent(job datatypes.JobID, event Event) {
 	r.Events = append(r.Events, event)
 }
 
-// AddValue takes a row's value of an attribute.
-func (t *Table) AddValue(job datatypes.JobID, v Value) { t.Entry(Key{ID: job}).AddValue(v) }
-
 // Entry is a job's place in a table. It is valid until the table is asked for another.
 type Entry struct {
 	t *Table

@@ -160,7 +160,7 @@ func (l *Layout) timeIn(s Source, cells [][]byte) (datatypes.Micros, error) {
 // IsNoTime reports whether text is what a scheduler or a data frame writes for a time that has not come.
 func IsNoTime(text []byte) bool {
 	switch string(text) {
-	case "0", "0.0", "Unknown", "NaT":
+	case "0", "0.0", "Unknown", "NaT", "4294967294", "4294967295": // The last two are Slurm's NO_VAL and INFINITE.
 		return true
 	}
 	return cell.Absent(text)

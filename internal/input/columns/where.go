@@ -32,6 +32,9 @@ func ParseTest(text string) (Test, error) {
 		t.Op += "="
 	}
 	rest := text[at+len(t.Op):]
+	if t.Op == "=" && strings.HasPrefix(rest, "=") {
+		return Test{}, fmt.Errorf("%q has ==; write one =, or put the value in double quotes", text)
+	}
 	if t.kind() == Number {
 		var err error
 		t.Number, err = cell.ParseDecimal(strings.TrimSpace(rest))

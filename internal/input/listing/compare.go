@@ -26,6 +26,7 @@ type sample struct {
 	rows     int64
 	sum      uint64
 	hasTasks bool
+	batchLog bool
 	// err is the first reason why a file was not read to its end.
 	err error
 }
@@ -42,6 +43,7 @@ func sampleOf(ctx context.Context, files []store.File, o input.Options) *sample 
 	add := func(b input.Batch) {
 		mu.Lock()
 		defer mu.Unlock()
+		s.batchLog = s.batchLog || b.BatchLog
 		for _, r := range b.Rows {
 			s.add(r)
 		}

@@ -120,6 +120,8 @@ func (c *chooser) dropBackups(ctx context.Context, entries []*entry) {
 		if alike && (isBackup || c.inTrace) && c.mayDrop(backup) && !original.hasPipe() {
 			a, b := sampleOf(ctx, from.files, c.options), sampleOf(ctx, e.files, c.options)
 			switch shared := countShared(a, b); {
+			case a.batchLog && b.batchLog: // Either may have a job's latest record, and repeats are dropped anyway.
+				c.warnOfCopy(original, backup)
 			case b.within(a, shared):
 				c.drop(backup, original, "")
 			case marked && 2*shared > len(b.events):
@@ -247,6 +249,8 @@ func (c *chooser) chooseForm(ctx context.Context, first, second form) error {
 	}
 	a, b := sampleOf(ctx, first.files(), c.options), sampleOf(ctx, second.files(), c.options)
 	switch shared := countShared(a, b); {
+	case a.batchLog && b.batchLog: // As for a backup.
+		c.warnOfCopy(first, second)
 	case b.rows == 0 && b.err != nil && !errors.Is(b.err, input.ErrCutShort):
 		c.drop(second, first, ", as "+fault.Of(b.err).AsFlags())
 	case b.within(a, shared) && (shared > 0 || b.err == nil):

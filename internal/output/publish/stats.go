@@ -62,7 +62,7 @@ func (t *Stats) Add(o Stats) {
 		if i == len(t.Kept) {
 			t.Kept = append(t.Kept, kind)
 		}
-		t.Kept[i] = max(t.Kept[i], kind)
+		t.Kept[i] = t.Kept[i].with(kind)
 	}
 }
 

@@ -46,6 +46,9 @@ func (e explanation) text() string {
 
 // where names the rows that were read.
 func (e explanation) where() string {
+	if len(e.Where)+len(e.JobWhere) > 0 {
+		return "in the rows that pass the tests"
+	}
 	if e.From != 0 || e.To != 0 {
 		return "in the range read"
 	}

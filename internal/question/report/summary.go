@@ -77,7 +77,10 @@ func (r report) largest() string {
 
 // share says how much of the input the page is about.
 func (r report) share() string {
-	held := r.sum.Submits + r.Summary.Repeats
+	held := r.sum.Submits
+	if len(r.Where) == 0 { // Otherwise the repeats may be of rows that were left out.
+		held += r.Summary.Repeats
+	}
 	text := fmt.Sprintf("The %s %s %s of the %s read.", words.Count(r.sum.WholeJobs, r.selected()), verb(r.sum.WholeJobs, "hold"),
 		words.Share(held, r.Summary.Submits), words.Count(r.Summary.Submits, r.terms.Submit))
 	if 2*held < r.Summary.Submits && !r.selectsAll() {

@@ -90,7 +90,7 @@ func compareRows(a, b job.Row) int {
 func (s Question) keptColumns(kinds []publish.Kind) (columns []table.Column) {
 	for i, name := range s.Keep {
 		switch kinds[i] {
-		case publish.Integer:
+		case publish.Integer, publish.LongInteger:
 			columns = append(columns, table.Ints(name)...)
 		case publish.Number:
 			columns = append(columns, table.Numbers(name)...)

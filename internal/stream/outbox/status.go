@@ -110,6 +110,7 @@ func (f Folder) SetEnded(ctx context.Context, run string, cause error) error {
 	s, _ := f.Status(ctx)
 	if s.Run != run { // It has written none.
 		s = Status{State: Running, Totals: Totals{Run: run, Warnings: []Warning{}}}
+		s.Stuck = []string{}
 	}
 	switch {
 	case cause != nil:

@@ -16,6 +16,8 @@ const maxWarned = 20
 // Delivery holds rows that came together: a file, a part of one, or what a partition gave in one poll.
 // Nothing of it counts until it is accepted, within the same call of Feed.Read.
 type Delivery struct {
+	// lateOrOld counts the late rows of a rewritten file that lie among its earlier times.
+	lateOrOld int64
 	// Old describes rows that an earlier reading of the same file had. They are never counted as late.
 	Old OldRows
 
@@ -70,6 +72,8 @@ func (d *Delivery) Add(b input.Batch) {
 			d.events.add(params, &b, row)
 		case b.Passes(row) && d.rows > d.Old.Count && (row.Time < d.Old.First || row.Time > d.Old.Last):
 			d.late++
+		case b.Passes(row) && d.rows > d.Old.Count:
+			d.lateOrOld++
 		}
 	}
 }
@@ -127,6 +131,9 @@ func (p *Poll) passOn(d *Delivery, r input.Report) error {
 		s.Progress.Late += d.late
 		p.Warnf("%s: %d of its rows came too late and were left out; they lie more than {dedup_range} %v behind the watermark, %s",
 			r.Name, d.late, p.Params.rangeFor(s.Progress.BatchLog), When(s.Progress.Watermark(), s.Progress.Dated))
+	}
+	if d.lateOrOld > 0 {
+		p.Warnf("%s was rewritten; %d of its rows are too old to tell from those read before, and were left out", r.Name, d.lateOrOld)
 	}
 	for rejects, err := range r.AllRejects() {
 		if err != nil {

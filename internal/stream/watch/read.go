@@ -77,7 +77,7 @@ func (f *Feed) peek(ctx context.Context, file *file, oldest datatypes.Micros) {
 // oldRows finds the rows of a file that were read before. With the same first row it has only grown. If it
 // was rewritten, the times of its earlier rows are all there is to go by.
 func (f *Feed) oldRows(file *file) (old source.OldRows) {
-	earlier := slices.Values([]mark{f.marks.byFile[file.pathHash]})
+	earlier := slices.Values(append(slices.Clone(f.marks.retired), f.marks.byFile[file.pathHash]))
 	if f.params.Tail { // A rotation may have packed it under another name.
 		earlier = f.marks.all
 	}

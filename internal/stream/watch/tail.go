@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -139,9 +140,16 @@ func (f *Feed) readPiece(ctx context.Context, poll *source.Poll, file *file, con
 	delivery := f.newDelivery(poll, file, m.rows)
 	end, report, err := tail.Read(ctx, data, m.lines+1, false, delivery.Add)
 	if err == nil && end.Offset == 0 && isLast && f.closed {
+		whole := bytes.LastIndexByte(data, '\n') + 1
+		if whole > 0 { // Whole lines behind an open quote are judged as in batch.
+			data = data[:whole]
+		}
 		end, report, err = tail.Read(ctx, data, m.lines+1, true, delivery.Add)
-		if ctx.Err() == nil && (err != nil || report.RejectCount() > 0) {
+		if whole == 0 && ctx.Err() == nil && (err != nil || report.RejectCount() > 0) {
 			return fault.At(file.Name, m.lines+1, errHalfRow)
+		}
+		if whole == 0 && report.Rows > 0 {
+			poll.Warnf("%s: line %d has no line end, and was counted as it stands", file.Name, m.lines+1)
 		}
 	}
 	file.state = done

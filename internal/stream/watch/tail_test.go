@@ -95,7 +95,24 @@ func TestAStopTakesALastRowWithNoLineEndButNotHalfARow(t *testing.T) {
 	b.warnings = nil
 	b.put("_stop", "")
 	b.want("2@3", "5@3")
-	b.wantWarning("b: line 2: the file ends in half a row")
+	all := strings.Join(b.warnings, "\n")
+	if len(b.warnings) != 3 || !strings.Contains(all, "b: line 2: the file ends in half a row") || strings.Count(all, "has no line end") != 2 {
+		t.Errorf("warnings %q", b.warnings)
+	}
+}
+
+func TestAStopFindsAQuoteThatWasNeverClosed(t *testing.T) {
+	b := newLog(t, "log", true)
+	b.put("log", "time,job_id,task_index,type\n1000000,1,1,submit\n2000000,1,\"2,submit\n3000000,1,3,submit\n")
+	b.poll(0)
+	b.put("_stop", "")
+	var err error
+	for i := 0; i < 5 && err == nil; i++ {
+		_, err = b.try(time.Second)
+	}
+	if err == nil || !strings.Contains(err.Error(), "line 3") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestARotationLosesNothing(t *testing.T) {

@@ -3,6 +3,7 @@ package sacct
 import (
 	"bytes"
 	"errors"
+	"regexp"
 	"slices"
 
 	"example.com/jobstages/internal/input/cell"
@@ -35,7 +36,11 @@ func Schema(head *format.Head, titles []string) (*columns.Layout, error) {
 		return nil, nil
 	}
 	var ids [][]byte
+	jsonID := regexp.MustCompile(`"` + titles[id] + `"\s*:\s*"?([^",}\s]*)`)
 	for _, line := range head.Lines {
+		if m := jsonID.FindSubmatch(line.Text); m != nil && line.IsObject() {
+			ids = append(ids, m[1])
+		}
 		for _, delimiter := range text.Delimiters[:text.CommonDelimiters] {
 			if cells := line.CellsOf(delimiter, len(titles)); cells != nil && !line.IsObject() {
 				ids = append(ids, cells[id])
@@ -60,7 +65,7 @@ func isSlurm(head *format.Head, titles []string, ids [][]byte) bool {
 		return false
 	case h.Has(columns.Time) && h.Has(columns.Type) && (h.Title(columns.Type) != "State" || !hasSubmit):
 		return false
-	case head.Flags.Maps(columns.Job) && h.Title(columns.Job) == titles[idPlace(titles)] && !hasSubmit:
+	case head.Flags.Maps(columns.Job) && h.Title(columns.Job) == titles[idPlace(titles)] && (!hasSubmit || head.Flags.Maps(columns.Time)):
 		return false
 	case head.Flags.MapsAny() && len(ids) > 1 && !slices.ContainsFunc(ids, cell.StartsWithDigit):
 		return false
@@ -69,7 +74,7 @@ func isSlurm(head *format.Head, titles []string, ids [][]byte) bool {
 }
 
 // newLayout returns nil and no error unless the titles are sacct's. ids holds the first cells of the column
-// of IDs, if the file is delimited text.
+// of IDs, if the file is text.
 func newLayout(head *format.Head, titles []string, ids [][]byte) (*columns.Layout, error) {
 	if !isSlurm(head, titles, ids) {
 		return nil, nil

@@ -214,6 +214,9 @@ func (f *file) decode(b *rows.Builder, row []byte) error {
 	switch {
 	case isPart(job) && (f.double || job[submitTime] == nil):
 		b.PassOver("parts of jobs", job)
+		if !f.double {
+			b.Warn(fault.Messagef("some jobs' parts are not on adjacent lines, so their run_s and ending are those of the first part"))
+		}
 	case b.Layout.Roles[columns.Job].Of(job) == nil:
 		b.PassOver("jobs with no user", job)
 	case job[submitTime] == nil:
