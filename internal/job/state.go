@@ -128,8 +128,7 @@ func (s *State) Outcome() string {
 
 // reset empties the state, and keeps its buffers.
 func (s *State) reset(key Key) {
-	*s = State{
-		ID: key.ID, Group: key.Group, Submits: Submits{Spans: s.Spans[:0], Tasks: s.Tasks[:0], Sums: s.Sums[:0]},
-		Events: s.Events[:0], Values: s.Values[:0], Rows: s.Rows[:0],
-	}
+	s.ID, s.Group, s.TaskCounts = key.ID, key.Group, TaskCounts{}
+	s.Spans, s.Tasks, s.Sums = s.Spans[:0], s.Tasks[:0], s.Sums[:0]
+	s.Events, s.Values, s.Rows = s.Events[:0], s.Values[:0], s.Rows[:0]
 }
