@@ -19,14 +19,18 @@ var (
 		`\.(md|pdf|crc|md5|sha\d+(sum)?|schema\.json)$|:zone\.identifier$`)
 	// backupName does not match a partition's folder, such as user=a.old.
 	backupName = regexp.MustCompile(`(?i)^[^=]*\.(bak|bk|bkp|backup|old|orig|save)\d*$`)
-	tableName  = regexp.MustCompile(`(?i)\.(csv|tsv|psv|jsonl?|ndjson|parquet|pq|swf|log|acct|txt|out|dat|gz|zst|bz2)$`)
-	usualText  = regexp.MustCompile(`^(readme|licen[cs]e|(sha\d+|md5|check)sums?)\.txt$`)
+	tableName  = regexp.MustCompile(`(?i)\.(csv|tsv|psv|jsonl?|ndjson|parquet|pq|swf|log|acct|gz|zst|bz2)$`)
+	// logLikeName is that of a text file whose name only starts like a companion's, such as license-server.txt.
+	logLikeName = regexp.MustCompile(`^(readme|licen[cs]e|checksum)[-_].*\.(txt|out|dat)$`)
 )
 
 // isUsualCompanion reports whether a file that holds no data is not worth a warning.
 func isUsualCompanion(name string) bool {
 	base := strings.ToLower(path.Base(name))
-	return usualText.MatchString(base) || strings.HasSuffix(base, "schema.csv") || strings.HasSuffix(base, ".schema.json") || !tableName.MatchString(base) && !backupName.MatchString(base)
+	if logLikeName.MatchString(base) {
+		return false
+	}
+	return strings.HasSuffix(base, "schema.csv") || strings.HasSuffix(base, ".schema.json") || !tableName.MatchString(base) && !backupName.MatchString(base)
 }
 
 // NotData reports whether a file that the user did not name is a README, a list of checksums or the like.

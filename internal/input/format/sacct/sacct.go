@@ -139,8 +139,8 @@ func (f *file) savedAsCSV(data []byte) bool {
 	r := csv.NewReader(bytes.NewReader(data))
 	r.Comma = rune(f.delimiter[0])
 	isValid := func() bool {
-		records, err := r.ReadAll()
-		return err == nil && (r.Comma == ',' || !joinsRows(records, data, f.delimiter))
+		_, err := r.ReadAll()
+		return err == nil
 	}
 	switch r.Comma {
 	case ',':
@@ -149,13 +149,6 @@ func (f *file) savedAsCSV(data []byte) bool {
 		return false
 	}
 	return quotes && isValid()
-}
-
-// joinsRows reports whether quotes made one record of several lines, each of which is a whole row by itself.
-func joinsRows(records [][]string, data, delimiter []byte) bool {
-	lines := bytes.Split(bytes.TrimSpace(data), []byte{'\n'})
-	return len(records) > 0 && len(records) < len(lines) &&
-		!slices.ContainsFunc(lines, func(line []byte) bool { return bytes.Count(line, delimiter) != len(records[0])-1 })
 }
 
 func (f *file) decode(b *rows.Builder, row []byte) error {
