@@ -96,7 +96,7 @@ func TestAStopTakesALastRowWithNoLineEndButNotHalfARow(t *testing.T) {
 	b.put("_stop", "")
 	b.want("2@3", "5@3")
 	all := strings.Join(b.warnings, "\n")
-	if len(b.warnings) != 3 || !strings.Contains(all, "b: line 2: the file ends in half a row") || strings.Count(all, "has no line end") != 2 {
+	if len(b.warnings) != 2 || !strings.Contains(all, "b: line 2: the file ends in half a row") || !strings.Contains(all, "a: line 2 has no line end") {
 		t.Errorf("warnings %q", b.warnings)
 	}
 }
