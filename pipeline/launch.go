@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 
-	"example.com/jobstages/internal/spill"
-
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
@@ -16,6 +14,7 @@ import (
 	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spill"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/pipeline/runner"
 	"example.com/jobstages/transforms/stages"

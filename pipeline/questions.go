@@ -7,16 +7,15 @@ import (
 	"strconv"
 	"time"
 
-	"example.com/jobstages/internal/question/results"
-	"example.com/jobstages/internal/question/submits"
-
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/explain"
 	"example.com/jobstages/internal/question/joblist"
+	"example.com/jobstages/internal/question/results"
 	"example.com/jobstages/internal/question/stagelist"
+	"example.com/jobstages/internal/question/submits"
 	"example.com/jobstages/internal/question/sweep"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/transforms/stages"

@@ -5,9 +5,8 @@ import (
 	"context"
 	"errors"
 
-	"example.com/jobstages/internal/input/columns"
-
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/question/report"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"

@@ -4,11 +4,10 @@ import (
 	"iter"
 	"slices"
 
-	"example.com/jobstages/internal/sdk/wire"
-
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/sdk/wire"
 )
 
 // CountJobs adds selected jobs to the summary.

@@ -9,8 +9,6 @@ import (
 	"reflect"
 	"strings"
 
-	"example.com/jobstages/internal/store"
-
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
@@ -19,6 +17,7 @@ import (
 	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/sdk/elements"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/store"
 	"example.com/jobstages/transforms/stages"
 )
 

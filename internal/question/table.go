@@ -6,11 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"example.com/jobstages/internal/sdk/wire"
-
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/sdk/wire"
 )
 
 // JobColumns are job_id, which holds names if jobs have them, and the columns that the query groups by.

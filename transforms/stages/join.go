@@ -4,13 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/sdk/elements"
-
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/sdk/elements"
 )
 
 func init() {

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"example.com/jobstages/internal/job"
-	"example.com/jobstages/internal/sdk/fault"
-
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question/report/digest"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // DefaultGap is the silence that ends a stage unless another is set.

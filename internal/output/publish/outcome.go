@@ -5,10 +5,9 @@ import (
 	"encoding/json"
 	"sync/atomic"
 
-	"example.com/jobstages/internal/spill"
-
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/launcher"
+	"example.com/jobstages/internal/spill"
 	"example.com/jobstages/internal/store"
 )
 

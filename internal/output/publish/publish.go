@@ -10,11 +10,10 @@ import (
 	"iter"
 	"slices"
 
-	"example.com/jobstages/internal/spill"
-
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spill"
 	"example.com/jobstages/internal/store"
 )
 

@@ -5,14 +5,13 @@ import (
 	"io"
 	"iter"
 
-	"example.com/jobstages/internal/sdk/fault"
-
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/question"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/transforms/stages"
 )
 

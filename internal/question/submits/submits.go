@@ -12,7 +12,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/internal/input"
-
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/output/table"
