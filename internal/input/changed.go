@@ -11,6 +11,9 @@ import (
 // blend of both versions. Appending to it does no harm.
 var ErrChanged = errors.New("was rewritten or truncated while it was read; run again once it is complete")
 
+// checksums has the polynomial that most processors have an instruction for.
+var checksums = crc32.MakeTable(crc32.Castagnoli)
+
 // watchForChange returns a function that says whether a local file has changed where s has read it. An object
 // in a bucket needs none, as it never changes.
 func watchForChange(stored io.Reader) (changed func(s *source) bool) {
@@ -34,7 +37,7 @@ func watchForChange(stored io.Reader) (changed func(s *source) bool) {
 		case s.detached || after.Size() < before.Size() || (s.ended && s.stored == stored && s.done < before.Size()):
 			return true
 		}
-		sum := crc32.NewIEEE()
+		sum := crc32.New(checksums)
 		_, err = io.Copy(sum, io.NewSectionReader(f, s.start, s.done-s.start))
 		return err == nil && sum.Sum32() != s.checksum
 	}

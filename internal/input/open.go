@@ -120,7 +120,7 @@ func (s *source) Read(p []byte) (int, error) {
 	}
 	n, err := s.stored.Read(p)
 	s.advanceTo(s.done + int64(n))
-	s.checksum, s.ended = crc32.Update(s.checksum, crc32.IEEETable, p[:n]), err == io.EOF
+	s.checksum, s.ended = crc32.Update(s.checksum, checksums, p[:n]), err == io.EOF
 	if err != nil && err != io.EOF {
 		return n, &unpack.SourceError{Cause: err}
 	}

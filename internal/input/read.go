@@ -26,6 +26,7 @@ func Read(ctx context.Context, files []store.File, o Options, sinks ...func(Batc
 	if err != nil {
 		return nil, err
 	}
+	g.spare = make(chan part, 2*len(sinks))
 	reports, errs := make([]Report, len(files)), make([]error, len(files))
 	var next atomic.Int64
 	var readers, all sync.WaitGroup
@@ -39,6 +40,7 @@ func Read(ctx context.Context, files []store.File, o Options, sinks ...func(Batc
 					g.markBad(i)
 				}
 			}
+			g.hasHelpers.Store(true)
 			readers.Done()
 			for p := range g.spare {
 				w.decode(p)
@@ -66,8 +68,10 @@ type group struct {
 	options Options
 	flags   *columns.Flags
 	formats []format.Format
-	// spare has no buffer, so a part goes to another worker only if that one is idle.
-	spare chan part
+	// spare holds parts for the workers that have no file left, once there are such. It has room for so many
+	// that they need not wait while a file's own worker decodes one.
+	spare      chan part
+	hasHelpers atomic.Bool
 	// firstBad is the index of the first file known to be bad. Later ones need not be read.
 	firstBad atomic.Int64
 	rejects  rejectBudget
@@ -75,7 +79,7 @@ type group struct {
 
 func newGroup(o Options, files int) (*group, error) {
 	flags, err := o.flags()
-	g := &group{options: o, flags: flags, formats: formats, spare: make(chan part)}
+	g := &group{options: o, flags: flags, formats: formats}
 	g.firstBad.Store(int64(files))
 	return g, err
 }
@@ -134,6 +138,7 @@ func (w *worker) readStream(index int, f store.File, stored io.Reader) (Report, 
 	}
 	if r.table != nil && err == nil {
 		err = w.cut(r)
+		w.decodeSpare()
 		r.pending.Wait()
 	}
 	if r.table != nil && r.table.Close != nil {
@@ -156,9 +161,7 @@ func (w *worker) newReading(index int, f store.File) *reading {
 func (w *worker) cut(r *reading) error {
 	share := func(p part) bool {
 		r.pending.Add(1)
-		select {
-		case w.spare <- p:
-		default:
+		if !w.handOver(p) {
 			w.decode(p)
 		}
 		return !r.failed.Load() && int64(r.index) < w.firstBad.Load() && w.ctx.Err() == nil
@@ -181,6 +184,31 @@ func (w *worker) cut(r *reading) error {
 			return err
 		case !share(part{of: r, chunk: c}):
 			return nil
+		}
+	}
+}
+
+// handOver reports whether the part is left to a helper.
+func (w *worker) handOver(p part) bool {
+	if !w.hasHelpers.Load() {
+		return false
+	}
+	select {
+	case w.spare <- p:
+		return true
+	default:
+		return false
+	}
+}
+
+// decodeSpare decodes the parts that no helper has taken yet.
+func (w *worker) decodeSpare() {
+	for {
+		select {
+		case p := <-w.spare:
+			w.decode(p)
+		default:
+			return
 		}
 	}
 }
