@@ -72,7 +72,7 @@ func readOutcome(t *testing.T, content string, o Options, fast bool) (got outcom
 				newDecoder := table.NewDecoder
 				table.NewDecoder = func(b *rows.Builder) format.Decoder {
 					d := newDecoder(b)
-					d.Scanner, d.Many = nil, nil
+					d.Scanner, d.Grid = nil, nil
 					return d
 				}
 			}

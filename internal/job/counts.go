@@ -35,7 +35,7 @@ func (c *Counts) Add(o Counts) {
 		c.KeepHighest()
 		c.Results = slices.Grow(c.Results, len(c.Results)+len(o.Results))
 	}
-	c.Results = append(c.Results, o.Results...)
+	c.Results = append(roomFor(c.Results, len(o.Results)), o.Results...)
 	c.WithoutSubmit += o.WithoutSubmit
 }
 

@@ -44,7 +44,8 @@ func decodePacked(data []byte) (Packed, error) {
 // Add packs a job.
 func (p *Packed) Add(j *State) {
 	// Most lengths take one byte, so the body is written in place after that.
-	b := wire.Buffer{Data: p.Data}
+	const usualBytes = 64
+	b := wire.Buffer{Data: roomFor(p.Data, usualBytes)}
 	b.Put(int64(j.ID), j.Group, 0)
 	start := len(b.Data)
 	j.Encode(&b)

@@ -11,16 +11,15 @@ type Table struct {
 	gap   datatypes.Micros
 	tasks bool
 
-	index   map[int64]int32
+	// entries has one for each key of the index.
+	index   index
 	entries []entry
 	// latest is the index of the job that was added to last. Rows come in bursts of one job.
-	latest         int32
-	size, rowBytes int
+	latest, size, rowBytes int
 }
 
 // entry is all that most jobs take, as they have one stage.
 type entry struct {
-	key Key
 	// open is the span that was added to last. Its Count is 0 if there is none.
 	open datatypes.Span
 	rest *rest
@@ -37,7 +36,7 @@ type rest struct {
 
 // NewTable returns an empty table that folds at gap, and keeps the task indexes if tasks is set.
 func NewTable(gap datatypes.Micros, tasks bool) *Table {
-	return &Table{gap: gap, tasks: tasks, index: map[int64]int32{}}
+	return &Table{gap: gap, tasks: tasks}
 }
 
 // Size counts the jobs, spans and task ranges held, at some tens of bytes each.
@@ -78,6 +77,12 @@ func (e Entry) Submit(time datatypes.Micros, task int64) {
 		r.Tasks = append(r.Tasks, TaskRange{At: time, Low: task, High: task})
 		e.t.size++
 	}
+	e.t.mergeIfGrown(e.entry)
+}
+
+// SubmitSpan takes SUBMITs with no pause longer than the gap. The table must not keep tasks.
+func (e Entry) SubmitSpan(s datatypes.Span) {
+	e.t.extend(e.entry, s)
 	e.t.mergeIfGrown(e.entry)
 }
 
@@ -127,8 +132,8 @@ func (t *Table) Absorb(o *Table) {
 	}
 	t.size += o.size
 	t.rowBytes += o.rowBytes
-	for _, from := range o.entries {
-		e := t.entry(from.key)
+	for i, from := range o.entries {
+		e := t.entry(o.index.keys[i])
 		if e.rest == nil {
 			e.rest = from.rest
 		} else if from.rest != nil {
@@ -146,14 +151,14 @@ func (t *Table) Absorb(o *Table) {
 func (t *Table) Drain(yield func(*State)) {
 	var job State
 	var only [1]datatypes.Span
-	entries := t.entries
+	keys, entries := t.index.keys, t.entries
 	*t = *NewTable(t.gap, t.tasks)
-	for _, e := range entries {
+	for i, e := range entries {
 		job = State{}
 		if e.rest != nil {
 			job = e.rest.State
 		}
-		job.ID, job.Group = e.key.ID, e.key.Group
+		job.ID, job.Group = keys[i].ID, keys[i].Group
 		if len(job.Spans) == 0 {
 			job.Spans = only[:0]
 		}
@@ -166,14 +171,12 @@ func (t *Table) Drain(yield func(*State)) {
 }
 
 func (t *Table) entry(key Key) *entry {
-	if int(t.latest) >= len(t.entries) || t.entries[t.latest].key != key {
-		i, ok := t.index[key.Int()]
-		if !ok {
-			i = int32(len(t.entries))
-			t.index[key.Int()] = i
-			t.entries = append(t.entries, entry{key: key})
+	if t.latest >= len(t.entries) || t.index.keys[t.latest] != key {
+		var isNew bool
+		t.latest, isNew = t.index.add(key)
+		if isNew {
+			t.entries = append(roomFor(t.entries, 1), entry{})
 		}
-		t.latest = i
 	}
 	return &t.entries[t.latest]
 }

@@ -35,7 +35,7 @@ type joinFn struct {
 
 	gap datatypes.Micros
 	// records and state are buffers, kept from shard to shard.
-	records []job.Record
+	records job.Grouper
 	state   job.State
 }
 
@@ -43,18 +43,15 @@ func (fn *joinFn) Setup() { fn.gap = fn.Query.MergeGap() }
 
 func (fn *joinFn) ProcessElement(ctx context.Context, _ int64, spans, endings func(*job.Packed) bool, emit func(job.Packed)) error {
 	const elementBytes = 1 << 20
-	fn.records = fn.records[:0]
+	fn.records.Reset()
 	for _, next := range []func(*job.Packed) bool{spans, endings} {
 		for packed := range elements.Of(next) {
-			fn.records = slices.AppendSeq(fn.records, packed.Records)
+			fn.records.Add(packed)
 		}
 	}
-	slices.SortFunc(fn.records, func(a, b job.Record) int { return a.Compare(b.Key) })
 
 	var out job.Packed
-	for rest := fn.records; len(rest) > 0; {
-		var parts []job.Record
-		parts, rest = job.CutJob(rest)
+	for parts := range fn.records.Jobs {
 		fn.joinJob(parts, &out)
 		if len(out.Data) >= elementBytes {
 			emit(out)

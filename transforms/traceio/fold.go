@@ -2,6 +2,7 @@ package traceio
 
 import (
 	"bytes"
+	"math"
 	"strings"
 
 	"example.com/jobstages/datatypes"
@@ -14,6 +15,7 @@ import (
 // folder folds task events into their jobs' states, once repeats are gone. It is for one goroutine.
 type folder struct {
 	query   stages.Query
+	gap     datatypes.Micros
 	columns *columns
 	grouped input.Types
 	table   *job.Table
@@ -32,7 +34,7 @@ type folder struct {
 
 func (r reader) newFolder() *folder {
 	return &folder{
-		query: r.Query, columns: r.taskColumns(), grouped: groupedTypes(r.Query), table: newTable(r.Query),
+		query: r.Query, gap: r.Query.MergeGap(), columns: r.taskColumns(), grouped: groupedTypes(r.Query), table: newTable(r.Query),
 		stats:  publish.Stats{Groups: map[int64][]string{}, Kept: make([]publish.Kind, len(r.Query.Keep))},
 		groups: map[string]int64{},
 	}
@@ -79,6 +81,37 @@ func (f *folder) add(r *input.Row, values []input.Value, measured bool) {
 	if q.Pauses && measured {
 		f.minutes.add(r.Time)
 	}
+}
+
+// needsOnlySpans reports whether a row with no values adds nothing to its job but a time.
+func (f *folder) needsOnlySpans() bool {
+	return !f.query.Tasks && !f.query.AllEvents && !f.query.Pauses
+}
+
+// addBurst is [folder.add] for rows of one job, if the query needs only spans. It returns how many are SUBMITs.
+func (f *folder) addBurst(rows []input.Row) int64 {
+	// No branch depends on a row's type, which the processor could not predict.
+	span := datatypes.Span{First: math.MaxInt64, Last: math.MinInt64}
+	for i := range rows {
+		r := &rows[i]
+		more := datatypes.Span{First: min(span.First, r.Time), Last: max(span.Last, r.Time), Count: span.Count + 1}
+		if r.Type == datatypes.Submit {
+			span = more
+		}
+	}
+	entry := f.table.Entry(job.Key{ID: rows[0].Job})
+	switch {
+	case span.Count == 0:
+	case uint64(span.Last-span.First) <= uint64(f.gap):
+		entry.SubmitSpan(span)
+	default:
+		for _, r := range rows {
+			if r.Type == datatypes.Submit {
+				entry.Submit(r.Time, r.Task)
+			}
+		}
+	}
+	return span.Count
 }
 
 // groupOf returns the hash that stands for a row's values, and notes them in the stats.

@@ -166,6 +166,11 @@ func (t *taskRows) take(b input.Batch) {
 	q := &t.query
 	dedups := q.Dedup || (b.BatchLog && !q.KeepRepeats)
 	filters, hasValues := len(t.Reader.Where[input.Tasks]) > 0, len(t.columns.list) > 0
+	if !dedups && !hasValues && !filters && t.needsOnlySpans() && !t.AllJobs {
+		t.takeBursts(b.Rows)
+		t.handOnIfFull()
+		return
+	}
 	id, selected := datatypes.JobID(-1), false
 	for i := range b.Rows {
 		r := &b.Rows[i]
@@ -199,6 +204,21 @@ func (t *taskRows) take(b input.Batch) {
 		}
 	}
 	t.handOnIfFull()
+}
+
+// takeBursts is the fast path of take. It folds each run of one job's rows at once.
+func (t *taskRows) takeBursts(rows []input.Row) {
+	for len(rows) > 0 {
+		id, n := rows[0].Job, 1
+		for n < len(rows) && rows[n].Job == id {
+			n++
+		}
+		if t.selected.has(id) {
+			t.stats.SelectedRows += int64(n)
+			t.stats.SelectedSubmits += t.addBurst(rows[:n])
+		}
+		rows = rows[n:]
+	}
 }
 
 func (t *taskRows) handOnIfFull() {

@@ -19,42 +19,55 @@ func StartsWithDate(text []byte) bool {
 	return len(rest) > 3 && new(written).scan(text)
 }
 
+// The lengths of the usual spelling's start.
+const (
+	DateBytes     = len("2024-03-04T")
+	DateTimeBytes = len("2024-03-04T09:30:00")
+)
+
 // scanCommon is the fast path of [written.scan], for 2024-03-04T09:30:00 with any decimals and a Z or no zone.
 func (w *written) scanCommon(text []byte) bool {
-	const whole, ones = len("2024-03-04T09:30:00"), 0x0101010101010101
-	if len(text) < whole || (text[10] != 'T' && text[10] != ' ') {
+	if len(text) < DateTimeBytes || (text[10] != 'T' && text[10] != ' ') {
 		return false
 	}
 	// Each digit becomes its value, and each right separator 0. The second word holds the day.
-	date, day, clock := Word(text)^0x2d30302d30303030, Word(text[8:])&0xffff^0x3030, Word(text[11:])^0x30303a30303a3030
-	if (date|day|clock|(date+0x76*ones)|(day+0x76*ones)|(clock+0x76*ones))&(0x80*ones)|date&0xff0000ff00000000|clock&0x0000ff0000ff0000 != 0 {
+	date, day := Word(text)^0x2d30302d30303030, Word(text[8:])&0xffff^0x3030
+	if nonDigits(date)|nonDigits(day)|date&0xff0000ff00000000 != 0 {
 		return false
 	}
 	// Each byte becomes the number of two digits that starts there.
-	date, day, clock = date*10+date>>8, day*10+day>>8, clock*10+clock>>8
-	hour, minute, second := clock&0xff, clock>>24&0xff, clock>>48&0xff
-	days, ok := daysSince1970(int(date&0xff*100+date>>16&0xff), int(date>>40&0xff), int(day&0xff))
-	if !ok || hour > 23 || minute > 59 || second > 59 {
-		return false
-	}
-	w.wall = days*secondsPerDay + int64(hour*3600+minute*60+second)
+	date, day = date*10+date>>8, day*10+day>>8
+	days, isDay := daysSince1970(int(date&0xff*100+date>>16&0xff), int(date>>40&0xff), int(day&0xff))
 	w.hasOffset = text[len(text)-1] == 'Z'
 	if w.hasOffset {
 		text = text[:len(text)-1]
 	}
-	decimals := len(text) - whole - 1
-	if decimals < 1 || decimals > 6 || text[whole] != '.' {
-		return decimals == -1
+	micros, isTime := TimeOfDay(text)
+	w.wall, w.micros = days*secondsPerDay+micros/1e6, int(micros%1e6)
+	return isDay && isTime
+}
+
+// TimeOfDay reads what follows the date in 2024-03-04T09:30:00, which may have decimals, but no zone.
+func TimeOfDay(text []byte) (micros int64, ok bool) {
+	const mostDecimals = 6
+	if len(text) < DateTimeBytes {
+		return 0, false
+	}
+	clock := Word(text[DateBytes:]) ^ 0x30303a30303a3030
+	wrong := nonDigits(clock) | clock&0x0000ff0000ff0000
+	clock = clock*10 + clock>>8
+	hour, minute, second := clock&0xff, clock>>24&0xff, clock>>48&0xff
+	micros, ok = int64(hour*3600+minute*60+second)*1e6, wrong == 0 && hour < 24 && minute < 60 && second < 60
+	for len(text) > DateTimeBytes+1+mostDecimals && isDigit(text[len(text)-1]) {
+		text = text[:len(text)-1]
+	}
+	decimals := len(text) - DateTimeBytes - 1
+	if decimals < 1 || decimals > mostDecimals || text[DateTimeBytes] != '.' {
+		return micros, ok && decimals == -1
 	}
 	// The decimals end the last word. They are moved to follow two zeros, which makes eight digits of microseconds.
-	digits := (Word(text[len(text)-8:]) ^ '0'*ones) >> (64 - 8*decimals) << 16
-	if (digits|(digits+0x76*ones))&(0x80*ones) != 0 {
-		return false
-	}
-	digits = (digits*10 + digits>>8) & 0x00ff00ff00ff00ff
-	digits = (digits*100 + digits>>16) & 0x0000ffff0000ffff
-	w.micros = int(uint32(digits)*10000 + uint32(digits>>32))
-	return true
+	digits := (Word(text[len(text)-8:]) ^ zeros) >> ((64 - 8*decimals) & 63) << 16
+	return micros + eightDigits(digits), ok && nonDigits(digits) == 0
 }
 
 var daysBeforeMonth = [...]int{0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365}

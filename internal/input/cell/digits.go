@@ -60,6 +60,3 @@ func CountDigits(text *[MaxDigits]byte) int {
 	}
 	return 8 + bits.TrailingZeros64(nonDigits(Word(text[8:])^zeros))>>3
 }
-
-// EightDigits reads the bytes of a [Word], if they are all digits.
-func EightDigits(w uint64) (n int64, ok bool) { return eightDigits(w ^ zeros), nonDigits(w^zeros) == 0 }

@@ -31,12 +31,20 @@ type Layout struct {
 	// or a Source's Compute looks at.
 	Rule  func(cells [][]byte, out Output) error
 	Reads []int
+	// Exempt may spare most rows the Rule.
+	Exempt Exemption
 	// Warnings are about flags that have no effect on the file.
 	Warnings []fault.Message
 
 	input string
 	// late holds the places that [Layout.AllowLate] has given to fields.
 	late map[string]int
+}
+
+// Exemption knows by one cell that a Layout.Rule would add a row just as it is.
+type Exemption struct {
+	Place int
+	Test  func(cell []byte) bool
 }
 
 // Output takes what a Layout.Rule makes of a row. After an error, the rule must return it.
@@ -140,6 +148,9 @@ func (l *Layout) RoleAt(place int) (Role, bool) {
 	r := slices.IndexFunc(l.Roles[:TypeName], func(s Source) bool { return s.Place == place })
 	return Role(r), r >= 0
 }
+
+// IsName reports whether a role's cells are any text.
+func (l *Layout) IsName(r Role) bool { return (r == Job && l.Named) || (r == Task && l.NamedTasks) }
 
 // Type reads an event's type.
 func (l *Layout) Type(text []byte) (datatypes.EventType, error) {

@@ -106,36 +106,17 @@ func (c *cutter) Cells(line int) [][]byte {
 	return c.cells
 }
 
-// cellCutter gives rows to a builder as text. It is for those that are not all numbers.
-type cellCutter struct {
-	*cutter
-	into *rows.Builder
-	ends []rows.Numbers
-	grid rows.Grid
-	// pace is how many rows are cut at once. It starts again from 1 after a bad row, so that no more rows are
-	// cut in vain than were taken.
-	pace int
-}
-
-func newCellCutter(f *File, b *rows.Builder) *cellCutter {
+// newGridCutter returns that of a file.
+func newGridCutter(f *File) rows.GridCutter {
 	c := newCutter(f, nil, f.Needs)
-	return &cellCutter{cutter: c, into: b, pace: 1, grid: rows.Grid{Starts: c.starts[f.Skip:], Stride: c.stride, Cells: c.Cells}}
-}
-
-// many is a format.Decoder's Many. It leaves a bad row to be looked at again.
-func (c *cellCutter) many(data []byte) (length, lines int) {
-	c.ends = slices.Grow(c.ends[:0], c.pace)[:c.pace]
-	cut := c.Cut(data, c.ends)
-	c.grid.Data, c.grid.Lines = data, c.ends[:cut]
-	lines = c.into.AddGrid(&c.grid)
-	if lines > 0 {
-		length = int(c.ends[lines-1][rows.End])
+	grid := &rows.Grid{Bounds: c.starts, Stride: c.stride, Cells: c.Cells}
+	for place := range c.cells {
+		grid.Slots = append(grid.Slots, f.Skip+place)
 	}
-	c.pace = min(2*c.pace, rows.MaxCut)
-	if lines < cut {
-		c.pace = 1
+	return func(data []byte, found []rows.Numbers) (*rows.Grid, int) {
+		grid.Data = data
+		return grid, c.Cut(data, found)
 	}
-	return length, lines
 }
 
 // cutByWords is the portable cutter. data ends in "\n", and text.Lookahead bytes follow it.

@@ -54,7 +54,8 @@ func (f *File) newDecoder(b *rows.Builder) format.Decoder {
 	result := format.Decoder{Row: d.row, Length: d.length}
 	// A repeated header of bare numbers would pass for a row.
 	if !f.Positional {
-		result.Scanner, result.Many = b.NewScanner(newNumberCutter(f)), newCellCutter(f, b).many
+		result.Scanner = b.NewScanner(newNumberCutter(f))
+		result.Grid = b.NewGridScanner(newGridCutter(f))
 	}
 	return result
 }

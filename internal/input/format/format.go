@@ -68,9 +68,8 @@ type Decoder struct {
 	Length func(data []byte) int
 	// Scanner, if set, takes the rows that it can, many at a time.
 	Scanner *rows.Scanner
-	// Many, if set, takes some good rows of one line each, more quickly than Row would. It is for those that
-	// there is no Scanner for.
-	Many func(data []byte) (length, lines int)
+	// Grid, if set, is for the rows that are not all numbers.
+	Grid *rows.GridScanner
 }
 
 // EachLine makes a Table.NewDecoder for a format of one row to a line.
@@ -95,8 +94,8 @@ func (d *Decoder) Decode(b *rows.Builder, c *text.Chunk) *rows.LineError {
 		if d.Scanner != nil {
 			length, lines = d.Scanner.Scan(data)
 		}
-		if d.Many != nil && lines == 0 {
-			length, lines = d.Many(data)
+		if d.Grid != nil && lines == 0 {
+			length, lines = d.Grid.Scan(data)
 		}
 		data, line = data[length:], line+int64(lines)
 		if len(data) == 0 || (lines > 0 && d.Scanner == nil) {

@@ -1,116 +1,43 @@
 package rows
 
-import (
-	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/columns"
-)
-
-// Grid is some lines of delimited text, and where their cells are. A cell that starts with a quote ends with
-// one, and has none inside.
+// Grid is some rows of one line each, and where their cells are.
 type Grid struct {
+	// Data starts with the first row, and has room for text.Lookahead bytes after the last.
 	Data []byte
-	// Lines has the offset after each at [End].
-	Lines []Numbers
-	// Starts[line*Stride+place] is the offset of a cell in its line. The next starts one byte after its end.
-	Starts []uint32
+	// Bounds has Stride offsets for each row, counted from its start. Of those, Slots[place] is where a
+	// needed cell starts, and the next is one byte after its end. A cell that starts with a quote ends with
+	// one, and its text lies between the two.
+	Bounds []uint32
+	Slots  []int
 	Stride int
-	// Cells returns all the needed cells of a line.
-	Cells func(line int) [][]byte
+	// Escaped lists the rows in which that is not the text of some cell. Spaces and a byte order mark
+	// around a cell do not count for this.
+	Escaped []int
+	// Cells returns the needed cells of a row.
+	Cells func(row int) [][]byte
 }
 
-// AddGrid takes the lines up to the first bad one, and returns how many that were. It does what [Builder.Add]
-// would, which it calls for each line that is not in the usual spelling.
-func (b *Builder) AddGrid(g *Grid) int {
-	l := b.Layout
-	b.remember()
-	at := &l.Roles
-	usual := l.Rule == nil && at[columns.Time].Place >= 0 && at[columns.Job].Place >= 0 &&
-		!l.Has(columns.CollectionType) && !l.Has(columns.TypeName) && at[columns.Task].Fixed == nil
-	for i := 0; i < len(g.Lines); i++ {
-		if usual {
-			i = b.addUsual(g, i)
-		}
-		if i < len(g.Lines) && b.Add(g.Cells(i)) != nil {
-			return i
-		}
-	}
-	return len(g.Lines)
+// GridCutter is a text format's part of a [GridScanner]. It cuts the first lines of data, which ends in "\n",
+// and sets the [End] of each in found. It stops at a line that it cannot vouch for, or when found is full,
+// and returns how many it has cut.
+type GridCutter func(data []byte, found []Numbers) (*Grid, int)
+
+// column walks down one of a grid's.
+type column struct {
+	data   []byte
+	bounds []uint32
+	stride int
 }
 
-// addUsual takes the lines from first on, and returns the first that is not in the usual spelling.
-func (b *Builder) addUsual(g *Grid, first int) int {
-	l, recent := b.Layout, &b.recent
-	timeAt, jobAt, typeAt, taskAt := l.Roles[columns.Time].Place, l.Roles[columns.Job].Place, l.Roles[columns.Type].Place, l.Roles[columns.Task].Place
-	hasTasks, needTask := l.Flags.Table == columns.Tasks, l.Flags.NeedTask && l.Flags.Table == columns.Tasks
-	line := g.Data
-	for i := first; i < len(g.Lines); i++ {
-		if i > 0 {
-			line = g.Data[g.Lines[i-1][End]:]
-		}
-		starts := g.Starts[i*g.Stride:]
-		text := l.Roles[columns.Type].Fixed
-		if typeAt >= 0 {
-			text = cellAt(line, starts, typeAt)
-		}
-		r := Row{Task: NoTask}
-		var err error
-		var ok bool
-		r.Type, err = recent.eventType(text)
-		r.Time, ok = recent.quickTime(cellAt(line, starts, timeAt))
-		if !ok || err != nil {
-			return i
-		}
-
-		job := cellAt(line, starts, jobAt)
-		if l.Named {
-			ok = isPlainName(job)
-		} else {
-			var id int64
-			id, ok = quickDigits(job)
-			r.Job = datatypes.JobID(id)
-		}
-		var task []byte
-		if taskAt >= 0 {
-			task = cellAt(line, starts, taskAt)
-		}
-		switch {
-		case !ok:
-		case len(task) == 0:
-			ok = !needTask
-		case l.NamedTasks:
-			ok = isPlainName(task) && hasTasks
-		default:
-			r.Task, ok = quickDigits(task)
-			ok = ok && hasTasks
-		}
-		if !ok {
-			return i
-		}
-
-		switch {
-		case !b.inRange(r.Time):
-			continue
-		case !b.Only.Has(r.Type):
-			b.count(r.Time, r.Type)
-			continue
-		case l.NamedTasks && len(task) > 0:
-			r.Task = b.taskNamed(task, r.Type)
-		}
-		var cells [][]byte
-		if len(l.Values) > 0 {
-			cells = g.Cells(i)
-		}
-		if b.deliver(r, job, cells) != nil {
-			return i
-		}
-	}
-	return len(g.Lines)
+func (g *Grid) column(place int) column {
+	return column{g.Data[:cap(g.Data)], g.Bounds[g.Slots[place]:], g.Stride}
 }
 
-func cellAt(line []byte, starts []uint32, place int) []byte {
-	start, end := starts[place], starts[place+1]-1
-	if line[start] == '"' {
-		start, end = start+1, end-1
+// at returns where the text is in a row that starts at the offset line.
+func (c *column) at(row int, line int64) (start, end uint32) {
+	start, end = uint32(line)+c.bounds[row*c.stride], uint32(line)+c.bounds[row*c.stride+1]-1
+	if c.data[start] == '"' {
+		return start + 1, end - 1
 	}
-	return line[start:end]
+	return start, end
 }

@@ -37,10 +37,13 @@ func isPlainName(name []byte) bool {
 	return all&0x8080808080808080 == 0
 }
 
+// hashesTasks reports whether anybody will look at the index that stands for a task's name.
+func (b *Builder) hashesTasks() bool { return !b.SkipTask || b.Layout.BatchLog }
+
 // taskNamed returns the index that stands for a task's name, unless nobody will look at it.
 func (b *Builder) taskNamed(name []byte, t datatypes.EventType) int64 {
 	switch {
-	case (b.SkipTask && !b.Layout.BatchLog) || !b.Only.Has(t):
+	case !b.hashesTasks() || !b.Only.Has(t):
 		return NoTask
 	case b.Layout.BatchLog:
 		return batchTaskNamed(name)
@@ -82,35 +85,39 @@ type NamedJob struct {
 // jobNames remembers the names that one builder has met in one file.
 type jobNames struct {
 	byID map[datatypes.JobID]string
-	// cache is indexed by a quick hash of the name, and grows with byID.
-	cache []NamedJob
+	// cache grows with byID. It lacks the names that a [GridScanner] would mistake: those with spaces around
+	// them, and any whose ID could be a row's index.
+	cache memo
 }
+
+const maxCachedNames = 1 << 16
 
 // trim keeps memory bounded.
 func (n *jobNames) trim() {
-	if len(n.byID) > 1<<16 {
+	if len(n.byID) > maxCachedNames {
 		clear(n.byID)
 		clear(n.cache)
 	}
 }
 
+func (n *jobNames) memo() memo {
+	if len(n.cache) <= min(4*len(n.byID), maxCachedNames/4) {
+		n.cache = make(memo, max(64, 4*len(n.cache)))
+	}
+	return n.cache
+}
+
 // jobNamed takes a name that is not empty.
 func (b *Builder) jobNamed(text []byte) datatypes.JobID {
 	n := &b.names
-	if len(n.cache) <= 2*len(n.byID) {
-		n.cache = make([]NamedJob, max(64, 4*len(n.cache)))
-	}
-	// A name may be in either of two places, so that two busy ones seldom push each other out.
-	first := int(xxhash.Sum64(text)) & (len(n.cache) - 2)
-	pair := n.cache[first : first+2]
-	if pair[0].Name == string(text) {
-		return pair[0].ID
-	} else if pair[1].Name == string(text) {
-		return pair[1].ID
+	if id, known := n.memo().get(text); known {
+		return datatypes.JobID(id)
 	}
 	name := string(text)
 	job := NamedJob{datatypes.JobNamed(name), name}
-	pair[0], pair[1] = job, pair[0]
+	if job.ID >= MaxCut && len(trim(text)) == len(text) {
+		n.cache.put(name, int64(job.ID))
+	}
 	if n.byID[job.ID] == name {
 		return job.ID
 	}

@@ -52,13 +52,25 @@ type Rules struct {
 // Rules returns those of the builder's layout, or nil if the fast path cannot read it exactly.
 func (b *Builder) Rules() *Rules {
 	l := b.Layout
-	unit := l.WholeNumbers()
-	if unit == 0 {
-		return nil
+	if unit := l.WholeNumbers(); unit != 0 {
+		return b.newRules(l.TypesByCode(), unit, l.Clock.Latest())
 	}
-	from := max(int64(b.From), 0)
+	return nil
+}
+
+// rulesOfReaders returns those for the numbers that a [Builder.reader] gives.
+func (b *Builder) rulesOfReaders() *Rules {
+	types := make([]datatypes.EventType, datatypes.Other+1)
+	for t := range types {
+		types[t] = datatypes.EventType(t)
+	}
+	return b.newRules(types, 1, datatypes.AfterTrace-1)
+}
+
+func (b *Builder) newRules(types []datatypes.EventType, unit int64, latest datatypes.Micros) *Rules {
+	l, from := b.Layout, max(int64(b.From), 0)
 	r := &Rules{
-		Types: l.TypesByCode(), into: b, unit: unit, longest: int64(l.Clock.Latest()) / unit, from: from, span: math.MaxInt64 - from,
+		Types: types, into: b, unit: unit, longest: int64(latest) / unit, from: from, span: math.MaxInt64 - from,
 		firstTime: oneIf(l.Trace), minTask: NoTask, maxTask: math.MaxInt64, only: cmp.Or(b.Only, ^columns.Types(0)),
 	}
 	if len(l.Values) > 0 {
@@ -152,7 +164,7 @@ func (r *Rules) take(found []Numbers) int {
 }
 
 func (r *Rules) isPlain(n *Numbers) bool {
-	return uint64(n[columns.Time]) <= uint64(r.longest) && n[columns.Job] != NoNumber && n[columns.CollectionType] <= 1 &&
+	return uint64(n[columns.Time]) <= uint64(r.longest) && n[columns.Job] >= 0 && uint64(n[columns.CollectionType]-NoNumber) <= 2 &&
 		n[columns.Task] >= r.minTask && n[columns.Task] <= r.maxTask &&
 		uint64(n[columns.Type]) < uint64(len(r.Types)) && r.Types[n[columns.Type]] != columns.NoType
 }

@@ -19,11 +19,14 @@ func (b *Builder) cell(r columns.Role, cells [][]byte) []byte {
 
 // trim drops the spaces around text that is no name, and the byte order mark of a file that was joined.
 func trim(text []byte) []byte {
-	if n := len(text); n > 0 && (text[0]-'!' > '~'-'!' || text[n-1]-'!' > '~'-'!') {
+	if n := len(text); n > 0 && (!isVisible(text[0]) || !isVisible(text[n-1])) {
 		return trimSlowly(text)
 	}
 	return text
 }
+
+// isVisible reports whether c is ASCII, and no space.
+func isVisible(c byte) bool { return c-'!' <= '~'-'!' }
 
 func trimSlowly(text []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF"))) }
 

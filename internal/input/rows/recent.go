@@ -2,70 +2,81 @@ package rows
 
 import (
 	"bytes"
-	"math"
+	"slices"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/cell"
 	"example.com/jobstages/internal/input/columns"
 )
 
-// This file remembers what the latest rows' cells came to, since most rows repeat a type and a minute.
+// This file remembers what the latest rows' cells came to, since most rows repeat a type and a day.
 
 // recent holds for one layout.
 type recent struct {
-	of *columns.Layout
-	// types is indexed by a hash of the spelling.
-	types [64]struct {
-		text string
-		t    datatypes.EventType
-	}
+	of    *columns.Layout
+	types memo
 	// A time of bare digits, up to longest, is so many units. unit is 0 if that is not so.
 	unit, longest int64
-	// minute is the start of a date-time such as 2024-03-04T09:30, and offset what follows its seconds.
-	// Together they stand for the time start.
-	minute [2]uint64
-	offset []byte
-	start  datatypes.Micros
+	day           day
+	// missed is the date of the latest time that was not of the day, and misses how many in a row had it.
+	missed date
+	misses int
 }
 
 // remember makes b.recent hold for the layout.
 func (b *Builder) remember() {
 	if l := b.Layout; b.recent.of != l {
-		b.recent = recent{of: l, unit: l.TimeUnit(), minute: [2]uint64{math.MaxUint64}}
+		b.recent = recent{of: l, unit: l.TimeUnit(), types: append(b.recent.types[:0], make(memo, 256)...)}
 		b.recent.longest = int64(l.Clock.Latest()) / max(b.recent.unit, 1)
 	}
 }
 
 func (r *recent) eventType(text []byte) (datatypes.EventType, error) {
 	const maxBytes = 100
-	n := len(text)
-	if n == 0 || n > maxBytes {
+	if len(text) == 0 || len(text) > maxBytes {
 		return r.of.Type(trim(text))
 	}
-	entry := &r.types[(uint(n)+uint(text[0])*3+uint(text[n/2])*5+uint(text[n-1])*7)%uint(len(r.types))]
-	if entry.text == string(text) {
-		return entry.t, nil
+	if t, known := r.types.get(text); known {
+		return datatypes.EventType(t), nil
 	}
 	t, err := r.of.Type(trim(text))
 	if err == nil {
-		entry.text, entry.t = string(text), t
+		r.types.put(string(text), int64(t))
 	}
 	return t, err
 }
 
-const minuteBytes = len("2024-03-04T09:30")
+// date is the start of a date-time such as 2024-03-04T09:30:00, up to its hour.
+type date struct{ head, tail uint64 }
 
-// quickTime reads bare digits, or a date-time in the same minute as the latest.
+func dateOf(text []byte) date { return date{cell.Word(text), cell.Word(text[cell.DateBytes-8:])} }
+
+// day stands for the date-times with one date and one text after their seconds, which all have one offset.
+type day struct {
+	known     bool
+	date      date
+	zone      uint64
+	zoneBytes int
+	midnight  datatypes.Micros
+}
+
+// zoneOf returns the last bytes of a date-time, of which there are fewer than eight.
+func zoneOf(text []byte, n int) uint64 {
+	return cell.Word(text[len(text)-8:]) >> 8 >> ((56 - 8*n) & 63)
+}
+
+// quickTime reads bare digits, or a date-time of the remembered day.
 func (r *recent) quickTime(text []byte) (datatypes.Micros, bool) {
 	if r.unit != 0 {
 		n, ok := quickDigits(text)
 		return datatypes.Micros(n * r.unit), ok && n <= r.longest
 	}
-	if len(text) <= minuteBytes || cell.Word(text) != r.minute[0] || cell.Word(text[8:]) != r.minute[1] {
+	d := &r.day
+	if len(text) < cell.DateTimeBytes || dateOf(text) != d.date || zoneOf(text, d.zoneBytes) != d.zone {
 		return 0, false
 	}
-	micros, offset, ok := cutSeconds(text[minuteBytes:])
-	return r.start + micros, ok && (len(offset)|len(r.offset) == 0 || bytes.Equal(offset, r.offset))
+	micros, ok := cell.TimeOfDay(text[:len(text)-d.zoneBytes])
+	return d.midnight + datatypes.Micros(micros), ok && d.known
 }
 
 // time is columns.Layout.Time.
@@ -75,37 +86,37 @@ func (r *recent) time(text []byte) (t datatypes.Micros, ambiguous bool, err erro
 	}
 	text = trim(text)
 	t, ambiguous, err = r.of.Time(text)
-	if err != nil || ambiguous || len(text) <= minuteBytes || text[4] != '-' || text[13] != ':' || text[11] == '2' && text[12] == '4' || r.of.Clock.HasFormat() {
+	if err != nil || len(text) < cell.DateTimeBytes {
 		return t, ambiguous, err
 	}
-	if micros, offset, ok := cutSeconds(text[minuteBytes:]); ok {
-		r.minute, r.start = [2]uint64{cell.Word(text), cell.Word(text[8:])}, t-micros
-		r.offset = append(r.offset[:0], offset...)
+	if dateOf(text) != r.missed {
+		r.missed, r.misses = dateOf(text), 0
 	}
-	return t, false, nil
+	// A day is worked out at its second row, so that a log in no order does not pay for that at each.
+	r.misses++
+	if r.misses == 2 {
+		r.learnDay(text)
+	}
+	return t, ambiguous, nil
 }
 
-// cutSeconds reads the start of text such as :07.25Z, with up to six decimals.
-func cutSeconds(text []byte) (micros datatypes.Micros, rest []byte, ok bool) {
-	if len(text) < 3 || text[0] != ':' || text[1]-'0' > 5 || text[2]-'0' > 9 {
-		return 0, nil, false
+// learnDay remembers the day of a date-time, unless it is spelt in another way or its clocks were changed.
+func (r *recent) learnDay(text []byte) {
+	zone := bytes.TrimLeft(text[cell.DateTimeBytes:], ".0123456789")
+	_, isUsual := cell.TimeOfDay(text[:len(text)-len(zone)])
+	if !isUsual || r.of.Clock.HasFormat() || len(zone) >= 8 || (len(zone) > 0 && !bytes.ContainsAny(zone[:1], "Z+- ")) {
+		return
 	}
-	micros = datatypes.Micros((text[1]-'0')*10+text[2]-'0') * 1e6
-	if len(text) == len(":07.123456") && text[3] == '.' {
-		digits := cell.Word(text[2:])&^0xffff | 0x3030
-		if n, ok := cell.EightDigits(digits); ok {
-			return micros + datatypes.Micros(n), nil, true
-		}
+	at := func(clock string) (datatypes.Micros, bool) {
+		t, ambiguous, err := r.of.Time(slices.Concat(text[:cell.DateBytes], []byte(clock), zone))
+		return t, err == nil && !ambiguous
 	}
-	rest = text[3:]
-	if len(rest) > 1 && rest[0] == '.' && rest[1]-'0' <= 9 {
-		rest = rest[1:]
-		for unit := datatypes.Micros(1e5); unit > 0 && cell.StartsWithDigit(rest); unit /= 10 {
-			micros += datatypes.Micros(rest[0]-'0') * unit
-			rest = rest[1:]
-		}
+	first, hasFirst := at("00:00:00")
+	last, hasLast := at("23:59:59")
+	if hasFirst && hasLast && last-first == (24*3600-1)*1e6 {
+		r.day = day{known: true, date: dateOf(text), zone: zoneOf(text, len(zone)), zoneBytes: len(zone), midnight: first}
+		r.misses = 0
 	}
-	return micros, rest, len(rest) == 0 || rest[0] == 'Z' || rest[0] == '+' || rest[0] == '-'
 }
 
 // quickDigits reads bare digits. It may look at the bytes between the length and the capacity of text.

@@ -3,7 +3,6 @@ package rows
 import (
 	"cmp"
 	"math"
-	"math/bits"
 	"slices"
 
 	"example.com/jobstages/datatypes"
@@ -12,9 +11,6 @@ import (
 
 // This is the fast path of a format that stores columns. Each distinct cell is read once, by the code that
 // [Builder.Add] uses, and then stands as a number. Every other row, and every error, is left to Add.
-
-// NotPlain stands for a cell that only [Builder.Add] can read. An empty one is [NoNumber].
-const NotPlain = -2
 
 // MaxVector is the most rows in a [Vector]. It keeps them in the processor's nearest cache.
 const MaxVector = 512
@@ -75,52 +71,11 @@ func (b *Builder) NewVectors() *Vectors {
 
 // IsBare reports whether a role's number is the one that its cell spells, if that is whole and not negative.
 func (v *Vectors) IsBare(r columns.Role) bool {
-	l := v.into.Layout
-	return (r == columns.Job && !l.Named) || (r == columns.Task && !l.NamedTasks) || r == columns.CollectionType
+	return r != columns.Time && r != columns.Type && !v.into.Layout.IsName(r)
 }
 
-// Reader returns the function that gives the number of a role's cell. Each good name of a job gets
-// the next number from 1, even if it has had one.
-func (v *Vectors) Reader(r columns.Role) func(text []byte) int64 {
-	b, l := v.into, v.into.Layout
-	cells := make([][]byte, l.Width)
-	wantedType := datatypes.EventType(bits.TrailingZeros32(uint32(cmp.Or(b.Only, 1))))
-	var names int64
-	return func(text []byte) int64 {
-		if place := l.Roles[r].Place; place >= 0 {
-			cells[place] = text
-		}
-		var n int64
-		var err error
-		switch r {
-		case columns.Time:
-			t, ambiguous, err := b.recent.time(text)
-			if err != nil || ambiguous || t < 0 || t == datatypes.AfterTrace {
-				return NotPlain
-			}
-			return int64(t)
-		case columns.Job:
-			var id datatypes.JobID
-			id, err = b.job(cells)
-			names += oneIf(l.Named)
-			n = int64(id) + names
-		case columns.Type:
-			var t datatypes.EventType
-			t, err = b.recent.eventType(text)
-			n = int64(t)
-		case columns.Task:
-			n, err = b.task(cells, wantedType)
-		default:
-			var alloc bool
-			alloc, err = columns.IsAllocSet(trim(text))
-			n = oneIf(alloc)
-		}
-		if err != nil {
-			return NotPlain
-		}
-		return n
-	}
-}
+// Reader returns the function that gives the number of a role's cell.
+func (v *Vectors) Reader(r columns.Role) func(text []byte) int64 { return v.into.reader(r) }
 
 // Take adds the rows from first on, and returns the first that is not plain, or else how many there are.
 func (v *Vectors) Take(first int) int {

@@ -53,7 +53,10 @@ func SortByJob[T any](t *Stats, items []T, keyOf func(T) job.Key) {
 		}
 	}
 	slices.SortFunc(all, func(a, b sortable) int {
-		return cmp.Or(strings.Compare(a.name, b.name), cmp.Compare(a.number, b.number), cmp.Compare(a.rank, b.rank))
+		if order := strings.Compare(a.name, b.name); order != 0 {
+			return order
+		}
+		return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.rank, b.rank))
 	})
 	for i := range all {
 		items[i] = all[i].item

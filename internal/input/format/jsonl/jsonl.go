@@ -119,7 +119,7 @@ func newTable(head *format.Head, l *columns.Layout, first text.Line) *format.Tab
 			return decoder
 		}
 		numbers, cells := newShapes(f, true), newShapes(f, false)
-		decoder.Many = func(data []byte) (length, lines int) { return cells.addRows(b, data) }
+		decoder.Grid = b.NewGridScanner(cells.cutGrid)
 		decoder.Scanner = b.NewScanner(numbers)
 		d.shapes = []*shapes{cells, numbers}
 		if decoder.Scanner == nil {

@@ -28,9 +28,12 @@ type shapes struct {
 	readsNumbers  bool
 	root          *shapeStep
 	steps, misses int
-	// kept lists the places whose cells are kept, and values holds those of each line that was cut.
-	kept          []int
-	values, cells [][]byte
+	// kept lists the places whose cells are kept, and grid says where they are in each line that was cut.
+	kept  []int
+	grid  rows.Grid
+	cells [][]byte
+	// lines is the found of the last cut.
+	lines []rows.Numbers
 }
 
 // pieceBytes is the most text in a piece.
@@ -42,7 +45,7 @@ type shapePiece struct {
 	text, mask [pieceBytes / 8]uint64
 	length     uint8
 	then       sequel
-	// slot is the role of a wanted value, or the index of a kept one.
+	// slot is the role of a wanted value, or where the bounds of a kept one go.
 	slot int32
 }
 
@@ -75,56 +78,65 @@ func newShapes(f *file, readsNumbers bool) *shapes {
 			s.kept = append(s.kept, place)
 		}
 	}
-	s.values = make([][]byte, rows.MaxCut*len(s.kept))
-	return s
-}
-
-// addRows gives b the first lines of data, as long as they have known shapes and are good.
-func (s *shapes) addRows(b *rows.Builder, data []byte) (length, lines int) {
-	values := s.values[:len(s.kept)]
-	for ; length < len(data); lines++ {
-		end := s.root.match(data[:cap(data)], length, nil, values)
-		for i, place := range s.kept {
-			s.cells[place], values[i] = values[i], nil
-		}
-		if end < 0 || b.Add(s.cells) != nil {
-			break
-		}
-		length = end
+	s.grid = rows.Grid{Slots: make([]int, len(s.cells)), Stride: 2 * len(s.kept), Cells: s.Cells}
+	s.grid.Bounds = make([]uint32, rows.MaxCut*s.grid.Stride)
+	for i, place := range s.kept {
+		s.grid.Slots[place] = 2 * i
 	}
-	return length, lines
+	return s
 }
 
 // Cut looks at bytes between the length and the capacity of data.
 func (s *shapes) Cut(data []byte, found []rows.Numbers) int {
-	at := 0
+	g, at := &s.grid, 0
+	g.Data, g.Escaped, s.lines = data, g.Escaped[:0], found
 	for i := range found {
 		if at == len(data) {
 			return i
 		}
-		values := s.values[i*len(s.kept):][:len(s.kept)]
-		clear(values)
+		bounds := g.Bounds[i*g.Stride:][:g.Stride]
+		for slot := 0; slot < len(bounds)-1; slot += 2 {
+			bounds[slot], bounds[slot+1] = 0, 1 // No value starts a line, so this stands for none.
+		}
 		found[i] = rows.Blank
-		at = s.root.match(data[:cap(data)], at, &found[i], values)
-		if at < 0 {
+		length, escaped := s.root.match(data[at:cap(data)], &found[i], bounds)
+		if length < 0 {
 			return i
 		}
+		if escaped {
+			g.Escaped = append(g.Escaped, i)
+		}
+		at += length
 		found[i][rows.End] = int64(at)
 	}
 	return len(found)
 }
 
+// cutGrid is a rows.GridCutter.
+func (s *shapes) cutGrid(data []byte, found []rows.Numbers) (*rows.Grid, int) {
+	return &s.grid, s.Cut(data, found)
+}
+
 func (s *shapes) Cells(line int) [][]byte {
+	g := &s.grid
+	data, bounds := g.Data, g.Bounds[line*g.Stride:]
+	if line > 0 {
+		data = data[s.lines[line-1][rows.End]:]
+	}
 	for i, place := range s.kept {
-		s.cells[place] = s.values[line*len(s.kept)+i]
+		s.cells[place] = nil
+		if start := bounds[2*i]; start > 0 {
+			s.cells[place] = valueText(data[start : bounds[2*i+1]-1])
+		}
 	}
 	return s.cells
 }
 
-// match returns the index after the line at data[at], or [malformed] if it has none of the tree's shapes.
-// It cannot run past the line's end, which no value holds, and no text but a shape's last.
-func (step *shapeStep) match(data []byte, at int, n *rows.Numbers, kept [][]byte) int {
-	for step != nil && len(data)-at >= text.Lookahead {
+// match returns the length of the line that starts data, or [malformed] if it has none of the tree's shapes.
+// It cannot run past the line's end, which no value holds, and no text but a shape's last. It sets the bounds
+// of the kept values, and reports whether one has an escape.
+func (step *shapeStep) match(data []byte, n *rows.Numbers, bounds []uint32) (length int, escaped bool) {
+	for at := 0; step != nil && len(data)-at >= text.Lookahead; {
 		ahead := (*[text.Lookahead]byte)(data[at:])
 		if (cell.Word(ahead[0:])^step.text[0])&step.mask[0]|(cell.Word(ahead[8:])^step.text[1])&step.mask[1]|
 			(cell.Word(ahead[16:])^step.text[2])&step.mask[2]|(cell.Word(ahead[24:])^step.text[3])&step.mask[3] != 0 {
@@ -135,27 +147,24 @@ func (step *shapeStep) match(data []byte, at int, n *rows.Numbers, kept [][]byte
 		value, end := (*[cell.MaxDigits]byte)(ahead[length:]), at+length
 		switch step.then {
 		case nextLine:
-			return end
+			return end, escaped
 		case anyString, keptString:
-			start := end
+			quote := end - 1
 			for stop := 8; stop == 8 && end+8 <= len(data); end += stop {
 				stop = plainBytes(cell.Word(data[end:]))
 			}
-			isPlain := byteAt(data, end) == '"'
-			if !isPlain {
-				end = skipString(data, start-1) - 1
+			if byteAt(data, end) != '"' {
+				end, escaped = skipString(data, quote)-1, escaped || step.then == keptString
 			}
-			if step.then == keptString && isPlain {
-				kept[step.slot] = data[start:end]
-			} else if step.then == keptString && end >= 0 {
-				kept[step.slot] = valueText(data[start-1 : end+1])
+			if step.then == keptString && end >= 0 {
+				bounds[step.slot], bounds[step.slot+1] = uint32(quote), uint32(end+2)
 			}
-		case anyNumber:
-			end = skipNumber(data, end)
-		case keptNumber:
+		case anyNumber, keptNumber:
 			start := end
 			end = skipNumber(data, start)
-			kept[step.slot] = data[start:max(start, end)]
+			if step.then == keptNumber && end >= 0 {
+				bounds[step.slot], bounds[step.slot+1] = uint32(start), uint32(end+1)
+			}
 		case wantedString, wantedNumber:
 			digits := cell.CountDigits(value)
 			if digits == 0 || (step.then == wantedNumber && digits > 1 && value[0] == '0') {
@@ -166,15 +175,12 @@ func (step *shapeStep) match(data []byte, at int, n *rows.Numbers, kept [][]byte
 			}
 		}
 		if end < 0 {
-			if step.then >= keptString {
-				kept[step.slot] = nil
-			}
 			step = step.other
 		} else {
 			step, at = step.next, end
 		}
 	}
-	return malformed
+	return malformed, false
 }
 
 // learn notes the shape of a good row, whose cells lie in line. That ends in "\n".
@@ -243,7 +249,7 @@ func (s *shapes) shapeOf(line []byte, cells [][]byte) []shapePiece {
 		slot := slices.Index(wanted, &line[start])
 		if slot >= int(rows.End) {
 			wanted[slot] = nil
-			then, slot = then+keptString, slot-int(rows.End)
+			then, slot = then+keptString, 2*(slot-int(rows.End))
 		} else if slot >= 0 {
 			wanted[slot] = nil
 			then += wantedString

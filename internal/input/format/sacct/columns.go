@@ -100,6 +100,9 @@ func newLayout(head *format.Head, titles []string, ids [][]byte) (*columns.Layou
 	}
 	r.allDecimals = r.decimals && slices.ContainsFunc(ids, isID)
 	l.Rule = r.apply
+	if !r.binary && r.id.Place >= 0 {
+		l.Exempt = columns.Exemption{Place: r.id.Place, Test: isOneJob}
+	}
 	return l, nil
 }
 
@@ -128,6 +131,16 @@ func countCores(count []byte) (int64, error) {
 }
 
 func isID(id []byte) bool { return cell.StartsWithDigit(id) }
+
+// isOneJob reports whether an ID is neither a step's nor a pending array's.
+func isOneJob(id []byte) bool {
+	for _, c := range id {
+		if c == '.' || c == '[' {
+			return false
+		}
+	}
+	return isID(id)
+}
 
 func isBareID(id []byte) bool {
 	_, bare := cell.BareDigits(id)

@@ -108,7 +108,7 @@ func (f *file) table(first text.Line) *format.Table {
 		slow, fast := t.NewDecoder, asCSV.Table(first, nil).NewDecoder
 		t.NewDecoder = func(b *rows.Builder) format.Decoder {
 			d := slow(b)
-			d.Many = fast(b).Many
+			d.Grid = fast(b).Grid
 			return d
 		}
 	}

@@ -1,0 +1,55 @@
+package rows
+
+import (
+	"cmp"
+	"math/bits"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/columns"
+)
+
+// NotPlain stands for a cell that only [Builder.Add] can read. An empty one is [NoNumber].
+const NotPlain = -2
+
+// reader returns the function that gives a fast path the number of a role's cell, by the code that
+// [Builder.Add] uses. Each good name of a job gets the next number from 1, even if it has had one.
+func (b *Builder) reader(r columns.Role) func(text []byte) int64 {
+	l := b.Layout
+	cells := make([][]byte, max(0, l.Roles[r].Place+1))
+	wantedType := datatypes.EventType(bits.TrailingZeros32(uint32(cmp.Or(b.Only, 1))))
+	var names int64
+	return func(text []byte) int64 {
+		if place := l.Roles[r].Place; place >= 0 {
+			cells[place] = text
+		}
+		var n int64
+		var err error
+		switch r {
+		case columns.Time:
+			t, ambiguous, err := b.recent.time(text)
+			if err != nil || ambiguous || t < 0 || t == datatypes.AfterTrace {
+				return NotPlain
+			}
+			return int64(t)
+		case columns.Job:
+			var id datatypes.JobID
+			id, err = b.job(cells)
+			names += oneIf(l.Named)
+			n = int64(id) + names
+		case columns.Type:
+			var t datatypes.EventType
+			t, err = b.recent.eventType(text)
+			n = int64(t)
+		case columns.Task:
+			n, err = b.task(cells, wantedType)
+		default:
+			var alloc bool
+			alloc, err = columns.IsAllocSet(trim(text))
+			n = oneIf(alloc)
+		}
+		if err != nil {
+			return NotPlain
+		}
+		return n
+	}
+}
