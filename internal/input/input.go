@@ -127,6 +127,9 @@ type Options struct {
 	NeedBatchLog bool `json:",omitempty"`
 	// Only limits the rows that are delivered. The empty set means all. Every row is checked.
 	Only Types
+	// WantsJob, if set, says whose rows the caller looks at. Those of other jobs are checked and counted, and
+	// may or may not be delivered. It is called from several goroutines.
+	WantsJob func(datatypes.JobID) bool `json:"-"`
 	// NeedTask refuses task events without a task. Outside the traces, only a SUBMIT needs one.
 	NeedTask bool
 	// SkipTask says that the caller does not look at Row.Task, so that a format may leave it at [NoTask].
@@ -145,7 +148,7 @@ func (o *Options) flags() (*columns.Flags, error) {
 
 func (o *Options) newBuilder() *rows.Builder {
 	return &rows.Builder{
-		Selection: rows.Selection{From: o.From, To: o.To, Only: o.Only, SkipTask: o.SkipTask, KeepGoing: o.KeepGoing},
+		Selection: rows.Selection{From: o.From, To: o.To, Only: o.Only, WantsJob: o.WantsJob, SkipTask: o.SkipTask, KeepGoing: o.KeepGoing},
 	}
 }
 

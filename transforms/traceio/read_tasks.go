@@ -64,6 +64,10 @@ func (fn *readTaskTableFn) ProcessElement(ctx context.Context, g fileGroup, sele
 	sum, complete := newTable(r.Query), r.SeesAll
 	threads := make([]*taskRows, r.threads())
 
+	options := taskOptions(r)
+	if !fn.selected.all && !fn.AllJobs && !r.Query.Pauses {
+		options.WantsJob = fn.selected.has
+	}
 	var stats publish.Stats
 	err := relay(ctx, func(ctx context.Context, onDoFn func(func())) (err error) {
 		sinks := make([]func(input.Batch), len(threads))
@@ -87,7 +91,7 @@ func (fn *readTaskTableFn) ProcessElement(ctx context.Context, g fileGroup, sele
 			}
 			threads[i], sinks[i] = t, t.take
 		}
-		if stats, err = r.read(ctx, g, taskOptions(r), sinks); err != nil {
+		if stats, err = r.read(ctx, g, options, sinks); err != nil {
 			return err
 		}
 		for _, t := range threads {

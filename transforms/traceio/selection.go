@@ -2,6 +2,7 @@ package traceio
 
 import (
 	"iter"
+	"slices"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
@@ -16,8 +17,10 @@ type selection struct {
 }
 
 func newSelection(q stages.Query, lists iter.Seq[[]byte]) *selection {
-	ids := q.Jobs
+	ids := slices.Clone(q.Jobs)
 	for data := range lists {
+		const usualBytes = 4
+		ids = slices.Grow(ids, len(data)/usualBytes)
 		for list := (wire.Buffer{Data: data}); len(q.Jobs) == 0 && len(list.Data) > 0; {
 			ids = append(ids, datatypes.JobID(list.Next()))
 		}

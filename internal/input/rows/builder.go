@@ -17,6 +17,8 @@ type Selection struct {
 	From, To datatypes.Micros
 	// Only limits the rows that are delivered. Every row is checked.
 	Only columns.Types
+	// WantsJob, if set, lets a format leave out the rows of other jobs, where that is quicker.
+	WantsJob func(datatypes.JobID) bool
 	// SkipTask says that nobody looks at Row.Task.
 	SkipTask bool
 	// KeepGoing makes a bad row a [Reject], where otherwise it is an error.

@@ -12,12 +12,11 @@ import (
 const NotPlain = -2
 
 // reader returns the function that gives a fast path the number of a role's cell, by the code that
-// [Builder.Add] uses. Each good name of a job gets the next number from 1, even if it has had one.
+// [Builder.Add] uses. A job's name is only checked, and gives 0.
 func (b *Builder) reader(r columns.Role) func(text []byte) int64 {
 	l := b.Layout
 	cells := make([][]byte, max(0, l.Roles[r].Place+1))
 	wantedType := datatypes.EventType(bits.TrailingZeros32(uint32(cmp.Or(b.Only, 1))))
-	var names int64
 	return func(text []byte) int64 {
 		if place := l.Roles[r].Place; place >= 0 {
 			cells[place] = text
@@ -34,8 +33,7 @@ func (b *Builder) reader(r columns.Role) func(text []byte) int64 {
 		case columns.Job:
 			var id datatypes.JobID
 			id, err = b.job(cells)
-			names += oneIf(l.Named)
-			n = int64(id) + names
+			n = int64(id)
 		case columns.Type:
 			var t datatypes.EventType
 			t, err = b.recent.eventType(text)

@@ -21,6 +21,8 @@ type Vector struct {
 	Index  []int32
 	// Low and High bound the numbers, but need not be among them.
 	Low, High int64
+	// Dictionary means that the Values are those of every such vector of the role.
+	Dictionary bool
 }
 
 // At returns the number of a row.
@@ -39,11 +41,10 @@ type Vectors struct {
 	into             *Builder
 	cells            [][]byte
 	minTask, maxTask int64
-	// named caches the IDs of jobs with names, by their numbers.
-	named [1 << 12]struct {
-		number int64
-		id     datatypes.JobID
-	}
+	// wantedJobs has 1 for each wanted job in the dictionary of jobs, and 0 for any other. If jobs have names,
+	// ids has the ID of each that was met there, or 0.
+	wantedJobs []uint8
+	ids        []datatypes.JobID
 }
 
 var sameIndex [MaxVector]int32
@@ -64,7 +65,7 @@ func (b *Builder) NewVectors() *Vectors {
 	}
 	for r := columns.Job; r < End; r++ {
 		n := v.Reader(r)(l.Roles[r].Fixed)
-		v.Roles[r] = Vector{Values: []int64{n}, Index: sameIndex[:], Low: n, High: n}
+		v.Roles[r] = Vector{Values: []int64{n}, Index: sameIndex[:], Low: n, High: n, Dictionary: l.Roles[r].Place < 0}
 	}
 	return v
 }
@@ -79,8 +80,8 @@ func (v *Vectors) Reader(r columns.Role) func(text []byte) int64 { return v.into
 
 // Take adds the rows from first on, and returns the first that is not plain, or else how many there are.
 func (v *Vectors) Take(first int) int {
-	if first == 0 && v.into.Layout.Named && len(v.into.names.byID) == 0 {
-		clear(v.named[:]) // The builder has forgotten its names, and must meet them again.
+	if first == 0 && len(v.into.names.byID) == 0 {
+		clear(v.ids) // The builder has forgotten its names, and must meet them again.
 	}
 	if first == 0 && v.takeAll() {
 		return len(v.Times)
@@ -128,13 +129,13 @@ func (v *Vectors) fetch(row, place int) {
 // times. It then looks only at those that it delivers.
 func (v *Vectors) takeAll() bool {
 	b, l := v.into, v.into.Layout
-	jobs, types, tasks, kinds := v.Roles[columns.Job], v.Roles[columns.Type], v.Roles[columns.Task], &v.Roles[columns.CollectionType]
+	jobs, types, tasks, kinds := &v.Roles[columns.Job], &v.Roles[columns.Type], &v.Roles[columns.Task], &v.Roles[columns.CollectionType]
 	if jobs.Low < 0 || types.Low < 0 || tasks.Low < v.minTask || tasks.High > v.maxTask || kinds.Low < NoNumber || kinds.High > 0 ||
 		v.First < max(oneIf(l.Trace), int64(b.From)) || (b.To != 0 && v.Last >= int64(b.To)) || len(l.Values) > 0 {
 		return false
 	}
 	var chosen [MaxVector]uint16
-	count, submits := choose(&chosen, types.Index[:len(v.Times)], types.Values, cmp.Or(b.Only, ^columns.Types(0)))
+	count, submits := v.choose(&chosen)
 	start := len(b.rows)
 	b.rows = slices.Grow(b.rows, count)[:start+count]
 	rows, times := b.rows[start:], v.Times
@@ -150,27 +151,58 @@ func (v *Vectors) takeAll() bool {
 	return true
 }
 
-// choose lists the rows of the wanted types. No branch depends on a type, which the processor could not predict.
-func choose(chosen *[MaxVector]uint16, index []int32, types []int64, wanted columns.Types) (count int, submits int64) {
+// choose lists the wanted rows, and counts the SUBMITs among all.
+func (v *Vectors) choose(chosen *[MaxVector]uint16) (count int, submits int64) {
+	jobs, wantedJobs := v.wantedJobsByIndex()
+	types, wantedTypes := v.Roles[columns.Type].Values, cmp.Or(v.into.Only, ^columns.Types(0))
+	// No branch depends on a row, which the processor could not predict.
+	index := v.Roles[columns.Type].Index[:len(v.Times)]
+	jobs = jobs[:len(index)]
 	for row, at := range index {
 		t := types[at]
 		chosen[uint(count)%MaxVector] = uint16(row)
-		count += int(wanted >> (t & 31) & 1)
+		count += int(uint8(wantedTypes>>(t&31)) & wantedJobs[jobs[row]])
 		submits += oneIf(t == int64(datatypes.Submit))
 	}
 	return count, submits
 }
 
-// nameJobs replaces each row's number of a name by the job's ID.
+var everyJob = []uint8{1}
+
+// wantedJobsByIndex says that the job of row i is wanted if wanted[index[i]] is 1. It asks about each job of
+// a dictionary once.
+func (v *Vectors) wantedJobsByIndex() (index []int32, wanted []uint8) {
+	jobs, wants := &v.Roles[columns.Job], v.into.WantsJob
+	if wants == nil || !jobs.Dictionary || v.into.Layout.Named {
+		return sameIndex[:], everyJob
+	}
+	for _, id := range jobs.Values[len(v.wantedJobs):] {
+		v.wantedJobs = append(v.wantedJobs, uint8(oneIf(wants(datatypes.JobID(id)))))
+	}
+	return jobs.Index, v.wantedJobs
+}
+
+// nameJobs gives the rows the IDs of their jobs' names. It looks each name of a dictionary up once.
 func (v *Vectors) nameJobs(rows []Row, chosen []uint16) {
-	source := &v.into.Layout.Roles[columns.Job]
-	for i := range rows {
-		number := int64(rows[i].Job)
-		job := &v.named[uint64(number)%uint64(len(v.named))]
-		if job.number != number {
-			v.fetch(int(chosen[i]), source.Place)
-			job.number, job.id = number, v.into.jobNamed(source.Of(v.cells))
+	source, jobs := &v.into.Layout.Roles[columns.Job], &v.Roles[columns.Job]
+	idOf := func(row uint16) datatypes.JobID {
+		v.fetch(int(row), source.Place)
+		return v.into.jobNamed(source.Of(v.cells))
+	}
+	if !jobs.Dictionary {
+		for i := range rows {
+			rows[i].Job = idOf(chosen[i])
 		}
-		rows[i].Job = job.id
+		return
+	}
+	if v.ids == nil {
+		v.ids = make([]datatypes.JobID, len(jobs.Values))
+	}
+	for i := range rows {
+		id := &v.ids[jobs.Index[chosen[i]]]
+		if *id == 0 {
+			*id = idOf(chosen[i])
+		}
+		rows[i].Job = *id
 	}
 }

@@ -22,6 +22,8 @@ type Batch struct {
 	Index  []int32
 	// Low and High bound the numbers, but need not be among them.
 	Low, High int64
+	// Dictionary means that the Values are the column's dictionary, and so the same in each such batch.
+	Dictionary bool
 }
 
 // inOrder is the Index of a batch that has no dictionary.
@@ -56,7 +58,7 @@ func (c *Cursor) Take(rows int) (Batch, error) {
 		b.Low, b.High = c.convert(b.Values, c.source, c.first)
 	case c.source == &c.dictionary && !c.hasNulls && c.words.Low != outOfRange:
 		b = c.words
-		b.Index = c.index[c.first:c.next]
+		b.Index, b.Dictionary = c.index[c.first:c.next], true
 	default:
 		for i, at := range c.index[c.first:c.next] {
 			if at < 0 {
