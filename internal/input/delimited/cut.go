@@ -14,7 +14,6 @@ import (
 // The assembly reads these.
 const (
 	maxDigits   = cell.MaxDigits
-	noNumber    = rows.NoNumber
 	endOffset   = 8 * int(rows.End)
 	numbersSize = endOffset + 8
 )
@@ -27,13 +26,14 @@ type cutter struct {
 	delimiter byte
 	// width counts the columns, and leading those up to the last that is needed.
 	width, leading int
-	wanted         []wantedCell
+	quads          []quad
 	// starts is room for the offsets at which a row's cells start, and for those of one block more. Those of
 	// the next row lie stride further on, which is 0 unless some cells are kept.
 	starts []uint32
 	stride int
 
-	file *File
+	file   *File
+	wanted []wantedCell
 	// kept lists the places of the cells that Cells gives.
 	kept []int
 	// data and found are those of the last Cut.
@@ -44,8 +44,30 @@ type cutter struct {
 
 type wantedCell struct{ place, role uint32 }
 
+// quad is four neighbouring roles, whose numbers the assembly reads at once.
+type quad struct {
+	// isWanted is all ones for a role that is wanted. Any other has the place of one that is.
+	isWanted  [4]int64
+	places    [4]uint32
+	firstRole uint64
+}
+
+// quadsOf returns those that cover the wanted cells.
+func quadsOf(wanted []wantedCell) (quads []quad) {
+	for _, w := range wanted {
+		if len(quads) == 0 || uint64(w.role) >= quads[len(quads)-1].firstRole+4 {
+			quads = append(quads, quad{places: [4]uint32{w.place, w.place, w.place, w.place}, firstRole: uint64(min(w.role, uint32(rows.End)-4))})
+		}
+		q := &quads[len(quads)-1]
+		lane := uint64(w.role) - q.firstRole
+		q.isWanted[lane], q.places[lane] = -1, w.place
+	}
+	return quads
+}
+
+// newCutter takes the wanted cells in the order of their roles.
 func newCutter(f *File, wanted []wantedCell, keep func(place int) bool) *cutter {
-	c := &cutter{delimiter: f.Delimiter, width: f.RowWidth, leading: 1, wanted: wanted, file: f, cells: make([][]byte, f.RowWidth-f.Skip)}
+	c := &cutter{delimiter: f.Delimiter, width: f.RowWidth, leading: 1, quads: quadsOf(wanted), wanted: wanted, file: f, cells: make([][]byte, f.RowWidth-f.Skip)}
 	for _, w := range wanted {
 		c.leading = max(c.leading, int(w.place)+1)
 	}
@@ -83,7 +105,13 @@ func (c *cutter) Cut(data []byte, found []rows.Numbers) int {
 		return 0
 	}
 	c.data, c.found = data, found
-	return c.cutFastest(data, found)
+	lines := c.cutFastest(data, found)
+	if c.file.NoQuoting && lines > 0 {
+		if before, _, hasQuote := bytes.Cut(data[:found[lines-1][rows.End]], []byte{'"'}); hasQuote {
+			return bytes.Count(before, []byte{'\n'})
+		}
+	}
+	return lines
 }
 
 func (c *cutter) Cells(line int) [][]byte {

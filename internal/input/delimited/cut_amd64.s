@@ -10,13 +10,17 @@ DATA alignRight<>+16(SB)/8, $0x0706050403020100
 DATA alignRight<>+24(SB)/8, $0x0f0e0d0c0b0a0908
 GLOBL alignRight<>(SB), RODATA|NOPTR, $32
 
+// The 32 bytes at offset 24-8*n have all ones in their word n, which is rows.NoNumber.
+DATA noNumber<>+24(SB)/8, $-1
+GLOBL noNumber<>(SB), RODATA|NOPTR, $56
+
 #define CUTTER R8
 #define ROW SI    // the start of the row
 #define FOUND DI  // its numbers
 #define STARTS R9
 #define AT CX     // the offset in the row
 #define CELLS R10 // the cells that have ended so far
-#define NEXT R11  // walks through the starts, and then through the wanted cells
+#define NEXT R11  // walks through the starts, and then through the quads
 #define LIMIT R12 // where that walk ends
 #define SHUFFLES R10 // once CELLS is checked
 #define INSIDE R13 // all ones if the last block ended inside quotes
@@ -24,13 +28,13 @@ GLOBL alignRight<>(SB), RODATA|NOPTR, $32
 #define LINE_ENDS Y15
 #define QUOTES Y14
 #define DELIMITERS Y13
-#define ZEROS X12
-#define NINES X11
-#define TENS X10
-#define HUNDREDS X9
-#define MYRIADS X8
-#define EIGHT_PLACES X7
-#define HIGHEST X6 // the highest digit in each place, over the row's wanted cells
+#define ZEROS Y12
+#define NINES Y11
+#define TENS Y10
+#define HUNDREDS Y9
+#define MYRIADS Y8
+#define EIGHT_PLACES Y7
+#define EMPTY Y6 // rows.NoNumber in each word of a quad whose cell is empty
 
 #define FILL(value, vector) \
 	MOVL         value, AX; \
@@ -53,6 +57,22 @@ GLOBL alignRight<>(SB), RODATA|NOPTR, $32
 	MOVL   R14, offset(NEXT);  \
 	BLSRQ  BX, BX
 
+// FIND_CELL leaves the offset of a quad's cell in BX, and its length less 1 in DX.
+#define FIND_CELL(lane) \
+	MOVL (quad_places+4*lane)(NEXT), AX; \
+	MOVL (STARTS)(AX*4), BX;             \
+	MOVL 4(STARTS)(AX*4), DX;            \
+	SUBL BX, DX;                         \
+	SUBQ $2, DX;                         \
+	CMPQ DX, $const_maxDigits
+
+// NOTE_EMPTY goes on at resume if the cell that FIND_CELL has refused is only empty.
+#define NOTE_EMPTY(lane, resume) \
+	CMPQ DX, $-1;                                \
+	JNE  done;                                   \
+	VPOR noNumber<>+(24-8*lane)(SB), EMPTY, EMPTY; \
+	JMP  resume
+
 // func cutAVX2(c *cutter, data []byte, found []rows.Numbers) int
 TEXT ·cutAVX2(SB), NOSPLIT, $16-64
 	MOVQ c+0(FP), CUTTER
@@ -63,10 +83,10 @@ TEXT ·cutAVX2(SB), NOSPLIT, $16-64
 	MOVQ data_len+16(FP), AX
 	ADDQ ROW, AX
 	MOVQ AX, dataEnd-8(SP)
-	MOVQ (cutter_wanted+8)(CUTTER), AX
-	IMULQ $wantedCell__size, AX
-	ADDQ cutter_wanted(CUTTER), AX
-	MOVQ AX, wantedEnd-16(SP)
+	MOVQ (cutter_quads+8)(CUTTER), AX
+	IMULQ $quad__size, AX
+	ADDQ cutter_quads(CUTTER), AX
+	MOVQ AX, quadsEnd-16(SP)
 
 	VPBROADCASTB cutter_delimiter(CUTTER), DELIMITERS
 	FILL($0x0a0a0a0a, LINE_ENDS)
@@ -149,45 +169,67 @@ ended:
 	DECL (LIMIT)
 
 cells:
-	LEAQ  alignRight<>(SB), SHUFFLES
-	MOVQ  cutter_wanted(CUTTER), NEXT
-	MOVQ  wantedEnd-16(SP), LIMIT
-	CMPQ  NEXT, LIMIT
-	JAE   taken
-	VPXOR HIGHEST, HIGHEST, HIGHEST
+	LEAQ alignRight<>(SB), SHUFFLES
+	MOVQ cutter_quads(CUTTER), NEXT
+	CMPQ NEXT, quadsEnd-16(SP)
+	JAE  taken
 
-cell:
-	MOVL wantedCell_place(NEXT), AX
-	MOVL wantedCell_role(NEXT), R14
-	MOVL (STARTS)(AX*4), BX
-	MOVL 4(STARTS)(AX*4), DX
-	SUBL BX, DX
-	SUBL $2, DX // the length less 1
-	CMPL DX, $const_maxDigits
-	JAE  emptyOrLong
+quad:
+	// Y0 gets the cells 0 and 2, and Y1 the cells 1 and 3. Y2 and Y3 get their shuffles.
+	VPXOR EMPTY, EMPTY, EMPTY
+	FIND_CELL(0)
+	JAE   empty0
+
+load0:
+	VMOVDQU (ROW)(BX*1), X0
+	VMOVDQU 1(SHUFFLES)(DX*1), X2
+	FIND_CELL(1)
+	JAE     empty1
+
+load1:
+	VMOVDQU (ROW)(BX*1), X1
+	VMOVDQU 1(SHUFFLES)(DX*1), X3
+	FIND_CELL(2)
+	JAE     empty2
+
+load2:
+	VINSERTI128 $1, (ROW)(BX*1), Y0, Y0
+	VINSERTI128 $1, 1(SHUFFLES)(DX*1), Y2, Y2
+	FIND_CELL(3)
+	JAE         empty3
+
+load3:
+	VINSERTI128 $1, (ROW)(BX*1), Y1, Y1
+	VINSERTI128 $1, 1(SHUFFLES)(DX*1), Y3, Y3
+	VPSUBB      ZEROS, Y0, Y0
+	VPSUBB      ZEROS, Y1, Y1
+	VPSHUFB     Y2, Y0, Y0
+	VPSHUFB     Y3, Y1, Y1
+	VPMAXUB     Y0, Y1, Y2
+	VPSUBUSB    NINES, Y2, Y2
+	VPTEST      Y2, Y2
+	JNZ         done
 
 	// Join the digits in twos, fours, eights, and at last all sixteen.
-	VMOVDQU    (ROW)(BX*1), X0
-	VPSUBB     ZEROS, X0, X0
-	VPSHUFB    1(SHUFFLES)(DX*1), X0, X0
-	VPMAXUB    X0, HIGHEST, HIGHEST
-	VPMADDUBSW TENS, X0, X0
-	VPMADDWD   HUNDREDS, X0, X0
-	VPACKUSDW  X0, X0, X0
-	VPMADDWD   MYRIADS, X0, X0
-	VPSRLQ     $32, X0, X1
-	VPMULUDQ   EIGHT_PLACES, X0, X0
-	VPADDQ     X1, X0, X0
-	VMOVQ      X0, (FOUND)(R14*8)
+	VPMADDUBSW TENS, Y0, Y0
+	VPMADDUBSW TENS, Y1, Y1
+	VPMADDWD   HUNDREDS, Y0, Y0
+	VPMADDWD   HUNDREDS, Y1, Y1
+	VPACKUSDW  Y1, Y0, Y0
+	VPMADDWD   MYRIADS, Y0, Y0
+	VPSRLQ     $32, Y0, Y1
+	VPMULUDQ   EIGHT_PLACES, Y0, Y0
+	VPADDQ     Y1, Y0, Y0
+	VPOR       EMPTY, Y0, Y0
 
-nextCell:
-	ADDQ $wantedCell__size, NEXT
-	CMPQ NEXT, LIMIT
-	JB   cell
-
-	VPSUBUSB NINES, HIGHEST, X0
-	VPTEST   X0, X0
-	JNZ      done
+	MOVQ      quad_firstRole(NEXT), AX
+	VMOVDQU   quad_isWanted(NEXT), Y1
+	VMOVDQU   (FOUND)(AX*8), Y2
+	VPBLENDVB Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (FOUND)(AX*8)
+	ADDQ      $quad__size, NEXT
+	CMPQ      NEXT, quadsEnd-16(SP)
+	JB        quad
 
 taken:
 	LEAQ     1(ROW)(AT*1), ROW
@@ -256,11 +298,17 @@ closed:
 	JNZ   closing
 	JMP   split
 
-emptyOrLong:
-	CMPL DX, $-1
-	JNE  done
-	MOVQ $const_noNumber, (FOUND)(R14*8)
-	JMP  nextCell
+empty0:
+	NOTE_EMPTY(0, load0)
+
+empty1:
+	NOTE_EMPTY(1, load1)
+
+empty2:
+	NOTE_EMPTY(2, load2)
+
+empty3:
+	NOTE_EMPTY(3, load3)
 
 done:
 	MOVQ R15, ret+56(FP)

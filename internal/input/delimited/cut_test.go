@@ -47,7 +47,7 @@ func cutSimply(content string, delimiter byte, roles []columns.Role) (found []ro
 				}
 				var err error
 				if n[s], err = strconv.ParseInt(cells[place], 10, 64); err != nil {
-					n[s] = noNumber
+					n[s] = rows.NoNumber
 				}
 			}
 		}

@@ -23,6 +23,8 @@ type File struct {
 	RowWidth, Skip int
 	// MinWidth, if set, lets rows differ in width, as long as they have so many cells.
 	MinWidth int
+	// NoQuoting means that a quote is text like any other, so that the fast path must leave its row.
+	NoQuoting bool
 	// Repeats holds the header and the lines around it, which come again where files were joined.
 	Repeats map[string]bool
 }

@@ -47,7 +47,7 @@ func (s *GridScanner) Scan(data []byte) (length, lines int) {
 	if s.rules != nil && len(found) > 0 {
 		s.read(found)
 	}
-	s.pace = min(2*s.pace, MaxCut)
+	s.pace = min(2*lines+1, MaxCut)
 	for lines = s.takePlain(found, 0); lines < len(found); lines = s.takePlain(found, lines+1) {
 		if s.into.Add(s.grid.Cells(lines)) != nil {
 			s.pace = 1

@@ -32,10 +32,10 @@ var Blank = Numbers{NoNumber, NoNumber, 0, NoNumber, NoNumber}
 
 // Rules says what the numbers of a row mean.
 type Rules struct {
-	// Types is indexed by code.
-	Types []datatypes.EventType
-
 	into *Builder
+	// types is indexed by code, and so is tallies, which has what a row of that type adds to a [tally].
+	types   []datatypes.EventType
+	tallies [256]tally
 	// unit is the microseconds in a unit of time, and longest the most units that it cannot overflow with.
 	unit, longest int64
 	// A row counts if its time lies less than span after from.
@@ -70,8 +70,11 @@ func (b *Builder) rulesOfReaders() *Rules {
 func (b *Builder) newRules(types []datatypes.EventType, unit int64, latest datatypes.Micros) *Rules {
 	l, from := b.Layout, max(int64(b.From), 0)
 	r := &Rules{
-		Types: types, into: b, unit: unit, longest: int64(latest) / unit, from: from, span: math.MaxInt64 - from,
+		types: types, into: b, unit: unit, longest: int64(latest) / unit, from: from, span: math.MaxInt64 - from,
 		firstTime: oneIf(l.Trace), minTask: NoTask, maxTask: math.MaxInt64, only: cmp.Or(b.Only, ^columns.Types(0)),
+	}
+	for code := range r.tallies {
+		r.tallies[code] = r.tallyOf(code)
 	}
 	if len(l.Values) > 0 {
 		r.indexMask = -1
@@ -117,16 +120,20 @@ func (r *Rules) Take(found []Numbers, cells func(row int) [][]byte) int {
 
 // learnCode looks up a code that had no type yet.
 func (r *Rules) learnCode(code int64) {
-	if l := r.into.Layout; uint64(code) < uint64(len(r.Types)) && r.Types[code] == columns.NoType && l.Roles[columns.Type].Place >= 0 {
+	if l := r.into.Layout; uint64(code) < uint64(len(r.types)) && r.types[code] == columns.NoType && l.Roles[columns.Type].Place >= 0 {
 		var digits [20]byte
 		if t, err := l.Type(strconv.AppendInt(digits[:0], code, 10)); err == nil {
-			r.Types[code] = t
+			r.types[code] = t
+			r.tallies[uint8(code)] = r.tallyOf(int(uint8(code)))
 		}
 	}
 }
 
 // take leaves each row's place in found as its Index, if values are wanted.
 func (r *Rules) take(found []Numbers) int {
+	if r.takeAll(found) {
+		return len(found)
+	}
 	b := r.into
 	// No branch depends on a row's type, which the processor could not predict.
 	b.rows = slices.Grow(b.rows, len(found))
@@ -140,7 +147,7 @@ func (r *Rules) take(found []Numbers) int {
 		if !r.isPlain(n) {
 			break
 		}
-		time, t := n[columns.Time]*r.unit, r.Types[n[columns.Type]]
+		time, t := n[columns.Time]*r.unit, r.types[n[columns.Type]]
 		if uint64(time-r.from) >= uint64(r.span) {
 			outside++
 			continue
@@ -163,10 +170,64 @@ func (r *Rules) take(found []Numbers) int {
 	return taken
 }
 
+// tally counts up to [MaxCut] rows in each of its bytes, so that one addition serves for three counts.
+type tally uint32
+
+const (
+	oneWanted tally = 1 << (8 * iota)
+	oneSubmit
+	oneUnknown
+)
+
+func (r *Rules) tallyOf(code int) tally {
+	if code >= len(r.types) || r.types[code] == columns.NoType {
+		return oneUnknown
+	}
+	t := r.types[code]
+	return oneWanted*tally(oneIf(r.only.Has(t))) + oneSubmit*tally(oneIf(t == datatypes.Submit))
+}
+
+// takeAll takes every row, if their bounds show that each is plain, a job's, and within the range of times.
+// That is half the work of checking one after the other.
+func (r *Rules) takeAll(found []Numbers) bool {
+	var wanted [256]uint8
+	var sum tally
+	// An OR of numbers is negative if any is. An AND is NoTask only if each is.
+	var anyCode, anySign, anyKind int64
+	first, last, everyTask := int64(math.MaxInt64), int64(0), int64(NoTask)
+	for i := range found {
+		n := &found[i]
+		first, last = min(first, n[columns.Time]), max(last, n[columns.Time])
+		anySign |= n[columns.Job] | (n[columns.Task] - r.minTask)
+		everyTask &= n[columns.Task]
+		anyKind |= n[columns.CollectionType] - NoNumber
+		anyCode |= n[columns.Type]
+		wanted[uint8(sum)] = uint8(i)
+		sum += r.tallies[uint8(n[columns.Type])]
+	}
+	if anySign < 0 || (r.maxTask == NoTask && everyTask != NoTask) || uint64(anyKind) > 1 || uint64(anyCode) > 255 || sum >= oneUnknown ||
+		first < r.firstTime || first > last || last > r.longest || first*r.unit < r.from || last*r.unit-r.from >= r.span {
+		return false
+	}
+
+	b, before := r.into, len(r.into.rows)
+	b.rows = slices.Grow(b.rows, len(found))[:before+int(uint8(sum))]
+	rows := b.rows[before:]
+	for i, at := range wanted[:len(rows)] {
+		n, row := &found[at], &rows[i]
+		row.Time, row.Job, row.Task = datatypes.Micros(n[columns.Time]*r.unit), datatypes.JobID(n[columns.Job]), n[columns.Task]
+		row.Type, row.Index = r.types[n[columns.Type]], int32(at)&r.indexMask
+	}
+	b.Counts.Add(Counts{
+		Rows: int64(len(found)), Submits: int64(sum / oneSubmit), First: datatypes.Micros(first * r.unit), Last: datatypes.Micros(last * r.unit), Timed: true,
+	})
+	return true
+}
+
 func (r *Rules) isPlain(n *Numbers) bool {
 	return uint64(n[columns.Time]) <= uint64(r.longest) && n[columns.Job] >= 0 && uint64(n[columns.CollectionType]-NoNumber) <= 2 &&
 		n[columns.Task] >= r.minTask && n[columns.Task] <= r.maxTask &&
-		uint64(n[columns.Type]) < uint64(len(r.Types)) && r.Types[n[columns.Type]] != columns.NoType
+		uint64(n[columns.Type]) < uint64(len(r.types)) && r.types[n[columns.Type]] != columns.NoType
 }
 
 func oneIf(condition bool) int64 {
