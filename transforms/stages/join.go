@@ -2,7 +2,9 @@ package stages
 
 import (
 	"context"
+	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
@@ -30,64 +32,104 @@ func Join(s beam.Scope, q Query, spans, endings beam.PCollection) beam.PCollecti
 	return beam.ParDo(s, &joinFn{Query: q}, beam.CoGroupByKey(s, spans, endings))
 }
 
+// joinFn holds shards back until it has enough for every core, since the direct runner has one thread.
 type joinFn struct {
 	Query Query
 
-	gap datatypes.Micros
-	// records and state are buffers, kept from shard to shard.
-	records job.Grouper
-	state   job.State
+	joiners   []joiner
+	held      [][]job.Packed
+	heldBytes int
 }
 
-func (fn *joinFn) Setup() { fn.gap = fn.Query.MergeGap() }
+func (fn *joinFn) Setup() {
+	fn.joiners = slices.Repeat([]joiner{{query: fn.Query, gap: fn.Query.MergeGap()}}, runtime.GOMAXPROCS(0))
+}
+
+// StartBundle drops what a failed bundle has left, as the runner sends those elements again.
+func (fn *joinFn) StartBundle(func(job.Packed)) { fn.held, fn.heldBytes = nil, 0 }
 
 func (fn *joinFn) ProcessElement(ctx context.Context, _ int64, spans, endings func(*job.Packed) bool, emit func(job.Packed)) error {
-	const elementBytes = 1 << 20
-	fn.records.Reset()
-	for _, next := range []func(*job.Packed) bool{spans, endings} {
-		for packed := range elements.Of(next) {
-			fn.records.Add(packed)
-		}
+	const maxBytes = 4 << 20
+	shard := slices.AppendSeq(slices.Collect(elements.Of(spans)), elements.Of(endings))
+	fn.held = append(fn.held, shard)
+	for _, packed := range shard {
+		fn.heldBytes += len(packed.Data)
 	}
-
-	var out job.Packed
-	for parts := range fn.records.Jobs {
-		fn.joinJob(parts, &out)
-		if len(out.Data) >= elementBytes {
-			emit(out)
-			out = job.Packed{}
-		}
-	}
-	if len(out.Data) > 0 || out.WithoutSubmit > 0 {
-		emit(out)
+	if fn.heldBytes >= maxBytes {
+		fn.FinishBundle(emit)
 	}
 	// The direct runner does not look at the context itself.
 	return ctx.Err()
 }
 
+func (fn *joinFn) FinishBundle(emit func(job.Packed)) {
+	joined := make([][]job.Packed, len(fn.held))
+	var group sync.WaitGroup
+	for core := range min(len(fn.joiners), len(fn.held)) {
+		group.Go(func() {
+			for i := core; i < len(fn.held); i += len(fn.joiners) {
+				joined[i] = fn.joiners[core].join(fn.held[i])
+			}
+		})
+	}
+	group.Wait()
+	fn.held, fn.heldBytes = nil, 0
+	for _, packed := range slices.Concat(joined...) {
+		emit(packed)
+	}
+}
+
+// joiner joins one shard after another. It is for one goroutine.
+type joiner struct {
+	query Query
+	gap   datatypes.Micros
+	// records and state are buffers.
+	records job.Grouper
+	state   job.State
+}
+
+func (j *joiner) join(shard []job.Packed) (joined []job.Packed) {
+	const elementBytes = 1 << 20
+	defer j.records.Reset()
+	for _, packed := range shard {
+		j.records.Add(packed)
+	}
+	var out job.Packed
+	for parts := range j.records.Jobs {
+		j.joinJob(parts, &out)
+		if len(out.Data) >= elementBytes {
+			joined, out = append(joined, out), job.Packed{}
+		}
+	}
+	if len(out.Data) > 0 || out.WithoutSubmit > 0 {
+		joined = append(joined, out)
+	}
+	return joined
+}
+
 // joinJob merges the parts of one job. If it has groups, each of them gets what holds for the whole job.
-func (fn *joinFn) joinJob(parts []job.Record, out *job.Packed) {
+func (j *joiner) joinJob(parts []job.Record, out *job.Packed) {
 	shared, groups := job.CutGroup(parts, 0)
 	if len(groups) == 0 {
-		fn.state.Load(parts[0].Key, shared)
-		fn.addIfSelected(out)
+		j.state.Load(parts[0].Key, shared)
+		j.addIfSelected(out)
 	}
 	for len(groups) > 0 {
 		var own []job.Record
 		own, groups = job.CutGroup(groups, groups[0].Group)
-		fn.state.Load(own[0].Key, shared, own)
-		fn.addIfSelected(out)
+		j.state.Load(own[0].Key, shared, own)
+		j.addIfSelected(out)
 	}
 }
 
-func (fn *joinFn) addIfSelected(out *job.Packed) {
-	q, state := &fn.Query, &fn.state
+func (j *joiner) addIfSelected(out *job.Packed) {
+	q, state := &j.query, &j.state
 	switch {
 	case len(q.Jobs) == 0 && !state.Selected(q.Endings()):
 	case len(state.Spans) == 0 && !q.AllEvents:
 		out.WithoutSubmit++
 	default:
-		state.Normalize(fn.gap)
+		state.Normalize(j.gap)
 		if q.Dedup {
 			state.Events = slices.Compact(state.Events)
 		}

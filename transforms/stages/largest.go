@@ -67,7 +67,8 @@ func Largest(s beam.Scope, jobs beam.PCollection) beam.PCollection {
 }
 
 func jobSizes(packed job.Packed) job.Counts {
-	c := job.Counts{WithoutSubmit: packed.WithoutSubmit}
+	const usualBytes = 20
+	c := job.Counts{Results: make([]job.Count, 0, len(packed.Data)/usualBytes), WithoutSubmit: packed.WithoutSubmit}
 	for state := range packed.All() {
 		if len(state.Spans) == 0 {
 			c.WithoutSubmit++
