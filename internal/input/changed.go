@@ -34,7 +34,7 @@ func watchForChange(stored io.Reader) (changed func(s *source) bool) {
 		switch {
 		case err != nil || !os.SameFile(before, after) || (after.Size() == before.Size() && after.ModTime().Equal(before.ModTime())):
 			return false
-		case s.detached || after.Size() < before.Size() || (s.ended && s.stored == stored && s.done < before.Size()):
+		case s.detached || after.Size() < before.Size() || (s.ended && (s.done < s.end || (s.stored == stored && s.done < before.Size()))):
 			return true
 		}
 		sum := crc32.New(checksums)

@@ -59,7 +59,9 @@ func someNamedLog(seed uint64) string {
 		},
 		"step": func() string { return name("1", "2", "x", "ü") },
 		"what": func() string { return name("queued", "queued", "done", "started") },
-		"n":    func() string { return d.mostly(fmt.Sprint(d.IntN(300)), "", "-1", "07", "1.0", " 4", "x", "12345678901234567") },
+		"n": func() string {
+			return d.mostly(fmt.Sprint(d.IntN(300)), "", "-1", "07", "1.0", " 4", "x", "12345678901234567")
+		},
 	}
 	titles := []string{"ts", "app", "step", "what", "n"}
 	d.Shuffle(len(titles), func(i, j int) { titles[i], titles[j] = titles[j], titles[i] })

@@ -49,7 +49,7 @@ func (w *worker) open(r *reading, f store.File, stored io.Reader) (err error) {
 		return &formError{err}
 	}
 	if r.table != nil {
-		w.chunker.Cut = r.table.Cut
+		w.chunker.Cut = r.table.Cut()
 		w.chunker.Unread(first, r.table.First)
 	}
 	return nil
@@ -106,8 +106,8 @@ type source struct {
 	ctx      context.Context
 	stored   io.Reader
 	progress func(bytes int64)
-	// The bytes from start to done have been read.
-	start, done int64
+	// The bytes from start to done have been read. Those of a share go on to end.
+	start, done, end int64
 	// checksum is that of the bytes read, ended means that there were no more, and detached that a format
 	// reads the file by itself.
 	checksum        uint32

@@ -71,6 +71,29 @@ func TestSharesHoldEachRowOnce(t *testing.T) {
 	}
 }
 
+func TestCoresReadTheSharesOfOneFile(t *testing.T) {
+	usual := minShareBytes
+	t.Cleanup(func() { minShareBytes = usual })
+	for _, n := range []int{3, 60_000} {
+		logs := someLogs(n)
+		logs["gzip"] = gzipped(logs["plain"])
+		logs["some lone returns"] = strings.Replace(logs["plain"], "\n", "\r", 2)
+		logs["two bad rows"] = strings.Replace(logs["plain"], fmt.Sprintf("\n%d,", n/3), "\nworse,", 1)
+		for name, content := range logs {
+			for _, content := range []string{content, strings.Replace(content, "bad\n", "", 1)} {
+				minShareBytes = usual
+				want, wantReport, wantErr := readInOrder(t, content, Options{})
+				minShareBytes = 1
+				got, report, err := readInOrder(t, content, Options{})
+				report.Path = wantReport.Path
+				if diff := gocmp.Diff(wantReport, report); !slices.Equal(want, got) || diff != "" || fmt.Sprint(err) != fmt.Sprint(wantErr) {
+					t.Errorf("%s: %d rows of %d, error %v; want %v\n%s", name, len(got), len(want), err, wantErr, diff)
+				}
+			}
+		}
+	}
+}
+
 func TestATailGivesTheRowsOfTheWholeFile(t *testing.T) {
 	random, o := rand.New(rand.NewPCG(7, 8)), Options{KeepGoing: true}
 	for name, content := range someLogs(40) {
@@ -125,4 +148,36 @@ func TestOnlyAppendingMayChangeAFileWhileItIsRead(t *testing.T) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
+}
+
+func TestAChangeIsSeenInAnyShare(t *testing.T) {
+	usual := minShareBytes
+	t.Cleanup(func() { minShareBytes = usual })
+	minShareBytes = 1
+	const rows = 100_000
+	content := someLogs(rows)["plain"]
+	content = strings.Replace(content, "bad\n", "", 1)
+	for _, row := range []int{10, rows * 3 / 4} {
+		path := testenv.WriteFile(t, t.TempDir(), "f", content)
+		testenv.Must(t, os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)))
+		var changeErr error
+		sink := func(b Batch) {
+			if slices.ContainsFunc(b.Rows, func(r Row) bool { return int(r.Time) == row }) {
+				changeErr = overwrite(path, strings.Index(content, fmt.Sprintf("\n%d,", row))+1)
+			}
+		}
+		_, err := Read(t.Context(), []store.File{{Name: "f", Path: path, Size: int64(len(content))}}, Options{}, sink, sink)
+		if testenv.Must(t, changeErr); !errors.Is(err, ErrChanged) {
+			t.Errorf("at row %d: got %v", row, err)
+		}
+	}
+}
+
+func overwrite(path string, offset int) error {
+	f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteAt([]byte("9"), int64(offset))
+	return errors.Join(err, f.Close())
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -16,8 +17,8 @@ import (
 )
 
 // Read reads the files on one goroutine for each sink, which gets rows in batches, in no fixed order. A
-// goroutine takes one file at a time, and once no file is left it decodes parts for the others, so that a
-// single huge file keeps several cores busy.
+// goroutine takes one file at a time, and once no file is left it reads shares and decodes parts for the
+// others, so that a single huge file keeps every core busy.
 //
 // The error is that of the first bad file, at its first bad line, however the work was shared. After an
 // error the sinks may have seen any part of the input.
@@ -26,7 +27,7 @@ func Read(ctx context.Context, files []store.File, o Options, sinks ...func(Batc
 	if err != nil {
 		return nil, err
 	}
-	g.spare = make(chan part, 2*len(sinks))
+	g.spare, g.perFile = make(chan part, 2*len(sinks)), len(sinks)/max(len(files), 1)
 	reports, errs := make([]Report, len(files)), make([]error, len(files))
 	var next atomic.Int64
 	var readers, all sync.WaitGroup
@@ -40,7 +41,7 @@ func Read(ctx context.Context, files []store.File, o Options, sinks ...func(Batc
 					g.markBad(i)
 				}
 			}
-			g.hasHelpers.Store(true)
+			g.helpers.Add(1)
 			readers.Done()
 			for p := range g.spare {
 				w.decode(p)
@@ -68,10 +69,12 @@ type group struct {
 	options Options
 	flags   *columns.Flags
 	formats []format.Format
-	// spare holds parts for the workers that have no file left, once there are such. It has room for so many
-	// that they need not wait while a file's own worker decodes one.
-	spare      chan part
-	hasHelpers atomic.Bool
+	// spare holds parts for the helpers, which are the workers that have nothing left to read. It has room for
+	// so many that they need not wait while a file's own worker decodes one.
+	spare   chan part
+	helpers atomic.Int64
+	// perFile is the number of workers for each file, rounded down.
+	perFile int
 	// firstBad is the index of the first file known to be bad. Later ones need not be read.
 	firstBad atomic.Int64
 	rejects  rejectBudget
@@ -90,11 +93,12 @@ func (g *group) markBad(index int64) {
 	}
 }
 
-// part is a run of a file's rows: a chunk of text, or else a binary format's part.
+// part is a run of a file's rows: a chunk of text, a binary format's part, or a share that is yet to be read.
 type part struct {
 	of     *reading
 	chunk  *text.Chunk
 	binary format.Part
+	read   func(*worker)
 }
 
 // worker is one goroutine of a [Read]. It keeps its buffers from file to file.
@@ -130,24 +134,24 @@ func (w *worker) readFile(index int, f store.File) (Report, error) {
 
 func (w *worker) readStream(index int, f store.File, stored io.Reader) (Report, error) {
 	r, changed := w.newReading(index, f), watchForChange(stored)
-	err := w.open(r, f, stored)
-	if r.table != nil && r.table.Parts == nil && w.options.Share.Count > 1 {
-		var release func()
-		release, err = w.keepShare(r, f)
-		defer release()
-	}
-	if r.table != nil && err == nil {
-		err = w.cut(r)
-		w.decodeSpare()
-		r.pending.Wait()
+	r.stopped = w.open(r, f, stored)
+	var shares []*reading
+	if r.table != nil && r.stopped == nil {
+		if shares = w.shares(r, f); shares != nil {
+			w.readShares(shares, f)
+		} else {
+			r.stopped = w.cut(r)
+			w.await(r)
+		}
 	}
 	if r.table != nil && r.table.Close != nil {
 		r.table.Close()
 	}
-	if changed(r.source) {
+	others := shares[min(1, len(shares)):]
+	if changed(r.source) || slices.ContainsFunc(others, func(o *reading) bool { return o.source != nil && changed(o.source) }) {
 		return Report{}, r.locate(ErrChanged)
 	}
-	return r.finish(err)
+	return r.finish(others...)
 }
 
 func (w *worker) newReading(index int, f store.File) *reading {
@@ -164,7 +168,7 @@ func (w *worker) cut(r *reading) error {
 		if !w.handOver(p) {
 			w.decode(p)
 		}
-		return !r.failed.Load() && int64(r.index) < w.firstBad.Load() && w.ctx.Err() == nil
+		return !r.isPastFailure() && int64(r.index) < w.firstBad.Load() && w.ctx.Err() == nil
 	}
 	if r.table.Parts != nil {
 		own, n := w.options.Share, -1
@@ -190,7 +194,7 @@ func (w *worker) cut(r *reading) error {
 
 // handOver reports whether the part is left to a helper.
 func (w *worker) handOver(p part) bool {
-	if !w.hasHelpers.Load() {
+	if w.helpers.Load() <= 0 {
 		return false
 	}
 	select {
@@ -201,13 +205,20 @@ func (w *worker) handOver(p part) bool {
 	}
 }
 
-// decodeSpare decodes the parts that no helper has taken yet.
-func (w *worker) decodeSpare() {
+// await returns once the parts of the readings are decoded. Those that no helper has taken yet, it decodes itself.
+func (w *worker) await(readings ...*reading) {
+	done := make(chan struct{})
+	go func() {
+		for _, r := range readings {
+			r.pending.Wait()
+		}
+		close(done)
+	}()
 	for {
 		select {
 		case p := <-w.spare:
 			w.decode(p)
-		default:
+		case <-done:
 			return
 		}
 	}
@@ -216,6 +227,11 @@ func (w *worker) decodeSpare() {
 // decode delivers the rows of a part.
 func (w *worker) decode(p part) {
 	defer p.of.pending.Done()
+	if p.read != nil {
+		p.read(w)
+		w.helpers.Add(1)
+		return
+	}
 	if w.current != p.of {
 		w.current = p.of
 		w.builder.Start(p.of.table.Layout)

@@ -24,11 +24,17 @@ type reading struct {
 	content unpack.Content
 	table   *format.Table
 	budget  *rejectBudget
-	// partial means that only some of the file is read. Its lines are then numbered from linesBefore, if set.
-	partial     bool
+	// partial means that only some of the file is read.
+	partial bool
+	// share is the one that is read, if any. Its lines are numbered from linesBefore, if set. before is the
+	// reading of the share before it, if that is in this process.
+	share       Share
 	linesBefore func() int64
+	before      *reading
 	pending     sync.WaitGroup
 	failed      atomic.Bool
+	// stopped is the error, if any, of finding the format or of cutting the parts.
+	stopped error
 
 	mu     sync.Mutex
 	report Report
@@ -49,6 +55,17 @@ func (r *reading) fail(err *rows.LineError) {
 	defer r.mu.Unlock()
 	r.firstBad = earlier(r.firstBad, err)
 	r.failed.Store(true)
+}
+
+func (r *reading) stop(err error) {
+	if r.stopped = err; err != nil {
+		r.failed.Store(true)
+	}
+}
+
+// isPastFailure reports whether the error of the file lies before what is yet to be cut.
+func (r *reading) isPastFailure() bool {
+	return r != nil && (r.failed.Load() || r.before.isPastFailure())
 }
 
 // add takes in what a builder has found.
@@ -77,11 +94,19 @@ func (r *reading) add(found *rows.Findings) *rows.LineError {
 	return nil
 }
 
-// finish returns the file's report or its error, once all its parts are decoded. stopped is the error, if
-// any, of finding the format or of cutting the parts.
-func (r *reading) finish(stopped error) (Report, error) {
-	if err := r.finalError(stopped); err != nil {
+// finish returns the file's report or its error, once all its parts are decoded. It takes the readings of
+// the file's other shares.
+func (r *reading) finish(others ...*reading) (Report, error) {
+	if err := r.finalError(); err != nil {
 		return Report{}, err
+	}
+	for _, other := range others {
+		if err := other.finalError(); err != nil {
+			return Report{}, err
+		}
+		if err := r.report.addShare(other.report); err != nil {
+			return Report{}, r.locate(fmt.Errorf("cannot be read: %w", err))
+		}
 	}
 	report, t := &r.report, r.table
 	if t == nil {
@@ -114,7 +139,8 @@ func (r *reading) rangeWarnings() (warnings []fault.Message) {
 	return warnings
 }
 
-func (r *reading) finalError(stopped error) error {
+func (r *reading) finalError() error {
+	stopped := r.stopped
 	_, badForm := errors.AsType[*formError](stopped)
 	_, longRow := errors.AsType[*rows.LineError](stopped)
 	switch first := r.firstReject; {

@@ -2,8 +2,8 @@ package input
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"sync"
@@ -25,51 +25,97 @@ func (s Share) holds(offset, size int64) bool {
 	return offset >= s.start(size) && (s.Index+1 >= s.Count || offset < Share{s.Index + 1, s.Count}.start(size))
 }
 
-// keepShare makes the worker read only its share of a text file that has just been opened. The share starts
-// with the first row that certainly starts in its range of bytes. If there is none, it is empty, and the share
-// before it reads on.
-func (w *worker) keepShare(r *reading, f store.File) (release func(), err error) {
-	share, release := w.options.Share, func() {}
-	var file store.Ranges
-	if r.content.IsStored() && (r.table.Cut == nil || r.table.StartsRow != nil) {
+// minShareBytes is the least of a file that is worth a reader of its own in one process. Tests lower it.
+var minShareBytes int64 = 16 << 20
+
+// shares returns the readings of the shares of a file that has just been opened, of which r becomes the first.
+// It returns none if the file is read from its start to its end.
+//
+// A worker that reads and cuts for the others can keep only two or three cores busy with rows of numbers. So a
+// large file has a share for each, unless bad rows are listed: their lines would have to be counted first.
+func (w *worker) shares(r *reading, f store.File) []*reading {
+	if r.table.Parts != nil {
+		return nil
+	}
+	if w.options.Share.Count > 1 {
+		r.share = w.options.Share
+		return []*reading{r}
+	}
+	count := min(w.perFile, int(f.Size/minShareBytes))
+	if count < 2 || w.options.KeepGoing || store.IsRemote(f.Path) || !r.canBeShared() {
+		return nil
+	}
+	r.share = Share{0, count}
+	shares := []*reading{r}
+	for i := 1; i < count; i++ {
+		next := w.newReading(r.index, f)
+		next.content, next.table, next.share, next.before = r.content, r.table, Share{i, count}, shares[i-1]
+		shares = append(shares, next)
+	}
+	return shares
+}
+
+func (r *reading) canBeShared() bool {
+	return r.content.IsStored() && (r.table.NewCut == nil || r.table.StartsRow != nil)
+}
+
+// readShares reads the first share, and leaves the others to helpers. If the file cannot be cut, its very
+// first share is all of it.
+func (w *worker) readShares(shares []*reading, f store.File) {
+	r, first := shares[0], Position{w.chunker.Offset, w.chunker.Line}
+	file, err := store.Ranges{}, store.ErrSequential
+	if r.canBeShared() {
 		file, err = store.OpenRanges(w.ctx, f.Path)
 	}
-	if file.ReaderAt == nil && (err == nil || errors.Is(err, store.ErrSequential)) {
-		if share.Index > 0 {
-			w.chunker.Reset(unpack.Content{Reader: bytes.NewReader(nil)})
+	switch {
+	case errors.Is(err, store.ErrSequential):
+		if r.share.Index == 0 {
+			r.stopped = w.cut(r)
 		}
-		return release, nil
-	} else if err != nil {
-		return release, r.content.Explain(&unpack.SourceError{Cause: err})
+	case err != nil:
+		r.stopped = r.content.Explain(&unpack.SourceError{Cause: err})
+	default:
+		defer file.Close()
+		for _, other := range shares[1:] {
+			other.pending.Add(1)
+			w.helpers.Add(-1)
+			w.spare <- part{of: other, read: func(helper *worker) { other.stop(helper.cutShare(other, f, file, first)) }}
+		}
+		r.stop(w.cutShare(r, f, file, first))
 	}
-	release = func() { _ = file.Close() } // Nothing was written.
+	w.helpers.Add(1)
+	defer w.helpers.Add(-1)
+	w.await(shares...)
+}
 
-	first, line := w.chunker.Offset, w.chunker.Line
-	start, end := first, int64(-1)
-	if share.Index > 0 {
-		start, err = findRow(file, r.table, first, share, f.Size)
-		line, r.linesBefore = 1, sync.OnceValue(func() int64 { return countLines(io.NewSectionReader(file, 0, start)) })
+// cutShare is [worker.cut] for the share of r. That starts with the first row that certainly starts in its
+// range of bytes. If there is none, it is empty, and the share before it reads on.
+func (w *worker) cutShare(r *reading, f store.File, file store.Ranges, first Position) (err error) {
+	start, end, line := first.Offset, int64(-1), first.Line
+	if r.share.Index > 0 {
+		start, err = findRow(file, r.table, first.Offset, r.share, f.Size)
+		line, r.linesBefore = 1, sync.OnceValue(func() int64 { return countLines(w.ctx, f.Path, start) })
 	}
-	for next := share; err == nil && start >= 0 && end < 0 && next.Index+1 < next.Count; {
+	for next := r.share; err == nil && start >= 0 && end < 0 && next.Index+1 < next.Count; {
 		next.Index++
-		end, err = findRow(file, r.table, first, next, f.Size)
+		end, err = findRow(file, r.table, first.Offset, next, f.Size)
 	}
-	if err != nil {
-		return release, r.content.Explain(&unpack.SourceError{Cause: err})
-	}
-	if start < 0 {
-		start, end = 0, 0
-	} else if end < 0 {
+	switch {
+	case err != nil:
+		return r.content.Explain(&unpack.SourceError{Cause: err})
+	case start < 0:
+		return nil
+	case end < 0:
 		end = file.Size
 	}
-	r.source = &source{ctx: w.ctx, stored: io.NewSectionReader(file, start, end-start), progress: w.options.Progress, start: start, done: start}
+	r.source = &source{ctx: w.ctx, stored: io.NewSectionReader(file, start, end-start), progress: w.options.Progress, start: start, done: start, end: end}
 	content := unpack.Content{Reader: r.source}
 	if store.IsRemote(f.Path) {
 		content.Reader = bufio.NewReaderSize(r.source, 16<<20) // Each read is a request.
 	}
 	w.chunker.Reset(content)
-	w.chunker.Cut, w.chunker.Line = r.table.Cut, line
-	return release, nil
+	w.chunker.Cut, w.chunker.Line = r.table.Cut(), line
+	return w.cut(r)
 }
 
 // findRow returns the offset of the first row that certainly starts near the start of a share, or -1. The
@@ -95,14 +141,18 @@ func findRow(file store.Ranges, t *format.Table, first int64, share Share, size 
 	return -1, nil
 }
 
-// countLines is only needed to name a bad row, so a failure to read gives too low a number and no error.
-func countLines(r io.Reader) (n int64) {
-	buffer := make([]byte, 4<<20)
-	for {
-		length, err := r.Read(buffer)
-		n += int64(bytes.Count(buffer[:length], []byte{'\n'}))
-		if err != nil {
-			return n
-		}
+// countLines counts those before an offset. It is only needed to name a bad row, so a failure to read gives too
+// low a number and no error.
+func countLines(ctx context.Context, path string, offset int64) int64 {
+	file, err := store.Open(ctx, path)
+	if err != nil {
+		return 0
 	}
+	defer file.Close()
+	var k text.Chunker
+	k.Reset(unpack.Content{Reader: io.LimitReader(file, offset)})
+	for c, err := k.Next(); err == nil; c, err = k.Next() {
+		c.Release()
+	}
+	return k.Line - 1
 }

@@ -8,6 +8,7 @@ import (
 
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/format/parquet/columnar"
+	"example.com/jobstages/internal/input/text"
 	"example.com/jobstages/internal/input/unpack"
 	"example.com/jobstages/internal/store"
 )
@@ -20,6 +21,7 @@ type Tail struct {
 	file   store.File
 	worker *worker
 	table  *format.Table
+	cut    text.Cut
 }
 
 // ErrNoTail is about a file that can only be read whole: an archive, Parquet, UTF-16 or one JSON value.
@@ -48,7 +50,7 @@ func NewTail(ctx context.Context, f store.File, o Options, head []byte) (*Tail, 
 	case r.table == nil:
 		return nil, nil
 	}
-	t := &Tail{Position: Position{w.chunker.Offset, w.chunker.Line}, file: f, worker: w, table: r.table}
+	t := &Tail{Position: Position{w.chunker.Offset, w.chunker.Line}, file: f, worker: w, table: r.table, cut: w.chunker.Cut}
 	// A header alone does not show how the times are written.
 	_, report, err := t.Read(ctx, head[min(int(t.Offset), len(head)):], t.Line, false, func(Batch) {})
 	if err == nil && report.Rows == 0 && len(report.PassedOver) == 0 && len(report.Rejects) == 0 {
@@ -69,7 +71,8 @@ func (t *Tail) Read(ctx context.Context, data []byte, line int64, final bool, si
 	r := w.newReading(0, t.file)
 	r.table, r.partial = t.table, true
 	w.chunker.Reset(unpack.Content{Reader: bytes.NewReader(data)})
-	w.chunker.Cut, w.chunker.Line, w.chunker.Growing = t.table.Cut, line, !final
-	report, err := r.finish(w.cut(r))
+	w.chunker.Cut, w.chunker.Line, w.chunker.Growing = t.cut, line, !final
+	r.stopped = w.cut(r)
+	report, err := r.finish()
 	return Position{min(w.chunker.Offset, int64(len(data))), w.chunker.Line}, report, cmp.Or(context.Cause(ctx), err)
 }

@@ -42,7 +42,7 @@ func (f *File) Table(first text.Line, sample []text.Line) *format.Table {
 	f.KeepMarks = len(text.SkipMark(first.Text)) == len(first.Text) || first.Number > 1
 	t := &format.Table{
 		Layout: f.Layout, Form: "CSV", First: first, NewDecoder: f.newDecoder,
-		Cut:       (&text.QuotedRows{Delimiter: f.Delimiter, Width: f.RowWidth}).Cut,
+		NewCut:    func() text.Cut { return (&text.QuotedRows{Delimiter: f.Delimiter, Width: f.RowWidth}).Cut },
 		StartsRow: func(data []byte, at int) bool { return text.EndsRow(data[:at], f.Delimiter) },
 	}
 	if f.Delimiter == '\t' {

@@ -45,9 +45,9 @@ type Table struct {
 	// A text format's rows start at the line First. Each goroutine that gets some makes a decoder for them.
 	First      text.Line
 	NewDecoder func(b *rows.Builder) Decoder
-	// Cut is a text.Chunker's, for a format whose rows may hold line ends.
-	Cut func(data []byte, atEnd bool) int
-	// StartsRow lets a file with a Cut be read in shares. It reports whether a row certainly starts at data[at],
+	// NewCut is for a format whose rows may hold line ends. Each text.Chunker gets its own.
+	NewCut func() text.Cut
+	// StartsRow lets a file with a NewCut be read in shares. It reports whether a row certainly starts at data[at],
 	// after a line end. data goes back to the first row, or further than any row can be long.
 	StartsRow func(data []byte, at int) bool
 
@@ -55,6 +55,14 @@ type Table struct {
 	Parts func(share func(Part) bool) error
 	// Close, if set, is called once the last part is done.
 	Close func()
+}
+
+// Cut returns a new one for a text.Chunker.
+func (t *Table) Cut() text.Cut {
+	if t.NewCut == nil {
+		return nil
+	}
+	return t.NewCut()
 }
 
 // Part decodes a run of rows. The parts of a file may run side by side, in any order.

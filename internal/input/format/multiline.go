@@ -25,7 +25,7 @@ func (m Multiline) Table(l *columns.Layout, first text.Line, decode func(b *rows
 		line, _, isWhole := bytes.Cut(data[at:], []byte{'\n'})
 		return isWhole && m.Starts(line)
 	}
-	return &Table{Layout: l, First: first, Cut: m.cut, StartsRow: startsRow, NewDecoder: func(b *rows.Builder) Decoder {
+	return &Table{Layout: l, First: first, NewCut: func() text.Cut { return m.cut }, StartsRow: startsRow, NewDecoder: func(b *rows.Builder) Decoder {
 		d := EachLine(decode)(b)
 		d.Length = func(data []byte) int {
 			length, _ := m.measure(data)

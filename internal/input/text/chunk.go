@@ -38,12 +38,14 @@ var chunks = sync.Pool{New: func() any { return &Chunk{Data: make([]byte, 0, Chu
 // Release gives the chunk's buffer back for reuse.
 func (c *Chunk) Release() { chunks.Put(c) }
 
+// Cut is given bytes that start at a row, and returns the length of the whole rows among them: 0 to get more,
+// and -1 for a row that is too long. At the end, the bytes end in "\n", and all count as whole.
+type Cut func(data []byte, atEnd bool) int
+
 // Chunker cuts text into chunks.
 type Chunker struct {
-	// Cut, if set, is given bytes that start at a row, and returns the length of the whole rows among them: 0
-	// to get more, and -1 for a row that is too long. Otherwise each line is a row. At the end, the bytes end
-	// in "\n", and all count as whole.
-	Cut func(data []byte, atEnd bool) int
+	// Cut is nil if each line is a row.
+	Cut Cut
 	// Line and Offset are those of the next chunk.
 	Line, Offset int64
 	// Growing means that the content will go on, so that what is not yet a whole row at its end is left out.

@@ -77,7 +77,7 @@ type QuotedRows struct {
 	open bool
 }
 
-// Cut is a [Chunker.Cut].
+// Cut is a [Cut].
 func (q *QuotedRows) Cut(data []byte, atEnd bool) int {
 	lines := data[:bytes.LastIndexByte(data, '\n')+1]
 	if q.open {
