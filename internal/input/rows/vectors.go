@@ -41,9 +41,9 @@ type Vectors struct {
 	into             *Builder
 	cells            [][]byte
 	minTask, maxTask int64
-	// wantedJobs has 1 for each wanted job in the dictionary of jobs, and 0 for any other. If jobs have names,
-	// ids has the ID of each that was met there, or 0.
-	wantedJobs []uint8
+	// wantedJobs and ids are indexed as the dictionary of jobs. If jobs have names, ids has the ID of each
+	// that was met there, or 0.
+	wantedJobs []bool
 	ids        []datatypes.JobID
 }
 
@@ -153,33 +153,55 @@ func (v *Vectors) takeAll() bool {
 
 // choose lists the wanted rows, and counts the SUBMITs among all.
 func (v *Vectors) choose(chosen *[MaxVector]uint16) (count int, submits int64) {
-	jobs, wantedJobs := v.wantedJobsByIndex()
 	types, wantedTypes := v.Roles[columns.Type].Values, cmp.Or(v.into.Only, ^columns.Types(0))
-	// No branch depends on a row, which the processor could not predict.
 	index := v.Roles[columns.Type].Index[:len(v.Times)]
-	jobs = jobs[:len(index)]
-	for row, at := range index {
-		t := types[at]
-		chosen[uint(count)%MaxVector] = uint16(row)
-		count += int(uint8(wantedTypes>>(t&31)) & wantedJobs[jobs[row]])
-		submits += oneIf(t == int64(datatypes.Submit))
+	wantedJobs := v.wantedInDictionary()
+	if wantedJobs == nil {
+		// No branch depends on a row's type, which the processor could not predict.
+		for row, at := range index {
+			chosen[uint(count)%MaxVector] = uint16(row)
+			count += int(wantedTypes >> (types[at] & 31) & 1)
+		}
+		return count, countSubmits(types, index)
 	}
-	return count, submits
+	// Whether its job is wanted can be predicted, as rows come in bursts.
+	for row, job := range v.Roles[columns.Job].Index[:len(index)] {
+		if wantedJobs[job] {
+			chosen[uint(count)%MaxVector] = uint16(row)
+			count += int(wantedTypes >> (types[index[row]] & 31) & 1)
+		}
+	}
+	return count, countSubmits(types, index)
 }
 
-var everyJob = []uint8{1}
+func countSubmits(types []int64, index []int32) (n int64) {
+	// With few types, a table spares each row a comparison and a bounds check.
+	var isSubmit [256]uint8
+	if len(types) <= len(isSubmit) {
+		for i, t := range types {
+			isSubmit[i] = uint8(oneIf(t == int64(datatypes.Submit)))
+		}
+		for ; len(index) >= 4; index = index[4:] {
+			n += int64(isSubmit[uint8(index[0])] + isSubmit[uint8(index[1])] + isSubmit[uint8(index[2])] + isSubmit[uint8(index[3])])
+		}
+	}
+	for _, at := range index {
+		n += oneIf(types[at] == int64(datatypes.Submit))
+	}
+	return n
+}
 
-// wantedJobsByIndex says that the job of row i is wanted if wanted[index[i]] is 1. It asks about each job of
-// a dictionary once.
-func (v *Vectors) wantedJobsByIndex() (index []int32, wanted []uint8) {
+// wantedInDictionary says which jobs of the dictionary are wanted, and asks about each once. It returns nil if
+// there is no dictionary, or any job may be wanted.
+func (v *Vectors) wantedInDictionary() []bool {
 	jobs, wants := &v.Roles[columns.Job], v.into.WantsJob
 	if wants == nil || !jobs.Dictionary || v.into.Layout.Named {
-		return sameIndex[:], everyJob
+		return nil
 	}
 	for _, id := range jobs.Values[len(v.wantedJobs):] {
-		v.wantedJobs = append(v.wantedJobs, uint8(oneIf(wants(datatypes.JobID(id)))))
+		v.wantedJobs = append(v.wantedJobs, wants(datatypes.JobID(id)))
 	}
-	return jobs.Index, v.wantedJobs
+	return v.wantedJobs
 }
 
 // nameJobs gives the rows the IDs of their jobs' names. It looks each name of a dictionary up once.

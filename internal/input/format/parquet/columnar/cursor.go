@@ -6,7 +6,6 @@ import (
 	"hash/crc32"
 	"io"
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/dustin/go-humanize"
@@ -285,7 +284,13 @@ func (c *Cursor) makeRoomForNulls(count int, inDictionary bool) {
 	}
 }
 
-func resize[T any](s []T, length int) []T { return slices.Grow(s[:0], length)[:length] }
+// resize does not keep what s holds. It leaves room for a slightly larger page.
+func resize[T any](s []T, length int) []T {
+	if cap(s) < length {
+		return make([]T, length, length+length/8)
+	}
+	return s[:length]
+}
 
 // padded leaves room after the end, since bits are unpacked a word at a time.
 func padded(b []byte, length int) []byte { return resize(b, length+bitpack.PaddingInt64)[:length] }

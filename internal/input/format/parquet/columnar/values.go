@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"math/bits"
 
 	"github.com/parquet-go/bitpack"
@@ -106,7 +107,7 @@ func (v *vector) decodeBooleans(e format.Encoding, page []byte, count int) error
 		bitpack.Unpack(flags, page[:cap(page)], 1)
 	case format.RLE:
 		runs, _ := cutPrefixed(page)
-		if err := decodeRuns(flags, runs, 1); err != nil {
+		if err := decodeRuns(flags, runs, 1, noDictionary); err != nil {
 			return err
 		}
 	default:
@@ -132,7 +133,7 @@ func countPresent(levels []int32, runs []byte, rows int, present int32) (int, []
 		return rows, levels, nil
 	}
 	levels = resize(levels, rows)
-	err := decodeRuns(levels, runs, uint(bits.Len32(uint32(present))))
+	err := decodeRuns(levels, runs, uint(bits.Len32(uint32(present))), noDictionary)
 	count := 0
 	for _, level := range levels {
 		if level == present {
@@ -147,24 +148,25 @@ func decodeIndex(index []int32, page []byte, size int) error {
 	if len(index) == 0 {
 		return nil
 	}
-	if err := decodeRuns(index, page[1:], uint(page[0])); err != nil {
-		return err
+	return decodeRuns(index, page[1:], uint(page[0]), size)
+}
+
+// noDictionary is the size to give [decodeRuns] for numbers that are no positions in one.
+const noDictionary = math.MaxInt32
+
+var errPastDictionary = errors.New("a page refers to a value that its dictionary lacks")
+
+// allBelow reports whether each number is from 0 up to below limit. No branch is taken for each.
+func allBelow(numbers []int32, limit int) bool {
+	last, signs := int32(limit-1), int32(0)
+	for ; len(numbers) >= 4; numbers = numbers[4:] {
+		a, b, c, d := numbers[0], numbers[1], numbers[2], numbers[3]
+		signs |= (last - a) | (last - b) | (last - c) | (last - d) | a | b | c | d
 	}
-	if size>>page[0] > 0 {
-		return nil // So few bits cannot reach past it.
+	for _, n := range numbers {
+		signs |= (last - n) | n
 	}
-	// A position past the end makes the difference negative. No branch is taken for each.
-	last, signs := int32(size-1), int32(0)
-	for ; len(index) >= 4; index = index[4:] {
-		signs |= (last - index[0]) | (last - index[1]) | (last - index[2]) | (last - index[3]) | index[0] | index[1] | index[2] | index[3]
-	}
-	for _, at := range index {
-		signs |= (last - at) | at
-	}
-	if signs < 0 {
-		return errors.New("a page refers to a value that its dictionary lacks")
-	}
-	return nil
+	return signs >= 0
 }
 
 func fill(run []int32, value int32) {
@@ -179,7 +181,7 @@ func fill(run []int32, value int32) {
 
 // decodeRuns fills into from Parquet's mix of repeated and bit-packed runs, and never decodes more than
 // that. runs lies in a buffer from [padded].
-func decodeRuns(into []int32, runs []byte, width uint) error {
+func decodeRuns(into []int32, runs []byte, width uint, dictionarySize int) error {
 	for len(into) > 0 {
 		header, length := binary.Uvarint(runs)
 		if length <= 0 || width > 32 || header > 1<<32 {
@@ -207,6 +209,13 @@ func decodeRuns(into []int32, runs []byte, width uint) error {
 				return errShort
 			}
 			fill(into[:count], value)
+		}
+		checked := count
+		if !isPacked {
+			checked = min(count, 1)
+		}
+		if dictionarySize>>width == 0 && !allBelow(into[:checked], dictionarySize) {
+			return errPastDictionary
 		}
 		into, runs = into[count:], runs[min(stored, len(runs)):]
 	}
