@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -61,6 +63,22 @@ func (r result) spent() (sum time.Duration) {
 		sum += t
 	}
 	return sum
+}
+
+// warm reads a file or a folder, so that the first program to run does not pay for the disk.
+func warm(root string) error {
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		f, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		_, err = io.Copy(io.Discard, f)
+		return err
+	})
 }
 
 // measure runs the programs in turn, round after round, so that a change in the machine's load hits all alike.

@@ -63,6 +63,9 @@ func withAny(workloads []workload) (both []workload) {
 
 // printMeasured measures the programs of one workload, and prints their row.
 func (s setup) printMeasured(w workload, programs ...program) ([]result, error) {
+	if err := warm(s.trace(w.trace)); err != nil {
+		return nil, err
+	}
 	results, err := s.measure(programs...)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", w.title(), err)

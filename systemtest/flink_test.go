@@ -12,8 +12,10 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/parquet-go/parquet-go"
 
 	"example.com/jobstages/internal/runners/flink"
 	"example.com/jobstages/internal/testenv"
@@ -46,6 +48,19 @@ func summaryOf(p *process) string {
 	return regexp.MustCompile(`(?m)^(Flink|time taken).*\n`).ReplaceAllString(p.stderr.String(), "")
 }
 
+// busyReaders counts the subtasks that have read task rows. One that found none has only sent its reports.
+func busyReaders(t *testing.T, job flink.Job) (busy int) {
+	t.Helper()
+	const mostReports = 30
+	reader := step(t, job, `MapPartition at .*\{[^}]*traceio.ReadSubmitSpans`)
+	for _, subtask := range ask[struct{ Subtasks []struct{ Metrics counts } }](t, job, "/vertices/"+reader.ID).Subtasks {
+		if subtask.Metrics.Written > mostReports {
+			busy++
+		}
+	}
+	return busy
+}
+
 func TestBatchGivesTheExpectedBytes(t *testing.T) {
 	c := upCluster(t)
 	for _, run := range []struct{ parallelism, workers string }{{"1", "LOOPBACK"}, {"3", "PROCESS"}, {"3", "LOOPBACK"}, {"1", "PROCESS"}} {
@@ -60,18 +75,46 @@ func TestBatchGivesTheExpectedBytes(t *testing.T) {
 				t.Errorf("summary (-direct +flink):\n%s", diff)
 			}
 
-			reader := step(t, job, `MapPartition at .*\{[^}]*traceio.ReadSubmitSpans`)
-			readers := 0
-			for _, subtask := range ask[struct{ Subtasks []struct{ Metrics counts } }](t, job, "/vertices/"+reader.ID).Subtasks {
-				if subtask.Metrics.Written > 0 {
-					readers++
-				}
-			}
-			if fmt.Sprint(readers) != run.parallelism {
+			if readers := busyReaders(t, job); fmt.Sprint(readers) != run.parallelism {
 				t.Errorf("%d subtasks read task files, want %s", readers, run.parallelism)
 			}
 			step(t, job, `^GroupReduce.*stages.Sessions`)
 		})
+	}
+}
+
+func TestEveryWorkerReadsOfOneLargeFile(t *testing.T) {
+	type row struct {
+		Time string `parquet:"time"`
+		App  string `parquet:"app,dict"`
+		Note string `parquet:"note"`
+	}
+	c, dir := upCluster(t), t.TempDir()
+	rows, text := make([]row, 200_000), []byte("time,app,note\n")
+	for i := range rows {
+		r := &rows[i]
+		*r = row{time.Unix(1.7e9+int64(i/3+i/1000*400), 0).UTC().Format(time.RFC3339), fmt.Sprint("app-", i*i%1009), fmt.Sprintf("%0200d", i)}
+		if i%50_000 == 49_000 {
+			r.Time = "soon"
+		}
+		text = fmt.Appendf(text, "%s,%s,%s\n", r.Time, r.App, r.Note)
+	}
+	testenv.WriteFile(t, dir, "log.csv", string(text))
+	testenv.Must(t, parquet.WriteFile(filepath.Join(dir, "log.parquet"), rows, parquet.MaxRowsPerRowGroup(15_000)))
+
+	for _, name := range []string{"log.csv", "log.parquet"} {
+		rejects := filepath.Join(t.TempDir(), "rejects.csv")
+		args := []string{"--task_input", filepath.Join(dir, name), "--task_columns", "job_name=app,type=none", "--ended_by", "any", "--rejects", rejects}
+		local := start(t, args...).exits(0)
+		want := testenv.ReadFile(t, rejects)
+		testenv.Must(t, os.Remove(rejects))
+		remote, job := batchResult(t, c, local.stdout.String(), append(args, "--parallelism", "4", "--environment_type", "PROCESS")...)
+		if diff := cmp.Diff(want+summaryOf(local), testenv.ReadFile(t, rejects)+summaryOf(remote)); diff != "" || strings.Count(want, "\n") != 1+4 {
+			t.Errorf("%s: rejects %q, and with the summary (-direct +flink):\n%s", name, want, diff)
+		}
+		if readers := busyReaders(t, job); readers != 4 {
+			t.Errorf("%d of 4 subtasks read %s", readers, name)
+		}
 	}
 }
 

@@ -208,6 +208,29 @@ func FuzzParquetFastPath(f *testing.F) {
 	})
 }
 
+func TestParquetLeavesOutOnlyTheRowsOfUnwantedJobs(t *testing.T) {
+	type row struct {
+		Time int64 `parquet:"time"`
+		Job  int64 `parquet:"collection_id,dict"`
+		Type int32 `parquet:"type,dict"`
+	}
+	random, rows := rand.New(rand.NewPCG(1, 2)), make([]row, 5003)
+	for i := range rows {
+		rows[i] = row{int64(i + 1), int64(i/100 + random.IntN(9)), random.Int32N(7)}
+	}
+	content := parquetOf(t, rows, library.MaxRowsPerRowGroup(1100), library.PageBufferSize(3000))
+	o := Options{Only: TypesOf(datatypes.Submit, datatypes.Kill)}
+	all, wantReport, err := readInOrder(t, content, o)
+	testenv.Must(t, err)
+	o.WantsJob = func(id datatypes.JobID) bool { return id%3 == 0 }
+	got, report, err := readInOrder(t, content, o)
+	testenv.Must(t, err)
+	want := slices.DeleteFunc(all, func(r Row) bool { return !o.WantsJob(r.Job) })
+	if diff := gocmp.Diff(want, got) + gocmp.Diff(wantReport.Counts, report.Counts); diff != "" || len(want) == 0 {
+		t.Errorf("%d rows (-want +got):\n%s", len(want), diff)
+	}
+}
+
 func TestParquetKeepsTheNamesOfMoreJobsThanAreRemembered(t *testing.T) {
 	type row struct {
 		Time int64  `parquet:"ts"`
