@@ -30,11 +30,12 @@ test-browser:
 test-mutations:
 	.ci/mutations
 
+# By default Go spends up to a minute on shrinking each new input, and so tries few.
 FUZZ_TIME ?= 10m
 fuzz:
 	set -e; for package in $$($(GO) list ./internal/input/... ./cmd/...); do \
 		for target in $$($(GO) test -list '^Fuzz' $$package | grep '^Fuzz'); do \
-			$(GO) test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) $$package; \
+			$(GO) test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 10x $$package; \
 		done; \
 	done
 

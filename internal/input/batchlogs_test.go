@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -176,4 +177,25 @@ func FuzzBatchLogs(f *testing.F) {
 			t.Errorf("%d rows with the columns, and %d without: %v", len(with), len(without), err)
 		}
 	})
+}
+
+func TestRowsAfterAHugeArrayKeepTheirNames(t *testing.T) {
+	log := []byte(sacctHeader)
+	for i := range 70_000 {
+		log = append(log, sacctRow(fmt.Sprint(i+1), "x", fmt.Sprint("user", i))...)
+		if i > 65_000 && i%50 == 0 {
+			log = append(log, sacctRow("7_[1-33000]", "x", "ada")+sacctRow("8", "x", "ada")+sacctRow("9", "x", fmt.Sprint("user", i-300))...)
+		}
+	}
+	nameless := 0
+	_, err := newTestWorker(t, Options{}, func(b Batch) {
+		for _, r := range b.Rows {
+			if b.Name(r.Job) == "" {
+				nameless++
+			}
+		}
+	}).readStream(0, store.File{Name: "f"}, bytes.NewReader(log))
+	if err != nil || nameless > 0 {
+		t.Errorf("%d rows have no name: %v", nameless, err)
+	}
 }

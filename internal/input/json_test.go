@@ -189,3 +189,14 @@ func TestAUnitThatLeadsPastTheYear9999IsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTheLimitOnARowHoldsWhereColumnsWereLookedFor(t *testing.T) {
+	content := strings.Repeat(`{"type":"start"}`+"\n", 20_000) + `{"time":1,"job":2,"type":"submit","note":"%s"}` + "\n"
+	o := Options{Layout: datatypes.Layout{TaskColumns: "time=time,job=job,type=type", EventTypes: "submit=submit,*=other"}}
+	if _, report, err := read(t, "f", fmt.Sprintf(content, "short"), o); err != nil || report.Rows != 20_001 || report.Submits != 1 {
+		t.Errorf("got %+v, %v", report.Counts, err)
+	}
+	if _, _, err := read(t, "f", fmt.Sprintf(content, strings.Repeat("x", 2<<20)), o); !strings.Contains(fmt.Sprint(err), "line 20001: the row is longer") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -78,6 +78,7 @@ func TestCoresReadTheSharesOfOneFile(t *testing.T) {
 		logs := someLogs(n)
 		logs["gzip"] = gzipped(logs["plain"])
 		logs["some lone returns"] = strings.Replace(logs["plain"], "\n", "\r", 2)
+		logs["returns in cells"] = strings.ReplaceAll(logs["line ends"], "7,0\n", "7,0\n\r")
 		logs["two bad rows"] = strings.Replace(logs["plain"], fmt.Sprintf("\n%d,", n/3), "\nworse,", 1)
 		for name, content := range logs {
 			for _, content := range []string{content, strings.Replace(content, "bad\n", "", 1)} {

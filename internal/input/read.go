@@ -69,9 +69,10 @@ type group struct {
 	options Options
 	flags   *columns.Flags
 	formats []format.Format
-	// spare holds parts for the helpers, which are the workers that have nothing left to read. It has room for
-	// so many that they need not wait while a file's own worker decodes one.
-	spare   chan part
+	// spare queues parts for the helpers, which are the workers that have no file left. It is long enough to
+	// keep them busy while a file's own worker decodes a part.
+	spare chan part
+	// helpers counts them, less one for each share that is queued or being read by one.
 	helpers atomic.Int64
 	// perFile is the number of workers for each file, rounded down.
 	perFile int
@@ -205,7 +206,7 @@ func (w *worker) handOver(p part) bool {
 	}
 }
 
-// await returns once the parts of the readings are decoded. Those that no helper has taken yet, it decodes itself.
+// await returns once the parts of the readings are decoded. Meanwhile it takes any file's from the queue.
 func (w *worker) await(readings ...*reading) {
 	done := make(chan struct{})
 	go func() {
@@ -224,7 +225,7 @@ func (w *worker) await(readings ...*reading) {
 	}
 }
 
-// decode delivers the rows of a part.
+// decode delivers the rows of a part. A share is cut into further parts for that.
 func (w *worker) decode(p part) {
 	defer p.of.pending.Done()
 	if p.read != nil {

@@ -57,7 +57,8 @@ func (r *reading) fail(err *rows.LineError) {
 	r.failed.Store(true)
 }
 
-func (r *reading) stop(err error) {
+// endCutting notes what has stopped the cutting of a share, so that the later shares stop too.
+func (r *reading) endCutting(err error) {
 	if r.stopped = err; err != nil {
 		r.failed.Store(true)
 	}

@@ -79,11 +79,11 @@ func (w *worker) readShares(shares []*reading, f store.File) {
 		for _, other := range shares[1:] {
 			other.pending.Add(1)
 			w.helpers.Add(-1)
-			w.spare <- part{of: other, read: func(helper *worker) { other.stop(helper.cutShare(other, f, file, first)) }}
+			w.spare <- part{of: other, read: func(helper *worker) { other.endCutting(helper.cutShare(other, f, file, first)) }}
 		}
-		r.stop(w.cutShare(r, f, file, first))
+		r.endCutting(w.cutShare(r, f, file, first))
 	}
-	w.helpers.Add(1)
+	w.helpers.Add(1) // While it waits, it helps with the other shares.
 	defer w.helpers.Add(-1)
 	w.await(shares...)
 }
@@ -94,7 +94,7 @@ func (w *worker) cutShare(r *reading, f store.File, file store.Ranges, first Pos
 	start, end, line := first.Offset, int64(-1), first.Line
 	if r.share.Index > 0 {
 		start, err = findRow(file, r.table, first.Offset, r.share, f.Size)
-		line, r.linesBefore = 1, sync.OnceValue(func() int64 { return countLines(w.ctx, f.Path, start) })
+		line, r.linesBefore = 1, sync.OnceValue(func() int64 { return r.countLines(w.ctx, first, start) })
 	}
 	for next := r.share; err == nil && start >= 0 && end < 0 && next.Index+1 < next.Count; {
 		next.Index++
@@ -109,11 +109,7 @@ func (w *worker) cutShare(r *reading, f store.File, file store.Ranges, first Pos
 		end = file.Size
 	}
 	r.source = &source{ctx: w.ctx, stored: io.NewSectionReader(file, start, end-start), progress: w.options.Progress, start: start, done: start, end: end}
-	content := unpack.Content{Reader: r.source}
-	if store.IsRemote(f.Path) {
-		content.Reader = bufio.NewReaderSize(r.source, 16<<20) // Each read is a request.
-	}
-	w.chunker.Reset(content)
+	w.chunker.Reset(unpack.Content{Reader: inLargeReads(f.Path, r.source)})
 	w.chunker.Cut, w.chunker.Line = r.table.Cut(), line
 	return w.cut(r)
 }
@@ -141,18 +137,27 @@ func findRow(file store.Ranges, t *format.Table, first int64, share Share, size 
 	return -1, nil
 }
 
-// countLines counts those before an offset. It is only needed to name a bad row, so a failure to read gives too
-// low a number and no error.
-func countLines(ctx context.Context, path string, offset int64) int64 {
-	file, err := store.Open(ctx, path)
+// countLines counts those before a row's offset. It is only needed to name a bad row, so a failure to read
+// gives too low a number and no error.
+func (r *reading) countLines(ctx context.Context, first Position, offset int64) int64 {
+	file, err := store.OpenRanges(ctx, r.report.Path)
 	if err != nil {
 		return 0
 	}
 	defer file.Close()
 	var k text.Chunker
-	k.Reset(unpack.Content{Reader: io.LimitReader(file, offset)})
+	k.Reset(unpack.Content{Reader: inLargeReads(r.report.Path, io.NewSectionReader(file, first.Offset, offset-first.Offset))})
+	k.Cut, k.Line = r.table.Cut(), first.Line
 	for c, err := k.Next(); err == nil; c, err = k.Next() {
 		c.Release()
 	}
 	return k.Line - 1
+}
+
+// inLargeReads buffers a range of an object in a bucket, where each read is a request.
+func inLargeReads(path string, r io.Reader) io.Reader {
+	if store.IsRemote(path) {
+		return bufio.NewReaderSize(r, 16<<20)
+	}
+	return r
 }

@@ -53,5 +53,6 @@ func (g *Grouper) Jobs(yield func([]Record) bool) {
 // Reset empties the grouper, and keeps its buffers.
 func (g *Grouper) Reset() {
 	g.jobs.reset()
+	clear(g.records) // They point into elements.
 	g.records, g.latest = g.records[:0], g.latest[:0]
 }

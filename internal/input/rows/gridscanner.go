@@ -48,9 +48,14 @@ func (s *GridScanner) Scan(data []byte) (length, lines int) {
 		s.read(found)
 	}
 	s.pace = min(2*lines+1, MaxCut)
+	trims := s.into.names.trims
 	for lines = s.takePlain(found, 0); lines < len(found); lines = s.takePlain(found, lines+1) {
 		if s.into.Add(s.grid.Cells(lines)) != nil {
 			s.pace = 1
+			break
+		}
+		if s.into.names.trims != trims { // The row stood for so many that they were flushed.
+			lines++
 			break
 		}
 	}
@@ -68,7 +73,7 @@ func (s *GridScanner) takePlain(found []Numbers, first int) int {
 	b, before := s.into, len(s.into.rows)
 	taken := s.rules.Take(found[first:], func(row int) [][]byte { return s.grid.Cells(first + row) })
 	for i := before; s.newJobs && i < len(b.rows); i++ {
-		if r := &b.rows[i]; r.Job < MaxCut {
+		if r := &b.rows[i]; r.Job < MaxCut { // It is no ID yet: see newJobs.
 			r.Job = b.jobNamed(s.cell(columns.Job, int(r.Job)))
 		}
 	}

@@ -88,6 +88,9 @@ type jobNames struct {
 	// cache grows with byID. It lacks the names that a [GridScanner] would mistake: those with spaces around
 	// them, and any whose ID could be a row's index.
 	cache memo
+	// trims counts the times that all were forgotten. An ID from before then must be looked up again, or its
+	// name would be missing from the batch.
+	trims int
 }
 
 const maxCachedNames = 1 << 16
@@ -97,6 +100,7 @@ func (n *jobNames) trim() {
 	if len(n.byID) > maxCachedNames {
 		clear(n.byID)
 		clear(n.cache)
+		n.trims++
 	}
 }
 

@@ -35,7 +35,7 @@ func (b *Builder) explain(r columns.Role, cells [][]byte, cause error) error {
 }
 
 // Add checks a row in any spelling, and takes it if it is good. Every format's rows come this way, but for
-// those that a [Scanner] takes.
+// those that a [Scanner], a [GridScanner] or [Vectors] takes.
 func (b *Builder) Add(cells [][]byte) error {
 	if rule := b.Layout.Rule; rule != nil {
 		return rule(cells, ruleOutput{b})

@@ -45,6 +45,8 @@ type Vectors struct {
 	// that was met there, or 0.
 	wantedJobs []bool
 	ids        []datatypes.JobID
+	// trims is that of the builder's names when ids was begun.
+	trims int
 }
 
 var sameIndex [MaxVector]int32
@@ -80,8 +82,8 @@ func (v *Vectors) Reader(r columns.Role) func(text []byte) int64 { return v.into
 
 // Take adds the rows from first on, and returns the first that is not plain, or else how many there are.
 func (v *Vectors) Take(first int) int {
-	if first == 0 && len(v.into.names.byID) == 0 {
-		clear(v.ids) // The builder has forgotten its names, and must meet them again.
+	if trims := v.into.names.trims; trims != v.trims {
+		v.ids, v.trims = nil, trims
 	}
 	if first == 0 && v.takeAll() {
 		return len(v.Times)

@@ -99,11 +99,21 @@ func (k *Chunker) Next() (*Chunk, error) {
 }
 
 // Peek returns up to 16 MiB of the text that follows the latest chunk.
-func (k *Chunker) Peek() (_ []byte, err error) {
-	if !k.AtEnd {
-		k.carry, err = k.fill(k.carry, 16<<20)
+func (k *Chunker) Peek() ([]byte, error) {
+	if k.AtEnd {
+		return k.carry, nil
 	}
-	return k.carry, err
+	ahead, err := k.fill(slices.Clone(k.carry), 16<<20)
+	if err != nil {
+		return nil, err
+	}
+	// It is read again in chunks, which hold its rows to the limit.
+	again := []io.Reader{bytes.NewReader(ahead[len(k.carry):])}
+	if !k.AtEnd {
+		again = append(again, k.content.Reader)
+	}
+	k.content.Reader, k.AtEnd = io.MultiReader(again...), false
+	return ahead, nil
 }
 
 // Unread takes back the latest chunk from one of its lines on, and releases it.

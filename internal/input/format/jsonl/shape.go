@@ -32,7 +32,7 @@ type shapes struct {
 	kept  []int
 	grid  rows.Grid
 	cells [][]byte
-	// lines is the found of the last cut.
+	// lines has the numbers of the last cut, and so says where each line ends.
 	lines []rows.Numbers
 }
 

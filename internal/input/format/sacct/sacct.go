@@ -101,7 +101,8 @@ func (f *file) table(first text.Line) *format.Table {
 	if f.free != nil {
 		t = format.Multiline{Continues: f.continues, Starts: f.hasID}.Table(f.Layout, first, f.decode)
 	}
-	// CSV's fast path takes the rows that have just their fields. It would not see free text go on in the next line.
+	// CSV's fast path takes the rows that have just their fields. It is off if free text is needed, since
+	// that may go on in the next line.
 	if len(f.delimiter) == 1 && !slices.ContainsFunc(f.free, f.Needs) {
 		asCSV := delimited.New(f.Layout, f.delimiter[0])
 		asCSV.Padded, asCSV.NoQuoting = true, true
