@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 )
 
 // EventType says what happened to a task or a job. It does not depend on the trace's year, as the

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 )
 
 // ParseTaskEvent reads the 13 columns of task_events, in the order of the 2011 trace. The event type

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
@@ -107,7 +106,7 @@ func (c FollowConfig) checkOutput() error {
 		return fault.Errorf("{emit} stages needs {ended_by} any, since a stage closes before it is known how its job ends")
 	case !slices.Contains([]table.Format{"", table.Tuple, table.CSV, table.JSONL}, format):
 		return fault.Errorf("follow's {format} is tuple, csv or jsonl, not %s; collect can write Parquet", c.Format)
-	case format == table.Tuple && (c.Emit != stages.ResultsTable || len(c.By) > 0 || input.NamesJobs(c.Layout)):
+	case format == table.Tuple && (c.Emit != stages.ResultsTable || len(c.By) > 0 || c.spec().NamesJobs()):
 		return fault.Errorf("{format} tuple is for results by number alone; use csv or jsonl")
 	case c.Print != nil && c.Runner.Detach:
 		return fault.Errorf("{print} cannot go with {detach}, which leaves no process to print; use {publish}, or collect")

@@ -5,10 +5,11 @@ import (
 	"context"
 	"time"
 
+	"example.com/jobstages/internal/spec"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/stream/kafka"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/stream/watch"
@@ -82,25 +83,24 @@ func (c FollowConfig) trackRows(s beam.Scope, batches beam.PCollection) (rows, f
 }
 
 func (c FollowConfig) inputs() [2][]string {
-	return [2][]string{input.Tasks: c.TaskInputs, input.Jobs: c.JobInputs}
+	return [2][]string{spec.Tasks: c.TaskInputs, spec.Jobs: c.JobInputs}
 }
 
 func (f followRun) files() watch.Params {
 	p := source.Params{
 		Link: f.link, InMemory: f.Runner.Name == runner.Prism, Rejects: f.Rejects, StopFile: f.folder().StopFile(),
-		Year: f.TraceYear, Layout: f.Layout, EndedBy: f.EndedBy, NeedBatchLog: f.needsBatchLog(), By: f.By,
+		Spec: f.spec(), EndedBy: f.EndedBy, NeedBatchLog: f.needsBatchLog(),
 		Gap: f.Gap, Range: f.dedupRange(), BatchLogRange: f.longestRange(), StopWhenIdle: f.StopWhenIdle, MaxDelay: f.MaxDelay,
 	}
 	if f.everyJob() {
 		p.EndedBy = datatypes.AnyJob
 	}
-	for table, texts := range [2][]string{input.Tasks: f.Where, input.Jobs: f.JobWhere} {
-		for _, text := range texts {
-			test, _ := input.ParseTest(text) // Check has refused the wrong ones.
-			p.Where[table] = append(p.Where[table], test)
-		}
-	}
 	return watch.Params{
 		Params: p, Inputs: f.inputs(), TypedInputs: f.typedInputs, Trace: f.Trace, Output: f.folder(), Settle: f.Settle, Tail: f.Tail,
 	}
+}
+
+func (c FollowConfig) spec() spec.Spec {
+	s, _ := spec.Parse(spec.Settings{Year: c.TraceYear, Layout: c.Layout, Where: c.Where, JobWhere: c.JobWhere, By: c.By, Dedup: true}) // Check refuses the wrong ones.
+	return s
 }

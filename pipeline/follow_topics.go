@@ -5,7 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/broker"
 	"example.com/jobstages/internal/stream/kafka"
@@ -30,7 +31,7 @@ func (c FollowConfig) checkTopics() error {
 	for table, inputs := range c.inputs() {
 		topics, err := topicsAmong(inputs)
 		if err != nil {
-			return fault.Errorf("the %v: %w", input.Table(table), err)
+			return fault.Errorf("the %v: %w", spec.Table(table), err)
 		}
 		if slices.Contains(topics, publishTo) {
 			return fault.Errorf("{publish} names a topic that is read, so its rows would come back as input")

@@ -9,8 +9,9 @@ import (
 	"strconv"
 	"time"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/sdk/fault"
 )
 
@@ -64,7 +65,7 @@ func parseWait(text string) (time.Duration, error) {
 type timeRange struct{ from, to string }
 
 func (r timeRange) resolve(layout datatypes.Layout) (from, to datatypes.Micros, err error) {
-	if err := input.CheckLayout(layout); err != nil {
+	if _, err := spec.Parse(spec.Settings{Layout: layout}); err != nil {
 		return 0, 0, fault.Configf("%w", err)
 	}
 	if from, err = parseBound(r.from, layout); err != nil {
@@ -86,7 +87,7 @@ func parseBound(text string, layout datatypes.Layout) (datatypes.Micros, error) 
 	}
 	d, err := parseDuration(text)
 	if errors.Is(err, errNotDuration) || (err != nil && layout.TimeFormat != "") {
-		instant, err := input.ParseInstant(text, layout)
+		instant, err := spec.ParseInstant(text, layout)
 		if err != nil {
 			return 0, fmt.Errorf("it is not a duration such as 90m or 2d, and %w", err)
 		}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
@@ -34,17 +36,17 @@ func TestSacct(t *testing.T) {
 		"with raw IDs": "$ sacct -P\n" + strings.ReplaceAll(sacctHeader+jobs, "JobID", "JobIDRaw"),
 		"saved as CSV": `"Submit","User","JobID"` + strings.ReplaceAll(`#"7"#"7.0"#8_1#"8_[2,3,5,9]"#9+0`, "#", "\n2024-03-04 09:00,ada,"),
 	} {
-		got, report, err := read(t, "f", content, Options{NeedTask: true})
+		got, report, err := read(t, "f", content, request{NeedTask: true})
 		want := map[Row]int{}
 		for _, task := range []string{"7", "8_1", "8_2", "8_3", "8_5", "8_9", "9+0"} {
-			one, _, _ := read(t, "f", sacctHeader+sacctRow(task, "x", "ada"), Options{NeedTask: true})
+			one, _, _ := read(t, "f", sacctHeader+sacctRow(task, "x", "ada"), request{NeedTask: true})
 			want[one[0]]++
 		}
 		found := map[Row]int{}
 		for _, r := range got {
 			found[r]++
 		}
-		if err != nil || !maps.Equal(want, found) || report.PassedOver["job steps"] != 1 || report.Traits != (Traits{Named: true, NamedTasks: true, Dated: true, BatchLog: true, AllSubmits: true, JobsAreUsers: true}) {
+		if err != nil || !maps.Equal(want, found) || report.PassedOver["job steps"] != 1 || report.Log != (spec.Log{Named: true, NamedTasks: true, Dated: true, BatchLog: true, AllSubmits: true, JobsAreUsers: true}) {
 			t.Errorf("%s: got %v, %+v, %v", name, got, report, err)
 		}
 	}
@@ -72,7 +74,7 @@ func TestBatchLogs(t *testing.T) {
 		{"", swfHeader + swfRow(1, -1, 1, 3), "line 4: the submit time is -1"},
 		{"", swfHeader + swfRow(1, 5, 1, 3)[:30], "has SWF's comments, but rows of 7 fields, not 18"},
 	} {
-		rows, report, err := read(t, "f", tc.content, Options{Layout: datatypes.Layout{TaskColumns: tc.columns}})
+		rows, report, err := read(t, "f", tc.content, request{Layout: datatypes.Layout{TaskColumns: tc.columns}})
 		if got := fmt.Sprint(describe(rows, report), " ", report.PassedOver, err); !strings.Contains(got, tc.want) {
 			t.Errorf("%.200q: got %s\nwant %s", tc.content, got, tc.want)
 		}
@@ -118,7 +120,7 @@ func TestRecordsOfSeveralLinesWhereverAChunkEnds(t *testing.T) {
 		for job := range jobs {
 			content = append(content, log.record(job+1)...)
 		}
-		rows, report, err := read(t, "f", string(content), Options{NeedTask: true})
+		rows, report, err := read(t, "f", string(content), request{NeedTask: true})
 		tasks := map[int64]bool{}
 		for _, r := range rows {
 			tasks[r.Task] = true
@@ -127,7 +129,7 @@ func TestRecordsOfSeveralLinesWhereverAChunkEnds(t *testing.T) {
 			t.Errorf("%s: %d rows of %d jobs, want %d; passed over %v; error %v", name, len(rows), len(tasks), jobs, report.PassedOver, err)
 		}
 		// Asking for sacct's free text turns its fast path off.
-		rows, _, err = read(t, "f", string(content), Options{NeedTask: true, Columns: []Column{{Name: "SubmitLine", BatchLog: true}}})
+		rows, _, err = read(t, "f", string(content), request{NeedTask: true, Columns: []Column{{Name: "SubmitLine", BatchLog: true}}})
 		if err != nil || len(rows) != jobs || slices.ContainsFunc(rows, func(r Row) bool { return !tasks[r.Task] }) {
 			t.Errorf("%s: %d rows with SubmitLine, or other jobs; error %v", name, len(rows), err)
 		}
@@ -139,13 +141,13 @@ func TestTheLimitOnArraysIsForAllFiles(t *testing.T) {
 	for _, id := range []string{"1_[1-10]", "2_[1-4999995]"} {
 		files = append(files, store.File{Name: id, Path: testenv.WriteFile(t, t.TempDir(), "f", sacctHeader+sacctRow(id, "x", "ada"))})
 	}
-	if _, err := Read(t.Context(), files, Options{}, func(Batch) {}); err == nil || !strings.Contains(err.Error(), "more than 5000000 tasks") {
+	if _, err := Read(t.Context(), files, request{}.options(t), func(Batch) {}); err == nil || !strings.Contains(err.Error(), "more than 5000000 tasks") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestBatchLogsAsABrokersRecords(t *testing.T) {
-	records, err := NewRecords(Options{})
+	records, err := NewRecords(request{}.options(t))
 	testenv.Must(t, err)
 	for _, value := range []string{
 		pbsRecord(1), gridEngineRecord(1), lsfRecord(1, "a\nb"), swfRow(1, 1709542800, 1, 3),
@@ -171,8 +173,8 @@ func FuzzBatchLogs(f *testing.F) {
 		standard = append(standard, Column{Name: name, BatchLog: true})
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		with, report, withErr := read(t, "f", content, Options{Columns: standard})
-		without, _, err := read(t, "f", content, Options{})
+		with, report, withErr := read(t, "f", content, request{Columns: standard})
+		without, _, err := read(t, "f", content, request{})
 		if withErr == nil && report.BatchLog && (err != nil || len(with) != len(without)) {
 			t.Errorf("%d rows with the columns, and %d without: %v", len(with), len(without), err)
 		}
@@ -188,7 +190,7 @@ func TestRowsAfterAHugeArrayKeepTheirNames(t *testing.T) {
 		}
 	}
 	nameless := 0
-	_, err := newTestWorker(t, Options{}, func(b Batch) {
+	_, err := newTestWorker(t, request{}, func(b Batch) {
 		for _, r := range b.Rows {
 			if b.Name(r.Job) == "" {
 				nameless++

@@ -58,7 +58,7 @@ func BenchmarkInflate(b *testing.B) {
 }
 
 // chunkOf returns the first chunk of content, and a function that decodes it.
-func chunkOf(t testing.TB, content []byte, o Options) (*text.Chunk, *worker, func()) {
+func chunkOf(t testing.TB, content []byte, o request) (*text.Chunk, *worker, func()) {
 	content = slices.Grow(content, text.Lookahead)
 	c := &text.Chunk{Data: content[:bytes.LastIndexByte(content[:min(len(content), text.ChunkBytes)], '\n')+1], Line: 1}
 	o.Only = TypesOf(datatypes.Submit)
@@ -76,8 +76,8 @@ func chunkOf(t testing.TB, content []byte, o Options) (*text.Chunk, *worker, fun
 }
 
 func compare(b *testing.B, content []byte, peers map[string]func(data []byte)) {
-	c, _, decode := chunkOf(b, content, Options{})
-	_, _, withValues := chunkOf(b, content, Options{Columns: []Column{priority}})
+	c, _, decode := chunkOf(b, content, request{})
+	_, _, withValues := chunkOf(b, content, request{Columns: []Column{priority}})
 	peers["ours"] = func([]byte) { decode() }
 	peers["ours-with-a-value"] = func([]byte) { withValues() }
 	for _, name := range slices.Sorted(maps.Keys(peers)) {
@@ -110,7 +110,7 @@ const longObject = `{"time":"45700802031","type":"0","collection_id":"6253708944
 
 func TestNoRowAllocates(t *testing.T) {
 	for _, row := range []string{rowA, longObject, `"5","","6","7","","0","a","0","2","","","","0"` + "\n", strings.Replace(rowA, ",7,", ",7.0,", 1)} {
-		_, _, decode := chunkOf(t, bytes.Repeat([]byte(row), 500), Options{Columns: []Column{priority, {Name: "user", Optional: true}}})
+		_, _, decode := chunkOf(t, bytes.Repeat([]byte(row), 500), request{Columns: []Column{priority, {Name: "user", Optional: true}}})
 		if n := testing.AllocsPerRun(5, decode); n > 0 {
 			t.Errorf("%v allocations for a chunk of %s", n, row)
 		}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/store"
 )
@@ -19,7 +21,7 @@ func TestAnyColumn(t *testing.T) {
 		{log, Column{Name: "Queue Name"}, "1 NA|2  b"},
 		{log, Column{Name: "queue_name"}, "1 NA|2  b"},
 		{log, Column{Name: "5", Kind: Number}, "1 1.5|2 -"},
-		{log, Column{Name: InputColumn}, "1 typed|2 typed"},
+		{log, Column{Name: spec.InputColumn}, "1 typed|2 typed"},
 		{log, Column{Name: "cores", BatchLog: true}, "1 -|2 -"},
 		{log, Column{Name: "4", Kind: Number}, `f, line 3: the 4 "b" is not a number`},
 		{log, Column{Name: "core"}, `f has no column "core"; its columns are time, job_id, type, "Queue Name", cores`},
@@ -30,7 +32,7 @@ func TestAnyColumn(t *testing.T) {
 		{"time,job_id,type,task_name\n1,1,submit,007\n", Column{Name: TaskName}, "1 007"},
 		{"time,job_id,type,username\n1,1,submit,ann\n", Column{Name: "user"}, "1 ann"},
 	} {
-		if got := strings.Join(readValues(t, tc.content, Options{Columns: []Column{tc.column}, Input: "typed"}), "|"); got != tc.want {
+		if got := strings.Join(readValues(t, tc.content, request{Columns: []Column{tc.column}, Input: "typed"}), "|"); got != tc.want {
 			t.Errorf("%+v: got %s\nwant %s", tc.column, got, tc.want)
 		}
 	}
@@ -43,13 +45,9 @@ func TestWhere(t *testing.T) {
 		"q!=odd;n>1": "2", "n>=1;q!=odd": "12", "q!=odd;n<2.5": "14", "q!=odd; n <= 2.50": "124",
 		"n>1": "the task index is empty", "n>x": "is not a number", "q": "is not a test", "=a": "is not a test",
 	} {
-		o, got := Options{NeedTask: true}, ""
-		var err error
-		for text := range strings.SplitSeq(tests, ";") {
-			var test Test
-			test, err = ParseTest(text)
-			o.Where = append(o.Where, test)
-		}
+		o, got := request{NeedTask: true}, ""
+		o.Where = strings.Split(tests, ";")
+		_, err := spec.Parse(spec.Settings{Where: o.Where})
 		if err == nil {
 			_, err = newTestWorker(t, o, func(b Batch) {
 				for _, r := range b.Rows {
@@ -79,7 +77,7 @@ func TestRowsThatNeedLess(t *testing.T) {
 		{positions, "a,1,1\na,2\na,3,1\n", "f, line 2: the row has 2 columns, not 3"},
 		{layout{TaskColumns: "time=2,job=3,type=none"}, "; Version: 2\n; 9 9 9\nx 1 1\nx 2 1 y\n;\n", "1|2"},
 	} {
-		got := strings.Join(readValues(t, tc.content, Options{Layout: tc.layout}), "|")
+		got := strings.Join(readValues(t, tc.content, request{Layout: tc.layout}), "|")
 		if got != tc.want && (tc.want[0] != 'f' || !strings.HasPrefix(got, tc.want)) {
 			t.Errorf("%q: got %s\nwant %s", tc.content, got, tc.want)
 		}
@@ -89,19 +87,19 @@ func TestRowsThatNeedLess(t *testing.T) {
 func TestWarningsOfFlagsAndNumbers(t *testing.T) {
 	const dated, coded = "time,job,type\n2024-03-04T09:00Z,1,submit\n", "time,job,type\n1,1,7\n2,1,7\n3,1,8\n"
 	for _, tc := range []struct {
-		o             Options
+		o             request
 		content, want string
 	}{
-		{Options{Layout: datatypes.Layout{TimeUnit: "s"}}, dated, "`TimeUnit` has no effect"},
-		{Options{From: 1e6}, dated, "`From` counts from 1970"},
-		{Options{To: 1e6}, dated, "`To` counts from 1970"},
-		{Options{Columns: []Column{{Name: "n", Kind: Number}}}, "time;job;type;n\n1;1;submit;1.200\n", "thousands separator"},
-		{Options{From: nine}, dated, "[]"},
-		{Options{Layout: datatypes.Layout{EventTypes: "submt=submit,*=other"}}, dated, `lists "submt"`},
-		{Options{Layout: datatypes.Layout{EventTypes: "Submit=submit,x=other,*=other"}}, dated, "[]"},
-		{Options{Layout: datatypes.Layout{EventTypes: "7=submit,8=kill,9=fail,*=other"}}, coded, `[` + "`EventTypes`" + ` lists "9"`},
-		{Options{Layout: datatypes.Layout{EventTypes: "7=submit,8=kill,9=fail"}}, coded, "[]"},
-		{Options{Layout: datatypes.Layout{EventTypes: "7=submit", TaskColumns: "type=none"}}, coded, "`EventTypes` has no effect"},
+		{request{Layout: datatypes.Layout{TimeUnit: "s"}}, dated, "`TimeUnit` has no effect"},
+		{request{From: 1e6}, dated, "`From` counts from 1970"},
+		{request{To: 1e6}, dated, "`To` counts from 1970"},
+		{request{Columns: []Column{{Name: "n", Kind: Number}}}, "time;job;type;n\n1;1;submit;1.200\n", "thousands separator"},
+		{request{From: nine}, dated, "[]"},
+		{request{Layout: datatypes.Layout{EventTypes: "submt=submit,*=other"}}, dated, `lists "submt"`},
+		{request{Layout: datatypes.Layout{EventTypes: "Submit=submit,x=other,*=other"}}, dated, "[]"},
+		{request{Layout: datatypes.Layout{EventTypes: "7=submit,8=kill,9=fail,*=other"}}, coded, `[` + "`EventTypes`" + ` lists "9"`},
+		{request{Layout: datatypes.Layout{EventTypes: "7=submit,8=kill,9=fail"}}, coded, "[]"},
+		{request{Layout: datatypes.Layout{EventTypes: "7=submit", TaskColumns: "type=none"}}, coded, "`EventTypes` has no effect"},
 	} {
 		_, report, err := read(t, "f", tc.content, tc.o)
 		if got := fmt.Sprint(Warnings([]Report{report})); err != nil || !strings.Contains(got, tc.want) {
@@ -114,7 +112,7 @@ func TestWarningsOfFlagsAndNumbers(t *testing.T) {
 }
 
 func TestAnUnknownFormatNamesTheKnownOnes(t *testing.T) {
-	_, _, err := read(t, "f", "Mar  4 09:00:00 n1 cron[71]: started\n", Options{NeedBatchLog: true})
+	_, _, err := read(t, "f", "Mar  4 09:00:00 n1 cron[71]: started\n", request{NeedBatchLog: true})
 	if !strings.Contains(fmt.Sprint(err), "The known formats are Parquet, ") {
 		t.Errorf("got %v", err)
 	}

@@ -17,6 +17,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
 )
@@ -44,7 +45,7 @@ func checkCSV(t *testing.T, random *rand.Rand, names, notes []string) {
 		file.Truncate(file.Len() - 1)
 		file.WriteString(lineEnd)
 	}
-	o := Options{KeepGoing: random.IntN(2) == 0, Columns: []Column{{Name: "note"}}}
+	o := request{KeepGoing: random.IntN(2) == 0, Columns: []Column{{Name: "note"}}}
 	position := func(column int) int { return 1 + slices.Index(order, column) }
 	if random.IntN(3) == 0 && plainStart.MatchString(names[0]) && plainStart.MatchString(notes[0]) {
 		o.Layout.TaskColumns = fmt.Sprintf("time=%d,job_name=%d,type=%d", position(0), position(1), position(2))
@@ -135,7 +136,7 @@ func TestStrayQuotesOnEveryLineAreLookedAtOnce(t *testing.T) {
 }
 
 func TestARecordOfTheWrongWidthIsRejectedWhole(t *testing.T) {
-	found, report, err := read(t, "f", short+"1,1,0,0\n2,1,0,0,\"a\n3,1,0,0\nb\"\n", Options{KeepGoing: true})
+	found, report, err := read(t, "f", short+"1,1,0,0\n2,1,0,0,\"a\n3,1,0,0\nb\"\n", request{KeepGoing: true})
 	if err != nil || len(found) != 1 || report.RejectCount() != 1 {
 		t.Errorf("got %v, %v, %v", found, rejectsOf(t, report), err)
 	}
@@ -158,11 +159,11 @@ func TestDateTimesOfOneDayAreReadAsEachAlone(t *testing.T) {
 			at = "2024-03-04T09:30"
 		}
 		content += `"` + at + `",1` + "\n"
-		if micros, err := ParseInstant(at, layout); err == nil {
+		if micros, err := spec.ParseInstant(at, layout); err == nil {
 			want = append(want, fmt.Sprint(int64(micros)))
 		}
 	}
-	if diff := gocmp.Diff(want, readValues(t, content, Options{Layout: layout, KeepGoing: true})); diff != "" {
+	if diff := gocmp.Diff(want, readValues(t, content, request{Layout: layout, KeepGoing: true})); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -67,7 +67,7 @@ func TestWhatNoOptionExcuses(t *testing.T) {
 		{"f", rowA + object, "line 2: JSON Lines begin here"},
 		{"f", strings.Repeat(object, 30) + `{"time":1,"event_type":0,"job_id":2}`, "line 31: the key"},
 	} {
-		if _, _, err := read(t, tc.name, tc.content, Options{KeepGoing: true, NeedTask: true}); err == nil || !strings.Contains(err.Error(), tc.want) {
+		if _, _, err := read(t, tc.name, tc.content, request{KeepGoing: true, NeedTask: true}); err == nil || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%.50q: got %v, want %s", tc.content, err, tc.want)
 		}
 	}
@@ -96,10 +96,10 @@ func TestABadRowIsAnErrorOrAReject(t *testing.T) {
 		for before := range 2 {
 			content := strings.Repeat(tc.good, before) + tc.bad + "\n" + tc.good + tc.good
 			want := fmt.Sprintf("f, line %d: %s", before+1, tc.reason)
-			if _, _, err := read(t, "f", content, Options{}); err == nil || err.Error() != want {
+			if _, _, err := read(t, "f", content, request{}); err == nil || err.Error() != want {
 				t.Errorf("%s: got %v, want %s", tc.bad, err, want)
 			}
-			rows, report, err := read(t, "f", content, Options{KeepGoing: true})
+			rows, report, err := read(t, "f", content, request{KeepGoing: true})
 			if diff := cmp.Diff([]Reject{{Line: int64(before + 1), Reason: tc.reason, Text: tc.bad}}, rejectsOf(t, report)); err != nil || diff != "" || len(rows) != before+2 {
 				t.Errorf("%s: %d rows, error %v, rejects (-want +got):\n%s", tc.bad, len(rows), err, diff)
 			}
@@ -108,7 +108,7 @@ func TestABadRowIsAnErrorOrAReject(t *testing.T) {
 }
 
 func TestOneRoundedNumberPutsTheOthersInDoubt(t *testing.T) {
-	rows, report, err := read(t, "f", short+"1e+09,1,0,0\n1.23457e+09,1,0,0\n", Options{KeepGoing: true})
+	rows, report, err := read(t, "f", short+"1e+09,1,0,0\n1.23457e+09,1,0,0\n", request{KeepGoing: true})
 	if err != nil || len(rows) != 1 || !strings.Contains(fmt.Sprint(report.Warnings), "may have too") {
 		t.Errorf("rows %v, error %v, warnings %v", rows, err, report.Warnings)
 	}
@@ -126,13 +126,13 @@ func TestOnlyPlainTextEndsInALine(t *testing.T) {
 func TestAStrayQuoteSpoilsOneRow(t *testing.T) {
 	stray, quoted := strings.Replace(rowA, "ann", `"ann`, 1), strings.Replace(rowB, "bob", `"bob"`, 1)
 	for _, between := range []int{1, 2 * text.MaxRowBytes / len(rowA)} {
-		found, report, err := read(t, "f", rowA+stray+strings.Repeat(rowA, between)+quoted, Options{KeepGoing: true})
+		found, report, err := read(t, "f", rowA+stray+strings.Repeat(rowA, between)+quoted, request{KeepGoing: true})
 		if err != nil || len(found) != between+2 || report.RejectCount() != 1 {
 			t.Errorf("%d rows, error %v, rejects %v", len(found), err, rejectsOf(t, report))
 		}
 	}
 	// Here the quote closes, so the lines between are no rows.
-	_, _, err := read(t, "f", rowA+stray+strings.Repeat(rowA, 2*text.MaxRowBytes/len(rowA))+`bob",0,2,,,,`, Options{KeepGoing: true})
+	_, _, err := read(t, "f", rowA+stray+strings.Repeat(rowA, 2*text.MaxRowBytes/len(rowA))+`bob",0,2,,,,`, request{KeepGoing: true})
 	if !strings.Contains(fmt.Sprint(err), "longer than the limit") {
 		t.Errorf("got %v", err)
 	}
@@ -143,7 +143,7 @@ func TestAnArchiveCutAnywhereIsIncomplete(t *testing.T) {
 	for _, member := range []string{gzipped(both), zstded(both), bzip2} {
 		whole := member + member
 		for n := 1; n < len(whole); n++ {
-			if _, _, err := read(t, "f", whole[:n], Options{KeepGoing: true}); n != len(member) && !errors.Is(err, ErrCutShort) {
+			if _, _, err := read(t, "f", whole[:n], request{KeepGoing: true}); n != len(member) && !errors.Is(err, ErrCutShort) {
 				t.Errorf("%.3q, %d of %d bytes: got %v", whole, n, len(whole), err)
 			}
 		}
@@ -153,13 +153,13 @@ func TestAnArchiveCutAnywhereIsIncomplete(t *testing.T) {
 func TestDamageIsNotBlamedOnARow(t *testing.T) {
 	packed := []byte(gzipped(rowA + "bad\n" + strings.Repeat(both, 50_000)))
 	packed[len(packed)-6] ^= 1
-	if _, _, err := read(t, "f", string(packed), Options{}); !errors.Is(err, unpack.ErrDamaged) {
+	if _, _, err := read(t, "f", string(packed), request{}); !errors.Is(err, unpack.ErrDamaged) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestABrokenConnectionIsNotTheEndOfTheFile(t *testing.T) {
-	w := newTestWorker(t, Options{}, func(Batch) {})
+	w := newTestWorker(t, request{}, func(Batch) {})
 	stored := io.MultiReader(strings.NewReader(strings.Repeat(both, 100)), iotest.ErrReader(fmt.Errorf("get: %w", io.EOF)))
 	if _, err := w.readStream(0, store.File{Name: "f"}, stored); fmt.Sprint(err) != "f could not be read: get: EOF" {
 		t.Errorf("got %v", err)
@@ -174,14 +174,14 @@ func TestTheErrorIsAlwaysTheFirst(t *testing.T) {
 	}
 	drop := func(Batch) {}
 	for range 20 {
-		if _, err := Read(t.Context(), files, Options{}, drop, drop, drop, drop); !strings.HasPrefix(fmt.Sprint(err), "1, line 40001:") {
+		if _, err := Read(t.Context(), files, request{}.options(t), drop, drop, drop, drop); !strings.HasPrefix(fmt.Sprint(err), "1, line 40001:") {
 			t.Fatalf("got %v", err)
 		}
 	}
 }
 
 func TestAnErrorHasItsPlaceAndSettings(t *testing.T) {
-	_, _, err := read(t, "{gap}", short+"1,2,3,0\n1.5,2,3,0\n", Options{})
+	_, _, err := read(t, "{gap}", short+"1,2,3,0\n1.5,2,3,0\n", request{})
 	got := fault.Of(err)
 	want := `{gap}, line 3: the time "1.5" is not a whole number of microseconds; if it is in another unit, set --time_unit`
 	if got.File != "{gap}" || got.Line != 3 || got.AsFlags() != want {

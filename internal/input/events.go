@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/store"
@@ -12,18 +14,18 @@ import (
 
 // wholeColumns lists the columns of each table that are not in a [Row].
 var wholeColumns = [...][]Column{
-	Tasks: {
+	spec.Tasks: {
 		{Name: "missing_info", Kind: Integer}, {Name: "machine_id", Kind: Integer}, {Name: "user"}, {Name: "scheduling_class", Kind: Integer},
 		{Name: "priority", Kind: Integer}, {Name: "cpu_request", Kind: Number}, {Name: "memory_request", Kind: Number},
 		{Name: "disk_space_request", Kind: Number}, {Name: "different_machines_restriction", Kind: columns.Boolean},
 	},
-	Jobs: {{Name: "missing_info", Kind: Integer}, {Name: "user"}, {Name: "scheduling_class", Kind: Integer}, {Name: "job_name"}, {Name: "logical_job_name"}},
+	spec.Jobs: {{Name: "missing_info", Kind: Integer}, {Name: "user"}, {Name: "scheduling_class", Kind: Integer}, {Name: "job_name"}, {Name: "logical_job_name"}},
 }
 
 // ReadTaskEvents hands over each row with all its columns, in the file's order and never twice at once.
 // jobName is empty unless jobs have names. In a log with no tasks, TaskIndex is 0.
 func ReadTaskEvents(ctx context.Context, f store.File, o Options, take func(e datatypes.TaskEvent, jobName string)) error {
-	return readEvents(ctx, f, o, Tasks, func(r Row, v []Value, jobName string) {
+	return readEvents(ctx, f, o, spec.Tasks, func(r Row, v []Value, jobName string) {
 		take(datatypes.TaskEvent{
 			Time: r.Time, Job: r.Job, TaskIndex: max(r.Task, 0), Type: r.Type,
 			MissingInfo: integer(v[0]), Machine: integer(v[1]), User: string(v[2].Text), SchedulingClass: integer(v[3]), Priority: integer(v[4]),
@@ -35,7 +37,7 @@ func ReadTaskEvents(ctx context.Context, f store.File, o Options, take func(e da
 
 // ReadJobEvents is [ReadTaskEvents] for the job table. Where jobs have names, the event's Name holds it too.
 func ReadJobEvents(ctx context.Context, f store.File, o Options, take func(e datatypes.JobEvent, jobName string)) error {
-	return readEvents(ctx, f, o, Jobs, func(r Row, v []Value, jobName string) {
+	return readEvents(ctx, f, o, spec.Jobs, func(r Row, v []Value, jobName string) {
 		take(datatypes.JobEvent{
 			Time: r.Time, Job: r.Job, Type: r.Type, MissingInfo: integer(v[0]), User: string(v[1].Text), SchedulingClass: integer(v[2]),
 			Name: cmp.Or(jobName, string(v[3].Text)), LogicalName: string(v[4].Text),
@@ -43,8 +45,8 @@ func ReadJobEvents(ctx context.Context, f store.File, o Options, take func(e dat
 	})
 }
 
-func readEvents(ctx context.Context, f store.File, o Options, table Table, take func(r Row, v []Value, jobName string)) error {
-	o.Table, o.NeedTask, o.Columns = table, o.Layout.TaskColumns == "", slices.Clone(wholeColumns[table])
+func readEvents(ctx context.Context, f store.File, o Options, table spec.Table, take func(r Row, v []Value, jobName string)) error {
+	o.Table, o.NeedTask, o.Columns = table, o.Spec.Layout.TaskColumns == "", slices.Clone(wholeColumns[table])
 	for i := range o.Columns {
 		o.Columns[i].Optional = true
 	}

@@ -105,10 +105,10 @@ func someSacctLog(d dice) string {
 }
 
 // someNamedOptions are for the log of the same seed.
-func someNamedOptions(seed uint64) Options {
+func someNamedOptions(seed uint64) request {
 	d := newDice(seed)
 	sometimes := func() bool { return d.IntN(3) == 0 }
-	o := Options{KeepGoing: d.IntN(8) > 0, NegativeTimes: sometimes(), NeedTask: sometimes(), Layout: datatypes.Layout{TimeZone: d.pick("", "Europe/Paris")}}
+	o := request{KeepGoing: d.IntN(8) > 0, NegativeTimes: sometimes(), NeedTask: sometimes(), Layout: datatypes.Layout{TimeZone: d.pick("", "Europe/Paris")}}
 	o.SkipTask = !o.NeedTask && sometimes()
 	if sometimes() {
 		o.From, o.To = 1709164800e6, 1729994400e6 // Each lies within some logs.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/jobstages/internal/spec"
+
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
@@ -18,14 +20,14 @@ import (
 )
 
 // someOptions has each setting that the fast path honours, now and then.
-func someOptions(random *rand.Rand) Options {
+func someOptions(random *rand.Rand) request {
 	sometimes := func() bool { return random.IntN(3) == 0 }
-	o := Options{KeepGoing: true, Year: datatypes.Trace2019, NeedTask: sometimes()}
+	o := request{KeepGoing: true, Year: datatypes.Trace2019, NeedTask: sometimes()}
 	if sometimes() {
 		o.Columns = []Column{priority, {Name: "machine_id", Optional: true}}
 	}
 	if sometimes() {
-		o.Table = Jobs
+		o.Table = spec.Jobs
 	}
 	if sometimes() {
 		o.Only = TypesOf(datatypes.Submit, datatypes.Kill)
@@ -60,7 +62,7 @@ type outcome struct {
 // spareUnpacker saves thousands of readings their own buffers.
 var spareUnpacker unpack.Unpacker
 
-func readOutcome(t *testing.T, content string, o Options, fast bool) (got outcome) {
+func readOutcome(t *testing.T, content string, o request, fast bool) (got outcome) {
 	w := newTestWorker(t, o, func(b Batch) {
 		got.Rows, got.Values = append(got.Rows, b.Rows...), append(got.Values, describeValues(b)...)
 	})
@@ -85,7 +87,7 @@ func readOutcome(t *testing.T, content string, o Options, fast bool) (got outcom
 }
 
 // readBothWays fails unless the fast path changes nothing.
-func readBothWays(t *testing.T, content string, o Options) outcome {
+func readBothWays(t *testing.T, content string, o request) outcome {
 	t.Helper()
 	slow := readOutcome(t, content, o, false)
 	sameError := cmp.Comparer(func(a, b error) bool { return fmt.Sprint(a) == fmt.Sprint(b) })
@@ -96,9 +98,9 @@ func readBothWays(t *testing.T, content string, o Options) outcome {
 }
 
 // someTable has mostly plain rows, as JSON Lines or with any delimiter, and its columns in any order.
-func someTable(random *rand.Rand, table Table) string {
+func someTable(random *rand.Rand, table spec.Table) string {
 	titles := []string{"time", "collection_id", "type", "instance_index", "collection_type", "priority", "machine_id"}
-	if table == Jobs {
+	if table == spec.Jobs {
 		titles = slices.Delete(titles, 3, 4)
 	}
 	random.Shuffle(len(titles), func(i, j int) { titles[i], titles[j] = titles[j], titles[i] })
@@ -167,7 +169,7 @@ func FuzzFastPath(f *testing.F) {
 }
 
 func TestShapesHoldOptionalFields(t *testing.T) {
-	c, w, decode := chunkOf(t, instanceEvents(), Options{Columns: []Column{priority}})
+	c, w, decode := chunkOf(t, instanceEvents(), request{Columns: []Column{priority}})
 	decode()
 	if length, lines := w.decoder.Scanner.Scan(c.Data); length != len(c.Data) {
 		t.Errorf("the second time, line %d has no known shape", lines+1)

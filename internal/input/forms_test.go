@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/jobstages/internal/spec"
+
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -33,9 +35,37 @@ const byteOrderMark = "\xef\xbb\xbf"
 
 var priority = Column{Name: "priority", Kind: Integer, Optional: true, Of: TypesOf(datatypes.Submit)}
 
+// request is [Options] with its settings as a user writes them.
+type request struct {
+	Table    spec.Table
+	Year     datatypes.Year
+	Layout   datatypes.Layout
+	From, To datatypes.Micros
+	Where    []string
+	Columns  []Column
+	Input    string
+	Share    Share
+	Only     Types
+	WantsJob func(datatypes.JobID) bool
+	Progress func(int64)
+
+	NegativeTimes, NeedBatchLog, NeedTask, SkipTask, KeepGoing bool
+}
+
+func (r request) options(t testing.TB) Options {
+	t.Helper()
+	s, err := spec.Parse(spec.Settings{Year: r.Year, Layout: r.Layout, From: r.From, To: r.To, Where: r.Where})
+	testenv.Must(t, err)
+	return Options{
+		Spec: s, Needs: Needs{Table: r.Table, Columns: r.Columns, NeedTask: r.NeedTask, NegativeTimes: r.NegativeTimes},
+		Input: r.Input, Share: r.Share, Only: r.Only, WantsJob: r.WantsJob, Progress: r.Progress,
+		NeedBatchLog: r.NeedBatchLog, SkipTask: r.SkipTask, KeepGoing: r.KeepGoing,
+	}
+}
+
 // read reads content on three goroutines, and returns its rows by time. In place of its Index, a row has its
 // first value, or -1 if that is empty.
-func read(t testing.TB, name, content string, o Options) ([]Row, Report, error) {
+func read(t testing.TB, name, content string, o request) ([]Row, Report, error) {
 	t.Helper()
 	file := store.File{Name: name, Path: testenv.WriteFile(t, t.TempDir(), "input", content), Size: int64(len(content))}
 	found := make([][]Row, 3)
@@ -52,7 +82,7 @@ func read(t testing.TB, name, content string, o Options) ([]Row, Report, error) 
 			}
 		}
 	}
-	reports, err := Read(t.Context(), []store.File{file}, o, sinks...)
+	reports, err := Read(t.Context(), []store.File{file}, o.options(t), sinks...)
 	if err != nil {
 		return nil, Report{}, err
 	}
@@ -69,8 +99,8 @@ func rejectsOf(t testing.TB, r Report) (all []Reject) {
 	return all
 }
 
-func newTestWorker(t testing.TB, o Options, sink func(Batch)) *worker {
-	g, err := newGroup(o, 1)
+func newTestWorker(t testing.TB, o request, sink func(Batch)) *worker {
+	g, err := newGroup(o.options(t), 1)
 	testenv.Must(t, err)
 	return g.newWorker(t.Context(), sink)
 }
@@ -153,7 +183,7 @@ func TestEveryFormGivesTheSameRows(t *testing.T) {
 			` { "instance_index" : 3.0, "\u0074ype": "FINISH", "collection_type": null, "collection_id": 12, "time": 9 }`,
 		"2011 JSON": `{"time":5,"job_id":6000000001,"task_index":7,"event_type":0}` + "\n" + `{"time":9,"job_id":12,"task_index":3,"event_type":4}`,
 	} {
-		got, _, err := read(t, "f", content, Options{NeedTask: true})
+		got, _, err := read(t, "f", content, request{NeedTask: true})
 		if diff := gocmp.Diff(bothRows, got); err != nil || diff != "" {
 			t.Errorf("%s: error %v, (-want +got):\n%s", name, err, diff)
 		}
@@ -162,7 +192,7 @@ func TestEveryFormGivesTheSameRows(t *testing.T) {
 
 func TestAPartWithNoRowsIsFine(t *testing.T) {
 	for _, content := range []string{"", "\n\n", gzipped(""), titles, "# nothing\n", byteOrderMark} {
-		if rows, _, err := read(t, "part.csv", content, Options{KeepGoing: true}); err != nil || len(rows) > 0 {
+		if rows, _, err := read(t, "part.csv", content, request{KeepGoing: true}); err != nil || len(rows) > 0 {
 			t.Errorf("%q: got %v, %v", content, rows, err)
 		}
 	}
@@ -183,7 +213,7 @@ func TestTheYearDecidesWhatACodeMeans(t *testing.T) {
 		{"time,job_id,type", 0, "set `TraceYear`"},
 		{"time,collection_id,type", 2011, "`TraceYear` is 2011"},
 	} {
-		rows, _, err := read(t, "f", tc.header+"\n1,2,4\n", Options{Table: Jobs, Year: tc.given, KeepGoing: true})
+		rows, _, err := read(t, "f", tc.header+"\n1,2,4\n", request{Table: spec.Jobs, Year: tc.given, KeepGoing: true})
 		if got := fmt.Sprint(rows, err); !strings.Contains(got, tc.want) {
 			t.Errorf("%s in %d: got %s, want %s", tc.header, tc.given, got, tc.want)
 		}
@@ -203,7 +233,7 @@ func TestRowsSurviveTheEdgesOfChunks(t *testing.T) {
 			fmt.Fprintf(&text, row, i)
 			want[i] = Row{Time: datatypes.Micros(i), Job: 1, Task: 2}
 		}
-		got, report, err := read(t, "f", text.String()+"x,1,2,0,\n", Options{KeepGoing: true})
+		got, report, err := read(t, "f", text.String()+"x,1,2,0,\n", request{KeepGoing: true})
 		lastLine := int64(2 + n*strings.Count(row, "\n"))
 		if err != nil || !slices.Equal(want, got) || len(rejectsOf(t, report)) != 1 || rejectsOf(t, report)[0].Line != lastLine {
 			t.Errorf("%s: got %d rows, rejects %v, error %v; want %d rows and a reject at line %d", name, len(got), rejectsOf(t, report), err, n, lastLine)

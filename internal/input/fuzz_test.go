@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/fault"
 )
@@ -23,11 +25,11 @@ func FuzzFile(f *testing.F) {
 	f.Add([]byte("1,2,7\n2,2,1\n"), true, "time=1,job=2,type=3", "7=submit,1=kill", "ms")
 	f.Add([]byte(strings.Repeat(`{"a":{"b":1},"time":2}`+"\n", 2)), false, "job=a.b,type=none", "", "")
 	f.Fuzz(func(t *testing.T, content []byte, jobs bool, columns, types, unit string) {
-		o := Options{KeepGoing: true, Layout: datatypes.Layout{TaskColumns: columns, EventTypes: types, TimeUnit: unit}}
+		o := request{KeepGoing: true, Layout: datatypes.Layout{TaskColumns: columns, EventTypes: types, TimeUnit: unit}}
 		if jobs {
-			o.Table, o.Layout.TaskColumns, o.Layout.JobColumns = Jobs, "", columns
+			o.Table, o.Layout.TaskColumns, o.Layout.JobColumns = spec.Jobs, "", columns
 		}
-		if CheckLayout(o.Layout) != nil || len(content) > 1<<16 {
+		if _, err := spec.Parse(spec.Settings{Layout: o.Layout}); err != nil || len(content) > 1<<16 {
 			return
 		}
 		lenient := readBothWays(t, string(content), o)

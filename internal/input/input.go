@@ -7,11 +7,10 @@ package input
 
 import (
 	"errors"
-	"fmt"
-	"strings"
+
+	"example.com/jobstages/internal/spec"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/format/csv"
@@ -48,20 +47,16 @@ var schemas = []format.Schema{sacct.Schema, sacct.JSONSchema, gridengine.Schema}
 
 // These types are defined in the packages below.
 type (
-	// Table is one of the two tables that we read.
-	Table = columns.Table
 	// Types is a set of event types.
 	Types = columns.Types
-	// Traits says what kind of log a file is.
-	Traits = columns.Traits
+	// Needs is what a step asks of a table.
+	Needs = columns.Needs
 	// Column asks for the values of one of a table's columns.
 	Column = columns.Column
 	// Kind says how a cell is read.
 	Kind = columns.Kind
 	// Value is a row's cell in a [Column].
 	Value = columns.Value
-	// Test is a condition on one column of a row.
-	Test = columns.Test
 	// Row is what the stage jobs need of an event.
 	Row = rows.Row
 	// Batch is some rows of one file.
@@ -74,14 +69,11 @@ type (
 
 // The tables, the kinds of value, the absent task, and the columns that no file has.
 const (
-	Tasks       = columns.Tasks
-	Jobs        = columns.Jobs
-	Text        = columns.Text
-	Integer     = columns.Integer
-	Number      = columns.Number
-	NoTask      = rows.NoTask
-	InputColumn = columns.Input
-	TaskName    = columns.TaskName
+	Text     = columns.Text
+	Integer  = columns.Integer
+	Number   = columns.Number
+	NoTask   = rows.NoTask
+	TaskName = columns.TaskName
 )
 
 var (
@@ -102,27 +94,13 @@ func TypesOf(types ...datatypes.EventType) Types {
 
 // Options says how to read a table.
 type Options struct {
-	Table Table
-	// Year decides for a file that could be of either year. It may be 0.
-	Year datatypes.Year
-	// Layout has passed [CheckLayout].
-	Layout datatypes.Layout `json:",omitzero"`
-	// From and To pass over good rows outside From ≤ time < To, which are then in no count. 0 is no bound.
-	From, To datatypes.Micros `json:",omitempty"`
-	// Columns lists those whose values are delivered with the rows.
-	Columns []Column `json:",omitempty"`
-	// Where has tests that [Batch.Passes] gives the outcome of. A row that fails one is still delivered, but
-	// is never bad for its task or its values.
-	Where []Test `json:",omitempty"`
-	// Input is the [InputColumn] of records, and of files that have none.
+	Spec spec.Spec
+	columns.Needs
+	// Input is the spec.InputColumn of records, and of files that have none.
 	Input string `json:",omitempty"`
-	// MixNames lets some files have jobs with names, and others jobs with numbers.
-	MixNames bool `json:",omitempty"`
 	// Share limits the reading to a part of each file, so that several workers can read one. Each row is in
 	// one share. The first has all the rows of a file that cannot be cut, such as an archive.
 	Share Share `json:",omitzero"`
-	// NegativeTimes allows times before 0, except in a trace.
-	NegativeTimes bool `json:",omitempty"`
 	// NeedBatchLog refuses, with [ErrNotBatchLog], a file with rows that is not of a batch system.
 	NeedBatchLog bool `json:",omitempty"`
 	// Only limits the rows that are delivered. The empty set means all. Every row is checked.
@@ -130,8 +108,6 @@ type Options struct {
 	// WantsJob, if set, says whose rows the caller looks at. Those of other jobs are checked and counted, and
 	// may or may not be delivered. It is called from several goroutines.
 	WantsJob func(datatypes.JobID) bool `json:"-"`
-	// NeedTask refuses task events without a task. Outside the traces, only a SUBMIT needs one.
-	NeedTask bool
 	// SkipTask says that the caller does not look at Row.Task, so that a format may leave it at [NoTask].
 	SkipTask bool `json:",omitempty"`
 	// KeepGoing lists bad rows in the report, where otherwise the first would be an error.
@@ -140,49 +116,8 @@ type Options struct {
 	Progress func(bytes int64) `json:"-"`
 }
 
-func (o *Options) flags() (*columns.Flags, error) {
-	return columns.ParseFlags(o.Layout, columns.Needs{
-		Table: o.Table, Year: o.Year, NeedTask: o.NeedTask, NegativeTimes: o.NegativeTimes, Columns: o.Columns, Where: o.Where,
-	})
-}
-
 func (o *Options) newBuilder() *rows.Builder {
 	return &rows.Builder{
-		Selection: rows.Selection{From: o.From, To: o.To, Only: o.Only, WantsJob: o.WantsJob, SkipTask: o.SkipTask, KeepGoing: o.KeepGoing},
+		Selection: rows.Selection{From: o.Spec.From, To: o.Spec.To, Only: o.Only, WantsJob: o.WantsJob, SkipTask: o.SkipTask, KeepGoing: o.KeepGoing},
 	}
-}
-
-// ParseTest reads a test such as queue=short,long or cores>=8. Its error continues the name of a setting.
-func ParseTest(text string) (Test, error) { return columns.ParseTest(text) }
-
-// CheckLayout reports what is wrong with l, whatever the files hold.
-func CheckLayout(l datatypes.Layout) error {
-	_, err := columns.ParseFlags(l, columns.Needs{})
-	return err
-}
-
-// NamesJobs reports whether l says that jobs have names. A file may also show that itself: see [Traits].
-func NamesJobs(l datatypes.Layout) bool {
-	flags, err := columns.ParseFlags(l, columns.Needs{})
-	return err == nil && flags.NamedJobs()
-}
-
-// ParseInstant reads a date-time in the layout's format, or else in a spelling that needs none.
-func ParseInstant(text string, l datatypes.Layout) (datatypes.Micros, error) {
-	calendar, err := columns.NewCalendar(l)
-	if err != nil {
-		return 0, err
-	}
-	trimmed := []byte(strings.TrimSpace(text))
-	if !calendar.IsDateTime(trimmed) && cell.StartsWithDate(trimmed) {
-		calendar = calendar.WithoutFormat()
-	}
-	micros, _, err := calendar.Parse(trimmed)
-	if err == nil && micros < 0 {
-		err = cell.ErrBefore1970
-	}
-	if err != nil {
-		return 0, fmt.Errorf("%q %w", text, err)
-	}
-	return datatypes.Micros(micros), nil
 }

@@ -30,7 +30,7 @@ func TestAJSONArrayGivesTheRowsOfJSONLines(t *testing.T) {
 		objects = append(objects, map[string]any{"ts": i, "app": name, "steps": []any{map[string]any{"jobs": []string{name}}}})
 		testenv.Must(t, json.NewEncoder(&lines).Encode(objects[i]))
 	}
-	want, wantReport, err := readInOrder(t, lines.String(), Options{Layout: appsByTime})
+	want, wantReport, err := readInOrder(t, lines.String(), request{Layout: appsByTime})
 	testenv.Must(t, err)
 	spell := func(value any, indent string) string {
 		var b strings.Builder
@@ -50,7 +50,7 @@ func TestAJSONArrayGivesTheRowsOfJSONLines(t *testing.T) {
 		"jobs first":   spell(map[string]any{"jobs": objects, "meta": map[string]any{"jobs": objects[:1]}, "warnings": objects[:1]}, " "),
 		"errors first": spell(map[string]any{"errors": objects[:1], "jobs": objects}, ""),
 	} {
-		got, report, err := readInOrder(t, content, Options{Layout: appsByTime})
+		got, report, err := readInOrder(t, content, request{Layout: appsByTime})
 		if diff := cmp.Diff(want, got); err != nil || diff != "" || !cmp.Equal(report.Names, wantReport.Names) || !strings.HasPrefix(report.Form, "JSON array") {
 			t.Errorf("%s: error %v, form %s, rows (-want +got):\n%.500s", form, err, report.Form, diff)
 		}
@@ -66,7 +66,7 @@ func TestJSONThatIsHardToTell(t *testing.T) {
 		`{"meta":{"jobs":[]},"ts":1,"app":"a"}`:                                                  1,
 		`{"jobs":[{"ts":1,"steps":[` + strings.Repeat(row+",", 100_000) + row + `],"app":"a"}]}`: 1,
 	} {
-		if rows, _, err := read(t, "f", content, Options{Layout: appsByTime}); err != nil || len(rows) != want {
+		if rows, _, err := read(t, "f", content, request{Layout: appsByTime}); err != nil || len(rows) != want {
 			t.Errorf("%.60s: got %d rows and %v, want %d", content, len(rows), err, want)
 		}
 	}
@@ -83,22 +83,22 @@ func TestABadJSONArray(t *testing.T) {
 		"{\n \"kind\": 1,\n \"items\": [\n" + row + "\n]}":            "f is not JSON Lines, nor an array",
 		"[" + row + "}": "f is damaged: its JSON is malformed at line 1",
 	} {
-		if _, _, err := read(t, "f", content, Options{Layout: appsByTime}); !strings.HasPrefix(fmt.Sprint(err), want) {
+		if _, _, err := read(t, "f", content, request{Layout: appsByTime}); !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", content, err, want)
 		}
 	}
 	whole := `{"jobs": [` + row + "," + row + `], "meta": {}}`
 	for end := len(`{"jobs": [`); end < len(whole); end++ {
-		if _, _, err := read(t, "f", whole[:end], Options{Layout: appsByTime, KeepGoing: true}); !errors.Is(err, ErrCutShort) {
+		if _, _, err := read(t, "f", whole[:end], request{Layout: appsByTime, KeepGoing: true}); !errors.Is(err, ErrCutShort) {
 			t.Errorf("%s: got %v", whole[:end], err)
 		}
 	}
 }
 
 // valuesAsText reads the rows' values, each row's joined by "|".
-func valuesAsText(t *testing.T, content string, o Options) (texts []string, err error) {
+func valuesAsText(t *testing.T, content string, o request) (texts []string, err error) {
 	t.Helper()
-	_, err = Read(t.Context(), embedded(t, content), o, func(b Batch) {
+	_, err = Read(t.Context(), embedded(t, content), o.options(t), func(b Batch) {
 		for _, r := range b.Rows {
 			var values []string
 			for _, v := range b.Values(r) {
@@ -122,7 +122,7 @@ func embedded(t *testing.T, content string) []store.File {
 func TestAnyColumnOfJSON(t *testing.T) {
 	const early = 30_000
 	content := strings.Repeat(`{"ts":1,"app":"a","Queue":"long"}`+"\n", early) + `{"ts":2,"app":"a","use":{"gpu":{"count":2.5}},"ok":true}`
-	o := Options{Layout: appsByTime, Columns: []Column{{Name: "queue"}, {Name: "use.gpu.count", Kind: Number}, {Name: "ok"}}}
+	o := request{Layout: appsByTime, Columns: []Column{{Name: "queue"}, {Name: "use.gpu.count", Kind: Number}, {Name: "ok"}}}
 	got, err := valuesAsText(t, content, o)
 	testenv.Must(t, err)
 	if diff := cmp.Diff([]string{"long||", "|2.5|true"}, got[early-1:]); diff != "" {
@@ -141,10 +141,10 @@ func TestJSONInSharesGivesEachRowOnce(t *testing.T) {
 	for _, content := range []string{strings.Repeat(row+"\n", count) + last, "[" + strings.Repeat(row+",\n", count) + last + "]"} {
 		testenv.Must(t, os.WriteFile(path, []byte(content), 0o600))
 		file, got := store.File{Name: "f", Path: path, Size: int64(len(content))}, 0
-		o := Options{Layout: appsByTime, Columns: []Column{{Name: "late"}}}
+		o := request{Layout: appsByTime, Columns: []Column{{Name: "late"}}}
 		for index := range 3 {
 			o.Share = Share{Index: index, Count: 3}
-			_, err := Read(t.Context(), []store.File{file}, o, func(b Batch) { got += len(b.Rows) })
+			_, err := Read(t.Context(), []store.File{file}, o.options(t), func(b Batch) { got += len(b.Rows) })
 			testenv.Must(t, err)
 		}
 		if got != count+1 {
@@ -156,7 +156,7 @@ func TestJSONInSharesGivesEachRowOnce(t *testing.T) {
 func TestAJSONArrayHasNoTail(t *testing.T) {
 	const start = `[{"ts":1,"app":"a"},` + "\n" + `{"ts":1,"app":"a"}`
 	for _, head := range []string{start + ",\n", start + "]\n"} {
-		if tail, err := NewTail(t.Context(), store.File{Name: "f"}, Options{Layout: appsByTime}, []byte(head)); !errors.Is(err, ErrNoTail) {
+		if tail, err := NewTail(t.Context(), store.File{Name: "f"}, request{Layout: appsByTime}.options(t), []byte(head)); !errors.Is(err, ErrNoTail) {
 			t.Errorf("%s: got %v and %v", head, tail, err)
 		}
 	}
@@ -169,13 +169,13 @@ func TestAPartOfAParallelJobMayComeLateInJSON(t *testing.T) {
 		fmt.Fprintf(&content, job, number+1, "")
 	}
 	fmt.Fprintf(&content, job, 999, `,"pe_taskid":"1.n1"`)
-	if rows, _, err := read(t, "f", content.String(), Options{}); err != nil || len(rows) != 200 {
+	if rows, _, err := read(t, "f", content.String(), request{}); err != nil || len(rows) != 200 {
 		t.Errorf("got %d rows and %v, want 200", len(rows), err)
 	}
 }
 
 func TestAJSONRowOfAnotherTypeNeedsNoTimeAndNoJob(t *testing.T) {
-	o := Options{Only: TypesOf(datatypes.Submit), Layout: datatypes.Layout{TaskColumns: "time=task.at,job_name=app,type=ev", EventTypes: "go=submit,*=other"}}
+	o := request{Only: TypesOf(datatypes.Submit), Layout: datatypes.Layout{TaskColumns: "time=task.at,job_name=app,type=ev", EventTypes: "go=submit,*=other"}}
 	content := strings.Repeat(`{"ev":"start"}`+"\n", 200) + `{"ev":"go","task":{"at":1},"app":"a"}` + "\n" + `{"ev":"stop","task":{"at":"never"}}`
 	if rows, report, err := read(t, "f", content, o); err != nil || len(rows) != 1 || report.Rows != 202 {
 		t.Errorf("got %v, %+v and %v", rows, report.Counts, err)
@@ -183,7 +183,7 @@ func TestAJSONRowOfAnotherTypeNeedsNoTimeAndNoJob(t *testing.T) {
 }
 
 func TestAUnitThatLeadsPastTheYear9999IsRefused(t *testing.T) {
-	o := Options{Layout: datatypes.Layout{TaskColumns: "time=ts,job=id,type=none", TimeUnit: "s"}}
+	o := request{Layout: datatypes.Layout{TaskColumns: "time=ts,job=id,type=none", TimeUnit: "s"}}
 	content := "ts,id\n" + strings.Repeat("253402300799,1\n", 50) + "253402300800,1\n"
 	if _, _, err := read(t, "f", content, o); !strings.Contains(fmt.Sprint(err), `line 52: the time "253402300800" lies past the year 9999`) {
 		t.Errorf("got %v", err)
@@ -192,7 +192,7 @@ func TestAUnitThatLeadsPastTheYear9999IsRefused(t *testing.T) {
 
 func TestTheLimitOnARowHoldsWhereColumnsWereLookedFor(t *testing.T) {
 	content := strings.Repeat(`{"type":"start"}`+"\n", 20_000) + `{"time":1,"job":2,"type":"submit","note":"%s"}` + "\n"
-	o := Options{Layout: datatypes.Layout{TaskColumns: "time=time,job=job,type=type", EventTypes: "submit=submit,*=other"}}
+	o := request{Layout: datatypes.Layout{TaskColumns: "time=time,job=job,type=type", EventTypes: "submit=submit,*=other"}}
 	if _, report, err := read(t, "f", fmt.Sprintf(content, "short"), o); err != nil || report.Rows != 20_001 || report.Submits != 1 {
 		t.Errorf("got %+v, %v", report.Counts, err)
 	}

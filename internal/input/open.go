@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/unpack"
@@ -74,7 +76,7 @@ func (g *group) tryFormats(head *format.Head, binary bool) (*format.Table, error
 			err = fmt.Errorf("%w. The known formats are %s", err, g.formatNames())
 		case g.options.NeedBatchLog && !isBatchLog && (t != nil || !binary):
 			err = ErrNotBatchLog
-		case g.options.Table == Jobs && isBatchLog:
+		case g.options.Table == spec.Jobs && isBatchLog:
 			err = fmt.Errorf("is a batch system's log (%s), which is a table of tasks and needs no job table", f.Name)
 		case err == nil:
 			err = t.Complete(cmp.Or(head.File.Input, g.options.Input))

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/jobstages/internal/spec"
+
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
@@ -87,37 +89,17 @@ func TestAnyLog(t *testing.T) {
 		{"f", layout{TaskColumns: "time=1,job=5,type=none"}, "1,2\n", "has no column 5, which `TaskColumns` gives as the job ID; it has 2"},
 		{"f", layout{TaskColumns: "time=1,job=2,type=3"}, "1,2,4\n", "`TraceYear`"},
 	} {
-		rows, report, err := read(t, tc.name, tc.content, Options{Layout: tc.layout})
+		rows, report, err := read(t, tc.name, tc.content, request{Layout: tc.layout})
 		if got := describe(rows, report); (err == nil && got != tc.want) || (err != nil && (tc.want == "" || !strings.Contains(err.Error(), tc.want))) {
 			t.Errorf("%q: got %s, %v\nwant %s", tc.content, got, err, tc.want)
 		}
 	}
 }
 
-func TestCheckLayout(t *testing.T) {
-	for l, want := range map[datatypes.Layout]string{
-		{TaskColumns: "time"}:                            "is not ROLE=COLUMN",
-		{TaskColumns: "user=u"}:                          `the role "user"`,
-		{TaskColumns: "job=a,job_name=b"}:                "gives the job twice",
-		{TaskColumns: "time=0"}:                          "count from 1",
-		{JobColumns: "type=none"}:                        "`JobColumns` has type=none",
-		{TaskColumns: "job=a", JobColumns: "job_name=a"}: "must both have",
-		{EventTypes: "a=start"}:                          `the type "start"`,
-		{EventTypes: "a=submit,a=kill"}:                  "two types",
-		{TimeUnit: "min"}:                                "`TimeUnit`",
-		{TimeZone: "Local"}:                              "`TimeZone`",
-		{TimeZone: "Europe/Atlantis"}:                    "`TimeZone`",
-	} {
-		if err := CheckLayout(l); !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("%+v: got %v, want %s", l, err, want)
-		}
-	}
-}
-
 func TestAnAmbiguousLocalTimeIsTheEarlierOne(t *testing.T) {
 	l := datatypes.Layout{TaskColumns: "type=none", TimeZone: "Europe/Paris"}
-	rows, report, err := read(t, "f", "time,job\n2024-10-27 02:30:00,1\n2024-10-27 02:31:00,1\n", Options{Layout: l})
-	want, _ := ParseInstant("2024-10-27T00:30Z", l)
+	rows, report, err := read(t, "f", "time,job\n2024-10-27 02:30:00,1\n2024-10-27 02:31:00,1\n", request{Layout: l})
+	want, _ := spec.ParseInstant("2024-10-27T00:30Z", l)
 	if err != nil || rows[0].Time != want || len(report.Warnings) != 1 || !report.Dated || report.BareTimes {
 		t.Errorf("got %v, %+v, %v; want the time %d and one warning", rows, report, err, want)
 	}
@@ -125,9 +107,9 @@ func TestAnAmbiguousLocalTimeIsTheEarlierOne(t *testing.T) {
 
 func TestAJoinedFileIsBothTables(t *testing.T) {
 	const content = "time,instance_events_type,collection_id,instance_index,collections_events_type,event\n1,0,2,3,6,ENABLE\n"
-	for table, want := range map[Table]Row{Tasks: {Time: 1, Job: 2, Task: 3}, Jobs: {Time: 1, Job: 2, Task: NoTask, Type: datatypes.Finish}} {
-		rows, report, err := read(t, "f", content, Options{Table: table})
-		if err != nil || !slices.Equal(rows, []Row{want}) || !report.Joined || (table == Tasks) != (len(report.Warnings) == 1) {
+	for table, want := range map[spec.Table]Row{spec.Tasks: {Time: 1, Job: 2, Task: 3}, spec.Jobs: {Time: 1, Job: 2, Task: NoTask, Type: datatypes.Finish}} {
+		rows, report, err := read(t, "f", content, request{Table: table})
+		if err != nil || !slices.Equal(rows, []Row{want}) || !report.Joined || (table == spec.Tasks) != (len(report.Warnings) == 1) {
 			t.Errorf("%v: got %v, %+v, %v", table, rows, report, err)
 		}
 	}
@@ -136,7 +118,7 @@ func TestAJoinedFileIsBothTables(t *testing.T) {
 func TestRowsOutsideTheRangeAreInNoCount(t *testing.T) {
 	for _, content := range []string{both, strings.ReplaceAll(both, ",7,", `,"7",`), strings.ReplaceAll(both, ",3,", ",3.0,")} {
 		for to, want := range map[datatypes.Micros]Counts{0: {Rows: 1, First: 9, Last: 9, Timed: true}, 9: {}} {
-			rows, report, err := read(t, "f", content+"bad\n", Options{From: 6, To: to, KeepGoing: true})
+			rows, report, err := read(t, "f", content+"bad\n", request{From: 6, To: to, KeepGoing: true})
 			if err != nil || report.Counts != want || int64(len(rows)) != want.Rows || len(rejectsOf(t, report)) != 1 {
 				t.Errorf("%q to %d: got %v, %+v, %v", content, to, rows, report, err)
 			}
@@ -147,7 +129,7 @@ func TestRowsOutsideTheRangeAreInNoCount(t *testing.T) {
 func TestValuesAreReadOnlyWhenAskedFor(t *testing.T) {
 	const tasks = "time,job_id,task,event_type,priority\n1,1,0,0,9\n2,1,0,0,\n3,1,0,0,-2\n4,1,0,4,x\n5,1,0,0,high\n"
 	for columns, want := range map[string][]int32{"": {9, -1, -2, -1}, "type=none": {9, -1, -2, -1, -1}} {
-		o := Options{Layout: datatypes.Layout{TaskColumns: columns}, Columns: []Column{priority}, KeepGoing: true}
+		o := request{Layout: datatypes.Layout{TaskColumns: columns}, Columns: []Column{priority}, KeepGoing: true}
 		found, report, err := read(t, "f", tasks, o)
 		var got []int32
 		for _, r := range found {
@@ -157,11 +139,11 @@ func TestValuesAreReadOnlyWhenAskedFor(t *testing.T) {
 			t.Errorf("%q: got %v, %v, %v", columns, got, rejectsOf(t, report), err)
 		}
 	}
-	if _, _, err := read(t, "f", tasks, Options{}); err != nil {
+	if _, _, err := read(t, "f", tasks, request{}); err != nil {
 		t.Error(err)
 	}
 
-	o := Options{Table: Jobs, Columns: []Column{
+	o := request{Table: spec.Jobs, Columns: []Column{
 		{Name: "user", Optional: true}, {Name: "scheduling_class", Kind: Integer, Optional: true}, {Name: "logical_job_name", Optional: true},
 	}}
 	for _, content := range []string{
@@ -177,7 +159,7 @@ func TestValuesAreReadOnlyWhenAskedFor(t *testing.T) {
 }
 
 // readValues returns the time and the values of each row, with - for an empty one, and then the error if any.
-func readValues(t *testing.T, content string, o Options) (got []string) {
+func readValues(t *testing.T, content string, o request) (got []string) {
 	_, err := newTestWorker(t, o, func(b Batch) { got = append(got, describeValues(b)...) }).readStream(0, store.File{Name: "f"}, strings.NewReader(content))
 	if err != nil {
 		got = append(got, err.Error())
@@ -203,17 +185,17 @@ func describeValues(b Batch) (list []string) {
 func TestOnlyATraceHasTimesBeforeAndAfter(t *testing.T) {
 	own := datatypes.Layout{TaskColumns: "time=t,job=j,type=none", TimeUnit: "s"}
 	for _, tc := range []struct {
-		o             Options
+		o             request
 		content, want string
 	}{
-		{Options{}, short + "0,1,0,0\n7,1,0,0\n9223372036854775807,1,0,0\n", "true true 7 7"},
-		{Options{}, short + "0,1,0,0\n", "true false 0 0"},
-		{Options{NegativeTimes: true}, short + "-1,1,0,0\n", "is negative"},
-		{Options{Layout: own}, "t,j\n0,1\n", "false true 0 0"},
-		{Options{Layout: own}, "t,j\n-1,1\n", "is negative"},
-		{Options{Layout: own, NegativeTimes: true}, "t,j\n-1.5,1\n0,1\n", "false true -1500000 0"},
-		{Options{Layout: own, NegativeTimes: true}, "t,j\n1969-12-31T23:59:59Z,1\n", "false true -1000000 -1000000"},
-		{Options{Layout: own}, "t,j\n1969-12-31T23:59:59Z,1\n", "before 1970"},
+		{request{}, short + "0,1,0,0\n7,1,0,0\n9223372036854775807,1,0,0\n", "true true 7 7"},
+		{request{}, short + "0,1,0,0\n", "true false 0 0"},
+		{request{NegativeTimes: true}, short + "-1,1,0,0\n", "is negative"},
+		{request{Layout: own}, "t,j\n0,1\n", "false true 0 0"},
+		{request{Layout: own}, "t,j\n-1,1\n", "is negative"},
+		{request{Layout: own, NegativeTimes: true}, "t,j\n-1.5,1\n0,1\n", "false true -1500000 0"},
+		{request{Layout: own, NegativeTimes: true}, "t,j\n1969-12-31T23:59:59Z,1\n", "false true -1000000 -1000000"},
+		{request{Layout: own}, "t,j\n1969-12-31T23:59:59Z,1\n", "before 1970"},
 	} {
 		_, r, err := read(t, "f", tc.content, tc.o)
 		if got := fmt.Sprint(r.Trace, r.Timed, int64(r.First), int64(r.Last), err); !strings.Contains(got, tc.want) {
@@ -224,10 +206,10 @@ func TestOnlyATraceHasTimesBeforeAndAfter(t *testing.T) {
 
 func TestWholeEventsOfAnyLog(t *testing.T) {
 	f := store.File{Name: "f", Path: testenv.WriteFile(t, t.TempDir(), "f", "ts,app,what,user,machine_id\n2024-03-04T09:00Z,etl,ping,ann,node7\n")}
-	o := Options{Layout: datatypes.Layout{TaskColumns: "time=ts,job_name=app,type=what", EventTypes: "*=other"}}
+	o := request{Layout: datatypes.Layout{TaskColumns: "time=ts,job_name=app,type=what", EventTypes: "*=other"}}
 	var got datatypes.TaskEvent
 	var name string
-	err := ReadTaskEvents(t.Context(), f, o, func(e datatypes.TaskEvent, jobName string) { got, name = e, jobName })
+	err := ReadTaskEvents(t.Context(), f, o.options(t), func(e datatypes.TaskEvent, jobName string) { got, name = e, jobName })
 	want := datatypes.TaskEvent{Time: nine, Job: datatypes.JobNamed("etl"), Type: datatypes.Other, User: "ann"}
 	if diff := gocmp.Diff(want, got); err != nil || name != "etl" || diff != "" {
 		t.Errorf("%q, %v, (-want +got):\n%s", name, err, diff)
@@ -236,7 +218,7 @@ func TestWholeEventsOfAnyLog(t *testing.T) {
 
 func TestFilesMustAgreeOnNames(t *testing.T) {
 	named := func(name string) Report {
-		return Report{Name: name, Counts: Counts{Rows: 1}, Traits: Traits{Named: true}, Names: map[datatypes.JobID]string{1: name}}
+		return Report{Name: name, Counts: Counts{Rows: 1}, Log: spec.Log{Named: true}, Names: map[datatypes.JobID]string{1: name}}
 	}
 	for want, reports := range map[string][]Report{
 		"<nil>":                   {named("a"), named("a"), {Name: "empty"}},
@@ -251,7 +233,7 @@ func TestFilesMustAgreeOnNames(t *testing.T) {
 
 func TestRejectsStayInOrder(t *testing.T) {
 	const n = 2000
-	_, report, err := read(t, "f", strings.Repeat(rowA+strings.Repeat("y", 2*rows.MaxRejectBytes)+"\n", n), Options{KeepGoing: true})
+	_, report, err := read(t, "f", strings.Repeat(rowA+strings.Repeat("y", 2*rows.MaxRejectBytes)+"\n", n), request{KeepGoing: true})
 	testenv.Must(t, err)
 	got := rejectsOf(t, report)
 	if len(got) != n || report.RejectCount() != n || len(report.Rejects) < 2 || !slices.IsSortedFunc(got, func(a, b Reject) int { return int(a.Line - b.Line) }) {
@@ -269,7 +251,7 @@ func TestPackedRejectsHaveALimit(t *testing.T) {
 
 func TestOnlyABatchLogNeedsNoJobTable(t *testing.T) {
 	for content, refused := range map[string]bool{both: true, "ts,app\n1,a\n": true, short: true, object: true, "": false, sacctHeader: false, swfRow(1, 0, 1, 1): false} {
-		if _, _, err := read(t, "f", content, Options{NeedBatchLog: true}); errors.Is(err, ErrNotBatchLog) != refused || (err != nil) != refused {
+		if _, _, err := read(t, "f", content, request{NeedBatchLog: true}); errors.Is(err, ErrNotBatchLog) != refused || (err != nil) != refused {
 			t.Errorf("%q: got %v", content, err)
 		}
 	}

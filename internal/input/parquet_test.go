@@ -47,7 +47,7 @@ func parquetOf[T any](t testing.TB, rows []T, options ...library.WriterOption) s
 }
 
 // readInOrder is [read] with ties in time broken.
-func readInOrder(t testing.TB, content string, o Options) ([]Row, Report, error) {
+func readInOrder(t testing.TB, content string, o request) ([]Row, Report, error) {
 	t.Helper()
 	rows, report, err := read(t, "f", content, o)
 	slices.SortFunc(rows, func(a, b Row) int {
@@ -59,7 +59,7 @@ func readInOrder(t testing.TB, content string, o Options) ([]Row, Report, error)
 
 func TestParquetOfEachToolGivesTheRowsOfTheText(t *testing.T) {
 	for _, path := range parquetSamples(t) {
-		name, text, o := filepath.Base(path), "rules/task_events.csv", Options{NeedTask: true}
+		name, text, o := filepath.Base(path), "rules/task_events.csv", request{NeedTask: true}
 		if strings.HasPrefix(name, "2019") {
 			text = "rules-2019/instance_events.json"
 		} else if strings.HasPrefix(name, "dated") {
@@ -77,7 +77,7 @@ func TestParquetOfEachToolGivesTheRowsOfTheText(t *testing.T) {
 
 func TestParquetGivesWholeEvents(t *testing.T) {
 	events := func(path string) (all []datatypes.TaskEvent) {
-		testenv.Must(t, ReadTaskEvents(t.Context(), store.File{Name: path, Path: path}, Options{}, func(e datatypes.TaskEvent, _ string) {
+		testenv.Must(t, ReadTaskEvents(t.Context(), store.File{Name: path, Path: path}, request{}.options(t), func(e datatypes.TaskEvent, _ string) {
 			all = append(all, e)
 		}))
 		return all
@@ -125,7 +125,7 @@ func TestParquetAgreesWithCSVOnRandomRows(t *testing.T) {
 		text = append(text, "x\n"...)
 	}
 	content := parquetOf(t, rows, library.MaxRowsPerRowGroup(4500), library.PageBufferSize(30_000))
-	for _, o := range []Options{
+	for _, o := range []request{
 		{}, {NeedTask: true, Columns: []Column{priority}}, {From: 200, To: 700}, {From: 2, To: 2999, Only: TypesOf(datatypes.Submit)},
 		{Layout: datatypes.Layout{TimeUnit: "s", EventTypes: "1=submit,2=finish"}}, {Layout: datatypes.Layout{TimeUnit: "ns"}},
 		{Layout: datatypes.Layout{TaskColumns: "job_name=collection_id,type=none"}},
@@ -178,7 +178,7 @@ func FuzzParquetFastPath(f *testing.F) {
 			rows[i] = row{at.UnixMilli(), at.UnixNano(), local, orNull(app), orNull(app), orNull(step), orNull(what), int32(code)}
 			text = fmt.Appendf(text, "%s,%s,%[1]s,\"%[3]s\",\"%[3]s\",\"%s\",\"%s\",%d\n", local, at.Format(time.RFC3339Nano), app, step, what, code)
 		}
-		o := Options{KeepGoing: true, NegativeTimes: random.IntN(2) == 0, Layout: datatypes.Layout{
+		o := request{KeepGoing: true, NegativeTimes: random.IntN(2) == 0, Layout: datatypes.Layout{
 			TaskColumns: "time=" + pick("millis", "nanos", "text") + ",job_name=" + pick("app", "plain", "code") + pick("", ",task_name=step", ",task_name=step", ",task=step") + ",type=" + pick("what", "what", "code", "none"),
 			EventTypes:  "queued=submit,0=submit,1=finish,done=" + pick("finish", "other,*=other"), TimeZone: pick("", "Europe/Paris"),
 		}}
@@ -219,7 +219,7 @@ func TestParquetLeavesOutOnlyTheRowsOfUnwantedJobs(t *testing.T) {
 		rows[i] = row{int64(i + 1), int64(i/100 + random.IntN(9)), random.Int32N(7)}
 	}
 	content := parquetOf(t, rows, library.MaxRowsPerRowGroup(1100), library.PageBufferSize(3000))
-	o := Options{Only: TypesOf(datatypes.Submit, datatypes.Kill)}
+	o := request{Only: TypesOf(datatypes.Submit, datatypes.Kill)}
 	all, wantReport, err := readInOrder(t, content, o)
 	testenv.Must(t, err)
 	o.WantsJob = func(id datatypes.JobID) bool { return id%3 == 0 }
@@ -240,7 +240,7 @@ func TestParquetKeepsTheNamesOfMoreJobsThanAreRemembered(t *testing.T) {
 	for i := range rows {
 		rows[i] = row{int64(i), fmt.Sprint(i % 2 * i)}
 	}
-	_, err := Read(t.Context(), embedded(t, parquetOf(t, rows)), Options{Layout: appsByTime}, func(b Batch) {
+	_, err := Read(t.Context(), embedded(t, parquetOf(t, rows)), request{Layout: appsByTime}.options(t), func(b Batch) {
 		for _, r := range b.Rows {
 			if want := rows[r.Time].App; b.Name(r.Job) != want && !t.Failed() {
 				t.Errorf("row %d: got the name %q, want %q", r.Time, b.Name(r.Job), want)
@@ -262,7 +262,7 @@ func TestAnyColumnOfParquet(t *testing.T) {
 		Tags []string `parquet:"tags"`
 	}
 	content := parquetOf(t, []row{{1, "a", new(true), &use{1.125}, nil}, {2, "a", nil, nil, nil}, {3, "a", new(false), &use{2}, nil}})
-	o := Options{Layout: appsByTime, Columns: []Column{{Name: "ok"}, {Name: "ok", Kind: Number}, {Name: "use.share"}, {Name: "use.share", Kind: Number}, {Name: "1"}}}
+	o := request{Layout: appsByTime, Columns: []Column{{Name: "ok"}, {Name: "ok", Kind: Number}, {Name: "use.share"}, {Name: "use.share", Kind: Number}, {Name: "1"}}}
 	got, err := valuesAsText(t, content, o)
 	if diff := gocmp.Diff([]string{"true|1|1.125|1.125|1", "||||2", "false|0|2|2|3"}, got); err != nil || diff != "" {
 		t.Errorf("error %v, values (-want +got):\n%s", err, diff)
@@ -281,7 +281,7 @@ func TestAParquetKeyNeedsNoValue(t *testing.T) {
 	content := parquetOf(t, []row{{1, "a"}}, library.KeyValueMetadata("key", ""))
 	// The key takes the two bytes of its value's field, so that the footer keeps its length.
 	changed := strings.Replace(content, "\x03key\x18\x00", "\x05keyyy", 1)
-	if rows, _, err := read(t, "f", changed, Options{Layout: appsByTime}); changed == content || err != nil || len(rows) != 1 {
+	if rows, _, err := read(t, "f", changed, request{Layout: appsByTime}); changed == content || err != nil || len(rows) != 1 {
 		t.Errorf("got %v and %v", rows, err)
 	}
 }
@@ -296,7 +296,7 @@ func TestSlurmsColumnsInParquet(t *testing.T) {
 	}
 	const at = 1709542800000
 	content := parquetOf(t, []row{{"7", new("ann"), at, new(int64(at + 5000)), 4}, {"7.batch", nil, at, nil, 4}, {"8_[1-2]", new("bob"), at, nil, 1}})
-	got, err := valuesAsText(t, content, Options{Columns: []Column{{Name: "user"}, {Name: "cores"}, {Name: "wait_s", Kind: Number}}})
+	got, err := valuesAsText(t, content, request{Columns: []Column{{Name: "user"}, {Name: "cores"}, {Name: "wait_s", Kind: Number}}})
 	if diff := gocmp.Diff([]string{"ann|4|5", "bob|1|", "bob|1|"}, got); err != nil || diff != "" {
 		t.Errorf("error %v, values (-want +got):\n%s", err, diff)
 	}
@@ -315,7 +315,7 @@ func TestAUsersOwnLogAsParquet(t *testing.T) {
 	noon := time.Date(2024, 7, 1, 12, 0, 0, 0, time.UTC)
 	content := parquetOf(t, []row{{[]string{"a", "b"}, noon.UnixMilli(), &meta{"=ada"}, "queued"}, {nil, 0, nil, "queued"}})
 	layout := datatypes.Layout{TaskColumns: "time=at,job_name=meta.job,type=state", EventTypes: "queued=submit", TimeZone: "America/New_York"}
-	rows, report, err := read(t, "f", content, Options{Layout: layout, KeepGoing: true})
+	rows, report, err := read(t, "f", content, request{Layout: layout, KeepGoing: true})
 	testenv.Must(t, err)
 	want := []Row{{Time: datatypes.Micros(noon.Add(4 * time.Hour).UnixMicro()), Job: datatypes.JobNamed("=ada"), Task: NoTask, Type: datatypes.Submit}}
 	if diff := gocmp.Diff(want, rows); diff != "" || report.Names[want[0].Job] != "=ada" || !report.Dated ||
@@ -329,7 +329,7 @@ func TestParquetTakesAColumnFromItsFolder(t *testing.T) {
 		Time int64 `parquet:"time"`
 		Job  int64 `parquet:"job_id"`
 	}
-	rows, _, err := read(t, "t/event_type=4/f", parquetOf(t, []row{{5, 6}}), Options{})
+	rows, _, err := read(t, "t/event_type=4/f", parquetOf(t, []row{{5, 6}}), request{})
 	if want := []Row{{Time: 5, Job: 6, Task: NoTask, Type: datatypes.Finish}}; err != nil || !slices.Equal(rows, want) {
 		t.Errorf("got %v and %v, want %v", rows, err, want)
 	}
@@ -342,20 +342,20 @@ func TestAnUnwantedTaskColumnIsReadOnlyIfItCouldMakeARowBad(t *testing.T) {
 		Task int64 `parquet:"task_index"`
 		Type int64 `parquet:"event_type"`
 	}
-	if rows, _, err := read(t, "f", parquetOf(t, []row{{Task: 7}}), Options{SkipTask: true}); err != nil || rows[0].Task != NoTask {
+	if rows, _, err := read(t, "f", parquetOf(t, []row{{Task: 7}}), request{SkipTask: true}); err != nil || rows[0].Task != NoTask {
 		t.Errorf("got %v and %v", rows, err)
 	}
-	if _, _, err := read(t, "f", parquetOf(t, []row{{Task: -7}}), Options{SkipTask: true}); !strings.Contains(fmt.Sprint(err), "is negative") {
+	if _, _, err := read(t, "f", parquetOf(t, []row{{Task: -7}}), request{SkipTask: true}); !strings.Contains(fmt.Sprint(err), "is negative") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestParquetInAPipeOrAnArchive(t *testing.T) {
 	content := parquetSample(t, "polars")
-	want, _, err := readInOrder(t, content, Options{})
+	want, _, err := readInOrder(t, content, request{})
 	testenv.Must(t, err)
 	for _, packed := range []string{gzipped(content), zstded(content)} {
-		if got, _, err := readInOrder(t, packed, Options{}); err != nil || !slices.Equal(got, want) {
+		if got, _, err := readInOrder(t, packed, request{}); err != nil || !slices.Equal(got, want) {
 			t.Errorf("got %d rows and %v, want %d", len(got), err, len(want))
 		}
 	}
@@ -364,7 +364,7 @@ func TestParquetInAPipeOrAnArchive(t *testing.T) {
 	go func() { _ = os.WriteFile(pipe, []byte(content), 0) }()
 	for path, size := range map[string]int{pipe: len(content), "testdata/parquet/arrow-small-pages.parquet": len(parquetSample(t, "arrow-small-pages"))} {
 		var progress atomic.Int64
-		reports, err := Read(t.Context(), []store.File{{Name: path, Path: path}}, Options{Progress: func(n int64) { progress.Add(n) }}, func(Batch) {})
+		reports, err := Read(t.Context(), []store.File{{Name: path, Path: path}}, request{Progress: func(n int64) { progress.Add(n) }}.options(t), func(Batch) {})
 		if err != nil || reports[0].Rows != int64(len(want)) || progress.Load() != int64(size) {
 			t.Errorf("%s: got %v and %v, with progress of %d bytes in %d", path, reports, err, progress.Load(), size)
 		}
@@ -399,11 +399,11 @@ func TestParquetRefusals(t *testing.T) {
 		"f is damaged (Parquet: ":                           whole[:100] + whole[101:],
 		"f is encrypted Parquet":                            "PARE" + whole[4:len(whole)-4] + "PARE",
 	} {
-		if _, _, err := read(t, "f", content, Options{}); !strings.HasPrefix(fmt.Sprint(err), want) {
+		if _, _, err := read(t, "f", content, request{}); !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
-	_, _, err := read(t, "f", parquetSample(t, "dated-pandas-durations"), Options{Layout: datatypes.Layout{TimeUnit: "us"}})
+	_, _, err := read(t, "f", parquetSample(t, "dated-pandas-durations"), request{Layout: datatypes.Layout{TimeUnit: "us"}})
 	if want := "in ns, but `TimeUnit` is us"; !strings.Contains(fmt.Sprint(err), want) {
 		t.Errorf("got %v, want %s", err, want)
 	}
@@ -416,7 +416,7 @@ func TestAChangedByteInParquetIsSeenByTheChecksumOrTheRange(t *testing.T) {
 		"outside the range": parquetSample(t, "arrow-plain"),
 	} {
 		changed := strings.Replace(content, job, job[:6]+"\x01\x00", 1)
-		if _, _, err := read(t, "f", changed, Options{KeepGoing: true}); !errors.Is(err, unpack.ErrDamaged) || !strings.Contains(err.Error(), want) {
+		if _, _, err := read(t, "f", changed, request{KeepGoing: true}); !errors.Is(err, unpack.ErrDamaged) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -427,7 +427,7 @@ func readParquetBytes(ctx context.Context, content []byte) error {
 	const address = "fuzz://parquet"
 	store.Embed(address, content)
 	f := store.File{Name: "f", Path: address}
-	_, err := Read(ctx, []store.File{f}, Options{Columns: []Column{priority}}, func(Batch) {})
+	_, err := Read(ctx, []store.File{f}, Options{Needs: Needs{Columns: []Column{priority}}}, func(Batch) {})
 	return errors.Join(err, ReadTaskEvents(ctx, f, Options{}, func(datatypes.TaskEvent, string) {}))
 }
 

@@ -46,19 +46,19 @@ func TestSharesHoldEachRowOnce(t *testing.T) {
 		logs["gzip"] = gzipped(logs["plain"])
 		logs["Parquet"] = jobsAs(t, new(int64(1)), new(int64(2)), new(int64(3)), nil, new(int64(5)), new(int64(6)), new(int64(7)))
 		for name, content := range logs {
-			want, wantReport, err := readInOrder(t, content, Options{KeepGoing: true})
+			want, wantReport, err := readInOrder(t, content, request{KeepGoing: true})
 			testenv.Must(t, err)
-			_, _, wantErr := read(t, "f", content, Options{})
+			_, _, wantErr := read(t, "f", content, request{})
 			const count = 5
 			var got []Row
 			var rejects []Reject
 			var gotErr error
 			busy := 0
 			for i := range count {
-				found, report, err := readInOrder(t, content, Options{KeepGoing: true, Share: Share{i, count}})
+				found, report, err := readInOrder(t, content, request{KeepGoing: true, Share: Share{i, count}})
 				testenv.Must(t, err)
 				got, rejects, busy = append(got, found...), append(rejects, rejectsOf(t, report)...), busy+min(len(found), 1)
-				_, _, err = read(t, "f", content, Options{Share: Share{i, count}})
+				_, _, err = read(t, "f", content, request{Share: Share{i, count}})
 				gotErr = cmp.Or(gotErr, err)
 			}
 			if !slices.Equal(want, got) || !slices.Equal(rejectsOf(t, wantReport), rejects) || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) {
@@ -83,9 +83,9 @@ func TestCoresReadTheSharesOfOneFile(t *testing.T) {
 		for name, content := range logs {
 			for _, content := range []string{content, strings.Replace(content, "bad\n", "", 1)} {
 				minShareBytes = usual
-				want, wantReport, wantErr := readInOrder(t, content, Options{})
+				want, wantReport, wantErr := readInOrder(t, content, request{})
 				minShareBytes = 1
-				got, report, err := readInOrder(t, content, Options{})
+				got, report, err := readInOrder(t, content, request{})
 				report.Path = wantReport.Path
 				if diff := gocmp.Diff(wantReport, report); !slices.Equal(want, got) || diff != "" || fmt.Sprint(err) != fmt.Sprint(wantErr) {
 					t.Errorf("%s: %d rows of %d, error %v; want %v\n%s", name, len(got), len(want), err, wantErr, diff)
@@ -96,7 +96,7 @@ func TestCoresReadTheSharesOfOneFile(t *testing.T) {
 }
 
 func TestATailGivesTheRowsOfTheWholeFile(t *testing.T) {
-	random, o := rand.New(rand.NewPCG(7, 8)), Options{KeepGoing: true}
+	random, o := rand.New(rand.NewPCG(7, 8)), request{KeepGoing: true}
 	for name, content := range someLogs(40) {
 		content = strings.TrimSuffix(content, "\n")
 		want, wantReport, err := read(t, "f", content, o)
@@ -109,7 +109,7 @@ func TestATailGivesTheRowsOfTheWholeFile(t *testing.T) {
 			size = min(size+1+random.IntN(40), len(content))
 			if tail == nil {
 				// The start of a first row that has line ends is no reason to give up.
-				tail, _ = NewTail(t.Context(), store.File{}, o, []byte(content[:size]))
+				tail, _ = NewTail(t.Context(), store.File{}, o.options(t), []byte(content[:size]))
 				if tail == nil {
 					continue
 				}
@@ -124,7 +124,7 @@ func TestATailGivesTheRowsOfTheWholeFile(t *testing.T) {
 		}
 	}
 	for _, head := range []string{gzipped(both)[:20], "PAR1\x15\n", "\xff\xfe1\x00\n\x00", "[\n" + object, `{"jobs": [{"job_id":1},{"job`} {
-		if _, err := NewTail(t.Context(), store.File{}, o, []byte(head)); !errors.Is(err, ErrNoTail) {
+		if _, err := NewTail(t.Context(), store.File{}, o.options(t), []byte(head)); !errors.Is(err, ErrNoTail) {
 			t.Errorf("%q: got %v", head, err)
 		}
 	}
@@ -143,7 +143,7 @@ func TestOnlyAppendingMayChangeAFileWhileItIsRead(t *testing.T) {
 		path := testenv.WriteFile(t, t.TempDir(), "f", content)
 		testenv.Must(t, os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)))
 		change := sync.OnceValue(func() error { return os.WriteFile(path, []byte(now), 0) })
-		_, err := Read(t.Context(), []store.File{{Name: "f", Path: path}}, Options{}, func(Batch) { _ = change() })
+		_, err := Read(t.Context(), []store.File{{Name: "f", Path: path}}, request{}.options(t), func(Batch) { _ = change() })
 		testenv.Must(t, change())
 		if fine := strings.HasPrefix(now, content); (fine && err != nil) || (!fine && !errors.Is(err, ErrChanged)) {
 			t.Errorf("%s: got %v", name, err)
@@ -167,7 +167,7 @@ func TestAChangeIsSeenInAnyShare(t *testing.T) {
 				changeErr = overwrite(path, strings.Index(content, fmt.Sprintf("\n%d,", row))+1)
 			}
 		}
-		_, err := Read(t.Context(), []store.File{{Name: "f", Path: path, Size: int64(len(content))}}, Options{}, sink, sink)
+		_, err := Read(t.Context(), []store.File{{Name: "f", Path: path, Size: int64(len(content))}}, request{}.options(t), sink, sink)
 		if testenv.Must(t, changeErr); !errors.Is(err, ErrChanged) {
 			t.Errorf("at row %d: got %v", row, err)
 		}

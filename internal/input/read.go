@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/rows"
@@ -79,10 +81,12 @@ type group struct {
 	// firstBad is the index of the first file known to be bad. Later ones need not be read.
 	firstBad atomic.Int64
 	rejects  rejectBudget
+	// firstPartOnly is set for a [Probe].
+	firstPartOnly bool
 }
 
 func newGroup(o Options, files int) (*group, error) {
-	flags, err := o.flags()
+	flags, err := columns.NewFlags(&o.Spec, o.Needs)
 	g := &group{options: o, flags: flags, formats: formats}
 	g.firstBad.Store(int64(files))
 	return g, err
@@ -157,8 +161,8 @@ func (w *worker) readStream(index int, f store.File, stored io.Reader) (Report, 
 
 func (w *worker) newReading(index int, f store.File) *reading {
 	o := &w.options
-	return &reading{index: index, options: o, budget: &w.rejects, partial: o.Share.Count > 1, report: Report{
-		Name: f.Name, Path: f.Path, Table: o.Table, MixNames: o.MixNames, Traits: Traits{Named: w.flags.NamedJobs()},
+	return &reading{index: index, options: o, budget: &w.rejects, partial: o.Share.Count > 1 || w.firstPartOnly, report: Report{
+		Name: f.Name, Path: f.Path, Table: o.Table, MixNames: slices.Contains(o.Spec.By, spec.InputColumn), Log: spec.Log{Named: w.flags.NamedJobs},
 	}}
 }
 
@@ -169,7 +173,7 @@ func (w *worker) cut(r *reading) error {
 		if !w.handOver(p) {
 			w.decode(p)
 		}
-		return !r.isPastFailure() && int64(r.index) < w.firstBad.Load() && w.ctx.Err() == nil
+		return !w.firstPartOnly && !r.isPastFailure() && int64(r.index) < w.firstBad.Load() && w.ctx.Err() == nil
 	}
 	if r.table.Parts != nil {
 		own, n := w.options.Share, -1

@@ -114,7 +114,7 @@ func (r *reading) finish(others ...*reading) (Report, error) {
 		return *report, nil
 	}
 	slices.SortFunc(report.Rejects, func(a, b PackedRejects) int { return cmp.Compare(a.FirstLine, b.FirstLine) })
-	report.Traits = t.Traits
+	report.Log = t.Log
 	report.Dated = t.Dated || columns.SinceEpoch(report.First, report.Last)
 	_ = report.add(&rows.Findings{Warnings: slices.Concat(t.Warnings, r.rangeWarnings())}) // Only names can clash.
 	if report.Rows > 0 || len(report.PassedOver) > 0 {
@@ -132,7 +132,7 @@ func (r *reading) rangeWarnings() (warnings []fault.Message) {
 	if !r.report.Dated || (r.report.Timed && r.report.First < year1971) {
 		return nil
 	}
-	for setting, bound := range map[fault.Setting]datatypes.Micros{"from": r.options.From, "to": r.options.To} {
+	for setting, bound := range map[fault.Setting]datatypes.Micros{"from": r.options.Spec.From, "to": r.options.Spec.To} {
 		if bound > 0 && bound < year1971 {
 			warnings = append(warnings, fault.Messagef("the log has dates, so %s counts from 1970, and not from its start; give it as a date-time", setting))
 		}

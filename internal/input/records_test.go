@@ -36,7 +36,7 @@ func TestRecords(t *testing.T) {
 	} {
 		if decoders[tc.layout] == nil {
 			var err error
-			decoders[tc.layout], err = NewRecords(Options{Layout: tc.layout, KeepGoing: true})
+			decoders[tc.layout], err = NewRecords(request{Layout: tc.layout, KeepGoing: true}.options(t))
 			testenv.Must(t, err)
 		}
 		record, err := decoders[tc.layout].Decode([]byte(tc.value))
@@ -44,14 +44,14 @@ func TestRecords(t *testing.T) {
 			t.Errorf("%q: got %s, %v\nwant %s", tc.value, got, err, tc.want)
 		}
 	}
-	strict, _ := NewRecords(Options{})
+	strict, _ := NewRecords(request{}.options(t))
 	if _, err := strict.Decode([]byte(rowA + "x")); fmt.Sprint(err) != "line 2: the row has 1 column, not 13" {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestARecordHasItsWarnings(t *testing.T) {
-	r, err := NewRecords(Options{Layout: datatypes.Layout{TaskColumns: "time=1,job=2,type=none", TimeZone: "Europe/Paris"}})
+	r, err := NewRecords(request{Layout: datatypes.Layout{TaskColumns: "time=1,job=2,type=none", TimeZone: "Europe/Paris"}}.options(t))
 	testenv.Must(t, err)
 	for value, want := range map[string]int{"2024-10-27 02:30:00,1": 1, "2024-10-27 04:30:00,1": 0} {
 		if record, err := r.Decode([]byte(value)); err != nil || len(record.Warnings) != want || !record.Dated {
@@ -66,9 +66,9 @@ func FuzzRecords(f *testing.F) {
 	f.Add([]byte(`{"a":{},"time":1}`), []byte(`{"a":{"b":2},"time":1}`), uint8(1))
 	f.Add([]byte("1;2"), []byte("1,\"2\",\"x\n\""), uint8(2))
 	f.Fuzz(func(t *testing.T, before, value []byte, choice uint8) {
-		o := Options{KeepGoing: true, Layout: datatypes.Layout{TaskColumns: []string{"", "job=a.b,type=none", "time=1,job=2,type=none"}[choice%3]}}
-		used, _ := NewRecords(o)
-		fresh, _ := NewRecords(o)
+		o := request{KeepGoing: true, Layout: datatypes.Layout{TaskColumns: []string{"", "job=a.b,type=none", "time=1,job=2,type=none"}[choice%3]}}
+		used, _ := NewRecords(o.options(t))
+		fresh, _ := NewRecords(o.options(t))
 		_, _ = used.Decode(before)
 		got, gotErr := used.Decode(value)
 		want, wantErr := fresh.Decode(value)
@@ -81,7 +81,7 @@ func FuzzRecords(f *testing.F) {
 func BenchmarkRecords(b *testing.B) {
 	for name, value := range map[string][]byte{"CSV": []byte(rowA), "JSON": []byte(longObject)} {
 		b.Run(name, func(b *testing.B) {
-			r, _ := NewRecords(Options{})
+			r, _ := NewRecords(request{}.options(b))
 			b.ReportAllocs()
 			for b.Loop() {
 				if record, err := r.Decode(value); len(record.Rows) != 1 {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/sdk/fault"
@@ -15,14 +17,14 @@ import (
 type Report struct {
 	Name  string
 	Path  string
-	Table Table
+	Table spec.Table
 	// Year is 0 if nothing in the file depends on it.
 	Year datatypes.Year
 	// Form is, for instance, "CSV, gzip". It is empty for a file with no rows.
 	Form string
 	Counts
-	Traits
-	// MixNames is that of the Options.
+	spec.Log
+	// MixNames lets some files have jobs with names, and others jobs with numbers, as each input is a log of its own.
 	MixNames bool `json:",omitempty"`
 	// Rejects holds the bad rows. [Report.AllRejects] yields them.
 	Rejects []PackedRejects `json:",omitempty"`

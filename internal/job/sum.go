@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 )
 
 // Func says what a measure makes of its values.

@@ -3,6 +3,8 @@ package traceio
 import (
 	"slices"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/job"
@@ -39,10 +41,10 @@ func (c *columns) addTexts(names []string, of input.Types) span {
 }
 
 // attributeColumns asks for those of a query's attributes that come from one table.
-func attributeColumns(q stages.Query, table input.Table) *columns {
+func attributeColumns(q stages.Query, table spec.Table) *columns {
 	c := &columns{}
 	for i, a := range q.KeptAttributes() {
-		if a.OfTasks != (table == input.Tasks) {
+		if a.OfTasks != (table == spec.Tasks) {
 			continue
 		}
 		column := input.Column{Name: a.Column, Optional: true}
@@ -60,9 +62,9 @@ func attributeColumns(q stages.Query, table input.Table) *columns {
 
 // taskColumns asks for all that a query needs of the task table.
 func taskColumns(q stages.Query, filtered bool) *columns {
-	c, submits := attributeColumns(q, input.Tasks), input.TypesOf(datatypes.Submit)
+	c, submits := attributeColumns(q, spec.Tasks), input.TypesOf(datatypes.Submit)
 	c.by = c.addTexts(q.By, groupedTypes(q))
-	if i := slices.Index(q.By, input.InputColumn); i >= 0 {
+	if i := slices.Index(q.By, spec.InputColumn); i >= 0 {
 		c.input = span{c.by.from + i, c.by.from + i + 1}
 	}
 	var measures []input.Column

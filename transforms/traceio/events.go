@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 
+	"example.com/jobstages/internal/spec"
+	"example.com/jobstages/transforms/stages"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
@@ -36,11 +39,11 @@ type EventParams struct {
 // It returns a PCollection<datatypes.TaskEvent>.
 func ReadTaskEvents(ctx context.Context, s beam.Scope, p EventParams) (beam.PCollection, error) {
 	s = s.Scope("traceio.ReadTaskEvents")
-	files, err := matchSingly(ctx, s, p, input.Tasks)
+	files, o, err := matchSingly(ctx, s, p, spec.Tasks)
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	return beam.ParDo(s, &taskEventsFn{Options: input.Options{Table: input.Tasks, Year: p.Year, Layout: p.Layout, NegativeTimes: true}}, files), nil
+	return beam.ParDo(s, &taskEventsFn{Options: o}, files), nil
 }
 
 // ReadJobEvents is [ReadTaskEvents] for the job table.
@@ -48,25 +51,29 @@ func ReadTaskEvents(ctx context.Context, s beam.Scope, p EventParams) (beam.PCol
 // It returns a PCollection<datatypes.JobEvent>.
 func ReadJobEvents(ctx context.Context, s beam.Scope, p EventParams) (beam.PCollection, error) {
 	s = s.Scope("traceio.ReadJobEvents")
-	files, err := matchSingly(ctx, s, p, input.Jobs)
+	files, o, err := matchSingly(ctx, s, p, spec.Jobs)
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	return beam.ParDo(s, &jobEventsFn{Options: input.Options{Table: input.Jobs, Year: p.Year, Layout: p.Layout, NegativeTimes: true}}, files), nil
+	return beam.ParDo(s, &jobEventsFn{Options: o}, files), nil
 }
 
-func matchSingly(ctx context.Context, s beam.Scope, p EventParams, table input.Table) (beam.PCollection, error) {
+// matchSingly returns a group for each file, and the options to read them with.
+func matchSingly(ctx context.Context, s beam.Scope, p EventParams, table spec.Table) (files beam.PCollection, o input.Options, err error) {
 	if len(p.Inputs) == 0 {
-		return beam.PCollection{}, errors.New("no input is named")
+		return files, o, errors.New("no input is named")
 	}
-	if err := cmp.Or(Params{TaskInputs: p.Inputs, Year: p.Year, Layout: p.Layout}.Check(), checkBounded(p.Inputs...)); err != nil {
-		return beam.PCollection{}, err
+	params := Params{TaskInputs: p.Inputs, Year: p.Year, Layout: p.Layout}
+	if err := cmp.Or(params.Check(), checkBounded(p.Inputs...)); err != nil {
+		return files, o, err
 	}
-	found, err := listing.Find(ctx, "", p.Inputs, input.Options{Table: table, Year: p.Year, Layout: p.Layout})
+	o.Spec, _ = params.spec(stages.Query{})
+	o.Table, o.NegativeTimes = table, true
+	found, err := listing.Find(ctx, "", p.Inputs, o)
 	if err != nil {
-		return beam.PCollection{}, err
+		return files, o, err
 	}
-	return createGroups(s, group(found.Files, 0, 1), true), nil
+	return createGroups(s, group(found.Files, 0, 1), true), o, nil
 }
 
 type taskEventsFn struct{ Options input.Options }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/listing"
@@ -24,6 +26,7 @@ type Files struct {
 	// Query is the one to give to every step. Without a job table it selects every job.
 	Query stages.Query
 
+	spec        spec.Spec
 	params      Params
 	tasks, jobs []fileGroup
 	reader      reader
@@ -51,19 +54,20 @@ func (l Launch) Open(ctx context.Context, p Params, q stages.Query) (*Files, err
 	if err := cmp.Or(p.Check(), fault.Config(q.Check()), checkBounded(slices.Concat(p.TaskInputs, p.JobInputs, []string{p.Trace})...)); err != nil {
 		return nil, err
 	}
-	f := &Files{Query: q, params: p, target: publish.Target{
+	s, _ := p.spec(q)
+	f := &Files{Query: q, spec: s, params: p, target: publish.Target{
 		Link: l.Link, SummaryFile: l.SummaryFile, Output: store.Abs(p.Output), Rejects: store.Abs(p.Rejects),
-		Gap: q.StageGap(), Named: input.NamesJobs(p.Layout), From: p.From, To: p.To, Dates: p.Dates,
+		Gap: q.StageGap(), Named: s.NamesJobs(), From: p.From, To: p.To, Dates: p.Dates,
 		SkippedFiles: map[string]int64{},
 		NeedBatchLog: p.Trace == "" && len(p.JobInputs) == 0 && q.EndedBy != datatypes.AnyJob,
 	}}
-	taskFiles, err := f.list(ctx, input.Tasks, p.TaskInputs)
+	taskFiles, err := f.list(ctx, spec.Tasks, p.TaskInputs)
 	if err != nil && f.target.NeedBatchLog {
 		return nil, fault.Errorf("%w; also, %w", publish.ErrNoJobTable, err)
 	} else if err != nil {
 		return nil, err
 	}
-	jobFiles, err := f.list(ctx, input.Jobs, p.JobInputs)
+	jobFiles, err := f.list(ctx, spec.Jobs, p.JobInputs)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +78,6 @@ func (l Launch) Open(ctx context.Context, p Params, q stages.Query) (*Files, err
 		}
 	}
 
-	where, _ := p.tests() // Check has parsed them.
 	if len(p.JobWhere) > 0 && len(jobFiles) == 0 {
 		return nil, fault.Configf("{job_where} needs a job table")
 	}
@@ -82,10 +85,9 @@ func (l Launch) Open(ctx context.Context, p Params, q stages.Query) (*Files, err
 	f.tasks, f.jobs = group(taskFiles, p.Workers, p.FilesPerReader), group(jobFiles, p.Workers, p.FilesPerReader)
 	f.reader = reader{
 		Link: l.Link, Query: f.Query, Spread: p.Workers > 0, SeesAll: len(f.tasks) == 1 && p.Workers == 0,
-		SpillAt: cmp.Or(p.SpillAt, job.SpillAt), Where: where,
+		SpillAt: cmp.Or(p.SpillAt, job.SpillAt),
 		Options: input.Options{
-			Year: p.Year, Layout: p.Layout, From: p.From, To: p.To, NegativeTimes: true, MixNames: slices.Contains(q.By, input.InputColumn),
-			KeepGoing: p.Rejects != "", NeedBatchLog: f.target.NeedBatchLog,
+			Spec: s, Needs: input.Needs{NegativeTimes: true}, KeepGoing: p.Rejects != "", NeedBatchLog: f.target.NeedBatchLog,
 		},
 	}
 	all := slices.Concat(taskFiles, jobFiles)
@@ -99,9 +101,9 @@ func (l Launch) Open(ctx context.Context, p Params, q stages.Query) (*Files, err
 
 func (f *Files) settings() question.Settings { return f.params.Settings(f.Query) }
 
-func (f *Files) list(ctx context.Context, table input.Table, patterns []string) ([]store.File, error) {
-	found, err := listing.Find(ctx, f.params.Trace, patterns, input.Options{Table: table, Year: f.params.Year, Layout: f.params.Layout})
-	if errors.Is(err, store.ErrNoTable) && table == input.Jobs && f.Query.EndedBy == datatypes.AnyJob {
+func (f *Files) list(ctx context.Context, table spec.Table, patterns []string) ([]store.File, error) {
+	found, err := listing.Find(ctx, f.params.Trace, patterns, input.Options{Spec: f.spec, Needs: input.Needs{Table: table, NegativeTimes: true}})
+	if errors.Is(err, store.ErrNoTable) && table == spec.Jobs && f.Query.EndedBy == datatypes.AnyJob {
 		return nil, nil
 	}
 	f.target.Warnings = append(f.target.Warnings, found.Warnings...)

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/sdk/fault"
@@ -70,30 +71,22 @@ func (p Params) checkInputs() error {
 	case min(p.Workers, p.FilesPerReader, p.SpillAt) < 0:
 		return fault.Errorf("Workers, FilesPerReader and SpillAt cannot be negative")
 	}
-	_, err := p.tests()
-	return cmp.Or(err, input.CheckLayout(p.Layout))
+	_, err := p.spec(stages.Query{})
+	return err
 }
 
-// tests returns those of each table.
-func (p Params) tests() (tests [2][]input.Test, err error) {
-	settings := [2]fault.Setting{input.Tasks: "where", input.Jobs: "job_where"}
-	for table, texts := range [2][]string{input.Tasks: p.Where, input.Jobs: p.JobWhere} {
-		for _, text := range texts {
-			test, err := input.ParseTest(text)
-			if err != nil {
-				return tests, fault.Errorf("%v %w", settings[table], err)
-			}
-			tests[table] = append(tests[table], test)
-		}
-	}
-	return tests, nil
+func (p Params) spec(q stages.Query) (spec.Spec, error) {
+	return spec.Parse(spec.Settings{
+		Year: p.Year, Layout: p.Layout, From: p.From, To: p.To, Where: p.Where, JobWhere: p.JobWhere, By: q.By, Dedup: q.Dedup, KeepRepeats: q.KeepRepeats,
+	})
 }
 
 func (p Params) checkOutputs() error {
+	s, _ := p.spec(stages.Query{})
 	switch format := table.Format(p.Format); {
 	case format != "" && format != table.Tuple && !slices.Contains(question.FileFormats, format):
 		return fault.Errorf("{format} %q is not one of tuple, csv, jsonl and parquet", p.Format)
-	case format == table.Tuple && input.NamesJobs(p.Layout):
+	case format == table.Tuple && s.NamesJobs():
 		return question.ErrNamedTuples
 	case p.Top < 0:
 		return fault.Errorf("{top} %d is negative", p.Top)

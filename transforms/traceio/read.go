@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/output/publish"
@@ -18,8 +20,6 @@ type reader struct {
 	Link    launcher.Link
 	Query   stages.Query
 	Options input.Options
-	// Where holds the tests of each table.
-	Where [2][]input.Test
 	// Spread means that the groups go to a cluster's workers. SeesAll means that one call sees all SUBMITs.
 	Spread, SeesAll bool
 	// SpillAt is the size at which a fold table is handed on, and a new one begun.
@@ -33,13 +33,15 @@ func (r reader) threads() int {
 	return runtime.GOMAXPROCS(0)
 }
 
-func (r reader) options(table input.Table) input.Options {
+func (r reader) options(table spec.Table) input.Options {
 	o := r.Options
-	o.Table, o.Where, o.Progress = table, r.Where[table], launcher.Local[progress](r.Link).advance
+	o.Table, o.Progress = table, launcher.Local[progress](r.Link).advance
 	return o
 }
 
-func (r reader) taskColumns() *columns { return taskColumns(r.Query, len(r.Where[input.Tasks]) > 0) }
+func (r reader) taskColumns() *columns {
+	return taskColumns(r.Query, len(r.Options.Spec.Tests[spec.Tasks]) > 0)
+}
 
 // read gives a group's rows to the sinks, each on a goroutine of its own.
 func (r reader) read(ctx context.Context, g fileGroup, o input.Options, sinks []func(input.Batch)) (publish.Stats, error) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"example.com/jobstages/internal/spec"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
@@ -37,8 +39,8 @@ type readJobTableFn struct {
 func (fn *readJobTableFn) ProcessElement(
 	ctx context.Context, g fileGroup, emit func(int64, job.Packed), emitSelected func([]byte), emitStats func(publish.Stats),
 ) error {
-	q, o := fn.Reader.Query, fn.Reader.options(input.Jobs)
-	columns := attributeColumns(q, input.Jobs)
+	q, o := fn.Reader.Query, fn.Reader.options(spec.Jobs)
+	columns := attributeColumns(q, spec.Jobs)
 	o.Columns = columns.list
 	if q.EndedBy != datatypes.AnyJob && !q.Attributes {
 		for t := range datatypes.Other + 1 {
@@ -53,7 +55,7 @@ func (fn *readJobTableFn) ProcessElement(
 		sinks := make([]func(input.Batch), len(threads))
 		for i := range threads {
 			t := &threads[i]
-			t.query, t.columns, t.filters = q, columns, len(o.Where) > 0
+			t.query, t.columns, t.filters = q, columns, len(o.Spec.Tests[spec.Jobs]) > 0
 			t.emit = func(shard int64, p job.Packed) { onDoFn(func() { emit(shard, p) }) }
 			sinks[i] = t.take
 		}

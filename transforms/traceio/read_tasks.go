@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"example.com/jobstages/internal/spec"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"golang.org/x/sync/errgroup"
@@ -142,7 +144,7 @@ func foldShelf(ctx context.Context, s *shelf, threads []*taskRows) error {
 }
 
 func taskOptions(r reader) input.Options {
-	q, o := r.Query, r.options(input.Tasks)
+	q, o := r.Query, r.options(spec.Tasks)
 	o.Columns = r.taskColumns().list
 	o.NeedTask = q.NeedTasks || q.Dedup
 	o.SkipTask = !o.NeedTask && !q.Tasks && !q.Rows
@@ -169,7 +171,7 @@ type taskRows struct {
 func (t *taskRows) take(b input.Batch) {
 	q := &t.query
 	dedups := q.Dedup || (b.BatchLog && !q.KeepRepeats)
-	filters, hasValues := len(t.Reader.Where[input.Tasks]) > 0, len(t.columns.list) > 0
+	filters, hasValues := len(t.Reader.Options.Spec.Tests[spec.Tasks]) > 0, len(t.columns.list) > 0
 	if !dedups && !hasValues && !filters && t.needsOnlySpans() && !t.AllJobs {
 		t.takeBursts(b.Rows)
 		t.handOnIfFull()

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input"
-	"example.com/jobstages/internal/input/cell"
 	"example.com/jobstages/internal/sdk/wire"
 )
 

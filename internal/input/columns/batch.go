@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"slices"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/sdk/fault"
 )
 
@@ -37,26 +39,26 @@ var (
 // refuse it if a role is [Header.Missing].
 func NewBatchLayout(titles []string, folders []Folder, given *Flags, s Scheduler) *Layout {
 	f := *given
-	f.allSubmits = true
-	f.namedJobs = f.namedJobs || (s.Named && !f.Maps(Job))
-	f.namedTasks = f.namedTasks || s.Named
-	if own, ok := map[string]string{"user": s.User, "queue": s.Queue}[f.mapped[Job]]; ok && !slices.Contains(titles, f.mapped[Job]) {
-		f.mapped[Job] = own
+	f.AllSubmits = true
+	f.NamedJobs = f.NamedJobs || (s.Named && !f.Maps(spec.Job))
+	f.NamedTasks = f.NamedTasks || s.Named
+	if own, ok := map[string]string{"user": s.User, "queue": s.Queue}[f.Mapped[spec.Job]]; ok && !slices.Contains(titles, f.Mapped[spec.Job]) {
+		f.Mapped[spec.Job] = own
 	}
-	f.mapped[Time] = cmp.Or(f.mapped[Time], s.Submit)
-	f.mapped[Job] = cmp.Or(f.mapped[Job], s.User)
-	f.mapped[Task] = cmp.Or(f.mapped[Task], s.Task)
+	f.Mapped[spec.Time] = cmp.Or(f.Mapped[spec.Time], s.Submit)
+	f.Mapped[spec.Job] = cmp.Or(f.Mapped[spec.Job], s.User)
+	f.Mapped[spec.Task] = cmp.Or(f.Mapped[spec.Task], s.Task)
 
 	h := NewHeader(titles, folders, &f)
 	l := h.newLayout()
 	l.Custom, l.BatchLog, l.Dated = true, true, s.Dated
-	l.JobsAreUsers = h.places[Job] == h.find(s.User)
+	l.JobsAreUsers = h.places[spec.Job] == h.find(s.User)
 	l.Clock.unit, l.Clock.sizeGivesUnit = cmp.Or(f.timeUnit, "s"), s.Dated
 	if s.Dated && l.Clock.unit != "s" {
 		l.Clock.unit = "s"
 		l.Warnings = append(l.Warnings, fault.Messagef("{time_unit} has no effect, since this log's times show their unit"))
 	}
-	l.Clock.power = unitPowers[l.Clock.unit]
+	l.Clock.power = spec.UnitPowers[l.Clock.unit]
 	l.Standard = map[string]Source{"user": l.Own(s.User), "queue": l.Own(s.Queue), "ending": {Place: -1}, "failed": {Place: -1}}
 	l.defineTimes(l.Own(s.Submit), l.Own(s.Start), l.Own(s.End))
 	l.defineCores(s)
@@ -71,7 +73,7 @@ func (c *Clock) powerOf(number []byte) int {
 		return c.power
 	}
 	digits := len(number) - len(bytes.TrimLeft(number, "0123456789"))
-	return max(c.power-3*max(0, (digits-digitsOfSeconds+2)/3), unitPowers["ns"])
+	return max(c.power-3*max(0, (digits-digitsOfSeconds+2)/3), spec.UnitPowers["ns"])
 }
 
 // Own returns where one of the log's own columns is. If the log lacks it, its cells are empty.

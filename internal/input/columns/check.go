@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/internal/sdk/fault"
 )
 
@@ -21,22 +23,22 @@ func (h *Header) Check(fileName string) error {
 	for r, titles := range h.ambiguous {
 		if titles != nil {
 			return fault.Errorf("has two columns that could be the %s, %q and %q; keep one, or choose with %s",
-				h.Describe(Role(r)), titles[0], titles[1], table.Setting())
+				h.Describe(spec.Role(r)), titles[0], titles[1], table.Setting())
 		}
 	}
 	if err := h.checkTable(fileName); err != nil {
 		return err
 	}
-	if table == Tasks && !h.Has(Task) && h.Flags.NeedTask {
-		return h.ErrMissing(Task)
+	if table == spec.Tasks && !h.Has(spec.Task) && h.Flags.NeedTask {
+		return h.ErrMissing(spec.Task)
 	}
 	return nil
 }
 
 // Missing returns a role that is mapped or always needed, and has no column.
-func (h *Header) Missing() (Role, bool) {
-	for r := range NumRoles {
-		if needed := h.Flags.Maps(r) || r < Type || (r == Type && !h.Flags.allSubmits); needed && !h.Has(r) {
+func (h *Header) Missing() (spec.Role, bool) {
+	for r := range spec.NumRoles {
+		if needed := h.Flags.Maps(r) || r < spec.Type || (r == spec.Type && !h.Flags.AllSubmits); needed && !h.Has(r) {
 			return r, true
 		}
 	}
@@ -44,36 +46,36 @@ func (h *Header) Missing() (Role, bool) {
 }
 
 // ErrMissing lists the file's columns, and shows how to say which of them plays the role r.
-func (h *Header) ErrMissing(r Role) error {
+func (h *Header) ErrMissing(r spec.Role) error {
 	f, setting := h.Flags, h.Flags.Table.Setting()
 	if f.Position(r) > 0 {
-		return fault.Errorf("has no column %s, which %s gives as the %s; it has %d", f.mapped[r], setting, h.Describe(r), h.Width)
+		return fault.Errorf("has no column %s, which %s gives as the %s; it has %d", f.Mapped[r], setting, h.Describe(r), h.Width)
 	} else if f.Maps(r) {
-		return fault.Errorf("has no column %q, which %s gives as the %s; %s", f.mapped[r], setting, h.Describe(r), h.List())
+		return fault.Errorf("has no column %q, which %s gives as the %s; %s", f.Mapped[r], setting, h.Describe(r), h.List())
 	}
 	what := h.Describe(r) + " column"
-	if r == Task {
+	if r == spec.Task {
 		what += ", which is needed to tell tasks apart"
 	}
 	var roles, notes []string
-	add := func(r Role, name string, note ...string) {
+	add := func(r spec.Role, name string, note ...string) {
 		if !h.Has(r) {
 			roles, notes = append(roles, name+"=COLUMN"), append(notes, note...)
 		}
 	}
-	add(Time, "time")
+	add(spec.Time, "time")
 	if h.namedJobs {
-		add(Job, "job_name")
+		add(spec.Job, "job_name")
 	} else {
-		add(Job, "job", "job_name in place of job if jobs have names")
+		add(spec.Job, "job", "job_name in place of job if jobs have names")
 	}
 	switch {
-	case r == Task:
-		add(Task, "task", "task_name in place of task if tasks have names")
-	case f.Table == Jobs:
-		add(Type, "type")
-	case !f.allSubmits:
-		add(Type, "type", "type=none if every row is a SUBMIT")
+	case r == spec.Task:
+		add(spec.Task, "task", "task_name in place of task if tasks have names")
+	case f.Table == spec.Jobs:
+		add(spec.Type, "type")
+	case !f.AllSubmits:
+		add(spec.Type, "type", "type=none if every row is a SUBMIT")
 	}
 	advice := strings.Join(roles, ",")
 	if len(notes) > 0 {
@@ -103,11 +105,11 @@ func (h *Header) List(others ...string) string {
 }
 
 // Describe says what the column of a role holds, in a message.
-func (h *Header) Describe(r Role) string {
+func (h *Header) Describe(r spec.Role) string {
 	switch {
-	case r == Job && h.namedJobs:
+	case r == spec.Job && h.namedJobs:
 		return "job name"
-	case r == Task && h.namedTasks:
+	case r == spec.Task && h.namedTasks:
 		return "task name"
 	}
 	return r.String()

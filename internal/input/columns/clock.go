@@ -9,13 +9,12 @@ import (
 	"strings"
 	"time"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/sdk/fault"
 )
-
-// unitPowers gives the microseconds in each unit of time, as a power of ten.
-var unitPowers = map[string]int{"s": 6, "ms": 3, "us": 0, "ns": -3}
 
 // unitWords are the units that a column's name may end in. Some are not read, but must not pass for another.
 var unitWords = map[string]string{
@@ -61,29 +60,20 @@ type Clock struct {
 	sizeGivesUnit bool
 }
 
-// NewCalendar returns the one that reads date-times as l says.
-func NewCalendar(l datatypes.Layout) (*cell.Calendar, error) {
-	zone, err := LoadZone(l.TimeZone)
-	if err != nil {
-		return nil, err
-	}
-	return cell.NewCalendar(zone, l.TimeFormat)
-}
-
 // IsTime reports whether text looks like a time of the file.
 func (c *Clock) IsTime(text []byte) bool { return cell.IsTime(text) || c.IsDateTime(text) }
 
 // SetUnit takes the unit that the file gives its time column, unless the flags give another.
 func (l *Layout) SetUnit(unit string) error {
-	given, title := l.Flags.timeUnit, l.Title(Time)
-	switch _, known := unitPowers[unit]; {
+	given, title := l.Flags.timeUnit, l.Title(spec.Time)
+	switch _, known := spec.UnitPowers[unit]; {
 	case unit != "" && !known && given == "":
 		return fault.Errorf("has the time column %q, in %s; times are read in s, ms, us or ns, as {time_unit} says", title, unit)
 	case known && given != "" && given != unit:
 		return fault.Errorf("has the time column %q, in %s, but {time_unit} is %s", title, unit, given)
 	}
 	l.Clock.unit = cmp.Or(given, unit)
-	l.Clock.power, l.BareTimes = unitPowers[l.Clock.unit], l.Clock.unit == "" && !l.Dated
+	l.Clock.power, l.BareTimes = spec.UnitPowers[l.Clock.unit], l.Clock.unit == "" && !l.Dated
 	return nil
 }
 
@@ -98,7 +88,7 @@ func (l *Layout) SeeTimes(samples ...[]byte) {
 		}
 	}
 	c := &l.Clock
-	if lead > 0 || (lead == 0 && slices.ContainsFunc(samples, cell.StartsWithDate)) || cell.StartsWithDate(l.Roles[Time].Fixed) || c.HasFormat() {
+	if lead > 0 || (lead == 0 && slices.ContainsFunc(samples, cell.StartsWithDate)) || cell.StartsWithDate(l.Roles[spec.Time].Fixed) || c.HasFormat() {
 		c.kind = max(c.kind, dateTimes)
 		l.Dated, l.Trace, l.BareTimes = true, false, false
 	}

@@ -6,7 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/spec"
+
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/sdk/fault"
 )
 
@@ -29,8 +31,6 @@ type Column struct {
 }
 
 const (
-	// Input is the column that says which input a row came from, as the user typed it.
-	Input = "input"
 	// TaskName is the task as the log spells it. It is empty where a task is a number.
 	TaskName = "\x00task"
 )
@@ -55,9 +55,9 @@ type Value struct {
 
 // Wanted lists the columns that the flags name, for a format whose rows name their own cells.
 func (f *Flags) Wanted() []string {
-	wanted := append(slices.Clone(f.mapped[:]), f.otherJob)
+	wanted := append(slices.Clone(f.Mapped[:]), f.otherJob)
 	for _, c := range f.Columns {
-		if !c.Optional && !c.BatchLog && c.Name != Input && c.Name != TaskName {
+		if !c.Optional && !c.BatchLog && c.Name != spec.InputColumn && c.Name != TaskName {
 			wanted = append(wanted, c.Name)
 		}
 	}
@@ -73,11 +73,11 @@ func (l *Layout) PlaceValues() {
 
 func (l *Layout) sourceOf(c Column) Source {
 	standard, isStandard := l.Standard[c.Name]
-	switch mayBeText := l.NamedTasks || (l.Custom && !l.Flags.Maps(Task)); {
-	case c.Name == Input:
+	switch mayBeText := l.NamedTasks || (l.Custom && !l.Flags.Maps(spec.Task)); {
+	case c.Name == spec.InputColumn:
 		return Source{Place: -1, Fixed: []byte(l.input)}
 	case c.Name == TaskName && mayBeText:
-		return l.Roles[Task]
+		return l.Roles[spec.Task]
 	case c.Name == TaskName, c.BatchLog && !l.BatchLog:
 		return Source{Place: -1}
 	case isStandard && (c.Optional || c.BatchLog || !slices.Contains(l.Titles, c.Name)):
@@ -105,7 +105,7 @@ func (l *Layout) Complete(input string) error {
 	}
 	for i, c := range l.Flags.Columns {
 		switch s := &l.Values[i]; {
-		case c.Name == Input:
+		case c.Name == spec.InputColumn:
 			*s = l.sourceOf(c)
 		case s.Place < 0 && s.Fixed == nil && s.Compute == nil && !c.Optional && !c.BatchLog && c.Name != TaskName:
 			if _, isStandard := l.Standard[c.Name]; !isStandard {

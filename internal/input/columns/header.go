@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/spec"
+
+	"example.com/jobstages/internal/cell"
 )
 
 // Header says which column of a file plays which role. It is read from a row of titles, the keys of JSON
@@ -25,17 +27,17 @@ type Header struct {
 	aliases []alias
 	folders []Folder
 	// places holds the index in Titles of each role's column, or -1.
-	places                [NumRoles]int
+	places                [spec.NumRoles]int
 	namedJobs, namedTasks bool
 	// joined means that a row holds an event of each table.
 	joined bool
 	// ambiguous holds two titles with an equal claim to a role, if there are such.
-	ambiguous [NumRoles][]string
+	ambiguous [spec.NumRoles][]string
 }
 
 // NewHeader gives each role the column that the flags map to it, or else the one with the best title.
 func NewHeader(titles []string, folders []Folder, flags *Flags) *Header {
-	h := &Header{Flags: flags, Titles: slices.Clip(titles), Width: len(titles), folders: folders, namedJobs: flags.namedJobs, namedTasks: flags.namedTasks}
+	h := &Header{Flags: flags, Titles: slices.Clip(titles), Width: len(titles), folders: folders, namedJobs: flags.NamedJobs, namedTasks: flags.NamedTasks}
 	for _, f := range folders {
 		h.Titles = append(h.Titles, f.title)
 	}
@@ -49,7 +51,7 @@ func NewHeader(titles []string, folders []Folder, flags *Flags) *Header {
 	if !flags.MapsAny() {
 		h.readPositions()
 	}
-	for r := range NumRoles {
+	for r := range spec.NumRoles {
 		h.placeMapped(r)
 	}
 	h.placeByName()
@@ -59,7 +61,7 @@ func NewHeader(titles []string, folders []Folder, flags *Flags) *Header {
 // find returns the place of the column that the user calls so, or -1. If no title is spelt so, the only one
 // that differs in case or punctuation serves.
 func (h *Header) find(column string) int {
-	if n := position(column); n > h.Width {
+	if n := spec.Position(column); n > h.Width {
 		return -1
 	} else if n > 0 {
 		return n - 1
@@ -79,9 +81,9 @@ func (h *Header) find(column string) int {
 	return found
 }
 
-func (h *Header) placeMapped(r Role) {
-	column := h.Flags.mapped[r]
-	if r == Job && position(h.Flags.otherJob) == 0 {
+func (h *Header) placeMapped(r spec.Role) {
+	column := h.Flags.Mapped[r]
+	if r == spec.Job && spec.Position(h.Flags.otherJob) == 0 {
 		column = cmp.Or(column, h.Flags.otherJob)
 	}
 	h.places[r] = -1
@@ -90,20 +92,20 @@ func (h *Header) placeMapped(r Role) {
 	}
 	i := h.find(column)
 	h.places[r] = i
-	if i >= 0 && i < h.Width && position(column) == 0 && slices.Contains(h.Titles[i+1:h.Width], h.Titles[i]) {
+	if i >= 0 && i < h.Width && spec.Position(column) == 0 && slices.Contains(h.Titles[i+1:h.Width], h.Titles[i]) {
 		h.ambiguous[r] = []string{h.Titles[i], h.Titles[i]}
 	}
 }
 
 // isOpen reports whether r has no column yet, and may get one by its title.
-func (h *Header) isOpen(r Role) bool {
+func (h *Header) isOpen(r spec.Role) bool {
 	f := h.Flags
-	return !h.Has(r) && !f.Maps(r) && (r != Type || !f.allSubmits) && (r != Task || f.Table == Tasks || (!h.joined && !f.jobTableMapped))
+	return !h.Has(r) && !f.Maps(r) && (r != spec.Type || !f.AllSubmits) && (r != spec.Task || f.Table == spec.Tasks || (!h.joined && !f.jobTableMapped))
 }
 
 func (h *Header) placeByName() {
 	mapped := h.places
-	for r := range TypeName {
+	for r := range spec.TypeName {
 		if !h.isOpen(r) {
 			continue
 		}
@@ -113,17 +115,17 @@ func (h *Header) placeByName() {
 			h.ambiguous[r] = []string{h.Titles[best], h.Titles[equal]}
 		}
 	}
-	if i, _ := h.findField("job_name", mapped[:]); i >= 0 && h.names[i] == "jobname" && h.isOpen(Job) {
-		h.places[Job], h.namedJobs = i, true
+	if i, _ := h.findField("job_name", mapped[:]); i >= 0 && h.names[i] == "jobname" && h.isOpen(spec.Job) {
+		h.places[spec.Job], h.namedJobs = i, true
 	}
-	if h.Flags.Table == Jobs {
+	if h.Flags.Table == spec.Jobs {
 		return
 	}
-	if i, _ := h.findField("task_name", mapped[:]); i >= 0 && h.isOpen(Task) {
-		h.places[Task], h.namedTasks = i, true
+	if i, _ := h.findField("task_name", mapped[:]); i >= 0 && h.isOpen(spec.Task) {
+		h.places[spec.Task], h.namedTasks = i, true
 	}
 	if i := slices.Index(h.names, "event"); h.joined && !slices.Contains(h.places[:], i) {
-		h.places[TypeName] = i
+		h.places[spec.TypeName] = i
 	}
 }
 
@@ -134,7 +136,7 @@ func (h *Header) findField(field string, taken []int) (best, equal int) {
 	for i, a := range h.aliases {
 		switch {
 		case a.field != field || slices.Contains(taken, i):
-		case i >= h.Width && a.rank != ofJoinedTable && (best >= 0 || (field == roleFields[Task] && a.rank == loose)):
+		case i >= h.Width && a.rank != ofJoinedTable && (best >= 0 || (field == roleFields[spec.Task] && a.rank == loose)):
 			// A folder high above the table may have such a name by chance, so it only fills a gap.
 		case best < 0 || a.rank > h.aliases[best].rank:
 			best, equal = i, -1
@@ -151,10 +153,10 @@ func (h *Header) hasField(field string) bool {
 }
 
 // Has reports whether a column plays the role r.
-func (h *Header) Has(r Role) bool { return h.places[r] >= 0 }
+func (h *Header) Has(r spec.Role) bool { return h.places[r] >= 0 }
 
 // Title returns that of the column that plays the role r, or "".
-func (h *Header) Title(r Role) string {
+func (h *Header) Title(r spec.Role) string {
 	if !h.Has(r) {
 		return ""
 	}
@@ -162,7 +164,7 @@ func (h *Header) Title(r Role) string {
 }
 
 // Name returns cell.Name of [Header.Title].
-func (h *Header) Name(r Role) string { return cell.Name(h.Title(r)) }
+func (h *Header) Name(r spec.Role) string { return cell.Name(h.Title(r)) }
 
 // Known counts the file's own titles that mean something to us.
 func (h *Header) Known() int {

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/spec"
+
+	"example.com/jobstages/internal/cell"
 )
 
 // AllowLate is for a format whose rows name their cells, so that the first rows need not have every column.
@@ -23,7 +25,7 @@ func (l *Layout) AllowLate() []string {
 		}
 		s.Place = l.late[field]
 	}
-	for _, r := range []Role{Task, CollectionType} {
+	for _, r := range []spec.Role{spec.Task, spec.CollectionType} {
 		if l.isOpen(r) {
 			reserve(&l.Roles[r], roleFields[r])
 		}
@@ -52,7 +54,7 @@ func (l *Layout) PlaceOf(title string) (int, error) {
 	if place, ok := l.late[field]; ok {
 		return place, nil
 	}
-	if field == roleFields[Job] && !l.Custom {
+	if field == roleFields[spec.Job] && !l.Custom {
 		return -1, fmt.Errorf("the key %q differs from the file's first rows; one run cannot mix the years", title)
 	}
 	return -1, nil

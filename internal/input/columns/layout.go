@@ -5,17 +5,19 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/sdk/fault"
 )
 
 // Layout is how one file's rows are to be read. It does not change once the format has returned it.
 type Layout struct {
 	*Header
-	Traits
+	spec.Log
 	// Roles says where the cell of each role is, and Values that of each of Flags.Columns.
-	Roles  [NumRoles]Source
+	Roles  [spec.NumRoles]Source
 	Values []Source
 	// Year gives the meaning of the types' codes. It is 0 if the titles do not show it, or no code is read.
 	Year  datatypes.Year
@@ -54,30 +56,6 @@ type Output interface {
 	// PassOver takes a good row that is no event, such as a job's step.
 	PassOver(what string, cells [][]byte)
 	Warn(warning fault.Message)
-}
-
-// Traits says what kind of log a file is. They are also set for a header with no rows.
-type Traits struct {
-	// Trace means that it is one of Google's traces, where the times 0 and 2^63-1 stand for before and after.
-	Trace bool `json:",omitempty"`
-	// Named means that jobs have names.
-	Named bool `json:",omitempty"`
-	// NamedTasks means that a task is any text.
-	NamedTasks bool `json:",omitempty"`
-	// Dated means that times count from 1970.
-	Dated bool `json:",omitempty"`
-	// BareTimes means that the times are numbers, and neither the file nor the flags give their unit.
-	BareTimes bool `json:",omitempty"`
-	// AllSubmits means that the log has no other type of event.
-	AllSubmits bool `json:",omitempty"`
-	// BatchLog means that it is a batch system's log, where a task is a batch job and a stage is a session.
-	BatchLog bool `json:",omitempty"`
-	// JobsAreUsers means that it is a batch system's log, and the flags group it by nothing else.
-	JobsAreUsers bool `json:",omitempty"`
-	// Endings means that it is a batch system's log that says how its jobs ended.
-	Endings bool `json:",omitempty"`
-	// Joined means that each row holds an event of both tables, so one file may be given as both.
-	Joined bool `json:",omitempty"`
 }
 
 // Source is where a row has some cell.
@@ -122,7 +100,7 @@ func (h *Header) Layout(fileName string) (l *Layout, err error) {
 	l.Trace = l.Year != 0 && (!l.Named || f.ByPosition())
 	l.PlaceValues()
 	unit := ""
-	if title := h.Title(Time); title != "time" {
+	if title := h.Title(spec.Time); title != "time" {
 		_, unit = cutUnit(title)
 	}
 	return l, l.SetUnit(unit)
@@ -130,7 +108,7 @@ func (h *Header) Layout(fileName string) (l *Layout, err error) {
 
 func (h *Header) newLayout() *Layout {
 	l := &Layout{Header: h, Values: make([]Source, len(h.Flags.Columns)), Clock: Clock{Calendar: h.Flags.calendar}}
-	l.Named, l.NamedTasks, l.AllSubmits = h.namedJobs, h.namedTasks, h.Flags.allSubmits
+	l.Named, l.NamedTasks, l.AllSubmits = h.namedJobs, h.namedTasks, h.Flags.AllSubmits
 	for r, place := range h.places {
 		l.Roles[r] = h.source(place)
 	}
@@ -144,13 +122,15 @@ func (l *Layout) Needs(place int) bool {
 }
 
 // RoleAt returns the first role of the column at a place.
-func (l *Layout) RoleAt(place int) (Role, bool) {
-	r := slices.IndexFunc(l.Roles[:TypeName], func(s Source) bool { return s.Place == place })
-	return Role(r), r >= 0
+func (l *Layout) RoleAt(place int) (spec.Role, bool) {
+	r := slices.IndexFunc(l.Roles[:spec.TypeName], func(s Source) bool { return s.Place == place })
+	return spec.Role(r), r >= 0
 }
 
 // IsName reports whether a role's cells are any text.
-func (l *Layout) IsName(r Role) bool { return (r == Job && l.Named) || (r == Task && l.NamedTasks) }
+func (l *Layout) IsName(r spec.Role) bool {
+	return (r == spec.Job && l.Named) || (r == spec.Task && l.NamedTasks)
+}
 
 // Type reads an event's type.
 func (l *Layout) Type(text []byte) (datatypes.EventType, error) {
@@ -165,9 +145,9 @@ func (l *Layout) Type(text []byte) (datatypes.EventType, error) {
 
 // Fits reports whether cells could be a row: it has a time, a job and a type.
 func (l *Layout) Fits(cells [][]byte) bool {
-	job := l.Roles[Job].Of(cells)
-	_, typeErr := l.Type(l.Roles[Type].Of(cells))
-	return cells != nil && l.Clock.IsTime(l.Roles[Time].Of(cells)) && (cell.IsNumber(job) || (l.Named && len(job) > 0)) &&
+	job := l.Roles[spec.Job].Of(cells)
+	_, typeErr := l.Type(l.Roles[spec.Type].Of(cells))
+	return cells != nil && l.Clock.IsTime(l.Roles[spec.Time].Of(cells)) && (cell.IsNumber(job) || (l.Named && len(job) > 0)) &&
 		(typeErr == nil || errors.Is(typeErr, ErrEitherYear))
 }
 
@@ -179,16 +159,16 @@ func (l *Layout) Matches(titles []string) (matches, isHeader bool) {
 	}
 	other, err := h.Layout("")
 	same := func(a, b Source) bool { return a.Place == b.Place }
-	return err == nil && slices.EqualFunc(other.Roles[:TypeName], l.Roles[:TypeName], same) && slices.EqualFunc(other.Values, l.Values, same) &&
+	return err == nil && slices.EqualFunc(other.Roles[:spec.TypeName], l.Roles[:spec.TypeName], same) && slices.EqualFunc(other.Values, l.Values, same) &&
 		other.Clock.power == l.Clock.power && (other.Year == l.Year || other.Year == 0), true
 }
 
 // WholeNumbers returns the microseconds in a unit of time if a time, a job and a task of bare digits are
 // just that number, and only the row's own cells go into it. Otherwise it returns 0.
 func (l *Layout) WholeNumbers() (unit int64) {
-	alloc, allocErr := IsAllocSet(l.Roles[CollectionType].Fixed)
-	fixed := l.Roles[Time].Fixed != nil || l.Roles[Job].Fixed != nil || l.Roles[Task].Fixed != nil || alloc || allocErr != nil
-	if fixed || l.Rule != nil || l.Reads != nil || l.Named || l.NamedTasks || l.Has(TypeName) {
+	alloc, allocErr := IsAllocSet(l.Roles[spec.CollectionType].Fixed)
+	fixed := l.Roles[spec.Time].Fixed != nil || l.Roles[spec.Job].Fixed != nil || l.Roles[spec.Task].Fixed != nil || alloc || allocErr != nil
+	if fixed || l.Rule != nil || l.Reads != nil || l.Named || l.NamedTasks || l.Has(spec.TypeName) {
 		return 0
 	}
 	return l.TimeUnit()
@@ -206,7 +186,7 @@ const NoType datatypes.EventType = -1
 func (l *Layout) TypesByCode() []datatypes.EventType {
 	codes := int64(1)
 	switch m := l.Flags.types; {
-	case l.Roles[Type].Place < 0:
+	case l.Roles[spec.Type].Place < 0:
 	case m == nil:
 		codes = int64(datatypes.Other)
 	case m.folded == nil:
@@ -216,11 +196,11 @@ func (l *Layout) TypesByCode() []datatypes.EventType {
 	}
 	types := make([]datatypes.EventType, codes)
 	for code := range codes {
-		text := l.Roles[Type].Fixed
-		if l.Roles[Type].Place >= 0 {
+		text := l.Roles[spec.Type].Fixed
+		if l.Roles[spec.Type].Place >= 0 {
 			text = strconv.AppendInt(nil, code, 10)
 		}
-		if m := l.Flags.types; m != nil && l.Roles[Type].Place >= 0 && m.find(text) != nil && m.find(text).unseen.Load() {
+		if m := l.Flags.types; m != nil && l.Roles[spec.Type].Place >= 0 && m.find(text) != nil && m.find(text).unseen.Load() {
 			types[code] = NoType // Its first row must go through [Layout.Type].
 			continue
 		}

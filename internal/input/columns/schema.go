@@ -3,20 +3,22 @@ package columns
 import (
 	"strings"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 )
 
 // roleFields names the field of the traces' schema that plays each role, unless the flags map another.
-var roleFields = [TypeName]string{Time: "time", Job: "job_id", Type: "event_type", Task: "task_index", CollectionType: "collection_type"}
+var roleFields = [spec.TypeName]string{spec.Time: "time", spec.Job: "job_id", spec.Type: "event_type", spec.Task: "task_index", spec.CollectionType: "collection_type"}
 
 // Published lists each table's fields in the order of the 2011 trace.
 var Published = [...][]string{
-	Tasks: {
+	spec.Tasks: {
 		"time", "missing_info", "job_id", "task_index", "machine_id", "event_type", "user", "scheduling_class", "priority",
 		"cpu_request", "memory_request", "disk_space_request", "different_machines_restriction",
 	},
-	Jobs: {"time", "missing_info", "job_id", "event_type", "user", "scheduling_class", "job_name", "logical_job_name"},
+	spec.Jobs: {"time", "missing_info", "job_id", "event_type", "user", "scheduling_class", "job_name", "logical_job_name"},
 }
 
 // nestedFields gives the paths of the fields that the 2019 trace has inside an object.
@@ -94,10 +96,10 @@ var aliases = map[string]alias{
 }
 
 // joinedTypes names each table's type in a file that joins the two of 2019, as an extract on Kaggle does.
-var joinedTypes = map[string]Table{"instanceeventstype": Tasks, "collectionseventstype": Jobs, "collectioneventstype": Jobs}
+var joinedTypes = map[string]spec.Table{"instanceeventstype": spec.Tasks, "collectionseventstype": spec.Jobs, "collectioneventstype": spec.Jobs}
 
 // aliasOf returns what a column's title means in table. name is cell.Name of it.
-func aliasOf(title, name string, table Table) alias {
+func aliasOf(title, name string, table spec.Table) alias {
 	if a, ok := aliases[name]; ok {
 		return a
 	}
@@ -122,7 +124,7 @@ func FieldNamed(name string) string {
 }
 
 // InSchema reports whether a title is a name for one of the traces' fields.
-func InSchema(title string, table Table) bool {
+func InSchema(title string, table spec.Table) bool {
 	return aliasOf(title, cell.Name(title), table) != alias{}
 }
 
@@ -135,12 +137,4 @@ var otherTables = [][2]string{
 	{"averageusage", "instance_usage"},
 	{"starttime", "task_usage or instance_usage"},
 	{"deleted", "machine_attributes"},
-}
-
-// Prefixes returns how the names of the table's files or folders start, in 2011 and in 2019.
-func (t Table) Prefixes() []string {
-	if t == Jobs {
-		return []string{"job_events", "collection_events"}
-	}
-	return []string{"task_events", "instance_events"}
 }

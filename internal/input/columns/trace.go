@@ -8,8 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/sdk/fault"
 )
 
@@ -50,13 +52,13 @@ func (h *Header) readPositions() {
 // checkTable returns an error if the header is of the other one of our two tables.
 func (h *Header) checkTable(fileName string) error {
 	// A user who maps the job's column has said what table this is.
-	unsure := !h.Flags.Maps(Job) && (h.Flags.Table == Tasks || !h.Flags.jobTableMapped) && !h.joined && !h.namedJobs
+	unsure := !h.Flags.Maps(spec.Job) && (h.Flags.Table == spec.Tasks || !h.Flags.jobTableMapped) && !h.joined && !h.namedJobs
 	named := h.hasField("job_name") || h.hasField("logical_job_name")
 	switch table := h.Flags.Table; {
-	case table == Jobs && (h.Has(Task) || (unsure && !named && (h.hasField("machine_id") || namedAs(fileName, Tasks)))):
-		return Swapped(Tasks)
-	case table == Tasks && unsure && !h.Has(Task) && (named || namedAs(fileName, Jobs)):
-		return Swapped(Jobs)
+	case table == spec.Jobs && (h.Has(spec.Task) || (unsure && !named && (h.hasField("machine_id") || namedAs(fileName, spec.Tasks)))):
+		return Swapped(spec.Tasks)
+	case table == spec.Tasks && unsure && !h.Has(spec.Task) && (named || namedAs(fileName, spec.Jobs)):
+		return Swapped(spec.Jobs)
 	}
 	return nil
 }
@@ -64,7 +66,7 @@ func (h *Header) checkTable(fileName string) error {
 // otherTable names the table of the traces that the header is of, if it is neither of ours.
 func (h *Header) otherTable() string {
 	// A user's own log may have a start_time too.
-	ofTrace := h.hasField("machine_id") || h.Has(Task) || h.Name(Job) == "collectionid" || slices.Contains(h.names, "cpurate")
+	ofTrace := h.hasField("machine_id") || h.Has(spec.Task) || h.Name(spec.Job) == "collectionid" || slices.Contains(h.names, "cpurate")
 	if h.Flags.MapsAny() || !ofTrace {
 		return ""
 	}
@@ -73,7 +75,7 @@ func (h *Header) otherTable() string {
 			return other[1]
 		}
 	}
-	if h.hasField("machine_id") && !h.Has(Job) && !h.Has(Task) {
+	if h.hasField("machine_id") && !h.Has(spec.Job) && !h.Has(spec.Task) {
 		return "machine_events"
 	}
 	return ""
@@ -90,7 +92,7 @@ func (h *Header) year() (datatypes.Year, error) {
 		}
 	}
 	switch given := h.Flags.Year; {
-	case given == y2011 && h.Name(Job) == "collectionid" && !votes[y2011]:
+	case given == y2011 && h.Name(spec.Job) == "collectionid" && !votes[y2011]:
 		return 0, errWrongYear(y2019, given)
 	case given == y2019 && h.Positional:
 		return 0, errWrongYear(y2011, given)
@@ -100,7 +102,7 @@ func (h *Header) year() (datatypes.Year, error) {
 		return 0, nil
 	case votes[y2019]:
 		return y2019, nil
-	case votes[y2011] || (h.Name(Type) == "eventtype" && h.Name(Job) == "jobid"):
+	case votes[y2011] || (h.Name(spec.Type) == "eventtype" && h.Name(spec.Job) == "jobid"):
 		return y2011, nil
 	}
 	return 0, nil
@@ -124,7 +126,7 @@ func (l *Layout) SetPublished(first int) {
 }
 
 // FitsPublished reports whether cells could be a row of the table as the 2011 trace has it.
-func FitsPublished(cells [][]byte, table Table) bool {
+func FitsPublished(cells [][]byte, table spec.Table) bool {
 	if len(cells) != len(Published[table]) {
 		return false
 	}
@@ -149,10 +151,10 @@ func IsAllocSet(text []byte) (bool, error) {
 
 // namedAs reports whether a file, or else its folder, is named after table. It decides only where the
 // columns that were kept could be those of either table.
-func namedAs(fileName string, table Table) bool {
+func namedAs(fileName string, table spec.Table) bool {
 	parts := strings.Split(strings.ToLower(fileName), "/")
 	for _, part := range slices.Backward(parts[max(0, len(parts)-2):]) {
-		for _, t := range []Table{Tasks, Jobs} {
+		for _, t := range []spec.Table{spec.Tasks, spec.Jobs} {
 			if slices.ContainsFunc(t.Prefixes(), func(prefix string) bool { return strings.HasPrefix(part, prefix) }) {
 				return t == table
 			}
@@ -162,12 +164,12 @@ func namedAs(fileName string, table Table) bool {
 }
 
 // Swapped is the error for a file that holds the other table.
-func Swapped(found Table) error {
+func Swapped(found spec.Table) error {
 	return fmt.Errorf("looks like %v, not %v; the two inputs may be swapped", found, 1-found)
 }
 
 // OtherTable is the error for a file that holds a table of the traces that we do not read.
-func OtherTable(name string, want Table) error {
+func OtherTable(name string, want spec.Table) error {
 	return fmt.Errorf("looks like another table of the trace, %s, not %v", name, want)
 }
 

@@ -7,8 +7,10 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/sdk/fault"
 )
 
@@ -58,37 +60,17 @@ type listedValue struct {
 	unseen atomic.Bool
 }
 
-const anyValue = "*"
-
-func parseTypes(list string) (*typeMap, error) {
-	items, err := splitList(list)
-	if err != nil {
-		return nil, fault.Errorf("{event_types} %w", err)
-	} else if len(items) == 0 {
-		return nil, nil
+func newTypeMap(types map[string]datatypes.EventType) *typeMap {
+	if len(types) == 0 {
+		return nil
 	}
 	m := &typeMap{exact: map[string]*listedValue{}, folded: map[string]*listedValue{}}
-	for _, item := range items {
-		i := strings.LastIndexByte(item, '=')
-		if i < 0 {
-			return nil, fault.Errorf("{event_types} has %q, which is not VALUE=TYPE", item)
-		}
-		value, name := strings.TrimSpace(item[:i]), item[i+1:]
-		t, known := datatypes.EventTypeNamed(name)
-		if cell.Name(name) == "other" {
-			t = datatypes.Other
-		} else if !known {
-			return nil, fault.Errorf("{event_types} has the type %q, which is not one of submit, schedule, evict, fail, finish, kill, "+
-				"lost, update_pending, update_running, queue, enable and other", name)
-		}
-		if old, twice := m.exact[value]; twice && old.t != t {
-			return nil, fault.Errorf("{event_types} gives %q two types", value)
-		}
+	for value, t := range types {
 		m.exact[value] = &listedValue{t: t}
 	}
 	clash := false
 	for value, v := range m.exact {
-		v.unseen.Store(m.exact[anyValue] != nil && value != anyValue && v.t != datatypes.Other)
+		v.unseen.Store(m.exact[spec.AnyValue] != nil && value != spec.AnyValue && v.t != datatypes.Other)
 		old := m.folded[foldValue(value)]
 		clash = clash || (old != nil && old.t != v.t)
 		m.folded[foldValue(value)] = v
@@ -96,7 +78,7 @@ func parseTypes(list string) (*typeMap, error) {
 	if clash {
 		m.folded = nil
 	}
-	return m, nil
+	return m
 }
 
 // foldValue makes Done equal to done, and 4.0 to 4.
@@ -115,7 +97,7 @@ func (m *typeMap) find(text []byte) *listedValue {
 	if v := m.folded[foldValue(string(text))]; v != nil || len(text) == 0 {
 		return v
 	}
-	return m.exact[anyValue]
+	return m.exact[spec.AnyValue]
 }
 
 func (m *typeMap) read(text []byte) (datatypes.EventType, error) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/jobstages/internal/spec"
+
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/internal/input/columns"
@@ -27,7 +29,7 @@ var wholeCell = func() map[byte]*regexp.Regexp {
 }()
 
 // cutSimply is what a cutter must find in the first lines of content.
-func cutSimply(content string, delimiter byte, roles []columns.Role) (found []rows.Numbers) {
+func cutSimply(content string, delimiter byte, roles []spec.Role) (found []rows.Numbers) {
 	end := 0
 	for line := range strings.Lines(content) {
 		var cells []string
@@ -57,7 +59,7 @@ func cutSimply(content string, delimiter byte, roles []columns.Role) (found []ro
 }
 
 // checkCutters returns how many lines of content are plain.
-func checkCutters(t *testing.T, content string, delimiter byte, roles []columns.Role) int {
+func checkCutters(t *testing.T, content string, delimiter byte, roles []spec.Role) int {
 	t.Helper()
 	want := cutSimply(content, delimiter, roles)
 	// What follows the data looks like a row's end, in case a cutter heeds it.
@@ -76,18 +78,18 @@ func checkCutters(t *testing.T, content string, delimiter byte, roles []columns.
 }
 
 // someColumns has a time, a job and some of the other roles, in any order among up to 80 columns with none.
-func someColumns(random *rand.Rand) []columns.Role {
-	roles := slices.Repeat([]columns.Role{columns.NumRoles}, random.IntN(1+[]int{0, 8, 80}[random.IntN(3)]))
+func someColumns(random *rand.Rand) []spec.Role {
+	roles := slices.Repeat([]spec.Role{spec.NumRoles}, random.IntN(1+[]int{0, 8, 80}[random.IntN(3)]))
 	for r := range 2 + random.IntN(int(rows.End)-1) {
-		roles = append(roles, columns.Role(r))
+		roles = append(roles, spec.Role(r))
 	}
 	random.Shuffle(len(roles), func(i, j int) { roles[i], roles[j] = roles[j], roles[i] })
 	return roles
 }
 
-func cutterFor(delimiter byte, roles []columns.Role) *cutter {
+func cutterFor(delimiter byte, roles []spec.Role) *cutter {
 	l := &columns.Layout{Header: &columns.Header{Width: len(roles)}}
-	for r := range columns.NumRoles {
+	for r := range spec.NumRoles {
 		l.Roles[r].Place = slices.Index(roles, r)
 	}
 	return newNumberCutter(New(l, delimiter))
@@ -113,7 +115,7 @@ func TestCuttersAgreeOnAnyLayout(t *testing.T) {
 			cells := make([]string, len(roles))
 			for i, c := range roles {
 				cells[i] = pick("0123456789", maxDigits)
-				if c == columns.NumRoles {
+				if c == spec.NumRoles {
 					cells[i] = pick("a0.\x00\x8a\xac\xff", []int{0, 3, 70}[random.IntN(3)])
 					if random.IntN(3) == 0 {
 						cells[i] = `"` + cells[i] + pick(someDelimiters, 2) + `"`
@@ -147,7 +149,7 @@ func FuzzCutters(f *testing.F) {
 func TestACutterStaysWithinItsBuffer(t *testing.T) {
 	const row = "1,2\n"
 	data := slices.Clip([]byte(strings.Repeat(row, 20)))
-	p := cutterFor(',', []columns.Role{columns.Time, columns.Job})
+	p := cutterFor(',', []spec.Role{spec.Time, spec.Job})
 	if got, want := p.Cut(data, make([]rows.Numbers, 20)), 20-text.Lookahead/len(row); got != want {
 		t.Errorf("cut %d rows, want the %d that %d bytes follow", got, want, text.Lookahead)
 	}

@@ -6,8 +6,10 @@ import (
 	"cmp"
 	"slices"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/rows"
@@ -96,7 +98,7 @@ func (f *File) allowsWidth(cells [][]byte) bool {
 	if f.MinWidth == 0 || len(cells) == 0 || text.StartsComment(cells, f.Delimiter) {
 		return false
 	}
-	t, err := f.Type(bytes.TrimSpace(f.Roles[columns.Type].Of(cells)))
+	t, err := f.Type(bytes.TrimSpace(f.Roles[spec.Type].Of(cells)))
 	return len(cells) >= f.MinWidth || (err == nil && t == datatypes.Other)
 }
 

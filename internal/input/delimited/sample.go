@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"slices"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/spec"
+
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/text"
@@ -28,9 +30,9 @@ func (f *File) seeRows(sample []text.Line) {
 	var times [][]byte
 	padded := 0
 	for _, line := range sample {
-		times = append(times, f.Roles[columns.Time].Of(f.cellsOf(line)))
+		times = append(times, f.Roles[spec.Time].Of(f.cellsOf(line)))
 		// Spaces may belong to other text, but not to a time or a type.
-		if (f.Named || f.NamedTasks || len(f.Values) > 0) && (f.IsPadded(line, f.Roles[columns.Time].Place) || f.IsPadded(line, f.Roles[columns.Type].Place)) {
+		if (f.Named || f.NamedTasks || len(f.Values) > 0) && (f.IsPadded(line, f.Roles[spec.Time].Place) || f.IsPadded(line, f.Roles[spec.Type].Place)) {
 			padded++
 		}
 	}
@@ -55,7 +57,7 @@ type Arrangement struct {
 }
 
 // FindPublished returns the arrangement of a table's columns that fits the most lines.
-func FindPublished(lines []text.Line, delimiter byte, table columns.Table) Arrangement {
+func FindPublished(lines []text.Line, delimiter byte, table spec.Table) Arrangement {
 	n := len(columns.Published[table])
 	best := Arrangement{Width: n}
 	for _, a := range []Arrangement{best, {Width: n + 1}, {Width: n + 1, Skip: 1}} {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
@@ -39,14 +41,14 @@ func LineFormat(name string, isRecord func(line []byte) bool, open func(*Head) (
 		Name: name, Batch: true,
 		Open: func(h *Head) (*Table, error) {
 			for _, line := range h.Lines {
-				if isRecord(text.Trim(line.Text)) && !h.Flags.Maps(columns.Type) {
+				if isRecord(text.Trim(line.Text)) && !h.Flags.Maps(spec.Type) {
 					return open(h)
 				}
 			}
 			return nil, nil
 		},
 		RecordKey: func(key, data []byte, flags *columns.Flags) ([]byte, bool) {
-			return key, !flags.Maps(columns.Type) && isRecord(text.Trim(data[:bytes.IndexByte(data, '\n')]))
+			return key, !flags.Maps(spec.Type) && isRecord(text.Trim(data[:bytes.IndexByte(data, '\n')]))
 		},
 	}
 }

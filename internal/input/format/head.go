@@ -8,6 +8,8 @@ import (
 	"io"
 	"slices"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/text"
 	"example.com/jobstages/internal/input/unpack"
@@ -91,7 +93,7 @@ func (h *Head) sampleLines(c *text.Chunk) {
 		l := h.end
 		l.Text = rest[:length-1]
 		if !l.IsBlank() {
-			l.HasTime = h.Flags.ByPosition() && h.Flags.Maps(columns.Time) && l.HasTimeAt(h.Flags.Position(columns.Time)-1)
+			l.HasTime = h.Flags.ByPosition() && h.Flags.Maps(spec.Time) && l.HasTimeAt(h.Flags.Position(spec.Time)-1)
 			h.Lines = append(h.Lines, l)
 		}
 		h.end.Start += length

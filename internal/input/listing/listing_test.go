@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/store"
@@ -87,7 +89,7 @@ func TestATraceIsReadWithoutItsCopies(t *testing.T) {
 	if got := describe(Find(t.Context(), ".", nil, input.Options{})); !strings.HasPrefix(got, "task_events/p.csv|task_events_prev/p.csv; map[copies:3]") {
 		t.Errorf("got %s", got)
 	}
-	if _, err := Find(t.Context(), ".", nil, input.Options{Table: input.Jobs}); !errors.Is(err, store.ErrNoTable) {
+	if _, err := Find(t.Context(), ".", nil, input.Options{Needs: input.Needs{Table: spec.Jobs}}); !errors.Is(err, store.ErrNoTable) {
 		t.Errorf("no table: got %v", err)
 	}
 }

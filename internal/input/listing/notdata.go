@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/store"
 )
@@ -69,5 +71,5 @@ func whyNotData(ctx context.Context, f store.File, o input.Options) error {
 
 // allRows returns the options that read a table's events as o does, but select and demand nothing.
 func allRows(o input.Options) input.Options {
-	return input.Options{Table: o.Table, Year: o.Year, Layout: o.Layout, NegativeTimes: true, KeepGoing: true}
+	return input.Options{Spec: spec.Spec{Settings: spec.Settings{Year: o.Spec.Year, Layout: o.Spec.Layout}, Mappings: o.Spec.Mappings, EventTypes: o.Spec.EventTypes}, Needs: input.Needs{Table: o.Table, NegativeTimes: true}, KeepGoing: true}
 }

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"slices"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/sdk/fault"
 )
@@ -73,7 +75,7 @@ func (b *Builder) Start(l *columns.Layout) {
 func (b *Builder) Batch() Batch {
 	l := b.Layout
 	return Batch{
-		Rows: b.rows, Traits: l.Traits, values: b.values, passes: b.passes, names: b.names.byID,
+		Rows: b.rows, Log: l.Log, values: b.values, passes: b.passes, names: b.names.byID,
 		width: len(l.Values) - len(l.Flags.Where), stride: len(l.Values),
 	}
 }
@@ -101,7 +103,7 @@ func (b *Builder) inRange(t datatypes.Micros) bool {
 
 // PassOver takes a good row that is no event, such as a job's step.
 func (b *Builder) PassOver(what string, cells [][]byte) {
-	if t, _, err := b.Layout.Time(b.cell(columns.Time, cells)); err == nil && !b.inRange(t) {
+	if t, _, err := b.Layout.Time(b.cell(spec.Time, cells)); err == nil && !b.inRange(t) {
 		return
 	}
 	if b.PassedOver == nil {

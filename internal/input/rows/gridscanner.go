@@ -3,9 +3,10 @@ package rows
 import (
 	"unicode/utf8"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/cell"
-	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/cell"
 )
 
 // GridScanner is the fast path of text with names, date-times or words for types. It reads the cells of many
@@ -30,7 +31,7 @@ type GridScanner struct {
 // NewGridScanner returns the fast path for the builder's layout.
 func (b *Builder) NewGridScanner(cut GridCutter) *GridScanner {
 	s := &GridScanner{into: b, cut: cut, pace: 1}
-	if l := b.Layout; (l.Rule == nil || l.Exempt.Test != nil) && !l.Has(columns.TypeName) {
+	if l := b.Layout; (l.Rule == nil || l.Exempt.Test != nil) && !l.Has(spec.TypeName) {
 		s.rules = b.rulesOfReaders()
 		for r := range End {
 			s.readers[r] = b.reader(r)
@@ -67,20 +68,20 @@ func (s *GridScanner) Scan(data []byte) (length, lines int) {
 
 // takePlain takes the rows from first on, and returns the first that is not plain.
 func (s *GridScanner) takePlain(found []Numbers, first int) int {
-	if s.rules == nil || first == len(found) || found[first][columns.Time] == NotPlain {
+	if s.rules == nil || first == len(found) || found[first][spec.Time] == NotPlain {
 		return first
 	}
 	b, before := s.into, len(s.into.rows)
 	taken := s.rules.Take(found[first:], func(row int) [][]byte { return s.grid.Cells(first + row) })
 	for i := before; s.newJobs && i < len(b.rows); i++ {
 		if r := &b.rows[i]; r.Job < MaxCut { // It is no ID yet: see newJobs.
-			r.Job = b.jobNamed(s.cell(columns.Job, int(r.Job)))
+			r.Job = b.jobNamed(s.cell(spec.Job, int(r.Job)))
 		}
 	}
 	return first + taken
 }
 
-func (s *GridScanner) cell(r columns.Role, row int) []byte {
+func (s *GridScanner) cell(r spec.Role, row int) []byte {
 	return s.into.Layout.Roles[r].Of(s.grid.Cells(row))
 }
 
@@ -89,17 +90,17 @@ func (s *GridScanner) read(found []Numbers) {
 	b, l := s.into, s.into.Layout
 	b.remember()
 	s.newJobs = false
-	for _, r := range [...]columns.Role{columns.Time, columns.Type, columns.Job, columns.Task, columns.CollectionType} {
+	for _, r := range [...]spec.Role{spec.Time, spec.Type, spec.Job, spec.Task, spec.CollectionType} {
 		switch {
 		case l.Roles[r].Place < 0:
 			s.readFixed(r, found)
-		case r == columns.Time:
+		case r == spec.Time:
 			s.readTimes(found)
-		case r == columns.Type:
+		case r == spec.Type:
 			s.lookUp(r, b.recent.types, found)
-		case r == columns.Job && l.Named:
+		case r == spec.Job && l.Named:
 			s.lookUp(r, b.names.memo(), found)
-		case r == columns.Task && l.NamedTasks:
+		case r == spec.Task && l.NamedTasks:
 			s.readTaskNames(found)
 		default:
 			s.readDigits(r, found)
@@ -110,46 +111,46 @@ func (s *GridScanner) read(found []Numbers) {
 	}
 	for _, row := range s.grid.Escaped {
 		if row < len(found) {
-			found[row][columns.Time] = NotPlain
+			found[row][spec.Time] = NotPlain
 		}
 	}
 }
 
 // readOne returns the number of any cell.
-func (s *GridScanner) readOne(r columns.Role, row int, text []byte) int64 {
+func (s *GridScanner) readOne(r spec.Role, row int, text []byte) int64 {
 	n := s.readers[r](text)
-	if r == columns.Job && s.into.Layout.Named && n != NotPlain {
+	if r == spec.Job && s.into.Layout.Named && n != NotPlain {
 		s.newJobs = true
 		return int64(row)
 	}
 	return n
 }
 
-func (s *GridScanner) readFixed(r columns.Role, found []Numbers) {
+func (s *GridScanner) readFixed(r spec.Role, found []Numbers) {
 	n := s.readOne(r, 0, s.into.Layout.Roles[r].Fixed)
 	for i := range found {
 		found[i][r] = n
 	}
 }
 
-func (s *GridScanner) column(r columns.Role) column {
+func (s *GridScanner) column(r spec.Role) column {
 	return s.grid.column(s.into.Layout.Roles[r].Place)
 }
 
 func (s *GridScanner) readTimes(found []Numbers) {
-	c, recent, line := s.column(columns.Time), &s.into.recent, int64(0)
+	c, recent, line := s.column(spec.Time), &s.into.recent, int64(0)
 	for i := range found {
 		start, end := c.at(i, line)
 		t, ok := recent.quickTime(c.data[start:end])
 		if !ok {
-			t = datatypes.Micros(s.readers[columns.Time](c.data[start:end]))
+			t = datatypes.Micros(s.readers[spec.Time](c.data[start:end]))
 		}
-		found[i][columns.Time], line = int64(t), found[i][End]
+		found[i][spec.Time], line = int64(t), found[i][End]
 	}
 }
 
 // lookUp reads a column of few distinct texts.
-func (s *GridScanner) lookUp(r columns.Role, known memo, found []Numbers) {
+func (s *GridScanner) lookUp(r spec.Role, known memo, found []Numbers) {
 	c, line := s.column(r), int64(0)
 	for i := range found {
 		start, end := c.at(i, line)
@@ -170,23 +171,23 @@ func (s *GridScanner) lookUp(r columns.Role, known memo, found []Numbers) {
 }
 
 func (s *GridScanner) readTaskNames(found []Numbers) {
-	b, c, line := s.into, s.column(columns.Task), int64(0)
+	b, c, line := s.into, s.column(spec.Task), int64(0)
 	isUTF8, hashes := utf8.Valid(c.data[:found[len(found)-1][End]]), b.hashesTasks()
 	for i := range found {
 		start, end := c.at(i, line)
 		n := &found[i]
 		switch line = n[End]; {
 		case !isUTF8 || start == end || !isVisible(c.data[start]) || !isVisible(c.data[end-1]):
-			n[columns.Task] = s.readOne(columns.Task, i, s.cell(columns.Task, i))
+			n[spec.Task] = s.readOne(spec.Task, i, s.cell(spec.Task, i))
 		case hashes:
-			n[columns.Task] = b.taskNamed(c.data[start:end], datatypes.EventType(n[columns.Type]))
+			n[spec.Task] = b.taskNamed(c.data[start:end], datatypes.EventType(n[spec.Type]))
 		default:
-			n[columns.Task] = NoTask
+			n[spec.Task] = NoTask
 		}
 	}
 }
 
-func (s *GridScanner) readDigits(r columns.Role, found []Numbers) {
+func (s *GridScanner) readDigits(r spec.Role, found []Numbers) {
 	c, line := s.column(r), int64(0)
 	for i := range found {
 		start, end := c.at(i, line)
@@ -205,7 +206,7 @@ func (s *GridScanner) leaveToRule(found []Numbers) {
 	for i := range found {
 		start, end := c.at(i, line)
 		if !exempt.Test(c.data[start:end]) {
-			found[i][columns.Time] = NotPlain
+			found[i][spec.Time] = NotPlain
 		}
 		line = found[i][End]
 	}

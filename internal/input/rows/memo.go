@@ -3,7 +3,7 @@ package rows
 import (
 	"github.com/cespare/xxhash/v2"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 )
 
 // memo is a cache of the numbers that some texts came to. Its length is a power of two. A short text is

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/internal/input/columns"
 )
 
@@ -47,10 +49,10 @@ func BenchmarkMemo(b *testing.B) {
 	grid.Data = slices.Grow(grid.Data, shortBytes)
 	s := &GridScanner{into: &Builder{Layout: &columns.Layout{}}, grid: grid}
 	grid.Cells = func(int) [][]byte { return [][]byte{nil} }
-	s.readers[columns.Job] = func([]byte) int64 { return NotPlain }
+	s.readers[spec.Job] = func([]byte) int64 { return NotPlain }
 	b.Run("memo", func(b *testing.B) {
 		for b.Loop() {
-			s.lookUp(columns.Job, known, found)
+			s.lookUp(spec.Job, known, found)
 		}
 	})
 	b.Run("map", func(b *testing.B) {
@@ -58,7 +60,7 @@ func BenchmarkMemo(b *testing.B) {
 			c, line := grid.column(0), int64(0)
 			for i := range found {
 				start, end := c.at(i, line)
-				found[i][columns.Job], line = ids[string(c.data[start:end])], found[i][End]
+				found[i][spec.Job], line = ids[string(c.data[start:end])], found[i][End]
 			}
 		}
 	})

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
 )
@@ -22,7 +24,7 @@ type Numbers [End + 1]int64
 
 const (
 	// End is the last place in [Numbers].
-	End = columns.CollectionType + 1
+	End = spec.CollectionType + 1
 	// NoNumber stands for an empty cell, or a column that the file lacks.
 	NoNumber = NoTask
 )
@@ -82,7 +84,7 @@ func (b *Builder) newRules(types []datatypes.EventType, unit int64, latest datat
 	if b.To != 0 {
 		r.span = max(int64(b.To), from) - from
 	}
-	if l.Flags.Table == columns.Jobs {
+	if l.Flags.Table == spec.Jobs {
 		r.maxTask = NoTask
 	} else if l.Flags.NeedTask {
 		r.minTask = 0
@@ -97,7 +99,7 @@ func (r *Rules) Take(found []Numbers, cells func(row int) [][]byte) int {
 	counts, outside, first := b.Counts, b.Outside, len(b.rows)
 	taken := r.take(found)
 	if taken < len(found) {
-		r.learnCode(found[taken][columns.Type])
+		r.learnCode(found[taken][spec.Type])
 	}
 	if len(b.Layout.Values) == 0 {
 		return taken
@@ -120,7 +122,7 @@ func (r *Rules) Take(found []Numbers, cells func(row int) [][]byte) int {
 
 // learnCode looks up a code that had no type yet.
 func (r *Rules) learnCode(code int64) {
-	if l := r.into.Layout; uint64(code) < uint64(len(r.types)) && r.types[code] == columns.NoType && l.Roles[columns.Type].Place >= 0 {
+	if l := r.into.Layout; uint64(code) < uint64(len(r.types)) && r.types[code] == columns.NoType && l.Roles[spec.Type].Place >= 0 {
 		var digits [20]byte
 		if t, err := l.Type(strconv.AppendInt(digits[:0], code, 10)); err == nil {
 			r.types[code] = t
@@ -147,18 +149,18 @@ func (r *Rules) take(found []Numbers) int {
 		if !r.isPlain(n) {
 			break
 		}
-		time, t := n[columns.Time]*r.unit, r.types[n[columns.Type]]
+		time, t := n[spec.Time]*r.unit, r.types[n[spec.Type]]
 		if uint64(time-r.from) >= uint64(r.span) {
 			outside++
 			continue
 		}
-		if n[columns.CollectionType] == 1 {
+		if n[spec.CollectionType] == 1 {
 			b.AllocRows++
 			continue
 		}
 		first, last = min(first, uint64(time-r.firstTime)), max(last, time)
 		submits += oneIf(t == datatypes.Submit)
-		rows[kept] = Row{Time: datatypes.Micros(time), Job: datatypes.JobID(n[columns.Job]), Task: n[columns.Task], Type: t, Index: int32(taken) & r.indexMask}
+		rows[kept] = Row{Time: datatypes.Micros(time), Job: datatypes.JobID(n[spec.Job]), Task: n[spec.Task], Type: t, Index: int32(taken) & r.indexMask}
 		kept += int(r.only >> (t & 31) & 1)
 	}
 	b.rows = b.rows[:len(b.rows)+kept]
@@ -197,13 +199,13 @@ func (r *Rules) takeAll(found []Numbers) bool {
 	first, last, everyTask := int64(math.MaxInt64), int64(0), int64(NoTask)
 	for i := range found {
 		n := &found[i]
-		first, last = min(first, n[columns.Time]), max(last, n[columns.Time])
-		anySign |= n[columns.Job] | (n[columns.Task] - r.minTask)
-		everyTask &= n[columns.Task]
-		anyKind |= n[columns.CollectionType] - NoNumber
-		anyCode |= n[columns.Type]
+		first, last = min(first, n[spec.Time]), max(last, n[spec.Time])
+		anySign |= n[spec.Job] | (n[spec.Task] - r.minTask)
+		everyTask &= n[spec.Task]
+		anyKind |= n[spec.CollectionType] - NoNumber
+		anyCode |= n[spec.Type]
 		wanted[uint8(sum)] = uint8(i)
-		sum += r.tallies[uint8(n[columns.Type])]
+		sum += r.tallies[uint8(n[spec.Type])]
 	}
 	if anySign < 0 || (r.maxTask == NoTask && everyTask != NoTask) || uint64(anyKind) > 1 || uint64(anyCode) > 255 || sum >= oneUnknown ||
 		first < r.firstTime || first > last || last > r.longest || first*r.unit < r.from || last*r.unit-r.from >= r.span {
@@ -215,8 +217,8 @@ func (r *Rules) takeAll(found []Numbers) bool {
 	rows := b.rows[before:]
 	for i, at := range wanted[:len(rows)] {
 		n, row := &found[at], &rows[i]
-		row.Time, row.Job, row.Task = datatypes.Micros(n[columns.Time]*r.unit), datatypes.JobID(n[columns.Job]), n[columns.Task]
-		row.Type, row.Index = r.types[n[columns.Type]], int32(at)&r.indexMask
+		row.Time, row.Job, row.Task = datatypes.Micros(n[spec.Time]*r.unit), datatypes.JobID(n[spec.Job]), n[spec.Task]
+		row.Type, row.Index = r.types[n[spec.Type]], int32(at)&r.indexMask
 	}
 	b.Counts.Add(Counts{
 		Rows: int64(len(found)), Submits: int64(sum / oneSubmit), First: datatypes.Micros(first * r.unit), Last: datatypes.Micros(last * r.unit), Timed: true,
@@ -225,9 +227,9 @@ func (r *Rules) takeAll(found []Numbers) bool {
 }
 
 func (r *Rules) isPlain(n *Numbers) bool {
-	return uint64(n[columns.Time]) <= uint64(r.longest) && n[columns.Job] >= 0 && uint64(n[columns.CollectionType]-NoNumber) <= 2 &&
-		n[columns.Task] >= r.minTask && n[columns.Task] <= r.maxTask &&
-		uint64(n[columns.Type]) < uint64(len(r.types)) && r.types[n[columns.Type]] != columns.NoType
+	return uint64(n[spec.Time]) <= uint64(r.longest) && n[spec.Job] >= 0 && uint64(n[spec.CollectionType]-NoNumber) <= 2 &&
+		n[spec.Task] >= r.minTask && n[spec.Task] <= r.maxTask &&
+		uint64(n[spec.Type]) < uint64(len(r.types)) && r.types[n[spec.Type]] != columns.NoType
 }
 
 func oneIf(condition bool) int64 {

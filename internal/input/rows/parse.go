@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"errors"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/sdk/fault"
 )
@@ -13,7 +15,7 @@ import (
 var typeNameWarning = fault.Messagef("the column `event` disagrees with the codes in instance_events_type; the codes were used")
 
 // cell returns the text of a role, trimmed.
-func (b *Builder) cell(r columns.Role, cells [][]byte) []byte {
+func (b *Builder) cell(r spec.Role, cells [][]byte) []byte {
 	return trim(b.Layout.Roles[r].Of(cells))
 }
 
@@ -30,7 +32,7 @@ func isVisible(c byte) bool { return c-'!' <= '~'-'!' }
 
 func trimSlowly(text []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF"))) }
 
-func (b *Builder) explain(r columns.Role, cells [][]byte, cause error) error {
+func (b *Builder) explain(r spec.Role, cells [][]byte, cause error) error {
 	return cell.Explain(r.String(), string(b.cell(r, cells)), cause)
 }
 
@@ -49,22 +51,22 @@ func (b *Builder) add(cells [][]byte) error {
 	var ambiguous, alloc bool
 	var err, typeErr error
 	b.remember()
-	r.Type, typeErr = b.recent.eventType(l.Roles[columns.Type].Of(cells))
-	r.Time, ambiguous, err = b.recent.time(l.Roles[columns.Time].Of(cells))
+	r.Type, typeErr = b.recent.eventType(l.Roles[spec.Type].Of(cells))
+	r.Time, ambiguous, err = b.recent.time(l.Roles[spec.Time].Of(cells))
 	if err != nil {
-		return b.lacks(columns.Time, cells, r.Type, err)
+		return b.lacks(spec.Time, cells, r.Type, err)
 	}
 	r.Job, err = b.job(cells)
 	if err != nil {
-		return b.lacks(columns.Job, cells, r.Type, err)
+		return b.lacks(spec.Job, cells, r.Type, err)
 	}
 	if typeErr != nil {
-		return b.explain(columns.Type, cells, typeErr)
+		return b.explain(spec.Type, cells, typeErr)
 	}
-	if kind := l.Roles[columns.CollectionType].Of(cells); len(kind) > 0 {
+	if kind := l.Roles[spec.CollectionType].Of(cells); len(kind) > 0 {
 		alloc, err = columns.IsAllocSet(trim(kind))
 		if err != nil {
-			return b.explain(columns.CollectionType, cells, err)
+			return b.explain(spec.CollectionType, cells, err)
 		}
 	}
 	if !alloc {
@@ -85,13 +87,13 @@ func (b *Builder) add(cells [][]byte) error {
 	case ambiguous:
 		b.Warn(l.Clock.AmbiguityWarning())
 	}
-	if l.Has(columns.TypeName) {
-		if t, ok := datatypes.EventTypeNamed(string(b.cell(columns.TypeName, cells))); ok && t != r.Type {
+	if l.Has(spec.TypeName) {
+		if t, ok := datatypes.EventTypeNamed(string(b.cell(spec.TypeName, cells))); ok && t != r.Type {
 			b.Warn(typeNameWarning)
 		}
 	}
 	if b.Only.Has(r.Type) {
-		return b.deliver(r, l.Roles[columns.Job].Of(cells), cells)
+		return b.deliver(r, l.Roles[spec.Job].Of(cells), cells)
 	}
 	b.count(r.Time, r.Type)
 	return nil
@@ -102,14 +104,14 @@ func (b *Builder) add(cells [][]byte) error {
 var errOtherRow = errors.New("the row is of no type that counts")
 
 // lacks returns the error for a row whose time or job cannot be read. A row of the type Other needs neither.
-func (b *Builder) lacks(r columns.Role, cells [][]byte, t datatypes.EventType, cause error) error {
+func (b *Builder) lacks(r spec.Role, cells [][]byte, t datatypes.EventType, cause error) error {
 	switch {
 	case t == datatypes.Other && cell.Absent(b.cell(r, cells)):
 		b.Rows++
 		return nil
 	case t == datatypes.Other:
 		return errOtherRow
-	case r == columns.Job && b.Layout.Named:
+	case r == spec.Job && b.Layout.Named:
 		return cause
 	}
 	return b.explain(r, cells, cause)
@@ -147,13 +149,13 @@ func (b *Builder) count(time datatypes.Micros, t datatypes.EventType) {
 func (b *Builder) job(cells [][]byte) (datatypes.JobID, error) {
 	l := b.Layout
 	if l.Named {
-		name := l.Roles[columns.Job].Of(cells)
+		name := l.Roles[spec.Job].Of(cells)
 		if isPlainName(name) {
 			return 0, nil
 		}
 		return 0, checkName("job", name)
 	}
-	text := b.cell(columns.Job, cells)
+	text := b.cell(spec.Job, cells)
 	id, err := cell.Whole(text)
 	if err == nil {
 		return datatypes.JobID(id), nil
@@ -165,24 +167,24 @@ func (b *Builder) job(cells [][]byte) (datatypes.JobID, error) {
 }
 
 var errJobHasName = [...]error{
-	columns.Tasks: fault.Errorf("%w; if jobs have names, give the column as job_name in {task_columns}", cell.ErrNotWhole),
-	columns.Jobs:  fault.Errorf("%w; if jobs have names, give the column as job_name in {job_columns}", cell.ErrNotWhole),
+	spec.Tasks: fault.Errorf("%w; if jobs have names, give the column as job_name in {task_columns}", cell.ErrNotWhole),
+	spec.Jobs:  fault.Errorf("%w; if jobs have names, give the column as job_name in {job_columns}", cell.ErrNotWhole),
 }
 
 func (b *Builder) task(cells [][]byte, t datatypes.EventType) (int64, error) {
 	l, f := b.Layout, b.Layout.Flags
 	text := b.taskName
 	if text == nil {
-		text = l.Roles[columns.Task].Of(cells)
+		text = l.Roles[spec.Task].Of(cells)
 	}
 	if !l.NamedTasks {
 		text = trim(text)
 	}
-	needed := f.NeedTask && f.Table == columns.Tasks && (t == datatypes.Submit || !l.Custom)
+	needed := f.NeedTask && f.Table == spec.Tasks && (t == datatypes.Submit || !l.Custom)
 	switch absent := len(text) == 0 || (!l.NamedTasks && cell.Absent(text)); {
 	case absent && !needed:
 		return NoTask, nil
-	case f.Table == columns.Jobs:
+	case f.Table == spec.Jobs:
 		return 0, errors.New("the row has a task index, so it is not a job event")
 	case l.NamedTasks && isPlainName(text):
 		return b.taskNamed(text, t), nil
@@ -193,8 +195,8 @@ func (b *Builder) task(cells [][]byte, t datatypes.EventType) (int64, error) {
 	switch {
 	case err == nil:
 		return n, nil
-	case l.Custom && !f.Maps(columns.Task) && !errors.Is(err, cell.ErrRounded) && !cell.Absent(text):
+	case l.Custom && !f.Maps(spec.Task) && !errors.Is(err, cell.ErrRounded) && !cell.Absent(text):
 		return b.taskNamed(text, t), nil // Nobody said that this log's tasks are numbers.
 	}
-	return 0, b.explain(columns.Task, cells, err)
+	return 0, b.explain(spec.Task, cells, err)
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
 )
@@ -13,7 +15,7 @@ const NotPlain = -2
 
 // reader returns the function that gives a fast path the number of a role's cell, by the code that
 // [Builder.Add] uses. A job's name is only checked, and gives 0.
-func (b *Builder) reader(r columns.Role) func(text []byte) int64 {
+func (b *Builder) reader(r spec.Role) func(text []byte) int64 {
 	l := b.Layout
 	cells := make([][]byte, max(0, l.Roles[r].Place+1))
 	wantedType := datatypes.EventType(bits.TrailingZeros32(uint32(cmp.Or(b.Only, 1))))
@@ -24,21 +26,21 @@ func (b *Builder) reader(r columns.Role) func(text []byte) int64 {
 		var n int64
 		var err error
 		switch r {
-		case columns.Time:
+		case spec.Time:
 			t, ambiguous, err := b.recent.time(text)
 			if err != nil || ambiguous || t < 0 || t == datatypes.AfterTrace {
 				return NotPlain
 			}
 			return int64(t)
-		case columns.Job:
+		case spec.Job:
 			var id datatypes.JobID
 			id, err = b.job(cells)
 			n = int64(id)
-		case columns.Type:
+		case spec.Type:
 			var t datatypes.EventType
 			t, err = b.recent.eventType(text)
 			n = int64(t)
-		case columns.Task:
+		case spec.Task:
 			n, err = b.task(cells, wantedType)
 		default:
 			var alloc bool

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/sdk/fault"
@@ -29,7 +31,7 @@ const NoTask = -1
 // Batch is some rows of one file. Its receiver may change the Rows, but keep nothing of it.
 type Batch struct {
 	Rows []Row
-	columns.Traits
+	spec.Log
 	// File is the file's index among those that are read together.
 	File int
 

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/sdk/fault"
 )
@@ -31,7 +33,7 @@ func (b *Builder) addValues(t datatypes.EventType, cells [][]byte) error {
 	if tests := l.Flags.Where; len(tests) > 0 {
 		passes, tested := true, values[len(values)-len(tests):]
 		for i := range tests {
-			passes = passes && tests[i].Passes(&tested[i])
+			passes = passes && passesTest(&tests[i], &tested[i])
 		}
 		b.passes = append(b.passes, passes)
 	}
@@ -43,7 +45,7 @@ func (b *Builder) failsTest(cells [][]byte) bool {
 	tests := b.Layout.Flags.Where
 	for i := range tests {
 		var v columns.Value
-		if b.readValue(&v, len(b.Layout.Values)-len(tests)+i, cells) == nil && !tests[i].Passes(&v) {
+		if b.readValue(&v, len(b.Layout.Values)-len(tests)+i, cells) == nil && !passesTest(&tests[i], &v) {
 			return true
 		}
 	}
@@ -125,4 +127,11 @@ func setNumber(v *columns.Value, kind columns.Kind, text []byte) (err error) {
 		v.Number, v.Present = n, true
 	}
 	return err
+}
+
+func passesTest(t *spec.Test, v *columns.Value) bool {
+	if t.ByNumber() {
+		return v.Present && t.PassesNumber(v.Number)
+	}
+	return t.PassesText(v.Text)
 }

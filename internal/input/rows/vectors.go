@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
 )
@@ -55,17 +57,17 @@ var sameIndex [MaxVector]int32
 // role starts with the number that it has in a file without its column.
 func (b *Builder) NewVectors() *Vectors {
 	l := b.Layout
-	if l.Rule != nil || l.Reads != nil || l.Has(columns.TypeName) || l.Roles[columns.Time].Place < 0 {
+	if l.Rule != nil || l.Reads != nil || l.Has(spec.TypeName) || l.Roles[spec.Time].Place < 0 {
 		return nil
 	}
 	b.remember()
 	v := &Vectors{into: b, cells: make([][]byte, l.Width), minTask: NoTask, maxTask: math.MaxInt64}
-	if l.Flags.Table == columns.Jobs {
+	if l.Flags.Table == spec.Jobs {
 		v.maxTask = NoTask
 	} else if l.Flags.NeedTask {
 		v.minTask = 0
 	}
-	for r := columns.Job; r < End; r++ {
+	for r := spec.Job; r < End; r++ {
 		n := v.Reader(r)(l.Roles[r].Fixed)
 		v.Roles[r] = Vector{Values: []int64{n}, Index: sameIndex[:], Low: n, High: n, Dictionary: l.Roles[r].Place < 0}
 	}
@@ -73,12 +75,12 @@ func (b *Builder) NewVectors() *Vectors {
 }
 
 // IsBare reports whether a role's number is the one that its cell spells, if that is whole and not negative.
-func (v *Vectors) IsBare(r columns.Role) bool {
-	return r != columns.Time && r != columns.Type && !v.into.Layout.IsName(r)
+func (v *Vectors) IsBare(r spec.Role) bool {
+	return r != spec.Time && r != spec.Type && !v.into.Layout.IsName(r)
 }
 
 // Reader returns the function that gives the number of a role's cell.
-func (v *Vectors) Reader(r columns.Role) func(text []byte) int64 { return v.into.reader(r) }
+func (v *Vectors) Reader(r spec.Role) func(text []byte) int64 { return v.into.reader(r) }
 
 // Take adds the rows from first on, and returns the first that is not plain, or else how many there are.
 func (v *Vectors) Take(first int) int {
@@ -98,7 +100,7 @@ func (v *Vectors) Take(first int) int {
 
 func (v *Vectors) takeRow(row int) bool {
 	b, l := v.into, v.into.Layout
-	job, code, task, kind := v.Roles[columns.Job].At(row), v.Roles[columns.Type].At(row), v.Roles[columns.Task].At(row), v.Roles[columns.CollectionType].At(row)
+	job, code, task, kind := v.Roles[spec.Job].At(row), v.Roles[spec.Type].At(row), v.Roles[spec.Task].At(row), v.Roles[spec.CollectionType].At(row)
 	r := Row{Time: datatypes.Micros(v.Times[row]), Job: datatypes.JobID(job), Task: task, Type: datatypes.EventType(code)}
 	switch {
 	case r.Time < 0 || job < 0 || code < 0 || task < v.minTask || task > v.maxTask || kind < NoNumber || kind > 1:
@@ -113,12 +115,12 @@ func (v *Vectors) takeRow(row int) bool {
 		b.count(r.Time, r.Type)
 		return true
 	case l.Named:
-		v.fetch(row, l.Roles[columns.Job].Place)
+		v.fetch(row, l.Roles[spec.Job].Place)
 	}
 	for i := range l.Values {
 		v.fetch(row, l.Values[i].Place)
 	}
-	return b.deliver(r, l.Roles[columns.Job].Of(v.cells), v.cells) == nil
+	return b.deliver(r, l.Roles[spec.Job].Of(v.cells), v.cells) == nil
 }
 
 func (v *Vectors) fetch(row, place int) {
@@ -131,7 +133,7 @@ func (v *Vectors) fetch(row, place int) {
 // times. It then looks only at those that it delivers.
 func (v *Vectors) takeAll() bool {
 	b, l := v.into, v.into.Layout
-	jobs, types, tasks, kinds := &v.Roles[columns.Job], &v.Roles[columns.Type], &v.Roles[columns.Task], &v.Roles[columns.CollectionType]
+	jobs, types, tasks, kinds := &v.Roles[spec.Job], &v.Roles[spec.Type], &v.Roles[spec.Task], &v.Roles[spec.CollectionType]
 	if jobs.Low < 0 || types.Low < 0 || tasks.Low < v.minTask || tasks.High > v.maxTask || kinds.Low < NoNumber || kinds.High > 0 ||
 		v.First < max(oneIf(l.Trace), int64(b.From)) || (b.To != 0 && v.Last >= int64(b.To)) || len(l.Values) > 0 {
 		return false
@@ -155,8 +157,8 @@ func (v *Vectors) takeAll() bool {
 
 // choose lists the wanted rows, and counts the SUBMITs among all.
 func (v *Vectors) choose(chosen *[MaxVector]uint16) (count int, submits int64) {
-	types, wantedTypes := v.Roles[columns.Type].Values, cmp.Or(v.into.Only, ^columns.Types(0))
-	index := v.Roles[columns.Type].Index[:len(v.Times)]
+	types, wantedTypes := v.Roles[spec.Type].Values, cmp.Or(v.into.Only, ^columns.Types(0))
+	index := v.Roles[spec.Type].Index[:len(v.Times)]
 	wantedJobs := v.wantedInDictionary()
 	if wantedJobs == nil {
 		// No branch depends on a row's type, which the processor could not predict.
@@ -167,7 +169,7 @@ func (v *Vectors) choose(chosen *[MaxVector]uint16) (count int, submits int64) {
 		return count, countSubmits(types, index)
 	}
 	// Whether its job is wanted can be predicted, as rows come in bursts.
-	for row, job := range v.Roles[columns.Job].Index[:len(index)] {
+	for row, job := range v.Roles[spec.Job].Index[:len(index)] {
 		if wantedJobs[job] {
 			chosen[uint(count)%MaxVector] = uint16(row)
 			count += int(wantedTypes >> (types[index[row]] & 31) & 1)
@@ -196,7 +198,7 @@ func countSubmits(types []int64, index []int32) (n int64) {
 // wantedInDictionary says which jobs of the dictionary are wanted, and asks about each once. It returns nil if
 // there is no dictionary, or any job may be wanted.
 func (v *Vectors) wantedInDictionary() []bool {
-	jobs, wants := &v.Roles[columns.Job], v.into.WantsJob
+	jobs, wants := &v.Roles[spec.Job], v.into.WantsJob
 	if wants == nil || !jobs.Dictionary || v.into.Layout.Named {
 		return nil
 	}
@@ -208,7 +210,7 @@ func (v *Vectors) wantedInDictionary() []bool {
 
 // nameJobs gives the rows the IDs of their jobs' names. It looks each name of a dictionary up once.
 func (v *Vectors) nameJobs(rows []Row, chosen []uint16) {
-	source, jobs := &v.into.Layout.Roles[columns.Job], &v.Roles[columns.Job]
+	source, jobs := &v.into.Layout.Roles[spec.Job], &v.Roles[spec.Job]
 	idOf := func(row uint16) datatypes.JobID {
 		v.fetch(int(row), source.Place)
 		return v.into.jobNamed(source.Of(v.cells))

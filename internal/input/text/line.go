@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 )
 
 // Delimiters are tried in order. Those after the first CommonDelimiters also occur in prose and in times,

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/job"
@@ -39,9 +41,9 @@ type Stats struct {
 
 	// The rest is filled in for the sum that a [Render] gets. AllSubmits and JobsAreUsers are true of all
 	// task files, and the other traits of any file.
-	HasJobTable  bool `json:"-"`
-	input.Traits `json:"-"`
-	names        map[datatypes.JobID]string
+	HasJobTable bool `json:"-"`
+	spec.Log    `json:"-"`
+	names       map[datatypes.JobID]string
 }
 
 // Add takes in o, and shares no memory with it but what its files and groups hold.
@@ -77,7 +79,7 @@ func addCounts[Key int64 | string](sum, more map[Key]int64) map[Key]int64 {
 }
 
 // Counts sums up one table.
-func (t *Stats) Counts(table input.Table) input.Counts {
+func (t *Stats) Counts(table spec.Table) input.Counts {
 	var c input.Counts
 	for _, f := range t.Files {
 		if f.Table == table {
@@ -89,7 +91,7 @@ func (t *Stats) Counts(table input.Table) input.Counts {
 
 // Edge returns the edge of the task input.
 func (t *Stats) Edge() job.Edge {
-	c := t.Counts(input.Tasks)
+	c := t.Counts(spec.Tasks)
 	return job.Edge{First: c.First, Last: c.Last, Trace: t.Trace}
 }
 
@@ -98,9 +100,9 @@ func (t *Stats) complete() (err error) {
 	if t.Files, err = input.JoinShares(t.Files); err != nil {
 		return err
 	}
-	tables := map[string]input.Table{}
+	tables := map[string]spec.Table{}
 	t.names = map[datatypes.JobID]string{}
-	hasRows := t.Counts(input.Tasks).Rows > 0
+	hasRows := t.Counts(spec.Tasks).Rows > 0
 	t.AllSubmits, t.JobsAreUsers = hasRows, hasRows
 	for _, f := range t.Files {
 		if table, seen := tables[f.Path]; seen && table != f.Table && f.Rows > 0 && !f.Joined && !store.IsStream(f.Path) {
@@ -121,7 +123,7 @@ func (t *Stats) addTraits(f input.Report) {
 	t.BareTimes = t.BareTimes || f.BareTimes
 	t.NamedTasks = t.NamedTasks || f.NamedTasks
 	t.Endings = t.Endings || f.Endings
-	if f.Table == input.Jobs {
+	if f.Table == spec.Jobs {
 		t.HasJobTable = true
 	} else if f.Rows > 0 {
 		t.AllSubmits = t.AllSubmits && f.AllSubmits
@@ -130,7 +132,7 @@ func (t *Stats) addTraits(f input.Report) {
 }
 
 func (t *Stats) summary() datatypes.Summary {
-	tasks, jobs := t.Counts(input.Tasks), t.Counts(input.Jobs)
+	tasks, jobs := t.Counts(spec.Tasks), t.Counts(spec.Jobs)
 	s := datatypes.Summary{
 		TaskRows: tasks.Rows, JobRows: jobs.Rows, AllocRows: tasks.AllocRows + jobs.AllocRows,
 		Submits: tasks.Submits, SelectedSubmits: t.SelectedSubmits, Repeats: t.Repeats, Filtered: t.Filtered, BatchLog: t.BatchLog,

@@ -3,13 +3,14 @@ package publish
 import (
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/words"
 )
 
 // warnings returns the readers' own, and those that take all files to see.
 func (t Target) warnings(all *Stats) (warnings []fault.Message) {
 	warnings = input.Warnings(all.Files)
-	tasks, jobs := all.Counts(input.Tasks), all.Counts(input.Jobs)
+	tasks, jobs := all.Counts(spec.Tasks), all.Counts(spec.Jobs)
 	if coverDifferentTimes(tasks, jobs) {
 		warnings = append(warnings, fault.Messagef("the two tables cover different times (task events %d s to %d s, "+
 			"job events %d s to %d s), so jobs may lack SUBMITs or their ending",

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/sdk/fault"
@@ -49,9 +51,9 @@ func (r report) inputFlags(values []string) (list flags) {
 	var tests []string
 	for i, value := range values {
 		switch column := r.Query.By[i]; {
-		case column == input.InputColumn && r.Trace == "":
+		case column == spec.InputColumn && r.Trace == "":
 			tasks = r.inputNamed(value)
-		case column == input.InputColumn:
+		case column == spec.InputColumn:
 		case strings.ContainsAny(value, ",\"\r\n") || value != strings.TrimSpace(value):
 			tests = append(tests, column+`="`+strings.ReplaceAll(value, `"`, `""`)+`"`)
 		default:

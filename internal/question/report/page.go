@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/job"
@@ -50,8 +52,8 @@ func newReport(in *question.Input, sum *digest.Digest) report {
 	if !in.Stats.Trace {
 		sum.MeasureAllTimes()
 	}
-	rows := in.Stats.Counts(input.Tasks)
-	rows.Add(in.Stats.Counts(input.Jobs))
+	rows := in.Stats.Counts(spec.Tasks)
+	rows.Add(in.Stats.Counts(spec.Jobs))
 	r := report{
 		Input: in, Params: sum.Params, sum: sum, terms: in.Terms(), clock: in.Clock(),
 		edge: job.Edge{First: rows.First, Last: rows.Last, Trace: in.Stats.Trace},
@@ -74,7 +76,7 @@ func newReport(in *question.Input, sum *digest.Digest) report {
 
 // comparesLogs reports whether the groups are inputs, which may differ widely in size and in time.
 func (r report) comparesLogs() bool {
-	return r.by != "" && slices.Contains(r.Query.By, input.InputColumn)
+	return r.by != "" && slices.Contains(r.Query.By, spec.InputColumn)
 }
 
 // showsLargest leaves out a trace, where many of the largest stages have no time.

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/jobstages/internal/spec"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/internal/input"
@@ -50,15 +52,10 @@ func GroupsWholeJobs(ctx context.Context, s question.Settings, key string) bool 
 	if first < 0 || key == digest.ByOutcome && len(s.JobInputs) > 0 {
 		return true
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	isColumn := false
-	o := input.Options{Year: s.Year, Layout: s.Layout, NegativeTimes: true, KeepGoing: true, Columns: []input.Column{{Name: key, Kind: input.Text}}}
-	_, _ = input.Read(ctx, found.Files[first:first+1], o, func(b input.Batch) {
-		isColumn = !b.Trace && (key != digest.ByUser || !b.JobsAreUsers)
-		stop()
-	})
-	return !isColumn
+	parsed, _ := spec.Parse(spec.Settings{Year: s.Year, Layout: s.Layout})
+	o := input.Options{Spec: parsed, Needs: input.Needs{NegativeTimes: true, Columns: []input.Column{{Name: key}}}}
+	head, err := input.Probe(ctx, found.Files[first], o)
+	return err != nil || head.Rows == 0 || head.Trace || (key == digest.ByUser && head.JobsAreUsers)
 }
 
 // Check refuses a format, a file's ending that promises one, and an unknown By.

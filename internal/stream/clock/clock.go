@@ -9,8 +9,9 @@ package clock
 import (
 	"slices"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 	minTimesToStart = 2
 )
 
-// Tables holds the clock of each [input.Table]. Its JSON is part of the stored format.
+// Tables holds the clock of each [spec.Table]. Its JSON is part of the stored format.
 type Tables [2]Table
 
 // Table is the clock of one table.
@@ -44,12 +45,12 @@ func (t Table) FirstUnconfirmed() datatypes.Micros {
 }
 
 // Observe takes the times of one delivery, be that a whole file or a single row.
-func (c *Tables) Observe(table input.Table, times *Times) {
+func (c *Tables) Observe(table spec.Table, times *Times) {
 	clusters, count, median := times.clusters()
 	if count == 0 {
 		return
 	}
-	t, other := &c[table], &c[input.Tasks+input.Jobs-table]
+	t, other := &c[table], &c[spec.Tasks+spec.Jobs-table]
 	starting := t.Now == 0 && other.Now == 0
 	var ahead []cluster
 	for i, s := range clusters {

@@ -3,8 +3,9 @@ package clock
 import (
 	"testing"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
 )
 
 type times = []datatypes.Micros
@@ -19,14 +20,14 @@ func run(first datatypes.Micros, n int) (ts times) {
 func TestTheClocksFollowPausesAndNoOutliers(t *testing.T) {
 	const maxJump, far = 100, 1e15
 	type step struct {
-		table input.Table
+		table spec.Table
 		times times
 		want  [2]datatypes.Micros
 	}
 	tasks := func(ts times, want ...datatypes.Micros) step {
-		return step{input.Tasks, ts, [2]datatypes.Micros(append(want, 0))}
+		return step{spec.Tasks, ts, [2]datatypes.Micros(append(want, 0))}
 	}
-	jobs := func(ts times, want ...datatypes.Micros) step { return step{input.Jobs, ts, [2]datatypes.Micros(want)} }
+	jobs := func(ts times, want ...datatypes.Micros) step { return step{spec.Jobs, ts, [2]datatypes.Micros(want)} }
 
 	for name, steps := range map[string][]step{
 		"short steps count at once, in any order": {tasks(times{250, 50, 150}, 250), tasks(times{350}, 350), tasks(times{20}, 350)},

@@ -8,10 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"example.com/jobstages/internal/spec"
+
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/stream/broker"
 	"example.com/jobstages/internal/stream/source"
 )
@@ -22,7 +23,7 @@ const maxPartitionLead = datatypes.Micros(time.Hour / time.Microsecond)
 
 // feed is the [source.Feed] of one table's topics, for one poll.
 type feed struct {
-	table   input.Table
+	table   spec.Table
 	topics  []*topic
 	clients *clients
 }
@@ -36,7 +37,7 @@ type topic struct {
 	readable, awaited bool
 }
 
-func newFeed(table input.Table, positions []position, c *clients, decoders []*decoder) *feed {
+func newFeed(table spec.Table, positions []position, c *clients, decoders []*decoder) *feed {
 	f := &feed{table: table, clients: c}
 	for i := range positions {
 		f.topics = append(f.topics, &topic{position: &positions[i], decoder: decoders[i]})

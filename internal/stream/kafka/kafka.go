@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"example.com/jobstages/internal/spec"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/sdf"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -31,7 +33,7 @@ func init() {
 type Params struct {
 	// Params has the files of a table that has no topics.
 	watch.Params
-	// Topics is indexed by [input.Table].
+	// Topics is indexed by [spec.Table].
 	Topics [2][]broker.Address
 	// ConfigFile is the absolute path of the client's properties on every worker, or empty.
 	ConfigFile string
@@ -74,7 +76,7 @@ func (p Params) checkTopic(ctx context.Context, a broker.Address) error {
 	return explain(a, err)
 }
 
-// checkpoint is all that the source must remember. Both arrays are indexed by [input.Table].
+// checkpoint is all that the source must remember. Both arrays are indexed by [spec.Table].
 type checkpoint struct {
 	State  source.State          `json:"state"`
 	Topics [2][]position         `json:"topics"`
@@ -118,7 +120,7 @@ func (fn *sourceFn) Setup(ctx context.Context) error {
 	fn.clients = newClients(fn.Params.ConfigFile)
 	for table, addresses := range fn.Params.Topics {
 		for _, a := range addresses {
-			options := fn.Params.Options(input.Table(table))
+			options := fn.Params.Options(spec.Table(table))
 			options.Input = a.String()
 			records, err := input.NewRecords(options)
 			if err != nil {
@@ -149,7 +151,7 @@ func (fn *sourceFn) ProcessElement(ctx context.Context, watermark *sdf.ManualWat
 func (fn *sourceFn) poll(ctx context.Context, saved *checkpoint, poll source.Poll) (source.Next, error) {
 	poll.Params, poll.State = fn.Params.Params.Params, &saved.State
 	for i, addresses := range fn.Params.Topics {
-		table := input.Table(i)
+		table := spec.Table(i)
 		saved.Topics[table] = resume(saved.Topics[table], addresses)
 		if len(addresses) > 0 {
 			poll.Feeds[table] = newFeed(table, saved.Topics[table], fn.clients, fn.decoders[table])

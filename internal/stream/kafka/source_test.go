@@ -13,12 +13,13 @@ import (
 	"testing"
 	"time"
 
+	"example.com/jobstages/internal/spec"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/stream/broker"
 	"example.com/jobstages/internal/stream/source"
@@ -283,7 +284,7 @@ func TestAFreshStartTakesWhatRetentionLeft(t *testing.T) {
 
 func TestARestoreGoesOnThroughAnotherBroker(t *testing.T) {
 	r := underWay(t)
-	r.params.Link, r.params.Topics[input.Tasks][0].Broker = launcher.New(), "other:1"
+	r.params.Link, r.params.Topics[spec.Tasks][0].Broker = launcher.New(), "other:1"
 	r.tasks.publish(0, hourly(submit, 4, 4)...)
 	r.want(7, 3*hour)
 }
@@ -378,7 +379,7 @@ func TestAValueMayHaveAHeader(t *testing.T) {
 
 func TestTheReadersWarningsArePassedOnOnce(t *testing.T) {
 	r := underWay(t)
-	r.params.Layout.TimeZone = "Europe/Oslo"
+	r.params.Spec.Layout.TimeZone = "Europe/Oslo"
 	const twiceThatNight = `{"time": "2024-10-27 02:30:00", "job_id": 1, "task_index": 0, "event_type": "SUBMIT"}`
 	r.tasks.publish(0, twiceThatNight, twiceThatNight)
 	r.settle()
@@ -389,7 +390,7 @@ func TestTheReadersWarningsArePassedOnOnce(t *testing.T) {
 
 func TestOneTableMayBeFiles(t *testing.T) {
 	r, dir := newRig(t), t.TempDir()
-	r.params.Topics[input.Jobs], r.params.Inputs[input.Jobs] = nil, []string{dir}
+	r.params.Topics[spec.Jobs], r.params.Inputs[spec.Jobs] = nil, []string{dir}
 	r.tasks.publish(0, hourly(submit, 1, 50)...)
 	testenv.WriteFile(t, dir, "part-1.csv", strings.Join(hourly(finish, 1, 40), "\n")+"\n")
 	r.settle()
@@ -403,8 +404,8 @@ func TestStoredFormat(t *testing.T) {
 		`"id":[1,0,0,0,0,0,0,0,0,0,0,0,0,0,0,2],"partitions":[{"next":3,"until":4,"end":5,"from_us":6}],"stop":"2001-09-09T01:46:40Z"}],null],` +
 		`"files":[null,"AQI="]}`
 	var want checkpoint
-	want.State.Run, want.State.Progress.Tasks, want.Files[input.Jobs] = "r", source.TableProgress{Rows: 9, Records: 8}, []byte{1, 2}
-	want.Topics[input.Tasks] = []position{{
+	want.State.Run, want.State.Progress.Tasks, want.Files[spec.Jobs] = "r", source.TableProgress{Rows: 9, Records: 8}, []byte{1, 2}
+	want.Topics[spec.Tasks] = []position{{
 		Address: broker.Address{Broker: "b:1", Topic: "t"}, ID: topicID{0: 1, 15: 2}, Partitions: []partition{{3, 4, 5, 6}}, Stop: time.Unix(1e9, 0).UTC(),
 	}}
 	got, err := decodeCheckpoint([]byte(stored))

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/sdk/fault"
@@ -22,9 +24,9 @@ type Delivery struct {
 	Old OldRows
 
 	poll  *Poll
-	table input.Table
+	table spec.Table
 	// traits, events, times and oldest are set with the first rows.
-	traits input.Traits
+	traits spec.Log
 	events *events
 	times  *clock.Times
 	oldest datatypes.Micros
@@ -40,11 +42,11 @@ type OldRows struct {
 }
 
 // NewDelivery returns a delivery with no rows.
-func (p *Poll) NewDelivery(table input.Table) *Delivery {
+func (p *Poll) NewDelivery(table spec.Table) *Delivery {
 	return &Delivery{poll: p, table: table, earliest: NoHold}
 }
 
-func (d *Delivery) start(traits input.Traits) {
+func (d *Delivery) start(traits spec.Log) {
 	p, batchLog := d.poll, d.poll.State.Progress.BatchLog
 	if !p.State.Progress.hasRows() {
 		batchLog = traits.BatchLog
@@ -57,7 +59,7 @@ func (d *Delivery) start(traits input.Traits) {
 // Add is a sink for [input.Read]. It must not be called twice at once.
 func (d *Delivery) Add(b input.Batch) {
 	if d.events == nil && len(b.Rows) > 0 {
-		d.start(b.Traits)
+		d.start(b.Log)
 	}
 	params := &d.poll.Params
 	for _, row := range b.Rows {
@@ -67,7 +69,7 @@ func (d *Delivery) Add(b input.Batch) {
 			d.earliest = min(d.earliest, row.Time)
 		}
 		switch {
-		case d.table == input.Tasks && row.Type != datatypes.Submit, d.table == input.Jobs && !params.EndedBy.Has(row.Type):
+		case d.table == spec.Tasks && row.Type != datatypes.Submit, d.table == spec.Jobs && !params.EndedBy.Has(row.Type):
 		case row.Time >= d.oldest || row.Time == datatypes.BeforeTrace:
 			d.events.add(params, &b, row)
 		case b.Passes(row) && d.rows > d.Old.Count && (row.Time < d.Old.First || row.Time > d.Old.Last):

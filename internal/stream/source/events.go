@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/job"
@@ -66,7 +68,7 @@ func (e *events) add(p *Params, b *input.Batch, row input.Row) {
 	if row.Type == datatypes.Submit && p.readsValues() {
 		values = b.Values(row)
 		id := wire.Buffer{Data: event.ID}
-		for _, v := range values[:len(p.By)] {
+		for _, v := range values[:len(p.Spec.By)] {
 			id.PutText(string(v.Text))
 		}
 		event.ID = id.Data
@@ -78,10 +80,10 @@ func (e *events) add(p *Params, b *input.Batch, row input.Row) {
 
 	if b.BatchLog && values != nil {
 		id := submissionID{time: event.Micros, job: event.Key, task: row.Task}
-		if i := slices.Index(p.By, input.InputColumn); i >= 0 {
+		if i := slices.Index(p.Spec.By, spec.InputColumn); i >= 0 {
 			id.input = string(values[i].Text)
 		}
-		end, start := values[len(p.By)].Number.Digits, values[len(p.By)+1].Number.Digits
+		end, start := values[len(p.Spec.By)].Number.Digits, values[len(p.Spec.By)+1].Number.Digits
 		e.addSubmission(id, submission{end: end, start: start, copies: 1, passes: b.Passes(row), id: string(event.ID)})
 	} else if b.Passes(row) {
 		e.packer.Add(event)

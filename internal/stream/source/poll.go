@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"example.com/jobstages/internal/spec"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
@@ -48,7 +50,7 @@ const (
 type Poll struct {
 	Params Params
 	State  *State
-	// Feeds is indexed by [input.Table].
+	// Feeds is indexed by [spec.Table].
 	Feeds  [2]Feed
 	Now    func() time.Time
 	Emit   func(beam.EventTime, string, dedup.Batch)
@@ -123,7 +125,7 @@ func (p *Poll) Oldest() datatypes.Micros {
 }
 
 // Arrived notes that a table has new input, and so is not idle.
-func (p *Poll) Arrived(table input.Table) { p.State.Arrived[table] = p.Now() }
+func (p *Poll) Arrived(table spec.Table) { p.State.Arrived[table] = p.Now() }
 
 // Stopping reports whether the stream is to end once the feeds have given all that they hold.
 func (p *Poll) Stopping() bool { return !p.State.Stopping.IsZero() }
@@ -131,7 +133,7 @@ func (p *Poll) Stopping() bool { return !p.State.Stopping.IsZero() }
 // IdleFor returns the time since either table had new input.
 func (p *Poll) IdleFor() time.Duration {
 	now := p.Now()
-	return min(now.Sub(p.State.Arrived[input.Tasks]), now.Sub(p.State.Arrived[input.Jobs]))
+	return min(now.Sub(p.State.Arrived[spec.Tasks]), now.Sub(p.State.Arrived[spec.Jobs]))
 }
 
 func (p *Poll) work(ctx context.Context) (Next, error) {
@@ -200,7 +202,7 @@ func (p *Poll) furthestBehind() (next Feed) {
 }
 
 func (p *Poll) waiting() bool {
-	return slices.ContainsFunc(p.Params.tables(), func(table input.Table) bool { return p.Feeds[table].Backlog().Waiting })
+	return slices.ContainsFunc(p.Params.tables(), func(table spec.Table) bool { return p.Feeds[table].Backlog().Waiting })
 }
 
 // advance moves the watermark as far as the clocks have come, but not past input that waits.
@@ -239,7 +241,7 @@ func (p *Poll) summarize(next Next) {
 }
 
 func (p *Poll) whyWaiting() string {
-	progress, slow, fast := &p.State.Progress, input.Tasks, input.Jobs
+	progress, slow, fast := &p.State.Progress, spec.Tasks, spec.Jobs
 	if progress.Jobs.Latest < progress.Tasks.Latest {
 		slow, fast = fast, slow
 	}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"example.com/jobstages/internal/spec"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
@@ -32,15 +34,11 @@ type Params struct {
 	// StopFile ends the stream when it exists.
 	StopFile string
 
-	Year   datatypes.Year
-	Layout datatypes.Layout
+	Spec spec.Spec
 	// EndedBy selects the jobs. With [datatypes.AnyJob], the job table is not read.
 	EndedBy datatypes.Endings
 	// NeedBatchLog refuses any other log.
 	NeedBatchLog bool
-	// Where holds the tests of each [input.Table], and By the columns that split the stages.
-	Where [2][]input.Test
-	By    []string
 
 	// These are lengths of event time. BatchLogRange stands for Range if the first rows are a batch log's.
 	Gap, Range, BatchLogRange time.Duration
@@ -49,14 +47,13 @@ type Params struct {
 }
 
 // Options says how to decode a table. Rows of every type are wanted, since each one's time counts.
-func (p *Params) Options(table input.Table) input.Options {
+func (p *Params) Options(table spec.Table) input.Options {
 	o := input.Options{
-		Table: table, Year: p.Year, Layout: p.Layout, Where: p.Where[table], MixNames: p.byInput(),
-		NeedTask: table == input.Tasks, NeedBatchLog: p.NeedBatchLog, KeepGoing: p.Rejects != "",
+		Spec: p.Spec, Needs: input.Needs{Table: table, NeedTask: table == spec.Tasks}, NeedBatchLog: p.NeedBatchLog, KeepGoing: p.Rejects != "",
 	}
-	if table == input.Tasks && p.readsValues() {
+	if table == spec.Tasks && p.readsValues() {
 		submits := input.TypesOf(datatypes.Submit)
-		for _, name := range p.By {
+		for _, name := range p.Spec.By {
 			o.Columns = append(o.Columns, input.Column{Name: name, Kind: input.Text, Of: submits})
 		}
 		for _, name := range []string{"end_us", "start_us"} {
@@ -67,9 +64,9 @@ func (p *Params) Options(table input.Table) input.Options {
 }
 
 // readsValues reports whether more than a SUBMIT's identity matters.
-func (p *Params) readsValues() bool { return len(p.By)+len(p.Where[input.Tasks]) > 0 }
+func (p *Params) readsValues() bool { return len(p.Spec.By)+len(p.Spec.Tests[spec.Tasks]) > 0 }
 
-func (p *Params) byInput() bool { return slices.Contains(p.By, input.InputColumn) }
+func (p *Params) byInput() bool { return slices.Contains(p.Spec.By, spec.InputColumn) }
 
 func (p *Params) rangeFor(batchLog bool) time.Duration {
 	if batchLog {
@@ -79,11 +76,11 @@ func (p *Params) rangeFor(batchLog bool) time.Duration {
 }
 
 // tables returns those that are read.
-func (p *Params) tables() []input.Table {
+func (p *Params) tables() []spec.Table {
 	if p.EndedBy == datatypes.AnyJob {
-		return []input.Table{input.Tasks}
+		return []spec.Table{spec.Tasks}
 	}
-	return []input.Table{input.Tasks, input.Jobs}
+	return []spec.Table{spec.Tasks, spec.Jobs}
 }
 
 // Feed is where one table's rows come from. An error from it ends the run.

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"example.com/jobstages/internal/spec"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
@@ -56,7 +58,7 @@ func TestATrackerHandsOnItsRestrictionOnlyOnceTheCallHasEnded(t *testing.T) {
 
 // endless is a feed that always has a backlog: a batch of rows for each further hour.
 type endless struct {
-	table input.Table
+	table spec.Table
 	hours datatypes.Micros
 	clock *time.Time
 }
@@ -81,7 +83,7 @@ func (f *endless) Read(_ context.Context, t *Poll) error {
 
 func TestASourceWaitsForAWriterThatIsFarBehind(t *testing.T) {
 	now, state := time.Unix(1e9, 0), State{}
-	feeds := [2]Feed{&endless{table: input.Tasks, clock: &now}, &endless{table: input.Jobs, clock: &now}}
+	feeds := [2]Feed{&endless{table: spec.Tasks, clock: &now}, &endless{table: spec.Jobs, clock: &now}}
 	var written datatypes.Micros
 	link := launcher.New()
 	defer link.Close()

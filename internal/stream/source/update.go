@@ -3,6 +3,8 @@ package source
 import (
 	"reflect"
 
+	"example.com/jobstages/internal/spec"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
@@ -75,8 +77,8 @@ func (p *Progress) Watermark() datatypes.Micros { return min(p.Tasks.Latest, p.J
 func (p *Progress) hasRows() bool { return p.Tasks.Rows+p.Jobs.Rows > 0 }
 
 // Of returns the progress of a table.
-func (p *Progress) Of(table input.Table) *TableProgress {
-	if table == input.Jobs {
+func (p *Progress) Of(table spec.Table) *TableProgress {
+	if table == spec.Jobs {
 		return &p.Jobs
 	}
 	return &p.Tasks

@@ -7,9 +7,10 @@ import (
 	"reflect"
 	"slices"
 
+	"example.com/jobstages/internal/spec"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/sdk/wire"
 	"example.com/jobstages/internal/stream/source"
 )
@@ -32,7 +33,7 @@ var (
 // encodeCheckpoint writes the lengths of both tables' fingerprints, the fingerprints, and the state as JSON.
 func encodeCheckpoint(c checkpoint) ([]byte, error) {
 	state, err := json.Marshal(c.State)
-	tasks, jobs := c.Read[input.Tasks], c.Read[input.Jobs]
+	tasks, jobs := c.Read[spec.Tasks], c.Read[spec.Jobs]
 	return slices.Concat(checkpointFormat.Encode(int64(len(tasks)), int64(len(jobs))), tasks, jobs, state), err
 }
 
@@ -41,7 +42,7 @@ func decodeCheckpoint(record []byte) (c checkpoint, err error) {
 		return decodeFirstCheckpoint(record)
 	}
 	var sizes [2]int64
-	rest, err := checkpointFormat.Decode(record, &sizes[input.Tasks], &sizes[input.Jobs])
+	rest, err := checkpointFormat.Decode(record, &sizes[spec.Tasks], &sizes[spec.Jobs])
 	if err != nil {
 		return c, err
 	}

@@ -12,8 +12,9 @@ import (
 	"sync"
 	"time"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/listing"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
@@ -84,7 +85,7 @@ func (f *file) same(now store.File) bool {
 // it reads, however many files there are. All but its fingerprints and marks can be found out again.
 type Feed struct {
 	params       Params
-	table        input.Table
+	table        spec.Table
 	fingerprints Fingerprints
 	marks        marks
 
@@ -109,7 +110,7 @@ type Feed struct {
 }
 
 // Resume returns a feed that goes on from the fingerprints: old itself, which may be nil, if it left off there.
-func Resume(old *Feed, params Params, table input.Table, fingerprints Fingerprints) *Feed {
+func Resume(old *Feed, params Params, table spec.Table, fingerprints Fingerprints) *Feed {
 	if old != nil && bytes.Equal(old.fingerprints, fingerprints) {
 		return old
 	}

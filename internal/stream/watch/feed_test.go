@@ -430,7 +430,7 @@ func TestWaitsForAParquetFilesFooter(t *testing.T) {
 	whole, err := os.ReadFile("../../input/testdata/parquet/duckdb.parquet")
 	b := newBench(t)
 	b.must(err)
-	b.fn.Params.Year = datatypes.Trace2011
+	b.fn.Params.Spec.Year = datatypes.Trace2011
 	for _, cut := range []int{2, len(whole) / 2, len(whole) - 1} {
 		b.put("task_events/1.parquet", string(whole[:cut]))
 		b.want()

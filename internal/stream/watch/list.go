@@ -6,17 +6,19 @@ import (
 	"path"
 	"slices"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/store"
 )
 
-func (p Params) isRemote(table input.Table) bool {
+func (p Params) isRemote(table spec.Table) bool {
 	return store.IsRemote(p.Trace) || slices.ContainsFunc(p.Inputs[table], store.IsRemote)
 }
 
 // list returns a table's files as they are now.
-func (p Params) list(ctx context.Context, table input.Table) ([]store.File, error) {
+func (p Params) list(ctx context.Context, table spec.Table) ([]store.File, error) {
 	files, err := store.Present(ctx, p.Inputs[table]...)
 	if err == nil && p.Trace != "" {
 		var more []store.File
@@ -24,7 +26,7 @@ func (p Params) list(ctx context.Context, table input.Table) ([]store.File, erro
 		files = append(files, more...)
 	}
 	for i, f := range files {
-		if typed := slices.Index(p.Inputs[input.Tasks], f.Input); typed >= 0 {
+		if typed := slices.Index(p.Inputs[spec.Tasks], f.Input); typed >= 0 {
 			files[i].Input = p.TypedInputs[typed]
 		}
 	}
@@ -74,7 +76,7 @@ func (p Params) Check(ctx context.Context) error {
 func (p Params) isOtherLog(ctx context.Context, f store.File) (other bool) {
 	ctx, enough := context.WithCancel(ctx)
 	defer enough()
-	options := p.Options(input.Tasks)
+	options := p.Options(spec.Tasks)
 	options.NeedBatchLog = false
 	// Errors are for the real reading to report.
 	_, _ = input.Read(ctx, []store.File{f}, options, func(b input.Batch) {

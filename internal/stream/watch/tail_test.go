@@ -56,7 +56,7 @@ func TestTailReadsEachRowOnceWhereverTheFileIsCut(t *testing.T) {
 		rowsAt(`{"time":%d,"job_id":1,"task_index":0,"event_type":"submit"}`+"\n", []int64{1, 2, 3}),
 	} {
 		b := newLog(t, "log", true)
-		b.fn.Params.Year = datatypes.Trace2011
+		b.fn.Params.Spec.Year = datatypes.Trace2011
 		for i := range len(whole) + 1 {
 			b.put("log", whole[:i])
 			if i%7 == 0 {
@@ -170,7 +170,7 @@ func TestARotationLosesNothing(t *testing.T) {
 
 func TestTailFollowsAWriterThatHasNotNoticedTheRotation(t *testing.T) {
 	b := newLog(t, "log", true)
-	b.fn.Params.Year = datatypes.Trace2011
+	b.fn.Params.Spec.Year = datatypes.Trace2011
 	b.put("log.1", header+noted(99)) // from before the stream
 	b.put("other", header+noted(98))
 	b.put("log", header+noted(1))
@@ -222,7 +222,7 @@ func TestAFileThatKeepsChangingGetsOneWarning(t *testing.T) {
 
 func TestMaxDelayMovesAQuietLogsWatermark(t *testing.T) {
 	b := newLog(t, "log", true)
-	b.fn.Params.MaxDelay, b.fn.Params.Year = time.Minute, datatypes.Trace2011
+	b.fn.Params.MaxDelay, b.fn.Params.Spec.Year = time.Minute, datatypes.Trace2011
 	b.poll(time.Hour)
 	if got := b.checkpoint.State.Progress.Watermark(); got != 0 {
 		t.Errorf("with no row, the watermark is %d", got)

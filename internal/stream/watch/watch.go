@@ -6,10 +6,11 @@ import (
 	"context"
 	"time"
 
+	"example.com/jobstages/internal/spec"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/sdf"
 
-	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/transforms/dedup"
@@ -19,12 +20,12 @@ func init() {
 	beam.RegisterDoFn(&sourceFn{})
 }
 
-var tables = [...]input.Table{input.Tasks, input.Jobs}
+var tables = [...]spec.Table{spec.Tasks, spec.Jobs}
 
 // Params says what to watch. Local paths must be absolute.
 type Params struct {
 	source.Params
-	// Inputs holds the files, folders and globs of each table, indexed by [input.Table].
+	// Inputs holds the files, folders and globs of each table, indexed by [spec.Table].
 	Inputs [2][]string
 	// TypedInputs holds those of the tasks as the user gave them.
 	TypedInputs []string

@@ -5,7 +5,7 @@ import (
 	"bytes"
 	"slices"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/delimited"
 	"example.com/jobstages/internal/input/format"

@@ -3,7 +3,8 @@ package csv
 import (
 	"slices"
 
-	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/text"
 )
@@ -30,8 +31,8 @@ func openStandard(head *format.Head) (*format.Table, error) {
 			return nil, nil
 		}
 		_, missing := head.Header(titles).Missing()
-		for r := range columns.NumRoles {
-			missing = missing || (flags.Maps(r) && flags.Position(r) == 0 && !slices.Contains(titles, flags.Mapped(r)))
+		for r := range spec.NumRoles {
+			missing = missing || (flags.Maps(r) && flags.Position(r) == 0 && !slices.Contains(titles, flags.Mapped[r]))
 		}
 		if !missing && !first.IsObject() {
 			return openAt(head, 0, titles, d)

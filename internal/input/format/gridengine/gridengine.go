@@ -11,9 +11,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"example.com/jobstages/internal/spec"
+
 	"golang.org/x/text/encoding/charmap"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/rows"
@@ -48,7 +50,7 @@ var partID = regexp.MustCompile(`^[\w.-]*[A-Za-z][\w.-]*$|^\d+(\.\d+){2,}$`)
 // Schema knows the records by their keys, as Open Cluster Scheduler writes them.
 func Schema(head *format.Head, keys []string) (*columns.Layout, error) {
 	for _, key := range []string{"job_number", "task_number", "submission_time", "owner", "qname"} {
-		if !slices.Contains(keys, key) || head.Flags.Maps(columns.Type) {
+		if !slices.Contains(keys, key) || head.Flags.Maps(spec.Type) {
 			return nil, nil
 		}
 	}
@@ -76,9 +78,9 @@ func newLayout(head *format.Head, titles []string, failedTitle string) (*columns
 		case string(part) != "NONE" && !cell.Absent(part):
 			out.PassOver("parts of parallel jobs", cells)
 			return nil
-		case isZero(l.Roles[columns.Time].Of(cells)):
+		case isZero(l.Roles[spec.Time].Of(cells)):
 			return format.ErrNoSubmitTime("0")
-		case isZero(index.Of(cells)) || head.Flags.Maps(columns.Task):
+		case isZero(index.Of(cells)) || head.Flags.Maps(spec.Task):
 			return out.Add(cells, nil)
 		}
 		return out.Add(cells, fmt.Appendf(nil, "%d.%s", number, index.Of(cells)))

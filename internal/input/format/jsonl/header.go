@@ -8,7 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/spec"
+
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/text"
@@ -27,10 +29,10 @@ func layoutOf(head *format.Head, objects [][]byte) (*columns.Layout, error) {
 	}
 	if head.Record {
 		h = withWanted(head, h)
-	} else if leavesOutZeros(objects, h) && h.Has(columns.Type) {
+	} else if leavesOutZeros(objects, h) && h.Has(spec.Type) {
 		return nil, errZerosLeftOut
 	} else if leavesOutZeros(objects, h) {
-		return nil, fmt.Errorf("%w. Otherwise it %w", errZerosLeftOut, h.ErrMissing(columns.Type))
+		return nil, fmt.Errorf("%w. Otherwise it %w", errZerosLeftOut, h.ErrMissing(spec.Type))
 	}
 	return h.Layout(head.File.Name)
 }
@@ -89,7 +91,7 @@ func withWanted(head *format.Head, h *columns.Header) *columns.Header {
 	titles := h.Titles[:h.Width:h.Width]
 	for _, path := range head.Flags.Wanted() {
 		sameName := func(title string) bool { return cell.Name(title) == cell.Name(path) }
-		isOptional := path == head.Flags.OtherJob() && path != head.Flags.Mapped(columns.Job)
+		isOptional := path == head.Flags.OtherJob() && path != head.Flags.Mapped[spec.Job]
 		if !isOptional && columns.FieldNamed(path) == "" && !slices.ContainsFunc(titles, sameName) {
 			titles = append(titles, path)
 		}
@@ -119,8 +121,8 @@ var errZerosLeftOut = errors.New("seems to leave out fields with the value 0, as
 
 // leavesOutZeros reports whether objects of a trace lack a type, and no value in them is 0.
 func leavesOutZeros(objects [][]byte, h *columns.Header) bool {
-	ofTrace := h.Name(columns.Job) == "collectionid" || (h.Name(columns.Job) == "jobid" && h.Has(columns.Type))
-	inFolder := slices.Contains(h.Titles[h.Width:], h.Title(columns.Type)) && !slices.Contains(h.Titles[:h.Width], h.Title(columns.Type))
+	ofTrace := h.Name(spec.Job) == "collectionid" || (h.Name(spec.Job) == "jobid" && h.Has(spec.Type))
+	inFolder := slices.Contains(h.Titles[h.Width:], h.Title(spec.Type)) && !slices.Contains(h.Titles[:h.Width], h.Title(spec.Type))
 	if !ofTrace || h.Flags.MapsAny() || !h.Flags.ReadsCodes() || inFolder {
 		return false
 	}
@@ -131,7 +133,7 @@ func leavesOutZeros(objects [][]byte, h *columns.Header) bool {
 				return false
 			}
 		}
-		if !h.Has(columns.Type) || member(object, h.Title(columns.Type)) == nil {
+		if !h.Has(spec.Type) || member(object, h.Title(spec.Type)) == nil {
 			untyped++
 		}
 	}

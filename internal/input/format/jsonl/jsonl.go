@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
@@ -76,7 +78,7 @@ func open(head *format.Head) (*format.Table, error) {
 	}
 	var times [][]byte
 	for _, object := range objects {
-		if time := member(object, l.Title(columns.Time)); time != nil {
+		if time := member(object, l.Title(spec.Time)); time != nil {
 			if (time[0] == '{' || time[0] == '[') && isLone && !head.Flags.MapsAny() {
 				return nil, format.ErrJSONFrame
 			}
@@ -161,11 +163,11 @@ func (d *decoder) row(line []byte) error {
 // errMissing names the role that a bad row lacks, if any.
 func (d *decoder) errMissing() error {
 	l := d.into.Layout
-	if t, err := l.Type(text.Trim(l.Roles[columns.Type].Of(d.scanner.cells))); err == nil && t == datatypes.Other {
+	if t, err := l.Type(text.Trim(l.Roles[spec.Type].Of(d.scanner.cells))); err == nil && t == datatypes.Other {
 		return nil // Such a row needs nothing else.
 	}
-	for _, r := range [...]columns.Role{columns.Time, columns.Job, columns.Type} {
-		if l.Roles[r].Of(d.scanner.cells) == nil && (r != columns.Type || !l.AllSubmits) {
+	for _, r := range [...]spec.Role{spec.Time, spec.Job, spec.Type} {
+		if l.Roles[r].Of(d.scanner.cells) == nil && (r != spec.Type || !l.AllSubmits) {
 			return fmt.Errorf("the object has no %s", l.Describe(r))
 		}
 	}

@@ -8,8 +8,9 @@ import (
 	"iter"
 	"strings"
 
-	"example.com/jobstages/internal/input/cell"
-	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/spec"
+
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/rows"
 )
 
@@ -45,7 +46,7 @@ type target struct {
 	place int
 	path  string
 	// role is the cell's, if hasRole. single means that it must not be an object or an array.
-	role            columns.Role
+	role            spec.Role
 	hasRole, single bool
 }
 
@@ -179,7 +180,7 @@ func (s *scanner) findTargets(k *key, title string) {
 		t := target{place: place}
 		t.role, t.hasRole = f.RoleAt(place)
 		mapped := t.hasRole && f.Flags.Maps(t.role)
-		t.single = f.Custom && (mapped || (t.hasRole && t.role == columns.Job))
+		t.single = f.Custom && (mapped || (t.hasRole && t.role == spec.Job))
 		outer, inner, nested := strings.Cut(f.titles[place], ".")
 		if path, ok := strings.CutPrefix(f.titles[place], title+"."); ok {
 			t.path = path

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/testenv"
 )
@@ -15,7 +16,7 @@ import (
 var traceTitles = []string{"time", "type", "collection_id", "instance_index"}
 
 func traceScanner(t testing.TB) *scanner {
-	flags, err := columns.ParseFlags(datatypes.Layout{}, columns.Needs{})
+	flags, err := columns.NewFlags(&spec.Spec{}, columns.Needs{})
 	testenv.Must(t, err)
 	l, err := columns.NewHeader(traceTitles, nil, flags).Layout("f")
 	testenv.Must(t, err)

@@ -3,7 +3,7 @@ package jsonl
 import (
 	"slices"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"

@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/spec"
+
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/rows"
@@ -151,7 +153,7 @@ func addJob(l *columns.Layout, cells [][]byte, out columns.Output) error {
 		return cell.Explain("array index", string(cells[arrayIndex]), err)
 	case !cell.IsNumber(cells[jobID]):
 		return cell.Explain("jobId", string(cells[jobID]), cell.ErrNotWhole)
-	case string(l.Roles[columns.Time].Of(cells)) == "0":
+	case string(l.Roles[spec.Time].Of(cells)) == "0":
 		return format.ErrNoSubmitTime("0")
 	case index > 0:
 		return out.Add(cells, fmt.Appendf(nil, "%s[%d]", cells[jobID], index))

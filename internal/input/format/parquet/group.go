@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format/parquet/columnar"
 	"example.com/jobstages/internal/input/rows"
@@ -77,7 +79,7 @@ func (f *file) decodeGroup(b *rows.Builder, index int, number, count int64) *row
 func (g *group) isOnlyChecked(place int) bool {
 	l := g.layout
 	r, _ := l.RoleAt(place)
-	return r == columns.Task && g.into.SkipTask && !l.Flags.NeedTask && l.Flags.Table == columns.Tasks && !l.BatchLog &&
+	return r == spec.Task && g.into.SkipTask && !l.Flags.NeedTask && l.Flags.Table == spec.Tasks && !l.BatchLog &&
 		!slices.ContainsFunc(l.Values, func(s columns.Source) bool { return s.Place == place })
 }
 
@@ -89,7 +91,7 @@ func (g *group) startVectors() {
 			return // A cursor gives one role's numbers.
 		}
 	}
-	g.vectors, g.scale = v, newTimeScale(&g.Columns[l.Roles[columns.Time].Place], &l.Clock)
+	g.vectors, g.scale = v, newTimeScale(&g.Columns[l.Roles[spec.Time].Place], &l.Clock)
 	v.Cell = func(row, place int) []byte {
 		if g.cursors[place] != nil {
 			g.cells[place], _ = g.cursors[place].AppendText(g.cells[place][:0], row)
@@ -98,7 +100,7 @@ func (g *group) startVectors() {
 	}
 	for _, place := range g.read {
 		r, hasRole := l.RoleAt(place)
-		if !hasRole || (r == columns.Time && g.scale != nil) || (v.IsBare(r) && !g.Columns[place].IsText()) {
+		if !hasRole || (r == spec.Time && g.scale != nil) || (v.IsBare(r) && !g.Columns[place].IsText()) {
 			continue
 		}
 		read := v.Reader(r)
@@ -128,7 +130,7 @@ func (g *group) nextBatch(count int) (int, error) {
 		}
 		switch r, hasRole := g.layout.RoleAt(place); {
 		case g.vectors == nil || !hasRole:
-		case r == columns.Time:
+		case r == spec.Time:
 			g.setTimes(batch)
 		default:
 			g.vectors.Roles[r] = rows.Vector(batch)
@@ -181,7 +183,7 @@ func (g *group) takeRow(row int, number int64) *rows.LineError {
 // checkRounded refuses a float that may have been rounded, if it plays a role and does not stand for 2^63-1.
 func (g *group) checkRounded(place int, value []byte) error {
 	r, hasRole := g.layout.RoleAt(place)
-	if t, err := cell.Time(value); !hasRole || (r == columns.Time && err == nil && datatypes.Micros(t) == datatypes.AfterTrace) {
+	if t, err := cell.Time(value); !hasRole || (r == spec.Time && err == nil && datatypes.Micros(t) == datatypes.AfterTrace) {
 		return nil
 	}
 	return cell.Explain(r.String(), string(value), cell.ErrRounded)

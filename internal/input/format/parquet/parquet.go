@@ -7,6 +7,8 @@ import (
 	"io"
 	"strings"
 
+	"example.com/jobstages/internal/spec"
+
 	"github.com/dustin/go-humanize"
 
 	"example.com/jobstages/internal/input/columns"
@@ -167,7 +169,7 @@ func (f *file) findValues() error {
 
 // findClock lets the type of the time column say what its name and its values say in text.
 func (f *file) findClock() error {
-	place := f.layout.Roles[columns.Time].Place
+	place := f.layout.Roles[spec.Time].Place
 	if place < 0 {
 		f.layout.SeeTimes()
 		return nil

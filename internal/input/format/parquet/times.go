@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format/parquet/columnar"
 	"example.com/jobstages/internal/input/rows"

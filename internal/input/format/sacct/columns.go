@@ -6,7 +6,9 @@ import (
 	"regexp"
 	"slices"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/spec"
+
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/text"
@@ -61,11 +63,11 @@ func idPlace(titles []string) int {
 func isSlurm(head *format.Head, titles []string, ids [][]byte) bool {
 	h, hasSubmit := head.Header(titles), slices.Contains(titles, "Submit")
 	switch {
-	case head.Flags.Maps(columns.Type), head.Flags.ByPosition():
+	case head.Flags.Maps(spec.Type), head.Flags.ByPosition():
 		return false
-	case h.Has(columns.Time) && h.Has(columns.Type) && (h.Title(columns.Type) != "State" || !hasSubmit):
+	case h.Has(spec.Time) && h.Has(spec.Type) && (h.Title(spec.Type) != "State" || !hasSubmit):
 		return false
-	case head.Flags.Maps(columns.Job) && h.Title(columns.Job) == titles[idPlace(titles)] && (!hasSubmit || head.Flags.Maps(columns.Time)):
+	case head.Flags.Maps(spec.Job) && h.Title(spec.Job) == titles[idPlace(titles)] && (!hasSubmit || head.Flags.Maps(spec.Time)):
 		return false
 	case head.Flags.MapsAny() && len(ids) > 1 && !slices.ContainsFunc(ids, cell.StartsWithDigit):
 		return false
@@ -86,7 +88,7 @@ func newLayout(head *format.Head, titles []string, ids [][]byte) (*columns.Layou
 	})
 	if r, missing := l.Missing(); missing && !head.Flags.Maps(r) {
 		return nil, fault.Errorf("looks like sacct's output, but has no %s column; %s. Either %s, or map the columns with %s",
-			l.Flags.Mapped(r), l.List(), advice, head.Flags.Table.Setting())
+			l.Flags.Mapped[r], l.List(), advice, head.Flags.Table.Setting())
 	} else if err != nil {
 		return nil, err
 	}

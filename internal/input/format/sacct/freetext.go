@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"

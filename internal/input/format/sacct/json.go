@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/spec"
+
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 )
@@ -21,7 +23,7 @@ func JSONSchema(head *format.Head, paths []string) (*columns.Layout, error) {
 		}
 		return path
 	}
-	if !slices.Contains(paths, "job_id") || !slices.Contains(paths, number("time.submission")) || head.Flags.Maps(columns.Type) {
+	if !slices.Contains(paths, "job_id") || !slices.Contains(paths, number("time.submission")) || head.Flags.Maps(spec.Type) {
 		return nil, nil
 	}
 	l, err := head.BatchLayout(head.WithKeys(paths, "array.job_id", "array.task", "array.task_id"), columns.Scheduler{
@@ -35,7 +37,7 @@ func JSONSchema(head *format.Head, paths []string) (*columns.Layout, error) {
 	array, pending := l.Read("array.job_id"), l.Read("array.task")
 	index, indexSet := l.Read(number("array.task_id")), l.Read("array.task_id.set")
 	l.Rule = func(cells [][]byte, out columns.Output) error {
-		if string(l.Roles[columns.Time].Of(cells)) == "0" {
+		if string(l.Roles[spec.Time].Of(cells)) == "0" {
 			return format.ErrNoSubmitTime("0")
 		}
 		arrayID, _ := cell.Whole(array.Of(cells))

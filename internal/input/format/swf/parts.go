@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 )
 
 // A job that was preempted has a row for each part that it ran in. Only the first has its submit time, and

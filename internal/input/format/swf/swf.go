@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/rows"
@@ -75,12 +77,12 @@ func recordKey(key, data []byte, flags *columns.Flags) ([]byte, bool) {
 
 func open(head *format.Head) (*format.Table, error) {
 	first := text.Trim(head.Lines[0].Text)
-	if head.Flags.Maps(columns.Type) || (first[0] != ';' && first[0] != '#' && !isRow(bytes.Fields(first))) {
+	if head.Flags.Maps(spec.Type) || (first[0] != ';' && first[0] != '#' && !isRow(bytes.Fields(first))) {
 		return nil, nil
 	}
 	f := survey(head.Data)
 	// With no SWF header, a user who maps all the roles has some other log of 18 numbers.
-	mapped := head.Flags.Maps(columns.Time) && head.Flags.Maps(columns.Job)
+	mapped := head.Flags.Maps(spec.Time) && head.Flags.Maps(spec.Job)
 	switch mostlyRows := len(f.rows) > f.others; {
 	case !f.labelled && (!mostlyRows || mapped || f.width != len(titles)):
 		return nil, nil
@@ -135,10 +137,10 @@ func (f *file) open(head *format.Head) (*format.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	hasUser := func(row [][]byte) bool { return !isUnknown(l.Roles[columns.Job].Of(row)) }
+	hasUser := func(row [][]byte) bool { return !isUnknown(l.Roles[spec.Job].Of(row)) }
 	if len(f.rows) > 0 && !slices.ContainsFunc(f.rows, hasUser) && !head.Record {
 		return nil, fault.Errorf("has -1 as the %s of its jobs, as a log made by a model has no users; group them by another field, "+
-			"such as the group with %s job=13", l.Title(columns.Job), head.Flags.Table.Setting())
+			"such as the group with %s job=13", l.Title(spec.Job), head.Flags.Table.Setting())
 	}
 	l.Clock.Origin, err = parseOrigin(f.start)
 	if err != nil {
@@ -217,7 +219,7 @@ func (f *file) decode(b *rows.Builder, row []byte) error {
 		if !f.double {
 			b.Warn(fault.Messagef("some jobs' parts are not on adjacent lines, so their run_s and ending are those of the first part"))
 		}
-	case b.Layout.Roles[columns.Job].Of(job) == nil:
+	case b.Layout.Roles[spec.Job].Of(job) == nil:
 		b.PassOver("jobs with no user", job)
 	case job[submitTime] == nil:
 		return format.ErrNoSubmitTime("-1")

@@ -7,8 +7,10 @@ import (
 	"regexp"
 	"slices"
 
+	"example.com/jobstages/internal/spec"
+
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/delimited"
 	"example.com/jobstages/internal/input/format"
@@ -53,7 +55,7 @@ func newFile(head *format.Head, delimiter byte) (*delimited.File, error) {
 	switch setting := flags.Table.Setting(); {
 	case flags.MapsAny():
 		return nil, fault.Errorf("has no header with the columns that %s names; without a header, give them all by position", setting)
-	case flags.NamedJobs():
+	case flags.NamedJobs:
 		return nil, fault.Errorf("has no header, and the other table's jobs have names; give the columns by position in %s", setting)
 	case flags.Year == datatypes.Trace2019:
 		return nil, fault.Errorf("has no header, as in the 2011 trace, but {trace_year} is 2019; CSV of the 2019 trace needs a header")
@@ -109,7 +111,7 @@ func sniff(head *format.Head, sample []text.Line) (*delimited.File, error) {
 func likeliestDelimiter(sample []text.Line) byte {
 	best, most := text.Delimiters[0], 0
 	for i, d := range text.Delimiters {
-		for _, table := range []columns.Table{columns.Tasks, columns.Jobs} {
+		for _, table := range []spec.Table{spec.Tasks, spec.Jobs} {
 			if 2*delimited.FindPublished(sample, d, table).Fits > len(sample) {
 				return d
 			}
@@ -127,7 +129,7 @@ func likeliestDelimiter(sample []text.Line) byte {
 
 // couldBe2019 guards against an export that has the published number of columns by chance. There the
 // second column, the type, is never empty, and a number stands where the 2011 trace has the user.
-func couldBe2019(sample []text.Line, delimiter byte, a delimited.Arrangement, table columns.Table) bool {
+func couldBe2019(sample []text.Line, delimiter byte, a delimited.Arrangement, table spec.Table) bool {
 	second, user := a.Skip+1, a.Skip+slices.Index(columns.Published[table], "user")
 	could := false
 	for _, line := range sample {

@@ -1,11 +1,12 @@
-package columns
+package spec
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
-	"example.com/jobstages/internal/input/cell"
+	"example.com/jobstages/internal/cell"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // Test is a condition on one column of a row.
@@ -18,8 +19,22 @@ type Test struct {
 	Number cell.Decimal `json:",omitzero"`
 }
 
-// ParseTest reads a test such as queue=short,long or cores>=8. Its error continues the name of a setting.
-func ParseTest(text string) (Test, error) {
+func (s *Spec) parseTests() error {
+	settings := [2]fault.Setting{Tasks: "where", Jobs: "job_where"}
+	for table, texts := range [2][]string{Tasks: s.Where, Jobs: s.JobWhere} {
+		for _, text := range texts {
+			test, err := parseTest(text)
+			if err != nil {
+				return fault.Errorf("%v %w", settings[table], err)
+			}
+			s.Tests[table] = append(s.Tests[table], test)
+		}
+	}
+	return nil
+}
+
+// parseTest reads a test such as queue=short,long or cores>=8. Its error continues the name of a setting.
+func parseTest(text string) (Test, error) {
 	at := strings.IndexAny(text, "=<>")
 	if at > 0 && text[at-1:at+1] == "!=" {
 		at--
@@ -35,7 +50,7 @@ func ParseTest(text string) (Test, error) {
 	if t.Op == "=" && strings.HasPrefix(rest, "=") {
 		return Test{}, fmt.Errorf("%q has ==; write one =, or put the value in double quotes", text)
 	}
-	if t.kind() == Number {
+	if t.ByNumber() {
 		var err error
 		t.Number, err = cell.ParseDecimal(strings.TrimSpace(rest))
 		if err != nil {
@@ -54,25 +69,20 @@ func ParseTest(text string) (Test, error) {
 	return t, nil
 }
 
-func (t *Test) kind() Kind {
-	if t.Op == "=" || t.Op == "!=" {
-		return Text
-	}
-	return Number
+// ByNumber reports whether the test compares numbers, and not texts.
+func (t *Test) ByNumber() bool { return t.Op != "=" && t.Op != "!=" }
+
+// PassesText reports whether a text meets a test that is not [Test.ByNumber].
+func (t *Test) PassesText(text []byte) bool {
+	listed := slices.ContainsFunc(t.Texts, func(listed string) bool { return listed == string(text) })
+	return listed == (t.Op == "=")
 }
 
-// Passes reports whether the value of the test's column meets it.
-func (t *Test) Passes(v *Value) bool {
-	if t.kind() == Text {
-		listed := slices.ContainsFunc(t.Texts, func(text string) bool { return text == string(v.Text) })
-		return listed == (t.Op == "=")
-	}
-	switch order := v.Number.Cmp(t.Number); {
-	case !v.Present:
-		return false
-	case order == 0:
+// PassesNumber reports whether a number meets a test that is [Test.ByNumber].
+func (t *Test) PassesNumber(n cell.Decimal) bool {
+	order := n.Cmp(t.Number)
+	if order == 0 {
 		return len(t.Op) == 2
-	default:
-		return (order < 0) == (t.Op[0] == '<')
 	}
+	return (order < 0) == (t.Op[0] == '<')
 }
