@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/jobstages/internal/output/table"
+	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/outbox"

@@ -10,8 +10,8 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/launcher"
-	"example.com/jobstages/internal/output/publish"
-	"example.com/jobstages/internal/output/table"
+	"example.com/jobstages/internal/question/publish"
+	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/output/table"
+	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/outbox"

@@ -11,7 +11,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/launcher"
-	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/runners/submit"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spill"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/jobstages/internal/output/table"
+	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/fault"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/output/publish"
-	"example.com/jobstages/internal/output/table"
+	"example.com/jobstages/internal/question/publish"
+	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/elements"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"

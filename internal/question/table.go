@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"example.com/jobstages/internal/job"
-	"example.com/jobstages/internal/output/table"
+	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/sdk/wire"
 )

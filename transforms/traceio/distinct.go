@@ -14,7 +14,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/job"
-	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/sdk/elements"
 	"example.com/jobstages/internal/spill"
 )

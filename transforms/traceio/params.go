@@ -8,8 +8,8 @@ import (
 	"example.com/jobstages/internal/spec"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/question"
+	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/transforms/stages"

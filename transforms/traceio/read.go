@@ -11,7 +11,7 @@ import (
 
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/launcher"
-	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/transforms/stages"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
-	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/question"
+	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/transforms/stages"
 )
 

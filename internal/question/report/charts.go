@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/question/report/digest"
+	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/words"
 )
 

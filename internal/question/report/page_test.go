@@ -9,8 +9,8 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
-	"example.com/jobstages/internal/output/publish"
 	"example.com/jobstages/internal/question"
+	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/question/report/digest"
 	"example.com/jobstages/internal/testenv"
 )

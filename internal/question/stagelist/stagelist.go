@@ -8,8 +8,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/internal/job"
-	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/question"
+	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/transforms/stages"
 )
 

@@ -13,9 +13,9 @@ import (
 
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/job"
-	"example.com/jobstages/internal/output/publish"
-	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/question"
+	"example.com/jobstages/internal/question/publish"
+	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/transforms/stages"
 )
 

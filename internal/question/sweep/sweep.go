@@ -10,9 +10,9 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
-	"example.com/jobstages/internal/output/publish"
-	"example.com/jobstages/internal/output/table"
 	"example.com/jobstages/internal/question"
+	"example.com/jobstages/internal/question/publish"
+	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/transforms/stages"
 )

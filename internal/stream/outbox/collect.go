@@ -10,7 +10,7 @@ import (
 	"maps"
 	"slices"
 
-	"example.com/jobstages/internal/output/table"
+	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/transforms/stages"
 )

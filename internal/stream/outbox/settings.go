@@ -11,7 +11,7 @@ import (
 	"strconv"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/output/table"
+	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/shell"
 	"example.com/jobstages/internal/store"

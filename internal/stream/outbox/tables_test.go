@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/output/table"
+	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/testenv/statetest"
 	"example.com/jobstages/transforms/stages"
 )

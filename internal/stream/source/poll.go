@@ -15,7 +15,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/launcher"
-	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/transforms/dedup"

@@ -9,7 +9,7 @@ import (
 	"example.com/jobstages/internal/spec"
 
 	"example.com/jobstages/internal/input"
-	"example.com/jobstages/internal/output/publish"
+	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/store"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"example.com/jobstages/internal/input"
-	"example.com/jobstages/internal/output/table"
+	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/words"
 )
 
