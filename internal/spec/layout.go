@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	_ "time/tzdata" // A worker's machine may have no zones.
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/cell"
@@ -71,11 +72,20 @@ func parseTypes(list string) (map[string]datatypes.EventType, error) {
 
 // NewCalendar returns the one that reads date-times as l says. On a worker it fails if the zone is unknown there.
 func NewCalendar(l datatypes.Layout) (*cell.Calendar, error) {
+	zone, err := LoadZone(l)
+	if err != nil {
+		return nil, err
+	}
+	return cell.NewCalendar(zone, l.TimeFormat)
+}
+
+// LoadZone returns the layout's zone. A zone is no plain data, so each process loads it.
+func LoadZone(l datatypes.Layout) (*time.Location, error) {
 	zone, err := time.LoadLocation(l.TimeZone)
 	if err != nil || zone == time.Local { // The local zone could differ from worker to worker.
 		return nil, fault.Errorf("{time_zone} %q is not the IANA name of a zone, such as Europe/Paris or UTC", l.TimeZone)
 	}
-	return cell.NewCalendar(zone, l.TimeFormat)
+	return zone, nil
 }
 
 // ParseInstant reads a date-time in the layout's format, or else in a spelling that needs none.

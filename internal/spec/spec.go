@@ -4,13 +4,19 @@ package spec
 
 import (
 	"cmp"
+	"slices"
+	"time"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/fault"
 )
 
+// DefaultGap is the silence that ends a stage unless another is set.
+const DefaultGap = 10 * time.Minute
+
 // Settings is what a run was asked for, as the user wrote it.
 type Settings struct {
+	Paths
 	// Year decides for a file that could be of either of Google's traces. It may be 0.
 	Year   datatypes.Year   `json:",omitempty"`
 	Layout datatypes.Layout `json:",omitzero"`
@@ -18,15 +24,31 @@ type Settings struct {
 	From, To datatypes.Micros `json:",omitempty"`
 	// Where and JobWhere keep the rows of each table that pass all their tests, such as "cores>=8".
 	Where, JobWhere []string `json:",omitempty"`
-	// By finds each job's stages apart for each value of these columns of the task table.
-	By []string `json:",omitempty"`
 	// Dedup counts a repeated event once. A batch system's log gets that anyway, unless KeepRepeats is set.
 	Dedup, KeepRepeats bool `json:",omitempty"`
+
+	// Gap is the longest pause within a stage. Zero means [DefaultGap].
+	Gap time.Duration `json:",omitempty"`
+	// EndedBy may be zero, and may have no effect. [Spec.Endings] gives those that select the jobs.
+	EndedBy datatypes.Endings `json:",omitempty"`
+	// By finds each job's stages apart for each value of these columns of the task table.
+	By []string `json:",omitempty"`
+	// Measures are kept for each stage.
+	Measures []Measure `json:",omitempty"`
+
+	// Format may be empty. [Spec.TableFormat] gives the one to write.
+	Format Format `json:",omitempty"`
+	// Top, if set, keeps that many rows: those with the most SUBMITs.
+	Top int `json:",omitempty"`
+	// Dates writes times as dates, in the Layout's zone.
+	Dates bool `json:",omitempty"`
 }
 
-// Spec is settings that have passed [Parse]. Its zero value stands for the zero settings.
+// Spec is settings that have passed [Parse]. Its Gap is set, and its Paths mean the same in any process.
 type Spec struct {
 	Settings
+	// Typed has the paths as the user wrote them, for messages and for the column "input".
+	Typed Paths `json:",omitzero"`
 	// Mappings and Tests are indexed by [Table].
 	Mappings [2]Mapping
 	Tests    [2][]Test
@@ -35,42 +57,77 @@ type Spec struct {
 }
 
 // Parse refuses settings that cannot work, whatever the files hold. Its error matches fault.ErrConfig.
+// It does not ask for an input, since some callers have none: see [Paths.RequireInput].
 func Parse(settings Settings) (Spec, error) {
-	s := Spec{Settings: settings}
-	if err := cmp.Or(s.parseTests(), s.parseLayout()); err != nil {
+	s := Spec{Settings: settings, Typed: settings.Paths}
+	s.Paths = s.Typed.absolute()
+	s.Gap = cmp.Or(s.Gap, DefaultGap)
+	if err := cmp.Or(s.Paths.check(), s.parseTests(), s.parseLayout(), s.checkRows(), s.checkStages(), s.checkTable()); err != nil {
 		return Spec{}, fault.Config(err)
 	}
 	return s, nil
 }
 
-// Table is one of the two tables that we read.
-type Table int
-
-// The 2019 trace calls these instance_events and collection_events.
-const (
-	Tasks Table = iota
-	Jobs
-)
-
-func (t Table) String() string {
-	if t == Jobs {
-		return "job events"
+func (s *Spec) checkRows() error {
+	switch {
+	case s.Year != 0 && s.Year != datatypes.Trace2011 && s.Year != datatypes.Trace2019:
+		return fault.Errorf("{trace_year} %d is neither 2011 nor 2019", s.Year)
+	case s.From < 0 || (s.To != 0 && s.To <= s.From):
+		return fault.Errorf("{from} must not be negative, and {to} must be later")
+	case s.Dedup && s.KeepRepeats:
+		return fault.Errorf("{dedup} cannot go with KeepRepeats")
 	}
-	return "task events"
+	return nil
 }
 
-// Setting returns the one that maps the table's columns.
-func (t Table) Setting() fault.Setting {
-	if t == Jobs {
-		return "job_columns"
+func (s *Spec) checkStages() error {
+	const named = datatypes.EndedByFinish | datatypes.EndedByFail | datatypes.EndedByKill | datatypes.EndedByLost
+	switch {
+	case s.Gap < time.Microsecond:
+		return fault.Errorf("{gap} %v is less than 1µs", s.Gap)
+	case s.EndedBy != datatypes.AnyJob && s.EndedBy&^named != 0:
+		return fault.Errorf("{ended_by} is not a set out of finish, fail, kill and lost")
+	case slices.Contains(s.By, ""):
+		return fault.Errorf("{by} has an empty name")
 	}
-	return "task_columns"
+	for _, m := range s.Measures {
+		if !slices.Contains(Funcs, m.Func) {
+			return fault.Errorf("{measure} %s has the function %q, which is not one of sum, min, max and mean", m.Name, m.Func)
+		}
+	}
+	return nil
 }
 
-// Prefixes returns how the names of the table's files or folders start, in 2011 and in 2019.
-func (t Table) Prefixes() []string {
-	if t == Jobs {
-		return []string{"job_events", "collection_events"}
+func (s *Spec) checkTable() error {
+	switch {
+	case s.Format != "" && s.Format != Tuple && !slices.Contains(fileFormats, s.Format):
+		return fault.Errorf("{format} %q is not one of tuple, csv, jsonl and parquet", s.Format)
+	case s.Format == Tuple && s.NamesJobs():
+		return ErrNamedTuples
+	case s.Format == Tuple && len(s.By) > 0:
+		return fault.Errorf("{format} tuple has no room for the columns of {by}; use csv or jsonl")
+	case s.Top < 0:
+		return fault.Errorf("{top} %d is negative", s.Top)
 	}
-	return []string{"task_events", "instance_events"}
+	return nil
+}
+
+// NeedsBatchLog reports whether the settings suit only a batch system's log, since they select jobs by their
+// endings and name no job table.
+func (s Spec) NeedsBatchLog() bool { return !s.NamesJobTable() && s.EndedBy != datatypes.AnyJob }
+
+// Endings returns those that select the jobs. In a batch system's log, every job is selected.
+func (s Spec) Endings() datatypes.Endings {
+	if s.NeedsBatchLog() {
+		return datatypes.AnyJob
+	}
+	return cmp.Or(s.EndedBy, datatypes.EndedByFinish)
+}
+
+// Warnings names the settings that can have no effect.
+func (s Spec) Warnings() []fault.Message {
+	if s.EndedBy != 0 && s.NeedsBatchLog() {
+		return []fault.Message{fault.Messagef("{ended_by} has no effect without a job table")}
+	}
+	return nil
 }
