@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/pipeline/runner"
 )
 
 // batchJob is a record of a made-up sacct log. Times are seconds, and an end of 0 means none yet.
@@ -99,7 +100,7 @@ func TestColumnsComeFromEachJobsLatestRecord(t *testing.T) {
 		var out strings.Builder
 		c := Config{
 			TaskInputs: []string{folder}, By: []string{"queue"}, Where: []string{"queue!=gpu"}, Writer: &out,
-			Runner: Runner{Name: map[int]string{2: "prism", 3: "prism"}[seed]}, filesPerReader: seed % 2, spillAt: seed % 5,
+			Runner: runner.Runner{Name: map[int]string{2: "prism", 3: "prism"}[seed]}, filesPerReader: seed % 2, spillAt: seed % 5,
 		}
 
 		var want string

@@ -79,7 +79,7 @@ type Config struct {
 	// Rejects, if set, is a CSV file that lists the bad rows, which then do not end the run.
 	Rejects string
 
-	Runner Runner
+	Runner runner.Runner
 	// Progress, if set, is told how many of the input's stored bytes have been read. It is called from
 	// several goroutines, and only if the workers are in this process.
 	Progress func(done, total int64)
@@ -90,12 +90,12 @@ type Config struct {
 
 // Check reports settings that cannot work. It looks at no file. Its error matches [ErrConfig].
 func (c Config) Check() error {
-	return fault.WithFlags(cmp.Or(c.checkJob(), fault.Config(c.Runner.Check(false))))
+	return fault.WithFlags(cmp.Or(c.checkJob(), fault.Config(c.runner().Check(false))))
 }
 
 func (c Config) checkJob() error {
-	if c.Runner.Can() == (runner.Capabilities{}) {
-		return fault.Config(c.Runner.Check(false))
+	if !c.runner().Known() {
+		return fault.Config(c.runner().Check(false))
 	}
 	if c.Plan != "" && c.Plan != Folded && c.Plan != Literal {
 		return fault.Configf("{plan} %q is neither folded nor literal", c.Plan)
@@ -113,7 +113,7 @@ func (c Config) checkFilesAndRules() error {
 
 // checkReach refuses paths that the workers could not open.
 func (c Config) checkReach() error {
-	if c.Runner.Can().LocalFiles {
+	if c.runner().Can().LocalFiles {
 		return nil
 	}
 	for _, p := range slices.Concat(c.TaskInputs, c.JobInputs, []string{c.Trace, c.Output, c.Rejects}) {
@@ -130,7 +130,7 @@ func (c Config) files() traceio.Params {
 		Where: c.Where, JobWhere: c.JobWhere, Top: c.Top, Dates: c.Dates,
 		Output: c.Output, Format: c.Format, Rejects: c.Rejects, FilesPerReader: c.filesPerReader, SpillAt: c.spillAt,
 	}
-	if c.Runner.Can().Spread {
+	if c.runner().Can().Spread {
 		const usualWorkers = 8
 		p.Workers = cmp.Or(max(c.Runner.Parallelism, 0), usualWorkers)
 	}
@@ -140,7 +140,7 @@ func (c Config) files() traceio.Params {
 func (c Config) query() stages.Query {
 	measures, _ := c.measures() // Check refuses the wrong ones.
 	return stages.Query{
-		Params: stages.Params{Gap: c.Gap, EndedBy: c.EndedBy, SkipSessions: !c.Runner.Can().Sessions},
+		Params: stages.Params{Gap: c.Gap, EndedBy: c.EndedBy, SkipSessions: !c.runner().Can().Sessions},
 		Dedup:  c.Dedup, KeepRepeats: c.KeepRepeats, By: c.By, Measures: measures,
 	}
 }

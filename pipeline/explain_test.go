@@ -8,6 +8,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/oracle"
+	"example.com/jobstages/pipeline/runner"
 )
 
 func explanationOf(t *testing.T, c Config, job datatypes.JobID) string {
@@ -35,7 +36,7 @@ func TestExplainSaysWhy(t *testing.T) {
 }
 
 func TestExplainShowsStagesPausesAndEvents(t *testing.T) {
-	onLocalRunners(t, func(t *testing.T, r Runner) {
+	onLocalRunners(t, func(t *testing.T, r runner.Runner) {
 		sameLines(t, "job 107", `Job 107 has the line (107,4): it finished, and stage 2, the largest of 2, has 4 SUBMITs.
 
   0d 00:16:39.000000                                    0d 03:36:40.000000

@@ -12,11 +12,11 @@ import (
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/question/table"
-	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/runner"
+	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/outbox"
-	"example.com/jobstages/pipeline/runner"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -44,10 +44,12 @@ func Follow(ctx context.Context, c FollowConfig) (FollowStatus, error) {
 		return FollowStatus{}, err
 	}
 	if c.EndedBy != 0 && f.needsBatchLog() {
-		f.Runner.Notef("jobstages: warning: %s", fault.Messagef("{ended_by} has no effect without a job table").AsFlags())
+		f.runner().Notef("jobstages: warning: %s", fault.Messagef("{ended_by} has no effect without a job table").AsFlags())
 	}
 	return f.run(ctx, p, claim)
 }
+
+func (c FollowConfig) runner() runner.Runner { return runner.Runner(c.Runner) }
 
 // followRun is one submission of the streaming job.
 type followRun struct {
@@ -57,7 +59,7 @@ type followRun struct {
 
 func newFollowRun(c FollowConfig) followRun {
 	f := followRun{FollowConfig: c.complete(), link: launcher.New()}
-	if !f.Runner.Can().InProcess {
+	if !f.runner().Can().InProcess {
 		f.link.ErrorFile = store.Beside(f.folder().StopFile(), "error-"+f.link.Run)
 	}
 	return f
@@ -79,7 +81,7 @@ func (f followRun) build(s beam.Scope) error {
 func (f followRun) output() outbox.Params {
 	publishTo, _ := f.publishTo() // Check has refused a wrong one.
 	return outbox.Params{
-		Folder: f.folder(), Settings: f.settings(), Link: f.link, Rejects: f.Rejects, Restarts: f.Runner.Recovers(),
+		Folder: f.folder(), Settings: f.settings(), Link: f.link, Rejects: f.Rejects, Restarts: f.runner().Recovers(),
 		Publish: publishTo, KafkaConfig: f.KafkaConfig,
 	}
 }
@@ -120,7 +122,7 @@ func (f followRun) prepare(ctx context.Context) (*outbox.Claim, error) {
 			return nil, err
 		}
 	}
-	if err := f.Runner.Admit(ctx, f.job()); err != nil {
+	if err := f.runner().Admit(ctx, f.job()); err != nil {
 		return nil, err
 	}
 	claim, err := f.output().Claim(ctx)

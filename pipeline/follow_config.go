@@ -63,7 +63,7 @@ type FollowConfig struct {
 	Rejects string
 
 	// Runner is prism, which an empty name means here, flink or dataflow.
-	Runner Runner
+	Runner runner.Runner
 	// OnStatus, if set, is called with each new status, from one goroutine.
 	OnStatus func(FollowStatus)
 
@@ -79,7 +79,7 @@ func (c FollowConfig) Check() error {
 		Where: c.Where, JobWhere: c.JobWhere, By: c.By,
 		Layout: c.Layout, Gap: c.Gap, EndedBy: c.EndedBy, Output: c.Output, Rejects: c.Rejects,
 	}
-	err := cmp.Or(c.checkTopics(), common.checkFilesAndRules(), c.checkStream(), c.checkOutput(), c.Runner.Check(true), c.checkDataflow())
+	err := cmp.Or(c.checkTopics(), common.checkFilesAndRules(), c.checkStream(), c.checkOutput(), c.runner().Check(true), c.checkDataflow())
 	return fault.WithFlags(fault.Config(err))
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/pipeline/runner"
 )
 
 func TestFollowRefusesWhatCannotWorkOnDataflow(t *testing.T) {
@@ -21,7 +22,7 @@ func TestFollowRefusesWhatCannotWorkOnDataflow(t *testing.T) {
 		"[::1]:9092/t is on this":         func(c *FollowConfig) { c.TaskInputs = []string{"kafka://[::1]:9092/t"} },
 		"--stop_when_idle cannot go with": func(c *FollowConfig) { c.Runner.Detach, c.StopWhenIdle = true, time.Minute },
 	} {
-		c := FollowConfig{TaskInputs: []string{topic}, JobInputs: []string{"gs://data/jobs"}, Output: "gs://data/out", Runner: Runner{Name: "dataflow"}}
+		c := FollowConfig{TaskInputs: []string{topic}, JobInputs: []string{"gs://data/jobs"}, Output: "gs://data/out", Runner: runner.Runner{Name: "dataflow"}}
 		change(&c)
 		if err := c.checkDataflow(); (err == nil) != (want == "") || err != nil && !strings.Contains(fault.Of(err).AsFlags(), want) {
 			t.Errorf("got %v, want %q", err, want)

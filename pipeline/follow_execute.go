@@ -9,11 +9,11 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"example.com/jobstages/internal/runners/flink"
+	"example.com/jobstages/internal/runner"
+	"example.com/jobstages/internal/runner/flink"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/words"
-	"example.com/jobstages/pipeline/runner"
 )
 
 // ending is what has become of a job when its launcher is done with it.
@@ -56,13 +56,13 @@ func (f followRun) execute(ctx context.Context, p *beam.Pipeline, claim *outbox.
 
 	var onFlink flink.Job
 	job := f.job()
-	if !f.Runner.Can().InProcess {
+	if !f.runner().Can().InProcess {
 		job.Started = func(master, id string) error {
 			onFlink = flink.Job{Cluster: flink.Cluster(master), ID: id}
 			return claim.SetFlinkJob(lasting, id, master)
 		}
 	}
-	err := f.Runner.Execute(jobCtx, p, job)
+	err := f.runner().Execute(jobCtx, p, job)
 	interrupted := !ignoreInterrupt()
 	switch {
 	case errors.Is(err, runner.ErrNotWaited) && f.Runner.Detach:
@@ -94,7 +94,7 @@ func (f followRun) endingOf(ctx context.Context, err error, onFlink flink.Job) e
 			return stillRunning
 		}
 	}
-	if errors.Is(err, context.Canceled) && f.Runner.Checkpointing() {
+	if errors.Is(err, context.Canceled) && f.runner().Checkpointing() {
 		return stopped
 	}
 	return failed
@@ -102,7 +102,7 @@ func (f followRun) endingOf(ctx context.Context, err error, onFlink flink.Job) e
 
 // dryRun has the runner show its request, and touches no folder.
 func (f followRun) dryRun(ctx context.Context, p *beam.Pipeline) error {
-	if err := f.Runner.Execute(ctx, p, f.job()); !errors.Is(err, runner.ErrNotWaited) {
+	if err := f.runner().Execute(ctx, p, f.job()); !errors.Is(err, runner.ErrNotWaited) {
 		return err
 	}
 	return nil
@@ -110,7 +110,7 @@ func (f followRun) dryRun(ctx context.Context, p *beam.Pipeline) error {
 
 // interrupt stops the source where it can, since cancelling the job flushes nothing.
 func (f followRun) interrupt(ctx context.Context, claim *outbox.Claim, cancelJob func()) error {
-	if f.Runner.Checkpointing() {
+	if f.runner().Checkpointing() {
 		cancelJob() // The runner stops with a savepoint, which keeps what is pending.
 		return nil
 	}
@@ -127,7 +127,7 @@ func (f followRun) finalError(ctx context.Context, claim *outbox.Claim, runnerEr
 	switch {
 	case errors.Is(runnerErr, context.Canceled):
 		return runnerErr
-	case cause != nil && (runnerErr != nil || !f.Runner.Recovers()):
+	case cause != nil && (runnerErr != nil || !f.runner().Recovers()):
 		return cause
 	case runnerErr != nil:
 		return runnerErr

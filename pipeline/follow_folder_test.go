@@ -16,6 +16,7 @@ import (
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/cloud"
 	"example.com/jobstages/internal/testenv/feed"
+	"example.com/jobstages/pipeline/runner"
 )
 
 func TestFollowKeepsItsFolderToItself(t *testing.T) {
@@ -37,7 +38,7 @@ func TestARefusedFollowWritesNothing(t *testing.T) {
 		"not a rejects file": func(c *FollowConfig) { c.Rejects = testenv.WriteFile(t, t.TempDir(), "mine.csv", "a,b\n") },
 		"no folder for it":   func(c *FollowConfig) { c.Rejects = filepath.Join(t.TempDir(), "absent", "bad.csv") },
 		"no snapshot": func(c *FollowConfig) {
-			c.Runner = Runner{Name: "flink", Endpoint: "localhost:1", Checkpoints: Checkpoints{RestoreFrom: t.TempDir()}}
+			c.Runner = runner.Runner{Name: "flink", Endpoint: "localhost:1", Checkpoints: runner.Checkpoints{RestoreFrom: t.TempDir()}}
 		},
 	} {
 		dir := t.TempDir()

@@ -15,7 +15,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/launcher"
-	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/feed"
@@ -132,7 +132,7 @@ func play(t *testing.T, graph string, c FollowConfig, arrivals ...fileArrival) *
 	rows, _, _, err := c.complete().trackRows(root, batches)
 	testenv.Must(t, err)
 	beam.ParDo0(root, &collectFn{link}, rows)
-	testenv.Must(t, Runner{Name: runner.Prism}.Execute(t.Context(), p, runner.Job{Name: "property", Streaming: true}))
+	testenv.Must(t, submit.Portable{Name: "property", Experiments: []string{"prism_disable_sdf_split"}}.Run(t.Context(), p))
 	return s
 }
 

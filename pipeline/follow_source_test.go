@@ -7,8 +7,9 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/pipeline/runner"
 )
 
 func TestWrongUsesOfTopicsAreRefused(t *testing.T) {
@@ -30,7 +31,7 @@ func TestWrongUsesOfTopicsAreRefused(t *testing.T) {
 func TestTheGraphForTopicsDiffersOnlyInItsSource(t *testing.T) {
 	submit.Init()
 	p, s := beam.NewPipelineWithRoot()
-	c := FollowConfig{TaskInputs: []string{"kafka://localhost:9092/tasks"}, JobInputs: []string{"in"}, Output: "out", Runner: Runner{Name: "flink"}}
+	c := FollowConfig{TaskInputs: []string{"kafka://localhost:9092/tasks"}, JobInputs: []string{"in"}, Output: "out", Runner: runner.Runner{Name: "flink"}}
 	testenv.Must(t, followRun{FollowConfig: c.complete()}.build(s))
 	steps := strings.ReplaceAll(testenv.ReadFile(t, testenv.Testdata(t, "follow-graph.txt")), "watch.", "kafka.")
 	rest, source, _ := strings.Cut(steps, "\nkafka.Read/Impulse\n")

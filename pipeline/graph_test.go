@@ -9,15 +9,16 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/graphx"
 	"github.com/google/go-cmp/cmp"
 
-	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/pipeline/runner"
 )
 
 func TestTheGraphHasSessionsAndAJoin(t *testing.T) {
 	type shape struct{ GroupsInSessions, JoinsOfTwo, Combines int }
-	for runner, want := range map[string]shape{"direct": {1, 1, 2}, "flink": {1, 1, 2}, "prism": {0, 1, 1}} {
+	for name, want := range map[string]shape{"direct": {1, 1, 2}, "flink": {1, 1, 2}, "prism": {0, 1, 1}} {
 		p, s := beam.NewPipelineWithRoot()
-		_, err := Add(t.Context(), s, Config{Trace: testenv.Testdata(t, "rules"), Runner: Runner{Name: runner}})
+		_, err := Add(t.Context(), s, Config{Trace: testenv.Testdata(t, "rules"), Runner: runner.Runner{Name: name}})
 		testenv.Must(t, err)
 		model, err := submit.Model(p)
 		testenv.Must(t, err)
@@ -39,7 +40,7 @@ func TestTheGraphHasSessionsAndAJoin(t *testing.T) {
 			}
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
-			t.Errorf("%s (-want +got):\n%s", runner, diff)
+			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
 }

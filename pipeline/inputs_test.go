@@ -13,6 +13,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/oracle"
+	"example.com/jobstages/pipeline/runner"
 )
 
 func rulesFile(t *testing.T, name string) string {
@@ -36,7 +37,7 @@ func TestEveryFormOfTheRulesCase(t *testing.T) {
 	for _, form := range forms {
 		check(t, withTasks(t, form))
 	}
-	onLocalRunners(t, func(t *testing.T, r Runner) {
+	onLocalRunners(t, func(t *testing.T, r runner.Runner) {
 		check(t, Config{Trace: testenv.Testdata(t, "rules"), Runner: r})
 		check(t, Config{Trace: testenv.Testdata(t, "rules-2019"), Runner: r, Dedup: true})
 	})
@@ -82,7 +83,7 @@ func TestAMisleadingInputIsRefusedWithItsRealCause(t *testing.T) {
 }
 
 func TestASlurmLogNeedsNoSettings(t *testing.T) {
-	onLocalRunners(t, func(t *testing.T, r Runner) {
+	onLocalRunners(t, func(t *testing.T, r runner.Runner) {
 		got, summary := outputOf(t, Run, Config{TaskInputs: []string{testenv.Testdata(t, "logs/sacct.txt")}, Runner: r})
 		sameLines(t, "sessions", testenv.ReadFile(t, testenv.Testdata(t, "logs/sacct-expected.csv")), got)
 		sameLines(t, "passed over", "map[job steps:3]", fmt.Sprint(summary.PassedOver))
@@ -103,7 +104,7 @@ func TestRealLogsOfBatchSystems(t *testing.T) {
 }
 
 func TestABrokenInputLeavesTheOutputAlone(t *testing.T) {
-	onLocalRunners(t, func(t *testing.T, r Runner) {
+	onLocalRunners(t, func(t *testing.T, r runner.Runner) {
 		for name, want := range map[string]string{
 			"broken/cut-short.csv.gz":             " is incomplete",
 			"broken/wrong-checksum.csv.gz":        " is damaged",
@@ -130,7 +131,7 @@ func TestABrokenInputLeavesTheOutputAlone(t *testing.T) {
 }
 
 func TestRejectsAreListedAsText(t *testing.T) {
-	onLocalRunners(t, func(t *testing.T, r Runner) {
+	onLocalRunners(t, func(t *testing.T, r runner.Runner) {
 		dir, want := t.TempDir(), rulesFile(t, "expected.txt")
 		c := withTasks(t, "=tasks.csv")
 		testenv.WriteFile(t, dir, "=tasks.csv", rulesFile(t, "task_events.csv")+"=SUM(A1)\n-1,,2,3,,0,u,0,0,,,,\n")
@@ -211,7 +212,7 @@ func TestTheOutputIsTriedBeforeTheReading(t *testing.T) {
 }
 
 func TestAnEmptyResultReplacesTheOutput(t *testing.T) {
-	onLocalRunners(t, func(t *testing.T, r Runner) {
+	onLocalRunners(t, func(t *testing.T, r runner.Runner) {
 		c := Config{Trace: testenv.Testdata(t, "rules"), EndedBy: datatypes.EndedByLost, Runner: r}
 		c.Output = testenv.WriteFile(t, t.TempDir(), "result.txt", "earlier")
 		outputOf(t, Run, c)
@@ -247,7 +248,7 @@ func TestTheWidestGap(t *testing.T) {
 func TestRunsInOneProcessStayApart(t *testing.T) {
 	var wg sync.WaitGroup
 	for seed := range 8 {
-		c := newRandomCase(t, seed, Runner{Name: []string{"direct", "prism"}[seed%2]})
+		c := newRandomCase(t, seed, runner.Runner{Name: []string{"direct", "prism"}[seed%2]})
 		failing := withTasks(t, testenv.Testdata(t, "broken/blank-job-id.csv"))
 		failing.Runner = c.Runner
 		wg.Go(func() {

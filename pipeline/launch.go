@@ -12,14 +12,16 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/question/publish"
-	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/runner"
+	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spill"
 	"example.com/jobstages/internal/store"
-	"example.com/jobstages/pipeline/runner"
 	"example.com/jobstages/transforms/stages"
 	"example.com/jobstages/transforms/traceio"
 )
+
+func (c Config) runner() runner.Runner { return runner.Runner(c.Runner) }
 
 // launch opens the files, has build make the graph, runs that, and collects the summary.
 func launch(ctx context.Context, c Config, q stages.Query, build func(beam.Scope, *traceio.Files) error) (*datatypes.Summary, error) {
@@ -28,11 +30,11 @@ func launch(ctx context.Context, c Config, q stages.Query, build func(beam.Scope
 	}
 	l := traceio.Launch{Link: launcher.New(), Progress: c.Progress, DryRun: c.Runner.Dataflow.DryRun}
 	defer l.Link.Close()
-	if !c.Runner.Can().InProcess {
+	if !c.runner().Can().InProcess {
 		if c.Output == "" || store.IsStream(c.Output) {
 			return nil, fault.Configf("{output} must name a file when the workers are other processes")
 		}
-		if c.Runner.Waits() {
+		if c.runner().Waits() {
 			l.SummaryFile = store.Beside(store.Abs(c.Output), "summary-"+l.Link.Run)
 			l.Link.ErrorFile = store.Beside(store.Abs(c.Output), "error-"+l.Link.Run)
 		}
@@ -46,7 +48,7 @@ func launch(ctx context.Context, c Config, q stages.Query, build func(beam.Scope
 	if err := build(root, files); err != nil {
 		return nil, err
 	}
-	return c.conclude(ctx, l, c.Runner.Execute(ctx, graph, runner.Job{Name: "jobstages", Link: l.Link}))
+	return c.conclude(ctx, l, c.runner().Execute(ctx, graph, runner.Job{Name: "jobstages", Link: l.Link}))
 }
 
 // conclude says how a run ended. Success needs both the runner's word and the writer's summary: a runner
@@ -58,7 +60,7 @@ func (c Config) conclude(ctx context.Context, l traceio.Launch, runErr error) (*
 		return nil, nil
 	case interrupted && outcome != nil && cause == nil && c.Output != "":
 		return &outcome.Summary, nil // The interrupt came after the output was replaced.
-	case interrupted && c.Runner.Can().Spread && errors.Is(runErr, ctx.Err()):
+	case interrupted && c.runner().Can().Spread && errors.Is(runErr, ctx.Err()):
 		return nil, runErr // It says so if the job could not be cancelled.
 	case interrupted:
 		return nil, ctx.Err()

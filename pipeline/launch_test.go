@@ -8,6 +8,7 @@ import (
 
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/pipeline/runner"
 	"example.com/jobstages/transforms/traceio"
 )
 
@@ -28,7 +29,7 @@ func TestTheRunnersWordAloneIsNoSuccess(t *testing.T) {
 func TestABadRowIsAValue(t *testing.T) {
 	file := testenv.Testdata(t, "broken/blank-job-id.csv")
 	for _, name := range []string{"direct", "prism"} {
-		_, err := Run(t.Context(), Config{TaskInputs: []string{file}, JobInputs: []string{testenv.Testdata(t, "rules/job_events.csv")}, Runner: Runner{Name: name}})
+		_, err := Run(t.Context(), Config{TaskInputs: []string{file}, JobInputs: []string{testenv.Testdata(t, "rules/job_events.csv")}, Runner: runner.Runner{Name: name}})
 		if e, ok := errors.AsType[*Error](err); !ok || e.File != file || e.Line != 5 {
 			t.Errorf("%s: %#v", name, err)
 		}

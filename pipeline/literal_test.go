@@ -7,6 +7,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/pipeline/runner"
 )
 
 // samePlans checks that the literal plan gives the default's output and summary, and returns that output.
@@ -37,7 +38,7 @@ func TestTheLiteralPlanOnParts0To13(t *testing.T) {
 
 func TestTheLiteralPlanOnALogWithNames(t *testing.T) {
 	log := testenv.WriteFile(t, t.TempDir(), "log.csv", "ts,app\n-600000000,etl\n0,etl\n0,etl\n600000001,etl\nsoon,etl\n5,backup\n")
-	onLocalRunners(t, func(t *testing.T, r Runner) {
+	onLocalRunners(t, func(t *testing.T, r runner.Runner) {
 		got := samePlans(t, "names", Config{
 			TaskInputs: []string{log}, EndedBy: datatypes.AnyJob, Runner: r, Rejects: log + ".rejects",
 			Layout: datatypes.Layout{TaskColumns: "time=ts,job_name=app,type=none"},

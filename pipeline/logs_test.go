@@ -10,8 +10,9 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/pipeline/runner"
 )
 
 // namedLog has names that sort differently as bytes, as words and as numbers, and that need escaping.
@@ -25,7 +26,7 @@ func namedLog(t *testing.T) Config {
 }
 
 func TestNamedJobsAreSortedByBytesAndStayText(t *testing.T) {
-	onLocalRunners(t, func(t *testing.T, r Runner) {
+	onLocalRunners(t, func(t *testing.T, r runner.Runner) {
 		c := namedLog(t)
 		c.Runner = r
 		got, _ := outputOf(t, Run, c)
@@ -50,7 +51,7 @@ func TestExplainTakesANameOfDigits(t *testing.T) {
 
 func TestWrongCallsThatOnlyTheInputShows(t *testing.T) {
 	tasks, sacct := testenv.Testdata(t, "rules/task_events.csv"), testenv.Testdata(t, "logs/sacct.txt")
-	onLocalRunners(t, func(t *testing.T, r Runner) {
+	onLocalRunners(t, func(t *testing.T, r runner.Runner) {
 		for _, c := range []struct {
 			Config
 			run  batchFunc

@@ -9,8 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/pipeline/runner"
 )
 
 func TestMain(m *testing.M) {
@@ -19,9 +20,9 @@ func TestMain(m *testing.M) {
 }
 
 // onLocalRunners runs a test on both runners. Only Prism notices what is not registered.
-func onLocalRunners(t *testing.T, test func(t *testing.T, r Runner)) {
+func onLocalRunners(t *testing.T, test func(t *testing.T, r runner.Runner)) {
 	for _, name := range []string{"direct", "prism"} {
-		t.Run(name, func(t *testing.T) { test(t, Runner{Name: name}) })
+		t.Run(name, func(t *testing.T) { test(t, runner.Runner{Name: name}) })
 	}
 }
 

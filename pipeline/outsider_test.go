@@ -12,8 +12,10 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/oracle"
+	"example.com/jobstages/pipeline/runner"
 )
 
 // buildOutsider builds testdata/outsider as a module of its own, which cannot import our internal packages.
@@ -43,10 +45,16 @@ func TestAProgramInAnotherModule(t *testing.T) {
 	}
 	sorted := func(lines []string) string { return strings.Join(slices.Sorted(slices.Values(lines)), "") }
 
-	onLocalRunners(t, func(t *testing.T, r Runner) {
+	onLocalRunners(t, func(t *testing.T, r runner.Runner) {
 		dir := t.TempDir()
 		var log strings.Builder
-		run := exec.CommandContext(t.Context(), program, r.Name, testenv.WriteFile(t, dir, "events.json", string(events)), rules, dir)
+		args := []string{"--runner", r.Name}
+		if r.Name == runner.Prism { // The one that Beam would start listens on every interface.
+			endpoint, err := submit.PrismEndpoint()
+			testenv.Must(t, err)
+			args = append(args, "--endpoint", endpoint, "--environment_type", "LOOPBACK")
+		}
+		run := exec.CommandContext(t.Context(), program, append(args, testenv.WriteFile(t, dir, "events.json", string(events)), rules, dir)...)
 		run.Stderr = &log
 		got, err := run.Output()
 		if err != nil {

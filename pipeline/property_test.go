@@ -9,6 +9,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/oracle"
+	"example.com/jobstages/pipeline/runner"
 )
 
 // randomCase is a random trace with random settings, and the trace as the oracle should see it.
@@ -19,7 +20,7 @@ type randomCase struct {
 	endedBy []int
 }
 
-func newRandomCase(t *testing.T, seed int, r Runner) randomCase {
+func newRandomCase(t *testing.T, seed int, r runner.Runner) randomCase {
 	c := randomCase{gap: []int64{600e6, 1, 1000, 1500, 600e6, 86400e6, 7}[seed%7]}
 	c.trace = oracle.Random(uint64(seed), c.gap)
 	// Small groups and early spills leave the merging to the graph.
@@ -44,7 +45,7 @@ func newRandomCase(t *testing.T, seed int, r Runner) randomCase {
 
 // forRandomCases gives Prism fewer cases, as each costs it a quarter of a second.
 func forRandomCases(t *testing.T, onPrism int, test func(t *testing.T, what string, c randomCase)) {
-	onLocalRunners(t, func(t *testing.T, r Runner) {
+	onLocalRunners(t, func(t *testing.T, r runner.Runner) {
 		for seed := range map[string]int{"direct": 120, "prism": onPrism}[r.Name] {
 			if test(t, fmt.Sprint("seed ", seed), newRandomCase(t, seed, r)); t.Failed() {
 				return
@@ -112,7 +113,7 @@ func TestTheReportDoesNotDependOnHowWorkIsDivided(t *testing.T) {
 			return
 		}
 		got, _ := outputOf(t, RunReport, c.Config)
-		c.Runner, c.filesPerReader, c.spillAt = Runner{}, 0, 0
+		c.Runner, c.filesPerReader, c.spillAt = runner.Runner{}, 0, 0
 		want, _ := outputOf(t, RunReport, c.Config)
 		sameLines(t, what, want, got)
 	})

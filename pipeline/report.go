@@ -34,7 +34,7 @@ func RunReportWithCharts(ctx context.Context, c Config, dir string) (*datatypes.
 	if err := cmp.Or(c.takesOnly("report", "by"), c.Check(), q.Check(settings)); err != nil {
 		return nil, err
 	}
-	if dir != "" && !store.IsRemote(dir) && !c.Runner.Can().LocalFiles {
+	if dir != "" && !store.IsRemote(dir) && !c.runner().Can().LocalFiles {
 		return nil, fault.Configf("{charts} %s is a local path, which the workers of {runner} %s cannot reach; use a gs:// address", dir, c.Runner.Name)
 	}
 	if dir != "" && !c.Runner.Dataflow.DryRun {

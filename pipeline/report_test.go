@@ -11,6 +11,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/sample"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/pipeline/runner"
 )
 
 func reportBy(key string) batchFunc {
@@ -72,7 +73,7 @@ func chartsOf(t *testing.T, c Config) (page string, chart func(id string) string
 }
 
 func TestABatchLogsChartsAreWrittenAsCSV(t *testing.T) {
-	onLocalRunners(t, func(t *testing.T, r Runner) {
+	onLocalRunners(t, func(t *testing.T, r runner.Runner) {
 		c := accountingConfig(t)
 		c.Runner, c.Layout.TimeZone = r, "Europe/Paris"
 		page, chart := chartsOf(t, c)

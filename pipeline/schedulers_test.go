@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/pipeline/runner"
 )
 
 func TestRealLogsOfSchedulers(t *testing.T) {
@@ -13,7 +14,7 @@ func TestRealLogsOfSchedulers(t *testing.T) {
 		"lsf-array.acct":       "job_id,submits\nu001,323\n",
 		"univa-accounting.txt": "job_id,submits\ngpuowner,1\njdoe,1\n",
 	} {
-		onLocalRunners(t, func(t *testing.T, r Runner) {
+		onLocalRunners(t, func(t *testing.T, r runner.Runner) {
 			got, _ := outputOf(t, Run, Config{TaskInputs: []string{testenv.Shared(t, "logs/"+log)}, Runner: r})
 			sameLines(t, log, want, got)
 		})

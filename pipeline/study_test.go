@@ -6,6 +6,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/pipeline/runner"
 )
 
 func TestJobsAgreeWithTheOracle(t *testing.T) {
@@ -25,7 +26,7 @@ func TestJobsAgreeWithTheOracle(t *testing.T) {
 
 func TestARangeGivesWhatTheFilteredFilesGive(t *testing.T) {
 	for seed := range 30 {
-		c := newRandomCase(t, seed, Runner{})
+		c := newRandomCase(t, seed, runner.Runner{})
 		// The bounds are times of rows, to show which of them is included.
 		a, b := c.trace.Tasks[0].Time, c.trace.Tasks[1].Time
 		if c.From, c.To = datatypes.Micros(min(a, b)), datatypes.Micros(max(a, b)); a == b {

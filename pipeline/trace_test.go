@@ -16,11 +16,12 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/pipeline/runner"
 )
 
 func TestPart1GivesThePublishedAnswer(t *testing.T) {
 	want := slices.Sorted(strings.Lines(testenv.ReadFile(t, testenv.Shared(t, "expected/part-1.txt"))))
-	onLocalRunners(t, func(t *testing.T, r Runner) {
+	onLocalRunners(t, func(t *testing.T, r runner.Runner) {
 		got, summary := outputOf(t, Run, Config{
 			TaskInputs: []string{testenv.Shared(t, "trace-2011/task_events/part-00001-of-00500.csv.gz")},
 			JobInputs:  []string{testenv.Shared(t, "trace-2011/job_events/part-00001-of-00500.csv.gz")},
@@ -35,7 +36,7 @@ func TestPart1GivesThePublishedAnswer(t *testing.T) {
 
 func TestParts0To13(t *testing.T) {
 	want := testenv.ReadFile(t, testenv.Shared(t, "expected/parts-0-13.txt"))
-	onLocalRunners(t, func(t *testing.T, r Runner) {
+	onLocalRunners(t, func(t *testing.T, r runner.Runner) {
 		got, summary := outputOf(t, Run, Config{Trace: testenv.Shared(t, "trace-2011"), Runner: r})
 		sameLines(t, "parts 0-13", want, got)
 		if diff := cmp.Diff(&datatypes.Summary{

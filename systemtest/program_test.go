@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/testenv"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"example.com/jobstages/internal/runners/snapshot"
+	"example.com/jobstages/internal/runner/snapshot"
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/feed"

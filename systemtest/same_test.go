@@ -15,10 +15,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/runner"
+	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/oracle"
-	"example.com/jobstages/pipeline/runner"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -54,7 +54,7 @@ func TestFindIsExactOnFlink(t *testing.T) {
 		testenv.Must(t, err)
 		passert.EqualsList(s, found, wantStages)
 		passert.EqualsList(s, stages.LargestPerJob(s, found), wantResults)
-		onFlink := runner.Runner{Name: runner.Flink, Endpoint: c.endpoint, FlinkMaster: string(c.rest), Parallelism: 3}
+		onFlink := runner.Runner{Name: "flink", Endpoint: c.endpoint, FlinkMaster: string(c.rest), Parallelism: 3}
 		if err := onFlink.Execute(t.Context(), p, runner.Job{Name: "find"}); err != nil {
 			t.Errorf("seed %d: %v", seed, err)
 		}

@@ -75,9 +75,6 @@ func (q question) command(con console, demo bool) *cli.Command {
 
 func (q question) answer(ctx context.Context, con console) error {
 	c, started := q.call, time.Now()
-	if err := startPrism(&c.Runner); err != nil {
-		return err
-	}
 	bar := newProgressBar(con, !c.quiet && !c.verbose)
 	c.Progress, c.Writer = bar.update, bar.before(con.results(ctx))
 	c.Runner.Notes, c.Runner.Quiet = notesTo(con.notef), c.quiet

@@ -15,7 +15,7 @@ import (
 )
 
 func followCommand(con console) *cli.Command {
-	c := pipeline.FollowConfig{Runner: pipeline.Runner{Name: runner.Prism}}
+	c := pipeline.FollowConfig{Runner: runner.Runner{Name: runner.Prism}}
 	var d diagnostics
 	var printRows bool
 	return &cli.Command{
@@ -34,9 +34,6 @@ func followCommand(con console) *cli.Command {
 			c.OnStatus, c.Runner.Notes, c.Runner.Quiet = line.show, notesTo(line.notef), d.quiet
 			defer context.AfterFunc(ctx, func() { line.notef("jobstages: stopping; interrupt again to quit at once\n") })()
 			return d.around(func() error {
-				if err := startPrism(&c.Runner); err != nil {
-					return err
-				}
 				status, err := pipeline.Follow(ctx, c)
 				line.finish(status)
 				return err

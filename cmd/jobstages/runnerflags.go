@@ -8,11 +8,11 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"example.com/jobstages/pipeline"
+	"example.com/jobstages/pipeline/runner"
 )
 
 // runnerFlags choose and set up a runner. They have the names and meanings of Beam's flags.
-func runnerFlags(r *pipeline.Runner, choices string) []cli.Flag {
+func runnerFlags(r *runner.Runner, choices string) []cli.Flag {
 	c, d := &r.Checkpoints, &r.Dataflow
 	c.Command = os.Args
 	return slices.Concat([]cli.Flag{textFlag(&r.Name, "runner NAME", choices)}, category("Runners",

@@ -6,11 +6,11 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"example.com/jobstages/pipeline"
+	"example.com/jobstages/internal/runner"
 )
 
 func stopCommand(con console) *cli.Command {
-	var c pipeline.StopConfig
+	var c runner.StopConfig
 	return &cli.Command{
 		Name: "stop", Usage: "Stops follow on Flink with a savepoint, and prints how to resume",
 		UsageText: "--checkpoint_dir /srv/checkpoints",
@@ -20,7 +20,7 @@ func stopCommand(con console) *cli.Command {
 			textFlag(&c.FlinkMaster, "flink_master ADDR", "Flink's REST API, if it has moved since the start"),
 		},
 		Action: func(ctx context.Context, _ *cli.Command) error {
-			stopped, err := pipeline.Stop(ctx, c)
+			stopped, err := runner.Stop(ctx, c)
 			switch {
 			case err != nil:
 				return err

@@ -1,20 +1,9 @@
-// Package runner holds what differs between Beam's runners: their settings and checks, checkpoints, and
-// stopping a stream. Package pipeline runs its graphs through it, and has aliases for the settings.
+// Package runner holds the settings that say where package pipeline runs a job.
 package runner
 
 import (
-	"cmp"
-	"context"
-	"crypto/rand"
-	"errors"
-	"fmt"
 	"io"
-	"strings"
-
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
-	"example.com/jobstages/internal/launcher"
-	"example.com/jobstages/internal/runners/submit"
+	"time"
 )
 
 // The names of the runners.
@@ -70,148 +59,38 @@ type Runner struct {
 	Quiet bool
 }
 
-// Capabilities is what a graph may rely on in a runner.
-type Capabilities struct {
-	// Sessions: a Sessions window is affordable. Prism's cost is windows × keys.
-	Sessions bool
-	// InProcess: DoFns run in the launcher's process and can reach its objects.
-	InProcess bool
-	// Spread: work is shared out over machines, so file groups are small and reshuffled.
-	Spread bool
-	// LocalFiles: a worker can open a path that is not gs://.
-	LocalFiles bool
-	// Streams: state, timers and unbounded sources work.
-	Streams bool
-	// Checkpoints: state can outlive the job.
-	Checkpoints bool
+// Checkpoints has Flink save a stream's state as it runs, and restart the stream
+// from there after a failure. Its zero value turns that off.
+type Checkpoints struct {
+	// Dir is the folder for checkpoints and savepoints: a path that this process
+	// and every machine of the cluster share, or a gs:// address.
+	Dir string
+	// Interval is the time between checkpoints. Zero means a minute.
+	Interval time.Duration
+	// RestoreFrom is a checkpoint, a savepoint, or a folder of them, whose newest is
+	// taken. The folder that holds it is the default for Dir.
+	RestoreFrom string
+	// StateBackend is rocksdb (the default), with incremental checkpoints, or heap, with full ones.
+	StateBackend string
+	// Command is the command line that starts the job. `jobstages stop` makes the line to resume with from it.
+	Command []string
 }
 
-// runners is the one table of the differences between runners.
-var runners = map[string]Capabilities{
-	Direct:   {Sessions: true, InProcess: true, LocalFiles: true},
-	Prism:    {InProcess: true, LocalFiles: true, Streams: true},
-	Flink:    {Sessions: true, InProcess: true, Spread: true, LocalFiles: true, Streams: true, Checkpoints: true},
-	Dataflow: {Sessions: true, Spread: true, Streams: true},
-}
+// DataflowOptions are Dataflow's optional settings, named after Beam's flags.
+type DataflowOptions struct {
+	// DryRun writes the job request to the Runner's Notes, and writes nothing else.
+	DryRun bool
+	// TemplateLocation is a gs:// file to write a classic template to, in place of running the job.
+	TemplateLocation string
+	// TempLocation defaults to tmp in the staging location.
+	TempLocation string
+	// Endpoint replaces the address of the jobs API.
+	Endpoint string
 
-func (r Runner) name() string { return cmp.Or(r.Name, Direct) }
-
-func (r Runner) workers() submit.Workers {
-	w := submit.Workers{Type: r.EnvironmentType, Config: r.EnvironmentConfig, Binary: r.WorkerBinary}
-	if w.Type == "" && r.Detach {
-		w.Type = "PROCESS"
-	}
-	return w
-}
-
-// Notef writes a line to r.Notes that a user must not miss.
-func (r Runner) Notef(format string, args ...any) {
-	if r.Notes != nil {
-		_, _ = fmt.Fprintf(r.Notes, format+"\n", args...)
-	}
-}
-
-// progressf writes a line to r.Notes that a user can do without.
-func (r Runner) progressf(format string, args ...any) {
-	if !r.Quiet {
-		r.Notef(format, args...)
-	}
-}
-
-// Can returns what a graph may rely on, which is nothing on an unknown runner.
-func (r Runner) Can() Capabilities {
-	c := runners[r.name()]
-	c.InProcess = c.InProcess && r.workers().InProcess()
-	return c
-}
-
-// Waits reports whether Execute stays until the job has ended.
-func (r Runner) Waits() bool {
-	return !r.Detach && !r.Dataflow.DryRun && r.Dataflow.TemplateLocation == ""
-}
-
-// Job is what a runner must know of a pipeline besides its graph.
-type Job struct {
-	// Name starts the job's name on the runner: lower-case letters and hyphens.
-	Name string
-	// Streaming marks a graph with an unbounded source, state and timers.
-	Streaming bool
-	// Link is the one that the graph's DoFns hold. Package pipeline sets it.
-	Link launcher.Link
-	// Settings are the flags that give saved state its meaning, by name, such as
-	// "gap": "10m0s". A restore with other values is refused.
-	Settings map[string]string
-	// Output is a stream's output folder, and Run is the mark of this submission in the
-	// status there. They tell whether the stream has written its final flush.
-	Output, Run string
-	// Started, if set, is called with the REST API and the ID of a stream that has reached Flink.
-	// If it fails, the job is cancelled.
-	Started func(flinkMaster, jobID string) error
-}
-
-// ErrNotWaited is Execute's success without a result: it wrote a template, made
-// a dry run, or left the job running.
-var ErrNotWaited = errors.New("the job was not run to its end")
-
-// Admit reports why Execute would refuse j before submitting it. It asks the servers and reads the
-// saved state, but writes nothing. The settings must have passed [Runner.Check].
-func (r Runner) Admit(ctx context.Context, j Job) error {
-	if _, err := r.workers().Program(); err != nil && r.name() != Dataflow {
-		return err
-	}
-	switch {
-	case r.name() == Flink:
-		_, err := r.planForFlink(ctx, j)
-		return err
-	case r.name() == Dataflow && j.Streaming && !r.Dataflow.DryRun:
-		return r.dataflowJob(j).CheckName(ctx)
-	case r.Endpoint != "":
-		return submit.Reach(ctx, r.Endpoint)
-	}
-	return nil
-}
-
-// Execute runs p, with settings that have passed [Runner.Check]. If ctx ends, the job is cancelled,
-// or stopped with a savepoint if it keeps checkpoints, and the error wraps ctx's.
-func (r Runner) Execute(ctx context.Context, p *beam.Pipeline, j Job) error {
-	err := r.execute(ctx, p, j)
-	// A runner has a DoFn's error only as text. It may also have recovered from one.
-	cause := j.Link.Cause(ctx)
-	if cause != nil && err != nil && ctx.Err() == nil && !errors.Is(err, ErrNotWaited) {
-		return cause
-	}
-	return err
-}
-
-func (r Runner) execute(ctx context.Context, p *beam.Pipeline, j Job) error {
-	submit.Init()
-	switch r.name() {
-	case Direct:
-		return submit.Direct(ctx, p)
-	case Flink:
-		return r.executeOnFlink(ctx, p, j)
-	case Dataflow:
-		return r.executeOnDataflow(ctx, p, j)
-	default:
-		return r.portable(j).Run(ctx, p)
-	}
-}
-
-func (r Runner) portable(j Job) submit.Portable {
-	s := submit.Portable{
-		Name:        r.jobName(j),
-		Endpoint:    r.Endpoint,
-		Workers:     r.workers(),
-		Retries:     r.name() == Flink,
-		Experiments: r.Experiments,
-	}
-	if j.Streaming && r.name() == Prism {
-		// Without this, Prism delivers elements to stateful steps twice.
-		s.Experiments = append([]string{"prism_disable_sdf_split"}, s.Experiments...)
-	}
-	return s
-}
-
-func (r Runner) jobName(j Job) string {
-	return cmp.Or(r.JobName, j.Name+"-"+strings.ToLower(rand.Text()[:8]))
+	NumWorkers, MaxNumWorkers, DiskSizeGB   int64
+	MachineType, WorkerZone, ContainerImage string
+	ServiceAccountEmail, KMSKey             string
+	Network, Subnetwork                     string
+	NoUsePublicIPs                          bool
+	Labels                                  map[string]string
 }

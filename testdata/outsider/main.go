@@ -1,6 +1,6 @@
 // Outsider is a program of another module, which has only jobstages' public names to work with.
 //
-//	outsider RUNNER EVENTS.json TRACE OUTPUT
+//	outsider [BEAM'S FLAGS] EVENTS.json TRACE OUTPUT
 //
 // It prints the stages and the results of its own events, and has each step of traceio and stages write a
 // file about TRACE into the folder OUTPUT.
@@ -9,6 +9,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -16,9 +17,9 @@ import (
 	"reflect"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/x/beamx"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/pipeline/runner"
 	"example.com/jobstages/transforms/stages"
 	"example.com/jobstages/transforms/traceio"
 )
@@ -39,7 +40,9 @@ func toEvent(r record) datatypes.Event {
 	return datatypes.Event{Time: datatypes.Micros(r.Time), Job: datatypes.JobID(r.Job), Task: r.Task, Type: datatypes.EventType(r.Type)}
 }
 
-func printStage(s datatypes.Stage) { fmt.Println("stage", s.Job, s.Number, s.Span.First, s.Span.Last, s.Span.Count) }
+func printStage(s datatypes.Stage) {
+	fmt.Println("stage", s.Job, s.Number, s.Span.First, s.Span.Last, s.Span.Count)
+}
 
 func printResult(r datatypes.Result) { fmt.Println("result", r.Job, r.Submits) }
 
@@ -51,19 +54,20 @@ func must[T any](value T, err error) T {
 }
 
 func main() {
+	flag.Parse()
 	beam.Init()
 	ctx := context.Background()
 	p, s := beam.NewPipelineWithRoot()
 
 	var own struct{ Tasks, Jobs []record }
-	must(0, json.Unmarshal(must(os.ReadFile(os.Args[2])), &own))
+	must(0, json.Unmarshal(must(os.ReadFile(flag.Arg(0))), &own))
 	tasks, jobs := beam.ParDo(s, toEvent, beam.CreateList(s, own.Tasks)), beam.ParDo(s, toEvent, beam.CreateList(s, own.Jobs))
 	found := must(stages.Find(s, stages.Params{}, tasks, jobs))
 	beam.ParDo0(s, printStage, found)
 	beam.ParDo0(s, printResult, stages.LargestPerJob(s, found))
 
 	ask := func(output string, q stages.Query) (f *traceio.Files, jobs, tallies beam.PCollection) {
-		f = must(traceio.Open(ctx, traceio.Params{Trace: os.Args[3], Output: filepath.Join(os.Args[4], output)}, q))
+		f = must(traceio.Open(ctx, traceio.Params{Trace: flag.Arg(1), Output: filepath.Join(flag.Arg(2), output)}, q))
 		endings, selected, jobTallies := traceio.ReadMarks(s, f)
 		spans, taskTallies := traceio.ReadRuns(s, f, selected)
 		return f, stages.Join(s, f.Query, stages.Sessions(s, f.Query, spans), endings), beam.Flatten(s, jobTallies, taskTallies)
@@ -80,5 +84,5 @@ func main() {
 	f, jobs, tallies = ask("report", stages.Query{Tasks: true, AllEvents: true, Pauses: true})
 	traceio.WriteReport(s, f, "", stages.Digest(s, f.Query, "", jobs), tallies)
 
-	must(0, runner.Runner{Name: os.Args[1]}.Execute(ctx, p, runner.Job{Name: "outsider"}))
+	must(0, beamx.Run(ctx, p))
 }

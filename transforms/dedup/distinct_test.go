@@ -12,7 +12,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/passert"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/teststream"
 
-	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/transforms/dedup"
 )

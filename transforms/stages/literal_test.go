@@ -13,7 +13,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/passert"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/oracle"
 )

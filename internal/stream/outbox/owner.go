@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"example.com/jobstages/internal/runners/flink"
+	"example.com/jobstages/internal/runner/flink"
 	"example.com/jobstages/internal/stream/source"
 )
 

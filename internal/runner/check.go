@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"example.com/jobstages/internal/sdk/fault"
+	config "example.com/jobstages/pipeline/runner"
 )
 
 // Check reports settings that cannot work for a batch job or a stream. It reaches no server.
 func (r Runner) Check(streaming bool) error {
-	if _, ok := runners[r.name()]; !ok {
+	if !r.Known() {
 		return fault.Errorf("{runner} %q is not one of direct, prism, flink and dataflow", r.Name)
 	}
 	if streaming && !r.Can().Streams {
@@ -27,9 +28,9 @@ func (r Runner) Check(streaming bool) error {
 		return fault.Errorf("{parallelism} %d is negative", r.Parallelism)
 	}
 	switch r.name() {
-	case Dataflow:
+	case config.Dataflow:
 		return r.checkDataflow(streaming)
-	case Flink:
+	case config.Flink:
 		if err := r.checkFlink(streaming); err != nil {
 			return err
 		}
@@ -45,7 +46,7 @@ func (r Runner) Check(streaming bool) error {
 // checkSettingsApply refuses a setting of another runner: one who gives it has
 // forgotten to name that runner, and would wait in vain for the job on their cluster.
 func (r Runner) checkSettingsApply() error {
-	portable := []string{Flink, Prism}
+	portable := []string{config.Flink, config.Prism}
 	for _, f := range []struct {
 		subject string
 		given   bool
@@ -53,11 +54,11 @@ func (r Runner) checkSettingsApply() error {
 	}{
 		{"{endpoint} is", r.Endpoint != "", portable},
 		{"{environment_type} and {environment_config} are", r.EnvironmentType+r.EnvironmentConfig != "", portable},
-		{"{worker_binary} is", r.WorkerBinary != "", []string{Flink, Prism, Dataflow}},
-		{"{flink_master} is", r.FlinkMaster != "", []string{Flink}},
-		{"{detach} is", r.Detach, []string{Flink, Dataflow}},
-		{"{project}, {region} and {staging_location} are", r.Project+r.Region+r.StagingLocation != "", []string{Dataflow}},
-		{"{dry_run}, {template_location} and Dataflow's other settings are", !reflect.ValueOf(r.Dataflow).IsZero(), []string{Dataflow}},
+		{"{worker_binary} is", r.WorkerBinary != "", []string{config.Flink, config.Prism, config.Dataflow}},
+		{"{flink_master} is", r.FlinkMaster != "", []string{config.Flink}},
+		{"{detach} is", r.Detach, []string{config.Flink, config.Dataflow}},
+		{"{project}, {region} and {staging_location} are", r.Project+r.Region+r.StagingLocation != "", []string{config.Dataflow}},
+		{"{dry_run}, {template_location} and Dataflow's other settings are", !reflect.ValueOf(r.Dataflow).IsZero(), []string{config.Dataflow}},
 	} {
 		if f.given && !slices.Contains(f.runners, r.name()) {
 			return fault.Errorf("%s for {runner} %s, not %s", fault.Messagef(f.subject), strings.Join(f.runners, " or "), r.name())

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/jobstages/internal/runners/flink"
-	"example.com/jobstages/internal/runners/snapshot"
+	"example.com/jobstages/internal/runner/flink"
+	"example.com/jobstages/internal/runner/snapshot"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/shell"
 	"example.com/jobstages/internal/store"

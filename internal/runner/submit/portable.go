@@ -76,7 +76,7 @@ func (j Portable) Start(ctx context.Context, p *beam.Pipeline) (_ *Running, err 
 		}
 	}()
 	if j.Endpoint == "" {
-		if j.Endpoint, err = sharedPrism(); err != nil {
+		if j.Endpoint, err = PrismEndpoint(); err != nil {
 			return nil, err
 		}
 	}

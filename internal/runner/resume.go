@@ -3,7 +3,7 @@ package runner
 import (
 	"strings"
 
-	"example.com/jobstages/internal/runners/snapshot"
+	"example.com/jobstages/internal/runner/snapshot"
 	"example.com/jobstages/internal/shell"
 )
 

@@ -1,4 +1,4 @@
-package main
+package submit
 
 import (
 	"context"
@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"sync"
 	"unsafe"
 
-	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism" // for the functions linked below
+	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism" // It brings the functions that are linked to below.
 
-	"example.com/jobstages/pipeline/runner"
+	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism" // for the functions linked below
 )
 
 // Prism listens on every interface, runs any job that it is sent, and has no
@@ -18,8 +19,7 @@ import (
 // socket option set afterwards would not turn away a peer that had already
 // connected. These are the constructor's own steps, which Beam keeps internal:
 // between them, Prism gets another listener. They can go once prism.Options
-// takes an address. A library must not bring go:linkname along, so package
-// pipeline has a Prism of its own, which does set the option afterwards.
+// takes an address.
 
 //go:linkname newPrismServer github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism/internal/jobservices.NewServer
 func newPrismServer(port int, run func(job unsafe.Pointer)) *prismServer
@@ -36,23 +36,21 @@ type prismServer struct {
 	listener net.Listener
 }
 
-// startPrism gives a job for Prism an endpoint in this process, unless it has one. That Prism serves
-// until the process ends.
-func startPrism(r *runner.Runner) (err error) {
-	if r.Name != runner.Prism || r.Endpoint != "" {
-		return nil
-	}
+// PrismEndpoint returns the address of the one Prism in this process, which starts with the first
+// call, on loopback, and serves until the process ends.
+func PrismEndpoint() (string, error) { return startPrism() }
+
+var startPrism = sync.OnceValues(func() (endpoint string, err error) {
 	// Another program may take the port in the moment that it is free.
 	for range 3 {
 		server := newPrismServer(0, runPrismJob)
 		if err = server.moveToLoopback(); err == nil {
 			go servePrism(server)
-			r.Endpoint = server.listener.Addr().String()
-			return nil
+			return server.listener.Addr().String(), nil
 		}
 	}
-	return fmt.Errorf("cannot close Prism's port to other machines, so Prism was not started: %w", err)
-}
+	return "", fmt.Errorf("cannot close Prism's port to other machines, so Prism was not started: %w", err)
+})
 
 // moveToLoopback must precede serving. Closing the first listener drops whoever has connected to it.
 func (s *prismServer) moveToLoopback() error {

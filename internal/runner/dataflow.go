@@ -11,29 +11,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/dataflow/dataflowlib"
 
-	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/outbox"
 )
-
-// DataflowOptions are Dataflow's optional settings, named after Beam's flags.
-type DataflowOptions struct {
-	// DryRun writes the job request to the Runner's Notes, and writes nothing else.
-	DryRun bool
-	// TemplateLocation is a gs:// file to write a classic template to, in place of running the job.
-	TemplateLocation string
-	// TempLocation defaults to tmp in the staging location.
-	TempLocation string
-	// Endpoint replaces the address of the jobs API.
-	Endpoint string
-
-	NumWorkers, MaxNumWorkers, DiskSizeGB   int64
-	MachineType, WorkerZone, ContainerImage string
-	ServiceAccountEmail, KMSKey             string
-	Network, Subnetwork                     string
-	NoUsePublicIPs                          bool
-	Labels                                  map[string]string
-}
 
 var (
 	bucketAddress   = regexp.MustCompile(`^gs://[a-z0-9][-_.a-z0-9]*(/|$)`)

@@ -11,8 +11,8 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"example.com/jobstages/internal/runners/flink"
-	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/runner/flink"
+	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/sdk/fault"
 )
 
@@ -109,7 +109,7 @@ func (r Runner) executeOnFlink(ctx context.Context, p *beam.Pipeline, j Job) err
 		if err := saved.claim(ctx); err != nil {
 			return err
 		}
-		maps.Copy(s.Options, r.Checkpoints.flinkOptions(saved))
+		maps.Copy(s.Options, saved.flinkOptions(r.Checkpoints))
 		if saved.restores() {
 			r.progressf("Restoring from %s.", saved.restoreFrom)
 		}

@@ -5,8 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"example.com/jobstages/internal/runners/snapshot"
+	"example.com/jobstages/internal/runner/snapshot"
 	"example.com/jobstages/internal/sdk/fault"
+	config "example.com/jobstages/pipeline/runner"
 )
 
 func TestRunnerCheck(t *testing.T) {
@@ -16,7 +17,7 @@ func TestRunnerCheck(t *testing.T) {
 		r.Name, r.Project, r.Region, r.StagingLocation = "dataflow", "p", "r", "gs://b/s"
 		return r
 	}
-	saving := Checkpoints{Dir: "saved"}
+	saving := config.Checkpoints{Dir: "saved"}
 	for _, c := range []struct {
 		runner    Runner
 		streaming bool
@@ -30,7 +31,7 @@ func TestRunnerCheck(t *testing.T) {
 		{Runner{Name: "spark"}, batch, "not one of direct"},
 		{Runner{}, stream, "follow runs on --runner prism, flink or dataflow"},
 		{Runner{Endpoint: "localhost:8099"}, batch, "--endpoint is for --runner flink or prism, not direct"},
-		{Runner{Dataflow: DataflowOptions{DryRun: true}}, batch, "for --runner dataflow, not direct"},
+		{Runner{Dataflow: config.DataflowOptions{DryRun: true}}, batch, "for --runner dataflow, not direct"},
 		{Runner{Name: "flink"}, batch, "needs --endpoint"},
 		{Runner{Name: "flink", Endpoint: "http://localhost"}, batch, "not a host:port"},
 		{flink(Runner{Parallelism: -1}), batch, "negative"},
@@ -43,15 +44,15 @@ func TestRunnerCheck(t *testing.T) {
 		{flink(Runner{Parallelism: 129}), stream, "above the maximum of 128"},
 
 		{flink(Runner{Checkpoints: saving}), batch, "after a failure run it again"},
-		{Runner{Name: "prism", Checkpoints: Checkpoints{RestoreFrom: "saved"}}, stream, "prism keeps no checkpoints"},
-		{flink(Runner{Checkpoints: Checkpoints{Interval: time.Second}}), stream, "need --checkpoint_dir"},
-		{flink(Runner{Checkpoints: Checkpoints{Dir: "saved", Interval: -time.Second}}), stream, "is below"},
-		{flink(Runner{Checkpoints: Checkpoints{Dir: "saved", StateBackend: "disk"}}), stream, "neither rocksdb nor heap"},
-		{flink(Runner{Checkpoints: Checkpoints{Dir: "hdfs://saved"}}), stream, "cannot be checked"},
+		{Runner{Name: "prism", Checkpoints: config.Checkpoints{RestoreFrom: "saved"}}, stream, "prism keeps no checkpoints"},
+		{flink(Runner{Checkpoints: config.Checkpoints{Interval: time.Second}}), stream, "need --checkpoint_dir"},
+		{flink(Runner{Checkpoints: config.Checkpoints{Dir: "saved", Interval: -time.Second}}), stream, "is below"},
+		{flink(Runner{Checkpoints: config.Checkpoints{Dir: "saved", StateBackend: "disk"}}), stream, "neither rocksdb nor heap"},
+		{flink(Runner{Checkpoints: config.Checkpoints{Dir: "hdfs://saved"}}), stream, "cannot be checked"},
 
 		{Runner{Name: "dataflow", Region: "r"}, batch, "needs --project and --staging_location"},
-		{dataflow(Runner{Dataflow: DataflowOptions{TemplateLocation: "t.json"}}), batch, "t.json is not a gs:// address"},
-		{dataflow(Runner{Dataflow: DataflowOptions{TemplateLocation: "gs://b/t"}}), stream, "follow cannot take --template_location"},
+		{dataflow(Runner{Dataflow: config.DataflowOptions{TemplateLocation: "t.json"}}), batch, "t.json is not a gs:// address"},
+		{dataflow(Runner{Dataflow: config.DataflowOptions{TemplateLocation: "gs://b/t"}}), stream, "follow cannot take --template_location"},
 		{dataflow(Runner{Checkpoints: saving}), stream, "Dataflow keeps a running job's state"},
 		{dataflow(Runner{JobName: "My Job"}), batch, "lower-case"},
 		{dataflow(Runner{Parallelism: 3}), batch, "--num_workers"},

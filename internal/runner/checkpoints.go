@@ -7,9 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"example.com/jobstages/internal/runners/snapshot"
+	"example.com/jobstages/internal/runner/snapshot"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
+	config "example.com/jobstages/pipeline/runner"
 )
 
 const (
@@ -23,30 +24,13 @@ const (
 // stateBackends gives Beam's name for each StateBackend.
 var stateBackends = map[string]string{"": "rocksdb", "rocksdb": "rocksdb", "heap": "filesystem", "filesystem": "filesystem"}
 
-// Checkpoints has Flink save a stream's state as it runs, and restart the stream
-// from there after a failure. Its zero value turns that off.
-type Checkpoints struct {
-	// Dir is the folder for checkpoints and savepoints: a path that this process
-	// and every machine of the cluster share, or a gs:// address.
-	Dir string
-	// Interval is the time between checkpoints. Zero means a minute.
-	Interval time.Duration
-	// RestoreFrom is a checkpoint, a savepoint, or a folder of them, whose newest is
-	// taken. The folder that holds it is the default for Dir.
-	RestoreFrom string
-	// StateBackend is rocksdb (the default), with incremental checkpoints, or heap, with full ones.
-	StateBackend string
-	// Command is the command line that starts the job. Stop makes the line to resume with from it.
-	Command []string
-}
-
 // Checkpointing reports whether a stream's state is saved.
 func (r Runner) Checkpointing() bool {
 	return r.Checkpoints.Dir != "" || r.Checkpoints.RestoreFrom != ""
 }
 
 // Recovers reports whether a stream goes on from its saved state after a worker has failed.
-func (r Runner) Recovers() bool { return r.Checkpointing() || r.name() == Dataflow }
+func (r Runner) Recovers() bool { return r.Checkpointing() || r.name() == config.Dataflow }
 
 func (r Runner) checkCheckpoints(streaming bool) error {
 	settings := fault.Messagef("{checkpoint_dir}, {checkpoint_interval}, {restore_from} and {state_backend}")
@@ -56,7 +40,7 @@ func (r Runner) checkCheckpoints(streaming bool) error {
 		return nil
 	case !streaming:
 		return fault.Errorf("%s are for follow on Flink: a batch job keeps no checkpoints, so after a failure run it again", settings)
-	case r.name() == Dataflow:
+	case r.name() == config.Dataflow:
 		return fault.Errorf("%s are for {runner} flink: Dataflow keeps a running job's state by itself", settings)
 	case !r.Can().Checkpoints:
 		return fault.Errorf("%s keeps no checkpoints, so %s need {runner} flink; on %s, start follow again on the same folders, and it adds no line twice", r.name(), settings, r.name())
@@ -76,7 +60,7 @@ func (r Runner) checkCheckpoints(streaming bool) error {
 }
 
 // flinkOptions returns Beam's options for a stream that checkpoints to s.
-func (c Checkpoints) flinkOptions(s *savedState) map[string]string {
+func (s *savedState) flinkOptions(c config.Checkpoints) map[string]string {
 	options := map[string]string{
 		"checkpointing_interval":                          strconv.FormatInt(cmp.Or(c.Interval, defaultCheckpointInterval).Milliseconds(), 10),
 		"state_backend":                                   stateBackends[c.StateBackend],

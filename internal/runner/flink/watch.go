@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"example.com/jobstages/internal/launcher"
-	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/runner/submit"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"example.com/jobstages/internal/runners/flink"
+	"example.com/jobstages/internal/runner/flink"
 	"example.com/jobstages/internal/sdk/fault"
 )
 

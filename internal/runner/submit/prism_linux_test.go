@@ -1,13 +1,12 @@
 package submit_test
 
 import (
-	"errors"
 	"net/netip"
 	"testing"
 
 	"golang.org/x/sys/unix"
 
-	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/testenv"
 )
 
@@ -19,26 +18,22 @@ func TestAJobOnPrismListensOnLoopbackAlone(t *testing.T) {
 	defer run.Close()
 	awaitFile(t, path, true)
 
-	var byAddress, byDevice int
+	listeners := 0
 	for fd := range 1024 {
 		if accepts, _ := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_ACCEPTCONN); accepts == 0 {
 			continue
 		}
-		local, noAddress := unix.Getsockname(fd)
-		device, noDevice := unix.GetsockoptString(fd, unix.SOL_SOCKET, unix.SO_BINDTODEVICE)
-		v4, isV4 := local.(*unix.SockaddrInet4)
-		switch {
-		case errors.Join(noAddress, noDevice) != nil: // An earlier test's pool has just closed.
-		case isV4 && netip.AddrFrom4(v4.Addr).IsLoopback():
-			byAddress++
-		case device == "lo":
-			byDevice++
-		default:
+		local, err := unix.Getsockname(fd)
+		if err != nil {
+			continue // An earlier test's pool has just closed.
+		}
+		listeners++
+		if v4, isV4 := local.(*unix.SockaddrInet4); !isV4 || !netip.AddrFrom4(v4.Addr).IsLoopback() {
 			t.Errorf("other machines can reach %+v", local)
 		}
 	}
-	if byAddress == 0 || byDevice != 1 {
-		t.Errorf("%d listeners have a loopback address and %d its device; want the pool's and Prism's", byAddress, byDevice)
+	if listeners < 2 {
+		t.Errorf("%d listeners were found; want the pool's and Prism's", listeners)
 	}
 	testenv.Must(t, run.Cancel(t.Context()))
 }

@@ -18,10 +18,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/grpc"
 
-	"example.com/jobstages/internal/runners/snapshot"
+	"example.com/jobstages/internal/runner/snapshot"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/testenv"
+	config "example.com/jobstages/pipeline/runner"
 )
 
 const jobID = "0123456789abcdef0123456789abcdef"
@@ -144,7 +145,7 @@ func files(t *testing.T, dir string) map[string]string {
 
 // restorer returns a runner that restores s on another cluster, where its job is not running.
 func (s *site) restorer() (Runner, Job) {
-	r := Runner{Name: Flink, Endpoint: jobServer(s.t), FlinkMaster: newSite(s.t, "CANCELED").master(), Checkpoints: Checkpoints{RestoreFrom: s.saved}}
+	r := Runner{Name: config.Flink, Endpoint: jobServer(s.t), FlinkMaster: newSite(s.t, "CANCELED").master(), Checkpoints: config.Checkpoints{RestoreFrom: s.saved}}
 	return r, Job{Streaming: true, Settings: map[string]string{"gap": "10m0s"}, Output: s.output, Run: "next"}
 }
 
@@ -162,7 +163,7 @@ func TestAdmit(t *testing.T) {
 
 		"its flush before it":         {"CANCELED", func(s *site, _ *Runner, _ *Job) { s.flush("this", time.Now().Add(-time.Hour)) }, "after the stream's final flush"},
 		"it runs on its own cluster":  {"RUNNING", func(*site, *Runner, *Job) {}, "is still running"},
-		"likewise, for a fresh start": {"RESTARTING", func(s *site, r *Runner, _ *Job) { r.Checkpoints = Checkpoints{Dir: s.saved} }, "is still running"},
+		"likewise, for a fresh start": {"RESTARTING", func(s *site, r *Runner, _ *Job) { r.Checkpoints = config.Checkpoints{Dir: s.saved} }, "is still running"},
 		"another gap":                 {"CANCELED", func(_ *site, _ *Runner, j *Job) { j.Settings["gap"] = "1m0s" }, "saved with --gap 10m0s, not 1m0s"},
 		"a setting less":              {"CANCELED", func(_ *site, _ *Runner, j *Job) { delete(j.Settings, "gap") }, "saved with --gap 10m0s, not without it"},
 		"a setting more":              {"CANCELED", func(_ *site, _ *Runner, j *Job) { j.Settings["time_unit"] = "ms" }, "saved with no --time_unit, not with ms"},

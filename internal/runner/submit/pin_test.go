@@ -6,7 +6,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/google/go-cmp/cmp"
 
-	"example.com/jobstages/internal/runners/submit"
+	"example.com/jobstages/internal/runner/submit"
 )
 
 func TestPinnedIDsIgnoreOtherSteps(t *testing.T) {

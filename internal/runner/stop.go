@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"os"
 
-	"example.com/jobstages/internal/runners/flink"
-	"example.com/jobstages/internal/runners/snapshot"
+	"example.com/jobstages/internal/runner/flink"
+	"example.com/jobstages/internal/runner/snapshot"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/shell"
 	"example.com/jobstages/internal/store"
