@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/runner/submit"
@@ -62,7 +61,7 @@ func TestAProgramInAnotherModule(t *testing.T) {
 		}
 		sameLines(t, "its own events", sorted(want), sorted(strings.SplitAfter(string(got), "\n")))
 		for name, command := range map[string]batchFunc{
-			"run": Run, "stages": RunStages, "sweep": sweepOf(10*time.Minute, time.Hour), "report": RunReport,
+			"run": Run, "stages": RunStages, "report": RunReport,
 			"explain": func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunExplain(ctx, c, 101) },
 		} {
 			want, _ := outputOf(t, command, Config{Trace: rules})

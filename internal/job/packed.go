@@ -96,15 +96,6 @@ func (s *State) Load(key Key, records ...[]Record) {
 	}
 }
 
-// CutJob splits sorted records after those of the first one's job.
-func CutJob(records []Record) (first, rest []Record) {
-	n := 0
-	for n < len(records) && records[n].ID == records[0].ID {
-		n++
-	}
-	return records[:n], records[n:]
-}
-
 // CutGroup splits the sorted records of a job after those of a group, if they start with it.
 func CutGroup(records []Record, group int64) (first, rest []Record) {
 	n := 0

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"bytes"
 	"iter"
 
 	"example.com/jobstages/datatypes"
@@ -15,45 +14,48 @@ type Row struct {
 	Cells [][]byte
 }
 
-// Rows holds SUBMITs in no order, at a few bytes each. Two of them joined are one again.
+// Rows holds SUBMITs in no order, at a few bytes each. Two of them joined are one again. No stream keeps
+// any, so the layout may change.
 //
-// A row is its kind, its time and task less those of the row before, and its cells. A cell that is the same
-// as the one above it takes one byte.
+// A row is its kind, its time and task less those of the row before, and its cells. A cell is the number of
+// leading bytes that it shares with the one above it, and then the text of the others.
 type Rows []byte
 
-// The kinds of row and of cell.
 const (
-	nextRow  = 0 // Any other kind starts afresh, with that many cells less one.
+	// nextRow is the usual kind of row. Any other starts afresh, and is one more than the number of cells.
+	nextRow = 0
+	// sameCell stands for the whole of a cell that is the same as the one above it.
 	sameCell = -1
 )
 
-// rowWriter remembers the row that was appended last. Its zero value starts afresh.
-type rowWriter struct {
-	previous *Row
-}
-
-func (w *rowWriter) append(rows Rows, row Row) Rows {
-	b, kind := wire.Buffer{Data: rows}, nextRow
-	if w.previous == nil {
-		w.previous, kind = &Row{Cells: make([][]byte, len(row.Cells))}, len(row.Cells)+1
+// add appends a row after previous, which it then updates. If previous has no cells, the row starts afresh.
+func (rows *Rows) add(row Row, previous *Row) {
+	b, kind := wire.Buffer{Data: *rows}, nextRow
+	if previous.Cells == nil {
+		*previous = Row{Cells: make([][]byte, len(row.Cells))}
+		kind = len(row.Cells) + 1
 	}
-	b.Put(int64(kind), int64(row.Time-w.previous.Time), row.Task-w.previous.Task)
-	w.previous.Time, w.previous.Task = row.Time, row.Task
+	b.Put(int64(kind), int64(row.Time-previous.Time), row.Task-previous.Task)
+	previous.Time, previous.Task = row.Time, row.Task
 	for i, cell := range row.Cells {
-		if bytes.Equal(cell, w.previous.Cells[i]) {
+		above, shared := previous.Cells[i], 0
+		for shared < len(cell) && shared < len(above) && cell[shared] == above[shared] {
+			shared++
+		}
+		if shared == len(cell) && shared == len(above) {
 			b.Put(sameCell)
 			continue
 		}
-		b.Put(int64(len(cell)))
-		b.Data = append(b.Data, cell...)
-		w.previous.Cells[i] = append(w.previous.Cells[i][:0], cell...)
+		b.Put(int64(shared), int64(len(cell)-shared))
+		b.Data = append(b.Data, cell[shared:]...)
+		previous.Cells[i] = append(above[:shared], cell[shared:]...)
 	}
-	return b.Data
+	*rows = b.Data
 }
 
-// All yields the rows. Their cells' bytes are those of rows, and rows that have the same cells share the list.
-func (rows Rows) All() iter.Seq[Row] {
-	return func(yield func(Row) bool) {
+// All yields the rows. Each is valid until the next.
+func (rows Rows) All() iter.Seq[*Row] {
+	return func(yield func(*Row) bool) {
 		var row Row
 		for b := (wire.Buffer{Data: rows}); len(b.Data) > 0; {
 			if kind := b.Next(); kind != nextRow {
@@ -61,16 +63,12 @@ func (rows Rows) All() iter.Seq[Row] {
 			}
 			row.Time += datatypes.Micros(b.Next())
 			row.Task += b.Next()
-			shared := true
 			for i := range row.Cells {
-				if n := b.Next(); n != sameCell {
-					if shared {
-						row.Cells, shared = append([][]byte(nil), row.Cells...), false
-					}
-					row.Cells[i], b.Data = b.Data[:n], b.Data[n:]
+				if shared := b.Next(); shared != sameCell {
+					row.Cells[i] = append(row.Cells[i][:shared], b.NextBytes()...)
 				}
 			}
-			if !yield(row) {
+			if !yield(&row) {
 				return
 			}
 		}

@@ -46,8 +46,8 @@ func (s *Submits) MergeSpans(gap datatypes.Micros) {
 	}
 }
 
-// spanAt returns the index of the merged span that covers a time. It tries a guess first.
-func (s *Submits) spanAt(at datatypes.Micros, guess int) int {
+// SpanAt returns the index of the merged span that covers a time. It tries a guess first.
+func (s *Submits) SpanAt(at datatypes.Micros, guess int) int {
 	if at >= s.Spans[guess].First && at <= s.Spans[guess].Last {
 		return guess
 	}
@@ -57,7 +57,7 @@ func (s *Submits) spanAt(at datatypes.Micros, guess int) int {
 func (s *Submits) mergeTasks() {
 	span := 0
 	for i := range s.Tasks {
-		span = s.spanAt(s.Tasks[i].At, span)
+		span = s.SpanAt(s.Tasks[i].At, span)
 		s.Tasks[i].At = s.Spans[span].First
 	}
 	slices.SortFunc(s.Tasks, func(a, b TaskRange) int {

@@ -54,6 +54,18 @@ func (s *Sum) Add(o Sum) {
 	s.Count = count
 }
 
+// addValue is [Sum.Add] for one more value, and is quick for the usual one.
+func (s *Sum) addValue(value cell.Decimal) {
+	total := s.digits + value.Digits
+	overflows := (total < s.digits) != (value.Digits < 0)
+	if (s.fn == Total || s.fn == Mean) && s.exponent == value.Exponent && s.large == nil && !overflows {
+		s.digits = total
+		s.Count++
+	} else {
+		s.Add(NewSum(s.fn, value))
+	}
+}
+
 func (s Sum) decimal() cell.Decimal { return cell.Decimal{Digits: s.digits, Exponent: s.exponent} }
 
 func (s Sum) clone() Sum {
@@ -151,7 +163,7 @@ type SpanSum struct {
 func (s *Submits) mergeSums() {
 	span := 0
 	for i := range s.Sums {
-		span = s.spanAt(s.Sums[i].At, span)
+		span = s.SpanAt(s.Sums[i].At, span)
 		s.Sums[i].At = s.Spans[span].First
 	}
 	slices.SortFunc(s.Sums, func(a, b SpanSum) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Measure, b.Measure)) })
@@ -171,7 +183,7 @@ func (s Submits) SumsOf(measure int) []Sum {
 	sums, span := make([]Sum, len(s.Spans)), 0
 	for _, sum := range s.Sums {
 		if sum.Measure == measure {
-			span = s.spanAt(sum.At, span)
+			span = s.SpanAt(sum.At, span)
 			sums[span].Add(sum.Sum)
 		}
 	}

@@ -1,6 +1,9 @@
 package job
 
-import "example.com/jobstages/datatypes"
+import (
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/cell"
+)
 
 // SpillAt is the [Table.Size] at which a table is emptied, which bounds it at some tens of megabytes.
 const SpillAt = 1 << 17
@@ -31,7 +34,8 @@ type rest struct {
 	// mergedSize is the size after the last merge. The next comes at twice that, which keeps the cost of
 	// shuffled input at n log n.
 	mergedSize int
-	rowWriter  rowWriter
+	// lastRow is the row that was added last.
+	lastRow Row
 }
 
 // NewTable returns an empty table that folds at gap, and keeps the task indexes if tasks is set.
@@ -101,18 +105,17 @@ func (e Entry) Count(what datatypes.EventType) {
 // AddValue takes a row's value of an attribute.
 func (e Entry) AddValue(v Value) { e.more().Values.Add(v) }
 
-// AddSum takes the value for a measure of a SUBMIT that the entry has taken. The query has so many measures.
-func (e Entry) AddSum(s SpanSum, measures int) {
+// AddMeasure takes the value for a measure, by its index in the query, of a SUBMIT that the entry has taken.
+func (e Entry) AddMeasure(at datatypes.Micros, measure int, fn Func, value cell.Decimal) {
 	r := e.more()
-	if s.At >= e.open.First && s.At <= e.open.Last {
-		for i := len(r.Sums) - 1; i >= max(len(r.Sums)-measures, 0); i-- {
-			if sum := &r.Sums[i]; sum.Measure == s.Measure && sum.At >= e.open.First && sum.At <= e.open.Last {
-				sum.Add(s.Sum)
-				return
-			}
+	isOpen := func(at datatypes.Micros) bool { return at >= e.open.First && at <= e.open.Last }
+	for i := len(r.Sums) - 1; i >= 0 && isOpen(at) && isOpen(r.Sums[i].At); i-- {
+		if sum := &r.Sums[i]; sum.Measure == measure {
+			sum.addValue(value)
+			return
 		}
 	}
-	r.Sums = append(r.Sums, s)
+	r.Sums = append(r.Sums, SpanSum{at, measure, NewSum(fn, value)})
 	e.t.size += sumSize
 }
 
@@ -120,7 +123,7 @@ func (e Entry) AddSum(s SpanSum, measures int) {
 func (e Entry) AddRow(row Row) {
 	r := e.more()
 	before := len(r.Rows)
-	r.Rows = r.rowWriter.append(r.Rows, row)
+	r.Rows.add(row, &r.lastRow)
 	e.t.rowBytes += len(r.Rows) - before
 }
 
@@ -138,7 +141,7 @@ func (t *Table) Absorb(o *Table) {
 			e.rest = from.rest
 		} else if from.rest != nil {
 			e.rest.append(&from.rest.State)
-			e.rest.rowWriter = rowWriter{}
+			e.rest.lastRow = Row{}
 		}
 		if from.open.Count > 0 {
 			t.extend(e, from.open)

@@ -4,7 +4,6 @@ import (
 	"iter"
 	"slices"
 
-	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/sdk/wire"
@@ -16,36 +15,33 @@ func (in *Input) CountJobs(withSubmit, withoutSubmit int64) {
 	in.Summary.JobsWithoutSubmit += withoutSubmit
 }
 
-// CountJob adds a job with a SUBMIT to the summary. Of its groups, which come together, it counts one.
-func (in *Input) CountJob(key job.Key) {
-	if id := (datatypes.Optional[int64]{Value: int64(key.ID), Present: true}); id != in.counted {
-		in.counted = id
-		in.CountJobs(1, 0)
-	}
-}
-
-// SortedJobs yields the jobs in the order of the output, and counts them. Each is valid until the next.
-func (in *Input) SortedJobs(rows iter.Seq[job.Packed]) iter.Seq[*job.State] {
-	var records []job.Record
-	for packed := range rows {
-		records = slices.AppendSeq(records, packed.Records)
+// SortedJobs yields the jobs of stages.Join in the order of the output, and counts them. Each is valid until the next.
+func (in *Input) SortedJobs(elements []job.Packed) iter.Seq[*job.State] {
+	count := 0
+	for _, packed := range elements {
+		for range packed.Records {
+			count++
+		}
 		in.CountJobs(0, packed.WithoutSubmit)
+	}
+	records := make([]job.Record, 0, count)
+	for _, packed := range elements {
+		records = slices.AppendSeq(records, packed.Records)
 	}
 	publish.SortByJob(in.Stats, records, func(r job.Record) job.Key { return r.Key })
 	return func(yield func(*job.State) bool) {
 		var state job.State
-		for len(records) > 0 {
-			var groups []job.Record
-			groups, records = job.CutJob(records)
-			withSubmit := false
-			for i := range groups {
-				state.Load(groups[i].Key, groups[i:i+1])
-				withSubmit = withSubmit || len(state.Spans) > 0
-				if !yield(&state) {
-					return
-				}
+		withSubmit := false
+		for i, record := range records {
+			state.Load(record.Key, records[i:i+1])
+			withSubmit = withSubmit || len(state.Spans) > 0
+			if lastGroup := i+1 == len(records) || records[i+1].ID != record.ID; lastGroup {
+				in.CountJobs(wire.Bool(withSubmit), wire.Bool(!withSubmit))
+				withSubmit = false
 			}
-			in.CountJobs(wire.Bool(withSubmit), wire.Bool(!withSubmit))
+			if !yield(&state) {
+				return
+			}
 		}
 	}
 }

@@ -60,9 +60,6 @@ type Input struct {
 	Summary *datatypes.Summary
 	// Files are further outputs, which a command may add.
 	Files []store.Output
-
-	// counted is the job that was counted last.
-	counted datatypes.Optional[int64]
 }
 
 // Register lets a worker find the writer of Q. Call it from an init function.

@@ -76,9 +76,6 @@ func main() {
 	traceio.WriteResults(s, f, stages.Largest(s, jobs), tallies)
 	f, jobs, tallies = ask("stages", stages.Query{Tasks: true, Outcomes: true})
 	traceio.WriteStages(s, f, false, jobs, tallies)
-	gaps := []datatypes.Micros{600e6, 3600e6}
-	f, jobs, tallies = ask("sweep", stages.Query{})
-	traceio.WriteSweep(s, f, gaps, stages.Sweep(s, gaps, jobs), tallies)
 	f, jobs, tallies = ask("explain", stages.Query{Jobs: traceio.JobsCalled("101"), Tasks: true, AllEvents: true})
 	traceio.WriteExplanation(s, f, "101", jobs, tallies)
 	f, jobs, tallies = ask("report", stages.Query{Tasks: true, AllEvents: true, Pauses: true})

@@ -1,9 +1,7 @@
 package traceio
 
 import (
-	"bytes"
 	"math"
-	"strings"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
@@ -22,12 +20,7 @@ type folder struct {
 	stats   publish.Stats
 	minutes minuteCounter
 
-	// groups has the hash of each list of values that was met. Key and group are those of the last row.
-	groups map[string]int64
-	key    []byte
-	group  int64
 	// These are buffers.
-	nextKey    []byte
 	attributes job.Values
 	cells      [][]byte
 }
@@ -35,8 +28,7 @@ type folder struct {
 func (r reader) newFolder() *folder {
 	return &folder{
 		query: r.Query, gap: r.Query.MergeGap(), columns: r.taskColumns(), grouped: groupedTypes(r.Query), table: newTable(r.Query),
-		stats:  publish.Stats{Groups: map[int64][]string{}, Kept: make([]publish.Kind, len(r.Query.Keep))},
-		groups: map[string]int64{},
+		stats: publish.Stats{Groups: job.Groups{}},
 	}
 }
 
@@ -47,7 +39,7 @@ func (f *folder) add(r *input.Row, values []input.Value, measured bool) {
 	q, c := &f.query, f.columns
 	key := job.Key{ID: r.Job}
 	if len(q.By) > 0 && f.grouped.Has(r.Type) {
-		key.Group = f.groupOf(c.by.of(values))
+		key.Group = f.stats.Groups.Add(f.textsOf(c.by.of(values)))
 	}
 	entry := f.table.Entry(key)
 	if r.Type != datatypes.Submit {
@@ -60,7 +52,7 @@ func (f *folder) add(r *input.Row, values []input.Value, measured bool) {
 	entry.Submit(r.Time, r.Task)
 	for i, v := range c.measures.of(values) {
 		if v.Present {
-			entry.AddSum(job.SpanSum{At: r.Time, Measure: i, Sum: job.NewSum(q.Measures[i].Func, v.Number)}, len(q.Measures))
+			entry.AddMeasure(r.Time, i, q.Measures[i].Func, v.Number)
 		}
 	}
 	if q.Attributes {
@@ -76,7 +68,7 @@ func (f *folder) add(r *input.Row, values []input.Value, measured bool) {
 		}
 	}
 	if q.Rows {
-		entry.AddRow(job.Row{Time: r.Time, Task: r.Task, Cells: f.cellsOf(c.cells.of(values))})
+		entry.AddRow(job.Row{Time: r.Time, Task: r.Task, Cells: f.textsOf(c.cells.of(values))})
 	}
 	if q.Pauses && measured {
 		f.minutes.add(r.Time)
@@ -114,34 +106,11 @@ func (f *folder) addBurst(rows []input.Row) int64 {
 	return span.Count
 }
 
-// groupOf returns the hash that stands for a row's values, and notes them in the stats.
-func (f *folder) groupOf(values []input.Value) int64 {
-	const notInText = 0xff
-	key := f.nextKey[:0]
-	for i := range values {
-		key = append(append(key, values[i].Text...), notInText)
-	}
-	if bytes.Equal(key, f.key) {
-		f.nextKey = key
-		return f.group
-	}
-	f.key, f.nextKey = key, f.key
-	if f.group = f.groups[string(key)]; f.group == 0 {
-		f.group = max(1, int64(datatypes.JobNamed(string(key))))
-		f.groups[string(key)] = f.group
-		f.stats.Groups[f.group] = strings.Split(string(key[:len(key)-1]), string([]byte{notInText}))
-	}
-	return f.group
-}
-
-// cellsOf returns the texts of a task's name and of the kept columns, and notes what kind those are.
-func (f *folder) cellsOf(values []input.Value) [][]byte {
+// textsOf returns the values' texts, which are valid until the next call.
+func (f *folder) textsOf(values []input.Value) [][]byte {
 	f.cells = f.cells[:0]
-	for i, v := range values {
-		f.cells = append(f.cells, v.Text)
-		if i > 0 {
-			f.stats.Kept[i-1].Widen(v.Text)
-		}
+	for i := range values {
+		f.cells = append(f.cells, values[i].Text)
 	}
 	return f.cells
 }

@@ -10,7 +10,6 @@ import (
 	"example.com/jobstages/internal/question/report"
 	"example.com/jobstages/internal/question/results"
 	"example.com/jobstages/internal/question/stagelist"
-	"example.com/jobstages/internal/question/sweep"
 )
 
 // Write ends a graph of package pipeline with the writer of one of the command's questions. Unlike the
@@ -42,13 +41,6 @@ func WriteStages(s beam.Scope, f *Files, detail bool, jobs, stats beam.PCollecti
 // It takes the jobs of stages.Join, and the readers' stats.
 func WriteJobs(s beam.Scope, f *Files, jobs, stats beam.PCollection) {
 	question.Write(s, joblist.Question{}, f.settings(), f.target, jobs, stats)
-}
-
-// WriteSweep writes a row for each gap and job, in that order.
-//
-// It takes what stages.Sweep returns for the same gaps, and the readers' stats.
-func WriteSweep(s beam.Scope, f *Files, gaps []datatypes.Micros, sweeps, stats beam.PCollection) {
-	question.Write(s, sweep.Question{Gaps: gaps}, f.settings(), f.target, sweeps, stats)
 }
 
 // JobsCalled returns the IDs that a job's number or name can stand for. Which it is shows only in the input.

@@ -35,36 +35,34 @@ func (Question) Rows(_ beam.Scope, _ stages.Query, jobs beam.PCollection) beam.P
 }
 
 // Render writes the table.
-func (Question) Render(w io.Writer, in *question.Input, rows iter.Seq[job.Packed]) error {
-	t, err := in.NewTable(w, table.CSV, in.JobColumns(), attributeColumns(in), in.TimeColumns("submit", "schedule", "end"),
+func (Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Packed]) error {
+	columns := slices.Concat(in.JobColumns(), attributeColumns(in), in.TimeColumns("submit", "schedule", "end"),
 		table.Texts("outcome"), table.Ints("tasks", "submits", "evictions", "failures", "kills", "stages", "largest"), in.MeasureColumns())
-	if err != nil {
-		return err
-	}
-	addTime := func(e job.Event, present bool) { t.OptionalInt(int64(e.Time), present) }
+	return in.WriteTable(to, question.Table{Columns: columns, Rank: "largest"}, func(w *table.Writer) {
+		for state := range in.SortedJobs(slices.Collect(rows)) {
+			addJob(w, in, state)
+		}
+	})
+}
+
+func addJob(w *table.Writer, in *question.Input, state *job.State) {
+	addTime := func(e job.Event, present bool) { w.OptionalInt(int64(e.Time), present) }
 	hasEvents := !in.Stats.AllSubmits
-	for state := range in.SortedJobs(rows) {
-		largest := job.MostSubmits(state.Spans)
-		if !t.StartRow(largest) {
-			continue
-		}
-		t.Job(state.Key())
-		addAttributes(t, in, state)
-		addTime(state.First(datatypes.Submit))
-		addTime(state.First(datatypes.Schedule))
-		addTime(state.Ending())
-		t.Outcome(state)
-		t.OptionalInt(state.CountTasks())
-		t.Int(job.CountSubmits(state.Spans))
-		t.OptionalInt(state.Evictions, hasEvents)
-		t.OptionalInt(state.Failures, hasEvents || in.Stats.Endings)
-		t.OptionalInt(state.Kills, hasEvents || in.Stats.Endings)
-		t.Int(int64(len(state.Spans)), largest)
-		for measure := range in.Query.Measures {
-			t.Measure(state.Total(measure))
-		}
+	in.JobCells(state.Key()).AddTo(w)
+	addAttributes(w, in, state)
+	addTime(state.First(datatypes.Submit))
+	addTime(state.First(datatypes.Schedule))
+	addTime(state.Ending())
+	w.Text(in.Outcome(state))
+	w.OptionalInt(state.CountTasks())
+	w.Int(job.CountSubmits(state.Spans))
+	w.OptionalInt(state.Evictions, hasEvents)
+	w.OptionalInt(state.Failures, hasEvents || in.Stats.Endings)
+	w.OptionalInt(state.Kills, hasEvents || in.Stats.Endings)
+	w.Int(int64(len(state.Spans)), job.MostSubmits(state.Spans))
+	for measure := range in.Query.Measures {
+		question.AddMeasure(w, state.Total(measure))
 	}
-	return t.Close()
 }
 
 // attributeColumns leaves out those that the query groups by, as the table has them already.
@@ -81,16 +79,16 @@ func attributeColumns(in *question.Input) (columns []table.Column) {
 	return columns
 }
 
-func addAttributes(t *question.Table, in *question.Input, state *job.State) {
+func addAttributes(w *table.Writer, in *question.Input, state *job.State) {
 	for i, a := range in.Query.KeptAttributes() {
 		switch value, present := state.Values.Get(i); {
 		case slices.Contains(in.Query.By, a.Name):
 		case a.Name == "user" && in.Stats.JobsAreUsers:
-			t.Text(in.Stats.Name(state.ID))
+			w.Text(in.Stats.Name(state.ID))
 		case a.Integer:
-			t.OptionalInt(value.Number, present)
+			w.OptionalInt(value.Number, present)
 		default:
-			t.Text(value.Text)
+			w.Text(value.Text)
 		}
 	}
 }

@@ -2,8 +2,8 @@ package publish
 
 import (
 	"cmp"
-	"maps"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -28,37 +28,41 @@ func (t *Stats) CompareJobs(a, b datatypes.JobID) int {
 }
 
 // SortByJob puts items in the order of [Stats.CompareJobs], and those of a job in the order of their
-// groups' values. It looks each name up only once.
+// groups' values.
 func SortByJob[T any](t *Stats, items []T, keyOf func(T) job.Key) {
-	if !t.Named && len(t.Groups) == 0 {
+	if t.Named {
+		sortByText(items, func(item T) string { return t.Name(keyOf(item).ID) })
+	} else {
 		slices.SortFunc(items, func(a, b T) int { return cmp.Compare(keyOf(a).ID, keyOf(b).ID) })
-		return
 	}
-	ranks := map[int64]int{}
-	for i, group := range slices.SortedFunc(maps.Keys(t.Groups), func(a, b int64) int { return slices.Compare(t.Groups[a], t.Groups[b]) }) {
-		ranks[group] = i + 1
+	for len(items) > 0 {
+		n := 1
+		for n < len(items) && keyOf(items[n]).ID == keyOf(items[0]).ID {
+			n++
+		}
+		if n > 1 {
+			sortByText(items[:n], func(item T) string { return t.Groups[keyOf(item).Group] })
+		}
+		items = items[n:]
 	}
-	type sortable struct {
-		name   string
-		number datatypes.JobID
-		rank   int
-		item   T
-	}
-	all := make([]sortable, len(items))
+}
+
+// sortByText looks each text up only once.
+func sortByText[T any](items []T, textOf func(T) string) {
+	texts := make([]string, len(items))
 	for i, item := range items {
-		key := keyOf(item)
-		all[i] = sortable{number: key.ID, rank: ranks[key.Group], item: item}
-		if t.Named {
-			all[i].name, all[i].number = t.Name(key.ID), 0
-		}
+		texts[i] = textOf(item)
 	}
-	slices.SortFunc(all, func(a, b sortable) int {
-		if order := strings.Compare(a.name, b.name); order != 0 {
-			return order
-		}
-		return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.rank, b.rank))
-	})
-	for i := range all {
-		items[i] = all[i].item
-	}
+	sort.Sort(byText[T]{texts, items})
+}
+
+// byText moves items along with their texts.
+type byText[T any] struct {
+	sort.StringSlice
+	items []T
+}
+
+func (s byText[T]) Swap(i, j int) {
+	s.StringSlice.Swap(i, j)
+	s.items[i], s.items[j] = s.items[j], s.items[i]
 }

@@ -34,10 +34,7 @@ type Stats struct {
 	// minute, if the query has Pauses.
 	PerMinute, SelectedPerMinute map[int64]int64 `json:",omitempty"`
 
-	// Groups has the values that each job.Key's Group stands for.
-	Groups map[int64][]string `json:",omitempty"`
-	// Kept has the kind of each of the query's Keep.
-	Kept []Kind `json:",omitempty"`
+	Groups job.Groups `json:",omitempty"`
 
 	// The rest is filled in for the sum that a [Render] gets. AllSubmits and JobsAreUsers are true of all
 	// task files, and the other traits of any file.
@@ -46,7 +43,7 @@ type Stats struct {
 	names       map[datatypes.JobID]string
 }
 
-// Add takes in o, and shares no memory with it but what its files and groups hold.
+// Add takes in o, and shares no memory with it but what its files hold.
 func (t *Stats) Add(o Stats) {
 	t.Readers += o.Readers
 	t.Files = append(t.Files, o.Files...)
@@ -57,14 +54,9 @@ func (t *Stats) Add(o Stats) {
 	t.PerMinute = addCounts(t.PerMinute, o.PerMinute)
 	t.SelectedPerMinute = addCounts(t.SelectedPerMinute, o.SelectedPerMinute)
 	if t.Groups == nil {
-		t.Groups = map[int64][]string{}
-	}
-	maps.Copy(t.Groups, o.Groups)
-	for i, kind := range o.Kept {
-		if i == len(t.Kept) {
-			t.Kept = append(t.Kept, kind)
-		}
-		t.Kept[i] = t.Kept[i].with(kind)
+		t.Groups = maps.Clone(o.Groups)
+	} else {
+		maps.Copy(t.Groups, o.Groups)
 	}
 }
 

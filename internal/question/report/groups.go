@@ -39,7 +39,7 @@ func (r report) groupValues(key string) []string {
 		return nil
 	}
 	group, _ := strconv.ParseInt(key, 10, 64)
-	return r.Stats.Groups[group]
+	return r.Stats.Groups.Values(group)
 }
 
 // groupName returns what a key of the digest's groups stands for, or "" for jobs that lack the value.

@@ -40,7 +40,7 @@ func (Question) Rows(s beam.Scope, _ stages.Query, jobs beam.PCollection) beam.P
 }
 
 // Render writes the table. A count of 0 only says that its job is selected.
-func (Question) Render(w io.Writer, in *question.Input, rows iter.Seq[job.Counts]) error {
+func (Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Counts]) error {
 	usual := table.Tuple
 	if in.Stats.Named || len(in.Query.By) > 0 {
 		usual = table.CSV
@@ -56,20 +56,18 @@ func (Question) Render(w io.Writer, in *question.Input, rows iter.Seq[job.Counts
 	publish.SortByJob(in.Stats, all.Results, func(c job.Count) job.Key { return c.Key })
 	in.CountJobs(0, all.WithoutSubmit)
 
-	t, err := in.NewTable(w, usual, in.JobColumns(), table.Ints("submits"))
-	if err != nil {
-		return err
-	}
-	for _, c := range all.Results {
-		if c.Submits == 0 {
-			in.CountJobs(0, 1)
-			continue
+	columns := append(in.JobColumns(), table.Ints("submits")...)
+	return in.WriteTable(to, question.Table{Columns: columns, Usual: usual, Rank: "submits"}, func(w *table.Writer) {
+		for i, c := range all.Results {
+			if c.Submits == 0 {
+				in.CountJobs(0, 1)
+				continue
+			}
+			if firstGroup := i == 0 || all.Results[i-1].ID != c.ID; firstGroup {
+				in.CountJobs(1, 0)
+			}
+			in.JobCells(c.Key).AddTo(w)
+			w.Int(c.Submits)
 		}
-		in.CountJob(c.Key)
-		if t.StartRow(c.Submits) {
-			t.Job(c.Key)
-			t.Int(c.Submits)
-		}
-	}
-	return t.Close()
+	})
 }

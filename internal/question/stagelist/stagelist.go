@@ -4,6 +4,7 @@ package stagelist
 import (
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -36,44 +37,44 @@ func (Question) Rows(_ beam.Scope, _ stages.Query, jobs beam.PCollection) beam.P
 }
 
 // Render writes the table.
-func (q Question) Render(w io.Writer, in *question.Input, rows iter.Seq[job.Packed]) error {
+func (q Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Packed]) error {
 	var detail []table.Column
 	if q.Detail {
 		detail = table.Ints("new_tasks")
 	}
-	t, err := in.NewTable(w, table.CSV, in.JobColumns(), table.Ints("stage"), in.TimeColumns("start", "end"), table.Ints("submits", "tasks"),
+	columns := slices.Concat(in.JobColumns(), table.Ints("stage"), in.TimeColumns("start", "end"), table.Ints("submits", "tasks"),
 		table.Bools("largest"), table.Texts("outcome"), table.Bools("at_edge"), detail, in.MeasureColumns())
-	if err != nil {
-		return err
+	edge := in.Stats.Edge()
+	return in.WriteTable(to, question.Table{Columns: columns, Rank: "submits"}, func(w *table.Writer) {
+		for state := range in.SortedJobs(slices.Collect(rows)) {
+			q.addStages(w, in, state, edge)
+		}
+	})
+}
+
+func (q Question) addStages(w *table.Writer, in *question.Input, state *job.State, edge job.Edge) {
+	cells, outcome := in.JobCells(state.Key()), in.Outcome(state)
+	tasks, largest := state.DistinctTasks(), job.Largest(state.Spans)
+	var newTasks []int64
+	if q.Detail {
+		newTasks = state.NewTasks()
 	}
-	edge, gap := in.Stats.Edge(), in.Query.StageGap()
 	sums := make([][]job.Sum, len(in.Query.Measures))
-	for state := range in.SortedJobs(rows) {
-		tasks, largest := state.DistinctTasks(), job.Largest(state.Spans)
-		var newTasks []int64
+	for measure := range sums {
+		sums[measure] = state.SumsOf(measure)
+	}
+	for i, stage := range state.Spans {
+		cells.AddTo(w)
+		w.Int(int64(i+1), int64(stage.First), int64(stage.Last), stage.Count)
+		w.OptionalInt(tasks[i], tasks[i] > 0)
+		w.Bool(i == largest)
+		w.Text(outcome)
+		w.Bool(edge.Cuts(stage, in.Query.StageGap()))
 		if q.Detail {
-			newTasks = state.NewTasks()
+			w.OptionalInt(newTasks[i], tasks[i] > 0)
 		}
-		for measure := range sums {
-			sums[measure] = state.SumsOf(measure)
-		}
-		for i, stage := range state.Spans {
-			if !t.StartRow(stage.Count) {
-				continue
-			}
-			t.Job(state.Key())
-			t.Int(int64(i+1), int64(stage.First), int64(stage.Last), stage.Count)
-			t.OptionalInt(tasks[i], tasks[i] > 0)
-			t.Bool(i == largest)
-			t.Outcome(state)
-			t.Bool(edge.Cuts(stage, gap))
-			if q.Detail {
-				t.OptionalInt(newTasks[i], tasks[i] > 0)
-			}
-			for _, ofStages := range sums {
-				t.Measure(ofStages[i])
-			}
+		for _, ofStages := range sums {
+			question.AddMeasure(w, ofStages[i])
 		}
 	}
-	return t.Close()
 }

@@ -2,8 +2,6 @@
 package submits
 
 import (
-	"bytes"
-	"cmp"
 	"io"
 	"iter"
 	"slices"
@@ -14,7 +12,6 @@ import (
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question"
-	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/transforms/stages"
 )
@@ -42,83 +39,45 @@ func (Question) Rows(_ beam.Scope, _ stages.Query, jobs beam.PCollection) beam.P
 }
 
 // Render writes the table. It unpacks and sorts one job's SUBMITs at a time.
-func (s Question) Render(w io.Writer, in *question.Input, jobs iter.Seq[job.Packed]) error {
+func (s Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Packed]) error {
 	task := table.Ints("task")
 	if in.Stats.NamedTasks {
 		task = table.Texts("task")
 	}
-	kinds := make([]publish.Kind, len(s.Keep))
-	copy(kinds, in.Stats.Kept)
-	t, err := in.NewTable(w, table.CSV, in.JobColumns(), task, in.TimeColumns("time"),
-		table.Ints("stage", "stage_submits", "pause_us"), s.keptColumns(kinds))
-	if err != nil {
-		return err
-	}
-	var rows []job.Row
-	for state := range in.SortedJobs(jobs) {
-		rows = slices.AppendSeq(slices.Grow(rows[:0], int(job.CountSubmits(state.Spans))), state.Rows.All())
-		slices.SortFunc(rows, compareRows)
-		stage := 0
-		for i, row := range rows {
-			if row.Time > state.Spans[stage].Last {
-				stage++
-			}
-			t.Job(state.Key())
-			addTask(t, row, in.Stats.NamedTasks)
-			t.Int(int64(row.Time), int64(stage+1), state.Spans[stage].Count)
-			t.OptionalInt(int64(row.Time-rows[max(i-1, 0)].Time), i > 0)
-			for column, text := range row.Cells[1:] {
-				addKept(t, string(text), kinds[column])
-			}
-		}
-	}
-	return t.Close()
-}
-
-// compareRows orders by time and task. A row's first cell is its task's name, if it has one.
-func compareRows(a, b job.Row) int {
-	if a.Time != b.Time {
-		return cmp.Compare(a.Time, b.Time)
-	}
-	if order := cmp.Or(bytes.Compare(a.Cells[0], b.Cells[0]), cmp.Compare(a.Task, b.Task)); order != 0 {
-		return order
-	}
-	return slices.CompareFunc(a.Cells, b.Cells, bytes.Compare)
-}
-
-func (s Question) keptColumns(kinds []publish.Kind) (columns []table.Column) {
+	columns := slices.Concat(in.JobColumns(), task, in.TimeColumns("time"), table.Ints("stage", "stage_submits", "pause_us"))
+	jobs := slices.Collect(rows)
+	kinds := kindsOf(jobs, len(s.Keep))
 	for i, name := range s.Keep {
-		switch kinds[i] {
-		case publish.Integer, publish.LongInteger:
-			columns = append(columns, table.Ints(name)...)
-		case publish.Number:
-			columns = append(columns, table.Numbers(name)...)
-		default:
-			columns = append(columns, table.Texts(name)...)
+		columns = append(columns, kinds[i].column(name)...)
+	}
+	return in.WriteTable(to, question.Table{Columns: columns}, func(w *table.Writer) {
+		var sorted sortedRows
+		for state := range in.SortedJobs(jobs) {
+			sorted.load(state)
+			cells, stage := in.JobCells(state.Key()), 0
+			for i, row := range sorted.rows {
+				if i == sorted.ends[stage] {
+					stage++
+				}
+				cells.AddTo(w)
+				addTask(w, row.task, sorted.cell(row, 0), in.Stats.NamedTasks)
+				w.Int(int64(row.time), int64(stage+1), state.Spans[stage].Count)
+				w.OptionalInt(int64(row.time-sorted.rows[max(i-1, 0)].time), i > 0)
+				for column, kind := range kinds {
+					kind.add(w, sorted.cell(row, 1+column))
+				}
+			}
 		}
-	}
-	return columns
+	})
 }
 
-func addTask(t *question.Table, row job.Row, asText bool) {
-	switch name := row.Cells[0]; {
-	case len(name) > 0 || row.Task == input.NoTask:
-		t.Text(string(name))
+func addTask(w *table.Writer, index int64, name []byte, asText bool) {
+	switch {
+	case len(name) > 0 || index == input.NoTask:
+		w.Text(string(name))
 	case asText:
-		t.Text(strconv.FormatInt(row.Task, 10))
+		w.Text(strconv.FormatInt(index, 10))
 	default:
-		t.Int(row.Task)
-	}
-}
-
-// addKept relies on the kind, which every text of the column was found to fit.
-func addKept(t *question.Table, text string, kind publish.Kind) {
-	if kind == publish.Text || text == "" {
-		t.Text(text)
-	} else if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
-		t.Int(whole)
-	} else {
-		number, _ := strconv.ParseFloat(text, 64)
-		t.Float(number)
+		w.Int(index)
 	}
 }

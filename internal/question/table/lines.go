@@ -1,25 +1,32 @@
 package table
 
 import (
+	"bufio"
+	"bytes"
 	"encoding/json"
 	"io"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
+// linesBytes is the size of a batch of lines, which fits a core's cache.
+const linesBytes = 512 << 10
+
 // lines encodes the formats that have a line for each row.
 type lines struct {
-	to      io.Writer
+	to      *bufio.Writer
 	format  Format
 	columns []Column
-	before  []string // what stands before each column's cell
-	end     string
-	data    []byte
+	// before holds what stands before each column's cell, and end what follows the last.
+	before []string
+	end    string
 }
 
 func newLines(to io.Writer, format Format, columns []Column) *lines {
-	l := &lines{to: to, format: format, columns: columns, end: "\n"}
+	l := &lines{to: bufio.NewWriter(to), format: format, columns: columns, end: "\n"}
 	start := ""
 	switch format {
 	case Tuple:
@@ -27,33 +34,57 @@ func newLines(to io.Writer, format Format, columns []Column) *lines {
 	case JSONL:
 		start, l.end = "{", "}\n"
 	}
+	var header []byte
 	for _, c := range columns {
+		name := l.appendText(nil, bytes.ToValidUTF8([]byte(c.Name), []byte("\uFFFD")))
+		header = append(append(header, start...), name...)
 		if format == JSONL {
-			start += string(jsonString(c.Name)) + ":"
+			start += string(name) + ":"
 		}
 		l.before = append(l.before, start)
 		start = ","
 	}
 	if format == CSV {
-		for i, c := range columns {
-			l.text(i, c.Name)
-		}
-		l.data = append(l.data, l.end...)
+		_, _ = l.to.Write(append(header, l.end...)) // A bufio.Writer keeps its error for the next call.
 	}
 	return l
 }
 
-func (l *lines) open(column int) []byte { return append(l.data, l.before[column]...) }
-
-func (l *lines) int(column int, v int64) {
-	if c := &l.columns[column]; c.Kind == Time {
-		l.time(column, time.UnixMicro(v).In(c.Zone))
-	} else {
-		l.data = strconv.AppendInt(l.open(column), v, 10)
+func (l *lines) encode(b *batch) func() error {
+	data := make([]byte, 0, b.bytes()/2)
+	for row := range slices.Chunk(b.cells, len(l.columns)) {
+		for i, c := range row {
+			data = l.appendCell(append(data, l.before[i]...), b, c, &l.columns[i])
+		}
+		data = append(data, l.end...)
+	}
+	return func() error {
+		_, err := l.to.Write(data)
+		return err
 	}
 }
 
-func (l *lines) time(column int, t time.Time) {
+func (l *lines) close() error { return l.to.Flush() }
+
+func (l *lines) appendCell(data []byte, b *batch, c cell, column *Column) []byte {
+	switch {
+	case c.kind == Int && column.Kind == Time:
+		return l.appendTime(data, time.UnixMicro(c.value).In(column.Zone))
+	case c.kind == Int:
+		return strconv.AppendInt(data, c.value, 10)
+	case c.kind == Number:
+		return strconv.AppendFloat(data, math.Float64frombits(uint64(c.value)), 'f', -1, 64)
+	case c.kind == Bool:
+		return strconv.AppendBool(data, c.value != 0)
+	case c.kind == Text:
+		return l.appendText(data, b.text(c))
+	case l.format == JSONL:
+		return append(data, "null"...)
+	}
+	return data
+}
+
+func (l *lines) appendTime(data []byte, t time.Time) []byte {
 	// RFC 3339 cannot hold the seconds that the offsets of some zones once had.
 	if _, offset := t.Zone(); offset%60 != 0 {
 		t = t.UTC()
@@ -62,64 +93,20 @@ func (l *lines) time(column int, t time.Time) {
 	if l.format == JSONL {
 		quote = `"`
 	}
-	l.data = append(t.AppendFormat(append(l.open(column), quote...), time.RFC3339Nano), quote...)
+	return append(t.AppendFormat(append(data, quote...), time.RFC3339Nano), quote...)
 }
 
-func (l *lines) float(column int, v float64) {
-	l.data = strconv.AppendFloat(l.open(column), v, 'f', -1, 64)
-}
-
-func (l *lines) bool(column int, v bool) { l.data = strconv.AppendBool(l.open(column), v) }
-
-func (l *lines) text(column int, v string) {
+func (l *lines) appendText(data, text []byte) []byte {
 	if l.format == JSONL {
-		l.data = append(l.open(column), jsonString(v)...)
-	} else {
-		l.data = append(l.open(column), csvCell(AsText(v))...)
+		quoted, _ := json.Marshal(string(text)) // A string always marshals.
+		return append(data, quoted...)
 	}
-}
-
-func (l *lines) null(column int) {
-	l.data = l.open(column)
-	if l.format == JSONL {
-		l.data = append(l.data, "null"...)
+	// A spreadsheet that splits on semicolons or tabs would start a new cell, and so a formula, at a bare one.
+	cell := AsText(string(text))
+	if strings.ContainsAny(cell, ",\"\r\n;\t") || strings.TrimSpace(cell) != cell {
+		cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 	}
-}
-
-func (l *lines) endRow() error {
-	const bufferBytes = 64 << 10
-	l.data = append(l.data, l.end...)
-	if len(l.data) < bufferBytes {
-		return nil
-	}
-	return l.close()
-}
-
-func (l *lines) close() error {
-	_, err := l.to.Write(l.data)
-	l.data = l.data[:0]
-	return err
-}
-
-func jsonString(text string) []byte {
-	quoted, _ := json.Marshal(text) // a string always marshals
-	return quoted
-}
-
-// csvCell also quotes semicolons and tabs: a spreadsheet that splits on them would start a new cell, and so a formula, there.
-func csvCell(text string) string {
-	if strings.ContainsAny(text, ",\"\r\n;\t") || strings.TrimSpace(text) != text {
-		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
-	}
-	return text
-}
-
-// FromText undoes [AsText].
-func FromText(cell string) string {
-	if name, marked := strings.CutPrefix(cell, "'"); marked && AsText(name) == cell {
-		return name
-	}
-	return cell
+	return append(data, cell...)
 }
 
 // AsText keeps a spreadsheet from taking a CSV cell for a formula, by a leading apostrophe. A cell that
@@ -128,6 +115,14 @@ func AsText(cell string) string {
 	rest := strings.TrimLeft(strings.TrimLeft(cell, "'"), " \n")
 	if rest != "" && strings.IndexByte("=+-@\t\r", rest[0]) >= 0 {
 		return "'" + cell
+	}
+	return cell
+}
+
+// FromText undoes [AsText].
+func FromText(cell string) string {
+	if name, marked := strings.CutPrefix(cell, "'"); marked && AsText(name) == cell {
+		return name
 	}
 	return cell
 }

@@ -2,18 +2,20 @@ package table
 
 import (
 	"io"
+	"math"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 )
 
-// rowsPerGroup bounds what the library holds uncompressed, and lets readers share a large table among their cores.
-const rowsPerGroup = 1 << 17
+// rowGroupBytes is the size of a batch that becomes a row group: about 120,000 rows of six columns.
+const rowGroupBytes = 12 << 20
 
-// parquetFile encodes Parquet with what the oldest readers know: pages of version 1, Snappy, and plain or dictionary values.
+// parquetFile encodes Parquet with what the oldest readers know: pages of version 1, Snappy and plain values.
+// A dictionary would cost a hash of every text, and Snappy removes most of what repeats.
 type parquetFile struct {
 	columns []Column
-	writer  *parquet.GenericWriter[any] // any is how the library takes a schema that is no Go type
-	row     [1]parquet.Row
+	writer  *parquet.Writer
 }
 
 var parquetNodes = map[Kind]parquet.Node{
@@ -21,7 +23,7 @@ var parquetNodes = map[Kind]parquet.Node{
 	Number: parquet.Leaf(parquet.DoubleType),
 	Time:   parquet.Timestamp(parquet.Microsecond),
 	Bool:   parquet.Leaf(parquet.BooleanType),
-	Text:   parquet.Encoded(parquet.String(), &parquet.RLEDictionary),
+	Text:   parquet.Encoded(parquet.String(), &parquet.Plain),
 }
 
 func newParquetFile(to io.Writer, columns []Column) *parquetFile {
@@ -29,11 +31,9 @@ func newParquetFile(to io.Writer, columns []Column) *parquetFile {
 	for _, c := range columns {
 		schema.fields = append(schema.fields, parquet.Group{c.Name: parquet.Optional(parquetNodes[c.Kind])}.Fields()...)
 	}
-	f := &parquetFile{columns: columns, row: [1]parquet.Row{make(parquet.Row, len(columns))}}
-	f.writer = parquet.NewGenericWriter[any](to, parquet.NewSchema("jobstages", schema),
-		parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.MaxRowsPerRowGroup(rowsPerGroup),
-		&parquet.WriterConfig{CreatedBy: "jobstages"}) // the default differs between builds
-	return f
+	return &parquetFile{columns, parquet.NewWriter(to, parquet.NewSchema("jobstages", schema),
+		parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1),
+		&parquet.WriterConfig{CreatedBy: "jobstages"})} // The default differs between builds.
 }
 
 // orderedGroup keeps its fields in the order given, where parquet.Group sorts them by name.
@@ -44,27 +44,50 @@ type orderedGroup struct {
 
 func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
-func (f *parquetFile) set(column int, v parquet.Value) { f.row[0][column] = v.Level(0, 1, column) }
-
-func (f *parquetFile) int(column int, v int64) {
-	if f.columns[column].Kind == Number {
-		f.float(column, float64(v))
-	} else {
-		f.set(column, parquet.Int64Value(v))
+func (f *parquetFile) encode(b *batch) func() error {
+	group := f.writer.BeginRowGroup()
+	err := f.fill(group, b)
+	return func() error {
+		if err == nil {
+			_, err = group.Commit()
+		}
+		return err
 	}
 }
 
-func (f *parquetFile) float(column int, v float64) { f.set(column, parquet.DoubleValue(v)) }
+// fill turns rows into columns, as many at a time as stay in the cache.
+func (f *parquetFile) fill(group *parquet.ConcurrentRowGroupWriter, b *batch) error {
+	var values [512]parquet.Value
+	width := len(f.columns)
+	for cells := range slices.Chunk(b.cells, len(values)*width) {
+		values := values[:len(cells)/width]
+		for i, column := range group.ColumnWriters() {
+			for row := range values {
+				values[row] = f.value(b, cells[row*width+i], i)
+			}
+			if _, err := column.WriteRowValues(values); err != nil {
+				return err
+			}
+		}
+	}
+	return group.Flush()
+}
 
-func (f *parquetFile) bool(column int, v bool) { f.set(column, parquet.BooleanValue(v)) }
-
-func (f *parquetFile) text(column int, v string) { f.set(column, parquet.ByteArrayValue([]byte(v))) }
-
-func (f *parquetFile) null(column int) { f.row[0][column] = parquet.NullValue().Level(0, 0, column) }
-
-func (f *parquetFile) endRow() error {
-	_, err := f.writer.WriteRows(f.row[:])
-	return err
+func (f *parquetFile) value(b *batch, c cell, column int) parquet.Value {
+	const defined = 1
+	switch {
+	case c.kind == Int && f.columns[column].Kind == Number:
+		return parquet.DoubleValue(float64(c.value)).Level(0, defined, column)
+	case c.kind == Int:
+		return parquet.Int64Value(c.value).Level(0, defined, column)
+	case c.kind == Number:
+		return parquet.DoubleValue(math.Float64frombits(uint64(c.value))).Level(0, defined, column)
+	case c.kind == Bool:
+		return parquet.BooleanValue(c.value != 0).Level(0, defined, column)
+	case c.kind == Text:
+		return parquet.ByteArrayValue(b.text(c)).Level(0, defined, column)
+	}
+	return parquet.NullValue().Level(0, 0, column)
 }
 
 func (f *parquetFile) close() error { return f.writer.Close() }

@@ -2,14 +2,15 @@
 package table
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"runtime"
 	"slices"
-	"strings"
-	"time"
+	"unicode/utf8"
 )
 
 // Format is an output format.
@@ -23,90 +24,84 @@ const (
 	Parquet Format = "parquet"
 )
 
-// Kind is what a column holds. Any cell may be null instead.
-type Kind string
-
-// The kinds of column.
-const (
-	Int    Kind = "integer"
-	Bool   Kind = "boolean"
-	Text   Kind = "text"
-	Number Kind = "number"
-	Time   Kind = "time"
-)
-
-// Column is a column's name and kind.
-type Column struct {
-	Name string
-	Kind Kind
-	// Zone is that in which a column of times is written as text.
-	Zone *time.Location
+// cell holds no pointer, so the garbage collector does not scan a batch.
+type cell struct {
+	// value is an integer, 0 or 1 for a Bool, the bits of a Number, or where a Text starts in its batch.
+	value  int64
+	length uint32
+	kind   Kind
 }
 
-// Ints makes columns of 64-bit integers.
-func Ints(names ...string) []Column { return columnsOf(Int, names) }
+// batch is the rows that are encoded together: their cells, row after row, and the bytes of their texts.
+type batch struct {
+	cells []cell
+	texts []byte
+}
 
-// Bools makes columns of true and false.
-func Bools(names ...string) []Column { return columnsOf(Bool, names) }
+func (b *batch) bytes() int { return 16*len(b.cells) + len(b.texts) }
 
-// Texts makes columns of text.
-func Texts(names ...string) []Column { return columnsOf(Text, names) }
-
-// Numbers makes columns of numbers that need not be whole. In Parquet they are doubles.
-func Numbers(names ...string) []Column { return columnsOf(Number, names) }
-
-// Times makes columns of microseconds since 1970, which are written as RFC 3339 in zone, or as Parquet's timestamps.
-func Times(zone *time.Location, names ...string) []Column {
-	columns := columnsOf(Time, names)
-	for i := range columns {
-		columns[i].Zone = zone
+// text turns bytes that are not UTF-8 into U+FFFD, as readers of JSON and Parquet refuse them.
+func (b *batch) text(c cell) []byte {
+	text := b.texts[c.value:][:c.length]
+	if !utf8.Valid(text) {
+		return bytes.ToValidUTF8(text, []byte("\uFFFD"))
 	}
-	return columns
+	return text
 }
 
-func columnsOf(kind Kind, names []string) []Column {
-	columns := make([]Column, len(names))
-	for i, name := range names {
-		columns[i] = Column{Name: name, Kind: kind}
-	}
-	return columns
-}
-
-// encoder is one format. It is given each cell with its column's position, from left to right.
+// encoder is one format.
 type encoder interface {
-	int(column int, v int64)
-	float(column int, v float64)
-	bool(column int, v bool)
-	text(column int, v string)
-	null(column int)
-	endRow() error
+	// encode is called for several batches side by side. The functions that it returns write them, and
+	// are called one at a time, in the order of the rows.
+	encode(*batch) (write func() error)
 	close() error
 }
 
-// Writer writes a table, cell by cell from left to right, in bounded memory. The same rows always give the same bytes.
+// Writer writes a table in bounded memory. It takes cells from left to right, and encodes them on other
+// cores. The same rows always give the same bytes.
 type Writer struct {
-	encoder encoder
-	columns []Column
-	next    int
-	rows    int64
-	err     error
+	columns    []Column
+	encoder    encoder
+	batchBytes int
+	// open takes the cells, and next is the column of the next one.
+	open *batch
+	next int
+	// encoding holds the full batches that are not yet written, oldest first.
+	encoding []encoding
+	top      *top
+	rows     int64
+	err      error
+}
+
+type encoding struct {
+	*batch
+	write chan func() error
 }
 
 // NewWriter starts a table with these columns. CSV and Parquet name their columns even with no rows, so that they still load.
 func NewWriter(to io.Writer, format Format, columns ...Column) *Writer {
+	w := &Writer{columns: columns, open: &batch{}}
 	if format == Parquet {
-		return &Writer{encoder: newParquetFile(to, columns), columns: columns}
+		w.encoder, w.batchBytes = newParquetFile(to, columns), rowGroupBytes
+	} else {
+		w.encoder, w.batchBytes = newLines(to, format, columns), linesBytes
 	}
-	return &Writer{encoder: newLines(to, format, columns), columns: columns}
+	return w
 }
 
 // Int adds integers, whole numbers or times.
 func (w *Writer) Int(values ...int64) {
 	for _, v := range values {
-		if w.takes(Int, Number, Time) {
-			w.encoder.int(w.next, v)
-			w.advance()
-		}
+		w.add(cell{kind: Int, value: v})
+	}
+}
+
+// OptionalInt adds an integer or a time if it is present, and else a null.
+func (w *Writer) OptionalInt(v int64, present bool) {
+	if present {
+		w.Int(v)
+	} else {
+		w.Null()
 	}
 }
 
@@ -115,62 +110,84 @@ func (w *Writer) Float(v float64) {
 	if math.IsInf(v, 0) || math.IsNaN(v) {
 		w.err = cmp.Or(w.err, fmt.Errorf("the column %s has a number that is too large", w.columns[w.next].Name))
 	}
-	if w.takes(Number) {
-		w.encoder.float(w.next, v)
-		w.advance()
-	}
+	w.add(cell{kind: Number, value: int64(math.Float64bits(v))})
 }
 
 // Bool adds true or false.
 func (w *Writer) Bool(v bool) {
-	if w.takes(Bool) {
-		w.encoder.bool(w.next, v)
-		w.advance()
+	c := cell{kind: Bool}
+	if v {
+		c.value = 1
 	}
+	w.add(c)
 }
 
-// Text adds any text, a user's too. Bytes that are not UTF-8 become U+FFFD, as readers of JSON and Parquet refuse them.
+// Text adds any text, a user's too. An empty one is a null.
 func (w *Writer) Text(v string) {
-	if w.takes(Text) {
-		w.encoder.text(w.next, strings.ToValidUTF8(v, "\uFFFD"))
-		w.advance()
+	if v == "" {
+		w.Null()
+		return
 	}
+	start := len(w.open.texts)
+	w.open.texts = append(w.open.texts, v...)
+	w.add(cell{kind: Text, value: int64(start), length: uint32(len(v))})
 }
 
 // Null adds a cell with no value.
-func (w *Writer) Null() {
-	if w.err == nil {
-		w.encoder.null(w.next)
-		w.advance()
-	}
-}
+func (w *Writer) Null() { w.add(cell{}) }
 
-// Rows counts the whole rows.
+// Rows counts the rows of a table that is closed.
 func (w *Writer) Rows() int64 { return w.rows }
 
 // Close ends the table. It fails if a write did, if a cell was not of its column's kind, or if the last row is short.
 func (w *Writer) Close() error {
-	switch {
-	case w.err != nil:
+	if w.next > 0 {
+		return cmp.Or(w.err, errors.New("the table's last row is short"))
+	}
+	if w.top != nil {
+		w.keepTop(nil)
+	}
+	w.flush(0)
+	if w.err != nil {
 		return w.err
-	case w.next > 0:
-		return errors.New("the table's last row is short")
 	}
 	return w.encoder.close()
 }
 
-func (w *Writer) takes(kinds ...Kind) bool {
-	if c := &w.columns[w.next]; w.err == nil && !slices.Contains(kinds, c.Kind) {
-		w.err = fmt.Errorf("the %s column %s was given a cell of kind %s", c.Kind, c.Name, kinds[0])
+func (w *Writer) add(c cell) {
+	if column := &w.columns[w.next]; !column.takes(c.kind) {
+		w.err = cmp.Or(w.err, errors.New("the column "+column.Name+" was given a cell of another kind"))
 	}
-	return w.err == nil
+	w.open.cells = append(w.open.cells, c)
+	w.next++
+	if w.next < len(w.columns) {
+		return
+	}
+	w.next = 0
+	if w.top != nil {
+		w.rankRow()
+	} else if w.open.bytes() >= w.batchBytes {
+		const mostCores = 4 // The one goroutine that adds cells keeps no more of them busy.
+		w.flush(min(runtime.GOMAXPROCS(0), mostCores))
+	}
 }
 
-func (w *Writer) advance() {
-	w.next++
-	if w.next == len(w.columns) {
-		w.err = w.encoder.endRow()
-		w.next = 0
-		w.rows++
+// flush starts to encode the open batch, and writes the oldest ones until no more than so many are left.
+func (w *Writer) flush(left int) {
+	if len(w.open.cells) > 0 && w.err == nil {
+		e := encoding{w.open, make(chan func() error, 1)}
+		go func() { e.write <- w.encoder.encode(e.batch) }()
+		w.encoding = append(w.encoding, e)
+		w.rows += int64(len(w.open.cells) / len(w.columns))
+		w.open = &batch{}
 	}
+	for len(w.encoding) > left {
+		oldest := w.encoding[0]
+		w.encoding = slices.Delete(w.encoding, 0, 1)
+		if write := <-oldest.write; w.err == nil {
+			w.err = write()
+		}
+		w.open = oldest.batch
+	}
+	w.open.cells, w.open.texts = w.open.cells[:0], w.open.texts[:0]
 }

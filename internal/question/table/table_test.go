@@ -137,7 +137,7 @@ func TestRowsAreWrittenBeforeTheEnd(t *testing.T) {
 	for _, format := range []Format{CSV, Parquet} {
 		var b bytes.Buffer
 		w := NewWriter(&b, format, Ints("n")...)
-		for n := range int64(2 * rowsPerGroup) {
+		for n := range int64(8 * rowGroupBytes / 16) {
 			w.Int(n)
 		}
 		early := b.Len()
