@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,7 +38,10 @@ func Follow(ctx context.Context, c FollowConfig) (FollowStatus, error) {
 		return FollowStatus{}, err
 	}
 	if f.Runner.Dataflow.DryRun {
-		return FollowStatus{}, f.dryRun(ctx, p)
+		if err := f.runner().Execute(ctx, p, f.job()); !errors.Is(err, runner.ErrNotWaited) {
+			return FollowStatus{}, err
+		}
+		return FollowStatus{}, nil
 	}
 	claim, err := f.prepare(ctx)
 	if err != nil {
@@ -111,7 +115,7 @@ func (c FollowConfig) settings() outbox.Settings {
 func (f followRun) job() runner.Job {
 	settings := f.settings().ByFlag()
 	settings["dedup_range"] = f.dedupRange().String()
-	return runner.Job{Name: "jobstages-follow", Streaming: true, Settings: settings, Output: f.Output, Run: f.link.Run, Link: f.link}
+	return runner.Job{Name: "jobstages-follow", Link: f.link, Output: f.folder(), Settings: settings}
 }
 
 // prepare refuses what would fail later, when the operator may no longer be looking. It writes nothing
@@ -125,7 +129,7 @@ func (f followRun) prepare(ctx context.Context) (*outbox.Claim, error) {
 	if err := f.runner().Admit(ctx, f.job()); err != nil {
 		return nil, err
 	}
-	claim, err := f.output().Claim(ctx)
+	claim, err := f.output().Claim(ctx, f.runner().Running)
 	if err != nil || f.Rejects == "" {
 		return claim, err
 	}

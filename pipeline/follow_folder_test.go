@@ -94,7 +94,7 @@ func TestFollowAnyLog(t *testing.T) {
 	sameLines(t, "the results", "(7,2)\n", strings.Join(feed.Lines(t, c.Output), ""))
 
 	c.Layout.TimeZone = "Europe/Oslo"
-	if _, err := Follow(t.Context(), c); err == nil || !strings.Contains(err.Error(), "`TimeZone` (not set), not Europe/Oslo") {
+	if _, err := Follow(t.Context(), c); err == nil || !strings.Contains(err.Error(), "no `TimeZone`, not with Europe/Oslo") {
 		t.Errorf("with another layout: %v", err)
 	}
 }
@@ -111,20 +111,5 @@ func TestFollowGoesOnInTheFolderOfARelease(t *testing.T) {
 		sameLines(t, release, testenv.ReadFile(t, testenv.Testdata(t, "rules/expected.txt")), feed.Largest(t, lines))
 		sameLines(t, release+", its own lines", strings.Join(feed.Lines(t, released), ""), strings.Join(lines[:5], ""))
 		sameLines(t, release+", its settings", testenv.ReadFile(t, released+"/_settings.json"), testenv.ReadFile(t, c.Output+"/_settings.json"))
-	}
-}
-
-func TestFollowNeedsTheFinalStatusToSucceed(t *testing.T) {
-	f := newFollowRun(FollowConfig{Trace: t.TempDir(), Output: t.TempDir()})
-	defer f.link.Close()
-	claim, err := f.prepare(t.Context())
-	testenv.Must(t, err)
-	defer claim.Leave()
-	if err := f.finalError(t.Context(), claim, nil); err == nil || !strings.Contains(err.Error(), "no final status") {
-		t.Errorf("with no status: %v", err)
-	}
-	badRow := f.link.Fail(t.Context(), errors.New("a bad row"))
-	if err := f.finalError(t.Context(), claim, nil); !errors.Is(err, badRow) {
-		t.Errorf("after a DoFn's error: %v", err)
 	}
 }

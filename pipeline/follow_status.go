@@ -1,14 +1,18 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/stream/source"
+	"example.com/jobstages/internal/words"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -47,69 +51,52 @@ type FollowStatus struct {
 	Finished bool
 }
 
-// statusMonitor reads the status file and prints new rows from the folder, which works wherever the job runs.
-type statusMonitor struct {
-	followRun
-	claim       *outbox.Claim
-	quit, ended chan struct{}
-	last        outbox.Status
-	status      FollowStatus
-	printErr    error
-	// interrupt ends the job once rows cannot be printed.
-	interrupt func()
-}
-
-func (f followRun) monitor(ctx context.Context, claim *outbox.Claim, interrupt func()) *statusMonitor {
-	m := &statusMonitor{followRun: f, claim: claim, interrupt: interrupt, quit: make(chan struct{}), ended: make(chan struct{})}
-	pause := 200 * time.Millisecond
-	if store.IsRemote(f.Output) {
-		pause = 2 * time.Second
-	}
+// run has the runner follow the stream, passes on each new status and its rows, and then records how the job
+// has ended. It learns all that from the folder, which works wherever the job runs.
+func (f followRun) run(ctx context.Context, p *beam.Pipeline, claim *outbox.Claim) (FollowStatus, error) {
+	lasting := context.WithoutCancel(ctx)
+	ctx, interrupt := context.WithCancel(ctx)
+	defer interrupt()
+	var state outbox.State
+	var err, printErr error
+	ended := make(chan struct{})
 	go func() {
-		defer close(m.ended)
-		for {
-			select {
-			case <-m.quit:
-				m.poll(ctx)
-				return
-			case <-time.After(pause):
-				m.poll(ctx)
-			}
-		}
+		defer close(ended)
+		state, err = f.runner().Follow(ctx, p, f.job(), claim)
 	}()
-	return m
-}
 
-// close returns the last status.
-func (m *statusMonitor) close() (_ FollowStatus, printErr error) {
-	close(m.quit)
-	<-m.ended
-	return m.status, m.printErr
-}
-
-func (m *statusMonitor) poll(ctx context.Context) {
-	s, err := m.claim.Status(ctx)
-	// If the folder cannot be read, the job itself fails and says why.
-	if err != nil || s.Run != m.link.Run || s.Updated.Equal(m.last.Updated) {
-		return
+	var last outbox.Status
+	var shown FollowStatus
+	for s := range claim.Statuses(lasting, ended) {
+		shown, last = statusOf(s, last), s
+		if f.Print != nil && printErr == nil {
+			printErr = claim.Print(lasting, f.Print, s)
+		}
+		if printErr != nil {
+			interrupt()
+		}
+		if f.OnStatus != nil {
+			f.OnStatus(shown)
+		}
 	}
-	m.status = FollowStatus{
+	if state == outbox.Finished && last.Unpublished > 0 {
+		state = outbox.Failed
+		err = errors.Join(err, fault.Errorf("%s has all rows, but those of %s could not be sent to %s; the next start with {publish} sends them",
+			f.Output, words.Count(last.Unpublished, "file"), f.Publish))
+	}
+	claim.End(lasting, state, err)
+	return shown, cmp.Or(printErr, err)
+}
+
+// statusOf returns a status as callers see it, with the warnings that the one before it lacked.
+func statusOf(s, before outbox.Status) FollowStatus {
+	return FollowStatus{
 		Watermark: s.Watermark, Written: s.Written, Dated: s.Dated,
 		Files: s.Tasks.Files + s.Jobs.Files, Rows: s.Tasks.Rows + s.Jobs.Rows, Backlog: s.Backlog,
 		Records: s.Tasks.Records + s.Jobs.Records, EmptyRecords: s.Tasks.Empty + s.Jobs.Empty, TaskLag: lag(s.Tasks), JobLag: lag(s.Jobs),
 		Repeats: s.Repeats, Late: s.Late, Rejects: s.Rejects, Forgotten: s.Forgotten, Results: s.Results,
 		Stages: rowsOf(s, stages.StagesTable), Alerts: rowsOf(s, stages.AlertsTable),
-		Waiting: s.Waiting, Stuck: s.Stuck, Warnings: newWarnings(m.last.Totals, s.Totals), Finished: s.Finished,
-	}
-	m.last = s
-	if m.Print != nil && m.printErr == nil {
-		m.printErr = m.claim.Print(ctx, m.Print, s)
-		if m.printErr != nil {
-			m.interrupt()
-		}
-	}
-	if m.OnStatus != nil {
-		m.OnStatus(m.status)
+		Waiting: s.Waiting, Stuck: s.Stuck, Warnings: newWarnings(before.Totals, s.Totals), Finished: s.Finished,
 	}
 }
 

@@ -73,7 +73,7 @@ func (r Runner) checkFlink(streaming bool) error {
 		return fault.Errorf("{runner} flink needs {endpoint}, the host:port of Beam's job server (make flink-up starts one at localhost:8099)")
 	case r.Detach && !streaming:
 		return fault.Errorf("on Flink, {detach} is for follow: a batch job is waited for")
-	case r.Detach && !r.Checkpointing():
+	case r.Detach && !r.checkpointing():
 		return fault.Errorf("{detach} needs {checkpoint_dir}, where jobstages stop finds the job")
 	case r.Detach && r.workers().InProcess():
 		return fault.Errorf("LOOPBACK workers end with this process, so {detach} needs another {environment_type}")

@@ -24,27 +24,27 @@ const (
 // stateBackends gives Beam's name for each StateBackend.
 var stateBackends = map[string]string{"": "rocksdb", "rocksdb": "rocksdb", "heap": "filesystem", "filesystem": "filesystem"}
 
-// Checkpointing reports whether a stream's state is saved.
-func (r Runner) Checkpointing() bool {
+// checkpointing reports whether a stream's state is saved.
+func (r Runner) checkpointing() bool {
 	return r.Checkpoints.Dir != "" || r.Checkpoints.RestoreFrom != ""
 }
 
 // Recovers reports whether a stream goes on from its saved state after a worker has failed.
-func (r Runner) Recovers() bool { return r.Checkpointing() || r.name() == config.Dataflow }
+func (r Runner) Recovers() bool { return r.checkpointing() || r.name() == config.Dataflow }
 
 func (r Runner) checkCheckpoints(streaming bool) error {
 	settings := fault.Messagef("{checkpoint_dir}, {checkpoint_interval}, {restore_from} and {state_backend}")
 	c := r.Checkpoints
 	switch {
-	case !r.Checkpointing() && c.Interval == 0 && c.StateBackend == "":
+	case !r.checkpointing() && c.Interval == 0 && c.StateBackend == "":
 		return nil
 	case !streaming:
 		return fault.Errorf("%s are for follow on Flink: a batch job keeps no checkpoints, so after a failure run it again", settings)
 	case r.name() == config.Dataflow:
 		return fault.Errorf("%s are for {runner} flink: Dataflow keeps a running job's state by itself", settings)
-	case !r.Can().Checkpoints:
+	case r.name() != config.Flink:
 		return fault.Errorf("%s keeps no checkpoints, so %s need {runner} flink; on %s, start follow again on the same folders, and it adds no line twice", r.name(), settings, r.name())
-	case !r.Checkpointing():
+	case !r.checkpointing():
 		return fault.Errorf("{checkpoint_interval} and {state_backend} need {checkpoint_dir}")
 	case c.Interval != 0 && c.Interval < minCheckpointInterval:
 		return fault.Errorf("{checkpoint_interval} %v is below %v", c.Interval, minCheckpointInterval)

@@ -13,7 +13,6 @@ import (
 
 	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/sdk/fault"
-	"example.com/jobstages/internal/stream/outbox"
 )
 
 var (
@@ -71,13 +70,13 @@ func (r Runner) checkDataflow(streaming bool) error {
 
 func (r Runner) dataflowJob(j Job) submit.Dataflow {
 	d := r.Dataflow
-	if j.Streaming && r.JobName == "" {
+	if j.isStream() && r.JobName == "" {
 		// Workers take minutes to write their first status. Until then, only its name shows that a job has the folder.
-		folder := sha256.Sum256([]byte(strings.TrimRight(j.Output, "/")))
+		folder := sha256.Sum256([]byte(strings.TrimRight(string(j.Output), "/")))
 		r.JobName = fmt.Sprintf("%s-%x", j.Name, folder[:6])
 	}
 	return submit.Dataflow{StagingLocation: r.StagingLocation, Endpoint: d.Endpoint, Options: dataflowlib.JobOptions{
-		Name: r.jobName(j), Streaming: j.Streaming, Project: r.Project, Region: r.Region, Experiments: r.Experiments, Worker: r.WorkerBinary,
+		Name: r.jobName(j), Streaming: j.isStream(), Project: r.Project, Region: r.Region, Experiments: r.Experiments, Worker: r.WorkerBinary,
 		TemplateLocation: d.TemplateLocation, TempLocation: d.TempLocation,
 		NumWorkers: d.NumWorkers, MaxNumWorkers: d.MaxNumWorkers, DiskSizeGb: d.DiskSizeGB,
 		MachineType: d.MachineType, WorkerZone: d.WorkerZone, ContainerImage: d.ContainerImage,
@@ -86,49 +85,48 @@ func (r Runner) dataflowJob(j Job) submit.Dataflow {
 	}}
 }
 
-func (r Runner) executeOnDataflow(ctx context.Context, p *beam.Pipeline, j Job) error {
-	d, s := r.Dataflow, r.dataflowJob(j)
+func (s *submission) executeOnDataflow(ctx context.Context, p *beam.Pipeline) error {
+	d, j, job := s.Dataflow, s.job, s.dataflowJob(s.job)
 	if d.DryRun {
-		request, err := s.Request(ctx, p)
+		request, err := job.Request(ctx, p)
 		if err != nil {
 			return err
 		}
-		r.Notef("%s", request)
+		s.Notef("%s", request)
 		return ErrNotWaited
 	}
 
-	id, err := s.Start(ctx, p)
+	id, err := job.Start(ctx, p)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return ctx.Err()
 	case err != nil:
 		return err
 	case d.TemplateLocation != "":
-		r.progressf("Wrote the template to %s.", d.TemplateLocation)
+		s.progressf("Wrote the template to %s.", d.TemplateLocation)
 		return ErrNotWaited
 	}
-	page := fmt.Sprintf("Dataflow job: https://console.cloud.google.com/dataflow/jobs/%s/%s?project=%s", r.Region, id, r.Project)
-	if r.Detach {
-		r.Notef("%s", page) // Nothing else leads to the job.
-		if j.Streaming {
-			r.Notef("It runs until it is cancelled. To keep what is pending, first create %s, and wait for the final status.", outbox.Folder(j.Output).StopFile())
+	page := fmt.Sprintf("Dataflow job: https://console.cloud.google.com/dataflow/jobs/%s/%s?project=%s", s.Region, id, s.Project)
+	if s.Detach {
+		s.Notef("%s", page) // Nothing else leads to the job.
+		if j.isStream() {
+			s.Notef("It runs until it is cancelled. To keep what is pending, first create %s, and wait for the final status.", j.Output.StopFile())
 		}
 		return ErrNotWaited
 	}
-	r.progressf("%s", page)
+	s.progressf("%s", page)
 
 	// Dataflow tries a stream's failed work again for ever, and keeps its workers after the final flush.
 	var cause error
-	err = s.Wait(ctx, id, func() bool {
-		if !j.Streaming {
+	err = job.Wait(ctx, id, func() bool {
+		if !j.isStream() {
 			return false
 		}
 		cause = j.Link.Cause(ctx)
-		_, flushed := finalFlush(ctx, j.Output, j.Run)
-		return flushed || cause != nil
+		return cause != nil || s.claim.Status(ctx).Finished
 	})
 	if cause != nil && err != nil {
-		r.Notef("The stream has failed, and %v.", err)
+		s.Notef("The stream has failed, and %v.", err)
 	}
 	return cmp.Or(cause, err)
 }

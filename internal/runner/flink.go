@@ -7,6 +7,7 @@ import (
 	"math"
 	"net"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -14,10 +15,15 @@ import (
 	"example.com/jobstages/internal/runner/flink"
 	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/sdk/fault"
+	config "example.com/jobstages/pipeline/runner"
 )
 
-// arrivalTimeout bounds the wait for a submitted job to show on the cluster, once it is to be cancelled.
-const arrivalTimeout = 30 * time.Second
+const (
+	// arrivalTimeout bounds the wait for a submitted job to show on the cluster, once it is to be cancelled.
+	arrivalTimeout = 30 * time.Second
+	// answerTimeout is how long a cluster may take to say whether an earlier job still runs.
+	answerTimeout = 15 * time.Second
+)
 
 func (r Runner) cluster() flink.Cluster {
 	if r.FlinkMaster != "" {
@@ -29,7 +35,7 @@ func (r Runner) cluster() flink.Cluster {
 
 func (r Runner) flinkOptions(j Job) map[string]string {
 	options := map[string]string{}
-	if j.Streaming {
+	if j.isStream() {
 		options = map[string]string{
 			"streaming":       "true",
 			"max_parallelism": strconv.Itoa(maxParallelism),
@@ -55,7 +61,7 @@ func (r Runner) flinkOptions(j Job) map[string]string {
 // restarts returns how often Flink may restart a stream.
 func (r Runner) restarts() int {
 	switch {
-	case !r.Checkpointing():
+	case !r.checkpointing():
 		return 0 // It would start empty.
 	case r.Can().InProcess:
 		return 100 // If this process is killed, the job must not hold its slots for ever.
@@ -73,7 +79,7 @@ type flinkPlan struct {
 
 // planForFlink refuses a job that cannot start. It changes nothing.
 func (r Runner) planForFlink(ctx context.Context, j Job) (plan flinkPlan, err error) {
-	if r.Checkpointing() {
+	if r.checkpointing() {
 		if plan.saved, err = r.openSavedState(ctx, j); err != nil {
 			return plan, err
 		}
@@ -82,7 +88,7 @@ func (r Runner) planForFlink(ctx context.Context, j Job) (plan flinkPlan, err er
 		return plan, err
 	}
 	plan.before, plan.restErr = r.cluster().Jobs(ctx)
-	if j.Streaming || r.FlinkMaster != "" {
+	if j.isStream() || r.FlinkMaster != "" {
 		return plan, plan.restErr
 	}
 	return plan, nil
@@ -90,54 +96,70 @@ func (r Runner) planForFlink(ctx context.Context, j Job) (plan flinkPlan, err er
 
 // executeOnFlink submits through Beam's job server, and then deals with Flink
 // itself: the job server reports a job cancelled and leaves it running.
-func (r Runner) executeOnFlink(ctx context.Context, p *beam.Pipeline, j Job) error {
-	plan, err := r.planForFlink(ctx, j)
+func (s *submission) executeOnFlink(ctx context.Context, p *beam.Pipeline) error {
+	plan, err := s.planForFlink(ctx, s.job)
 	if err != nil {
 		return err
 	}
-	s := r.portable(j)
-	s.Options = r.flinkOptions(j)
-	if j.Streaming {
-		s.Rewrite = submit.PinIDs
+	s.saved = plan.saved
+	portable := s.portable(s.job)
+	portable.Options = s.flinkOptions(s.job)
+	if s.job.isStream() {
+		portable.Rewrite = submit.PinIDs
 	}
 	if plan.restErr != nil {
-		r.Notef("Ctrl-C will not cancel this job, since %s.", fault.Of(plan.restErr).AsFlags())
-		return s.Run(ctx, p)
+		s.Notef("Ctrl-C will not cancel this job, since %s.", fault.Of(plan.restErr).AsFlags())
+		return portable.Run(ctx, p)
 	}
-	r.warnOfCluster(ctx, plan.saved)
-	if saved := plan.saved; saved != nil {
-		if err := saved.claim(ctx); err != nil {
+	s.warnOfCluster(ctx, s.saved)
+	if s.saved != nil {
+		if err := s.saved.claim(ctx); err != nil {
 			return err
 		}
-		maps.Copy(s.Options, saved.flinkOptions(r.Checkpoints))
-		if saved.restores() {
-			r.progressf("Restoring from %s.", saved.restoreFrom)
-		}
+		maps.Copy(portable.Options, s.saved.flinkOptions(s.Checkpoints))
+	}
+	if s.saved.restores() {
+		s.progressf("Restoring from %s.", s.saved.restoreFrom)
 	}
 
-	run, err := s.Start(ctx, p)
+	run, err := portable.Start(ctx, p)
 	if err != nil {
 		return err
 	}
 	defer run.Close()
-	onFlink, err := awaitArrival(ctx, run, r.cluster(), s.Name, plan.before)
-	if onFlink.ID == "" {
+	s.onFlink, err = awaitArrival(ctx, run, s.cluster(), portable.Name, plan.before)
+	if s.onFlink.ID == "" {
 		if ctx.Err() != nil {
 			return err
 		}
 		// A snapshot whose _metadata Flink cannot read fails the job before it shows.
-		return plan.saved.withSnapshot(err)
+		return s.saved.withSnapshot(err)
 	}
-	r.progressf("Flink job: %s", onFlink.Page())
+	s.progressf("Flink job: %s", s.onFlink.Page())
 
-	if j.Streaming {
-		return (&stream{Runner: r, job: j, onFlink: onFlink, saved: plan.saved}).watch(ctx)
+	if s.job.isStream() {
+		return s.watchStream(ctx)
 	}
-	err = onFlink.Watch(ctx, j.Link, r.noteRestart, nil)
+	err = s.onFlink.Watch(ctx, s.job.Link, s.noteRestart, nil)
 	if ctx.Err() != nil {
-		return errors.Join(ctx.Err(), onFlink.Abandon(ctx))
+		return errors.Join(ctx.Err(), s.onFlink.Abandon(ctx))
 	}
 	return err
+}
+
+// Running reports whether Flink still runs a job that was started on the cluster at master. It also asks
+// r's own cluster, which may be the same at a new address. An error means that master did not answer.
+func (r Runner) Running(ctx context.Context, master, id string) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	var moved bool
+	var asking sync.WaitGroup
+	if r.name() == config.Flink {
+		asking.Go(func() { moved, _ = flink.Job{Cluster: r.cluster(), ID: id}.Running(ctx) })
+	}
+	running, err := flink.Job{Cluster: flink.Cluster(master), ID: id}.Running(ctx)
+	asking.Wait()
+	return running || moved, err
 }
 
 // warnOfCluster reports what will hamper a job without keeping it from starting.

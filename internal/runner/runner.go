@@ -13,7 +13,9 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/internal/launcher"
+	"example.com/jobstages/internal/runner/flink"
 	"example.com/jobstages/internal/runner/submit"
+	"example.com/jobstages/internal/stream/outbox"
 	config "example.com/jobstages/pipeline/runner"
 )
 
@@ -32,15 +34,13 @@ type Capabilities struct {
 	LocalFiles bool
 	// Streams: state, timers and unbounded sources work.
 	Streams bool
-	// Checkpoints: state can outlive the job.
-	Checkpoints bool
 }
 
 // runners is the one table of the differences between runners.
 var runners = map[string]Capabilities{
 	config.Direct:   {Sessions: true, InProcess: true, LocalFiles: true},
 	config.Prism:    {InProcess: true, LocalFiles: true, Streams: true},
-	config.Flink:    {Sessions: true, InProcess: true, Spread: true, LocalFiles: true, Streams: true, Checkpoints: true},
+	config.Flink:    {Sessions: true, InProcess: true, Spread: true, LocalFiles: true, Streams: true},
 	config.Dataflow: {Sessions: true, Spread: true, Streams: true},
 }
 
@@ -90,47 +90,35 @@ func (r Runner) Waits() bool {
 type Job struct {
 	// Name starts the job's name on the runner: lower-case letters and hyphens.
 	Name string
-	// Streaming marks a graph with an unbounded source, state and timers.
-	Streaming bool
-	// Link is the one that the graph's DoFns hold. Package pipeline sets it.
+	// Link is the one that the graph's DoFns hold.
 	Link launcher.Link
-	// Settings are the flags that give saved state its meaning, by name, such as
-	// "gap": "10m0s". A restore with other values is refused.
-	Settings map[string]string
-	// Output is a stream's output folder, and Run is the mark of this submission in the
-	// status there. They tell whether the stream has written its final flush.
-	Output, Run string
-	// Started, if set, is called with the REST API and the ID of a stream that has reached Flink.
-	// If it fails, the job is cancelled.
-	Started func(flinkMaster, jobID string) error
+	// Output is the folder of a stream, and empty for a batch job.
+	Output outbox.Folder
+	// Settings give a stream's saved state its meaning. A restore with others is refused.
+	Settings outbox.Flags
 }
+
+func (j Job) isStream() bool { return j.Output != "" }
 
 // ErrNotWaited is Execute's success without a result: it wrote a template, made
 // a dry run, or left the job running.
 var ErrNotWaited = errors.New("the job was not run to its end")
 
-// Admit reports why Execute would refuse j before submitting it. It asks the servers and reads the
-// saved state, but writes nothing. The settings must have passed [Runner.Check].
-func (r Runner) Admit(ctx context.Context, j Job) error {
-	if _, err := r.workers().Program(); err != nil && r.name() != config.Dataflow {
-		return err
-	}
-	switch {
-	case r.name() == config.Flink:
-		_, err := r.planForFlink(ctx, j)
-		return err
-	case r.name() == config.Dataflow && j.Streaming && !r.Dataflow.DryRun:
-		return r.dataflowJob(j).CheckName(ctx)
-	case r.Endpoint != "":
-		return submit.Reach(ctx, r.Endpoint)
-	}
-	return nil
+// submission is one job on its way through a runner.
+type submission struct {
+	Runner
+	job Job
+	// claim is a stream's hold on its output folder.
+	claim *outbox.Claim
+	// onFlink is set once the job has reached Flink, and saved if it keeps checkpoints there.
+	onFlink flink.Job
+	saved   *savedState
 }
 
-// Execute runs p, with settings that have passed [Runner.Check]. If ctx ends, the job is cancelled,
-// or stopped with a savepoint if it keeps checkpoints, and the error wraps ctx's.
+// Execute runs a batch job, or makes a stream's dry run, with settings that have passed [Runner.Check].
+// If ctx ends, the job is cancelled, and the error wraps ctx's.
 func (r Runner) Execute(ctx context.Context, p *beam.Pipeline, j Job) error {
-	err := r.execute(ctx, p, j)
+	err := (&submission{Runner: r, job: j}).execute(ctx, p)
 	// A runner has a DoFn's error only as text. It may also have recovered from one.
 	cause := j.Link.Cause(ctx)
 	if cause != nil && err != nil && ctx.Err() == nil && !errors.Is(err, ErrNotWaited) {
@@ -139,17 +127,17 @@ func (r Runner) Execute(ctx context.Context, p *beam.Pipeline, j Job) error {
 	return err
 }
 
-func (r Runner) execute(ctx context.Context, p *beam.Pipeline, j Job) error {
+func (s *submission) execute(ctx context.Context, p *beam.Pipeline) error {
 	submit.Init()
-	switch r.name() {
+	switch s.name() {
 	case config.Direct:
 		return submit.Direct(ctx, p)
 	case config.Flink:
-		return r.executeOnFlink(ctx, p, j)
+		return s.executeOnFlink(ctx, p)
 	case config.Dataflow:
-		return r.executeOnDataflow(ctx, p, j)
+		return s.executeOnDataflow(ctx, p)
 	default:
-		return r.portable(j).Run(ctx, p)
+		return s.portable(s.job).Run(ctx, p)
 	}
 }
 
@@ -161,7 +149,7 @@ func (r Runner) portable(j Job) submit.Portable {
 		Retries:     r.name() == config.Flink,
 		Experiments: r.Experiments,
 	}
-	if j.Streaming && r.name() == config.Prism {
+	if j.isStream() && r.name() == config.Prism {
 		// Without this, Prism delivers elements to stateful steps twice.
 		s.Experiments = append([]string{"prism_disable_sdf_split"}, s.Experiments...)
 	}

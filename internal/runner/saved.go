@@ -9,12 +9,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"example.com/jobstages/internal/runner/flink"
 	"example.com/jobstages/internal/runner/snapshot"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/shell"
@@ -28,8 +26,9 @@ type savedState struct {
 	record snapshot.Record
 	// restoreFrom is the snapshot that the job starts from, if any.
 	restoreFrom string
+	running     outbox.OnFlink
 	// unreachable is the cluster of the folder's earlier job, if it did not say whether that has ended.
-	unreachable flink.Cluster
+	unreachable string
 }
 
 func (s *savedState) uri() string { return snapshot.URI(s.dir) }
@@ -51,9 +50,9 @@ func (r Runner) openSavedState(ctx context.Context, j Job) (*savedState, error) 
 	// The kind of worker is part of the name under which Flink files each step's state.
 	settings := map[string]string{"environment_type": r.workers().Kind()}
 	maps.Copy(settings, j.Settings)
-	s := &savedState{record: snapshot.Record{
+	s := &savedState{running: r.Running, record: snapshot.Record{
 		Settings: settings, MaxParallelism: maxParallelism,
-		FlinkMaster: string(r.cluster()), Command: c.Command, Output: j.Output, Run: j.Run,
+		FlinkMaster: string(r.cluster()), Command: c.Command, Output: string(j.Output), Run: j.Link.Run,
 	}}
 	s.record.Directory, _ = os.Getwd()
 	if c.Dir != "" {
@@ -78,8 +77,8 @@ func (r Runner) openSavedState(ctx context.Context, j Job) (*savedState, error) 
 
 // checkSnapshot reports why the job cannot go on from a snapshot.
 func (s *savedState) checkSnapshot(ctx context.Context, from snapshot.Snapshot, parallelism int) error {
-	if err := sameSettings(from.Record.Settings, s.record.Settings); err != nil {
-		return err
+	if err := outbox.Flags(from.Record.Settings).Check(s.record.Settings); err != nil {
+		return fault.Errorf("its state was saved %w", err)
 	}
 	if parallelism > from.Record.MaxParallelism {
 		return fault.Errorf("its state is split %d ways, so {parallelism} cannot be %d", from.Record.MaxParallelism, parallelism)
@@ -135,44 +134,23 @@ func (s *savedState) checkFolder(ctx context.Context) error {
 	case recordErr != nil:
 		return recordErr
 	}
-	if err := sameSettings(earlier.Settings, s.record.Settings); err != nil {
-		return fault.Errorf("{checkpoint_dir} %s belongs to another job: %w", s.dir, err)
+	if err := outbox.Flags(earlier.Settings).Check(s.record.Settings); err != nil {
+		return fault.Errorf("{checkpoint_dir} %s belongs to another job: its state was saved %w", s.dir, err)
 	}
 	return nil
 }
 
-// sameSettings reports the first setting that differs, or that only one side has.
-func sameSettings(saved, now map[string]string) error {
-	both := map[string]string{}
-	maps.Copy(both, saved)
-	maps.Copy(both, now)
-	for _, name := range slices.Sorted(maps.Keys(both)) {
-		switch was, is := saved[name], now[name]; was {
-		case is:
-		case "":
-			return fault.Errorf("its state was saved with no %s, not with %s", fault.Setting(name), is)
-		default:
-			return fault.Errorf("its state was saved with %s %s, not %s", fault.Setting(name), was, cmp.Or(is, "without it"))
-		}
-	}
-	return nil
-}
-
-// checkEnded keeps a second job from writing beside the one that checkpoints to dir. It asks the
-// cluster that the job was started on, and also the new job's, which may be the same at a new address.
+// checkEnded keeps a second job from writing beside the one that checkpoints to dir.
 func (s *savedState) checkEnded(ctx context.Context, earlier snapshot.Record, dir string) error {
-	for _, master := range slices.Compact([]string{earlier.FlinkMaster, s.record.FlinkMaster}) {
-		job := flink.Job{Cluster: flink.Cluster(master), ID: earlier.JobID}
-		if job.ID == "" || job.Cluster == s.unreachable {
-			continue
-		}
-		switch running, err := job.Running(ctx); {
-		case err != nil:
-			// Restoring after the loss of a cluster must work, so this is no refusal.
-			s.unreachable = job.Cluster
-		case running:
-			return fmt.Errorf("the job that checkpoints to %s is still running, on Flink at %s: end it first with %s", dir, master, stopLine(dir))
-		}
+	if earlier.JobID == "" || earlier.FlinkMaster == s.unreachable {
+		return nil
+	}
+	running, unanswered := s.running(ctx, earlier.FlinkMaster, earlier.JobID)
+	if running {
+		return fmt.Errorf("the job that checkpoints to %s is still running on Flink: end it first with %s", dir, stopLine(dir))
+	}
+	if unanswered != nil { // Restoring after the loss of a cluster must work, so this is no refusal.
+		s.unreachable = earlier.FlinkMaster
 	}
 	return nil
 }

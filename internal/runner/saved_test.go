@@ -18,6 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/grpc"
 
+	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/runner/snapshot"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/outbox"
@@ -146,7 +147,7 @@ func files(t *testing.T, dir string) map[string]string {
 // restorer returns a runner that restores s on another cluster, where its job is not running.
 func (s *site) restorer() (Runner, Job) {
 	r := Runner{Name: config.Flink, Endpoint: jobServer(s.t), FlinkMaster: newSite(s.t, "CANCELED").master(), Checkpoints: config.Checkpoints{RestoreFrom: s.saved}}
-	return r, Job{Streaming: true, Settings: map[string]string{"gap": "10m0s"}, Output: s.output, Run: "next"}
+	return r, Job{Settings: outbox.Flags{"gap": "10m0s"}, Output: outbox.Folder(s.output), Link: launcher.New()}
 }
 
 func TestAdmit(t *testing.T) {
@@ -161,16 +162,20 @@ func TestAdmit(t *testing.T) {
 		"a flush after the snapshot":    {"CANCELED", func(s *site, _ *Runner, _ *Job) { s.flush("this", time.Now().Add(time.Hour)) }, ""},
 		"another run's flush before it": {"CANCELED", func(s *site, _ *Runner, _ *Job) { s.flush("earlier", time.Now().Add(-time.Hour)) }, ""},
 
-		"its flush before it":         {"CANCELED", func(s *site, _ *Runner, _ *Job) { s.flush("this", time.Now().Add(-time.Hour)) }, "after the stream's final flush"},
-		"it runs on its own cluster":  {"RUNNING", func(*site, *Runner, *Job) {}, "is still running"},
-		"likewise, for a fresh start": {"RESTARTING", func(s *site, r *Runner, _ *Job) { r.Checkpoints = config.Checkpoints{Dir: s.saved} }, "is still running"},
-		"another gap":                 {"CANCELED", func(_ *site, _ *Runner, j *Job) { j.Settings["gap"] = "1m0s" }, "saved with --gap 10m0s, not 1m0s"},
-		"a setting less":              {"CANCELED", func(_ *site, _ *Runner, j *Job) { delete(j.Settings, "gap") }, "saved with --gap 10m0s, not without it"},
-		"a setting more":              {"CANCELED", func(_ *site, _ *Runner, j *Job) { j.Settings["time_unit"] = "ms" }, "saved with no --time_unit, not with ms"},
-		"too many subtasks":           {"CANCELED", func(_ *site, r *Runner, _ *Job) { r.Parallelism = 65 }, "split 64 ways"},
-		"a file for a folder":         {"CANCELED", func(s *site, r *Runner, _ *Job) { r.Checkpoints.Dir = s.saved + "/jobstages.json/a" }, "jobstages.json is a file"},
-		"no worker":                   {"CANCELED", func(s *site, r *Runner, _ *Job) { r.EnvironmentType, r.WorkerBinary = "PROCESS", s.saved+"/none" }, "--worker_binary"},
-		"no job server":               {"CANCELED", func(s *site, r *Runner, _ *Job) { r.Endpoint = s.master() }, "no Beam job server answers"},
+		"its flush before it":        {"CANCELED", func(s *site, _ *Runner, _ *Job) { s.flush("this", time.Now().Add(-time.Hour)) }, "after the stream's final flush"},
+		"it runs on its own cluster": {"RUNNING", func(*site, *Runner, *Job) {}, "is still running"},
+		"its cluster has moved": {"RUNNING", func(s *site, r *Runner, _ *Job) {
+			s.server.Close()
+			r.FlinkMaster = newSite(s.t, "RUNNING").master()
+		}, "is still running"},
+		"it runs, for a fresh start": {"RESTARTING", func(s *site, r *Runner, _ *Job) { r.Checkpoints = config.Checkpoints{Dir: s.saved} }, "is still running"},
+		"another gap":                {"CANCELED", func(_ *site, _ *Runner, j *Job) { j.Settings["gap"] = "1m0s" }, "saved with --gap 10m0s, not 1m0s"},
+		"a setting less":             {"CANCELED", func(_ *site, _ *Runner, j *Job) { delete(j.Settings, "gap") }, "saved with --gap 10m0s, not without it"},
+		"a setting more":             {"CANCELED", func(_ *site, _ *Runner, j *Job) { j.Settings["time_unit"] = "ms" }, "saved with no --time_unit, not with ms"},
+		"too many subtasks":          {"CANCELED", func(_ *site, r *Runner, _ *Job) { r.Parallelism = 65 }, "split 64 ways"},
+		"a file for a folder":        {"CANCELED", func(s *site, r *Runner, _ *Job) { r.Checkpoints.Dir = s.saved + "/jobstages.json/a" }, "jobstages.json is a file"},
+		"no worker":                  {"CANCELED", func(s *site, r *Runner, _ *Job) { r.EnvironmentType, r.WorkerBinary = "PROCESS", s.saved+"/none" }, "--worker_binary"},
+		"no job server":              {"CANCELED", func(s *site, r *Runner, _ *Job) { r.Endpoint = s.master() }, "no Beam job server answers"},
 	} {
 		s := newSite(t, c.state)
 		r, j := s.restorer()

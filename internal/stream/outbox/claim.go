@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -28,9 +30,9 @@ type Claim struct {
 
 // Claim makes the folder if need be, and readies it for a run. It refuses one that another job is using,
 // or whose rows were made with other settings or by something else, and then changes nothing.
-func (p Params) Claim(ctx context.Context) (*Claim, error) {
+func (p Params) Claim(ctx context.Context, onFlink OnFlink) (*Claim, error) {
 	c := &Claim{folder: p.Folder, owner: newOwner(p.Link.Run), printed: Sizes{}}
-	if err := c.take(ctx, p); err != nil {
+	if err := c.take(ctx, p, onFlink); err != nil {
 		c.Leave()
 		return nil, err
 	}
@@ -39,7 +41,7 @@ func (p Params) Claim(ctx context.Context) (*Claim, error) {
 	return c, nil
 }
 
-func (c *Claim) take(ctx context.Context, p Params) error {
+func (c *Claim) take(ctx context.Context, p Params, onFlink OnFlink) error {
 	f := c.folder
 	if err := c.lockLocal(ctx); err != nil {
 		return err
@@ -50,7 +52,7 @@ func (c *Claim) take(ctx context.Context, p Params) error {
 	earlier, err := readJSON[owner](ctx, f.ownerFile())
 	vacant := errors.Is(err, fs.ErrNotExist)
 	if err == nil {
-		err = f.checkEnded(ctx, earlier, c.lock != nil)
+		err = f.checkEnded(ctx, earlier, c.lock != nil, onFlink)
 	}
 	if err != nil && !vacant {
 		return err
@@ -131,12 +133,36 @@ func (c *Claim) SetFlinkJob(ctx context.Context, job, master string) error {
 	return writeJSON(ctx, c.folder.ownerFile(), c.owner)
 }
 
-// Status is [Folder.Status], or a newer one that this process has failed to write.
-func (c *Claim) Status(ctx context.Context) (Status, error) {
+// Status returns the run's latest status, even one that this process has failed to write. It is zero
+// while there is none that can be read.
+func (c *Claim) Status(ctx context.Context) Status {
 	if unwritten, _ := c.shared.status.lastWrite(); unwritten != nil {
-		return *unwritten, nil
+		return *unwritten
 	}
-	return c.folder.Status(ctx)
+	if s, err := c.folder.Status(ctx); err == nil && s.Run == c.owner.Run {
+		return s
+	}
+	return Status{}
+}
+
+// Statuses yields each new status of the run, up to the one that stands once ended is closed.
+func (c *Claim) Statuses(ctx context.Context, ended <-chan struct{}) iter.Seq[Status] {
+	return func(yield func(Status) bool) {
+		var updated time.Time
+		for running := true; running; {
+			select {
+			case <-ended:
+				running = false
+			case <-time.After(max(2*c.folder.pace(), 200*time.Millisecond)):
+			}
+			if s := c.Status(ctx); s.Run != "" && !s.Updated.Equal(updated) {
+				updated = s.Updated
+				if !yield(s) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Stop is [Folder.Stop], unless the folder has become another job's.
@@ -147,15 +173,23 @@ func (c *Claim) Stop(ctx context.Context) error {
 	return c.folder.Stop(ctx)
 }
 
-// SetEnded is [Folder.SetEnded], after the last status of a writer in this process.
-func (c *Claim) SetEnded(ctx context.Context, cause error) error {
+// End records the state that the job is left in, and releases the folder unless that is Running.
+func (c *Claim) End(ctx context.Context, state State, cause error) {
 	c.shared.close()
-	return c.folder.SetEnded(ctx, c.owner.Run, cause)
+	switch state {
+	case Running:
+		c.Leave()
+		return
+	case Stopped:
+		_ = c.folder.SetEnded(ctx, c.owner.Run, nil) // A status that cannot be written has had its warning.
+	case Failed:
+		_ = c.folder.SetEnded(ctx, c.owner.Run, cause)
+	}
+	c.Release(ctx)
 }
 
-// Release frees the folder of a job that has ended. What it fails to remove, the next start does.
+// Release frees a folder that no job writes to. What it fails to remove, the next start does.
 func (c *Claim) Release(ctx context.Context) {
-	c.shared.close()
 	if c.shared.lease.check(ctx) == nil {
 		_ = c.folder.clearStop(ctx)
 		_ = store.Remove(ctx, c.folder.ownerFile())

@@ -1,13 +1,11 @@
 package outbox
 
 import (
+	"context"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -53,7 +51,7 @@ func filesIn(t *testing.T, f Folder) files {
 func refused(t *testing.T, f Folder, settings Settings, want string) {
 	t.Helper()
 	before := filesIn(t, f)
-	if _, err := (Params{Folder: f, Link: link(t, "refused"), Settings: settings}).Claim(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
+	if _, err := (Params{Folder: f, Link: link(t, "refused"), Settings: settings}).Claim(t.Context(), runsOnFlink); err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %q", err, want)
 	}
 	if diff := cmp.Diff(before, filesIn(t, f)); diff != "" {
@@ -65,14 +63,14 @@ func TestClaimRefusesOtherResults(t *testing.T) {
 	used := files{"results-1.txt": "(1,2)\n", "_settings.json": plainSettings, "_stop": "", ".results-2.txt123": ""}
 	refused(t, folderWith(t, used), Settings{Gap: "1m0s", EndedBy: "finish"}, "written with `Gap` 10m0s")
 	refused(t, folderWith(t, used), Settings{Gap: "10m0s", EndedBy: "kill"}, "`EndedBy` finish, not kill")
-	refused(t, folderWith(t, used), inMillis, "`TimeUnit` (not set), not ms")
+	refused(t, folderWith(t, used), inMillis, "with no `TimeUnit`, not with ms")
 	refused(t, folderWith(t, used, files{"_settings.json": layoutSettings}), usual, "`TimeUnit` ms, not")
 	refused(t, folderWith(t, used, files{"_settings.json": `{"version":4}`}), usual, "version 4")
 	refused(t, folderWith(t, used, files{"_settings.json": "{"}), usual, "_settings.json is damaged")
 	refused(t, folderWith(t, used, files{"notes.txt": "(1,2)\nhello\n"}), usual, "notes.txt: line 2")
 	for want, other := range map[string]Settings{
-		"`Format` tuple, not jsonl":       {Format: "jsonl"},
-		"`Where` (not set), not 'cpus>1'": {Where: []string{"cpus>1"}},
+		"`Format` tuple, not jsonl":     {Format: "jsonl"},
+		"no `Where`, not with 'cpus>1'": {Where: []string{"cpus>1"}},
 	} {
 		other.Gap, other.EndedBy = usual.Gap, usual.EndedBy
 		refused(t, folderWith(t, used), other, want)
@@ -86,13 +84,13 @@ func TestClaimReadiesAFolder(t *testing.T) {
 		kept := files{"_settings.json": stored, ".results-of-mine": "", "results-1.txt": "(1,2)\n"}
 		left := files{"_stop": "", ".results-0000000002.txt1234567890123456": "(", "._status.json1234567890123456": ""}
 		for _, f := range []Folder{folderWith(t, kept, left), folderWith(t, files{"_settings.json": "other", ".results-of-mine": ""})} {
-			c, err := (Params{Folder: f, Link: link(t, "run"), Settings: settings}).Claim(t.Context())
+			c, err := (Params{Folder: f, Link: link(t, "run"), Settings: settings}).Claim(t.Context(), runsOnFlink)
 			must(t, err)
 			if _, err := os.Stat(f.StopFile()); err == nil {
 				t.Error("an old request to stop was left")
 			}
 			must(t, os.WriteFile(f.path("results-1.txt"), []byte("(1,2)\n"), 0o666))
-			c.Release(t.Context())
+			c.End(t.Context(), Finished, nil)
 			link(t, "run").Close()
 			if diff := cmp.Diff(kept, filesIn(t, f)); diff != "" {
 				t.Error(diff)
@@ -109,27 +107,27 @@ func TestAFolderHasOneJobUntilThatIsKilled(t *testing.T) {
 	first.Leave()
 	second := claim(t, f, "second")
 
-	first.Release(t.Context())
+	first.End(t.Context(), Finished, nil)
 	if err := first.Stop(t.Context()); err == nil || second.shared.lease.check(t.Context()) != nil {
 		t.Errorf("the first job can still change the folder: %v", err)
 	}
 }
 
+// runsOnFlink is a cluster at "flink:8081" that runs the job "abc".
+func runsOnFlink(_ context.Context, master, job string) (bool, error) {
+	return master == "flink:8081" && job == "abc", nil
+}
+
 func TestADetachedJobKeepsItsFolderWhileFlinkRunsIt(t *testing.T) {
-	var state atomic.Value
-	master := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		job := fmt.Sprintf(`"jid":"abc","state":%q`, state.Load())
-		_, _ = fmt.Fprintf(w, `{%s,"jobs":[{%s}]}`, job, job)
-	}))
-	defer master.Close()
-	f := Folder(t.TempDir())
-	c := claim(t, f, "detached")
-	must(t, c.SetFlinkJob(t.Context(), "abc", master.Listener.Addr().String()))
-	c.Leave()
-	state.Store("RESTARTING")
-	refused(t, f, usual, "abc on Flink")
-	state.Store("CANCELED")
-	claim(t, f, "next")
+	detach := func(job string) Folder {
+		f := Folder(t.TempDir())
+		c := claim(t, f, job)
+		must(t, c.SetFlinkJob(t.Context(), job, "flink:8081"))
+		c.End(t.Context(), Running, nil)
+		return f
+	}
+	refused(t, detach("abc"), usual, "abc on Flink")
+	claim(t, detach("ended"), "next")
 }
 
 func TestAJobOnAnotherMachineIsKnownByItsStatus(t *testing.T) {
@@ -141,7 +139,7 @@ func TestAJobOnAnotherMachineIsKnownByItsStatus(t *testing.T) {
 	must(t, beat(time.Now()))
 	refusal := make(chan error)
 	go func() {
-		_, err := (Params{Folder: f, Link: link(t, "near"), Settings: usual}).Claim(t.Context())
+		_, err := (Params{Folder: f, Link: link(t, "near"), Settings: usual}).Claim(t.Context(), runsOnFlink)
 		refusal <- err
 	}()
 	for waiting := true; waiting; {
@@ -172,7 +170,7 @@ func TestTheWriterNoticesThatItsFolderIsGone(t *testing.T) {
 		f := claimed(t)
 		fn, key := newWriteFn(Params{Link: link(t, "run"), Folder: f, Restarts: true}), statetest.NewKey()
 		runBundle(t, fn, key, 0, line(1, 1))
-		fn.shared.status.flush()
+		fn.shared.status.flush(t.Context())
 		must(t, spoil(string(f)))
 		fn.StartBundle()
 		must(t, fn.ProcessElement(0, key, key, writerKey, line(2, 1)))

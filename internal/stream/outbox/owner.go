@@ -6,17 +6,16 @@ import (
 	"os"
 	"time"
 
-	"example.com/jobstages/internal/runner/flink"
 	"example.com/jobstages/internal/stream/source"
 )
 
-const (
-	// deadAfter is how long a job's status must stand still before the job counts as dead, where neither a
-	// lock nor a cluster can tell. A job that has yet to write one gets twice that.
-	deadAfter = 3 * source.Heartbeat
-	// clusterTimeout is how long a cluster may take to say whether a job runs.
-	clusterTimeout = 5 * time.Second
-)
+// deadAfter is how long a job's status must stand still before the job counts as dead, where neither a
+// lock nor a cluster can tell. A job that has yet to write one gets twice that.
+const deadAfter = 3 * source.Heartbeat
+
+// OnFlink reports whether Flink still runs a job that was started on the cluster at master. An error
+// means that the cluster did not say.
+type OnFlink func(ctx context.Context, master, job string) (running bool, err error)
 
 // owner is the record of the job that has the folder. It is there from a job's start to its end, and
 // stays behind when the job is killed or detached.
@@ -49,15 +48,13 @@ func (f Folder) inUse(o owner) error {
 
 // checkEnded refuses the folder while its earlier owner is alive. locked means that this process has the
 // folder's lock, which settles it for a process on this machine.
-func (f Folder) checkEnded(ctx context.Context, earlier owner, locked bool) error {
+func (f Folder) checkEnded(ctx context.Context, earlier owner, locked bool, onFlink OnFlink) error {
 	last, _ := f.Status(ctx) // A status that cannot be read is no sign of life.
 	if last.Run == earlier.Run && (last.Finished || last.State == Stopped) {
 		return nil
 	}
 	if earlier.FlinkJob != "" {
-		limited, cancel := context.WithTimeout(ctx, clusterTimeout)
-		defer cancel()
-		switch running, err := (flink.Job{Cluster: flink.Cluster(earlier.FlinkMaster), ID: earlier.FlinkJob}).Running(limited); {
+		switch running, err := onFlink(ctx, earlier.FlinkMaster, earlier.FlinkJob); {
 		case running:
 			return f.inUse(earlier)
 		case err == nil:

@@ -29,7 +29,7 @@ func TestRowsWaitInTheFolderWhileTheBrokerIsDown(t *testing.T) {
 	write(rowOf(stages.AlertsTable, "ann", 1, 2, 2))
 	for s := (Status{}); s.WarningCount == 0 || s.Unpublished != 1; time.Sleep(localPace) {
 		write()
-		s, _ = c.Status(t.Context())
+		s = c.Status(t.Context())
 	}
 	c.Leave()
 
@@ -37,7 +37,7 @@ func TestRowsWaitInTheFolderWhileTheBrokerIsDown(t *testing.T) {
 	for _, rows := range [][]stages.Row{{rowOf(stages.ResultsTable, "bob", 0, 0, 3)}, nil} {
 		c, write = startWriter(t, p)
 		write(rows...)
-		c.shared.publisher.Load().flush(c.shared.tables.contents().sizes)
+		c.shared.publisher.Load().flush(sizesOf(c.shared.tables.open))
 		c.Leave()
 	}
 

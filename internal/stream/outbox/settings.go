@@ -31,11 +31,30 @@ type Settings struct {
 	Format   table.Format     `json:"format,omitempty"`
 }
 
+// Flags holds the settings that are set, under their flags' names.
+type Flags map[string]string
+
+// Check refuses a call that differs from these saved settings. Its error goes on from "was written".
+func (saved Flags) Check(call Flags) error {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(saved)), maps.Keys(call))
+	slices.Sort(names)
+	for _, name := range names {
+		switch was, is := saved[name], call[name]; was {
+		case is:
+		case "":
+			return fault.Errorf("with no %s, not with %s", fault.Setting(name), is)
+		default:
+			return fault.Errorf("with %s %s, not %s", fault.Setting(name), was, cmp.Or(is, "without it"))
+		}
+	}
+	return nil
+}
+
 // ByFlag returns the settings that are set, under their flags' names. It leaves out the format, on which
 // no saved state depends.
-func (s Settings) ByFlag() map[string]string {
+func (s Settings) ByFlag() Flags {
 	l := s.Layout
-	values := map[string]string{
+	values := Flags{
 		"gap": s.Gap, "ended_by": s.EndedBy, "emit": s.Emit,
 		"task_columns": l.TaskColumns, "job_columns": l.JobColumns, "event_types": l.EventTypes,
 		"time_unit": l.TimeUnit, "time_zone": l.TimeZone, "time_format": l.TimeFormat,
@@ -93,13 +112,7 @@ func (s storedSettings) format() table.Format {
 func (s storedSettings) compare(call Settings) error {
 	got, want := s.ByFlag(), call.ByFlag()
 	got["format"], want["format"] = string(s.format()), string(storedSettings{Settings: call, Named: s.Named}.format())
-	names := append(slices.Sorted(maps.Keys(got)), slices.Sorted(maps.Keys(want))...)
-	for _, name := range names {
-		if got[name] != want[name] {
-			return fault.Errorf("was written with %v %s, not %s", fault.Setting(name), cmp.Or(got[name], "(not set)"), cmp.Or(want[name], "without it"))
-		}
-	}
-	return nil
+	return got.Check(want)
 }
 
 // settings reads the settings file. If there is none, the error matches fs.ErrNotExist.
@@ -129,7 +142,7 @@ func (f Folder) checkRows(ctx context.Context, call Settings) (Sizes, error) {
 		return nil, err
 	}
 	if err := stored.compare(call); err != nil {
-		return nil, fault.Errorf("%s %w; use the same, or choose another folder", f, err)
+		return nil, fault.Errorf("%s was written %w; use the same, or choose another folder", f, err)
 	}
 	open, err := f.openTables(ctx, stored)
 	return sizesOf(open), err

@@ -34,6 +34,9 @@ type Status struct {
 	Unpublished int64 `json:"unpublished_files,omitempty"`
 }
 
+// AtWork reports whether the status was written by a job that reads its input, or has read it all.
+func (s Status) AtWork() bool { return s.State == Running || s.State == Finished }
+
 // State says whether a job is at work, or how it ended. A job that was killed stays Running.
 type State string
 

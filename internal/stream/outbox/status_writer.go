@@ -19,17 +19,17 @@ const statusTimeout = 10 * time.Second
 type statusWriter struct {
 	lease *lease
 
-	mu sync.Mutex
-	// next is the status that waits, and unwritten the last one, if writing it failed.
-	next, unwritten *Status
-	// done is nil unless a goroutine is at work, which closes it in the end.
-	done chan struct{}
-	// err is that of the last write, and warning is about the first that failed.
-	err     error
+	// writing is held for the whole of a write, and guards wroteAt and warning.
+	writing sync.Mutex
+	wroteAt time.Time
+	// warning is about the first write that failed.
 	warning *Warning
-	closed  bool
 
-	wroteAt time.Time // only for the goroutine at work
+	mu sync.Mutex
+	// next is the status that waits, and unwritten the last one, if writing it failed with err.
+	next, unwritten *Status
+	err             error
+	closed          bool
 }
 
 // post has the status written, and does not wait for that.
@@ -39,32 +39,38 @@ func (w *statusWriter) post(ctx context.Context, s Status) {
 	if w.closed {
 		return
 	}
+	if w.next == nil {
+		go w.flush(ctx)
+	}
 	w.next = &s
-	if w.done == nil {
-		w.done = make(chan struct{})
-		go w.work(context.WithoutCancel(ctx))
-	}
 }
 
-func (w *statusWriter) work(ctx context.Context) {
-	for more := true; more; {
-		time.Sleep(w.lease.folder.pace() - time.Since(w.wroteAt))
-		s := w.takeNext()
-		err := w.lease.writeStatus(ctx, s)
-		w.wroteAt = time.Now()
-		more = w.finishWrite(ctx, s, err)
+// flush returns once all that was posted has been written, or has failed to be.
+func (w *statusWriter) flush(ctx context.Context) {
+	w.writing.Lock()
+	defer w.writing.Unlock()
+	time.Sleep(w.lease.folder.pace() - time.Since(w.wroteAt))
+	w.mu.Lock()
+	s := w.next
+	w.next = nil
+	w.mu.Unlock()
+	if s == nil {
+		return
 	}
-}
 
-func (w *statusWriter) takeNext() Status {
+	err := w.lease.writeStatus(context.WithoutCancel(ctx), s.with(w.warning))
+	w.wroteAt = time.Now()
+	var unwritten *Status
+	if err != nil && !isFinal(err) {
+		if w.warning == nil {
+			w.warning = &Warning{Number: s.WarningCount + 1, At: time.Now().UTC(), Text: fmt.Sprintf("%v; the job goes on, but that file may be out of date", err)}
+			log.Warn(ctx, w.warning.Text)
+		}
+		unwritten = new(s.with(w.warning))
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	s := *w.next
-	w.next = nil
-	if w.warning != nil {
-		s.addWarning(*w.warning)
-	}
-	return s
+	w.unwritten, w.err = unwritten, err
 }
 
 func (l *lease) writeStatus(ctx context.Context, s Status) error {
@@ -79,29 +85,13 @@ func (l *lease) writeStatus(ctx context.Context, s Status) error {
 	return store.Write(ctx, store.Output{Path: l.folder.metricsFile(), Data: s.metrics()})
 }
 
-// finishWrite records how the write of s went, and reports whether another status waits.
-func (w *statusWriter) finishWrite(ctx context.Context, s Status, err error) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.err, w.unwritten = err, nil
-	if err != nil && !isFinal(err) {
-		if w.warning == nil {
-			w.warning = &Warning{Number: s.WarningCount + 1, At: time.Now().UTC(), Text: fmt.Sprintf("%v; the job goes on, but that file may be out of date", err)}
-			log.Warn(ctx, w.warning.Text)
-			s.addWarning(*w.warning)
-		}
-		w.unwritten = &s
+// with returns the status with a further warning, if that is not nil.
+func (s Status) with(w *Warning) Status {
+	if w != nil {
+		s.Warnings = append(slices.Clip(s.Warnings), *w)
+		s.WarningCount++
 	}
-	if w.next == nil {
-		close(w.done)
-		w.done = nil
-	}
-	return w.next != nil
-}
-
-func (s *Status) addWarning(w Warning) {
-	s.Warnings = append(slices.Clip(s.Warnings), w)
-	s.WarningCount++
+	return s
 }
 
 // lastWrite returns the error of the last write, and the status that it was for unless the folder is lost.
@@ -111,20 +101,10 @@ func (w *statusWriter) lastWrite() (unwritten *Status, err error) {
 	return w.unwritten, w.err
 }
 
-// flush waits until no status waits.
-func (w *statusWriter) flush() {
-	w.mu.Lock()
-	done := w.done
-	w.mu.Unlock()
-	if done != nil {
-		<-done
-	}
-}
-
 // close writes the status that waits, and no later one.
 func (w *statusWriter) close() {
 	w.mu.Lock()
 	w.closed = true
 	w.mu.Unlock()
-	w.flush()
+	w.flush(context.Background())
 }

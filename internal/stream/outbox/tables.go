@@ -20,12 +20,6 @@ type tables struct {
 	open map[stages.Table]*tableFiles
 }
 
-// contents counts what a folder holds.
-type contents struct {
-	sizes   Sizes
-	results int
-}
-
 // add writes the rows that are new. named means that the input has names, which the folder then has for good.
 func (t *tables) add(ctx context.Context, rows map[stages.Table][]row, named bool) (err error) {
 	t.mu.Lock()
@@ -85,15 +79,21 @@ func (f Folder) openTables(ctx context.Context, settings storedSettings) (map[st
 	return open, nil
 }
 
-// contents has no sizes until the folder has been read.
-func (t *tables) contents() contents {
+// isOpen reports whether the folder has been read.
+func (t *tables) isOpen() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	c := contents{sizes: sizesOf(t.open)}
+	return t.open != nil
+}
+
+// count puts what the folder holds into a status.
+func (t *tables) count(s *Status) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	s.Tables = sizesOf(t.open)
 	if results := t.open[stages.ResultsTable]; results != nil {
-		c.results = len(results.largest)
+		s.Lines, s.Results = results.Rows, len(results.largest)
 	}
-	return c
 }
 
 func sizesOf(open map[stages.Table]*tableFiles) Sizes {

@@ -20,7 +20,7 @@ var allTables = Settings{Gap: "10m0s", EndedBy: "any", Emit: "results,stages,ale
 // startWriter claims a folder for a new run. Leaving the claim is like a kill.
 func startWriter(t *testing.T, p Params) (*Claim, func(...stages.Row)) {
 	p.Link = link(t, rand.Text())
-	c, err := p.Claim(t.Context())
+	c, err := p.Claim(t.Context(), runsOnFlink)
 	must(t, err)
 	t.Cleanup(c.Leave)
 	fn, key := newWriteFn(p), statetest.NewKey()
@@ -88,8 +88,7 @@ func TestAnyNameIsReadBackAsItWas(t *testing.T) {
 			c, write := startWriter(t, p)
 			write(rows...)
 			c.Leave()
-			s, err := c.Status(t.Context())
-			must(t, err)
+			s := c.Status(t.Context())
 			must(t, c.Print(t.Context(), &printed, s))
 			same(t, Sizes{"results": {Files: 1, Rows: int64(len(rows))}}, s.Tables)
 		}
@@ -135,7 +134,7 @@ func TestOldStagesLeaveMemoryAndAreStillKnown(t *testing.T) {
 			t.Errorf("after file %d, memory holds %d stages", file, held)
 		}
 	}
-	same(t, TableSize{Files: 4, Rows: 4 * perFile}, all.contents().sizes["stages"])
+	same(t, TableSize{Files: 4, Rows: 4 * perFile}, all.open[stages.StagesTable].TableSize)
 }
 
 func TestCollectNamesWhatIsWrong(t *testing.T) {

@@ -203,7 +203,7 @@ func (fn *writeFn) write(ctx context.Context, b *bundle) error {
 	}
 	source.Written(fn.Params.Link, b.state.Totals.Written, time.Now())
 	// A bundle that changes only the status is spared the requests to a bucket: the status has its own check.
-	if len(fn.shared.tables.contents().sizes) == 0 || len(b.rows)+len(b.badRows) > 0 || !store.IsRemote(string(fn.Params.Folder)) {
+	if !fn.shared.tables.isOpen() || len(b.rows)+len(b.badRows) > 0 || !store.IsRemote(string(fn.Params.Folder)) {
 		if err := fn.shared.lease.check(ctx); err != nil {
 			return err
 		}
@@ -216,7 +216,8 @@ func (fn *writeFn) write(ctx context.Context, b *bundle) error {
 			return err
 		}
 	}
-	status := b.state.status(fn.shared.tables.contents(), time.Now().UTC())
+	status := b.state.status(time.Now().UTC())
+	fn.shared.tables.count(&status)
 	// Prism also moves to the end of time when the source has failed.
 	if b.endOfTime && status.Ended {
 		status.State, status.Finished = Finished, true
@@ -236,7 +237,7 @@ func (fn *writeFn) postStatus(ctx context.Context, s Status) error {
 	w := &fn.shared.status
 	w.post(ctx, s)
 	if s.Finished {
-		w.flush()
+		w.flush(ctx)
 	}
 	if _, err := w.lastWrite(); isFinal(err) || s.Finished && !fn.shared.launcherIsHere.Load() {
 		return err

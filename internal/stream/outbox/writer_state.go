@@ -8,7 +8,6 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/wire"
-	"example.com/jobstages/transforms/stages"
 )
 
 func init() {
@@ -48,11 +47,8 @@ func (w *writerState) add(n note, at beam.EventTime, now time.Time) bool {
 	return true
 }
 
-func (w *writerState) status(c contents, now time.Time) Status {
-	s := Status{
-		Updated: now, State: Running, Watermark: w.Totals.Watermark(), Totals: w.Totals, DedupBuckets: len(w.Buckets),
-		Lines: c.sizes[stages.ResultsTable.String()].Rows, Results: c.results, Tables: c.sizes,
-	}
+func (w *writerState) status(now time.Time) Status {
+	s := Status{Updated: now, State: Running, Watermark: w.Totals.Watermark(), Totals: w.Totals, DedupBuckets: len(w.Buckets)}
 	if s.Watermark-s.Written < second {
 		s.Written = s.Watermark
 	}

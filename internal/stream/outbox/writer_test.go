@@ -47,7 +47,7 @@ func link(t *testing.T, run string) launcher.Link {
 
 func claim(t *testing.T, f Folder, run string) *Claim {
 	t.Helper()
-	c, err := (Params{Folder: f, Link: link(t, run), Settings: usual}).Claim(t.Context())
+	c, err := (Params{Folder: f, Link: link(t, run), Settings: usual}).Claim(t.Context(), runsOnFlink)
 	must(t, err)
 	t.Cleanup(c.Leave)
 	return c
@@ -181,7 +181,7 @@ func TestTheEndOfTimeIsNoFinalFlushUnlessTheSourceEnded(t *testing.T) {
 		fn.StartBundle()
 		must(t, fn.OnTimer(key, key, writerKey, timers.Context{Tag: endTag}))
 		must(t, fn.FinishBundle(t.Context()))
-		fn.shared.status.flush()
+		fn.shared.status.flush(t.Context())
 		if s, err := f.Status(t.Context()); err != nil || s.Finished != ended {
 			t.Errorf("with input_ended %v: finished is %v, %v", ended, s.Finished, err)
 		}
