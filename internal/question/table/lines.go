@@ -51,13 +51,14 @@ func newLines(to io.Writer, format Format, columns []Column) *lines {
 }
 
 func (l *lines) encode(b *batch) func() error {
-	data := make([]byte, 0, b.bytes()/2)
+	data := b.encoded[:0]
 	for row := range slices.Chunk(b.cells, len(l.columns)) {
 		for i, c := range row {
 			data = l.appendCell(append(data, l.before[i]...), b, c, &l.columns[i])
 		}
 		data = append(data, l.end...)
 	}
+	b.encoded = data
 	return func() error {
 		_, err := l.to.Write(data)
 		return err

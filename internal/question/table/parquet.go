@@ -1,93 +1,95 @@
 package table
 
 import (
+	"bufio"
+	"cmp"
+	"encoding/binary"
 	"io"
-	"math"
-	"slices"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 )
 
 // rowGroupBytes is the size of a batch that becomes a row group: about 120,000 rows of six columns.
 const rowGroupBytes = 12 << 20
 
+const parquetMagic = "PAR1"
+
 // parquetFile encodes Parquet with what the oldest readers know: pages of version 1, Snappy and plain values.
-// A dictionary would cost a hash of every text, and Snappy removes most of what repeats.
+// The metadata is encoded by parquet-go, and the pages here. Its own writer takes several times as long,
+// since it wraps each value: see BenchmarkParquet.
 type parquetFile struct {
+	to      *bufio.Writer
 	columns []Column
-	writer  *parquet.Writer
+	// offset counts the bytes written.
+	offset int64
+	footer format.FileMetaData
 }
 
-var parquetNodes = map[Kind]parquet.Node{
-	Int:    parquet.Int(64),
-	Number: parquet.Leaf(parquet.DoubleType),
-	Time:   parquet.Timestamp(parquet.Microsecond),
-	Bool:   parquet.Leaf(parquet.BooleanType),
-	Text:   parquet.Encoded(parquet.String(), &parquet.Plain),
+var parquetTypes = map[Kind]parquet.Type{
+	Int:    parquet.Int(64).Type(),
+	Number: parquet.DoubleType,
+	Time:   parquet.Timestamp(parquet.Microsecond).Type(),
+	Bool:   parquet.BooleanType,
+	Text:   parquet.String().Type(),
 }
 
 func newParquetFile(to io.Writer, columns []Column) *parquetFile {
-	var schema orderedGroup
+	f := &parquetFile{to: bufio.NewWriter(to), columns: columns, footer: format.FileMetaData{
+		Version: 1, CreatedBy: "jobstages", RowGroups: []format.RowGroup{},
+		Schema: []format.SchemaElement{{Name: "jobstages", NumChildren: thrift.New(int32(len(columns)))}},
+	}}
 	for _, c := range columns {
-		schema.fields = append(schema.fields, parquet.Group{c.Name: parquet.Optional(parquetNodes[c.Kind])}.Fields()...)
-	}
-	return &parquetFile{columns, parquet.NewWriter(to, parquet.NewSchema("jobstages", schema),
-		parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1),
-		&parquet.WriterConfig{CreatedBy: "jobstages"})} // The default differs between builds.
-}
-
-// orderedGroup keeps its fields in the order given, where parquet.Group sorts them by name.
-type orderedGroup struct {
-	parquet.Group
-	fields []parquet.Field
-}
-
-func (g orderedGroup) Fields() []parquet.Field { return g.fields }
-
-func (f *parquetFile) encode(b *batch) func() error {
-	group := f.writer.BeginRowGroup()
-	err := f.fill(group, b)
-	return func() error {
-		if err == nil {
-			_, err = group.Commit()
+		t := parquetTypes[c.Kind]
+		element := format.SchemaElement{Name: c.Name, Type: thrift.New(*t.PhysicalType()), RepetitionType: thrift.New(format.Optional)}
+		if t.LogicalType() != nil {
+			element.LogicalType, element.ConvertedType = *t.LogicalType(), thrift.New(*t.ConvertedType())
 		}
+		f.footer.Schema = append(f.footer.Schema, element)
+		f.footer.ColumnOrders = append(f.footer.ColumnOrders, *t.ColumnOrder())
+	}
+	_ = f.write([]byte(parquetMagic)) // A bufio.Writer keeps its error for the next call.
+	return f
+}
+
+func (f *parquetFile) write(data []byte) error {
+	f.offset += int64(len(data))
+	_, err := f.to.Write(data)
+	return err
+}
+
+// encode makes a row group, with one page in each column.
+func (f *parquetFile) encode(b *batch) func() error {
+	group := format.RowGroup{NumRows: int64(len(b.cells) / len(f.columns))}
+	b.encoded = b.encoded[:0]
+	p := pages.Get().(*page)
+	defer pages.Put(p)
+	for i := range f.columns {
+		p.fill(b, f.columns, i)
+		chunk, err := p.appendTo(&b.encoded, f.columns[i])
+		if err != nil {
+			return func() error { return err }
+		}
+		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: chunk})
+		group.TotalByteSize += chunk.TotalUncompressedSize
+	}
+	return func() error {
+		for i := range group.Columns {
+			group.Columns[i].MetaData.DataPageOffset += f.offset
+		}
+		group.Ordinal, group.FileOffset, group.TotalCompressedSize = int16(len(f.footer.RowGroups)), f.offset, int64(len(b.encoded))
+		f.footer.RowGroups = append(f.footer.RowGroups, group)
+		f.footer.NumRows += group.NumRows
+		return f.write(b.encoded)
+	}
+}
+
+func (f *parquetFile) close() error {
+	footer, err := thrift.Marshal(&thrift.CompactProtocol{}, &f.footer)
+	if err != nil {
 		return err
 	}
+	footer = binary.LittleEndian.AppendUint32(footer, uint32(len(footer)))
+	return cmp.Or(f.write(append(footer, parquetMagic...)), f.to.Flush())
 }
-
-// fill turns rows into columns, as many at a time as stay in the cache.
-func (f *parquetFile) fill(group *parquet.ConcurrentRowGroupWriter, b *batch) error {
-	var values [512]parquet.Value
-	width := len(f.columns)
-	for cells := range slices.Chunk(b.cells, len(values)*width) {
-		values := values[:len(cells)/width]
-		for i, column := range group.ColumnWriters() {
-			for row := range values {
-				values[row] = f.value(b, cells[row*width+i], i)
-			}
-			if _, err := column.WriteRowValues(values); err != nil {
-				return err
-			}
-		}
-	}
-	return group.Flush()
-}
-
-func (f *parquetFile) value(b *batch, c cell, column int) parquet.Value {
-	const defined = 1
-	switch {
-	case c.kind == Int && f.columns[column].Kind == Number:
-		return parquet.DoubleValue(float64(c.value)).Level(0, defined, column)
-	case c.kind == Int:
-		return parquet.Int64Value(c.value).Level(0, defined, column)
-	case c.kind == Number:
-		return parquet.DoubleValue(math.Float64frombits(uint64(c.value))).Level(0, defined, column)
-	case c.kind == Bool:
-		return parquet.BooleanValue(c.value != 0).Level(0, defined, column)
-	case c.kind == Text:
-		return parquet.ByteArrayValue(b.text(c)).Level(0, defined, column)
-	}
-	return parquet.NullValue().Level(0, 0, column)
-}
-
-func (f *parquetFile) close() error { return f.writer.Close() }

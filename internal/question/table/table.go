@@ -36,6 +36,8 @@ type cell struct {
 type batch struct {
 	cells []cell
 	texts []byte
+	// encoded is a buffer for the encoder.
+	encoded []byte
 }
 
 func (b *batch) bytes() int { return 16*len(b.cells) + len(b.texts) }
