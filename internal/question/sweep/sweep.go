@@ -11,6 +11,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question"
+	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/sdk/wire"
@@ -38,49 +39,22 @@ func (q Question) Check(s question.Settings) error {
 // Needs nothing but the stages at the smallest gap.
 func (Question) Needs(q stages.Query) stages.Query { return q }
 
-// Rows are the jobs themselves.
-func (Question) Rows(_ beam.Scope, _ stages.Query, jobs beam.PCollection) beam.PCollection {
-	return jobs
-}
-
-// sweptJob has a step for the first gap, and one for each at which stages join. So its size does not
-// follow the number of gaps.
-type sweptJob struct {
-	key   job.Key
-	steps []step
-}
-
-// step counts a job's stages, and the SUBMITs of the largest, from the gap with this index on.
-type step struct {
-	gap             int
-	stages, largest int64
-}
-
-func (q Question) sweep(state *job.State) sweptJob {
-	j := sweptJob{key: state.Key()}
-	for gap, spans := range job.AtGaps(state.Spans, q.Gaps) {
-		if n := int64(len(spans)); gap == 0 || n != j.steps[len(j.steps)-1].stages {
-			j.steps = append(j.steps, step{gap, n, job.MostSubmits(spans)})
-		}
-	}
-	return j
-}
-
-// advance moves on to the next gap. It returns the job's counts there, and whether its result has changed.
-func (j *sweptJob) advance(gap int) (now step, changed bool) {
-	before := j.steps[0]
-	if len(j.steps) > 1 && j.steps[1].gap == gap {
-		j.steps = j.steps[1:]
-	}
-	return j.steps[0], j.steps[0].largest != before.largest
+// Rows has each job's counts at each gap.
+func (q Question) Rows(s beam.Scope, _ stages.Query, jobs beam.PCollection) beam.PCollection {
+	return stages.Sweep(s, q.Gaps, jobs)
 }
 
 // Render writes the table, and fills in the summary's Gaps.
-func (q Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Packed]) error {
-	var jobs []sweptJob
-	for state := range in.SortedJobs(slices.Collect(rows)) {
-		if len(state.Spans) > 0 {
-			jobs = append(jobs, q.sweep(state))
+func (q Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Sweep]) error {
+	var jobs []job.SweptJob
+	for row := range rows {
+		jobs = append(jobs, row.Jobs...)
+		in.CountJobs(0, row.WithoutSubmit)
+	}
+	publish.SortByJob(in.Stats, jobs, func(j job.SweptJob) job.Key { return j.Key })
+	for i, j := range jobs {
+		if firstGroup := i == 0 || jobs[i-1].ID != j.ID; firstGroup {
+			in.CountJobs(1, 0)
 		}
 	}
 	columns := slices.Concat(table.Ints("gap_us"), in.JobColumns(), table.Ints("stages", "submits"))
@@ -91,13 +65,13 @@ func (q Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Pac
 		for gap, length := range q.Gaps {
 			effect := datatypes.GapEffect{Gap: length}
 			for i := range jobs {
-				now, changed := jobs[i].advance(gap)
-				effect.Stages += now.stages
+				now, changed := advance(&jobs[i], gap)
+				effect.Stages += now.Stages
 				effect.Changed += wire.Bool(changed)
 				if !q.Summary {
 					w.Int(int64(length))
-					in.JobCells(jobs[i].key).AddTo(w)
-					w.Int(now.stages, now.largest)
+					in.JobCells(jobs[i].Key).AddTo(w)
+					w.Int(now.Stages, now.Largest)
 				}
 			}
 			if q.Summary {
@@ -106,4 +80,13 @@ func (q Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Pac
 			in.Summary.Gaps = append(in.Summary.Gaps, effect)
 		}
 	})
+}
+
+// advance moves a job on to the next gap. It returns the job's counts there, and whether its result has changed.
+func advance(j *job.SweptJob, gap int) (now job.SweepStep, changed bool) {
+	before := j.Steps[0]
+	if len(j.Steps) > 1 && j.Steps[1].Gap == gap {
+		j.Steps = j.Steps[1:]
+	}
+	return j.Steps[0], j.Steps[0].Largest != before.Largest
 }
