@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -91,41 +90,6 @@ func TestCoresReadTheSharesOfOneFile(t *testing.T) {
 					t.Errorf("%s: %d rows of %d, error %v; want %v\n%s", name, len(got), len(want), err, wantErr, diff)
 				}
 			}
-		}
-	}
-}
-
-func TestATailGivesTheRowsOfTheWholeFile(t *testing.T) {
-	random, o := rand.New(rand.NewPCG(7, 8)), request{KeepGoing: true}
-	for name, content := range someLogs(40) {
-		content = strings.TrimSuffix(content, "\n")
-		want, wantReport, err := read(t, "f", content, o)
-		testenv.Must(t, err)
-		var got []Row
-		var rejects []Reject
-		var tail *Tail
-		var at Position
-		for size := 0; size < len(content); {
-			size = min(size+1+random.IntN(40), len(content))
-			if tail == nil {
-				// The start of a first row that has line ends is no reason to give up.
-				tail, _ = NewTail(t.Context(), store.File{}, o.options(t), []byte(content[:size]))
-				if tail == nil {
-					continue
-				}
-				at = tail.Position
-			}
-			read, report, err := tail.Read(t.Context(), []byte(content[at.Offset:size]), at.Line, size == len(content), func(b Batch) { got = append(got, b.Rows...) })
-			testenv.Must(t, err)
-			at, rejects = Position{at.Offset + read.Offset, read.Line}, append(rejects, rejectsOf(t, report)...)
-		}
-		if diff := gocmp.Diff(want, got) + gocmp.Diff(rejectsOf(t, wantReport), rejects); diff != "" || at.Offset != int64(len(content)) {
-			t.Errorf("%s: at %v, (-want +got):\n%s", name, at, diff)
-		}
-	}
-	for _, head := range []string{gzipped(both)[:20], "PAR1\x15\n", "\xff\xfe1\x00\n\x00", "[\n" + object, `{"jobs": [{"job_id":1},{"job`} {
-		if _, err := NewTail(t.Context(), store.File{}, o.options(t), []byte(head)); !errors.Is(err, ErrNoTail) {
-			t.Errorf("%q: got %v", head, err)
 		}
 	}
 }

@@ -41,9 +41,9 @@ func NewTail(ctx context.Context, f store.File, o Options, head []byte) (*Tail, 
 	if content.Compression != "" || columnar.Is(head) || (content.Head != nil && (w.rewrite(&content) || !content.IsStored())) {
 		return nil, r.locate(ErrNoTail)
 	}
-	head = head[:bytes.LastIndexAny(head, "\r\n")+1]
+	head, openAt := wholeLines(head)
 	switch err := w.open(r, f, bytes.NewReader(head)); {
-	case len(head) == 0:
+	case len(head) == 0, err != nil && openAt == 0:
 		return nil, nil
 	case err != nil:
 		return nil, r.locate(err)
@@ -51,12 +51,28 @@ func NewTail(ctx context.Context, f store.File, o Options, head []byte) (*Tail, 
 		return nil, nil
 	}
 	t := &Tail{Position: Position{w.chunker.Offset, w.chunker.Line}, file: f, worker: w, table: r.table, cut: w.chunker.Cut}
-	// A header alone does not show how the times are written.
+	// Only a whole row shows how the times are written.
 	_, report, err := t.Read(ctx, head[min(int(t.Offset), len(head)):], t.Line, false, func(Batch) {})
-	if err == nil && report.Rows == 0 && len(report.PassedOver) == 0 && len(report.Rejects) == 0 {
+	hasGoodRow := report.Rows > 0 || len(report.PassedOver) > 0
+	hasBadRow := (err != nil || len(report.Rejects) > 0) && int64(openAt) != t.Offset
+	if !hasGoodRow && !hasBadRow {
 		return nil, nil
 	}
 	return t, nil
+}
+
+// wholeLines cuts the start of a growing file after its last line end. If a line leaves a quote open, it cuts
+// after that one, since those that follow may lie inside a cell. openAt is that line's offset, or -1.
+func wholeLines(head []byte) (lines []byte, openAt int) {
+	ended := head[:bytes.LastIndexByte(head, '\n')+1]
+	for at := 0; at < len(ended); {
+		length, certain := text.LongestRow(ended[at:])
+		if !certain {
+			return head[:at+length], at
+		}
+		at += length
+	}
+	return head[:bytes.LastIndexAny(head, "\r\n")+1], -1
 }
 
 // Position is a place between two rows.

@@ -53,17 +53,6 @@ func (f *File) Table(first text.Line, sample []text.Line) *format.Table {
 	return t
 }
 
-func (f *File) newDecoder(b *rows.Builder) format.Decoder {
-	d := &decoder{File: f, into: b}
-	result := format.Decoder{Row: d.row, Length: d.length}
-	// A repeated header of bare numbers would pass for a row.
-	if !f.Positional {
-		result.Scanner = b.NewScanner(newNumberCutter(f))
-		result.Grid = b.NewGridScanner(newGridCutter(f))
-	}
-	return result
-}
-
 // decoder takes one row at a time, in any spelling.
 type decoder struct {
 	*File

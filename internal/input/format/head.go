@@ -85,11 +85,7 @@ func (h *Head) Sample(k *text.Chunker) (*text.Chunk, error) {
 func (h *Head) sampleLines(c *text.Chunk) {
 	h.Data, h.Lines, h.end = c.Data, nil, text.Line{Number: c.Line}
 	for rest := c.Data; len(rest) > 0 && len(h.Lines) < SampleLines; rest = c.Data[h.end.Start:] {
-		length := 0
-		for _, delimiter := range text.Delimiters {
-			n, _ := text.RowLength(rest, delimiter, 0)
-			length = max(length, n)
-		}
+		length, _ := text.LongestRow(rest)
 		l := h.end
 		l.Text = rest[:length-1]
 		if !l.IsBlank() {

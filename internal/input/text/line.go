@@ -72,8 +72,11 @@ func (l Line) Uncommented() Line {
 	return l
 }
 
-// IsBlank reports whether l has only empty cells.
-func (l Line) IsBlank() bool { return len(bytes.Trim(Trim(l.Text), ",;\t|\" "+noBreakSpace)) == 0 }
+// IsBlank reports whether l has only empty cells. A quote that stays open starts a cell that is not empty.
+func (l Line) IsBlank() bool {
+	text := Trim(l.Text)
+	return len(text) == 0 || (len(bytes.Trim(text, ",;\t|\" "+noBreakSpace)) == 0 && bytes.Count(text, []byte{'"'})%2 == 0)
+}
 
 // IsComment reports whether l is a comment. A spreadsheet's #VALUE! at the start of a row is not.
 func (l Line) IsComment() bool {

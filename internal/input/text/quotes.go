@@ -43,6 +43,19 @@ func RowLength(data []byte, delimiter byte, width int) (length int, certain bool
 	return firstLine, true
 }
 
+// LongestRow is [RowLength] where the delimiter is not known yet.
+func LongestRow(data []byte) (length int, certain bool) {
+	length, certain = bytes.IndexByte(data, '\n')+1, true
+	if bytes.IndexByte(data[:length], '"') < 0 {
+		return length, true
+	}
+	for _, delimiter := range Delimiters {
+		n, closed := RowLength(data, delimiter, 0)
+		length, certain = max(length, n), certain && closed
+	}
+	return length, certain
+}
+
 // EndsRow reports whether the quotes in data show that no quoted cell is open at its end, given that none is
 // at its start. It mostly needs only the last of them.
 //

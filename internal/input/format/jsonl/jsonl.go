@@ -114,21 +114,7 @@ func newTable(head *format.Head, l *columns.Layout, first text.Line) *format.Tab
 	if head.Rewritten {
 		t.Form = "JSON array"
 	}
-	t.NewDecoder = func(b *rows.Builder) format.Decoder {
-		d := &decoder{into: b, scanner: newScanner(f)}
-		decoder := format.Decoder{Row: d.row}
-		if head.Record || l.Rule != nil { // A rule may have added rows before it fails, so it gets each line once.
-			return decoder
-		}
-		numbers, cells := newShapes(f, true), newShapes(f, false)
-		decoder.Grid = b.NewGridScanner(cells.cutGrid)
-		decoder.Scanner = b.NewScanner(numbers)
-		d.shapes = []*shapes{cells, numbers}
-		if decoder.Scanner == nil {
-			d.shapes = d.shapes[:1]
-		}
-		return decoder
-	}
+	t.NewDecoder = func(b *rows.Builder) format.Decoder { return f.newDecoder(b, head.Record) }
 	return t
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
 )
@@ -274,4 +275,21 @@ func appendPieces(shape []shapePiece, text []byte, then sequel, slot int) []shap
 	last := &shape[len(shape)-1]
 	last.then, last.slot = then, int32(slot)
 	return shape
+}
+
+// newDecoder puts the shapes before the scanner, unless the lines are a broker's records.
+func (f *file) newDecoder(b *rows.Builder, ofRecords bool) format.Decoder {
+	d := &decoder{into: b, scanner: newScanner(f)}
+	decoder := format.Decoder{Row: d.row}
+	if ofRecords || f.Rule != nil { // A rule may have added rows before it fails, so it gets each line once.
+		return decoder
+	}
+	numbers, cells := newShapes(f, true), newShapes(f, false)
+	decoder.Grid = b.NewGridScanner(cells.cutGrid)
+	decoder.Scanner = b.NewScanner(numbers)
+	d.shapes = []*shapes{cells, numbers}
+	if decoder.Scanner == nil {
+		d.shapes = d.shapes[:1]
+	}
+	return decoder
 }
