@@ -201,3 +201,15 @@ func TestRowsAfterAHugeArrayKeepTheirNames(t *testing.T) {
 		t.Errorf("%d rows have no name: %v", nameless, err)
 	}
 }
+
+func TestAPartOfAParallelJobMayComeLateInJSON(t *testing.T) {
+	const job = `{"job_number":%d,"task_number":0,"submission_time":1709542800000000,"owner":"ann","qname":"q"%s}` + "\n"
+	var content strings.Builder
+	for number := range 200 {
+		fmt.Fprintf(&content, job, number+1, "")
+	}
+	fmt.Fprintf(&content, job, 999, `,"pe_taskid":"1.n1"`)
+	if rows, _, err := read(t, "f", content.String(), request{}); err != nil || len(rows) != 200 {
+		t.Errorf("got %d rows and %v, want 200", len(rows), err)
+	}
+}

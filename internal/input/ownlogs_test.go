@@ -256,3 +256,11 @@ func TestOnlyABatchLogNeedsNoJobTable(t *testing.T) {
 		}
 	}
 }
+
+func TestAUnitThatLeadsPastTheYear9999IsRefused(t *testing.T) {
+	o := request{Layout: datatypes.Layout{TaskColumns: "time=ts,job=id,type=none", TimeUnit: "s"}}
+	content := "ts,id\n" + strings.Repeat("253402300799,1\n", 50) + "253402300800,1\n"
+	if _, _, err := read(t, "f", content, o); !strings.Contains(fmt.Sprint(err), `line 52: the time "253402300800" lies past the year 9999`) {
+		t.Errorf("got %v", err)
+	}
+}

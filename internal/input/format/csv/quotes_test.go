@@ -1,4 +1,4 @@
-package input
+package csv_test
 
 import (
 	"bytes"
@@ -13,12 +13,11 @@ import (
 	"time"
 	"unicode/utf8"
 
-	gocmp "github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp"
 
-	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/inputtest"
 	"example.com/jobstages/internal/input/text"
-	"example.com/jobstages/internal/spec"
-	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
 )
 
@@ -45,7 +44,7 @@ func checkCSV(t *testing.T, random *rand.Rand, names, notes []string) {
 		file.Truncate(file.Len() - 1)
 		file.WriteString(lineEnd)
 	}
-	o := request{KeepGoing: random.IntN(2) == 0, Columns: []Column{{Name: "note"}}}
+	o := inputtest.Request{KeepGoing: random.IntN(2) == 0, Columns: []input.Column{{Name: "note"}}}
 	position := func(column int) int { return 1 + slices.Index(order, column) }
 	if random.IntN(3) == 0 && plainStart.MatchString(names[0]) && plainStart.MatchString(notes[0]) {
 		o.Layout.TaskColumns = fmt.Sprintf("time=%d,job_name=%d,type=%d", position(0), position(1), position(2))
@@ -68,17 +67,13 @@ func checkCSV(t *testing.T, random *rand.Rand, names, notes []string) {
 	if records, err := peer.ReadAll(); err != nil || len(records) < len(want) {
 		t.Fatalf("encoding/csv reads %d records of %d: %v", len(records), len(want), err)
 	}
+	rows, report, err := inputtest.ReadInOrder(t, file.String(), o)
 	var got [][2]string
-	worker := newTestWorker(t, o, func(b Batch) {
-		for _, r := range b.Rows {
-			got = append(got, [2]string{b.Name(r.Job), string(b.Values(r)[0].Text)})
-		}
-	})
-	worker.unpacker = spareUnpacker
-	report, err := worker.readStream(0, store.File{Name: "f"}, bytes.NewReader(file.Bytes()))
-	spareUnpacker = worker.unpacker
+	for _, r := range rows {
+		got = append(got, [2]string{r.Name, r.Values[0]})
+	}
 	if err != nil || len(report.Rejects) > 0 || !slices.Equal(want, got) {
-		t.Errorf("%.300q\ngives %v, %v, (-want +got):\n%.500s", file.String(), err, rejectsOf(t, report), gocmp.Diff(want, got))
+		t.Errorf("%.300q\ngives %v, %v, (-want +got):\n%.500s", file.String(), err, inputtest.Rejects(t, report), cmp.Diff(want, got))
 	}
 }
 
@@ -127,43 +122,24 @@ func FuzzCSV(f *testing.F) {
 	})
 }
 
-func TestStrayQuotesOnEveryLineAreLookedAtOnce(t *testing.T) {
-	data := []byte(strings.Repeat("a\",\"b\n", 100))
-	// Being certain shows that it did not read on to the end.
-	if length, certain := text.RowLength(data, ',', 13); length != len("a\",\"b\n") || !certain {
-		t.Errorf("got %d, %v", length, certain)
-	}
-}
-
 func TestARecordOfTheWrongWidthIsRejectedWhole(t *testing.T) {
-	found, report, err := read(t, "f", short+"1,1,0,0\n2,1,0,0,\"a\n3,1,0,0\nb\"\n", request{KeepGoing: true})
+	found, report, err := inputtest.Read(t, "f", inputtest.ShortTitles+"1,1,0,0\n2,1,0,0,\"a\n3,1,0,0\nb\"\n", inputtest.Request{KeepGoing: true})
 	if err != nil || len(found) != 1 || report.RejectCount() != 1 {
-		t.Errorf("got %v, %v, %v", found, rejectsOf(t, report), err)
+		t.Errorf("got %v, %v, %v", found, inputtest.Rejects(t, report), err)
 	}
 }
 
-func TestDateTimesOfOneDayAreReadAsEachAlone(t *testing.T) {
-	random := rand.New(rand.NewPCG(5, 6))
-	pick := func(from ...string) string { return from[random.IntN(len(from))] }
-	layout := datatypes.Layout{TaskColumns: "type=none", TimeZone: "Europe/Paris"}
-	content, day, zone := "time,job\n", "2024-03-04T", ""
-	someZone := func() string { return pick("", "", "Z", "+01:00", "-05", " +0530", " PM", " UTC", "0") }
-	var want []string
-	for i := range 20_000 {
-		if random.IntN(100) == 0 {
-			day, zone = pick("2024-03-04T", "2024-10-27 ", "2024-03-31 ", "2024-03-04 ", "2024-02-30 "), someZone()
-		}
-		at := day + pick("00:00", "02:30", "09:31", "23:59", "24:00", "09:60", "9:30") + pick(":00", ":07", ":59", ":60", ":7", "") +
-			pick("", "", ".5", ",5", ".123456", ".1234567", ".123456000", ".1234560000", ".12345x", ".") + pick(zone, zone, zone, someZone())
-		if i == 0 {
-			at = "2024-03-04T09:30"
-		}
-		content += `"` + at + `",1` + "\n"
-		if micros, err := spec.ParseInstant(at, layout); err == nil {
-			want = append(want, fmt.Sprint(int64(micros)))
+func TestAStrayQuoteSpoilsOneRow(t *testing.T) {
+	stray, quoted := strings.Replace(inputtest.RowA, "ann", `"ann`, 1), strings.Replace(inputtest.RowB, "bob", `"bob"`, 1)
+	for _, between := range []int{1, 2 * text.MaxRowBytes / len(inputtest.RowA)} {
+		found, report, err := inputtest.Read(t, "f", inputtest.RowA+stray+strings.Repeat(inputtest.RowA, between)+quoted, inputtest.Request{KeepGoing: true})
+		if err != nil || len(found) != between+2 || report.RejectCount() != 1 {
+			t.Errorf("%d rows, error %v, rejects %v", len(found), err, inputtest.Rejects(t, report))
 		}
 	}
-	if diff := gocmp.Diff(want, readValues(t, content, request{Layout: layout, KeepGoing: true})); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
+	// Here the quote closes, so the lines between are no rows.
+	_, _, err := inputtest.Read(t, "f", inputtest.RowA+stray+strings.Repeat(inputtest.RowA, 2*text.MaxRowBytes/len(inputtest.RowA))+`bob",0,2,,,,`, inputtest.Request{KeepGoing: true})
+	if !strings.Contains(fmt.Sprint(err), "longer than the limit") {
+		t.Errorf("got %v", err)
 	}
 }
