@@ -6,12 +6,9 @@ import (
 	"context"
 	"io"
 	"os"
-	"path"
-	"slices"
-	"strings"
 
-	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/transforms/stages"
@@ -33,19 +30,16 @@ type CollectConfig struct {
 // flush, the results are those of [Run] with Dedup, and the stages the first columns of [RunStages] with Dedup.
 func Collect(ctx context.Context, c CollectConfig) error {
 	folder := outbox.Folder(store.Abs(c.Input))
-	format := table.Format(c.Format)
-	formats := []table.Format{table.Tuple, table.CSV, table.JSONL, table.Parquet}
-	if ending := table.Format(strings.TrimPrefix(path.Ext(c.Output), ".")); slices.Contains(formats, ending) {
-		format = cmp.Or(format, ending)
-	}
+	s, err := spec.Parse(spec.Settings{Paths: spec.Paths{Output: c.Output}, Format: spec.Format(c.Format)})
+	format := s.TableFormat("")
 	switch {
+	case err != nil:
+		return err
 	case c.Input == "":
 		return fault.Configf("collect needs {input}, an output folder of follow")
 	case len(c.Table.Each()) > 1:
 		return fault.Configf("{table} is one table, not %v", c.Table)
-	case format != "" && !slices.Contains(formats, format):
-		return fault.Configf("{format} is tuple, csv, jsonl or parquet, not %s", format)
-	case folder.Owns(store.Abs(c.Output)):
+	case folder.Owns(s.Output):
 		return fault.Configf("{output} names a file in the folder of {input} that would pass for one of its tables")
 	case c.Output == "":
 		return folder.Collect(ctx, cmp.Or[io.Writer](c.Writer, os.Stdout), c.Table, format)

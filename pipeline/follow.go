@@ -1,23 +1,27 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/question/publish"
-	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/runner"
 	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/stream/broker"
+	"example.com/jobstages/internal/stream/kafka"
 	"example.com/jobstages/internal/stream/outbox"
+	"example.com/jobstages/internal/stream/source"
+	"example.com/jobstages/internal/stream/watch"
+	"example.com/jobstages/transforms/dedup"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -27,18 +31,18 @@ import (
 // reads the input that is there and writes all that is pending, unless the job has checkpoints to go
 // on from. After ctx has ended, the error wraps ctx's.
 func Follow(ctx context.Context, c FollowConfig) (FollowStatus, error) {
-	if err := c.Check(); err != nil {
-		return FollowStatus{}, err
+	f, err := c.parse()
+	if err != nil {
+		return FollowStatus{}, fault.WithFlags(err)
 	}
-	f := newFollowRun(c)
 	defer f.link.Close()
 	submit.Init()
 	p, s := beam.NewPipelineWithRoot()
 	if err := f.build(s); err != nil {
 		return FollowStatus{}, err
 	}
-	if f.Runner.Dataflow.DryRun {
-		if err := f.runner().Execute(ctx, p, f.job()); !errors.Is(err, runner.ErrNotWaited) {
+	if f.runner.Dataflow.DryRun {
+		if err := f.runner.Execute(ctx, p, f.job()); !errors.Is(err, runner.ErrNotWaited) {
 			return FollowStatus{}, err
 		}
 		return FollowStatus{}, nil
@@ -47,33 +51,48 @@ func Follow(ctx context.Context, c FollowConfig) (FollowStatus, error) {
 	if err != nil {
 		return FollowStatus{}, err
 	}
-	if c.EndedBy != 0 && f.needsBatchLog() {
-		f.runner().Notef("jobstages: warning: %s", fault.Messagef("{ended_by} has no effect without a job table").AsFlags())
+	for _, warning := range f.spec.Warnings() {
+		f.runner.Notef("jobstages: warning: %s", warning.AsFlags())
 	}
-	return f.run(ctx, p, claim)
+	return f.run(ctx, p, claim, c.Print, c.OnStatus)
 }
-
-func (c FollowConfig) runner() runner.Runner { return runner.Runner(c.Runner) }
 
 // followRun is one submission of the streaming job.
 type followRun struct {
-	FollowConfig
-	link launcher.Link
+	spec   spec.Spec
+	runner runner.Runner
+	link   launcher.Link
 }
 
-func newFollowRun(c FollowConfig) followRun {
-	f := followRun{FollowConfig: c.complete(), link: launcher.New()}
-	if !f.runner().Can().InProcess {
+func newFollowRun(s spec.Spec, c FollowConfig) followRun {
+	f := followRun{spec: s, runner: runner.Runner(c.Runner), link: launcher.New()}
+	if !f.runner.Can().InProcess {
 		f.link.ErrorFile = store.Beside(f.folder().StopFile(), "error-"+f.link.Run)
 	}
 	return f
 }
 
-func (f followRun) folder() outbox.Folder { return outbox.Folder(f.Output) }
+func (f followRun) folder() outbox.Folder { return outbox.Folder(f.spec.Output) }
+
+func (f followRun) source() source.Params {
+	return source.Params{Spec: f.spec, Link: f.link, InMemory: f.runner.Can().InMemory, StopFile: f.folder().StopFile()}
+}
+
+func (f followRun) output() outbox.Params {
+	return outbox.Params{Spec: f.spec, Link: f.link, Restarts: f.runner.Recovers()}
+}
+
+func (f followRun) job() runner.Job {
+	return runner.Job{Name: "jobstages-follow", Link: f.link, Output: f.folder(), Settings: outbox.StateFlags(f.spec)}
+}
 
 // build adds the streaming graph. The names of its scopes and DoFns identify the state in savepoints.
 func (f followRun) build(s beam.Scope) error {
-	batches, updates := f.readSource(s)
+	read := watch.Read
+	if f.spec.ReadsTopics() {
+		read = kafka.Read
+	}
+	batches, updates := read(s, f.source())
 	rows, forgotten, dedupReports, err := f.trackRows(s, batches)
 	if err != nil {
 		return err
@@ -82,58 +101,45 @@ func (f followRun) build(s beam.Scope) error {
 	return nil
 }
 
-func (f followRun) output() outbox.Params {
-	publishTo, _ := f.publishTo() // Check has refused a wrong one.
-	return outbox.Params{
-		Folder: f.folder(), Settings: f.settings(), Link: f.link, Rejects: f.Rejects, Restarts: f.runner().Recovers(),
-		Publish: publishTo, KafkaConfig: f.KafkaConfig,
-	}
-}
+// jobShards is the number of keys for the jobs on Prism. Fewer would make each dear to rewrite, and more
+// would cost more round trips.
+const jobShards = 128
 
-// settings leaves out what is the default, so that saying it changes nothing.
-func (c FollowConfig) settings() outbox.Settings {
-	s := outbox.Settings{
-		Gap: c.Gap.String(), EndedBy: c.EndedBy.String(), Layout: c.Layout,
-		Where: slices.Sorted(slices.Values(c.Where)), JobWhere: slices.Sorted(slices.Values(c.JobWhere)), By: c.By,
-		AlertAt: c.AlertAt, Format: table.Format(c.Format),
+// trackRows adds the part of the graph that lies between the source and the writer.
+func (f followRun) trackRows(s beam.Scope, batches beam.PCollection) (rows, forgotten, dedupReports beam.PCollection, err error) {
+	// The source gives a longer range with each batch of a log that needs one.
+	fresh, dedupReports, err := dedup.Stream(s, dedup.Params{Range: f.spec.Range(false), KeepUndated: true}, batches)
+	if err != nil {
+		return rows, forgotten, dedupReports, err
 	}
-	if c.everyJob() {
-		s.EndedBy = datatypes.AnyJob.String()
+	params := stages.RowParams{
+		TrackParams: stages.TrackParams{Gap: f.spec.Gap, Range: f.spec.Range(true), ForgetAfter: f.spec.Stream.ForgetAfter},
+		Emit:        f.spec.Stream.Emit, EveryJob: f.spec.EveryJob(), AlertAt: f.spec.Stream.AlertAt, Grouped: len(f.spec.By) > 0,
 	}
-	if c.Emit != stages.ResultsTable {
-		s.Emit = c.Emit.String()
+	if f.runner.Can().InMemory {
+		params.Shards = jobShards
 	}
-	if s.Layout.TimeUnit == "us" {
-		s.Layout.TimeUnit = ""
-	}
-	if s.Layout.TimeZone == "UTC" {
-		s.Layout.TimeZone = ""
-	}
-	return s
-}
-
-func (f followRun) job() runner.Job {
-	settings := f.settings().ByFlag()
-	settings["dedup_range"] = f.dedupRange().String()
-	return runner.Job{Name: "jobstages-follow", Link: f.link, Output: f.folder(), Settings: settings}
+	rows, forgotten, err = stages.TrackRows(s, params, fresh)
+	return rows, forgotten, dedupReports, err
 }
 
 // prepare refuses what would fail later, when the operator may no longer be looking. It writes nothing
-// before every check has passed.
+// before every check has passed. It does not ask the broker of Publish: one that is away only delays the rows.
 func (f followRun) prepare(ctx context.Context) (*outbox.Claim, error) {
-	for _, check := range []func(context.Context) error{f.checkSource, f.checkRejects, f.checkKafkaConfig} {
-		if err := check(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if err := f.runner().Admit(ctx, f.job()); err != nil {
+	if err := cmp.Or(broker.CheckConfig(f.spec.Stream.KafkaConfig), kafka.Check(ctx, f.source()), watch.Check(ctx, f.source())); err != nil {
 		return nil, err
 	}
-	claim, err := f.output().Claim(ctx, f.runner().Running)
-	if err != nil || f.Rejects == "" {
+	if err := f.checkRejects(ctx); err != nil {
+		return nil, err
+	}
+	if err := f.runner.Admit(ctx, f.job()); err != nil {
+		return nil, err
+	}
+	claim, err := f.output().Claim(ctx, f.runner.Running)
+	if err != nil || f.spec.Rejects == "" {
 		return claim, err
 	}
-	if err := publish.NewRejectsFile(f.Rejects).Add(ctx); err != nil {
+	if err := publish.NewRejectsFile(f.spec.Rejects).Add(ctx); err != nil {
 		claim.Release(context.WithoutCancel(ctx))
 		return nil, err
 	}
@@ -141,18 +147,18 @@ func (f followRun) prepare(ctx context.Context) (*outbox.Claim, error) {
 }
 
 func (f followRun) checkRejects(ctx context.Context) error {
-	if f.Rejects == "" {
+	if f.spec.Rejects == "" {
 		return nil
 	}
-	if err := publish.NewRejectsFile(f.Rejects).Check(ctx); err != nil {
+	if err := publish.NewRejectsFile(f.spec.Rejects).Check(ctx); err != nil {
 		return err
 	}
-	if store.IsRemote(f.Rejects) {
-		return store.CheckWritable(ctx, f.Rejects)
+	if store.IsRemote(f.spec.Rejects) {
+		return store.CheckWritable(ctx, f.spec.Rejects)
 	}
-	dir := filepath.Dir(f.Rejects)
-	if _, err := store.Stat(ctx, dir); err != nil && strings.HasPrefix(f.Output+"/", dir+"/") {
+	dir := filepath.Dir(f.spec.Rejects)
+	if _, err := store.Stat(ctx, dir); err != nil && strings.HasPrefix(f.spec.Output+"/", dir+"/") {
 		return nil // Its folder is made with the output folder.
 	}
-	return store.CheckWithoutWriting(f.Rejects)
+	return store.CheckWithoutWriting(f.spec.Rejects)
 }

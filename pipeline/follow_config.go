@@ -3,14 +3,11 @@ package pipeline
 import (
 	"cmp"
 	"io"
-	"slices"
 	"time"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/fault"
-	"example.com/jobstages/internal/store"
-	"example.com/jobstages/internal/stream/outbox"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/pipeline/runner"
 	"example.com/jobstages/transforms/stages"
 )
@@ -66,80 +63,35 @@ type FollowConfig struct {
 	Runner runner.Runner
 	// OnStatus, if set, is called with each new status, from one goroutine.
 	OnStatus func(FollowStatus)
-
-	// typedInputs holds TaskInputs as they were given, for the column "input".
-	typedInputs []string
 }
 
 // Check reports settings that cannot work. It looks at no file. Its error matches [ErrConfig].
 func (c FollowConfig) Check() error {
-	c = c.complete()
-	common := Config{
-		TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Trace: c.Trace, TraceYear: c.TraceYear,
-		Where: c.Where, JobWhere: c.JobWhere, By: c.By,
-		Layout: c.Layout, Gap: c.Gap, EndedBy: c.EndedBy, Output: c.Output, Rejects: c.Rejects,
-	}
-	err := cmp.Or(c.checkTopics(), common.checkFilesAndRules(), c.checkStream(), c.checkOutput(), c.runner().Check(true), c.checkDataflow())
-	return fault.WithFlags(fault.Config(err))
+	_, err := c.parse()
+	return fault.WithFlags(err)
 }
 
-func (c FollowConfig) checkStream() error {
-	switch {
-	case min(c.DedupRange, c.MaxDelay, c.Settle, c.StopWhenIdle) < 0:
-		return fault.Errorf("{dedup_range}, {max_delay}, {settle} and {stop_when_idle} cannot be negative")
-	case len(c.JobWhere) > 0 && c.Trace == "" && len(c.JobInputs) == 0:
-		return fault.Errorf("{job_where} needs a job table")
-	case c.ForgetAfter < c.Gap:
-		return fault.Errorf("{forget_after} %v is less than {gap} %v, which would cut stages short", c.ForgetAfter, c.Gap)
-	}
-	return nil
-}
-
-func (c FollowConfig) checkOutput() error {
-	format := table.Format(c.Format)
-	switch {
-	case c.Output == "":
-		return fault.Errorf("follow needs {output}, a folder for the results")
-	case c.AlertAt < 0, c.AlertAt == 0 && c.Emit&stages.AlertsTable != 0:
-		return fault.Errorf("alerts need {alert_at}, a number of SUBMITs from 1 up")
-	case c.Emit&stages.StagesTable != 0 && !c.everyJob():
-		return fault.Errorf("{emit} stages needs {ended_by} any, since a stage closes before it is known how its job ends")
-	case !slices.Contains([]table.Format{"", table.Tuple, table.CSV, table.JSONL}, format):
-		return fault.Errorf("follow's {format} is tuple, csv or jsonl, not %s; collect can write Parquet", c.Format)
-	case format == table.Tuple && (c.Emit != stages.ResultsTable || len(c.By) > 0 || c.spec().NamesJobs()):
-		return fault.Errorf("{format} tuple is for results by number alone; use csv or jsonl")
-	case c.Print != nil && c.Runner.Detach:
-		return fault.Errorf("{print} cannot go with {detach}, which leaves no process to print; use {publish}, or collect")
-	case outbox.Folder(c.Output).Owns(c.Rejects):
-		return fault.Errorf("{rejects} names a file in the output folder that would pass for results")
-	}
-	for i, name := range c.By {
-		if slices.Contains(append([]string{"table", "job_id", "stage", "start_us", "end_us", "submits"}, c.By[:i]...), name) {
-			return fault.Errorf("{by} %s would give the output two columns of that name", name)
-		}
-	}
-	return nil
-}
-
-// complete fills in the defaults, and makes the paths mean the same in a worker's process.
-func (c FollowConfig) complete() FollowConfig {
-	c.Gap = cmp.Or(c.Gap, DefaultGap)
-	c.EndedBy = cmp.Or(c.EndedBy, datatypes.EndedByFinish)
-	c.ForgetAfter = cmp.Or(c.ForgetAfter, 840*time.Hour)
-	c.Settle = cmp.Or(c.Settle, time.Second)
+// parse checks the settings, and returns the run that they describe.
+func (c FollowConfig) parse() (followRun, error) {
+	s, err := spec.ParseStream(spec.Settings{
+		Paths: spec.Paths{Trace: c.Trace, TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Output: c.Output, Rejects: c.Rejects},
+		Year:  c.TraceYear, Layout: c.Layout, Where: c.Where, JobWhere: c.JobWhere, By: c.By,
+		Gap: c.Gap, EndedBy: c.EndedBy, Format: spec.Format(c.Format),
+		Stream: spec.Stream{
+			DedupRange: c.DedupRange, ForgetAfter: c.ForgetAfter, MaxDelay: c.MaxDelay, Settle: c.Settle, StopWhenIdle: c.StopWhenIdle,
+			Tail: c.Tail, Emit: c.Emit, AlertAt: c.AlertAt, Publish: c.Publish, KafkaConfig: c.KafkaConfig,
+		},
+	})
 	c.Runner.Name = cmp.Or(c.Runner.Name, runner.Prism)
-	c.Emit = cmp.Or(c.Emit, stages.ResultsTable)
-	if c.AlertAt > 0 {
-		c.Emit |= stages.AlertsTable
+	f := newFollowRun(s, c)
+	switch {
+	case err != nil:
+	case c.Print != nil && c.Runner.Detach:
+		err = fault.Errorf("{print} cannot go with {detach}, which leaves no process to print; use {publish}, or collect")
+	case f.folder().Owns(s.Rejects):
+		err = fault.Errorf("{rejects} names a file in the output folder that would pass for results")
+	default:
+		err = cmp.Or(f.runner.Check(true), f.runner.CheckReach(s))
 	}
-	c.typedInputs = c.TaskInputs
-	for _, inputs := range []*[]string{&c.TaskInputs, &c.JobInputs} {
-		*inputs = slices.Clone(*inputs)
-		for i, name := range *inputs {
-			(*inputs)[i] = store.Abs(name)
-		}
-	}
-	c.Trace, c.Output, c.Rejects = store.Abs(c.Trace), store.Abs(c.Output), store.Abs(c.Rejects)
-	c.KafkaConfig = store.Abs(c.KafkaConfig)
-	return c
+	return f, fault.Config(err)
 }

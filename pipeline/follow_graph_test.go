@@ -14,7 +14,18 @@ import (
 
 	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/pipeline/runner"
 )
+
+// flinkRunner passes the checks, for a graph that is only built.
+var flinkRunner = runner.Runner{Name: runner.Flink, Endpoint: "localhost:1"}
+
+func parsed(t *testing.T, c FollowConfig) followRun {
+	t.Helper()
+	f, err := c.parse()
+	testenv.Must(t, err)
+	return f
+}
 
 // describeStream lists all that Flink files saved state under: each step's ID and inputs, the names
 // and kinds of its state, and its timer families.
@@ -61,12 +72,12 @@ func TestTheStreamingGraphKeepsItsIDs(t *testing.T) {
 		"other flags":     {TaskInputs: []string{"a", "b"}, JobInputs: []string{"c"}, Output: "d", Rejects: "e", StopWhenIdle: 1},
 		"steps before it": {Trace: "in", Output: "out"},
 	} {
-		c.Runner.Name = "flink" // No other runner saves state.
+		c.Runner = flinkRunner // No other runner saves state.
 		p, s := beam.NewPipelineWithRoot()
 		if name == "steps before it" {
 			beam.Create(s.Scope("added"), 1)
 		}
-		testenv.Must(t, newFollowRun(c).build(s))
+		testenv.Must(t, parsed(t, c).build(s))
 		sameLines(t, name, want, describeStream(t, p))
 	}
 }

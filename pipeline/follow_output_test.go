@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -88,5 +89,14 @@ func TestFollowEndsWhenItCannotPrint(t *testing.T) {
 	testenv.Must(t, closed.Close())
 	if err := startFollower(t, FollowConfig{Trace: testenv.Testdata(t, "rules"), Output: t.TempDir(), Print: closed}).wait(); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("Follow returned %v", err)
+	}
+}
+
+func TestCollectPicksItsFormatAsRunDoes(t *testing.T) {
+	for name, want := range map[string]string{"R.JSONL": `{"job_id":101,"submits":2}`, "r.csv": "job_id,submits", "r.tuple": "(101,2)", "r": "(101,2)"} {
+		output := filepath.Join(t.TempDir(), name)
+		testenv.Must(t, Collect(t.Context(), CollectConfig{Input: testenv.Testdata(t, "folders/ba27a36"), Output: output}))
+		first, _, _ := strings.Cut(testenv.ReadFile(t, output), "\n")
+		sameLines(t, name, want, first)
 	}
 }

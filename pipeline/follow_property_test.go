@@ -105,10 +105,10 @@ func (s *script) standing(table stages.Table) (lines []string) {
 }
 
 // graphs names the runners whose graphs differ, in how they keep the jobs.
-var graphs = []string{runner.Prism, runner.Flink}
+var graphs = []runner.Runner{{Name: runner.Prism}, flinkRunner}
 
 // play runs a runner's graph between the source and the writer on Prism, with a test stream as its source.
-func play(t *testing.T, graph string, c FollowConfig, arrivals ...fileArrival) *script {
+func play(t *testing.T, graph runner.Runner, c FollowConfig, arrivals ...fileArrival) *script {
 	t.Helper()
 	link := launcher.New()
 	defer link.Close()
@@ -128,8 +128,8 @@ func play(t *testing.T, graph string, c FollowConfig, arrivals ...fileArrival) *
 	submit.Init()
 	p, root := beam.NewPipelineWithRoot()
 	batches := beam.ParDo(root, &arriveFn{link}, teststream.Create(root, stream))
-	c.Trace, c.Runner.Name = "in", graph
-	rows, _, _, err := c.complete().trackRows(root, batches)
+	c.Trace, c.Output, c.Runner = "in", "out", graph
+	rows, _, _, err := parsed(t, c).trackRows(root, batches)
 	testenv.Must(t, err)
 	beam.ParDo0(root, &collectFn{link}, rows)
 	testenv.Must(t, submit.Portable{Name: "property", Experiments: []string{"prism_disable_sdf_split"}}.Run(t.Context(), p))
@@ -180,7 +180,7 @@ func TestTheStreamAgreesWithTheOracle(t *testing.T) {
 		for table, least := range map[stages.Table]int64{stages.StagesTable: 1, stages.AlertsTable: c.AlertAt} {
 			var want []string
 			for _, stage := range trace.Distinct().Stages(gap) {
-				if stage.Submits >= least && c.complete().Emit&table != 0 {
+				if stage.Submits >= least && (c.Emit|stages.AlertsTable)&table != 0 {
 					want = append(want, fmt.Sprintln(stage.Job, stage.Start, stage.End, stage.Submits))
 				}
 			}
@@ -230,7 +230,7 @@ func TestTheStreamCaseByCase(t *testing.T) {
 			for _, graph := range graphs {
 				s := play(t, graph, FollowConfig{Gap: 10 * time.Minute, DedupRange: time.Hour}, tc.arrivals...)
 				if diff := cmp.Diff([][]string{tc.want, tc.want}, [][]string{s.live, s.all}); diff != "" {
-					t.Errorf("%s: lines before the final flush, and in all (-want +got):\n%s", graph, diff)
+					t.Errorf("%s: lines before the final flush, and in all (-want +got):\n%s", graph.Name, diff)
 				}
 			}
 		})

@@ -9,7 +9,6 @@ import (
 
 	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/testenv"
-	"example.com/jobstages/pipeline/runner"
 )
 
 func TestWrongUsesOfTopicsAreRefused(t *testing.T) {
@@ -31,8 +30,8 @@ func TestWrongUsesOfTopicsAreRefused(t *testing.T) {
 func TestTheGraphForTopicsDiffersOnlyInItsSource(t *testing.T) {
 	submit.Init()
 	p, s := beam.NewPipelineWithRoot()
-	c := FollowConfig{TaskInputs: []string{"kafka://localhost:9092/tasks"}, JobInputs: []string{"in"}, Output: "out", Runner: runner.Runner{Name: "flink"}}
-	testenv.Must(t, followRun{FollowConfig: c.complete()}.build(s))
+	c := FollowConfig{TaskInputs: []string{"kafka://localhost:9092/tasks"}, JobInputs: []string{"in"}, Output: "out", Runner: flinkRunner}
+	testenv.Must(t, parsed(t, c).build(s))
 	steps := strings.ReplaceAll(testenv.ReadFile(t, testenv.Testdata(t, "follow-graph.txt")), "watch.", "kafka.")
 	rest, source, _ := strings.Cut(steps, "\nkafka.Read/Impulse\n")
 	sameLines(t, "the steps", strings.Replace(rest, "outbox.", "kafka.Read/Impulse\n"+source+"outbox.", 1)+"\n", describeStream(t, p))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -53,7 +54,7 @@ type FollowStatus struct {
 
 // run has the runner follow the stream, passes on each new status and its rows, and then records how the job
 // has ended. It learns all that from the folder, which works wherever the job runs.
-func (f followRun) run(ctx context.Context, p *beam.Pipeline, claim *outbox.Claim) (FollowStatus, error) {
+func (f followRun) run(ctx context.Context, p *beam.Pipeline, claim *outbox.Claim, printTo io.Writer, onStatus func(FollowStatus)) (FollowStatus, error) {
 	lasting := context.WithoutCancel(ctx)
 	ctx, interrupt := context.WithCancel(ctx)
 	defer interrupt()
@@ -62,27 +63,27 @@ func (f followRun) run(ctx context.Context, p *beam.Pipeline, claim *outbox.Clai
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		state, err = f.runner().Follow(ctx, p, f.job(), claim)
+		state, err = f.runner.Follow(ctx, p, f.job(), claim)
 	}()
 
 	var last outbox.Status
 	var shown FollowStatus
 	for s := range claim.Statuses(lasting, ended) {
 		shown, last = statusOf(s, last), s
-		if f.Print != nil && printErr == nil {
-			printErr = claim.Print(lasting, f.Print, s)
+		if printTo != nil && printErr == nil {
+			printErr = claim.Print(lasting, printTo, s)
 		}
 		if printErr != nil {
 			interrupt()
 		}
-		if f.OnStatus != nil {
-			f.OnStatus(shown)
+		if onStatus != nil {
+			onStatus(shown)
 		}
 	}
 	if state == outbox.Finished && last.Unpublished > 0 {
 		state = outbox.Failed
 		err = errors.Join(err, fault.Errorf("%s has all rows, but those of %s could not be sent to %s; the next start with {publish} sends them",
-			f.Output, words.Count(last.Unpublished, "file"), f.Publish))
+			f.spec.Output, words.Count(last.Unpublished, "file"), f.spec.PublishTo))
 	}
 	claim.End(lasting, state, err)
 	return shown, cmp.Or(printErr, err)

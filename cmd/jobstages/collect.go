@@ -6,8 +6,8 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/pipeline"
-	"example.com/jobstages/transforms/stages"
 )
 
 func collectCommand(con console) *cli.Command {
@@ -17,7 +17,7 @@ func collectCommand(con console) *cli.Command {
 		UsageText: "--input bursts --table alerts",
 		Flags: []cli.Flag{
 			valueFlag(&c.Input, "input DIR", "the folder that follow has as its --output", notEmpty),
-			valueFlag(&c.Table, "table NAME", "results (default), stages or alerts", stages.ParseTables),
+			valueFlag(&c.Table, "table NAME", "results (default), stages or alerts", spec.ParseEmit),
 			valueFlag(&c.Output, "output FILE", "in place of standard output", parseOutput),
 			valueFlag(&c.Format, "format FORMAT", "tuple, csv, jsonl or parquet", notEmpty),
 		},

@@ -9,9 +9,9 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/pipeline"
 	"example.com/jobstages/pipeline/runner"
-	"example.com/jobstages/transforms/stages"
 )
 
 func followCommand(con console) *cli.Command {
@@ -57,7 +57,7 @@ func followFlags(c *pipeline.FollowConfig, printRows *bool) []cli.Flag {
 		dedup,
 		switchFlag(&c.Tail, "tail", "read plain files as they grow"),
 		valueFlag(&c.Output, "output DIR", "the folder for the tables and _status.json", parseOutput),
-		valueFlag(&c.Emit, "emit TABLES", "out of results (default), stages, alerts", stages.ParseTables),
+		valueFlag(&c.Emit, "emit TABLES", "out of results (default), stages, alerts", spec.ParseEmit),
 		valueFlag(&c.AlertAt, "alert_at N", "raise an alert when a stage has this many SUBMITs", parseAlertAt),
 		switchFlag(printRows, "print", "also write each new row to standard output, as JSON"),
 		gapFlag(&c.Gap),

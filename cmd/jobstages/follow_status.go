@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/stream/broker"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/words"
 	"example.com/jobstages/pipeline"
@@ -79,7 +79,7 @@ func (l *statusLine) finish(s pipeline.FollowStatus) {
 	}
 	for _, name := range s.Stuck {
 		trouble := " is still incomplete or unreadable, so the results lack all or part of it\n"
-		if broker.IsAddress(name) {
+		if spec.IsTopic(name) {
 			trouble = " could not be reached, so the results may lack its last records\n"
 		}
 		l.print("jobstages: warning: " + name + trouble)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"example.com/jobstages/internal/launcher"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/testenv"
 )
@@ -13,8 +14,9 @@ import (
 func TestAStreamNeedsItsFinalStatusToSucceed(t *testing.T) {
 	s := &submission{job: Job{Link: launcher.New(), Output: outbox.Folder(t.TempDir())}}
 	defer s.job.Link.Close()
+	settings := spec.Settings{Paths: spec.Paths{Output: string(s.job.Output)}}
 	var err error
-	s.claim, err = outbox.Params{Folder: s.job.Output, Link: s.job.Link}.Claim(t.Context(), s.Running)
+	s.claim, err = outbox.Params{Spec: spec.Spec{Settings: settings}, Link: s.job.Link}.Claim(t.Context(), s.Running)
 	testenv.Must(t, err)
 	defer s.claim.Leave()
 	if err := s.finalError(t.Context(), nil); err == nil || !strings.Contains(err.Error(), "no final status") {

@@ -34,12 +34,14 @@ type Capabilities struct {
 	LocalFiles bool
 	// Streams: state, timers and unbounded sources work.
 	Streams bool
+	// InMemory: a stream is never restored or moved, and its state stays in one process's memory.
+	InMemory bool
 }
 
 // runners is the one table of the differences between runners.
 var runners = map[string]Capabilities{
 	config.Direct:   {Sessions: true, InProcess: true, LocalFiles: true},
-	config.Prism:    {InProcess: true, LocalFiles: true, Streams: true},
+	config.Prism:    {InProcess: true, LocalFiles: true, Streams: true, InMemory: true},
 	config.Flink:    {Sessions: true, InProcess: true, Spread: true, LocalFiles: true, Streams: true},
 	config.Dataflow: {Sessions: true, Spread: true, Streams: true},
 }

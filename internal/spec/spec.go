@@ -42,6 +42,8 @@ type Settings struct {
 	Top int `json:",omitempty"`
 	// Dates writes times as dates, in the Layout's zone.
 	Dates bool `json:",omitempty"`
+
+	Stream Stream `json:",omitzero"`
 }
 
 // Spec is settings that have passed [Parse]. Its Gap is set, and its Paths mean the same in any process.
@@ -54,6 +56,9 @@ type Spec struct {
 	Tests    [2][]Test
 	// EventTypes gives the type of each listed value, and of [AnyValue]. It is empty if types are codes or names.
 	EventTypes map[string]datatypes.EventType `json:",omitempty"`
+	// Topics, by [Table], and PublishTo are set by [ParseStream].
+	Topics    [2][]Topic `json:",omitzero"`
+	PublishTo Topic      `json:",omitzero"`
 }
 
 // Parse refuses settings that cannot work, whatever the files hold. Its error matches fault.ErrConfig.

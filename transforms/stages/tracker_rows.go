@@ -8,6 +8,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/spec"
 )
 
 func init() {
@@ -16,13 +17,13 @@ func init() {
 }
 
 // Table is one of the tables of [TrackRows], or a set of them.
-type Table uint8
+type Table = spec.Emit
 
 // The tables.
 const (
-	ResultsTable Table = 1 << iota
-	StagesTable
-	AlertsTable
+	ResultsTable = spec.EmitResults
+	StagesTable  = spec.EmitStages
+	AlertsTable  = spec.EmitAlerts
 )
 
 // Row is a row of one table.

@@ -16,10 +16,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 )
 
 // Connect returns a client of a's cluster. It reads configFile, a file of properties, unless that is empty.
-func Connect(a Address, configFile string, options ...kgo.Opt) (*kgo.Client, error) {
+func Connect(a spec.Topic, configFile string, options ...kgo.Opt) (*kgo.Client, error) {
 	security, err := loadConfig(configFile)
 	if err != nil {
 		return nil, err

@@ -16,22 +16,6 @@ func wantError(t *testing.T, err error, text string) {
 	}
 }
 
-func TestAddresses(t *testing.T) {
-	for input, want := range map[string]Address{"kafka://localhost:9092/a.b_c-1": {"localhost:9092", "a.b_c-1"}, "KAFKA://[::1]:1/t": {"[::1]:1", "t"}} {
-		if got, err := ParseAddress(input); got != want || err != nil || !IsAddress(input) {
-			t.Errorf("%s gave %v, %v", input, got, err)
-		}
-	}
-	for input, want := range map[string]string{
-		"me:hunter2@h:1/t": "no user", "me:a/hunter2@h:1/t": "no user", "h:1/t?password=hunter2": "no user",
-		"me:hunter2/t": "HOST:PORT", "h/t": "HOST:PORT", ":1/t": "HOST:PORT", "h:65536/t": "HOST:PORT", "a:1,b:1/t": "one broker", "": "HOST:PORT",
-		"h:1": "topic's name", "h:1/": "topic's name", "h:1/a/b": "topic's name", "h:1/t*": "topic's name",
-	} {
-		_, err := ParseAddress("kafka://" + input)
-		wantError(t, err, want)
-	}
-}
-
 func TestPropertiesAsPeopleSaveThem(t *testing.T) {
 	got, err := parseConfig("\uFEFF# ours\r\nbootstrap.servers=b:1\r\n\r\n security.protocol = sasl_ssl\r\nsasl.mechanisms=PLAIN\r\nsasl.username=me\r\nsasl.password=a=b #c")
 	if want := (config{protocol: "sasl_ssl", mechanism: "PLAIN", username: "me", password: "a=b #c"}); got != want || err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
 
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/stream/broker"
 )
 
@@ -66,10 +67,10 @@ type client struct {
 	decompressor kgo.Decompressor
 }
 
-func connect(a broker.Address, configFile string) (brokers, error) {
+func connect(a spec.Topic, configFile string) (brokers, error) {
 	// The source tries again itself, between polls, so that checkpoints go on meanwhile.
 	c, err := broker.Connect(a, configFile, kgo.RequestRetries(1), kgo.RequestTimeoutOverhead(fetchTimeout), kgo.MetadataMinAge(metadataAge))
-	return &client{Client: c, admin: kadm.NewClient(c), topic: a.Topic, decompressor: kgo.DefaultDecompressor()}, err
+	return &client{Client: c, admin: kadm.NewClient(c), topic: a.Name, decompressor: kgo.DefaultDecompressor()}, err
 }
 
 func (c *client) close() { c.Close() }
@@ -205,15 +206,15 @@ func (fetchByName) MaxVersion() int16 { return 12 }
 
 // clients holds a worker's connections from poll to poll.
 type clients struct {
-	connect func(broker.Address) (brokers, error)
-	open    map[broker.Address]brokers
+	connect func(spec.Topic) (brokers, error)
+	open    map[spec.Topic]brokers
 }
 
 func newClients(configFile string) *clients {
-	return &clients{connect: func(a broker.Address) (brokers, error) { return connect(a, configFile) }, open: map[broker.Address]brokers{}}
+	return &clients{connect: func(a spec.Topic) (brokers, error) { return connect(a, configFile) }, open: map[spec.Topic]brokers{}}
 }
 
-func (c *clients) get(a broker.Address) (brokers, error) {
+func (c *clients) get(a spec.Topic) (brokers, error) {
 	if c.open[a] == nil {
 		b, err := c.connect(a)
 		if err != nil {
@@ -224,7 +225,7 @@ func (c *clients) get(a broker.Address) (brokers, error) {
 	return c.open[a], nil
 }
 
-func (c *clients) drop(a broker.Address) {
+func (c *clients) drop(a spec.Topic) {
 	c.open[a].close()
 	delete(c.open, a)
 }

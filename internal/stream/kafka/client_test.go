@@ -12,7 +12,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/stream/broker"
+	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/testenv"
 )
 
@@ -20,10 +22,11 @@ func TestAStartWithoutABrokerFails(t *testing.T) {
 	t.Parallel()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	testenv.Must(t, err)
-	p := Params{Topics: [2][]broker.Address{{{Broker: listener.Addr().String(), Topic: "tasks"}}, {{Broker: listener.Addr().String(), Topic: "jobs"}}}}
-	wantError(t, p.Check(t.Context()), "/tasks: the broker did not answer within 7s")
+	var p source.Params
+	p.Spec.Topics = [2][]spec.Topic{{{Broker: listener.Addr().String(), Name: "tasks"}}, {{Broker: listener.Addr().String(), Name: "jobs"}}}
+	wantError(t, Check(t.Context(), p), "/tasks: the broker did not answer within 7s")
 	testenv.Must(t, listener.Close())
-	wantError(t, p.Check(t.Context()), "/tasks: no broker is listening")
+	wantError(t, Check(t.Context(), p), "/tasks: no broker is listening")
 }
 
 func wantError(t *testing.T, err error, text string) {
@@ -38,15 +41,15 @@ func onCluster(t *testing.T, topicConfig map[string]*string, options ...kfake.Op
 	cluster, err := kfake.NewCluster(append(options, kfake.NumBrokers(2))...)
 	testenv.Must(t, err)
 	t.Cleanup(cluster.Close)
-	address := broker.Address{Broker: cluster.ListenAddrs()[0], Topic: "tasks"}
-	client, err := broker.Connect(address, "", kgo.DefaultProduceTopic(address.Topic))
+	address := spec.Topic{Broker: cluster.ListenAddrs()[0], Name: "tasks"}
+	client, err := broker.Connect(address, "", kgo.DefaultProduceTopic(address.Name))
 	testenv.Must(t, err)
 	defer client.Close()
-	_, err = kadm.NewClient(client).CreateTopic(t.Context(), 3, 1, topicConfig, address.Topic)
+	_, err = kadm.NewClient(client).CreateTopic(t.Context(), 3, 1, topicConfig, address.Name)
 	testenv.Must(t, err)
 	testenv.Must(t, client.ProduceSync(t.Context(), kgo.KeyStringRecord("a", submit(hour, 1)), kgo.KeyStringRecord("b", submit(hour, 2))).FirstErr())
 	r := newRig(t)
-	r.params.Topics, r.params.EndedBy = [2][]broker.Address{{address}}, datatypes.AnyJob
+	r.params.Spec.Topics, r.params.Spec.EndedBy = [2][]spec.Topic{{address}}, datatypes.AnyJob
 	return r, cluster
 }
 

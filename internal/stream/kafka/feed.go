@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/stream/broker"
+	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/stream/source"
 )
 
@@ -32,12 +32,12 @@ type feed struct {
 type topic struct {
 	*position
 	view    view
-	decoder *decoder
+	decoder *input.Records
 	// readable is set while a fetch is worth a try, and awaited while the stream must not end without it.
 	readable, awaited bool
 }
 
-func newFeed(table spec.Table, positions []position, c *clients, decoders []*decoder) *feed {
+func newFeed(table spec.Table, positions []position, c *clients, decoders []*input.Records) *feed {
 	f := &feed{table: table, clients: c}
 	for i := range positions {
 		f.topics = append(f.topics, &topic{position: &positions[i], decoder: decoders[i]})
@@ -63,7 +63,7 @@ func (f *feed) Refresh(ctx context.Context, poll *source.Poll) error {
 }
 
 func (f *feed) refresh(ctx context.Context, poll *source.Poll, topic *topic) error {
-	b, err := f.clients.get(topic.Address)
+	b, err := f.clients.get(topic.Topic)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (f *feed) refresh(ctx context.Context, poll *source.Poll, topic *topic) err
 	}
 	if run := poll.Params.Link.Run; topic.PolicyChecked != run {
 		topic.PolicyChecked = run
-		warnOfCompaction(ctx, poll, topic.Address, b)
+		warnOfCompaction(ctx, poll, topic.Topic, b)
 	}
 	stopIsNew := !topic.Stop.Equal(poll.State.Stopping)
 	if err := topic.update(topic.view, poll.State.Stopping); err != nil {
@@ -81,18 +81,18 @@ func (f *feed) refresh(ctx context.Context, poll *source.Poll, topic *topic) err
 	}
 	for i, p := range topic.Partitions {
 		if poll.Stopping() && stopIsNew && p.Until < p.End {
-			poll.Warnf("%v partition %d: offsets %d to %d wait for an open transaction, and the stop leaves them out", topic.Address, i, p.Until, p.End-1)
+			poll.Warnf("%v partition %d: offsets %d to %d wait for an open transaction, and the stop leaves them out", topic.Topic, i, p.Until, p.End-1)
 		}
 	}
 	topic.readable = true
 	if _, ready := topic.slowest(); !ready {
-		topic.Outage.end(poll, topic.Address)
+		topic.Outage.end(poll, topic.Topic)
 	}
 	return nil
 }
 
 // warnOfCompaction is all that can be done: the gaps that compaction leaves look like those of transactions.
-func warnOfCompaction(ctx context.Context, poll *source.Poll, a broker.Address, b brokers) {
+func warnOfCompaction(ctx context.Context, poll *source.Poll, a spec.Topic, b brokers) {
 	switch policy, err := b.cleanupPolicy(ctx); {
 	case err != nil:
 		poll.Warnf("cannot tell whether %v is compacted, and so may have lost records: asking for its cleanup.policy failed: %w", a, err)
@@ -104,11 +104,11 @@ func warnOfCompaction(ctx context.Context, poll *source.Poll, a broker.Address, 
 // failed takes a failure to talk to the brokers. The next try is with a new client, which reads the
 // file of properties again, and so finds a password that has been changed.
 func (f *feed) failed(ctx context.Context, poll *source.Poll, topic *topic, err error) error {
-	f.clients.drop(topic.Address)
+	f.clients.drop(topic.Topic)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	err = topic.Outage.record(poll, topic.Address, err)
+	err = topic.Outage.record(poll, topic.Topic, err)
 	topic.readable, topic.awaited = false, !topic.Outage.stopTimedOut(poll)
 	return err
 }
@@ -164,7 +164,7 @@ func (f *feed) Read(ctx context.Context, poll *source.Poll) error {
 			offsets[int32(i)] = p.Next
 		}
 	}
-	b, err := f.clients.get(topic.Address)
+	b, err := f.clients.get(topic.Topic)
 	if err != nil {
 		return err
 	}
@@ -172,16 +172,16 @@ func (f *feed) Read(ctx context.Context, poll *source.Poll) error {
 	if err != nil {
 		return f.failed(ctx, poll, topic, err)
 	}
-	topic.Outage.end(poll, topic.Address)
+	topic.Outage.end(poll, topic.Topic)
 	topic.readable, topic.awaited = false, false // A fetch that gives nothing is not made again at once.
 	for _, number := range slices.Sorted(maps.Keys(parts)) {
-		p, name := &topic.Partitions[number], fmt.Sprintf("%v partition %d", topic.Address, number)
+		p, name := &topic.Partitions[number], fmt.Sprintf("%v partition %d", topic.Topic, number)
 		records, next, err := parts[number]()
 		if err != nil {
 			return fmt.Errorf("%s: cannot unpack the records at offset %d: %w", name, next, err)
 		}
 		records = slices.DeleteFunc(records, func(r *kgo.Record) bool { return r.Offset >= p.Until })
-		if err := topic.decoder.deliver(ctx, poll, name, p, records); err != nil {
+		if err := f.deliver(poll, topic.decoder, name, p, records); err != nil {
 			return err
 		}
 		topic.readable = topic.readable || next > p.Next

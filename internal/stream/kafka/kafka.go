@@ -19,6 +19,7 @@ import (
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/sdk/wire"
 	"example.com/jobstages/internal/stream/broker"
+	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/stream/watch"
 	"example.com/jobstages/transforms/dedup"
@@ -29,36 +30,26 @@ func init() {
 	beam.RegisterCoder(reflect.TypeFor[checkpoint](), encodeCheckpoint, decodeCheckpoint)
 }
 
-// Params says what to read. It is part of the graph, and so holds no secret.
-type Params struct {
-	// Params has the files of a table that has no topics.
-	watch.Params
-	// Topics is indexed by [spec.Table].
-	Topics [2][]broker.Address
-	// ConfigFile is the absolute path of the client's properties on every worker, or empty.
-	ConfigFile string
-}
-
 // Read is [watch.Read] for a job of which one table, or both, comes from topics.
-func Read(s beam.Scope, params Params) (batches, updates beam.PCollection) {
+func Read(s beam.Scope, params source.Params) (batches, updates beam.PCollection) {
 	s = s.Scope("kafka.Read")
 	return beam.ParDo2(s, &sourceFn{Params: params}, beam.Impulse(s))
 }
 
-// Check refuses inputs that cannot be read now. It takes a few seconds at most, and creates no topic.
-func (p Params) Check(ctx context.Context) error {
-	addresses := slices.Concat(p.Topics[:]...)
+// Check refuses topics that cannot be read now. It takes a few seconds at most, and creates no topic.
+func Check(ctx context.Context, p source.Params) error {
+	addresses := slices.Concat(p.Spec.Topics[:]...)
 	errs := make([]error, len(addresses))
 	var checks sync.WaitGroup
 	for i, a := range addresses {
-		checks.Go(func() { errs[i] = p.checkTopic(ctx, a) })
+		checks.Go(func() { errs[i] = checkTopic(ctx, a, p.Spec.Stream.KafkaConfig) })
 	}
 	checks.Wait()
-	return cmp.Or(cmp.Or(errs...), p.Params.Check(ctx))
+	return cmp.Or(errs...)
 }
 
-func (p Params) checkTopic(ctx context.Context, a broker.Address) error {
-	b, err := connect(a, p.ConfigFile)
+func checkTopic(ctx context.Context, a spec.Topic, configFile string) error {
+	b, err := connect(a, configFile)
 	if err != nil {
 		return err
 	}
@@ -94,39 +85,25 @@ func decodeCheckpoint(data []byte) (checkpoint, error) {
 }
 
 type sourceFn struct {
-	source.Watermarks
-	Params Params
+	source.DoFn[checkpoint]
+	Params source.Params
 
 	clients  *clients
-	decoders [2][]*decoder // as Params.Topics
-	folders  [2]*watch.Feed
+	decoders [2][]*input.Records // as the Spec's Topics
+	files    watch.Feeds
 }
-
-func (*sourceFn) CreateInitialRestriction([]byte) checkpoint { return checkpoint{} }
-
-func (*sourceFn) SplitRestriction(_ []byte, saved checkpoint) []checkpoint {
-	return []checkpoint{saved}
-}
-
-func (*sourceFn) RestrictionSize([]byte, checkpoint) float64 { return 1 }
-
-func (*sourceFn) CreateTracker(saved checkpoint) *source.Tracker[checkpoint] {
-	return source.NewTracker(saved)
-}
-
-func (*sourceFn) InitialWatermarkEstimatorState(beam.EventTime, checkpoint, []byte) int64 { return 0 }
 
 func (fn *sourceFn) Setup(ctx context.Context) error {
-	fn.clients = newClients(fn.Params.ConfigFile)
-	for table, addresses := range fn.Params.Topics {
-		for _, a := range addresses {
+	fn.clients = newClients(fn.Params.Spec.Stream.KafkaConfig)
+	for table, topics := range fn.Params.Spec.Topics {
+		for _, topic := range topics {
 			options := fn.Params.Options(spec.Table(table))
-			options.Input = a.String()
-			records, err := input.NewRecords(options)
+			options.Input = topic.String()
+			decoder, err := input.NewRecords(options)
 			if err != nil {
-				return fn.Params.Output.Fail(ctx, fn.Params.Link, err)
+				return outbox.Folder(fn.Params.Spec.Output).Fail(ctx, fn.Params.Link, err)
 			}
-			fn.decoders[table] = append(fn.decoders[table], &decoder{options, records})
+			fn.decoders[table] = append(fn.decoders[table], decoder)
 		}
 	}
 	return nil
@@ -135,36 +112,23 @@ func (fn *sourceFn) Setup(ctx context.Context) error {
 func (fn *sourceFn) ProcessElement(ctx context.Context, watermark *sdf.ManualWatermarkEstimator, tracker *source.Tracker[checkpoint], _ []byte,
 	emit func(beam.EventTime, string, dedup.Batch), update func(beam.EventTime, source.Update),
 ) (sdf.ProcessContinuation, error) {
-	saved := tracker.Begin()
-	next, err := fn.poll(ctx, &saved, source.Poll{Now: time.Now, Emit: emit, Update: update})
-	if next == source.Stop {
-		fn.Teardown() // A runner need not call it, and the process may go on.
-	}
-	if err != nil {
-		return sdf.StopProcessing(), fn.Params.Output.Fail(ctx, fn.Params.Link, err)
-	}
-	watermark.UpdateWatermark(saved.State.Stamp().ToTime())
-	return tracker.End(saved, next), nil
+	return tracker.Run(func(saved *checkpoint) (source.Next, error) {
+		return fn.poll(ctx, saved, source.Poll{Now: time.Now, Emit: emit, Update: update, Watermark: watermark})
+	})
 }
 
-// poll gives a poll the feeds of both tables, and runs it.
+// poll gives a poll the feeds of the tables that come from topics, and runs it.
 func (fn *sourceFn) poll(ctx context.Context, saved *checkpoint, poll source.Poll) (source.Next, error) {
-	poll.Params, poll.State = fn.Params.Params.Params, &saved.State
-	for i, addresses := range fn.Params.Topics {
-		table := spec.Table(i)
-		saved.Topics[table] = resume(saved.Topics[table], addresses)
-		if len(addresses) > 0 {
-			poll.Feeds[table] = newFeed(table, saved.Topics[table], fn.clients, fn.decoders[table])
-		} else {
-			fn.folders[table] = watch.Resume(fn.folders[table], fn.Params.Params, table, saved.Files[table])
-			poll.Feeds[table] = fn.folders[table]
+	poll.Params, poll.State = fn.Params, &saved.State
+	for table, topics := range fn.Params.Spec.Topics {
+		saved.Topics[table] = resume(saved.Topics[table], topics)
+		if len(topics) > 0 {
+			poll.Feeds[table] = newFeed(spec.Table(table), saved.Topics[table], fn.clients, fn.decoders[table])
 		}
 	}
-	next, err := poll.Run(ctx)
-	for table, folder := range fn.folders {
-		if folder != nil {
-			saved.Files[table] = folder.Fingerprints()
-		}
+	next, err := fn.files.Poll(ctx, poll, &saved.Files)
+	if next == source.Stop {
+		fn.Teardown() // A runner need not call it, and the process may go on.
 	}
 	return next, err
 }

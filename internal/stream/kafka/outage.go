@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/stream/broker"
 	"example.com/jobstages/internal/stream/source"
 )
@@ -41,7 +42,7 @@ type outage struct {
 func (o *outage) active() bool { return !o.Since.IsZero() }
 
 // record adds a failure. Its error means that waiting is of no use.
-func (o *outage) record(poll *source.Poll, a broker.Address, err error) error {
+func (o *outage) record(poll *source.Poll, a spec.Topic, err error) error {
 	now, again := poll.Now(), o.active()
 	if !again {
 		*o = outage{Run: poll.Params.Link.Run, Since: now}
@@ -61,7 +62,7 @@ func (o *outage) record(poll *source.Poll, a broker.Address, err error) error {
 }
 
 // end notes that the topic can be read.
-func (o *outage) end(poll *source.Poll, a broker.Address) {
+func (o *outage) end(poll *source.Poll, a spec.Topic) {
 	if len(o.Warned) > 0 {
 		poll.Warnf("%v can be read again after %v; going on where it stopped", a, poll.Now().Sub(o.Since).Round(time.Second))
 	}
@@ -73,7 +74,7 @@ func (o *outage) stopTimedOut(poll *source.Poll) bool {
 	return poll.Stopping() && min(o.Tried.Sub(o.Since), o.Tried.Sub(poll.State.Stopping)) >= outageTimeout
 }
 
-func explain(a broker.Address, err error) error {
+func explain(a spec.Topic, err error) error {
 	return fault.Errorf("cannot read %v: %w", a, broker.Explain(err))
 }
 

@@ -7,13 +7,13 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/fault"
-	"example.com/jobstages/internal/stream/broker"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/words"
 )
 
 // position is how far one topic has been read. Its JSON is part of the stored format.
 type position struct {
-	broker.Address
+	spec.Topic
 	ID topicID `json:"id"`
 	// Partitions is by number, and empty until the topic has been seen.
 	Partitions []partition `json:"partitions"`
@@ -36,18 +36,18 @@ type partition struct {
 
 // resume returns a position for each address: a copy of the saved one if there is one. A topic keeps its
 // position when it is reached through another broker; update then checks that it is the same topic.
-func resume(saved []position, addresses []broker.Address) []position {
+func resume(saved []position, addresses []spec.Topic) []position {
 	positions := make([]position, len(addresses))
 	for i, a := range addresses {
-		found := slices.IndexFunc(saved, func(p position) bool { return p.Address == a })
+		found := slices.IndexFunc(saved, func(p position) bool { return p.Topic == a })
 		if found < 0 {
-			found = slices.IndexFunc(saved, func(p position) bool { return p.Topic == a.Topic && !slices.Contains(addresses, p.Address) })
+			found = slices.IndexFunc(saved, func(p position) bool { return p.Name == a.Name && !slices.Contains(addresses, p.Topic) })
 		}
 		if found >= 0 {
 			positions[i] = saved[found]
 			positions[i].Partitions = slices.Clone(saved[found].Partitions)
 		}
-		positions[i].Address = a
+		positions[i].Topic = a
 	}
 	return positions
 }
@@ -69,7 +69,7 @@ func (p *position) update(v view, stop time.Time) error {
 	}
 	if v.id != p.ID || len(v.partitions) < len(p.Partitions) && v.id == (topicID{}) {
 		return fault.Errorf("%v was made anew, so whatever the old topic held beyond the offsets read is missing (by partition: %s); %s",
-			p.Address, p.offsets(), startAgain)
+			p.Topic, p.offsets(), startAgain)
 	}
 	// A partition that came later must be read from its very first offset.
 	p.Partitions = append(p.Partitions, make([]partition, max(len(v.partitions)-len(p.Partitions), 0))...)
@@ -78,10 +78,10 @@ func (p *position) update(v view, stop time.Time) error {
 		switch {
 		case read.Next < e.start:
 			return fault.Errorf("%v partition %d: offsets %d to %d (%s) were removed before they were read, by retention or by hand; %s",
-				p.Address, i, read.Next, e.start-1, words.Count(e.start-read.Next, "record"), startAgain)
+				p.Topic, i, read.Next, e.start-1, words.Count(e.start-read.Next, "record"), startAgain)
 		case read.Next > e.end:
 			return fault.Errorf("%v partition %d: offsets %d to %d were read and are now missing, so the topic was made anew or has lost data; %s",
-				p.Address, i, e.end, read.Next-1, startAgain)
+				p.Topic, i, e.end, read.Next-1, startAgain)
 		}
 		read.End = e.end
 		if stop.IsZero() || !stop.Equal(p.Stop) {

@@ -21,7 +21,6 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/launcher"
-	"example.com/jobstages/internal/stream/broker"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/transforms/dedup"
@@ -95,7 +94,7 @@ func hourly(row func(datatypes.Micros, int) string, first, last int) (rows []str
 // rig takes polls as a runner would, but each with a new DoFn and a checkpoint that went through its coder.
 type rig struct {
 	t           *testing.T
-	params      Params
+	params      source.Params
 	tasks, jobs *fakeTopic
 	saved       []byte
 	now         time.Time
@@ -108,9 +107,10 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	r := &rig{t: t, now: time.Unix(1e9, 0).UTC(), tasks: &fakeTopic{id: topicID{1}, perFetch: 10}, jobs: &fakeTopic{id: topicID{2}, perFetch: 10}}
-	r.params.Topics = [2][]broker.Address{{{Broker: "broker:1", Topic: "tasks"}}, {{Broker: "broker:1", Topic: "jobs"}}}
-	r.params.Params.Params = source.Params{
-		Link: launcher.New(), StopFile: filepath.Join(t.TempDir(), "_stop"), EndedBy: datatypes.EndedByFinish, Gap: time.Minute, Range: 2 * time.Hour,
+	r.params.Spec.Topics = [2][]spec.Topic{{{Broker: "broker:1", Name: "tasks"}}, {{Broker: "broker:1", Name: "jobs"}}}
+	r.params.Link, r.params.StopFile = launcher.New(), filepath.Join(t.TempDir(), "_stop")
+	r.params.Spec.Settings = spec.Settings{
+		Paths: spec.Paths{JobInputs: []string{"kafka://broker:1/jobs"}, Output: t.TempDir()}, Gap: time.Minute, Stream: spec.Stream{DedupRange: 2 * time.Hour},
 	}
 	r.tasks.publish(2)
 	r.jobs.publish(0)
@@ -121,11 +121,11 @@ func newRig(t *testing.T) *rig {
 func (r *rig) poll() (source.Next, error) {
 	fn := &sourceFn{Params: r.params}
 	testenv.Must(r.t, fn.Setup(r.t.Context()))
-	fn.clients.connect = func(a broker.Address) (brokers, error) {
+	fn.clients.connect = func(a spec.Topic) (brokers, error) {
 		if strings.HasPrefix(a.Broker, "127.0.0.1:") {
 			return connect(a, "")
 		}
-		return map[string]brokers{"tasks": r.tasks, "jobs": r.jobs}[a.Topic], nil
+		return map[string]brokers{"tasks": r.tasks, "jobs": r.jobs}[a.Name], nil
 	}
 	defer fn.Teardown()
 	l, err := decodeCheckpoint(r.saved)
@@ -284,7 +284,7 @@ func TestAFreshStartTakesWhatRetentionLeft(t *testing.T) {
 
 func TestARestoreGoesOnThroughAnotherBroker(t *testing.T) {
 	r := underWay(t)
-	r.params.Link, r.params.Topics[spec.Tasks][0].Broker = launcher.New(), "other:1"
+	r.params.Link, r.params.Spec.Topics[spec.Tasks][0].Broker = launcher.New(), "other:1"
 	r.tasks.publish(0, hourly(submit, 4, 4)...)
 	r.want(7, 3*hour)
 }
@@ -292,7 +292,7 @@ func TestARestoreGoesOnThroughAnotherBroker(t *testing.T) {
 func TestAnOutageIsWaitedOut(t *testing.T) {
 	for _, fetchOnly := range []bool{false, true} {
 		r := underWay(t)
-		r.params.StopWhenIdle = 5 * time.Second
+		r.params.Spec.Stream.StopWhenIdle = 5 * time.Second
 		r.tasks.publish(0, hourly(submit, 4, 9)...)
 		r.jobs.publish(0, hourly(finish, 4, 9)...)
 		if r.tasks.fetchErr = syscall.ECONNREFUSED; !fetchOnly {
@@ -348,7 +348,7 @@ func TestBadAndEmptyRecords(t *testing.T) {
 	r.tasks.publish(2, "", submit(4*hour, 2)+"\r\nsoon"+submit(4*hour, 3)+"\n"+submit(4*hour, 4), "\x00\xff", json)
 	r.wantFailure("kafka://broker:1/tasks partition 2 offset 1, line 2: ")
 
-	r.params.Rejects = "rejects.csv"
+	r.params.Spec.Rejects = "rejects.csv"
 	r.want(9, 3*hour)
 	var named []string
 	for _, bad := range r.badRows {
@@ -364,13 +364,13 @@ func TestBadAndEmptyRecords(t *testing.T) {
 
 func TestAValueMayHaveAHeader(t *testing.T) {
 	r := newRig(t)
-	r.params.EndedBy, r.params.NeedBatchLog = datatypes.AnyJob, true
+	r.params.Spec.JobInputs, r.params.Spec.Topics[spec.Jobs] = nil, nil
 	const export = "JobID|User|Submit\n1|ann|1970-01-01T01:00:00\n1.batch||1970-01-01T01:00:00\n"
 	r.tasks.publish(0, export+"2|bob|1970-01-01T02:00:00")
 	r.want(2, 2*hour)
 	r.tasks.publish(0, export+"3|bob|soon\n")
 	r.wantFailure("tasks partition 0 offset 1")
-	r.params.Rejects = "rejects.csv"
+	r.params.Spec.Rejects = "rejects.csv"
 	r.want(3, 2*hour)
 	if len(r.badRows) != 1 || len(r.badRows[0].Rows) != 1 || r.badRows[0].Rows[0].Line != 4 {
 		t.Errorf("the bad rows are %+v, want line 4 alone", r.badRows)
@@ -390,7 +390,7 @@ func TestTheReadersWarningsArePassedOnOnce(t *testing.T) {
 
 func TestOneTableMayBeFiles(t *testing.T) {
 	r, dir := newRig(t), t.TempDir()
-	r.params.Topics[spec.Jobs], r.params.Inputs[spec.Jobs] = nil, []string{dir}
+	r.params.Spec.Topics[spec.Jobs], r.params.Spec.JobInputs = nil, []string{dir}
 	r.tasks.publish(0, hourly(submit, 1, 50)...)
 	testenv.WriteFile(t, dir, "part-1.csv", strings.Join(hourly(finish, 1, 40), "\n")+"\n")
 	r.settle()
@@ -406,7 +406,7 @@ func TestStoredFormat(t *testing.T) {
 	var want checkpoint
 	want.State.Run, want.State.Progress.Tasks, want.Files[spec.Jobs] = "r", source.TableProgress{Rows: 9, Records: 8}, []byte{1, 2}
 	want.Topics[spec.Tasks] = []position{{
-		Address: broker.Address{Broker: "b:1", Topic: "t"}, ID: topicID{0: 1, 15: 2}, Partitions: []partition{{3, 4, 5, 6}}, Stop: time.Unix(1e9, 0).UTC(),
+		Topic: spec.Topic{Broker: "b:1", Name: "t"}, ID: topicID{0: 1, 15: 2}, Partitions: []partition{{3, 4, 5, 6}}, Stop: time.Unix(1e9, 0).UTC(),
 	}}
 	got, err := decodeCheckpoint([]byte(stored))
 	testenv.Must(t, err)

@@ -31,7 +31,7 @@ type Claim struct {
 // Claim makes the folder if need be, and readies it for a run. It refuses one that another job is using,
 // or whose rows were made with other settings or by something else, and then changes nothing.
 func (p Params) Claim(ctx context.Context, onFlink OnFlink) (*Claim, error) {
-	c := &Claim{folder: p.Folder, owner: newOwner(p.Link.Run), printed: Sizes{}}
+	c := &Claim{folder: p.folder(), owner: newOwner(p.Link.Run), printed: Sizes{}}
 	if err := c.take(ctx, p, onFlink); err != nil {
 		c.Leave()
 		return nil, err
@@ -57,7 +57,7 @@ func (c *Claim) take(ctx context.Context, p Params, onFlink OnFlink) error {
 	if err != nil && !vacant {
 		return err
 	}
-	sizes, err := f.checkRows(ctx, p.Settings)
+	sizes, err := f.checkRows(ctx, settingsOf(p.Spec))
 	if err != nil {
 		return err
 	}
@@ -67,12 +67,12 @@ func (c *Claim) take(ctx context.Context, p Params, onFlink OnFlink) error {
 		return err
 	}
 	if sizes == nil {
-		if err := writeJSON(ctx, f.settingsFile(), p.Settings.stored(false)); err != nil {
+		if err := writeJSON(ctx, f.settingsFile(), settingsOf(p.Spec).stored(false)); err != nil {
 			return err
 		}
 	}
-	if p.Publish.Topic != "" {
-		if err := f.startPublishing(ctx, p.Publish.Topic, sizes); err != nil {
+	if p.Spec.PublishTo.Name != "" {
+		if err := f.startPublishing(ctx, p.Spec.PublishTo.Name, sizes); err != nil {
 			return err
 		}
 	}

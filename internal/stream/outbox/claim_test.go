@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/testenv/statetest"
 )
 
@@ -21,7 +22,7 @@ const (
 	layoutSettings = "{\n  \"version\": 2,\n  \"gap\": \"10m0s\",\n  \"ended_by\": \"finish\",\n  \"layout\": {\n    \"TimeUnit\": \"ms\"\n  }\n}\n"
 )
 
-var inMillis = Settings{Gap: usual.Gap, EndedBy: usual.EndedBy, Layout: datatypes.Layout{TimeUnit: "ms"}}
+var inMillis = spec.Settings{Layout: datatypes.Layout{TimeUnit: "ms"}}
 
 type files = map[string]string
 
@@ -48,10 +49,10 @@ func filesIn(t *testing.T, f Folder) files {
 }
 
 // refused checks that a claim fails with a reason, and changes nothing.
-func refused(t *testing.T, f Folder, settings Settings, want string) {
+func refused(t *testing.T, f Folder, settings spec.Settings, want string) {
 	t.Helper()
 	before := filesIn(t, f)
-	if _, err := (Params{Folder: f, Link: link(t, "refused"), Settings: settings}).Claim(t.Context(), runsOnFlink); err == nil || !strings.Contains(err.Error(), want) {
+	if _, err := paramsOf(t, f, "refused", settings).Claim(t.Context(), runsOnFlink); err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %q", err, want)
 	}
 	if diff := cmp.Diff(before, filesIn(t, f)); diff != "" {
@@ -61,30 +62,45 @@ func refused(t *testing.T, f Folder, settings Settings, want string) {
 
 func TestClaimRefusesOtherResults(t *testing.T) {
 	used := files{"results-1.txt": "(1,2)\n", "_settings.json": plainSettings, "_stop": "", ".results-2.txt123": ""}
-	refused(t, folderWith(t, used), Settings{Gap: "1m0s", EndedBy: "finish"}, "written with `Gap` 10m0s")
-	refused(t, folderWith(t, used), Settings{Gap: "10m0s", EndedBy: "kill"}, "`EndedBy` finish, not kill")
+	refused(t, folderWith(t, used), spec.Settings{Gap: time.Minute}, "written with `Gap` 10m0s")
+	refused(t, folderWith(t, used), spec.Settings{EndedBy: datatypes.EndedByKill}, "`EndedBy` finish, not kill")
 	refused(t, folderWith(t, used), inMillis, "with no `TimeUnit`, not with ms")
 	refused(t, folderWith(t, used, files{"_settings.json": layoutSettings}), usual, "`TimeUnit` ms, not")
 	refused(t, folderWith(t, used, files{"_settings.json": `{"version":4}`}), usual, "version 4")
 	refused(t, folderWith(t, used, files{"_settings.json": "{"}), usual, "_settings.json is damaged")
 	refused(t, folderWith(t, used, files{"notes.txt": "(1,2)\nhello\n"}), usual, "notes.txt: line 2")
-	for want, other := range map[string]Settings{
+	for want, other := range map[string]spec.Settings{
 		"`Format` tuple, not jsonl":     {Format: "jsonl"},
 		"no `Where`, not with 'cpus>1'": {Where: []string{"cpus>1"}},
 	} {
-		other.Gap, other.EndedBy = usual.Gap, usual.EndedBy
 		refused(t, folderWith(t, used), other, want)
 	}
 	refused(t, folderWith(t, files{"alerts-1.csv": ""}), usual, "no _settings.json")
 	refused(t, folderWith(t, files{"result.txt": "(1,2)\n"}), usual, "no _settings.json")
 }
 
+// A restore compares these texts with those that an earlier release wrote.
+func TestStoredFormatOfTheStatesSettings(t *testing.T) {
+	same(t, Flags{"gap": "10m0s", "ended_by": "finish", "dedup_range": "24h0m0s"},
+		StateFlags(specOf(t, "out", spec.Settings{Format: spec.CSV, Layout: datatypes.Layout{TimeUnit: "us", TimeZone: "UTC"}})))
+	settings := allTables
+	settings.Gap, settings.Where, settings.JobWhere, settings.By = time.Hour, []string{"z=1", "a>2"}, []string{"j=x"}, []string{"q", "p"}
+	settings.Layout = datatypes.Layout{
+		TaskColumns: "time=at", JobColumns: "time=t", EventTypes: "*=other", TimeUnit: "s", TimeZone: "Europe/Oslo", TimeFormat: "%d/%m/%Y %H:%M",
+	}
+	same(t, Flags{
+		"gap": "1h0m0s", "ended_by": "any", "dedup_range": "24h0m0s", "emit": "results,stages,alerts", "alert_at": "2",
+		"where": "'a>2' z=1", "job_where": "j=x", "by": "q p", "task_columns": "time=at", "job_columns": "time=t", "event_types": "*=other",
+		"time_unit": "s", "time_zone": "Europe/Oslo", "time_format": "%d/%m/%Y %H:%M",
+	}, StateFlags(specOf(t, "out", settings)))
+}
+
 func TestClaimReadiesAFolder(t *testing.T) {
-	for stored, settings := range map[string]Settings{plainSettings: usual, layoutSettings: inMillis} {
+	for stored, settings := range map[string]spec.Settings{plainSettings: usual, layoutSettings: inMillis} {
 		kept := files{"_settings.json": stored, ".results-of-mine": "", "results-1.txt": "(1,2)\n"}
 		left := files{"_stop": "", ".results-0000000002.txt1234567890123456": "(", "._status.json1234567890123456": ""}
 		for _, f := range []Folder{folderWith(t, kept, left), folderWith(t, files{"_settings.json": "other", ".results-of-mine": ""})} {
-			c, err := (Params{Folder: f, Link: link(t, "run"), Settings: settings}).Claim(t.Context(), runsOnFlink)
+			c, err := paramsOf(t, f, "run", settings).Claim(t.Context(), runsOnFlink)
 			must(t, err)
 			if _, err := os.Stat(f.StopFile()); err == nil {
 				t.Error("an old request to stop was left")
@@ -139,7 +155,7 @@ func TestAJobOnAnotherMachineIsKnownByItsStatus(t *testing.T) {
 	must(t, beat(time.Now()))
 	refusal := make(chan error)
 	go func() {
-		_, err := (Params{Folder: f, Link: link(t, "near"), Settings: usual}).Claim(t.Context(), runsOnFlink)
+		_, err := paramsOf(t, f, "near", usual).Claim(t.Context(), runsOnFlink)
 		refusal <- err
 	}()
 	for waiting := true; waiting; {
@@ -168,7 +184,7 @@ func TestTheWriterNoticesThatItsFolderIsGone(t *testing.T) {
 		"taken over": func(dir string) error { return writeJSON(t.Context(), Folder(dir).ownerFile(), owner{Run: "other"}) },
 	} {
 		f := claimed(t)
-		fn, key := newWriteFn(Params{Link: link(t, "run"), Folder: f, Restarts: true}), statetest.NewKey()
+		fn, key := newWriteFn(Params{Spec: specOf(t, f, usual), Link: link(t, "run"), Restarts: true}), statetest.NewKey()
 		runBundle(t, fn, key, 0, line(1, 1))
 		fn.shared.status.flush(t.Context())
 		must(t, spoil(string(f)))

@@ -12,12 +12,12 @@ import (
 
 	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/fault"
-	"example.com/jobstages/transforms/stages"
+	"example.com/jobstages/internal/spec"
 )
 
 // Collect writes one of a folder's tables as it now stands, with the columns, the order and the default
 // format of the batch commands. If which is 0, that is the results, or the only table.
-func (f Folder) Collect(ctx context.Context, to io.Writer, which stages.Table, format table.Format) error {
+func (f Folder) Collect(ctx context.Context, to io.Writer, which spec.Emit, format spec.Format) error {
 	settings, err := f.settings(ctx)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s is not an output folder of follow: there is no %s", f, f.settingsFile())
@@ -28,9 +28,9 @@ func (f Folder) Collect(ctx context.Context, to io.Writer, which stages.Table, f
 	if !slices.Contains(settings.tables(), t.table) {
 		return fault.Errorf("%s has no %v: follow wrote it with {emit} %s", f, t.table, cmp.Or(settings.Emit, "results"))
 	}
-	if t.table == stages.ResultsTable && !settings.Named && len(settings.By) == 0 {
-		format = cmp.Or(format, table.Tuple)
-	} else if format == table.Tuple {
+	if t.table == spec.EmitResults && !settings.Named && len(settings.By) == 0 {
+		format = cmp.Or(format, spec.Tuple)
+	} else if format == spec.Tuple {
 		return fault.Configf("{format} tuple is for results by number alone; use csv or jsonl")
 	}
 	jobs, err := t.readJobs(ctx)
@@ -39,14 +39,14 @@ func (f Folder) Collect(ctx context.Context, to io.Writer, which stages.Table, f
 	}
 
 	columns := t.columns()
-	if t.table == stages.StagesTable {
+	if t.table == spec.EmitStages {
 		columns = slices.Concat(t.keyColumns(), table.Ints("stage"), t.spanColumns())
 	}
-	w := table.NewWriter(to, cmp.Or(format, table.CSV), columns...)
+	w := table.NewWriter(to, table.Format(cmp.Or(format, spec.CSV)), columns...)
 	for _, job := range jobs {
 		for i, span := range job.spans {
 			t.writeKey(w, job.row)
-			if t.table == stages.StagesTable {
+			if t.table == spec.EmitStages {
 				w.Int(int64(i + 1))
 			}
 			t.writeSpan(w, span)

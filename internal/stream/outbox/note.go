@@ -11,6 +11,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/wire"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/transforms/dedup"
 	"example.com/jobstages/transforms/stages"
@@ -30,7 +31,7 @@ const writerKey = "writer"
 // note is any one of the writer's inputs.
 type note struct {
 	// Table is 0 for a result.
-	Table   stages.Table     `json:"table,omitempty"`
+	Table   spec.Emit        `json:"table,omitempty"`
 	Job     datatypes.JobID  `json:"job,omitempty"`
 	Name    string           `json:"name,omitempty"`
 	By      []string         `json:"by,omitempty"`
@@ -56,7 +57,7 @@ func resultNote(r stages.Row) (string, note) {
 	for _, value := range r.By {
 		n.By = append(n.By, strings.ToValidUTF8(value, "\uFFFD"))
 	}
-	if r.Table != stages.ResultsTable {
+	if r.Table != spec.EmitResults {
 		n.Table, n.First, n.Last = r.Table, r.Span.First, r.Span.Last
 	}
 	return writerKey, n

@@ -98,7 +98,7 @@ func (p *publisher) takeWarnings() (warnings []string) {
 func (p *publisher) run(ctx context.Context) {
 	defer p.disconnect()
 	for {
-		pause := p.params.Folder.pace()
+		pause := p.params.folder().pace()
 		err := p.publish(ctx)
 		if err != nil {
 			p.disconnect() // A new client reads the properties again, and so finds a new password.
@@ -118,10 +118,10 @@ func (p *publisher) record(err error) {
 	defer p.mu.Unlock()
 	switch wasFailing := !p.failedAt.IsZero(); {
 	case err != nil && !wasFailing:
-		warning := fault.Messagef("cannot publish to %v: %w; the rows wait in the folder", p.params.Publish, broker.Explain(err))
+		warning := fault.Messagef("cannot publish to %v: %w; the rows wait in the folder", p.params.Spec.PublishTo, broker.Explain(err))
 		p.warnings = append(p.warnings, warning.AsFlags())
 	case err == nil && wasFailing:
-		p.warnings = append(p.warnings, fmt.Sprintf("%v can be reached again, and has the rows that waited", p.params.Publish))
+		p.warnings = append(p.warnings, fmt.Sprintf("%v can be reached again, and has the rows that waited", p.params.Spec.PublishTo))
 	}
 	p.failedAt = time.Time{}
 	if err != nil {
@@ -130,7 +130,7 @@ func (p *publisher) record(err error) {
 }
 
 func (p *publisher) publish(ctx context.Context) error {
-	folder := p.params.Folder
+	folder := p.params.folder()
 	p.mu.Lock()
 	written, sent := p.written, maps.Clone(p.sent)
 	p.mu.Unlock()
@@ -151,7 +151,7 @@ func (p *publisher) publish(ctx context.Context) error {
 		if err := p.lease.check(ctx); err != nil {
 			return err
 		}
-		if err := writeJSON(ctx, folder.publishedFile(), published{p.params.Publish.Topic, sent}); err != nil {
+		if err := writeJSON(ctx, folder.publishedFile(), published{p.params.Spec.PublishTo.Name, sent}); err != nil {
 			return err
 		}
 	}
@@ -166,7 +166,7 @@ func (p *publisher) connect(ctx context.Context) (err error) {
 	if p.client != nil {
 		return nil
 	}
-	p.client, err = broker.Connect(p.params.Publish, p.params.KafkaConfig, kgo.DefaultProduceTopic(p.params.Publish.Topic), kgo.AllowAutoTopicCreation())
+	p.client, err = broker.Connect(p.params.Spec.PublishTo, p.params.Spec.Stream.KafkaConfig, kgo.DefaultProduceTopic(p.params.Spec.PublishTo.Name), kgo.AllowAutoTopicCreation())
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"example.com/jobstages/internal/stream/broker"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -17,31 +17,31 @@ func TestRowsWaitInTheFolderWhileTheBrokerIsDown(t *testing.T) {
 	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "bursts"))
 	must(t, err)
 	defer cluster.Close()
-	p := Params{Folder: Folder(t.TempDir()), Settings: allTables}
+	p := Params{Spec: specOf(t, Folder(t.TempDir()), allTables)}
 	c, write := startWriter(t, p)
-	write(rowOf(stages.AlertsTable, "before any topic", 1, 2, 2))
+	write(rowOf(spec.EmitAlerts, "before any topic", 1, 2, 2))
 	c.Leave()
 
 	hangsUp := httptest.NewServer(http.NotFoundHandler())
 	defer hangsUp.Close()
-	p.Publish = broker.Address{Broker: hangsUp.Listener.Addr().String(), Topic: "bursts"}
+	p.Spec.PublishTo = spec.Topic{Broker: hangsUp.Listener.Addr().String(), Name: "bursts"}
 	c, write = startWriter(t, p)
-	write(rowOf(stages.AlertsTable, "ann", 1, 2, 2))
+	write(rowOf(spec.EmitAlerts, "ann", 1, 2, 2))
 	for s := (Status{}); s.WarningCount == 0 || s.Unpublished != 1; time.Sleep(localPace) {
 		write()
 		s = c.Status(t.Context())
 	}
 	c.Leave()
 
-	p.Publish.Broker = cluster.ListenAddrs()[0]
-	for _, rows := range [][]stages.Row{{rowOf(stages.ResultsTable, "bob", 0, 0, 3)}, nil} {
+	p.Spec.PublishTo.Broker = cluster.ListenAddrs()[0]
+	for _, rows := range [][]stages.Row{{rowOf(spec.EmitResults, "bob", 0, 0, 3)}, nil} {
 		c, write = startWriter(t, p)
 		write(rows...)
 		c.shared.publisher.Load().flush(sizesOf(c.shared.tables.open))
 		c.Leave()
 	}
 
-	client, err := kgo.NewClient(kgo.SeedBrokers(p.Publish.Broker), kgo.ConsumeTopics("bursts"))
+	client, err := kgo.NewClient(kgo.SeedBrokers(p.Spec.PublishTo.Broker), kgo.ConsumeTopics("bursts"))
 	must(t, err)
 	defer client.Close()
 	var got []string

@@ -11,11 +11,10 @@ import (
 	"strconv"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/shell"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
-	"example.com/jobstages/transforms/stages"
 )
 
 // Settings are what gives a folder's rows their meaning. A field that has its default is empty.
@@ -28,7 +27,7 @@ type Settings struct {
 	By       []string         `json:"by,omitempty"`
 	Emit     string           `json:"emit,omitempty"`
 	AlertAt  int64            `json:"alert_at,omitempty"`
-	Format   table.Format     `json:"format,omitempty"`
+	Format   spec.Format      `json:"format,omitempty"`
 }
 
 // Flags holds the settings that are set, under their flags' names.
@@ -50,26 +49,51 @@ func (saved Flags) Check(call Flags) error {
 	return nil
 }
 
-// ByFlag returns the settings that are set, under their flags' names. It leaves out the format, on which
-// no saved state depends.
-func (s Settings) ByFlag() Flags {
-	l := s.Layout
-	values := Flags{
-		"gap": s.Gap, "ended_by": s.EndedBy, "emit": s.Emit,
-		"task_columns": l.TaskColumns, "job_columns": l.JobColumns, "event_types": l.EventTypes,
-		"time_unit": l.TimeUnit, "time_zone": l.TimeZone, "time_format": l.TimeFormat,
-		"where": shell.Join(s.Where...), "job_where": shell.Join(s.JobWhere...), "by": shell.Join(s.By...),
+// settingsOf leaves out what is the default, so that saying it changes nothing.
+func settingsOf(s spec.Spec) Settings {
+	settings := Settings{
+		Gap: s.Gap.String(), EndedBy: s.Endings().String(), Layout: s.Layout,
+		Where: slices.Sorted(slices.Values(s.Where)), JobWhere: slices.Sorted(slices.Values(s.JobWhere)), By: s.By,
+		AlertAt: s.Stream.AlertAt, Format: s.Format,
 	}
-	if s.AlertAt != 0 {
-		values["alert_at"] = strconv.FormatInt(s.AlertAt, 10)
+	if s.Stream.Emit != spec.EmitResults {
+		settings.Emit = s.Stream.Emit.String()
 	}
-	maps.DeleteFunc(values, func(_, value string) bool { return value == "" })
-	return values
+	if s.Layout.TimeUnit == "us" {
+		settings.Layout.TimeUnit = ""
+	}
+	if s.Layout.TimeZone == "UTC" {
+		settings.Layout.TimeZone = ""
+	}
+	return settings
 }
 
-func (s Settings) tables() []stages.Table {
-	emit, _ := stages.ParseTables(s.Emit) // It fails for the default.
-	return cmp.Or(emit, stages.ResultsTable).Each()
+// StateFlags returns the settings that a stream's saved state depends on.
+func StateFlags(s spec.Spec) Flags {
+	flags := settingsOf(s).flags()
+	flags["dedup_range"] = s.Range(false).String()
+	return flags
+}
+
+// flags spells the settings as checkpoint folders have them. It leaves out the format, on which no saved state depends.
+func (s Settings) flags() Flags {
+	flags := Flags{
+		"gap": s.Gap, "ended_by": s.EndedBy, "emit": s.Emit,
+		"where": shell.Join(s.Where...), "job_where": shell.Join(s.JobWhere...), "by": shell.Join(s.By...),
+	}
+	for _, flag := range (spec.Spec{Settings: spec.Settings{Layout: s.Layout}}).Flags().Without("gap") {
+		flags[string(flag.Name)] = flag.Value
+	}
+	if s.AlertAt != 0 {
+		flags["alert_at"] = strconv.FormatInt(s.AlertAt, 10)
+	}
+	maps.DeleteFunc(flags, func(_, value string) bool { return value == "" })
+	return flags
+}
+
+func (s Settings) tables() []spec.Emit {
+	emit, _ := spec.ParseEmit(s.Emit) // It fails for the default.
+	return cmp.Or(emit, spec.EmitResults).Each()
 }
 
 // storedSettings is the content of the settings file.
@@ -88,12 +112,12 @@ const (
 )
 
 func (s Settings) stored(named bool) storedSettings {
-	if s.Format == table.Tuple {
+	if s.Format == spec.Tuple {
 		s.Format = ""
 	}
 	stored := storedSettings{plainVersion, s, named}
 	switch {
-	case stored.format() != table.Tuple, len(s.Where)+len(s.JobWhere) > 0, s.Layout.TimeFormat != "", s.EndedBy == datatypes.AnyJob.String():
+	case stored.format() != spec.Tuple, len(s.Where)+len(s.JobWhere) > 0, s.Layout.TimeFormat != "", s.EndedBy == datatypes.AnyJob.String():
 		stored.Version = tablesVersion
 	case s.Layout != datatypes.Layout{}:
 		stored.Version = layoutVersion
@@ -101,16 +125,16 @@ func (s Settings) stored(named bool) storedSettings {
 	return stored
 }
 
-func (s storedSettings) format() table.Format {
+func (s storedSettings) format() spec.Format {
 	if s.Named || s.Emit != "" || len(s.By) > 0 {
-		return cmp.Or(s.Format, table.CSV)
+		return cmp.Or(s.Format, spec.CSV)
 	}
-	return cmp.Or(s.Format, table.Tuple)
+	return cmp.Or(s.Format, spec.Tuple)
 }
 
 // compare returns an error that names the first setting in which a folder differs from a call.
 func (s storedSettings) compare(call Settings) error {
-	got, want := s.ByFlag(), call.ByFlag()
+	got, want := s.flags(), call.flags()
 	got["format"], want["format"] = string(s.format()), string(storedSettings{Settings: call, Named: s.Named}.format())
 	return got.Check(want)
 }
@@ -151,10 +175,10 @@ func (f Folder) checkRows(ctx context.Context, call Settings) (Sizes, error) {
 // recordNames notes in the settings that jobs have names, which tuples cannot hold.
 func (f Folder) recordNames(ctx context.Context, call Settings) (storedSettings, error) {
 	stored := call.stored(true)
-	if call.Format == table.Tuple {
-		return stored, finalError{fault.Configf("the jobs have names, which {format} tuple cannot hold; use csv or jsonl")}
+	if call.Format == spec.Tuple {
+		return stored, finalError{spec.ErrNamedTuples}
 	}
-	if call.stored(false).format() == table.Tuple {
+	if call.stored(false).format() == spec.Tuple {
 		if hasTuples, err := f.hasRows(ctx); err != nil {
 			return stored, err
 		} else if hasTuples {

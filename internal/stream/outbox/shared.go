@@ -25,8 +25,8 @@ type shared struct {
 func sharedOf(p Params) *shared {
 	s := launcher.Local[shared](p.Link)
 	s.once.Do(func() {
-		s.lease = lease{folder: p.Folder, run: p.Link.Run, dir: p.Folder.stat()}
-		s.tables.folder, s.tables.settings = p.Folder, p.Settings
+		s.lease = lease{folder: p.folder(), run: p.Link.Run, dir: p.folder().stat()}
+		s.tables.folder, s.tables.settings = p.folder(), settingsOf(p.Spec)
 		s.status.lease = &s.lease
 	})
 	return s

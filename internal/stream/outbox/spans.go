@@ -5,7 +5,7 @@ import (
 	"sort"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/transforms/stages"
+	"example.com/jobstages/internal/spec"
 )
 
 // spans holds a job's rows of one table as it now stands: in time order, and no two overlapping. A result
@@ -14,11 +14,11 @@ type spans []datatypes.Span
 
 // with adds a row in place of those that it overlaps, unless one of them has as many SUBMITs, or is an alert.
 // A stage only ever grows, so the order in which rows come does not matter.
-func (s spans) with(t stages.Table, row datatypes.Span) (_ spans, added bool) {
+func (s spans) with(t spec.Emit, row datatypes.Span) (_ spans, added bool) {
 	from := sort.Search(len(s), func(i int) bool { return s[i].Last >= row.First })
 	to := from
 	for ; to < len(s) && overlap(s[to], row); to++ {
-		if t == stages.AlertsTable || s[to].Count >= row.Count {
+		if t == spec.EmitAlerts || s[to].Count >= row.Count {
 			return s, false
 		}
 	}

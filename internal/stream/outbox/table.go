@@ -13,8 +13,8 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/question/table"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
-	"example.com/jobstages/transforms/stages"
 )
 
 // row is a row of any table.
@@ -38,7 +38,7 @@ func (r row) key() string {
 type folderTable struct {
 	folder   Folder
 	settings storedSettings
-	table    stages.Table
+	table    spec.Emit
 }
 
 // tableFile matches the name of a table's file, in any folder.
@@ -47,7 +47,7 @@ var tableFile = regexp.MustCompile(`^(results|stages|alerts)-(\d+)\.(txt|csv|jso
 func isTableFile(file string) bool { return path.Ext(file) == ".txt" || numberOf(file) > 0 }
 
 func (t folderTable) extension() string {
-	if t.settings.format() == table.Tuple {
+	if t.settings.format() == spec.Tuple {
 		return ".txt"
 	}
 	return "." + string(t.settings.format())
@@ -98,7 +98,7 @@ func (t folderTable) keyColumns() []table.Column {
 }
 
 func (t folderTable) spanColumns() []table.Column {
-	if t.table == stages.ResultsTable {
+	if t.table == spec.EmitResults {
 		return table.Ints("submits")
 	}
 	return table.Ints("start_us", "end_us", "submits")
@@ -122,7 +122,7 @@ func (t folderTable) writeKey(w *table.Writer, r row) {
 }
 
 func (t folderTable) writeSpan(w *table.Writer, span datatypes.Span) {
-	if t.table != stages.ResultsTable {
+	if t.table != spec.EmitResults {
 		w.Int(int64(span.First), int64(span.Last))
 	}
 	w.Int(span.Count)
@@ -130,7 +130,7 @@ func (t folderTable) writeSpan(w *table.Writer, span datatypes.Span) {
 
 func (t folderTable) encode(rows []row) ([]byte, error) {
 	var b bytes.Buffer
-	w := table.NewWriter(&b, t.settings.format(), t.columns()...)
+	w := table.NewWriter(&b, table.Format(t.settings.format()), t.columns()...)
 	for _, r := range rows {
 		t.writeKey(w, r)
 		t.writeSpan(w, r.span)

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
-	"example.com/jobstages/transforms/stages"
 )
 
 // maxIdleSpans is how many stages may stay in memory that the newest rows lie nowhere near.
@@ -61,7 +61,7 @@ func (f *tableFiles) index(ctx context.Context, path string) error {
 		return err
 	}
 	f.Rows += int64(len(rows))
-	if f.table != stages.ResultsTable {
+	if f.table != spec.EmitResults {
 		f.files = append(f.files, spanFile{path: path, rows: len(rows), times: timesOf(rows)})
 		return nil
 	}
@@ -74,7 +74,7 @@ func (f *tableFiles) index(ctx context.Context, path string) error {
 // remember reports whether the row is new to the table.
 func (f *tableFiles) remember(r row) (isNew bool) {
 	key := r.key()
-	if f.table != stages.ResultsTable {
+	if f.table != spec.EmitResults {
 		f.spans[key], isNew = f.spans[key].with(f.table, r.span)
 		return isNew
 	}
@@ -120,7 +120,7 @@ func (f *tableFiles) add(ctx context.Context, rows []row) error {
 	}
 	f.Files++
 	f.Rows += int64(len(added))
-	if f.table != stages.ResultsTable {
+	if f.table != spec.EmitResults {
 		f.files = append(f.files, spanFile{path: path, rows: len(added), times: timesOf(added), loaded: true})
 	}
 	return nil

@@ -12,8 +12,8 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
-	"example.com/jobstages/transforms/stages"
 )
 
 var errNotARow = errors.New("this is not a row that follow wrote; move the file out of the output folder")
@@ -36,7 +36,7 @@ func (t folderTable) read(ctx context.Context, path string) (rows []row, err err
 
 // records yields the line number and the cells of each row, or no cells for one that is damaged.
 func (t folderTable) records(text string) iter.Seq2[int, []string] {
-	if t.settings.format() == table.CSV {
+	if t.settings.format() == spec.CSV {
 		return csvRecords(text)
 	}
 	columns := t.columns()
@@ -45,7 +45,7 @@ func (t folderTable) records(text string) iter.Seq2[int, []string] {
 		for line := range strings.Lines(text) {
 			number++
 			var cells []string
-			if t.settings.format() == table.JSONL {
+			if t.settings.format() == spec.JSONL {
 				cells = jsonCells(line, columns)
 			} else if line = strings.TrimSpace(line); strings.HasPrefix(line, "(") && strings.HasSuffix(line, ")") {
 				cells = strings.Split(line[1:len(line)-1], ",")
@@ -110,7 +110,7 @@ func (t folderTable) parse(cells []string) (r row, ok bool) {
 		number(r.job)
 	}
 	r.span.Count = number(cells[len(cells)-1])
-	if t.table != stages.ResultsTable {
+	if t.table != spec.EmitResults {
 		r.span.First, r.span.Last = datatypes.Micros(number(cells[keys])), datatypes.Micros(number(cells[keys+1]))
 	}
 	return r, ok

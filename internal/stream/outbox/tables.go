@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/jobstages/transforms/stages"
+	"example.com/jobstages/internal/spec"
 )
 
 // tables is what a process knows of a folder's tables.
@@ -17,11 +17,11 @@ type tables struct {
 	mu    sync.Mutex
 	named bool
 	// open is nil until the folder has been read, and again after a failure.
-	open map[stages.Table]*tableFiles
+	open map[spec.Emit]*tableFiles
 }
 
 // add writes the rows that are new. named means that the input has names, which the folder then has for good.
-func (t *tables) add(ctx context.Context, rows map[stages.Table][]row, named bool) (err error) {
+func (t *tables) add(ctx context.Context, rows map[spec.Emit][]row, named bool) (err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	const tries = 100
@@ -37,7 +37,7 @@ func (t *tables) add(ctx context.Context, rows map[stages.Table][]row, named boo
 	return err
 }
 
-func (t *tables) tryToAdd(ctx context.Context, rows map[stages.Table][]row, named bool) error {
+func (t *tables) tryToAdd(ctx context.Context, rows map[spec.Emit][]row, named bool) error {
 	if t.open == nil || named && !t.named {
 		if err := t.load(ctx, named); err != nil {
 			return err
@@ -67,8 +67,8 @@ func (t *tables) load(ctx context.Context, named bool) error {
 	return err
 }
 
-func (f Folder) openTables(ctx context.Context, settings storedSettings) (map[stages.Table]*tableFiles, error) {
-	open := map[stages.Table]*tableFiles{}
+func (f Folder) openTables(ctx context.Context, settings storedSettings) (map[spec.Emit]*tableFiles, error) {
+	open := map[spec.Emit]*tableFiles{}
 	for _, table := range settings.tables() {
 		files, err := folderTable{f, settings, table}.open(ctx)
 		if err != nil {
@@ -91,12 +91,12 @@ func (t *tables) count(s *Status) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	s.Tables = sizesOf(t.open)
-	if results := t.open[stages.ResultsTable]; results != nil {
+	if results := t.open[spec.EmitResults]; results != nil {
 		s.Lines, s.Results = results.Rows, len(results.largest)
 	}
 }
 
-func sizesOf(open map[stages.Table]*tableFiles) Sizes {
+func sizesOf(open map[spec.Emit]*tableFiles) Sizes {
 	sizes := Sizes{}
 	for table, files := range open {
 		sizes[table.String()] = files.TableSize

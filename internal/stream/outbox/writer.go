@@ -15,30 +15,25 @@ import (
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/sdk/eventtime"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
-	"example.com/jobstages/internal/stream/broker"
 	"example.com/jobstages/internal/stream/source"
-	"example.com/jobstages/transforms/stages"
 )
 
 func init() {
 	beam.RegisterDoFn(&writeFn{})
 }
 
-// Params says where to write.
+// Params is what the writer is given.
 type Params struct {
-	Folder   Folder
-	Settings Settings
+	Spec spec.Spec
 	// Link's run marks the status as that of this submission.
 	Link launcher.Link
-	// Rejects is the file that lists bad rows, if they do not end the run.
-	Rejects string
 	// Restarts means that the runner goes on from a checkpoint after a failure.
 	Restarts bool
-	// Publish, if set, is a topic that gets the new rows too. KafkaConfig is the client's file of properties.
-	Publish     broker.Address
-	KafkaConfig string
 }
+
+func (p Params) folder() Folder { return Folder(p.Spec.Output) }
 
 // Inputs are the PCollections that the writer takes.
 type Inputs struct {
@@ -73,7 +68,7 @@ type writeFn struct {
 
 type bundle struct {
 	state     writerState
-	rows      map[stages.Table][]row
+	rows      map[spec.Emit][]row
 	named     bool
 	badRows   []input.Report
 	endOfTime bool
@@ -93,7 +88,7 @@ func (fn *writeFn) open(sp state.Provider) error {
 	}
 	if fn.shared == nil {
 		fn.shared = sharedOf(fn.Params)
-		fn.rejects = publish.NewRejectsFile(fn.Params.Rejects)
+		fn.rejects = publish.NewRejectsFile(fn.Params.Spec.Rejects)
 	}
 	w, err := fn.readState(sp)
 	if err != nil {
@@ -107,10 +102,10 @@ func (fn *writeFn) open(sp state.Provider) error {
 	}
 	if p := fn.shared.publisher.Load(); p != nil {
 		w.Totals.warn(time.Now().UTC(), p.takeWarnings()...)
-	} else if fn.Params.Publish.Topic != "" {
+	} else if fn.Params.Spec.PublishTo.Name != "" {
 		fn.shared.publisher.Store(startPublisher(fn.Params, &fn.shared.lease))
 	}
-	fn.bundle = &bundle{state: w, rows: map[stages.Table][]row{}}
+	fn.bundle = &bundle{state: w, rows: map[spec.Emit][]row{}}
 	return nil
 }
 
@@ -137,7 +132,7 @@ func (fn *writeFn) ProcessElement(at beam.EventTime, sp state.Provider, tp timer
 	}
 	b := fn.bundle
 	if n.Submits > 0 {
-		table := cmp.Or(n.Table, stages.ResultsTable)
+		table := cmp.Or(n.Table, spec.EmitResults)
 		b.rows[table] = append(b.rows[table], n.row())
 		b.named = b.named || n.Name != ""
 	}
@@ -192,7 +187,7 @@ func (fn *writeFn) FinishBundle(ctx context.Context) error {
 	}
 	err := fn.write(ctx, fn.bundle)
 	if isFinal(err) || !fn.Params.Restarts {
-		return fn.Params.Folder.Fail(ctx, fn.Params.Link, err)
+		return fn.Params.folder().Fail(ctx, fn.Params.Link, err)
 	}
 	return err
 }
@@ -203,7 +198,7 @@ func (fn *writeFn) write(ctx context.Context, b *bundle) error {
 	}
 	source.Written(fn.Params.Link, b.state.Totals.Written, time.Now())
 	// A bundle that changes only the status is spared the requests to a bucket: the status has its own check.
-	if !fn.shared.tables.isOpen() || len(b.rows)+len(b.badRows) > 0 || !store.IsRemote(string(fn.Params.Folder)) {
+	if !fn.shared.tables.isOpen() || len(b.rows)+len(b.badRows) > 0 || !store.IsRemote(string(fn.Params.folder())) {
 		if err := fn.shared.lease.check(ctx); err != nil {
 			return err
 		}
@@ -211,7 +206,7 @@ func (fn *writeFn) write(ctx context.Context, b *bundle) error {
 			return err
 		}
 	}
-	if len(b.badRows) > 0 && fn.Params.Rejects != "" {
+	if len(b.badRows) > 0 && fn.Params.Spec.Rejects != "" {
 		if err := fn.rejects.Add(ctx, b.badRows...); err != nil {
 			return err
 		}

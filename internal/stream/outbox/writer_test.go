@@ -18,12 +18,24 @@ import (
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/testenv/statetest"
-	"example.com/jobstages/transforms/stages"
 )
 
-var usual = Settings{Gap: "10m0s", EndedBy: "finish"}
+var usual spec.Settings
+
+func specOf(t *testing.T, f Folder, settings spec.Settings) spec.Spec {
+	t.Helper()
+	settings.Trace, settings.Output = "in", string(f)
+	s, err := spec.ParseStream(settings)
+	must(t, err)
+	return s
+}
+
+func paramsOf(t *testing.T, f Folder, run string, settings spec.Settings) Params {
+	return Params{Spec: specOf(t, f, settings), Link: link(t, run)}
+}
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -47,7 +59,7 @@ func link(t *testing.T, run string) launcher.Link {
 
 func claim(t *testing.T, f Folder, run string) *Claim {
 	t.Helper()
-	c, err := (Params{Folder: f, Link: link(t, run), Settings: usual}).Claim(t.Context(), runsOnFlink)
+	c, err := paramsOf(t, f, run, usual).Claim(t.Context(), runsOnFlink)
 	must(t, err)
 	t.Cleanup(c.Leave)
 	return c
@@ -77,7 +89,7 @@ func line(job datatypes.JobID, submits int64) note { return note{Job: job, Submi
 
 func TestWritersAddOnlyCountsThatGrow(t *testing.T) {
 	f := claimed(t)
-	first, second := newWriteFn(Params{Link: link(t, "run"), Folder: f}), newWriteFn(Params{Link: link(t, "run"), Folder: f})
+	first, second := newWriteFn(paramsOf(t, f, "run", usual)), newWriteFn(paramsOf(t, f, "run", usual))
 	second.shared = &shared{lease: lease{folder: f, run: "run"}, tables: tables{folder: f}, status: statusWriter{closed: true}} // as in another process
 	runBundle(t, first, statetest.NewKey(), 0, line(10, 1), line(9, 2), line(10, 3), line(10, 2))
 	runBundle(t, first, statetest.NewKey(), 0, line(9, 2))               // a retried bundle
@@ -94,9 +106,9 @@ func TestWritersAtTheSameTimeAddNoLineTwice(t *testing.T) {
 	var writers sync.WaitGroup
 	for range 3 {
 		writers.Go(func() {
-			r := &tables{folder: f, settings: usual}
+			r := &tables{folder: f}
 			for job := range datatypes.JobID(jobs) {
-				if err := r.add(t.Context(), map[stages.Table][]row{stages.ResultsTable: {line(job, 1).row()}}, false); err != nil {
+				if err := r.add(t.Context(), map[spec.Emit][]row{spec.EmitResults: {line(job, 1).row()}}, false); err != nil {
 					t.Error(err)
 				}
 			}
@@ -120,7 +132,7 @@ func TestStatusSumsUpTheNotes(t *testing.T) {
 func checkTheSums(t *testing.T, restarts bool) {
 	f, key := Folder(t.TempDir()), statetest.NewKey()
 	c := claim(t, f, "run")
-	fn := newWriteFn(Params{Link: link(t, "run"), Folder: f, Restarts: restarts})
+	fn := newWriteFn(Params{Spec: specOf(t, f, usual), Link: link(t, "run"), Restarts: restarts})
 	newer := source.Progress{Serial: 2, Tasks: source.TableProgress{Latest: 9e6}, Jobs: source.TableProgress{Latest: 5.9e6}}
 	runBundle(t, fn, key, 4000,
 		note{Source: &source.Update{Progress: newer, Warnings: make([]string, keptWarnings)}},
@@ -175,7 +187,7 @@ func TestAWorkerOfADetachedJobPutsItsErrorIntoTheStatus(t *testing.T) {
 
 func TestTheEndOfTimeIsNoFinalFlushUnlessTheSourceEnded(t *testing.T) {
 	f, key := claimed(t), statetest.NewKey()
-	fn := newWriteFn(Params{Link: link(t, "run"), Folder: f})
+	fn := newWriteFn(paramsOf(t, f, "run", usual))
 	for serial, ended := range []bool{false, true} {
 		runBundle(t, fn, key, 0, note{Source: &source.Update{Progress: source.Progress{Serial: int64(serial + 1), Ended: ended}}})
 		fn.StartBundle()
@@ -190,16 +202,16 @@ func TestTheEndOfTimeIsNoFinalFlushUnlessTheSourceEnded(t *testing.T) {
 
 func TestBadRowsAreListedOnce(t *testing.T) {
 	f := claimed(t)
-	fn := newWriteFn(Params{Link: link(t, "run"), Folder: f, Rejects: f.path("bad.csv")})
+	fn := newWriteFn(paramsOf(t, f, "run", spec.Settings{Paths: spec.Paths{Rejects: f.path("bad.csv")}}))
 	for i, file := range []string{"a", "b", "a", "b"} {
 		if i == 3 { // A worker was killed as it wrote.
-			must(t, os.Truncate(fn.Params.Rejects, 60))
+			must(t, os.Truncate(fn.Params.Spec.Rejects, 60))
 			fn = newWriteFn(fn.Params)
 		}
 		bad := []source.BadRows{{File: file, Rows: []input.Reject{{Line: 2, Reason: "why", Text: "=1,\"x\""}}}}
 		runBundle(t, fn, statetest.NewKey(), 0, note{Source: &source.Update{BadRows: bad}})
 	}
-	got, err := os.ReadFile(fn.Params.Rejects)
+	got, err := os.ReadFile(fn.Params.Spec.Rejects)
 	must(t, err)
 	if diff := cmp.Diff("file,line,reason,text\na,2,why,\"'=1,\"\"x\"\"\"\nb,2,why,\"'=1,\"\"x\"\"\"\n", string(got)); diff != "" {
 		t.Error(diff)

@@ -25,8 +25,8 @@ type Delivery struct {
 
 	poll  *Poll
 	table spec.Table
-	// traits, events, times and oldest are set with the first rows.
-	traits spec.Log
+	// log, events, times and oldest are set with the first rows.
+	log    spec.Log
 	events *events
 	times  *clock.Times
 	oldest datatypes.Micros
@@ -46,38 +46,14 @@ func (p *Poll) NewDelivery(table spec.Table) *Delivery {
 	return &Delivery{poll: p, table: table, earliest: NoHold}
 }
 
-func (d *Delivery) start(traits spec.Log) {
+func (d *Delivery) start(log spec.Log) {
 	p, batchLog := d.poll, d.poll.State.Progress.BatchLog
 	if !p.State.Progress.hasRows() {
-		batchLog = traits.BatchLog
+		batchLog = log.BatchLog
 	}
-	d.traits, d.events, d.oldest = traits, newEvents(batchLog), p.Oldest()
+	d.log, d.events, d.oldest = log, newEvents(batchLog), p.Oldest()
 	// A step of the range at most makes no row late that comes in order, and one of the gap is no pause.
-	d.times = clock.NewTimes(datatypes.MicrosOf(max(p.Params.rangeFor(batchLog), p.Params.Gap, time.Microsecond)))
-}
-
-// Add is a sink for [input.Read]. It must not be called twice at once.
-func (d *Delivery) Add(b input.Batch) {
-	if d.events == nil && len(b.Rows) > 0 {
-		d.start(b.Log)
-	}
-	params := &d.poll.Params
-	for _, row := range b.Rows {
-		d.rows++
-		d.times.Add(row.Time)
-		if row.Time >= d.oldest {
-			d.earliest = min(d.earliest, row.Time)
-		}
-		switch {
-		case d.table == spec.Tasks && row.Type != datatypes.Submit, d.table == spec.Jobs && !params.EndedBy.Has(row.Type):
-		case row.Time >= d.oldest || row.Time == datatypes.BeforeTrace:
-			d.events.add(params, &b, row)
-		case b.Passes(row) && d.rows > d.Old.Count && (row.Time < d.Old.First || row.Time > d.Old.Last):
-			d.late++
-		case b.Passes(row) && d.rows > d.Old.Count:
-			d.lateOrOld++
-		}
-	}
+	d.times = clock.NewTimes(datatypes.MicrosOf(max(p.Params.Spec.Range(batchLog), p.Params.Spec.Gap, time.Microsecond)))
 }
 
 // Accept takes a delivery's events, and moves its table's clock. The report's Name stands in warnings.
@@ -99,30 +75,39 @@ func (p *Poll) Accept(d *Delivery, r input.Report) (from datatypes.Micros, err e
 	return min(d.earliest, s.Clocks[d.table].Now), nil
 }
 
+// CheckYear notes the trace that the stream is of, and refuses input of the other. A year of 0 fits both.
+func (p *Poll) CheckYear(name string, year datatypes.Year) error {
+	s := p.State
+	if s.Year == 0 {
+		s.Year, s.YearFile = year, name
+	}
+	if year == 0 || year == s.Year {
+		return nil
+	}
+	return input.MixedYears([]input.Report{{Name: s.YearFile, Year: s.Year}, {Name: name, Year: year}})
+}
+
 // checkKind notes what kind of log the stream is, and refuses a delivery of another.
 func (p *Poll) checkKind(d *Delivery, r input.Report) error {
-	s, progress := p.State, &p.State.Progress
-	if err := input.MixedYears([]input.Report{{Name: s.YearFile, Year: s.Year}, r}); err != nil {
+	progress := &p.State.Progress
+	if err := p.CheckYear(r.Name, r.Year); err != nil {
 		return err
-	}
-	if s.Year == 0 {
-		s.Year, s.YearFile = r.Year, r.Name
 	}
 	if d.events == nil {
 		return nil
 	}
 	if !progress.hasRows() {
-		progress.Named, progress.BatchLog = d.traits.Named, d.traits.BatchLog
+		progress.Named, progress.BatchLog = d.log.Named, d.log.BatchLog
 	}
 	switch {
-	case d.traits.Named != progress.Named && !p.Params.byInput():
+	case d.log.Named != progress.Named && !p.Params.byInput():
 		kind := map[bool]string{true: "names", false: "numbers"}
 		return fault.Located(r.Name, 0, fault.Errorf("the jobs of %s have %s, but those read before have %s; one run cannot mix the two",
-			r.Name, kind[d.traits.Named], kind[progress.Named]))
-	case p.Params.MaxDelay > 0 && r.Timed && !r.Dated && !progress.Dated:
+			r.Name, kind[d.log.Named], kind[progress.Named]))
+	case p.Params.Spec.Stream.MaxDelay > 0 && r.Timed && !r.Dated && !progress.Dated:
 		return fault.Configf("{max_delay} compares the log's times with the clock, but %s has no dates", r.Name)
 	}
-	progress.Named = progress.Named || d.traits.Named
+	progress.Named = progress.Named || d.log.Named
 	return nil
 }
 
@@ -132,7 +117,7 @@ func (p *Poll) passOn(d *Delivery, r input.Report) error {
 	if d.late > 0 {
 		s.Progress.Late += d.late
 		p.Warnf("%s: %d of its rows came too late and were left out; they lie more than {dedup_range} %v behind the watermark, %s",
-			r.Name, d.late, p.Params.rangeFor(s.Progress.BatchLog), When(s.Progress.Watermark(), s.Progress.Dated))
+			r.Name, d.late, p.Params.Spec.Range(s.Progress.BatchLog), When(s.Progress.Watermark(), s.Progress.Dated))
 	}
 	if d.lateOrOld > 0 {
 		p.Warnf("%s was rewritten; %d of its rows are too old to tell from those read before, and were left out", r.Name, d.lateOrOld)
@@ -144,7 +129,7 @@ func (p *Poll) passOn(d *Delivery, r input.Report) error {
 		p.Reject(r.Name, rejects)
 	}
 	if n := r.RejectCount(); n > 0 {
-		p.Warnf("%s: %d of its rows are bad, and are listed in %s", r.Name, n, p.Params.Rejects)
+		p.Warnf("%s: %d of its rows are bad, and are listed in %s", r.Name, n, p.Params.Spec.Rejects)
 	}
 	for _, warning := range r.Warnings {
 		text := warning.AsFlags()
@@ -162,7 +147,7 @@ func (p *Poll) moveClock(d *Delivery, r input.Report) {
 	s.Clocks.Observe(d.table, d.times)
 	now := s.Clocks[d.table]
 	// One outlier must not make a trace look dated. With MaxDelay, the user has said that the log is.
-	s.Progress.Dated = s.Progress.Dated || r.Dated && (now.Now != before.Now || p.Params.MaxDelay > 0)
+	s.Progress.Dated = s.Progress.Dated || r.Dated && (now.Now != before.Now || p.Params.Spec.Stream.MaxDelay > 0)
 	// Until a table's clock has started, all its times are unconfirmed.
 	if outlier := now.FirstUnconfirmed(); outlier != 0 && now.Now != 0 && (before.FirstUnconfirmed() == 0 || before.Now != now.Now) {
 		p.Warnf("%s: the time %d µs lies far beyond the other %v, which have reached %s; its row counts, but the watermark follows only if more such times come",

@@ -26,6 +26,54 @@ func Event(buf []byte, row input.Row) dedup.Event {
 	return dedup.Event{Micros: int64(row.Time), Key: int64(row.Job), ID: job.EventID(buf[:0], row.Type, row.Task)}
 }
 
+// Add is a sink for [input.Read]. It must not be called twice at once.
+func (d *Delivery) Add(b input.Batch) {
+	if d.events == nil && len(b.Rows) > 0 {
+		d.start(b.Log)
+	}
+	params, endings := &d.poll.Params, d.poll.Params.Spec.Endings()
+	for _, row := range b.Rows {
+		d.rows++
+		d.times.Add(row.Time)
+		if row.Time >= d.oldest {
+			d.earliest = min(d.earliest, row.Time)
+		}
+		switch {
+		case d.table == spec.Tasks && row.Type != datatypes.Submit, d.table == spec.Jobs && !endings.Has(row.Type):
+		case row.Time >= d.oldest || row.Time == datatypes.BeforeTrace:
+			d.events.add(params, &b, row)
+		case b.Passes(row) && d.rows > d.Old.Count && (row.Time < d.Old.First || row.Time > d.Old.Last):
+			d.late++
+		case b.Passes(row) && d.rows > d.Old.Count:
+			d.lateOrOld++
+		}
+	}
+}
+
+// Start is what the first rows of a file show.
+type Start struct {
+	// Oldest is the earliest time that counts. The caller sets it.
+	Oldest datatypes.Micros
+	// First is the identity of the first row, or nil.
+	First *dedup.Event
+	// Earliest is the least of the Times that count, or 0.
+	Earliest datatypes.Micros
+	Times    int
+}
+
+// Add is a sink for [input.Read].
+func (s *Start) Add(b input.Batch) {
+	for _, row := range b.Rows {
+		if s.First == nil {
+			s.First = new(Event(nil, row))
+		}
+		if row.Time >= s.Oldest && row.Time.InTrace() {
+			s.Earliest = min(cmp.Or(s.Earliest, row.Time), row.Time)
+			s.Times++
+		}
+	}
+}
+
 // events gathers what a poll will emit, so that many small deliveries cost few elements.
 type events struct {
 	packer *dedup.Packer

@@ -12,6 +12,8 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/sdf"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/launcher"
@@ -55,16 +57,18 @@ type Poll struct {
 	Now    func() time.Time
 	Emit   func(beam.EventTime, string, dedup.Batch)
 	Update func(beam.EventTime, Update)
+	// Watermark, if set, is the runner's.
+	Watermark *sdf.ManualWatermarkEstimator
 
 	events *events
 	update Update
 }
 
 // Run does the poll's work, and changes State. All that it emits has the watermark from before the
-// poll as its timestamp. The caller then moves the runner's watermark to [State.Stamp].
+// poll as its timestamp. It then moves the runner's watermark.
 func (p *Poll) Run(ctx context.Context) (Next, error) {
 	s, start := p.State, p.Now()
-	stamp, before := s.Stamp(), s.Progress
+	stamp, before := s.stamp(), s.Progress
 	if s.Run != p.Params.Link.Run {
 		// The time for which the job was down is not time for which the input was idle, and a stop
 		// was asked of the run before.
@@ -87,6 +91,9 @@ func (p *Poll) Run(ctx context.Context) (Next, error) {
 		p.update.Progress = s.Progress
 		p.Update(stamp, p.update)
 	}
+	if p.Watermark != nil {
+		p.Watermark.UpdateWatermark(s.stamp().ToTime())
+	}
 	return next, nil
 }
 
@@ -98,7 +105,7 @@ func (p *Poll) emit(stamp beam.EventTime, watermark datatypes.Micros) (held bool
 	for len(q.batches) > 0 && (!p.Params.InMemory || !paused && bytes < maxEmission) {
 		next := q.next()
 		bytes += next.batch.Size()
-		p.Emit(stamp, next.bucket, next.batch.WithRange(p.Params.rangeFor(progress.BatchLog)))
+		p.Emit(stamp, next.bucket, next.batch.WithRange(p.Params.Spec.Range(progress.BatchLog)))
 	}
 	p.pacer().add(emission{watermark, bytes})
 	if len(q.batches) == 0 {
@@ -121,7 +128,7 @@ func (p *Poll) Warnf(format string, args ...any) {
 // Oldest returns the earliest time that is not too late.
 func (p *Poll) Oldest() datatypes.Micros {
 	progress := &p.State.Progress
-	return max(progress.Watermark()-datatypes.MicrosOf(p.Params.rangeFor(progress.BatchLog)), 1)
+	return max(progress.Watermark()-datatypes.MicrosOf(p.Params.Spec.Range(progress.BatchLog)), 1)
 }
 
 // Arrived notes that a table has new input, and so is not idle.
@@ -166,7 +173,7 @@ func (p *Poll) work(ctx context.Context) (Next, error) {
 		}
 		p.advance()
 	}
-	switch limit := p.Params.StopWhenIdle; {
+	switch limit := p.Params.Spec.Stream.StopWhenIdle; {
 	case p.waiting():
 		return ResumeSoon, nil
 	case p.Stopping():
@@ -209,11 +216,11 @@ func (p *Poll) waiting() bool {
 func (p *Poll) advance() {
 	progress, tables := &p.State.Progress, p.Params.tables()
 	watermark := progress.Watermark()
-	quiet := p.Params.MaxDelay > 0 && progress.Dated && !p.waiting()
+	quiet := p.Params.Spec.Stream.MaxDelay > 0 && progress.Dated && !p.waiting()
 	for _, table := range tables {
 		if quiet {
 			// Each move costs a status, so it is by whole seconds.
-			p.State.Clocks[table].JumpTo(datatypes.Micros(p.Now().Add(-p.Params.MaxDelay).Truncate(time.Second).UnixMicro()))
+			p.State.Clocks[table].JumpTo(datatypes.Micros(p.Now().Add(-p.Params.Spec.Stream.MaxDelay).Truncate(time.Second).UnixMicro()))
 		}
 		progress.Of(table).Latest = max(watermark, min(p.State.Clocks[table].Now, p.Feeds[table].Backlog().From))
 	}
@@ -250,7 +257,7 @@ func (p *Poll) whyWaiting() string {
 	switch {
 	case stalled && lag > 0 && progress.Of(slow).Latest == 0:
 		return fmt.Sprintf("waiting for the first %v; no result can come before", slow)
-	case stalled && lag > datatypes.MicrosOf(max(p.Params.Gap, time.Minute)):
+	case stalled && lag > datatypes.MicrosOf(max(p.Params.Spec.Gap, time.Minute)):
 		return fmt.Sprintf("waiting for %v, which lag %s behind the %v", slow, Hours(lag), fast)
 	case p.waiting() || p.IdleFor() < idleTimeout:
 		return ""

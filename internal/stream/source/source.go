@@ -22,34 +22,22 @@ import (
 	"example.com/jobstages/internal/stream/clock"
 )
 
-// Params holds the settings that all sources have.
+// Params is what a source is given. It is part of the graph, and so holds no secret.
 type Params struct {
+	Spec spec.Spec
 	// Link takes a source's error to the launcher, and the writer's progress to the source. Its Run differs
 	// between two submissions of the job, also when the second restores the first.
 	Link launcher.Link
 	// InMemory means that the runner never restores or moves the source, which may then hold events between polls.
 	InMemory bool
-	// Rejects is the file that lists bad rows. If it is set, they do not end the run.
-	Rejects string
 	// StopFile ends the stream when it exists.
 	StopFile string
-
-	Spec spec.Spec
-	// EndedBy selects the jobs. With [datatypes.AnyJob], the job table is not read.
-	EndedBy datatypes.Endings
-	// NeedBatchLog refuses any other log.
-	NeedBatchLog bool
-
-	// These are lengths of event time. BatchLogRange stands for Range if the first rows are a batch log's.
-	Gap, Range, BatchLogRange time.Duration
-	// StopWhenIdle and MaxDelay are lengths of the wall clock's time, and 0 means none.
-	StopWhenIdle, MaxDelay time.Duration
 }
 
 // Options says how to decode a table. Rows of every type are wanted, since each one's time counts.
 func (p *Params) Options(table spec.Table) input.Options {
 	o := input.Options{
-		Spec: p.Spec, Needs: input.Needs{Table: table, NeedTask: table == spec.Tasks}, NeedBatchLog: p.NeedBatchLog, KeepGoing: p.Rejects != "",
+		Spec: p.Spec, Needs: input.Needs{Table: table, NeedTask: table == spec.Tasks}, NeedBatchLog: p.Spec.NeedsBatchLog(), KeepGoing: p.Spec.Rejects != "",
 	}
 	if table == spec.Tasks && p.readsValues() {
 		submits := input.TypesOf(datatypes.Submit)
@@ -68,16 +56,9 @@ func (p *Params) readsValues() bool { return len(p.Spec.By)+len(p.Spec.Tests[spe
 
 func (p *Params) byInput() bool { return slices.Contains(p.Spec.By, spec.InputColumn) }
 
-func (p *Params) rangeFor(batchLog bool) time.Duration {
-	if batchLog {
-		return max(p.Range, p.BatchLogRange)
-	}
-	return p.Range
-}
-
 // tables returns those that are read.
 func (p *Params) tables() []spec.Table {
-	if p.EndedBy == datatypes.AnyJob {
+	if p.Spec.EveryJob() {
 		return []spec.Table{spec.Tasks}
 	}
 	return []spec.Table{spec.Tasks, spec.Jobs}
@@ -132,7 +113,7 @@ type State struct {
 	Stopping      time.Time `json:"stopping,omitzero"`
 }
 
-// Stamp returns the watermark on Beam's clock. It stays short of the timers that wait for the end.
-func (s *State) Stamp() beam.EventTime {
+// stamp returns the watermark on Beam's clock. It stays short of the timers that wait for the end.
+func (s *State) stamp() beam.EventTime {
 	return min(eventtime.FromMicros(int64(s.Progress.Watermark())), eventtime.Horizon-1)
 }

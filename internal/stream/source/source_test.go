@@ -43,11 +43,17 @@ func TestStoredFormat(t *testing.T) {
 }
 
 func TestATrackerHandsOnItsRestrictionOnlyOnceTheCallHasEnded(t *testing.T) {
-	tracker := NewTracker("first")
-	if _, residual, _ := tracker.TrySplit(0); residual != nil || tracker.IsDone() {
-		t.Fatal("a running poll was split")
+	tracker := DoFn[string]{}.CreateTracker("first")
+	_, err := tracker.Run(func(restriction *string) (Next, error) {
+		*restriction = "next"
+		if primary, residual, _ := tracker.TrySplit(0); primary != "first" || residual != nil || tracker.IsDone() {
+			t.Error("a running poll was split")
+		}
+		return ResumeNow, nil
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
-	tracker.End("next", ResumeNow)
 	if _, residual, _ := tracker.TrySplit(0); residual != "next" || !tracker.IsDone() {
 		t.Fatalf("the residual is %v", residual)
 	}
@@ -91,7 +97,7 @@ func TestASourceWaitsForAWriterThatIsFarBehind(t *testing.T) {
 		for next := ResumeNow; next == ResumeNow && polls < 100; polls++ {
 			Written(link, written, now)
 			poll := Poll{
-				Params: Params{Link: link, Range: 24 * time.Hour}, State: &state, Feeds: feeds, Now: func() time.Time { return now },
+				Params: Params{Link: link, Spec: spec.Spec{Settings: spec.Settings{Paths: spec.Paths{Trace: "in"}}}}, State: &state, Feeds: feeds, Now: func() time.Time { return now },
 				Emit: func(beam.EventTime, string, dedup.Batch) {}, Update: func(beam.EventTime, Update) {},
 			}
 			var err error
@@ -129,7 +135,8 @@ func TestAHugeDeliveryIsEmittedInPartsAheadOfTheWatermark(t *testing.T) {
 	defer link.Close()
 	now, state := time.Unix(1e9, 0), State{}
 	feeds := [2]Feed{&huge{endless: endless{clock: &now}}}
-	params := Params{Link: link, InMemory: true, EndedBy: datatypes.AnyJob, Range: time.Hour, StopWhenIdle: 1}
+	params := Params{Link: link, InMemory: true}
+	params.Spec.EndedBy, params.Spec.Stream = datatypes.AnyJob, spec.Stream{DedupRange: time.Hour, StopWhenIdle: 1}
 	events, emittingPolls := 0, 0
 	for next := ResumeNow; next != Stop; now = now.Add(time.Second) {
 		before := events

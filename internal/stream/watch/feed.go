@@ -81,10 +81,10 @@ func (f *file) same(now store.File) bool {
 	return f.Size == now.Size && f.Modified.Equal(now.Modified) && f.Version == now.Version
 }
 
-// Feed is the [source.Feed] of one table's files. It lives from poll to poll, so that a poll costs what
+// feed is the [source.Feed] of one table's files. It lives from poll to poll, so that a poll costs what
 // it reads, however many files there are. All but its fingerprints and marks can be found out again.
-type Feed struct {
-	params       Params
+type feed struct {
+	params       source.Params
 	table        spec.Table
 	fingerprints Fingerprints
 	marks        marks
@@ -109,19 +109,8 @@ type Feed struct {
 	stuck           []string
 }
 
-// Resume returns a feed that goes on from the fingerprints: old itself, which may be nil, if it left off there.
-func Resume(old *Feed, params Params, table spec.Table, fingerprints Fingerprints) *Feed {
-	if old != nil && bytes.Equal(old.fingerprints, fingerprints) {
-		return old
-	}
-	return &Feed{params: params, table: table, fingerprints: slices.Clip(fingerprints)}
-}
-
-// Fingerprints returns what a checkpoint must keep of the feed.
-func (f *Feed) Fingerprints() Fingerprints { return f.fingerprints }
-
 // Backlog is part of [source.Feed].
-func (f *Feed) Backlog() source.Backlog {
+func (f *feed) Backlog() source.Backlog {
 	b := source.Backlog{Ready: len(f.unpeeked)+len(f.queue) > 0, Files: f.settling + len(f.queue), Stuck: f.stuck}
 	b.Waiting = b.Files > 0 || !f.closing.IsZero() && !f.closed
 	if f.files != nil && len(f.unpeeked) == 0 {
@@ -134,13 +123,13 @@ func (f *Feed) Backlog() source.Backlog {
 }
 
 // Refresh is part of [source.Feed].
-func (f *Feed) Refresh(ctx context.Context, poll *source.Poll) error {
+func (f *feed) Refresh(ctx context.Context, poll *source.Poll) error {
 	if saved := poll.State.Marks[f.table]; f.marks.byFile == nil || !bytes.Equal(saved, f.marks.encoded) {
 		marks, err := decodeMarks(saved)
 		if err != nil {
 			return err
 		}
-		*f = Feed{params: f.params, table: f.table, fingerprints: f.fingerprints, marks: marks}
+		*f = feed{params: f.params, table: f.table, fingerprints: f.fingerprints, marks: marks}
 	}
 	defer f.saveMarks(poll)
 	if poll.Stopping() {
@@ -151,7 +140,7 @@ func (f *Feed) Refresh(ctx context.Context, poll *source.Poll) error {
 	if f.settling == 0 && f.version == versionOf(ctx, f.folder, f.newest) {
 		pause = max(pause, min(poll.IdleFor(), idlePause*f.listTook, time.Duration(len(f.files))*idlePerFile, longestListPause))
 	}
-	if f.params.isRemote(f.table) {
+	if f.isRemote() {
 		pause += remoteListPause
 	}
 	if poll.Now().Sub(f.listedAt) < pause {
@@ -163,15 +152,15 @@ func (f *Feed) Refresh(ctx context.Context, poll *source.Poll) error {
 	return nil
 }
 
-func (f *Feed) saveMarks(poll *source.Poll) { poll.State.Marks[f.table] = f.marks.encoded }
+func (f *feed) saveMarks(poll *source.Poll) { poll.State.Marks[f.table] = f.marks.encoded }
 
 // close makes the last listing, of which all is read. Files that are new get a moment to settle first.
-func (f *Feed) close(ctx context.Context, poll *source.Poll) error {
+func (f *feed) close(ctx context.Context, poll *source.Poll) error {
 	first := f.closing.IsZero()
 	if first {
 		f.closing = poll.Now()
 	}
-	settled := poll.Now().Sub(f.closing) >= min(f.params.Settle, lastSettle)
+	settled := poll.Now().Sub(f.closing) >= min(f.params.Spec.Stream.Settle, lastSettle)
 	if f.closed || !first && !settled {
 		return nil
 	}
@@ -196,15 +185,15 @@ func (f *Feed) close(ctx context.Context, poll *source.Poll) error {
 }
 
 // hasRest reports whether a tailed file goes on after its position.
-func (f *Feed) hasRest(file *file) bool {
+func (f *feed) hasRest(file *file) bool {
 	return file.tailed && file.contentSize > f.marks.byFile[file.pathHash].offset
 }
 
 // list brings the files up to date. If that fails, they stay as they were.
-func (f *Feed) list(ctx context.Context, poll *source.Poll) error {
+func (f *feed) list(ctx context.Context, poll *source.Poll) error {
 	start := poll.Now()
 	f.version = versionOf(ctx, f.folder, f.newest)
-	found, err := f.params.list(ctx, f.table)
+	found, err := f.present(ctx)
 	f.listedAt = poll.Now()
 	f.listTook = f.listedAt.Sub(start)
 	if err != nil {
@@ -215,7 +204,7 @@ func (f *Feed) list(ctx context.Context, poll *source.Poll) error {
 		return err
 	}
 
-	if len(found) > 0 && !f.params.isRemote(f.table) {
+	if len(found) > 0 && !f.isRemote() {
 		f.folder = filepath.Dir(found[len(found)-1].Name)
 		f.newest = slices.MaxFunc(found, func(a, b store.File) int { return a.Modified.Compare(b.Modified) }).Path
 	}
@@ -223,7 +212,7 @@ func (f *Feed) list(ctx context.Context, poll *source.Poll) error {
 	for _, l := range slices.Backward(found) { // The first input that names a file is its own.
 		all.files[l.Path] = l
 	}
-	if f.params.Tail {
+	if f.params.Spec.Stream.Tail {
 		all.followRotations(ctx)
 	}
 	read := sync.OnceValue(f.fingerprints.byKey)
@@ -236,7 +225,7 @@ func (f *Feed) list(ctx context.Context, poll *source.Poll) error {
 		switch waited := f.listedAt.Sub(known.since); {
 		case known.state == done && !known.tailed:
 			fingerprints = fingerprints.add(known.fingerprint)
-		case known.state == settling && waited >= f.params.Settle, known.state == unreadable && waited >= retryPause:
+		case known.state == settling && waited >= f.params.Spec.Stream.Settle, known.state == unreadable && waited >= retryPause:
 			known.state = ready
 		}
 		if known.state == done && known.hasRow && f.hasRest(known) && f.listedAt.Sub(known.since) >= halfRowTimeout {
@@ -251,7 +240,7 @@ func (f *Feed) list(ctx context.Context, poll *source.Poll) error {
 }
 
 // register returns the entry for a file that is new to this feed, or has changed.
-func (f *Feed) register(ctx context.Context, poll *source.Poll, l store.File, read map[fileKey]fingerprint, rotated bool) *file {
+func (f *feed) register(ctx context.Context, poll *source.Poll, l store.File, read map[fileKey]fingerprint, rotated bool) *file {
 	next := &file{File: l, pathHash: hashOf(l.Path), since: f.listedAt, firstSeen: f.listedAt}
 	if old, ok := read[fingerprintOf(l).key]; ok {
 		if now, same := old.covers(ctx, l); same {
@@ -265,7 +254,7 @@ func (f *Feed) register(ctx context.Context, poll *source.Poll, l store.File, re
 		return next
 	}
 	poll.Arrived(f.table)
-	if f.params.Tail && !store.IsRemote(l.Path) {
+	if f.params.Spec.Stream.Tail && !store.IsRemote(l.Path) {
 		f.startTail(ctx, next, before, rotated)
 	}
 	if before != nil && !next.tailed {
@@ -277,20 +266,20 @@ func (f *Feed) register(ctx context.Context, poll *source.Poll, l store.File, re
 }
 
 // warnIfGrowing warns once of a file that keeps changing.
-func (f *Feed) warnIfGrowing(poll *source.Poll, file *file) {
+func (f *feed) warnIfGrowing(poll *source.Poll, file *file) {
 	if file.changes < warnChanges || f.listedAt.Sub(file.firstSeen) < warnAfter {
 		return
 	}
 	file.changes = math.MinInt
 	advice := fault.Messagef("to read a plain, local file as it grows, set {tail}")
-	if f.params.Tail {
+	if f.params.Spec.Stream.Tail {
 		advice = fault.Messagef("{tail} takes only plain, local files with a row to a line")
 	}
-	poll.Warnf("%s keeps changing, and is read, whole, only when it has stood still for {settle} %v; %v", file.Name, f.params.Settle, advice)
+	poll.Warnf("%s keeps changing, and is read, whole, only when it has stood still for {settle} %v; %v", file.Name, f.params.Spec.Stream.Settle, advice)
 }
 
 // classify sorts the files by what is to be done with them.
-func (f *Feed) classify() {
+func (f *feed) classify() {
 	f.unpeeked, f.queue, f.stuck, f.settling, f.settlingFrom = nil, nil, nil, 0, source.NoHold
 	for _, file := range f.files {
 		switch file.state {

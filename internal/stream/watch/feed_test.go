@@ -16,7 +16,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/launcher"
-	"example.com/jobstages/internal/stream/outbox"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/transforms/dedup"
 )
@@ -25,7 +25,8 @@ import (
 type bench struct {
 	t          *testing.T
 	dir        string
-	fn         sourceFn
+	params     source.Params
+	feeds      Feeds
 	checkpoint checkpoint
 	clock      time.Time
 	// events holds "time@timestamp" for each event emitted.
@@ -34,9 +35,11 @@ type bench struct {
 
 func newBench(t *testing.T) *bench {
 	dir := t.TempDir()
-	return &bench{t: t, dir: dir, clock: time.Unix(1e9, 0), fn: sourceFn{Params: Params{Trace: dir, Settle: time.Second, Params: source.Params{
-		Link: launcher.Link{Run: "first"}, StopFile: filepath.Join(dir, "_stop"), EndedBy: datatypes.EndedByFinish, Gap: time.Minute, Range: 100 * time.Second,
-	}}}}
+	b := &bench{t: t, dir: dir, clock: time.Unix(1e9, 0), params: source.Params{Link: launcher.Link{Run: "first"}, StopFile: filepath.Join(dir, "_stop")}}
+	b.params.Spec.Settings = spec.Settings{
+		Paths: spec.Paths{Trace: dir, Output: t.TempDir()}, Gap: time.Minute, Stream: spec.Stream{DedupRange: 100 * time.Second, Settle: time.Second},
+	}
+	return b
 }
 
 func rowsAt(format string, seconds []int64) (text string) {
@@ -70,14 +73,14 @@ func (b *bench) put(name, content string) {
 // try lets time pass and polls. The checkpoint goes through its coder, as on a runner.
 func (b *bench) try(after time.Duration) (source.Next, error) {
 	b.clock = b.clock.Add(after)
-	poll := source.Poll{Now: func() time.Time { return b.clock }}
+	poll := source.Poll{Params: b.params, State: &b.checkpoint.State, Now: func() time.Time { return b.clock }}
 	poll.Update = func(_ beam.EventTime, u source.Update) { b.warnings = append(b.warnings, u.Warnings...) }
 	poll.Emit = func(at beam.EventTime, _ string, batch dedup.Batch) {
 		for e := range batch.All() {
 			b.events = append(b.events, fmt.Sprintf("%d@%d", e.Micros/1e6, at/1000))
 		}
 	}
-	next, err := b.fn.poll(b.t.Context(), &b.checkpoint, poll)
+	next, err := b.feeds.Poll(b.t.Context(), poll, &b.checkpoint.Read)
 	stored, codeErr := encodeCheckpoint(b.checkpoint)
 	b.must(codeErr)
 	b.checkpoint, codeErr = decodeCheckpoint(stored)
@@ -253,7 +256,7 @@ func TestForgetsRemovedFilesButNotOnAFailedListing(t *testing.T) {
 
 func TestIgnoresItsOwnOutput(t *testing.T) {
 	b := newBench(t)
-	b.fn.Params.Output, b.fn.Params.Rejects = outbox.Folder(filepath.Join(b.dir, "task_events/out")), filepath.Join(b.dir, "task_events/bad.csv")
+	b.params.Spec.Output, b.params.Spec.Rejects = filepath.Join(b.dir, "task_events/out"), filepath.Join(b.dir, "task_events/bad.csv")
 	b.put("task_events/out/results-1.txt", "(1,2)\n")
 	b.put("task_events/bad.csv", "file,line,reason,text\n")
 	b.put("task_events/results-1.txt", submits(1))
@@ -263,13 +266,13 @@ func TestIgnoresItsOwnOutput(t *testing.T) {
 func TestStopsWhenIdleOrAsked(t *testing.T) {
 	const soon, now, stop = source.ResumeSoon, source.ResumeNow, source.Stop
 	b := newBench(t)
-	b.fn.Params.StopWhenIdle = 500 * time.Millisecond
+	b.params.Spec.Stream.StopWhenIdle = 500 * time.Millisecond
 	b.put("task_events.csv", submits(1))
 	got := []source.Next{b.poll(0), b.poll(900 * time.Millisecond), b.poll(100 * time.Millisecond), b.poll(499 * time.Millisecond)}
 	b.restore("second")
 	got = append(got, b.poll(time.Hour), b.poll(500*time.Millisecond), b.poll(0))
 	b.restore("third")
-	b.fn.Params.StopWhenIdle = 0
+	b.params.Spec.Stream.StopWhenIdle = 0
 	got = append(got, b.poll(time.Hour), b.poll(time.Minute))
 	b.put("_stop", "")
 	got = append(got, b.poll(0))
@@ -280,12 +283,12 @@ func TestStopsWhenIdleOrAsked(t *testing.T) {
 
 // restore stands for a new worker, which has the checkpoint and nothing else.
 func (b *bench) restore(run string) {
-	b.fn.Params.Link.Run, b.fn.feeds = run, [2]*Feed{}
+	b.params.Link.Run, b.feeds = run, Feeds{}
 }
 
 func TestAStopCoversEveryFileThatIsThere(t *testing.T) {
 	b := newBench(t)
-	b.fn.Params.Settle = time.Hour
+	b.params.Spec.Stream.Settle = time.Hour
 	b.poll(0)
 	checkpoint := b.checkpoint
 	b.put("task_events/1.csv", submits(1))
@@ -399,7 +402,7 @@ func TestHalfARowIsNoBadRow(t *testing.T) {
 	whole := "x" + submits(1, 2, 3)
 	for _, cut := range []int{len(whole) - 9, len(whole) - len(submits(3)) + 1} {
 		b := newBench(t)
-		b.fn.Params.Rejects = "bad.csv"
+		b.params.Spec.Rejects = "bad.csv"
 		b.put("task_events.csv", submits(4)+whole[:cut])
 		b.want()
 		b.wantWarning("line 4", "waiting for the rest")
@@ -430,7 +433,7 @@ func TestWaitsForAParquetFilesFooter(t *testing.T) {
 	whole, err := os.ReadFile("../../input/testdata/parquet/duckdb.parquet")
 	b := newBench(t)
 	b.must(err)
-	b.fn.Params.Spec.Year = datatypes.Trace2011
+	b.params.Spec.Year = datatypes.Trace2011
 	for _, cut := range []int{2, len(whole) / 2, len(whole) - 1} {
 		b.put("task_events/1.parquet", string(whole[:cut]))
 		b.want()

@@ -6,31 +6,33 @@ import (
 	"path"
 	"slices"
 
-	"example.com/jobstages/internal/spec"
-
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/stream/outbox"
+	"example.com/jobstages/internal/stream/source"
 )
 
-func (p Params) isRemote(table spec.Table) bool {
-	return store.IsRemote(p.Trace) || slices.ContainsFunc(p.Inputs[table], store.IsRemote)
+func (f *feed) isRemote() bool {
+	s := &f.params.Spec
+	return store.IsRemote(s.Trace) || slices.ContainsFunc(s.FileInputs(f.table), store.IsRemote)
 }
 
-// list returns a table's files as they are now.
-func (p Params) list(ctx context.Context, table spec.Table) ([]store.File, error) {
-	files, err := store.Present(ctx, p.Inputs[table]...)
-	if err == nil && p.Trace != "" {
+// present returns the table's files as they are now.
+func (f *feed) present(ctx context.Context) ([]store.File, error) {
+	s := &f.params.Spec
+	files, err := store.Present(ctx, s.FileInputs(f.table)...)
+	if err == nil && s.Trace != "" {
 		var more []store.File
-		more, err = store.PresentInTable(ctx, p.Trace, table.Prefixes())
+		more, err = store.PresentInTable(ctx, s.Trace, f.table.Prefixes())
 		files = append(files, more...)
 	}
-	for i, f := range files {
-		if typed := slices.Index(p.Inputs[spec.Tasks], f.Input); typed >= 0 {
-			files[i].Input = p.TypedInputs[typed]
+	for i, file := range files {
+		if typed := slices.Index(s.TaskInputs, file.Input); typed >= 0 {
+			files[i].Input = s.Typed.TaskInputs[typed]
 		}
 	}
-	return slices.DeleteFunc(files, p.ignores), err
+	return slices.DeleteFunc(files, f.ignores), err
 }
 
 // versionOf changes when one of the local files does, or a folder gains or loses an entry.
@@ -42,46 +44,37 @@ func versionOf(ctx context.Context, paths ...string) (version string) {
 	return version
 }
 
-func (p Params) ignores(f store.File) bool {
-	if p.Output.Owns(f.Path) {
+// ignores keeps the job's own output from being taken for input.
+func (f *feed) ignores(file store.File) bool {
+	s := &f.params.Spec
+	if outbox.Folder(s.Output).Owns(file.Path) || path.Base(file.Path) == path.Base(s.Rejects) && store.Same(s.Rejects, file.Path) {
 		return true
 	}
 	// A pipe would block the poll for ever, and could not be read again.
-	return f.Size == 0 && store.IsStream(f.Path) || path.Base(f.Path) == path.Base(p.Rejects) && store.Same(p.Rejects, f.Path)
+	return file.Size == 0 && store.IsStream(file.Path)
 }
 
-// Check refuses inputs that cannot be listed. A folder may be empty, and a glob may match nothing yet.
-func (p Params) Check(ctx context.Context) error {
-	for _, pattern := range slices.Concat(p.Inputs[:]...) {
-		if store.IsStream(pattern) {
-			return errors.New("cannot follow " + pattern + ": it is a pipe or a device, not a file")
-		}
-		if _, err := store.List(ctx, pattern); err != nil && !errors.Is(err, store.ErrNoFiles) {
-			return err
-		}
-	}
+// Check refuses files that cannot be listed. A folder may be empty, and a glob may match nothing yet.
+func Check(ctx context.Context, p source.Params) error {
 	for _, table := range tables {
-		files, err := p.list(ctx, table)
+		for _, pattern := range p.Spec.FileInputs(table) {
+			if store.IsStream(pattern) {
+				return errors.New("cannot follow " + pattern + ": it is a pipe or a device, not a file")
+			}
+			if _, err := store.List(ctx, pattern); err != nil && !errors.Is(err, store.ErrNoFiles) {
+				return err
+			}
+		}
+		files, err := (&feed{params: p, table: table}).present(ctx)
 		if err != nil {
 			return err
 		}
-		if p.NeedBatchLog && len(files) > 0 && p.isOtherLog(ctx, files[0]) {
-			return publish.ErrNoJobTable
+		if p.Spec.NeedsBatchLog() && len(files) > 0 {
+			// An error is for the real reading to report.
+			if first, _ := input.Probe(ctx, files[0], p.Options(table)); first.Rows > 0 && !first.BatchLog {
+				return publish.ErrNoJobTable
+			}
 		}
 	}
 	return nil
-}
-
-// isOtherLog reports whether a file has rows, and is not a batch system's log.
-func (p Params) isOtherLog(ctx context.Context, f store.File) (other bool) {
-	ctx, enough := context.WithCancel(ctx)
-	defer enough()
-	options := p.Options(spec.Tasks)
-	options.NeedBatchLog = false
-	// Errors are for the real reading to report.
-	_, _ = input.Read(ctx, []store.File{f}, options, func(b input.Batch) {
-		other = !b.BatchLog
-		enough()
-	})
-	return other
 }

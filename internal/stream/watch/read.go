@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +24,7 @@ const (
 var errHalfRow = errors.New("the file ends in half a row")
 
 // Read is part of [source.Feed]. It reads no file before it knows where all that wait start.
-func (f *Feed) Read(ctx context.Context, poll *source.Poll) error {
+func (f *feed) Read(ctx context.Context, poll *source.Poll) error {
 	defer f.saveMarks(poll)
 	if len(f.unpeeked) == 0 {
 		next := f.queue[0]
@@ -49,36 +48,31 @@ func (f *Feed) Read(ctx context.Context, poll *source.Poll) error {
 }
 
 // peek finds a file's first row and its start. A file with no start goes first.
-func (f *Feed) peek(ctx context.Context, file *file, oldest datatypes.Micros) {
+func (f *feed) peek(ctx context.Context, file *file, oldest datatypes.Micros) {
 	ctx, enough := context.WithCancel(ctx)
 	defer enough()
-	file.start, file.firstRow, file.peeked = 0, 0, true
-	seen := 0
+	start := source.Start{Oldest: oldest}
 	options := f.params.Options(f.table)
 	options.KeepGoing = options.KeepGoing || file.tailed // It may end in half a row.
 	// Errors are for the real reading to report.
 	_, _ = input.Read(ctx, []store.File{file.File}, options, func(b input.Batch) {
-		for _, row := range b.Rows {
-			if file.firstRow == 0 {
-				file.firstRow = hashOf(fmt.Sprint(source.Event(nil, row)))
-			}
-			if row.Time >= oldest && row.Time.InTrace() {
-				file.start = min(cmp.Or(file.start, row.Time), row.Time)
-				seen++
-			}
-		}
-		if seen >= peekRows {
+		start.Add(b)
+		if start.Times >= peekRows {
 			enough()
 		}
 	})
+	file.start, file.firstRow, file.peeked = start.Earliest, 0, true
+	if start.First != nil {
+		file.firstRow = hashOf(fmt.Sprint(*start.First))
+	}
 	file.old = f.oldRows(file)
 }
 
 // oldRows finds the rows of a file that were read before. With the same first row it has only grown. If it
 // was rewritten, the times of its earlier rows are all there is to go by.
-func (f *Feed) oldRows(file *file) (old source.OldRows) {
+func (f *feed) oldRows(file *file) (old source.OldRows) {
 	earlier := slices.Values(append(slices.Clone(f.marks.retired), f.marks.byFile[file.pathHash]))
-	if f.params.Tail { // A rotation may have packed it under another name.
+	if f.params.Spec.Stream.Tail { // A rotation may have packed it under another name.
 		earlier = f.marks.all
 	}
 	for m := range earlier {
@@ -92,7 +86,7 @@ func (f *Feed) oldRows(file *file) (old source.OldRows) {
 }
 
 // newDelivery returns one for a file's rows after those that are skipped.
-func (f *Feed) newDelivery(poll *source.Poll, file *file, skipped int64) *source.Delivery {
+func (f *feed) newDelivery(poll *source.Poll, file *file, skipped int64) *source.Delivery {
 	delivery := poll.NewDelivery(f.table)
 	delivery.Old = file.old
 	delivery.Old.Count -= skipped
@@ -100,7 +94,7 @@ func (f *Feed) newDelivery(poll *source.Poll, file *file, skipped int64) *source
 }
 
 // read takes one file, or notes why it must wait. Nothing of it is emitted unless all of it can be read.
-func (f *Feed) read(ctx context.Context, poll *source.Poll, file *file) error {
+func (f *feed) read(ctx context.Context, poll *source.Poll, file *file) error {
 	delivery := f.newDelivery(poll, file, 0)
 	file.fingerprint = fingerprintOf(file.File)
 	report, err := f.scan(ctx, file, delivery)
@@ -137,7 +131,7 @@ func (f *Feed) read(ctx context.Context, poll *source.Poll, file *file) error {
 	return nil
 }
 
-func (f *Feed) retryLater(poll *source.Poll, file *file, err error) {
+func (f *feed) retryLater(poll *source.Poll, file *file, err error) {
 	if !file.failed {
 		poll.Warnf("%v; trying again", err)
 	}
@@ -145,12 +139,12 @@ func (f *Feed) retryLater(poll *source.Poll, file *file, err error) {
 	f.markStuck(file, unreadable)
 }
 
-func (f *Feed) markStuck(file *file, state fileState) {
+func (f *feed) markStuck(file *file, state fileState) {
 	file.state = state
 	f.stuck = append(f.stuck, file.Name)
 }
 
-func (f *Feed) scan(ctx context.Context, file *file, delivery *source.Delivery) (input.Report, error) {
+func (f *feed) scan(ctx context.Context, file *file, delivery *source.Delivery) (input.Report, error) {
 	// A failure here shows in the reading too. If not, it costs a second reading at worst.
 	file.fingerprint.checksum, _ = checksum(ctx, file.Path)
 	reports, err := input.Read(ctx, []store.File{file.File}, f.params.Options(f.table), delivery.Add)

@@ -15,7 +15,7 @@ var rotatedName = regexp.MustCompile(`^(.+?)(?:\.\d[\d_-]*|-\d{8}[\d_-]*)(?:\.(?
 
 // fileSet is a table's files, with those that its tailed files have been rotated to.
 type fileSet struct {
-	feed  *Feed
+	feed  *feed
 	files map[string]store.File
 	// rotated holds the paths that were added for their content.
 	rotated map[string]bool
@@ -78,7 +78,7 @@ func (l *fileSet) add(ctx context.Context, path string, origin mark, wanted func
 	if _, listed := l.files[path]; listed {
 		return
 	}
-	if f, err := store.Stat(ctx, path); err == nil && !l.feed.params.ignores(f) && wanted(f) {
+	if f, err := store.Stat(ctx, path); err == nil && !l.feed.ignores(f) && wanted(f) {
 		f.Input = origin.input
 		l.files[path] = f
 	}
@@ -95,7 +95,7 @@ func (p position) isInFile(ctx context.Context, f store.File) bool {
 
 // startOfTail returns the mark that a file goes on from: its own, or else the furthest one of another file
 // that it starts with, as after a rotation or a copy.
-func (f *Feed) startOfTail(l store.File, content store.Ranges) mark {
+func (f *feed) startOfTail(l store.File, content store.Ranges) mark {
 	own := f.marks.byFile[hashOf(l.Path)]
 	// A file that has grown much may be a copy in the making, which has caught up with its original.
 	if own.path != "" && own.rows > 0 && content.Size-own.offset <= pieceBytes {

@@ -46,7 +46,7 @@ func openContent(ctx context.Context, file store.File) (store.Ranges, error) {
 }
 
 // startTail has a new or changed file read from its position on, unless it can only be read whole.
-func (f *Feed) startTail(ctx context.Context, file, before *file, rotated bool) {
+func (f *feed) startTail(ctx context.Context, file, before *file, rotated bool) {
 	content, err := openContent(ctx, file.File)
 	if err != nil {
 		return // Reading it whole will report that.
@@ -73,7 +73,7 @@ func (f *Feed) startTail(ctx context.Context, file, before *file, rotated bool) 
 }
 
 // openTail finds a file's format, and moves m past its header. It returns nil if the file has no whole row yet.
-func (f *Feed) openTail(ctx context.Context, file store.File, content store.Ranges, m *mark) (*input.Tail, error) {
+func (f *feed) openTail(ctx context.Context, file store.File, content store.Ranges, m *mark) (*input.Tail, error) {
 	head, err := io.ReadAll(io.NewSectionReader(content, 0, min(content.Size, headBytes)))
 	if err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func (f *Feed) openTail(ctx context.Context, file store.File, content store.Rang
 }
 
 // readTail takes the next piece of a tailed file.
-func (f *Feed) readTail(ctx context.Context, poll *source.Poll, file *file) error {
+func (f *feed) readTail(ctx context.Context, poll *source.Poll, file *file) error {
 	content, err := openContent(ctx, file.File)
 	if err == nil {
 		defer func() { _ = content.Close() }() // It was only read.
@@ -124,7 +124,7 @@ func (f *Feed) readTail(ctx context.Context, poll *source.Poll, file *file) erro
 var errRotated = errors.New("the file has been rotated since it was listed")
 
 // readPiece leaves half a record to wait for its rest, up to the stream's end.
-func (f *Feed) readPiece(ctx context.Context, poll *source.Poll, file *file, content store.Ranges) error {
+func (f *feed) readPiece(ctx context.Context, poll *source.Poll, file *file, content store.Ranges) error {
 	m := f.marks.byFile[file.pathHash]
 	tail, tailErr := f.openTail(ctx, file.File, content, &m)
 	data := make([]byte, min(max(content.Size-m.offset, 0), pieceBytes))

@@ -21,9 +21,9 @@ import (
 // newLog follows one input below the folder, with no job table.
 func newLog(t *testing.T, input string, tail bool) *bench {
 	b := newBench(t)
-	p := &b.fn.Params
-	p.Trace, p.Inputs[0], p.TypedInputs = "", []string{filepath.Join(b.dir, input)}, []string{input}
-	p.EndedBy, p.Tail = datatypes.AnyJob, tail
+	p := &b.params.Spec
+	p.Trace, p.TaskInputs, p.Typed.TaskInputs = "", []string{filepath.Join(b.dir, input)}, []string{input}
+	p.EndedBy, p.Stream.Tail = datatypes.AnyJob, tail
 	return b
 }
 
@@ -56,7 +56,7 @@ func TestTailReadsEachRowOnceWhereverTheFileIsCut(t *testing.T) {
 		rowsAt(`{"time":%d,"job_id":1,"task_index":0,"event_type":"submit"}`+"\n", []int64{1, 2, 3}),
 	} {
 		b := newLog(t, "log", true)
-		b.fn.Params.Spec.Year = datatypes.Trace2011
+		b.params.Spec.Year = datatypes.Trace2011
 		for i := range len(whole) + 1 {
 			b.put("log", whole[:i])
 			if i%7 == 0 {
@@ -170,7 +170,7 @@ func TestARotationLosesNothing(t *testing.T) {
 
 func TestTailFollowsAWriterThatHasNotNoticedTheRotation(t *testing.T) {
 	b := newLog(t, "log", true)
-	b.fn.Params.Spec.Year = datatypes.Trace2011
+	b.params.Spec.Year = datatypes.Trace2011
 	b.put("log.1", header+noted(99)) // from before the stream
 	b.put("other", header+noted(98))
 	b.put("log", header+noted(1))
@@ -222,7 +222,7 @@ func TestAFileThatKeepsChangingGetsOneWarning(t *testing.T) {
 
 func TestMaxDelayMovesAQuietLogsWatermark(t *testing.T) {
 	b := newLog(t, "log", true)
-	b.fn.Params.MaxDelay, b.fn.Params.Spec.Year = time.Minute, datatypes.Trace2011
+	b.params.Spec.Stream.MaxDelay, b.params.Spec.Year = time.Minute, datatypes.Trace2011
 	b.poll(time.Hour)
 	if got := b.checkpoint.State.Progress.Watermark(); got != 0 {
 		t.Errorf("with no row, the watermark is %d", got)
@@ -241,7 +241,7 @@ func TestMaxDelayMovesAQuietLogsWatermark(t *testing.T) {
 	}
 
 	b = newLog(t, "log", true)
-	b.fn.Params.MaxDelay = time.Minute
+	b.params.Spec.Stream.MaxDelay = time.Minute
 	b.put("log", submits(1))
 	if _, err := b.try(0); err == nil || !strings.Contains(err.Error(), "has no dates") {
 		t.Errorf("got %v", err)

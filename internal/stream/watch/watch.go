@@ -3,7 +3,9 @@
 package watch
 
 import (
+	"bytes"
 	"context"
+	"slices"
 	"time"
 
 	"example.com/jobstages/internal/spec"
@@ -22,72 +24,53 @@ func init() {
 
 var tables = [...]spec.Table{spec.Tasks, spec.Jobs}
 
-// Params says what to watch. Local paths must be absolute.
-type Params struct {
-	source.Params
-	// Inputs holds the files, folders and globs of each table, indexed by [spec.Table].
-	Inputs [2][]string
-	// TypedInputs holds those of the tasks as the user gave them.
-	TypedInputs []string
-	// Trace is a folder in which the tables are found by their names.
-	Trace string
-	// Output is the job's own folder, whose tables are never taken for input.
-	Output outbox.Folder
-	// Settle is how long a file must stay unchanged before it is read.
-	Settle time.Duration
-	// Tail reads plain, local files as they grow, and follows their rotations.
-	Tail bool
-}
-
 // Read yields the SUBMITs and the ending events that are not too late, in the form that
 // stages.Track takes. Each element has the watermark from before its poll as its timestamp, so
 // nothing travels behind the watermark.
 //
 // It returns a PCollection<KV<string, dedup.Batch>> and a PCollection<source.Update>.
-func Read(s beam.Scope, params Params) (batches, updates beam.PCollection) {
+func Read(s beam.Scope, params source.Params) (batches, updates beam.PCollection) {
 	s = s.Scope("watch.Read")
 	return beam.ParDo2(s, &sourceFn{Params: params}, beam.Impulse(s))
 }
 
 type sourceFn struct {
-	source.Watermarks
-	Params Params
+	source.DoFn[checkpoint]
+	Params source.Params
 
-	feeds [2]*Feed
+	feeds Feeds
 }
-
-func (*sourceFn) CreateInitialRestriction([]byte) checkpoint { return checkpoint{} }
-
-func (*sourceFn) SplitRestriction(_ []byte, c checkpoint) []checkpoint { return []checkpoint{c} }
-
-func (*sourceFn) RestrictionSize([]byte, checkpoint) float64 { return 1 }
-
-func (*sourceFn) CreateTracker(c checkpoint) *source.Tracker[checkpoint] { return source.NewTracker(c) }
-
-func (*sourceFn) InitialWatermarkEstimatorState(beam.EventTime, checkpoint, []byte) int64 { return 0 }
 
 func (fn *sourceFn) ProcessElement(ctx context.Context, watermark *sdf.ManualWatermarkEstimator, tracker *source.Tracker[checkpoint], _ []byte,
 	emit func(beam.EventTime, string, dedup.Batch), update func(beam.EventTime, source.Update),
 ) (sdf.ProcessContinuation, error) {
-	c := tracker.Begin()
-	next, err := fn.poll(ctx, &c, source.Poll{Now: time.Now, Emit: emit, Update: update})
-	if err != nil {
-		return sdf.StopProcessing(), fn.Params.Output.Fail(ctx, fn.Params.Link, err)
-	}
-	watermark.UpdateWatermark(c.State.Stamp().ToTime())
-	return tracker.End(c, next), nil
+	return tracker.Run(func(c *checkpoint) (source.Next, error) {
+		return fn.feeds.Poll(ctx, source.Poll{Params: fn.Params, State: &c.State, Now: time.Now, Emit: emit, Update: update, Watermark: watermark}, &c.Read)
+	})
 }
 
-// poll gives a poll the feeds of both tables, and runs it.
-func (fn *sourceFn) poll(ctx context.Context, c *checkpoint, poll source.Poll) (source.Next, error) {
-	poll.Params, poll.State = fn.Params.Params, &c.State
+// Feeds holds those of the tables that come from files. A DoFn keeps it from poll to poll.
+type Feeds [2]*feed
+
+// Poll runs a poll, with files for each table that has no feed yet. read is what a checkpoint keeps of them.
+// An error also goes to the launcher and into the status.
+func (feeds *Feeds) Poll(ctx context.Context, poll source.Poll, read *[2]Fingerprints) (source.Next, error) {
 	for _, table := range tables {
-		fn.feeds[table] = Resume(fn.feeds[table], fn.Params, table, c.Read[table])
-		poll.Feeds[table] = fn.feeds[table]
+		if poll.Feeds[table] != nil {
+			continue
+		}
+		// A runner may repeat a poll, or have another worker make one.
+		if old := feeds[table]; old == nil || !bytes.Equal(old.fingerprints, read[table]) {
+			feeds[table] = &feed{table: table, fingerprints: slices.Clip(read[table])}
+		}
+		feeds[table].params = poll.Params
+		poll.Feeds[table] = feeds[table]
 	}
 	next, err := poll.Run(ctx)
-	for _, table := range tables {
-		c.Read[table] = fn.feeds[table].Fingerprints()
+	for table, f := range feeds {
+		if f != nil {
+			read[table] = f.fingerprints
+		}
 	}
-	return next, err
+	return next, outbox.Folder(poll.Params.Spec.Output).Fail(ctx, poll.Params.Link, err)
 }

@@ -1,0 +1,95 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/store"
+)
+
+// Stream holds the settings that only follow has. pipeline.FollowConfig describes each.
+type Stream struct {
+	// DedupRange may be zero. [Spec.Range] gives the one that holds.
+	DedupRange, ForgetAfter        time.Duration `json:",omitempty"`
+	MaxDelay, Settle, StopWhenIdle time.Duration `json:",omitempty"`
+	Tail                           bool          `json:",omitempty"`
+	Emit                           Emit          `json:",omitempty"`
+	AlertAt                        int64         `json:",omitempty"`
+	Publish, KafkaConfig           string        `json:",omitempty"`
+}
+
+// A scheduler may write a job's record weeks after its SUBMIT, and a job may end as late.
+const (
+	defaultRange         = 24 * time.Hour
+	defaultBatchLogRange = 35 * 24 * time.Hour
+	defaultForgetAfter   = 35 * 24 * time.Hour
+)
+
+// ParseStream is [Parse] for follow. It also fills in the defaults of the Stream, and finds the topics.
+func ParseStream(settings Settings) (Spec, error) {
+	settings.Dedup = true
+	s, err := Parse(settings)
+	if err != nil {
+		return Spec{}, err
+	}
+	stream := &s.Stream
+	stream.ForgetAfter = cmp.Or(stream.ForgetAfter, defaultForgetAfter)
+	stream.Settle = cmp.Or(stream.Settle, time.Second)
+	stream.KafkaConfig = store.Abs(stream.KafkaConfig)
+	stream.Emit = cmp.Or(stream.Emit, EmitResults)
+	if stream.AlertAt > 0 {
+		stream.Emit |= EmitAlerts
+	}
+	if err := cmp.Or(s.parseTopics(), s.RequireInput(), s.checkStream(), s.checkEmit()); err != nil {
+		return Spec{}, fault.Config(err)
+	}
+	return s, nil
+}
+
+func (s *Spec) checkStream() error {
+	switch stream := s.Stream; {
+	case min(stream.DedupRange, stream.MaxDelay, stream.Settle, stream.StopWhenIdle) < 0:
+		return fault.Errorf("{dedup_range}, {max_delay}, {settle} and {stop_when_idle} cannot be negative")
+	case len(s.JobWhere) > 0 && !s.NamesJobTable():
+		return fault.Errorf("{job_where} needs a job table")
+	case stream.ForgetAfter < s.Gap:
+		return fault.Errorf("{forget_after} %v is less than {gap} %v, which would cut stages short", stream.ForgetAfter, s.Gap)
+	}
+	return nil
+}
+
+func (s *Spec) checkEmit() error {
+	switch stream := s.Stream; {
+	case s.Output == "":
+		return fault.Errorf("follow needs {output}, a folder for the results")
+	case stream.AlertAt < 0, stream.AlertAt == 0 && stream.Emit&EmitAlerts != 0:
+		return fault.Errorf("alerts need {alert_at}, a number of SUBMITs from 1 up")
+	case stream.Emit&EmitStages != 0 && !s.EveryJob():
+		return fault.Errorf("{emit} stages needs {ended_by} any, since a stage closes before it is known how its job ends")
+	case s.Format == Parquet:
+		return fault.Errorf("follow's {format} is tuple, csv or jsonl, not parquet; collect can write Parquet")
+	case s.Format == Tuple && stream.Emit != EmitResults:
+		return fault.Errorf("{format} tuple is for results by number alone; use csv or jsonl")
+	}
+	for i, name := range s.By {
+		if slices.Contains(append([]string{"table", "job_id", "stage", "start_us", "end_us", "submits"}, s.By[:i]...), name) {
+			return fault.Errorf("{by} %s would give the output two columns of that name", name)
+		}
+	}
+	return nil
+}
+
+// EveryJob reports whether all jobs are selected, ended or not.
+func (s Spec) EveryJob() bool { return s.Endings() == datatypes.AnyJob }
+
+// Range returns how far a row may lie behind a stream's watermark. batchLog says whether its first rows
+// were a batch system's, which counts where the settings leave that open.
+func (s Spec) Range(batchLog bool) time.Duration {
+	if s.NeedsBatchLog() || batchLog && s.EveryJob() {
+		return cmp.Or(s.Stream.DedupRange, defaultBatchLogRange)
+	}
+	return cmp.Or(s.Stream.DedupRange, defaultRange)
+}
