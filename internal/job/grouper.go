@@ -42,7 +42,7 @@ func (g *Grouper) Jobs(yield func([]Record) bool) {
 		}
 		slices.Reverse(g.parts) // Spans merge fastest in the order of time.
 		if anyGroup != 0 {
-			slices.SortStableFunc(g.parts, func(a, b Record) int { return cmp.Compare(a.Group, b.Group) })
+			slices.SortFunc(g.parts, func(a, b Record) int { return cmp.Compare(a.Group, b.Group) })
 		}
 		if !yield(g.parts) {
 			return

@@ -43,9 +43,9 @@ func decodePacked(data []byte) (Packed, error) {
 
 // Add packs a job.
 func (p *Packed) Add(j *State) {
-	// Most lengths take one byte, so the body is written in place after that.
-	const usualBytes = 64
-	b := wire.Buffer{Data: roomFor(p.Data, usualBytes)}
+	// Most lengths take one byte, so the body is written in place after that. Room is made for a large job at once.
+	const usualBytes, rangeBytes = 64, 12
+	b := wire.Buffer{Data: roomFor(p.Data, usualBytes+rangeBytes*len(j.Tasks)+len(j.Rows))}
 	b.Put(int64(j.ID), j.Group, 0)
 	start := len(b.Data)
 	j.Encode(&b)
@@ -56,6 +56,14 @@ func (p *Packed) Add(j *State) {
 		b.Data = slices.Replace(b.Data, start-1, start, length[:n]...)
 	}
 	p.Data = b.Data
+}
+
+// Trimmed returns p without much spare capacity, which the direct runner would hold along with the element.
+func (p Packed) Trimmed() Packed {
+	if cap(p.Data)-len(p.Data) > len(p.Data)/4 {
+		p.Data = slices.Clone(p.Data)
+	}
+	return p
 }
 
 // Record is one job of a [Packed], still packed.
@@ -78,7 +86,7 @@ func (p Packed) All() iter.Seq[*State] {
 	return func(yield func(*State) bool) {
 		var state State
 		for r := range p.Records {
-			state.Load(r.Key, []Record{r})
+			state.Load(r.Key, r)
 			if !yield(&state) {
 				return
 			}
@@ -87,13 +95,28 @@ func (p Packed) All() iter.Seq[*State] {
 }
 
 // Load makes s the state of key that the records add up to, without normalizing it.
-func (s *State) Load(key Key, records ...[]Record) {
+func (s *State) Load(key Key, records ...Record) {
 	s.reset(key)
-	for _, list := range records {
-		for _, r := range list {
-			s.Decode(&wire.Buffer{Data: r.body})
-		}
+	const large = 1 << 20
+	if len(records) > 1 && slices.ContainsFunc(records, func(r Record) bool { return len(r.body) > large }) {
+		s.reserve(records)
 	}
+	for _, r := range records {
+		s.Decode(&wire.Buffer{Data: r.body})
+	}
+}
+
+// reserve makes room for all that the records hold. To grow step by step, a job with millions of tasks would
+// take several times its size.
+func (s *State) reserve(records []Record) {
+	var part State
+	tasks, rows := 0, 0
+	for _, r := range records {
+		part.Load(r.Key, r)
+		tasks += len(part.Tasks)
+		rows += len(part.Rows)
+	}
+	s.Tasks, s.Rows = slices.Grow(s.Tasks, tasks), slices.Grow(s.Rows, rows)
 }
 
 // CutGroup splits the sorted records of a job after those of a group, if they start with it.
@@ -133,7 +156,7 @@ func (p *Packer) Add(j *State, emit func(shard int64, p Packed)) {
 func (p *Packer) Flush(emit func(shard int64, p Packed)) {
 	for shard, packed := range p.shards {
 		if len(packed.Data) > 0 {
-			emit(int64(shard), Packed{Data: packed.Data, Merged: p.Merged})
+			emit(int64(shard), Packed{Data: packed.Data, Merged: p.Merged}.Trimmed())
 		}
 	}
 	*p = Packer{Merged: p.Merged}

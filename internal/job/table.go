@@ -38,12 +38,15 @@ type rest struct {
 	lastRow Row
 }
 
+// restSize is what an empty rest adds to [Table.Size].
+const restSize = 4
+
 // NewTable returns an empty table that folds at gap, and keeps the task indexes if tasks is set.
 func NewTable(gap datatypes.Micros, tasks bool) *Table {
 	return &Table{gap: gap, tasks: tasks}
 }
 
-// Size counts the jobs, spans and task ranges held, at some tens of bytes each.
+// Size measures what the table holds, in units of some tens of bytes: a job, a span or a range of tasks.
 func (t *Table) Size() int { return len(t.entries) + t.size + t.rowBytes/24 }
 
 // Add takes one task event. One of another type than SUBMIT only makes the job known.
@@ -56,7 +59,7 @@ func (t *Table) Add(job datatypes.JobID, time datatypes.Micros, task int64, what
 
 // AddJobEvent takes one job event.
 func (t *Table) AddJobEvent(job datatypes.JobID, event Event) {
-	r := t.entry(Key{ID: job}).more()
+	r := t.Entry(Key{ID: job}).more()
 	r.Events = append(r.Events, event)
 }
 
@@ -142,6 +145,7 @@ func (t *Table) Absorb(o *Table) {
 		} else if from.rest != nil {
 			e.rest.append(&from.rest.State)
 			e.rest.lastRow = Row{}
+			t.size -= restSize
 		}
 		if from.open.Count > 0 {
 			t.extend(e, from.open)
@@ -191,7 +195,7 @@ func (t *Table) extend(e *entry, s datatypes.Span) (joined bool) {
 			e.open = e.open.Join(s)
 			return true
 		}
-		r := e.more()
+		r := Entry{t, e}.more()
 		r.Spans = append(r.Spans, e.open)
 		t.size++
 	}
@@ -214,9 +218,10 @@ func (t *Table) mergeIfGrown(e *entry) {
 	t.size += r.size()
 }
 
-func (e *entry) more() *rest {
+func (e Entry) more() *rest {
 	if e.rest == nil {
 		e.rest = &rest{}
+		e.t.size += restSize
 	}
 	return e.rest
 }

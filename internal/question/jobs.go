@@ -33,7 +33,7 @@ func (in *Input) SortedJobs(elements []job.Packed) iter.Seq[*job.State] {
 		var state job.State
 		withSubmit := false
 		for i, record := range records {
-			state.Load(record.Key, records[i:i+1])
+			state.Load(record.Key, record)
 			withSubmit = withSubmit || len(state.Spans) > 0
 			if lastGroup := i+1 == len(records) || records[i+1].ID != record.ID; lastGroup {
 				in.CountJobs(wire.Bool(withSubmit), wire.Bool(!withSubmit))

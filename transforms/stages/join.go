@@ -36,13 +36,8 @@ func Join(s beam.Scope, q Query, spans, endings beam.PCollection) beam.PCollecti
 type joinFn struct {
 	Query Query
 
-	joiners   []joiner
 	held      [][]job.Packed
 	heldBytes int
-}
-
-func (fn *joinFn) Setup() {
-	fn.joiners = slices.Repeat([]joiner{{query: fn.Query, gap: fn.Query.MergeGap()}}, runtime.GOMAXPROCS(0))
 }
 
 // StartBundle drops what a failed bundle has left, as the runner sends those elements again.
@@ -65,10 +60,12 @@ func (fn *joinFn) ProcessElement(ctx context.Context, _ int64, spans, endings fu
 func (fn *joinFn) FinishBundle(emit func(job.Packed)) {
 	joined := make([][]job.Packed, len(fn.held))
 	var group sync.WaitGroup
-	for core := range min(len(fn.joiners), len(fn.held)) {
+	cores := min(runtime.GOMAXPROCS(0), len(fn.held))
+	for core := range cores {
 		group.Go(func() {
-			for i := core; i < len(fn.held); i += len(fn.joiners) {
-				joined[i] = fn.joiners[core].join(fn.held[i])
+			j := joiner{query: fn.Query, gap: fn.Query.MergeGap()}
+			for i := core; i < len(fn.held); i += cores {
+				joined[i] = j.join(fn.held[i])
 			}
 		})
 	}
@@ -83,8 +80,9 @@ func (fn *joinFn) FinishBundle(emit func(job.Packed)) {
 type joiner struct {
 	query Query
 	gap   datatypes.Micros
-	// records and state are buffers.
+	// The rest are buffers.
 	records job.Grouper
+	parts   []job.Record
 	state   job.State
 }
 
@@ -98,11 +96,11 @@ func (j *joiner) join(shard []job.Packed) (joined []job.Packed) {
 	for parts := range j.records.Jobs {
 		j.joinJob(parts, &out)
 		if len(out.Data) >= elementBytes {
-			joined, out = append(joined, out), job.Packed{}
+			joined, out = append(joined, out.Trimmed()), job.Packed{}
 		}
 	}
 	if len(out.Data) > 0 || out.WithoutSubmit > 0 {
-		joined = append(joined, out)
+		joined = append(joined, out.Trimmed())
 	}
 	return joined
 }
@@ -111,13 +109,14 @@ func (j *joiner) join(shard []job.Packed) (joined []job.Packed) {
 func (j *joiner) joinJob(parts []job.Record, out *job.Packed) {
 	shared, groups := job.CutGroup(parts, 0)
 	if len(groups) == 0 {
-		j.state.Load(parts[0].Key, shared)
+		j.state.Load(parts[0].Key, shared...)
 		j.addIfSelected(out)
 	}
 	for len(groups) > 0 {
 		var own []job.Record
 		own, groups = job.CutGroup(groups, groups[0].Group)
-		j.state.Load(own[0].Key, shared, own)
+		j.parts = append(append(j.parts[:0], shared...), own...)
+		j.state.Load(own[0].Key, j.parts...)
 		j.addIfSelected(out)
 	}
 }

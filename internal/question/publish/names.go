@@ -2,14 +2,28 @@ package publish
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sort"
 	"strconv"
 	"strings"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/job"
 )
+
+// namesOf returns the jobs' names in all files. It does not copy those of a single file, which may be a million.
+func namesOf(files []input.Report) map[datatypes.JobID]string {
+	if len(files) == 1 {
+		return files[0].Names
+	}
+	names := map[datatypes.JobID]string{}
+	for _, f := range files {
+		maps.Copy(names, f.Names)
+	}
+	return names
+}
 
 // Name returns a job's name, or its number.
 func (t *Stats) Name(id datatypes.JobID) string {

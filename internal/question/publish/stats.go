@@ -93,7 +93,7 @@ func (t *Stats) complete() (err error) {
 		return err
 	}
 	tables := map[string]spec.Table{}
-	t.names = map[datatypes.JobID]string{}
+	t.names = namesOf(t.Files)
 	hasRows := t.Counts(spec.Tasks).Rows > 0
 	t.AllSubmits, t.JobsAreUsers = hasRows, hasRows
 	for _, f := range t.Files {
@@ -101,7 +101,6 @@ func (t *Stats) complete() (err error) {
 			return fmt.Errorf("%s is given both as task events and as job events", f.Name)
 		}
 		tables[f.Path] = f.Table
-		maps.Copy(t.names, f.Names)
 		t.addTraits(f)
 	}
 	return input.Disagreement(t.Files) // It also refuses two names with one ID.
