@@ -97,8 +97,12 @@ func (p Packed) All() iter.Seq[*State] {
 // Load makes s the state of key that the records add up to, without normalizing it.
 func (s *State) Load(key Key, records ...Record) {
 	s.reset(key)
-	const large = 1 << 20
-	if len(records) > 1 && slices.ContainsFunc(records, func(r Record) bool { return len(r.body) > large }) {
+	const large = 4 << 20
+	size := 0
+	for _, r := range records {
+		size += len(r.body)
+	}
+	if size > large && len(records) > 1 {
 		s.reserve(records)
 	}
 	for _, r := range records {

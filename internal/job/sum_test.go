@@ -1,6 +1,7 @@
 package job
 
 import (
+	"math"
 	"math/big"
 	"math/rand/v2"
 	"testing"
@@ -8,6 +9,18 @@ import (
 	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/sdk/wire"
 )
+
+func TestAWholeSumOutgrowsItsDigits(t *testing.T) {
+	for _, digits := range []int64{math.MaxInt64, -math.MaxInt64} {
+		value := cell.Decimal{Digits: digits}
+		sum := NewSum(Mean, value)
+		sum.addValue(value)
+		sum.addValue(value)
+		if mean, whole := sum.Int(); !whole || mean != digits {
+			t.Errorf("the mean of three times %d is %d (%t)", digits, mean, whole)
+		}
+	}
+}
 
 func TestASumIsExactInAnyOrder(t *testing.T) {
 	for seed := range uint64(400) {
@@ -17,7 +30,11 @@ func TestASumIsExactInAnyOrder(t *testing.T) {
 		var want *big.Rat
 		for range n {
 			value := cell.NewDecimal((random.Int64()-random.Int64())>>random.IntN(64), int32(random.IntN(1+int(seed%50))-int(seed%25)))
-			parts[random.IntN(len(parts))].Add(NewSum(fn, value))
+			if part := &parts[random.IntN(len(parts))]; part.Count > 0 {
+				part.addValue(value)
+			} else {
+				part.Add(NewSum(fn, value))
+			}
 			switch v := value.Rat(); {
 			case want == nil, fn == Min && v.Cmp(want) < 0, fn == Max && v.Cmp(want) > 0:
 				want = v

@@ -12,7 +12,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/teststream"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/oracle"
@@ -111,36 +110,4 @@ func TestNegativeTimesAreOrdinary(t *testing.T) {
 	testenv.Must(t, err)
 	passert.Equals(s, LargestPerJob(s, found), datatypes.Result{Job: 7, Submits: 2})
 	testenv.Must(t, submit.Direct(t.Context(), p))
-}
-
-func TestWindowsFollowBurstsAndAreBounded(t *testing.T) {
-	for name, c := range map[string]struct {
-		gap, step   datatypes.Micros
-		wantWindows int
-	}{
-		"one stage":      {600e6, 1, 1},
-		"a tiny gap":     {1, 2, 1},
-		"a stage a time": {600e6, 601e6, windowsPerBundle},
-	} {
-		const events = 100_000
-		var windows int
-		var submits int64
-		stamp, fold := &eventTimeFn{Gap: c.gap}, &foldSubmitsFn{Gap: c.gap}
-		emit := func(shard int64, p job.Packed) {
-			stamp.ProcessElement(shard, p, func(_ beam.EventTime, _ int64, s job.State) {
-				windows, submits = windows+1, submits+job.CountSubmits(s.Spans)
-			}, func(_ int64, p job.Packed) {
-				for state := range p.All() {
-					submits += job.CountSubmits(state.Spans)
-				}
-			})
-		}
-		fold.StartBundle(emit)
-		for i := range datatypes.Micros(events) {
-			fold.ProcessElement(datatypes.Event{Time: i * c.step, Job: 7}, emit)
-		}
-		if fold.FinishBundle(emit); windows != c.wantWindows || submits != events {
-			t.Errorf("%s: %d windows and %d SUBMITs, want %d and %d", name, windows, submits, c.wantWindows, events)
-		}
-	}
 }

@@ -27,9 +27,13 @@ const (
 	widestWindow               = 100 * 365 * 24 * time.Hour
 )
 
-// windowsPerBundle bounds what the windows cost a runner that takes all input as one bundle: each takes
-// the direct runner over 10 µs and 1 kB. The spans after that are left to the join.
-const windowsPerBundle = 1 << 13
+// A runner that takes all input as one bundle holds all of its windows, unpacked. So a bundle has only so
+// many bytes of room, and the spans that do not fit are left to the join. A window takes the direct runner
+// about 1 kB, and over 10 µs.
+const (
+	bundleBytes = 8 << 20
+	windowBytes = 1 << 10
+)
 
 // Sessions merges the spans of each job that fall in one session window, which on a cluster is most of
 // the merging. Beam's clock counts milliseconds, so the window only gathers candidates, and their exact
@@ -51,38 +55,40 @@ func Sessions(s beam.Scope, q Query, spans beam.PCollection) beam.PCollection {
 
 // eventTimeFn makes an element of each burst of a job's spans, keyed by the job and stamped with its time.
 type eventTimeFn struct {
-	Gap     datatypes.Micros
-	windows int
+	Gap datatypes.Micros
+	// room is what is left of bundleBytes.
+	room int
 }
 
 func (fn *eventTimeFn) StartBundle(func(beam.EventTime, int64, job.State), func(int64, job.Packed)) {
-	fn.windows = 0
+	fn.room = bundleBytes
 }
 
 func (fn *eventTimeFn) ProcessElement(
 	shard int64, packed job.Packed, emit func(beam.EventTime, int64, job.State), pass func(int64, job.Packed),
 ) {
-	if packed.Merged || fn.windows >= windowsPerBundle {
+	if packed.Merged || len(packed.Data) > fn.room {
 		pass(shard, packed)
 		return
 	}
+	fn.room -= len(packed.Data)
 	// At a tiny gap an element holds several spans, so that there are no more than at the default.
 	pause := max(fn.Gap, datatypes.MicrosOf(DefaultGap))
 	var rest job.Packed
 	for state := range packed.All() {
-		for len(state.Spans) > 0 && fn.windows < windowsPerBundle {
+		for len(state.Spans) > 0 && fn.room > 0 {
 			var burst job.Submits
 			burst, state.Submits = state.Cut(pause)
 			part := job.State{ID: state.ID, Group: state.Group}
 			part.Append(burst)
 			last := mtime.Time(burst.Spans[len(burst.Spans)-1].Last / 1000)
 			emit(min(max(last, -latestTimestamp), latestTimestamp), state.Key().Int(), part)
-			fn.windows++
+			fn.room -= windowBytes
 		}
 		rest.Add(state)
 	}
 	if len(rest.Data) > 0 {
-		pass(shard, rest)
+		pass(shard, rest.Trimmed())
 	}
 }
 

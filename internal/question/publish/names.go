@@ -13,13 +13,14 @@ import (
 	"example.com/jobstages/internal/job"
 )
 
-// namesOf returns the jobs' names in all files. It does not copy those of a single file, which may be a million.
+// namesOf returns the jobs' names in all files. Where one file has them all, they are not copied.
 func namesOf(files []input.Report) map[datatypes.JobID]string {
-	if len(files) == 1 {
-		return files[0].Names
+	named := slices.DeleteFunc(slices.Clone(files), func(f input.Report) bool { return len(f.Names) == 0 })
+	if len(named) == 1 {
+		return named[0].Names
 	}
 	names := map[datatypes.JobID]string{}
-	for _, f := range files {
+	for _, f := range named {
 		maps.Copy(names, f.Names)
 	}
 	return names

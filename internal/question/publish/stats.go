@@ -35,6 +35,8 @@ type Stats struct {
 	PerMinute, SelectedPerMinute map[int64]int64 `json:",omitempty"`
 
 	Groups job.Groups `json:",omitempty"`
+	// borrowsGroups means that Groups is the map of other stats, and must not change.
+	borrowsGroups bool
 
 	// The rest is filled in for the sum that a [Render] gets. AllSubmits and JobsAreUsers are true of all
 	// task files, and the other traits of any file.
@@ -43,7 +45,7 @@ type Stats struct {
 	names       map[datatypes.JobID]string
 }
 
-// Add takes in o, and shares no memory with it but what its files hold.
+// Add takes in o, and never changes it.
 func (t *Stats) Add(o Stats) {
 	t.Readers += o.Readers
 	t.Files = append(t.Files, o.Files...)
@@ -53,10 +55,20 @@ func (t *Stats) Add(o Stats) {
 	t.SelectedSubmits += o.SelectedSubmits
 	t.PerMinute = addCounts(t.PerMinute, o.PerMinute)
 	t.SelectedPerMinute = addCounts(t.SelectedPerMinute, o.SelectedPerMinute)
-	if t.Groups == nil {
-		t.Groups = maps.Clone(o.Groups)
-	} else {
-		maps.Copy(t.Groups, o.Groups)
+	t.addGroups(o.Groups)
+}
+
+// addGroups copies nothing while all groups come from one place, as they may be a million.
+func (t *Stats) addGroups(more job.Groups) {
+	switch {
+	case len(more) == 0:
+	case t.Groups == nil:
+		t.Groups, t.borrowsGroups = more, true
+	default:
+		if t.borrowsGroups {
+			t.Groups, t.borrowsGroups = maps.Clone(t.Groups), false
+		}
+		maps.Copy(t.Groups, more)
 	}
 }
 

@@ -2,9 +2,13 @@ package table
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"io"
 	"math"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -84,7 +88,11 @@ func TestAnEmptyParquetTableHasItsColumnsInOrder(t *testing.T) {
 func TestAMisshapenRowIsAnError(t *testing.T) {
 	for name, fill := range map[string]func(*Writer){
 		"wrong kind": func(w *Writer) { w.Int(1, 2, 3) },
-		"short":      func(w *Writer) { w.Text("a") },
+		"infinite": func(w *Writer) {
+			w.columns = Numbers("n")
+			w.Float(math.Inf(1))
+		},
+		"short": func(w *Writer) { w.Text("a") },
 	} {
 		w := NewWriter(io.Discard, Parquet, mixed...)
 		fill(w)
@@ -133,16 +141,73 @@ func TestNumbersAndTimes(t *testing.T) {
 	}
 }
 
-func TestRowsAreWrittenBeforeTheEnd(t *testing.T) {
+// setBatchBytes lets a few rows fill many batches.
+func setBatchBytes(w *Writer, n int) *Writer {
+	w.batchBytes = n
+	return w
+}
+
+func TestRowsAreWrittenInOrderBeforeTheEnd(t *testing.T) {
+	var want, got bytes.Buffer
+	w := setBatchBytes(NewWriter(&got, Tuple, Ints("n")...), 1000)
+	for n := range int64(100_000) {
+		w.Int(n)
+		fmt.Fprintf(&want, "(%d)\n", n)
+	}
+	early := got.Len()
+	if err := w.Close(); err != nil || early < got.Len()*9/10 || w.Rows() != 100_000 {
+		t.Errorf("%d of %d bytes came before the end, with %d rows and the error %v", early, got.Len(), w.Rows(), err)
+	}
+	if !bytes.Equal(want.Bytes(), got.Bytes()) {
+		t.Error("the rows are not those that were added")
+	}
+}
+
+type fullDisk struct{}
+
+var errFull = errors.New("no room")
+
+func (fullDisk) Write([]byte) (int, error) { return 0, errFull }
+
+func TestAFailedWriteIsAnError(t *testing.T) {
 	for _, format := range []Format{CSV, Parquet} {
-		var b bytes.Buffer
-		w := NewWriter(&b, format, Ints("n")...)
-		for n := range int64(8 * rowGroupBytes / 16) {
-			w.Int(n)
+		for _, rows := range []int64{0, 10_000} {
+			w := setBatchBytes(NewWriter(fullDisk{}, format, Ints("n")...), 1000)
+			for n := range rows {
+				w.Int(n)
+			}
+			if err := w.Close(); !errors.Is(err, errFull) {
+				t.Errorf("%s with %d rows: got %v", format, rows, err)
+			}
 		}
-		early := b.Len()
-		if err := w.Close(); err != nil || early < b.Len()/3 {
-			t.Errorf("%s: %d of %d bytes came before the end, error %v", format, early, b.Len(), err)
+	}
+}
+
+func TestTopKeepsTheHighestAndAmongEqualsTheEarliest(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	ranks := make([]int64, 5000)
+	for i := range ranks {
+		ranks[i] = random.Int64N(2000)
+	}
+	for _, top := range []int{1, 7, 1500, math.MaxInt} {
+		var want []string
+		for rank := int64(2000); rank >= 0; rank-- {
+			for i := range ranks {
+				if ranks[i] == rank && len(want) < top {
+					want = append(want, fmt.Sprintf("(job%d,%d)", i, rank))
+				}
+			}
+		}
+		var b strings.Builder
+		w := setBatchBytes(NewWriter(&b, Tuple, slices.Concat(Texts("name"), Ints("rank"))...), 1000)
+		w.Top(top, "rank")
+		for i, rank := range ranks {
+			w.Text(fmt.Sprint("job", i))
+			w.Int(rank)
+		}
+		err := w.Close()
+		if diff := cmp.Diff(want, strings.Fields(b.String())); diff != "" || err != nil || w.Rows() != int64(len(want)) {
+			t.Errorf("top %d: %d rows, error %v (-want +got):\n%s", top, w.Rows(), err, diff)
 		}
 	}
 }
@@ -151,9 +216,9 @@ func BenchmarkRow(b *testing.B) {
 	for _, format := range []Format{CSV, JSONL, Parquet} {
 		b.Run(string(format), func(b *testing.B) {
 			w := NewWriter(io.Discard, format, mixed...)
-			for b.Loop() {
+			for n := int64(0); b.Loop(); n++ {
 				w.Text("finish")
-				w.Int(w.Rows())
+				w.Int(n)
 				w.Bool(true)
 			}
 		})

@@ -18,7 +18,8 @@ func (w *Writer) Top(rows int, column string) {
 
 // rankRow is called after each row. It bounds the rows held at about twice those that are wanted.
 func (w *Writer) rankRow() {
-	if held := len(w.open.cells) / len(w.columns); held/2 > w.top.rows {
+	const fewRows = 1 << 9
+	if held := len(w.open.cells) / len(w.columns); held/2 > max(w.top.rows, fewRows) {
 		w.keepTop(w.top)
 	}
 }
