@@ -1,3 +1,3 @@
 // Package datatypes holds the values that jobstages computes with: the events of Google's cluster
-// traces, their parsers, and spans with the merge that turns them into stages. It does not import Beam.
+// traces, and spans with the merge that turns them into stages. It does not import Beam.
 package datatypes

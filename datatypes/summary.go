@@ -33,10 +33,7 @@ type Summary struct {
 	BatchLog bool
 	// Gaps has an entry for each gap of a sweep, smallest first.
 	Gaps []GapEffect
-	// Warnings are sentences about input that may have changed the answer without being an error.
-	Warnings []string
-	// Messages holds the same warnings as values. Warnings names a setting by its Go field; a message can
-	// name it by its flag too.
+	// Messages are warnings, about input that may have changed the answer without being an error.
 	Messages []fault.Message
 }
 

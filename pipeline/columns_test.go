@@ -132,7 +132,7 @@ func TestASettingThatCannotApplyIsRefused(t *testing.T) {
 	for want, c := range map[string]Config{
 		"run does not take `Measure`": {Measures: []string{"a=sum(b)"}},
 
-		"cannot go with --by":          {By: []string{"user"}, Plan: Literal},
+		"cannot go with `By`":          {By: []string{"user"}, Plan: Literal},
 		"no room for the columns":      {By: []string{"user"}, Format: "tuple"},
 		`two columns named "priority"`: {By: []string{"priority", "priority"}},
 	} {

@@ -15,11 +15,11 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/batch"
 	"example.com/jobstages/internal/sdk/fault"
-	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/pipeline/runner"
 	"example.com/jobstages/transforms/stages"
-	"example.com/jobstages/transforms/traceio"
 )
 
 // DefaultGap is the silence that ends a stage unless another is set.
@@ -32,8 +32,8 @@ var ErrConfig = fault.ErrConfig
 // it names, or its text with the command's flags in their place.
 type Error = fault.Error
 
-// Config describes a batch job. Its fields follow the command's flags, whose names the errors of
-// [Config.Check] use. Other messages name a setting in backquotes, as in `TraceYear`.
+// Config describes a batch job. Its fields follow the command's flags. Errors and warnings name them in
+// backquotes, as in `TraceYear`.
 type Config struct {
 	// TaskInputs and JobInputs are files, folders, globs or gs:// addresses. JobInputs may be empty with
 	// [datatypes.AnyJob], and for a batch system's log, in which every job is selected.
@@ -47,7 +47,7 @@ type Config struct {
 	// From and To limit both tables to the rows with From ≤ time < To. A To of zero means no end.
 	From, To datatypes.Micros
 
-	// Gap is the longest pause within a stage. Zero means [DefaultGap].
+	// Gap is the longest pause within a stage. Zero means ten minutes.
 	Gap time.Duration
 	// EndedBy selects the jobs. Zero means those that finished.
 	EndedBy datatypes.Endings
@@ -67,6 +67,10 @@ type Config struct {
 	// Dates writes the times of [RunStages], [RunJobs] and [RunSubmits] as dates, in the Layout's zone.
 	Dates bool
 
+	// Detail adds the column new_tasks to [RunStages].
+	Detail bool
+	// Summary has [RunSweep] write one row for each gap, in place of one for each gap and job.
+	Summary bool
 	// Plan picks the graph of the main job. Empty means [Folded].
 	Plan Plan
 
@@ -90,79 +94,43 @@ type Config struct {
 
 // Check reports settings that cannot work. It looks at no file. Its error matches [ErrConfig].
 func (c Config) Check() error {
-	return fault.WithFlags(cmp.Or(c.checkJob(), fault.Config(c.runner().Check(false))))
+	_, err := c.parse()
+	return cmp.Or(err, fault.Config(c.runner().Check(false)))
 }
 
-func (c Config) checkJob() error {
-	if !c.runner().Known() {
-		return fault.Config(c.runner().Check(false))
-	}
-	if c.Plan != "" && c.Plan != Folded && c.Plan != Literal {
-		return fault.Configf("{plan} %q is neither folded nor literal", c.Plan)
-	}
-	if c.Plan == Literal && len(c.By) > 0 {
-		return fault.Configf("{plan} literal keys by job ID alone, so it cannot go with {by}")
-	}
-	return cmp.Or(c.checkFilesAndRules(), fault.Config(c.checkReach()))
+// parse checks all but how the runner is reached, which for [Add] is the caller's business.
+func (c Config) parse() (spec.Spec, error) {
+	measures, measuresErr := spec.ParseMeasures(c.Measures)
+	s, err := spec.Parse(spec.Settings{
+		Paths: spec.Paths{Trace: c.Trace, TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Output: c.Output, Rejects: c.Rejects},
+		Year:  c.TraceYear, Layout: c.Layout, From: c.From, To: c.To, Where: c.Where, JobWhere: c.JobWhere,
+		Dedup: c.Dedup, KeepRepeats: c.KeepRepeats, Gap: c.Gap, EndedBy: c.EndedBy, By: c.By, Measures: measures,
+		Format: spec.Format(c.Format), Top: c.Top, Dates: c.Dates,
+	})
+	paths := slices.Concat(c.TaskInputs, c.JobInputs, []string{c.Trace, c.Output, c.Rejects})
+	return s, cmp.Or(measuresErr, err, batch.CheckInput(s), c.checkPlan(), checkReach(c.runner(), paths...))
 }
 
-func (c Config) checkFilesAndRules() error {
-	_, err := c.measures()
-	return fault.Config(cmp.Or(err, c.files().Check(), c.query().Check()))
-}
-
-// checkReach refuses paths that the workers could not open.
-func (c Config) checkReach() error {
-	if c.runner().Can().LocalFiles {
-		return nil
+// parseFor also refuses those settings for columns that a command has no use for.
+func (c Config) parseFor(command string, taken ...fault.Setting) (spec.Spec, error) {
+	given := map[fault.Setting]bool{
+		"by": len(c.By) > 0, "measure": len(c.Measures) > 0, "top": c.Top != 0, "dates": c.Dates,
+		"detail": c.Detail, "summary": c.Summary, "plan": c.Plan == Literal,
 	}
-	for _, p := range slices.Concat(c.TaskInputs, c.JobInputs, []string{c.Trace, c.Output, c.Rejects}) {
-		if p != "" && !store.IsRemote(p) && !store.IsEmbedded(p) {
-			return fault.Errorf("%s is a local path, which the workers of {runner} %s cannot reach; use a gs:// address", p, c.Runner.Name)
-		}
-	}
-	return nil
-}
-
-func (c Config) files() traceio.Params {
-	p := traceio.Params{
-		TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Trace: c.Trace, Year: c.TraceYear, Layout: c.Layout, From: c.From, To: c.To,
-		Where: c.Where, JobWhere: c.JobWhere, Top: c.Top, Dates: c.Dates,
-		Output: c.Output, Format: c.Format, Rejects: c.Rejects, FilesPerReader: c.filesPerReader, SpillAt: c.spillAt,
-	}
-	if c.runner().Can().Spread {
-		const usualWorkers = 8
-		p.Workers = cmp.Or(max(c.Runner.Parallelism, 0), usualWorkers)
-	}
-	return p
-}
-
-func (c Config) query() stages.Query {
-	measures, _ := c.measures() // Check refuses the wrong ones.
-	return stages.Query{
-		Params: stages.Params{Gap: c.Gap, EndedBy: c.EndedBy, SkipSessions: !c.runner().Can().Sessions},
-		Dedup:  c.Dedup, KeepRepeats: c.KeepRepeats, By: c.By, Measures: measures,
-	}
-}
-
-func (c Config) measures() (measures []stages.Measure, err error) {
-	for _, text := range c.Measures {
-		m, err := stages.ParseMeasure(text)
-		if err != nil {
-			return nil, err
-		}
-		measures = append(measures, m)
-	}
-	return measures, nil
-}
-
-// takesOnly refuses those settings for columns that a command has no use for.
-func (c Config) takesOnly(command string, taken ...fault.Setting) error {
-	given := map[fault.Setting]bool{"by": len(c.By) > 0, "measure": len(c.Measures) > 0, "top": c.Top != 0, "dates": c.Dates}
 	for _, setting := range slices.Sorted(maps.Keys(given)) {
 		if given[setting] && !slices.Contains(taken, setting) {
-			return fault.Configf("%s does not take %v", command, setting)
+			return spec.Spec{}, fault.Configf("%s does not take %v", command, setting)
 		}
+	}
+	return c.parse()
+}
+
+func (c Config) checkPlan() error {
+	switch {
+	case c.Plan != "" && c.Plan != Folded && c.Plan != Literal:
+		return fault.Configf("{plan} %q is neither folded nor literal", c.Plan)
+	case c.Plan == Literal && len(c.By) > 0:
+		return fault.Configf("{plan} literal keys by job ID alone, so it cannot go with {by}")
 	}
 	return nil
 }

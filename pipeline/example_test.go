@@ -19,7 +19,7 @@ func ExampleConfig_Check() {
 	fmt.Println(pipeline.Config{Trace: "trace", Format: "xml"}.Check())
 	// Output:
 	// <nil>
-	// --format "xml" is not one of tuple, csv, jsonl and parquet
+	// `Format` "xml" is not one of tuple, csv, jsonl and parquet
 }
 
 func ExampleRun() {

@@ -91,7 +91,7 @@ func TestExplainSetsApartWhatLiesBeforeTheTrace(t *testing.T) {
 func TestTimesUpToZeroAreOrdinaryOutsideATrace(t *testing.T) {
 	log := testenv.WriteFile(t, t.TempDir(), "log.csv", "time_s,job_name,type\n-5,a,submit\n0,a,submit\n1000,a,submit\n")
 	c := Config{TaskInputs: []string{log}, EndedBy: datatypes.AnyJob}
-	text, _ := outputOf(t, func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunExplainNamed(ctx, c, "a") }, c)
+	text, _ := outputOf(t, func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunExplain(ctx, c, "a") }, c)
 	for _, want := range []string{"a line: stage 1", "1  -0d 00:00:05.000000      5s", "pause: 16m40s"} {
 		if !strings.Contains(text, want) || strings.Contains(text, "trace") {
 			t.Errorf("want %q, and no word of a trace:\n%s", want, text)
@@ -100,7 +100,7 @@ func TestTimesUpToZeroAreOrdinaryOutsideATrace(t *testing.T) {
 }
 
 func TestExplainSpeaksOfABatchSystemsUsers(t *testing.T) {
-	text, _ := outputOf(t, func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunExplainNamed(ctx, c, "ada") }, slurmConfig(t))
+	text, _ := outputOf(t, func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunExplain(ctx, c, "ada") }, slurmConfig(t))
 	sameLines(t, "ada", `User ada has a line: session 1, the largest of 2, has 2 submissions.
 
   2024-03-01 09:00:00                                  2024-03-02 10:00:00
@@ -121,7 +121,7 @@ Times are in UTC.
 func TestExplainShowsDatesInTheZone(t *testing.T) {
 	c := slurmConfig(t)
 	c.Layout.TimeZone = "America/New_York"
-	text, _ := outputOf(t, func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunExplainNamed(ctx, c, "ada") }, c)
+	text, _ := outputOf(t, func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunExplain(ctx, c, "ada") }, c)
 	if !strings.Contains(text, "1  2024-03-01 09:00:00") || !strings.HasSuffix(text, "Times are in America/New_York.\n") {
 		t.Errorf("got:\n%s", text)
 	}

@@ -13,7 +13,6 @@ import (
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/runner"
 	"example.com/jobstages/internal/runner/submit"
-	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/broker"
@@ -33,7 +32,7 @@ import (
 func Follow(ctx context.Context, c FollowConfig) (FollowStatus, error) {
 	f, err := c.parse()
 	if err != nil {
-		return FollowStatus{}, fault.WithFlags(err)
+		return FollowStatus{}, err
 	}
 	defer f.link.Close()
 	submit.Init()

@@ -68,7 +68,7 @@ type FollowConfig struct {
 // Check reports settings that cannot work. It looks at no file. Its error matches [ErrConfig].
 func (c FollowConfig) Check() error {
 	_, err := c.parse()
-	return fault.WithFlags(err)
+	return err
 }
 
 // parse checks the settings, and returns the run that they describe.

@@ -139,7 +139,7 @@ func TestOneFormOfThe2019BucketIsRead(t *testing.T) {
 	got, summary := outputOf(t, Run, Config{Trace: bucket})
 	sameLines(t, "result", rulesFile(t, "expected.txt"), got)
 	// The footer takes two requests, and each of the four columns one: the main job needs no task.
-	if said := fmt.Sprint(summary.Warnings); !strings.Contains(said, "parquet.gz but not") || ranges.Load() != 6 {
+	if said := fmt.Sprint(summary.Messages); !strings.Contains(said, "parquet.gz but not") || ranges.Load() != 6 {
 		t.Errorf("%d ranges were read, with the warnings %s", ranges.Load(), said)
 	}
 }

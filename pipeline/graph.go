@@ -1,11 +1,11 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"example.com/jobstages/internal/batch"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/results"
 	"example.com/jobstages/transforms/stages"
@@ -18,11 +18,11 @@ import (
 //
 // It returns a PCollection<datatypes.Result> in the global window.
 func Add(ctx context.Context, s beam.Scope, c Config) (beam.PCollection, error) {
-	// How to reach the runner is the caller's business.
-	if err := cmp.Or(c.checkJob(), c.takesOnly("Add", "top")); err != nil {
+	settings, err := c.parseFor("Add", "top", "plan")
+	if err != nil {
 		return beam.PCollection{}, err
 	}
-	f, err := traceio.Open(ctx, c.files(), c.query())
+	f, err := c.open(ctx, settings, results.Question{}.Needs, batch.Launch{})
 	if err != nil {
 		return beam.PCollection{}, err
 	}
@@ -45,7 +45,7 @@ const (
 )
 
 // build adds the main job, and returns its counts.
-func (p Plan) build(s beam.Scope, f *traceio.Files) (beam.PCollection, error) {
+func (p Plan) build(s beam.Scope, f *batch.Files) (beam.PCollection, error) {
 	if p == Literal {
 		return literal(s, f)
 	}
@@ -53,21 +53,21 @@ func (p Plan) build(s beam.Scope, f *traceio.Files) (beam.PCollection, error) {
 }
 
 // folded is the graph of every question.
-func folded[Q question.Question[E], E any](s beam.Scope, f *traceio.Files, q Q) (rows beam.PCollection) {
+func folded[Q question.Question[E], E any](s beam.Scope, f *batch.Files, q Q) (rows beam.PCollection) {
 	endings, selected, jobStats := traceio.ReadJobEndings(s, f) // job events
 	spans, taskStats := traceio.ReadSubmitSpans(s, f, selected) // task events, folded into spans
 	spans = stages.Sessions(s, f.Query, spans)                  // event time, and Sessions by job
 	jobs := stages.Join(s, f.Query, spans, endings)             // CoGroupByKey with the endings, and the stages
 	rows = q.Rows(s, f.Query, jobs)                             // for the main job, the max-count combine
-	traceio.Write(s, f, q, rows, beam.Flatten(s, jobStats, taskStats))
+	question.Write(s, f, q, rows, beam.Flatten(s, jobStats, taskStats))
 	return rows
 }
 
-func literal(s beam.Scope, f *traceio.Files) (rows beam.PCollection, err error) {
+func literal(s beam.Scope, f *batch.Files) (rows beam.PCollection, err error) {
 	taskEvents, jobEvents, stats := traceio.ReadEvents(s, f)
 	rows, err = results.LiteralRows(s, f.Query.Params, taskEvents, jobEvents)
 	if err == nil {
-		traceio.Write(s, f, results.Question{}, rows, stats)
+		question.Write(s, f, results.Question{}, rows, stats)
 	}
 	return rows, err
 }

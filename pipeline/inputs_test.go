@@ -32,7 +32,7 @@ func TestEveryFormOfTheRulesCase(t *testing.T) {
 	}
 	check := func(t *testing.T, c Config) {
 		got, summary := outputOf(t, Run, c)
-		sameLines(t, fmt.Sprint(c.Trace, c.TaskInputs), rulesFile(t, "expected.txt"), got+strings.Join(summary.Warnings, "\n"))
+		sameLines(t, fmt.Sprint(c.Trace, c.TaskInputs), rulesFile(t, "expected.txt"), got+warningsOf(summary))
 	}
 	for _, form := range forms {
 		check(t, withTasks(t, form))
@@ -63,8 +63,8 @@ func TestOtherToolsExports(t *testing.T) {
 		}
 		got, summary := outputOf(t, Run, c)
 		sameLines(t, entry.Name(), rulesFile(t, "expected.txt"), got)
-		if warned := strings.Contains(fmt.Sprint(summary.Warnings), "`event` disagrees"); warned != (entry.Name() == "both-tables.csv") {
-			t.Errorf("%s: the warnings are %q", entry.Name(), summary.Warnings)
+		if warned := strings.Contains(fmt.Sprint(summary.Messages), "`event` disagrees"); warned != (entry.Name() == "both-tables.csv") {
+			t.Errorf("%s: the warnings are %q", entry.Name(), summary.Messages)
 		}
 	}
 }
@@ -188,8 +188,8 @@ func TestWarnings(t *testing.T) {
 		if removed != "" {
 			testenv.Must(t, os.Remove(filepath.Join(dir, removed)))
 		}
-		if _, summary := outputOf(t, Run, Config{Trace: dir}); !strings.HasPrefix(fmt.Sprint(summary.Warnings), want) {
-			t.Errorf("without %q: got %q, want %s", removed, summary.Warnings, want)
+		if _, summary := outputOf(t, Run, Config{Trace: dir}); !strings.HasPrefix(fmt.Sprint(summary.Messages), want) {
+			t.Errorf("without %q: got %q, want %s", removed, summary.Messages, want)
 		}
 	}
 }

@@ -10,36 +10,54 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/batch"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/runner"
 	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/spill"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/transforms/stages"
-	"example.com/jobstages/transforms/traceio"
 )
 
 func (c Config) runner() runner.Runner { return runner.Runner(c.Runner) }
 
-// launch opens the files, has build make the graph, runs that, and collects the summary.
-func launch(ctx context.Context, c Config, q stages.Query, build func(beam.Scope, *traceio.Files) error) (*datatypes.Summary, error) {
-	if err := c.Check(); err != nil {
-		return nil, err
+// needs is a question's Needs.
+type needs func(stages.Query) stages.Query
+
+// open fits the query, and the division of the input, to the runner.
+func (c Config) open(ctx context.Context, s spec.Spec, needs needs, l batch.Launch) (*batch.Files, error) {
+	const usualWorkers = 8
+	can := c.runner().Can()
+	if can.Spread {
+		l.Workers = cmp.Or(max(c.Runner.Parallelism, 0), usualWorkers)
 	}
-	l := traceio.Launch{Link: launcher.New(), Progress: c.Progress, DryRun: c.Runner.Dataflow.DryRun}
+	l.FilesPerReader, l.SpillAt = c.filesPerReader, c.spillAt
+	query := needs(batch.QueryOf(s))
+	query.SkipSessions = !can.Sessions
+	return batch.Open(ctx, s, query, l)
+}
+
+// launch opens the files, has build make the graph, runs that, and collects the summary.
+func (c Config) launch(ctx context.Context, s spec.Spec, needs needs, build func(beam.Scope, *batch.Files) error) (*datatypes.Summary, error) {
+	r := c.runner()
+	if err := r.Check(false); err != nil {
+		return nil, fault.Config(err)
+	}
+	l := batch.Launch{Link: launcher.New(), Progress: c.Progress, DryRun: r.Dataflow.DryRun}
 	defer l.Link.Close()
-	if !c.runner().Can().InProcess {
-		if c.Output == "" || store.IsStream(c.Output) {
+	if !r.Can().InProcess {
+		if s.Output == "" || store.IsStream(s.Output) {
 			return nil, fault.Configf("{output} must name a file when the workers are other processes")
 		}
-		if c.runner().Waits() {
-			l.SummaryFile = store.Beside(store.Abs(c.Output), "summary-"+l.Link.Run)
-			l.Link.ErrorFile = store.Beside(store.Abs(c.Output), "error-"+l.Link.Run)
+		if r.Waits() {
+			l.SummaryFile = store.Beside(s.Output, "summary-"+l.Link.Run)
+			l.Link.ErrorFile = store.Beside(s.Output, "error-"+l.Link.Run)
 		}
 	}
-	files, err := l.Open(ctx, c.files(), q)
+	files, err := c.open(ctx, s, needs, l)
 	if err != nil {
 		return nil, err
 	}
@@ -48,12 +66,12 @@ func launch(ctx context.Context, c Config, q stages.Query, build func(beam.Scope
 	if err := build(root, files); err != nil {
 		return nil, err
 	}
-	return c.conclude(ctx, l, c.runner().Execute(ctx, graph, runner.Job{Name: "jobstages", Link: l.Link}))
+	return c.conclude(ctx, l, r.Execute(ctx, graph, runner.Job{Name: "jobstages", Link: l.Link}))
 }
 
 // conclude says how a run ended. Success needs both the runner's word and the writer's summary: a runner
 // may report a failed job as done, and may run the writer after another step has failed.
-func (c Config) conclude(ctx context.Context, l traceio.Launch, runErr error) (*datatypes.Summary, error) {
+func (c Config) conclude(ctx context.Context, l batch.Launch, runErr error) (*datatypes.Summary, error) {
 	outcome, cause := publish.OutcomeOf(l.Link), l.Link.Cause(ctx)
 	switch interrupted := ctx.Err() != nil; {
 	case errors.Is(runErr, runner.ErrNotWaited):
@@ -89,6 +107,19 @@ func (c Config) print(output *spill.Buffer) error {
 	}
 	if err := output.CopyTo(c.Writer); err != nil {
 		return fmt.Errorf("cannot write the result: %w", err)
+	}
+	return nil
+}
+
+// checkReach refuses paths that the workers could not open.
+func checkReach(r runner.Runner, paths ...string) error {
+	if !r.Known() {
+		return fault.Config(r.Check(false))
+	}
+	for _, p := range paths {
+		if p != "" && !r.Can().LocalFiles && !store.IsRemote(p) && !store.IsEmbedded(p) {
+			return fault.Configf("%s is a local path, which the workers of {runner} %s cannot reach; use a gs:// address", p, r.Name)
+		}
 	}
 	return nil
 }

@@ -6,15 +6,15 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/jobstages/internal/batch"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/pipeline/runner"
-	"example.com/jobstages/transforms/traceio"
 )
 
 func TestTheRunnersWordAloneIsNoSuccess(t *testing.T) {
 	for _, summaryFile := range []string{"", filepath.Join(t.TempDir(), "summary")} {
-		l := traceio.Launch{Link: launcher.New(), SummaryFile: summaryFile}
+		l := batch.Launch{Link: launcher.New(), SummaryFile: summaryFile}
 		if _, err := (Config{}).conclude(t.Context(), l, nil); err == nil || !strings.Contains(err.Error(), "reported success, but") {
 			t.Errorf("with no summary: %v", err)
 		}

@@ -32,7 +32,7 @@ func TestNamedJobsAreSortedByBytesAndStayText(t *testing.T) {
 		got, _ := outputOf(t, Run, c)
 		sameLines(t, "csv", "job_id,submits\n10,1\n9,1\n'=1+1,1\nB,1\n"+`"a,""b""",1`+"\nb,2\né,1\n", got)
 		c.Format, c.From = "jsonl", 2e6
-		got, _ = outputOf(t, RunStagesInDetail, c)
+		got, _ = outputOf(t, stagesInDetail, c)
 		const rest = `,"submits":1,"tasks":1,"largest":`
 		sameLines(t, "jsonl", `{"job_id":"b","stage":1,"start_us":2000000,"end_us":2000000`+rest+`true,"outcome":null,"at_edge":true,"new_tasks":1}`+"\n"+
 			`{"job_id":"b","stage":2,"start_us":1000000000,"end_us":1000000000`+rest+`false,"outcome":null,"at_edge":true,"new_tasks":1}`+"\n", got)
@@ -40,7 +40,7 @@ func TestNamedJobsAreSortedByBytesAndStayText(t *testing.T) {
 }
 
 func explainOf(job string) batchFunc {
-	return func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunExplainNamed(ctx, c, job) }
+	return func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunExplain(ctx, c, job) }
 }
 
 func TestExplainTakesANameOfDigits(t *testing.T) {
@@ -76,8 +76,8 @@ func TestAnInputShorterThanTheGapIsSuspect(t *testing.T) {
 	log := testenv.WriteFile(t, t.TempDir(), "log.csv", "time,job_id,event_type\n1700000000,1,SUBMIT\n1700086400,1,SUBMIT\n")
 	for unit, warns := range map[string]bool{"": true, "s": false} {
 		_, summary := outputOf(t, Run, Config{TaskInputs: []string{log}, EndedBy: datatypes.AnyJob, Layout: datatypes.Layout{TimeUnit: unit}})
-		if got := strings.Contains(strings.Join(summary.Warnings, "\n"), "`TimeUnit`"); got != warns {
-			t.Errorf("unit %q: warnings are %q", unit, summary.Warnings)
+		if got := strings.Contains(warningsOf(summary), "`TimeUnit`"); got != warns {
+			t.Errorf("unit %q: warnings are %q", unit, summary.Messages)
 		}
 	}
 }

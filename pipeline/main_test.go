@@ -28,6 +28,18 @@ func onLocalRunners(t *testing.T, test func(t *testing.T, r runner.Runner)) {
 
 type batchFunc func(context.Context, Config) (*datatypes.Summary, error)
 
+func stagesInDetail(ctx context.Context, c Config) (*datatypes.Summary, error) {
+	c.Detail = true
+	return RunStages(ctx, c)
+}
+
+func warningsOf(summary *datatypes.Summary) (lines string) {
+	for _, m := range summary.Messages {
+		lines += m.String() + "\n"
+	}
+	return lines
+}
+
 // outputOf runs a job that must succeed.
 func outputOf(t *testing.T, run batchFunc, c Config) (string, *datatypes.Summary) {
 	t.Helper()

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/runner/submit"
@@ -61,7 +62,7 @@ func TestAProgramInAnotherModule(t *testing.T) {
 		}
 		sameLines(t, "its own events", sorted(want), sorted(strings.SplitAfter(string(got), "\n")))
 		for name, command := range map[string]batchFunc{
-			"run": Run, "stages": RunStages, "report": RunReport,
+			"run": Run, "stages": RunStages, "jobs": RunJobs, "sweep": sweepOf(10*time.Minute, time.Hour), "report": RunReport,
 			"explain": func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunExplain(ctx, c, 101) },
 		} {
 			want, _ := outputOf(t, command, Config{Trace: rules})

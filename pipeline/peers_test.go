@@ -68,7 +68,7 @@ func TestJobsAndDetailAreTheSameInDuckDB(t *testing.T) {
 	dir := t.TempDir()
 	duckDB(t, dir, testenv.ReadFile(t, "testdata/jobs.sql"))
 	for selection, endedBy := range map[string]datatypes.Endings{"any": datatypes.AnyJob, "finish": 0} {
-		for command, run := range map[string]batchFunc{"jobs": RunJobs, "detail": RunStagesInDetail} {
+		for command, run := range map[string]batchFunc{"jobs": RunJobs, "detail": stagesInDetail} {
 			outputOf(t, run, Config{Trace: testenv.Shared(t, "trace-2011"), EndedBy: endedBy, Output: filepath.Join(dir, "ours.parquet")})
 			name := command + "-" + selection + ".parquet"
 			sameLines(t, name, duckDB(t, dir, "FROM '"+name+"'"), duckDB(t, dir, "FROM 'ours.parquet'"))

@@ -71,7 +71,7 @@ func TestStagesAgreeWithTheOracle(t *testing.T) {
 		}
 		got, _ := outputOf(t, RunStages, c.Config)
 		sameLines(t, what, want, got)
-		got, _ = outputOf(t, RunStagesInDetail, c.Config)
+		got, _ = outputOf(t, stagesInDetail, c.Config)
 		sameLines(t, what, inDetail, got)
 	})
 }

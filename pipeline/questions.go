@@ -3,23 +3,27 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/batch"
+	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/explain"
 	"example.com/jobstages/internal/question/joblist"
+	"example.com/jobstages/internal/question/report"
 	"example.com/jobstages/internal/question/results"
 	"example.com/jobstages/internal/question/stagelist"
 	"example.com/jobstages/internal/question/submits"
 	"example.com/jobstages/internal/question/sweep"
 	"example.com/jobstages/internal/sdk/fault"
-	"example.com/jobstages/transforms/stages"
-	"example.com/jobstages/transforms/traceio"
+	"example.com/jobstages/internal/spec"
+	"example.com/jobstages/internal/store"
 )
 
 // Run finds the largest stage of each selected job, and writes the results sorted by job. If it fails or
@@ -27,11 +31,12 @@ import (
 //
 // The summary is nil if the job was handed to a runner but not waited for, as with a Dataflow template.
 func Run(ctx context.Context, c Config) (*datatypes.Summary, error) {
-	if err := cmp.Or(c.takesOnly("run", "by", "top"), results.Question{}.Check(c.files().Settings(c.query()))); err != nil {
+	s, err := c.parseFor("run", "by", "top", "plan")
+	if err != nil {
 		return nil, err
 	}
-	return launch(ctx, c, c.query(), func(s beam.Scope, f *traceio.Files) error {
-		_, err := c.Plan.build(s, f)
+	return c.launch(ctx, s, results.Question{}.Needs, func(root beam.Scope, f *batch.Files) error {
+		_, err := c.Plan.build(root, f)
 		return err
 	})
 }
@@ -39,91 +44,104 @@ func Run(ctx context.Context, c Config) (*datatypes.Summary, error) {
 // RunStages writes every stage of every selected job, as CSV by default. The input must have the task
 // index. In all else it is like [Run].
 func RunStages(ctx context.Context, c Config) (*datatypes.Summary, error) {
-	return runStages(ctx, c, stagelist.Question{})
-}
-
-// RunStagesInDetail is [RunStages] with the column new_tasks.
-func RunStagesInDetail(ctx context.Context, c Config) (*datatypes.Summary, error) {
-	return runStages(ctx, c, stagelist.Question{Detail: true})
-}
-
-func runStages(ctx context.Context, c Config, q stagelist.Question) (*datatypes.Summary, error) {
-	query := c.query()
-	query.NeedTasks = true
-	return ask(ctx, c, query, q)
+	s, err := c.parseFor("stages", "by", "measure", "top", "dates", "detail")
+	if err != nil {
+		return nil, err
+	}
+	return ask(ctx, c, s, stagelist.Question{Detail: c.Detail})
 }
 
 // RunJobs writes a row for each selected job, with its attributes, times, outcome, task events and stages,
 // as CSV by default. In all else it is like [Run].
 func RunJobs(ctx context.Context, c Config) (*datatypes.Summary, error) {
-	return ask(ctx, c, c.query(), joblist.Question{})
+	s, err := c.parseFor("jobs", "by", "measure", "top", "dates")
+	if err != nil {
+		return nil, err
+	}
+	return ask(ctx, c, s, joblist.Question{})
 }
 
 // RunSubmits writes each SUBMIT of a selected job with its stage, as CSV by default, and with the columns
 // keep of the task table at the end. In all else it is like [Run].
 func RunSubmits(ctx context.Context, c Config, keep ...string) (*datatypes.Summary, error) {
-	if err := c.takesOnly("submits", "by", "dates"); err != nil {
+	if slices.Contains(keep, "") {
+		return nil, fault.Configf("{keep} has an empty name")
+	}
+	s, err := c.parseFor("submits", "by", "dates")
+	if err != nil {
 		return nil, err
 	}
-	return ask(ctx, c, c.query(), submits.Question{Keep: keep})
+	return ask(ctx, c, s, submits.Question{Keep: keep})
 }
 
 // RunSweep is [Run] for each of gaps in place of c.Gap, from one read of the input. It writes CSV by
 // default, and fills in the summary's Gaps.
 func RunSweep(ctx context.Context, c Config, gaps ...time.Duration) (*datatypes.Summary, error) {
-	return runSweep(ctx, c, gaps, false)
-}
-
-// RunSweepSummary is [RunSweep] with one row for each gap.
-func RunSweepSummary(ctx context.Context, c Config, gaps ...time.Duration) (*datatypes.Summary, error) {
-	return runSweep(ctx, c, gaps, true)
-}
-
-func runSweep(ctx context.Context, c Config, gaps []time.Duration, summary bool) (*datatypes.Summary, error) {
-	if err := c.takesOnly("sweep", "by"); err != nil {
-		return nil, err
-	}
 	if len(gaps) == 0 {
 		return nil, fault.Configf("sweep needs {gaps}, such as 1m,10m,1h")
 	}
-	query := c.query()
-	query.Gap = slices.Min(gaps)
-	if query.Gap < time.Microsecond {
-		return nil, fault.Configf("%v in {gaps} is less than 1µs", query.Gap)
+	c.Gap = slices.Min(gaps)
+	if c.Gap < time.Microsecond {
+		return nil, fault.Configf("%v in {gaps} is less than 1µs", c.Gap)
+	}
+	s, err := c.parseFor("sweep", "by", "summary")
+	if err != nil {
+		return nil, err
 	}
 	ascending := make([]datatypes.Micros, len(gaps))
 	for i, gap := range gaps {
 		ascending[i] = datatypes.MicrosOf(gap)
 	}
 	slices.Sort(ascending)
-	return ask(ctx, c, query, sweep.Question{Gaps: slices.Compact(ascending), Summary: summary})
+	return ask(ctx, c, s, sweep.Question{Gaps: slices.Compact(ascending), Summary: c.Summary})
 }
 
 // RunExplain writes, for people to read, one job's stages and job events, and why [Run] gives it a line
-// or none. A job that is not in the input is no error.
-func RunExplain(ctx context.Context, c Config, job datatypes.JobID) (*datatypes.Summary, error) {
-	return RunExplainNamed(ctx, c, strconv.FormatInt(int64(job), 10))
-}
-
-// RunExplainNamed is [RunExplain] for a job as the output calls it: by its name, or by its ID in digits.
-func RunExplainNamed(ctx context.Context, c Config, job string) (*datatypes.Summary, error) {
-	if err := c.takesOnly("explain"); err != nil {
+// or none. The job is given as the output has it: by its ID, or by its name. One that is not in the
+// input is no error.
+func RunExplain[Job datatypes.JobID | int | string](ctx context.Context, c Config, job Job) (*datatypes.Summary, error) {
+	s, err := c.parseFor("explain")
+	if err != nil {
 		return nil, err
 	}
-	return ask(ctx, c, c.query(), explain.Question{Job: job})
+	return ask(ctx, c, s, explain.Question{Job: fmt.Sprint(job)})
+}
+
+// RunReport writes one HTML page about the selected jobs, which needs no network. With c.By, it draws each
+// value as a group. On a trace, a single priority, class, user or outcome there groups whole jobs.
+func RunReport(ctx context.Context, c Config) (*datatypes.Summary, error) {
+	return RunReportWithCharts(ctx, c, "")
+}
+
+// RunReportWithCharts is [RunReport], and also writes each chart's data as a CSV file in the folder dir.
+func RunReportWithCharts(ctx context.Context, c Config, dir string) (*datatypes.Summary, error) {
+	q := report.Question{Charts: store.Abs(dir)}
+	s, err := c.parseFor("report", "by")
+	if err := cmp.Or(err, checkReach(c.runner(), dir), q.Check(s), fault.Config(c.runner().Check(false))); err != nil {
+		return nil, err
+	}
+	if dir != "" && !c.Runner.Dataflow.DryRun {
+		if err := report.MakeFolder(ctx, dir); err != nil {
+			return nil, err
+		}
+	}
+	if len(s.By) == 1 && report.GroupsWholeJobs(ctx, s, s.By[0]) {
+		q.By, s.By = s.By[0], nil
+	}
+	summary, err := ask(ctx, c, s, q)
+	if len(c.By) > 0 && errors.Is(err, columns.ErrNoColumn) {
+		err = fault.Config(err) // An unknown key of the report is a wrong call.
+	}
+	return summary, err
 }
 
 // ask runs a question other than the main job.
-func ask[Q question.Question[E], E any](ctx context.Context, c Config, query stages.Query, q Q) (*datatypes.Summary, error) {
-	if c.Plan == Literal {
-		return nil, fault.Configf("{plan} literal is for the main job only")
-	}
-	query = q.Needs(query)
-	if err := q.Check(c.files().Settings(query)); err != nil {
+func ask[Q question.Question[E], E any](ctx context.Context, c Config, s spec.Spec, q Q) (*datatypes.Summary, error) {
+	if err := q.Check(s); err != nil {
 		return nil, err
 	}
-	return launch(ctx, c, query, func(s beam.Scope, f *traceio.Files) error {
-		folded(s, f, q)
+	return c.launch(ctx, s, q.Needs, func(root beam.Scope, f *batch.Files) error {
+		folded(root, f, q)
 		return nil
 	})
 }

@@ -15,7 +15,10 @@ import (
 )
 
 func reportBy(key string) batchFunc {
-	return func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunReportBy(ctx, c, key) }
+	return func(ctx context.Context, c Config) (*datatypes.Summary, error) {
+		c.By = strings.Fields(key)
+		return RunReport(ctx, c)
+	}
 }
 
 func slurmConfig(t *testing.T) Config {
@@ -40,10 +43,10 @@ func TestASplitReportIsTheSameOnEachRunner(t *testing.T) {
 
 func TestAReportSaysWhenItCannotSplit(t *testing.T) {
 	page, summary := outputOf(t, reportBy("priority"), slurmConfig(t))
-	if len(summary.Warnings) != 1 || !strings.Contains(page, "the input gives no user its priority, so --by splits nothing") {
-		t.Errorf("the page lacks the warning, or the summary does: %q", summary.Warnings)
+	if len(summary.Messages) != 1 || !strings.Contains(page, "the input gives no user its priority, so --by splits nothing") {
+		t.Errorf("the page lacks the warning, or the summary does: %q", summary.Messages)
 	}
-	if _, err := RunReportBy(t.Context(), slurmConfig(t), "colour"); !strings.Contains(fmt.Sprint(err), "JobID") {
+	if _, err := reportBy("colour")(t.Context(), slurmConfig(t)); !strings.Contains(fmt.Sprint(err), "JobID") {
 		t.Errorf("an unknown column gave %v", err)
 	}
 }

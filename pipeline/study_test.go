@@ -34,7 +34,7 @@ func TestARangeGivesWhatTheFilteredFilesGive(t *testing.T) {
 		}
 		filtered := Config{Trace: t.TempDir(), Gap: c.Gap, EndedBy: c.EndedBy, Dedup: c.Dedup}
 		testenv.Must(t, c.trace.Between(int64(c.From), int64(c.To)).Write(filtered.Trace, 1))
-		for _, run := range []batchFunc{Run, RunStagesInDetail, RunJobs} {
+		for _, run := range []batchFunc{Run, stagesInDetail, RunJobs} {
 			want, _ := outputOf(t, run, filtered)
 			got, _ := outputOf(t, run, c.Config)
 			sameLines(t, fmt.Sprint("seed ", seed), want, got)

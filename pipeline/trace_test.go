@@ -28,7 +28,7 @@ func TestPart1GivesThePublishedAnswer(t *testing.T) {
 			Runner:     r,
 		})
 		sameLines(t, "part 1", strings.Join(want, ""), strings.Join(slices.Sorted(strings.Lines(got)), ""))
-		if summary.Jobs != 698 || summary.JobsWithoutSubmit != 54 || summary.Lines != 644 || summary.Warnings != nil {
+		if summary.Jobs != 698 || summary.JobsWithoutSubmit != 54 || summary.Lines != 644 || summary.Messages != nil {
 			t.Errorf("summary: %+v", summary)
 		}
 	})

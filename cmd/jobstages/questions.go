@@ -69,16 +69,10 @@ func askLargest(c *batchCall) question {
 }
 
 func askStages(c *batchCall) question {
-	var detail bool
 	return question{
 		name: "stages", usage: "Lists every stage of every selected job: its times and size", example: "--output stages.csv",
-		flags: append(listFlags(c), switchFlag(&detail, "detail", "add new_tasks: the tasks first submitted in the stage")),
-		call:  c, run: func(ctx context.Context, c pipeline.Config) (*datatypes.Summary, error) {
-			if detail {
-				return pipeline.RunStagesInDetail(ctx, c)
-			}
-			return pipeline.RunStages(ctx, c)
-		},
+		flags: append(listFlags(c), switchFlag(&c.Detail, "detail", "add new_tasks: the tasks first submitted in the stage")),
+		call:  c, run: pipeline.RunStages,
 	}
 }
 
@@ -115,7 +109,6 @@ func askSubmits(c *batchCall) question {
 }
 
 func askSweep(c *batchCall) question {
-	var summary bool
 	var gaps []time.Duration
 	addGaps := func(list string) error {
 		for text := range strings.SplitSeq(list, ",") {
@@ -132,12 +125,9 @@ func askSweep(c *batchCall) question {
 		more: "Columns: gap_us,job_id,stages,submits (of the largest stage)",
 		flags: []cli.Flag{
 			funcFlag("gaps LIST", "durations, separated by commas", addGaps), tableFlag(c), byFlag(&c.By),
-			switchFlag(&summary, "summary", "one row for each gap: gap_us,jobs,stages,changed"),
+			switchFlag(&c.Summary, "summary", "one row for each gap: gap_us,jobs,stages,changed"),
 		},
 		call: c, run: func(ctx context.Context, c pipeline.Config) (*datatypes.Summary, error) {
-			if summary {
-				return pipeline.RunSweepSummary(ctx, c, gaps...)
-			}
 			return pipeline.RunSweep(ctx, c, gaps...)
 		},
 	}
@@ -152,7 +142,22 @@ func askExplain(c *batchCall) question {
 			if job == "" {
 				return nil, fault.Configf("explain needs --job, the ID or name of a job")
 			}
-			return pipeline.RunExplainNamed(ctx, c, job)
+			return pipeline.RunExplain(ctx, c, job)
+		},
+	}
+}
+
+func askReport(c *batchCall) question {
+	var charts string
+	return question{
+		name: "report", usage: "Writes one HTML page of charts, which works offline", example: "--output report.html",
+		flags: []cli.Flag{
+			gapFlag(&c.Gap),
+			funcFlag("by COLUMN", "draw each value as a group: any column, input or outcome", appendTo(&c.By)),
+			valueFlag(&charts, "charts DIR", "also write each chart's data there, as CSV", notEmpty),
+		},
+		call: c, prose: true, page: true, run: func(ctx context.Context, c pipeline.Config) (*datatypes.Summary, error) {
+			return pipeline.RunReportWithCharts(ctx, c, charts)
 		},
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/wire"
+	"example.com/jobstages/internal/spec"
 )
 
 func init() {
@@ -100,7 +101,7 @@ func (s *State) Decode(b *wire.Buffer) {
 }
 
 func encodeSum(b *wire.Buffer, s SpanSum) {
-	b.Put(int64(s.At), int64(s.Measure), int64(slices.Index(Funcs, s.fn)), s.Count, s.digits, int64(s.exponent))
+	b.Put(int64(s.At), int64(s.Measure), int64(slices.Index(spec.Funcs, s.fn)), s.Count, s.digits, int64(s.exponent))
 	large := ""
 	if s.large != nil {
 		large = s.large.Text(big.MaxBase)
@@ -110,7 +111,7 @@ func encodeSum(b *wire.Buffer, s SpanSum) {
 
 func decodeSum(b *wire.Buffer) SpanSum {
 	s := SpanSum{At: datatypes.Micros(b.Next()), Measure: int(b.Next())}
-	s.Sum = Sum{fn: Funcs[uint64(b.Next())%uint64(len(Funcs))], Count: b.Next(), digits: b.Next(), exponent: int32(b.Next())}
+	s.Sum = Sum{fn: spec.Funcs[uint64(b.Next())%uint64(len(spec.Funcs))], Count: b.Next(), digits: b.Next(), exponent: int32(b.Next())}
 	if large := b.NextText(); large != "" {
 		s.large, _ = new(big.Int).SetString(large, big.MaxBase)
 	}

@@ -8,27 +8,14 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/cell"
+	"example.com/jobstages/internal/spec"
 )
-
-// Func says what a measure makes of its values.
-type Func string
-
-// The functions of a measure.
-const (
-	Total Func = "sum"
-	Mean  Func = "mean"
-	Min   Func = "min"
-	Max   Func = "max"
-)
-
-// Funcs lists them. The codec knows each by its place here.
-var Funcs = []Func{Total, Mean, Min, Max}
 
 // Sum gathers the values of a measure. It adds in decimal and never rounds, so their order does not matter.
 // The zero Sum has no values.
 type Sum struct {
 	Count int64
-	fn    Func
+	fn    spec.Func
 	// The total, or the least or greatest value, is digits × 10^exponent. Once the digits no longer fit,
 	// large has them instead. No two Sums share it.
 	digits   int64
@@ -37,7 +24,7 @@ type Sum struct {
 }
 
 // NewSum returns the Sum of one value.
-func NewSum(fn Func, value cell.Decimal) Sum {
+func NewSum(fn spec.Func, value cell.Decimal) Sum {
 	return Sum{Count: 1, fn: fn, digits: value.Digits, exponent: value.Exponent}
 }
 
@@ -46,9 +33,9 @@ func (s *Sum) Add(o Sum) {
 	count := s.Count + o.Count
 	switch {
 	case o.Count == 0:
-	case s.Count == 0, s.fn == Min && o.decimal().Cmp(s.decimal()) < 0, s.fn == Max && o.decimal().Cmp(s.decimal()) > 0:
+	case s.Count == 0, s.fn == spec.Min && o.decimal().Cmp(s.decimal()) < 0, s.fn == spec.Max && o.decimal().Cmp(s.decimal()) > 0:
 		*s = o.clone()
-	case s.fn == Total || s.fn == Mean:
+	case s.fn == spec.Sum || s.fn == spec.Mean:
 		s.addTotal(o)
 	}
 	s.Count = count
@@ -58,7 +45,7 @@ func (s *Sum) Add(o Sum) {
 func (s *Sum) addValue(value cell.Decimal) {
 	total := s.digits + value.Digits
 	overflows := (total < s.digits) != (value.Digits < 0)
-	if (s.fn == Total || s.fn == Mean) && s.exponent == value.Exponent && s.large == nil && !overflows {
+	if (s.fn == spec.Sum || s.fn == spec.Mean) && s.exponent == value.Exponent && s.large == nil && !overflows {
 		s.digits = total
 		s.Count++
 	} else {
@@ -139,7 +126,7 @@ func (s Sum) Float() float64 {
 }
 
 func (s Sum) divisor() int64 {
-	if s.fn == Mean {
+	if s.fn == spec.Mean {
 		return s.Count
 	}
 	return 1

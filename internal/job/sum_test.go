@@ -8,6 +8,7 @@ import (
 
 	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/sdk/wire"
+	"example.com/jobstages/internal/spec"
 )
 
 func TestAWholeSumOutgrowsItsDigits(t *testing.T) {
@@ -25,7 +26,7 @@ func TestAWholeSumOutgrowsItsDigits(t *testing.T) {
 func TestASumIsExactInAnyOrder(t *testing.T) {
 	for seed := range uint64(400) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		fn, n := Funcs[seed%4], 1+random.IntN(20)
+		fn, n := spec.Funcs[seed%4], 1+random.IntN(20)
 		var parts [3]Sum
 		var want *big.Rat
 		for range n {
@@ -36,13 +37,13 @@ func TestASumIsExactInAnyOrder(t *testing.T) {
 				part.Add(NewSum(fn, value))
 			}
 			switch v := value.Rat(); {
-			case want == nil, fn == Min && v.Cmp(want) < 0, fn == Max && v.Cmp(want) > 0:
+			case want == nil, fn == spec.Min && v.Cmp(want) < 0, fn == spec.Max && v.Cmp(want) > 0:
 				want = v
-			case fn == Total || fn == Mean:
+			case fn == spec.Sum || fn == spec.Mean:
 				want.Add(want, v)
 			}
 		}
-		if fn == Mean {
+		if fn == spec.Mean {
 			want.Quo(want, big.NewRat(int64(n), 1))
 		}
 		var got Sum

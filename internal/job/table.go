@@ -3,6 +3,7 @@ package job
 import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/cell"
+	"example.com/jobstages/internal/spec"
 )
 
 // SpillAt is the [Table.Size] at which a table is emptied, which bounds it at some tens of megabytes.
@@ -109,7 +110,7 @@ func (e Entry) Count(what datatypes.EventType) {
 func (e Entry) AddValue(v Value) { e.more().Values.Add(v) }
 
 // AddMeasure takes the value for a measure, by its index in the query, of a SUBMIT that the entry has taken.
-func (e Entry) AddMeasure(at datatypes.Micros, measure int, fn Func, value cell.Decimal) {
+func (e Entry) AddMeasure(at datatypes.Micros, measure int, fn spec.Func, value cell.Decimal) {
 	r := e.more()
 	isOpen := func(at datatypes.Micros) bool { return at >= e.open.First && at <= e.open.Last }
 	for i := len(r.Sums) - 1; i >= 0 && isOpen(at) && isOpen(r.Sums[i].At); i-- {

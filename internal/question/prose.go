@@ -1,8 +1,6 @@
 package question
 
 import (
-	"time"
-
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/words"
 )
@@ -21,8 +19,7 @@ func (in *Input) Clock() words.Clock {
 	if in.Layout.TimeZone != "" && !in.Stats.Dated {
 		in.Warnf("{time_zone} has no effect, since the input's times are not dates")
 	}
-	zone, _ := time.LoadLocation(in.Layout.TimeZone) // The settings were checked.
-	return words.Clock{Trace: in.Stats.Trace, Dated: in.Stats.Dated, Zone: zone}
+	return words.Clock{Trace: in.Stats.Trace, Dated: in.Stats.Dated, Zone: in.Zone}
 }
 
 // Warnf adds a warning to the summary, as [fault.Messagef] words it.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"io"
 	"slices"
-	"time"
 
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 )
 
 // Table says how a command's table looks.
@@ -27,7 +27,7 @@ func (in *Input) WriteTable(to io.Writer, t Table, fill func(*table.Writer)) err
 			return fault.Configf("the output would have two columns named %q", c.Name)
 		}
 	}
-	w := table.NewWriter(to, in.TableFormat(cmp.Or(t.Usual, table.CSV)), t.Columns...)
+	w := table.NewWriter(to, table.Format(in.TableFormat(cmp.Or(spec.Format(t.Usual), spec.CSV))), t.Columns...)
 	if in.Top > 0 && t.Rank != "" {
 		w.Top(in.Top, t.Rank)
 	}
@@ -80,8 +80,7 @@ func (c JobCells) AddTo(w *table.Writer) {
 // TimeColumns hold times: in microseconds, with _us after each name, or else as dates.
 func (in *Input) TimeColumns(names ...string) (columns []table.Column) {
 	if in.Dates {
-		zone, _ := time.LoadLocation(in.Layout.TimeZone) // The settings were checked.
-		return table.Times(zone, names...)
+		return table.Times(in.Zone, names...)
 	}
 	for _, name := range names {
 		columns = append(columns, table.Ints(name+"_us")...)

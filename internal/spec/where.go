@@ -69,6 +69,14 @@ func parseTest(text string) (Test, error) {
 	return t, nil
 }
 
+// TestFor returns the text of the test that keeps the rows with this value in a column.
+func TestFor(column, value string) string {
+	if strings.ContainsAny(value, ",\"\r\n") || value != strings.TrimSpace(value) || strings.HasPrefix(value, "=") {
+		value = `"` + strings.ReplaceAll(value, `"`, `""`) + `"`
+	}
+	return column + "=" + value
+}
+
 // ByNumber reports whether the test compares numbers, and not texts.
 func (t *Test) ByNumber() bool { return t.Op != "=" && t.Op != "!=" }
 

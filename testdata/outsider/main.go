@@ -66,20 +66,25 @@ func main() {
 	beam.ParDo0(s, printStage, found)
 	beam.ParDo0(s, printResult, stages.LargestPerJob(s, found))
 
-	ask := func(output string, q stages.Query) (f *traceio.Files, jobs, tallies beam.PCollection) {
+	ask := func(output string, q stages.Query) (f *traceio.Files, jobs, stats beam.PCollection) {
 		f = must(traceio.Open(ctx, traceio.Params{Trace: flag.Arg(1), Output: filepath.Join(flag.Arg(2), output)}, q))
-		endings, selected, jobTallies := traceio.ReadMarks(s, f)
-		spans, taskTallies := traceio.ReadRuns(s, f, selected)
-		return f, stages.Join(s, f.Query, stages.Sessions(s, f.Query, spans), endings), beam.Flatten(s, jobTallies, taskTallies)
+		endings, selected, jobStats := traceio.ReadJobEndings(s, f)
+		spans, taskStats := traceio.ReadSubmitSpans(s, f, selected)
+		return f, stages.Join(s, f.Query, stages.Sessions(s, f.Query, spans), endings), beam.Flatten(s, jobStats, taskStats)
 	}
-	f, jobs, tallies := ask("run", stages.Query{})
-	traceio.WriteResults(s, f, stages.Largest(s, jobs), tallies)
-	f, jobs, tallies = ask("stages", stages.Query{Tasks: true, Outcomes: true})
-	traceio.WriteStages(s, f, false, jobs, tallies)
-	f, jobs, tallies = ask("explain", stages.Query{Jobs: traceio.JobsCalled("101"), Tasks: true, AllEvents: true})
-	traceio.WriteExplanation(s, f, "101", jobs, tallies)
-	f, jobs, tallies = ask("report", stages.Query{Tasks: true, AllEvents: true, Pauses: true})
-	traceio.WriteReport(s, f, "", stages.Digest(s, f.Query, "", jobs), tallies)
+	f, jobs, stats := ask("run", stages.Query{})
+	traceio.WriteResults(s, f, stages.Largest(s, jobs), stats)
+	f, jobs, stats = ask("stages", stages.Query{Tasks: true, Outcomes: true})
+	traceio.WriteStages(s, f, false, jobs, stats)
+	f, jobs, stats = ask("jobs", stages.Query{Tasks: true, AllEvents: true, Attributes: true})
+	traceio.WriteJobs(s, f, jobs, stats)
+	f, jobs, stats = ask("sweep", stages.Query{})
+	gaps := []datatypes.Micros{600e6, 3600e6}
+	traceio.WriteSweep(s, f, gaps, stages.Sweep(s, gaps, jobs), stats)
+	f, jobs, stats = ask("explain", stages.Query{Jobs: traceio.JobsCalled("101"), Tasks: true, AllEvents: true})
+	traceio.WriteExplanation(s, f, "101", jobs, stats)
+	f, jobs, stats = ask("report", stages.Query{Tasks: true, AllEvents: true, Pauses: true})
+	traceio.WriteReport(s, f, "", jobs, stats)
 
 	must(0, beamx.Run(ctx, p))
 }

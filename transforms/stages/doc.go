@@ -6,7 +6,7 @@
 //
 // The other functions are the steps that those two and the jobstages command are made of:
 //
-//	spans ── [Sessions] ── [Join] with the endings ── jobs ── [Stages], [Largest], [Sweep] or [Digest]
+//	spans ── [Sessions] ── [Join] with the endings ── jobs ── [Stages], [Largest] or [Sweep]
 //
 // Between them, jobs travel packed, many to an element, in types that only these steps and those of
 // package traceio can open. [Stages] and [Results] lead back to types that you can.

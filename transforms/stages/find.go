@@ -33,7 +33,7 @@ func init() {
 // It takes two bounded collections: task events as datatypes.Event or datatypes.TaskEvent, and job events
 // as datatypes.Event or datatypes.JobEvent. It returns a PCollection<datatypes.Stage> in the global window.
 func Find(s beam.Scope, p Params, taskEvents, jobEvents beam.PCollection) (beam.PCollection, error) {
-	if err := cmp.Or(p.Check(), checkEvents[datatypes.TaskEvent]("task", taskEvents), checkEvents[datatypes.JobEvent]("job", jobEvents)); err != nil {
+	if err := cmp.Or(p.check(), checkEvents[datatypes.TaskEvent]("task", taskEvents), checkEvents[datatypes.JobEvent]("job", jobEvents)); err != nil {
 		return beam.PCollection{}, fmt.Errorf("stages.Find: %w", err)
 	}
 	s, q := s.Scope("stages.Find"), Query{Params: p}

@@ -40,7 +40,7 @@ func init() {
 // global window.
 func Literal(s beam.Scope, p Params, taskEvents, jobEvents beam.PCollection) (beam.PCollection, error) {
 	event := reflect.TypeFor[datatypes.Event]()
-	if err := p.Check(); err != nil {
+	if err := p.check(); err != nil {
 		return beam.PCollection{}, fmt.Errorf("stages.Literal: %w", err)
 	}
 	if err := cmp.Or(bounded.Of(taskEvents, event), bounded.Of(jobEvents, event)); err != nil {

@@ -2,13 +2,11 @@ package stages
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
-	"example.com/jobstages/internal/question/report/digest"
-	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 )
 
 // DefaultGap is the silence that ends a stage unless another is set.
@@ -25,16 +23,9 @@ type Params struct {
 	SkipSessions bool
 }
 
-// Check reports settings that cannot work.
-func (p Params) Check() error {
-	const named = datatypes.EndedByFinish | datatypes.EndedByFail | datatypes.EndedByKill | datatypes.EndedByLost
-	switch {
-	case p.Gap != 0 && p.Gap < time.Microsecond:
-		return fault.Errorf("{gap} %v is less than 1µs", p.Gap)
-	case p.EndedBy != datatypes.AnyJob && p.EndedBy&^named != 0:
-		return fault.Errorf("{ended_by} is not a set out of finish, fail, kill and lost")
-	}
-	return nil
+func (p Params) check() error {
+	_, err := spec.Parse(spec.Settings{Gap: p.Gap, EndedBy: p.EndedBy})
+	return err
 }
 
 // StageGap is the Gap, or its default.
@@ -61,7 +52,7 @@ type Query struct {
 	AllEvents bool
 	// Attributes keeps each job's user, scheduling class, priority and logical name.
 	Attributes bool
-	// Pauses keeps what [Digest] needs of time: the pauses within stages, down to about a second, and the
+	// Pauses keeps what the report needs of time: the pauses within stages, down to about a second, and the
 	// SUBMITs of each minute.
 	Pauses bool
 	// By finds each job's stages apart for each value of these columns of the task table.
@@ -73,22 +64,9 @@ type Query struct {
 	Keep []string `json:",omitempty"`
 }
 
-// Check reports settings that cannot work.
-func (q Query) Check() error {
-	err := q.Params.Check()
-	for _, m := range q.Measures {
-		err = cmp.Or(err, m.check())
-	}
-	switch {
-	case q.Dedup && q.KeepRepeats:
-		return fault.Errorf("{dedup} cannot go with KeepRepeats")
-	case slices.Contains(q.By, ""):
-		return fault.Errorf("{by} has an empty name")
-	case slices.Contains(q.Keep, ""):
-		return fault.Errorf("{keep} has an empty name")
-	}
-	return err
-}
+// Measure is a number for each stage or job, such as Measure{Name: "wait", Func: "mean", Column: "wait_s"}.
+// Its Func is sum, mean, min or max, over the values that the SUBMITs have in its Column.
+type Measure = spec.Measure
 
 // KeptAttributes lists the named values that the graph keeps of each job.
 func (q Query) KeptAttributes() job.Attributes {
@@ -101,7 +79,7 @@ func (q Query) KeptAttributes() job.Attributes {
 // MergeGap is the gap at which spans are merged up to the end of the [Join].
 func (q Query) MergeGap() datatypes.Micros {
 	if q.Pauses {
-		return digest.Params{Gap: q.StageGap()}.FoldGap()
+		return job.PauseBins{Gap: q.StageGap()}.FoldGap()
 	}
 	return q.StageGap()
 }

@@ -5,15 +5,15 @@ import (
 	"context"
 	"errors"
 
-	"example.com/jobstages/internal/spec"
-	"example.com/jobstages/transforms/stages"
-
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/batch"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/listing"
+	"example.com/jobstages/internal/spec"
+	"example.com/jobstages/transforms/stages"
 )
 
 func init() {
@@ -63,22 +63,21 @@ func matchSingly(ctx context.Context, s beam.Scope, p EventParams, table spec.Ta
 	if len(p.Inputs) == 0 {
 		return files, o, errors.New("no input is named")
 	}
-	params := Params{TaskInputs: p.Inputs, Year: p.Year, Layout: p.Layout}
-	if err := cmp.Or(params.Check(), checkBounded(p.Inputs...)); err != nil {
+	o.Spec, err = Params{TaskInputs: p.Inputs, Year: p.Year, Layout: p.Layout}.parse(stages.Query{})
+	if err != nil {
 		return files, o, err
 	}
-	o.Spec, _ = params.spec(stages.Query{})
 	o.Table, o.NegativeTimes = table, true
 	found, err := listing.Find(ctx, "", p.Inputs, o)
 	if err != nil {
 		return files, o, err
 	}
-	return createGroups(s, group(found.Files, 0, 1), true), o, nil
+	return createGroups(s, batch.Divide(found.Files, 0, 1), true), o, nil
 }
 
 type taskEventsFn struct{ Options input.Options }
 
-func (fn *taskEventsFn) ProcessElement(ctx context.Context, g fileGroup, emit func(datatypes.TaskEvent)) error {
+func (fn *taskEventsFn) ProcessElement(ctx context.Context, g batch.Group, emit func(datatypes.TaskEvent)) error {
 	return relayEvents(ctx, emit, func(ctx context.Context, send func(datatypes.TaskEvent)) error {
 		return input.ReadTaskEvents(ctx, g.Files[0], fn.Options, func(e datatypes.TaskEvent, jobName string) {
 			e.JobName = jobName
@@ -89,7 +88,7 @@ func (fn *taskEventsFn) ProcessElement(ctx context.Context, g fileGroup, emit fu
 
 type jobEventsFn struct{ Options input.Options }
 
-func (fn *jobEventsFn) ProcessElement(ctx context.Context, g fileGroup, emit func(datatypes.JobEvent)) error {
+func (fn *jobEventsFn) ProcessElement(ctx context.Context, g batch.Group, emit func(datatypes.JobEvent)) error {
 	return relayEvents(ctx, emit, func(ctx context.Context, send func(datatypes.JobEvent)) error {
 		return input.ReadJobEvents(ctx, g.Files[0], fn.Options, func(e datatypes.JobEvent, jobName string) {
 			e.Name = cmp.Or(jobName, e.Name)

@@ -42,7 +42,7 @@ func TestAClusterSharesOneLargeFile(t *testing.T) {
 		gotLines += strings.Split(reject, ",")[1] + "\n"
 	}
 	want := []string{"3 readers", "(0,50000)\n(1,49996)\n", wantLines}
-	if diff := cmp.Diff(want, []string{fmt.Sprint(len(f.tasks), " readers"), testenv.ReadFile(t, p.Output), gotLines}); diff != "" {
+	if diff := cmp.Diff(want, []string{fmt.Sprint(len(f.Tasks), " readers"), testenv.ReadFile(t, p.Output), gotLines}); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -5,13 +5,15 @@ import (
 	"context"
 	"errors"
 	"runtime"
-	"sync/atomic"
 
-	"example.com/jobstages/internal/spec"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"example.com/jobstages/internal/batch"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/question/publish"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -26,6 +28,22 @@ type reader struct {
 	SpillAt int
 }
 
+func newReader(f *Files) reader {
+	s, l := f.Target.Spec, f.Launch
+	return reader{
+		Link: l.Link, Query: f.Query, Spread: l.Workers > 0, SeesAll: len(f.Tasks) == 1 && l.Workers == 0, SpillAt: cmp.Or(l.SpillAt, job.SpillAt),
+		Options: input.Options{Spec: s, Needs: input.Needs{NegativeTimes: true}, KeepGoing: s.Rejects != "", NeedBatchLog: s.NeedsBatchLog()},
+	}
+}
+
+func createGroups(s beam.Scope, groups []batch.Group, spread bool) beam.PCollection {
+	created := beam.CreateList(s, groups)
+	if spread {
+		return beam.Reshuffle(s, created)
+	}
+	return created
+}
+
 func (r reader) threads() int {
 	if r.Spread {
 		return 2 // A cluster runs a reader for each core. Two goroutines still inflate and scan side by side.
@@ -35,7 +53,7 @@ func (r reader) threads() int {
 
 func (r reader) options(table spec.Table) input.Options {
 	o := r.Options
-	o.Table, o.Progress = table, launcher.Local[progress](r.Link).advance
+	o.Table, o.Progress = table, batch.MeterOf(r.Link).Advance
 	return o
 }
 
@@ -44,26 +62,13 @@ func (r reader) taskColumns() *columns {
 }
 
 // read gives a group's rows to the sinks, each on a goroutine of its own.
-func (r reader) read(ctx context.Context, g fileGroup, o input.Options, sinks []func(input.Batch)) (publish.Stats, error) {
+func (r reader) read(ctx context.Context, g batch.Group, o input.Options, sinks []func(input.Batch)) (publish.Stats, error) {
 	o.Share = g.Share
 	reports, err := input.Read(ctx, g.Files, o, sinks...)
 	if errors.Is(err, input.ErrNotBatchLog) {
 		err = publish.ErrNoJobTable
 	}
 	return publish.Stats{Readers: 1, Files: reports}, err
-}
-
-// progress tells the launcher how many of the input's stored bytes were read in its own process.
-type progress struct {
-	report func(done, total int64)
-	total  int64
-	done   atomic.Int64
-}
-
-func (p *progress) advance(bytes int64) {
-	if p.report != nil {
-		p.report(p.done.Add(bytes), p.total)
-	}
 }
 
 // relay runs produce on a goroutine of its own, and on this one each function that it hands to onDoFn. A

@@ -20,9 +20,9 @@ func init() {
 func ReadEvents(s beam.Scope, f *Files) (taskEvents, jobEvents, stats beam.PCollection) {
 	s = s.Scope("traceio.ReadEvents")
 	endings, selected, jobStats := ReadJobEndings(s, f)
-	fn := &readTaskTableFn{Reader: f.reader, AllJobs: true}
+	fn := &readTaskTableFn{Reader: newReader(f), AllJobs: true}
 	fn.Reader.Query.Rows = true
-	submits, taskStats := readTasks(s, f.tasks, fn, selected)
+	submits, taskStats := readTasks(s, f.Tasks, fn, selected)
 	return beam.ParDo(s, unpackEvents, submits), beam.ParDo(s, unpackEvents, endings), beam.Flatten(s, jobStats, taskStats)
 }
 

@@ -4,16 +4,16 @@ import (
 	"context"
 	"slices"
 
-	"example.com/jobstages/internal/spec"
-
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/batch"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/sdk/wire"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -29,7 +29,8 @@ func init() {
 // It returns packed job events for stages.Join, that list, and stats for a writer.
 func ReadJobEndings(s beam.Scope, f *Files) (endings, selected, stats beam.PCollection) {
 	s = s.Scope("traceio.ReadJobEndings")
-	return beam.ParDo3(s, &readJobTableFn{Reader: f.reader}, createGroups(s, f.jobs, f.reader.Spread))
+	r := newReader(f)
+	return beam.ParDo3(s, &readJobTableFn{Reader: r}, createGroups(s, f.Jobs, r.Spread))
 }
 
 type readJobTableFn struct {
@@ -37,7 +38,7 @@ type readJobTableFn struct {
 }
 
 func (fn *readJobTableFn) ProcessElement(
-	ctx context.Context, g fileGroup, emit func(int64, job.Packed), emitSelected func([]byte), emitStats func(publish.Stats),
+	ctx context.Context, g batch.Group, emit func(int64, job.Packed), emitSelected func([]byte), emitStats func(publish.Stats),
 ) error {
 	q, o := fn.Reader.Query, fn.Reader.options(spec.Jobs)
 	columns := attributeColumns(q, spec.Jobs)

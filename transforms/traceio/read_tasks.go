@@ -5,18 +5,18 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"example.com/jobstages/internal/spec"
-
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"golang.org/x/sync/errgroup"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/batch"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/sdk/elements"
 	"example.com/jobstages/internal/sdk/wire"
+	"example.com/jobstages/internal/spec"
 )
 
 func init() {
@@ -30,10 +30,10 @@ func init() {
 // It takes the selected jobs of [ReadJobEndings], and returns packed spans for stages.Sessions or
 // stages.Join, and stats for a writer.
 func ReadSubmitSpans(s beam.Scope, f *Files, selected beam.PCollection) (spans, stats beam.PCollection) {
-	return readTasks(s.Scope("traceio.ReadSubmitSpans"), f.tasks, &readTaskTableFn{Reader: f.reader}, selected)
+	return readTasks(s.Scope("traceio.ReadSubmitSpans"), f.Tasks, &readTaskTableFn{Reader: newReader(f)}, selected)
 }
 
-func readTasks(s beam.Scope, groups []fileGroup, fn *readTaskTableFn, selected beam.PCollection) (spans, stats beam.PCollection) {
+func readTasks(s beam.Scope, groups []batch.Group, fn *readTaskTableFn, selected beam.PCollection) (spans, stats beam.PCollection) {
 	r := fn.Reader
 	spans, records, stats := beam.ParDo3(s, fn, createGroups(s, groups, r.Spread), beam.SideInput{Input: selected})
 	if r.SeesAll || r.Query.KeepRepeats {
@@ -53,7 +53,7 @@ type readTaskTableFn struct {
 	selected *selection
 }
 
-func (fn *readTaskTableFn) ProcessElement(ctx context.Context, g fileGroup, selected func(*[]byte) bool,
+func (fn *readTaskTableFn) ProcessElement(ctx context.Context, g batch.Group, selected func(*[]byte) bool,
 	emit func(int64, job.Packed), emitRecords func(int64, []byte), emitStats func(publish.Stats),
 ) error {
 	r := fn.Reader

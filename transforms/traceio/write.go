@@ -10,22 +10,15 @@ import (
 	"example.com/jobstages/internal/question/report"
 	"example.com/jobstages/internal/question/results"
 	"example.com/jobstages/internal/question/stagelist"
+	"example.com/jobstages/internal/question/sweep"
 )
 
-// Write ends a graph of package pipeline with the writer of one of the command's questions. Unlike the
-// writers below, it needs the stats of both readers, and writes nothing without them all.
-func Write[Q question.Question[E], E any](s beam.Scope, f *Files, q Q, rows, stats beam.PCollection) {
-	target := f.target
-	target.Readers = len(f.tasks) + len(f.jobs)
-	question.Write(s, q, f.settings(), target, rows, stats)
-}
-
 // WriteResults writes each job's result: as tuples by default, or as CSV where jobs have names. Like every
-// writer, it fails the pipeline if the query does not fit it.
+// writer, it fails the pipeline, and writes nothing, if the query does not fit it or a reader's stats are missing.
 //
 // It takes the counts of stages.Largest, and the readers' stats.
 func WriteResults(s beam.Scope, f *Files, counts, stats beam.PCollection) {
-	question.Write(s, results.Question{}, f.settings(), f.target, counts, stats)
+	question.Write(s, f, results.Question{}, counts, stats)
 }
 
 // WriteStages writes a row for each stage, by job and then by time. Detail adds the column new_tasks. The
@@ -33,14 +26,21 @@ func WriteResults(s beam.Scope, f *Files, counts, stats beam.PCollection) {
 //
 // It takes the jobs of stages.Join, and the readers' stats.
 func WriteStages(s beam.Scope, f *Files, detail bool, jobs, stats beam.PCollection) {
-	question.Write(s, stagelist.Question{Detail: detail}, f.settings(), f.target, jobs, stats)
+	question.Write(s, f, stagelist.Question{Detail: detail}, jobs, stats)
 }
 
 // WriteJobs writes a row for each job, with or without a SUBMIT. The query needs Tasks, AllEvents and Attributes.
 //
 // It takes the jobs of stages.Join, and the readers' stats.
 func WriteJobs(s beam.Scope, f *Files, jobs, stats beam.PCollection) {
-	question.Write(s, joblist.Question{}, f.settings(), f.target, jobs, stats)
+	question.Write(s, f, joblist.Question{}, jobs, stats)
+}
+
+// WriteSweep writes a row for each gap and job, in that order. The gaps ascend from the query's.
+//
+// It takes what stages.Sweep returns for the same gaps, and the readers' stats.
+func WriteSweep(s beam.Scope, f *Files, gaps []datatypes.Micros, sweeps, stats beam.PCollection) {
+	question.Write(s, f, sweep.Question{Gaps: gaps}, sweeps, stats)
 }
 
 // JobsCalled returns the IDs that a job's number or name can stand for. Which it is shows only in the input.
@@ -51,12 +51,14 @@ func JobsCalled(job string) []datatypes.JobID { return explain.IDs(job) }
 //
 // It takes the jobs of stages.Join, and the readers' stats.
 func WriteExplanation(s beam.Scope, f *Files, job string, jobs, stats beam.PCollection) {
-	question.Write(s, explain.Question{Job: job}, f.settings(), f.target, jobs, stats)
+	question.Write(s, f, explain.Question{Job: job}, jobs, stats)
 }
 
-// WriteReport writes the HTML page. The query needs Tasks, AllEvents and Pauses.
+// WriteReport writes the HTML page. By is empty, or groups the jobs by outcome, priority, class or user.
+// The query needs Tasks, AllEvents and Pauses, and for the last three Attributes.
 //
-// It takes what stages.Digest returns for the same by, and the readers' stats.
-func WriteReport(s beam.Scope, f *Files, by string, digests, stats beam.PCollection) {
-	question.Write(s, report.Question{By: by}, f.settings(), f.target, digests, stats)
+// It takes the jobs of stages.Join, and the readers' stats.
+func WriteReport(s beam.Scope, f *Files, by string, jobs, stats beam.PCollection) {
+	q := report.Question{By: by}
+	question.Write(s, f, q, q.Rows(s, f.Query, jobs), stats)
 }

@@ -12,6 +12,7 @@ import (
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -33,7 +34,7 @@ func IDs(name string) []datatypes.JobID {
 }
 
 // Check refuses a format.
-func (Question) Check(s question.Settings) error { return question.CheckNoTable(s) }
+func (Question) Check(s spec.Spec) error { return question.CheckNoTable(s) }
 
 // Needs the job's tasks and all its events, however it ended.
 func (e Question) Needs(q stages.Query) stages.Query {

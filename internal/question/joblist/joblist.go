@@ -12,6 +12,7 @@ import (
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/table"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -21,7 +22,7 @@ func init() { question.Register[Question]() }
 type Question struct{}
 
 // Check refuses tuples.
-func (Question) Check(s question.Settings) error { return question.CheckTable(s) }
+func (Question) Check(s spec.Spec) error { return question.CheckTable(s) }
 
 // Needs the tasks, all events and the attributes.
 func (Question) Needs(q stages.Query) stages.Query {

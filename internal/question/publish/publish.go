@@ -13,28 +13,22 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/spill"
 	"example.com/jobstages/internal/store"
 )
 
 // Target says where a run's output goes, and what the writer must know of the run. It is part of the graph.
 type Target struct {
+	Spec spec.Spec
 	Link launcher.Link
-	// Output and Rejects may be empty. SummaryFile is for a launcher in another process.
-	Output, Rejects, SummaryFile string
-	// Readers is the number of calls to a reader whose stats must all be there. Zero takes any number.
+	// SummaryFile, if set, is for a launcher in another process.
+	SummaryFile string
+	// Readers is the number of calls to a reader, whose stats must all be there.
 	Readers int
 	// Warnings and SkippedFiles are from when the input was listed.
 	Warnings     []fault.Message
 	SkippedFiles map[string]int64 `json:",omitempty"`
-	// Named means that the settings give jobs names, which even an input with no rows then has.
-	Named bool
-	// NeedBatchLog means that there is no job table, and nothing else that selects jobs.
-	NeedBatchLog bool
-	// Dates refuses times that are no dates.
-	Dates bool
-	// From and To are the range of time that was read. 0 is no bound.
-	From, To, Gap datatypes.Micros
 }
 
 // ErrNoJobTable is the error for an input that needs a job table and has none.
@@ -62,15 +56,15 @@ func (t Target) Commit(ctx context.Context, stats iter.Seq[Stats], render Render
 }
 
 func (t Target) commit(ctx context.Context, all *Stats, render Render) error {
-	all.Named = t.Named
+	all.Named = t.Spec.NamesJobs()
 	if err := all.complete(); err != nil {
 		return err
 	}
-	if t.NeedBatchLog && !all.BatchLog {
+	if t.Spec.NeedsBatchLog() && !all.BatchLog {
 		return ErrNoJobTable
 	}
 	for _, f := range all.Files {
-		if t.Dates && f.Rows > 0 && !f.Dated {
+		if t.Spec.Dates && f.Rows > 0 && !f.Dated {
 			return fault.Configf("{dates} cannot apply, since the times of %s are not dates", f.Name)
 		}
 	}
@@ -80,26 +74,23 @@ func (t Target) commit(ctx context.Context, all *Stats, render Render) error {
 		summary.SkippedFiles = t.SkippedFiles
 	}
 	summary.Messages = slices.Concat(t.Warnings, t.warnings(all))
-	if t.Output != "" {
+	if t.Spec.Output != "" {
 		defer outcome.Output.Close()
 	}
 	files, err := render(outcome.Output, all, summary)
 	if err != nil {
 		return err
 	}
-	for _, m := range summary.Messages {
-		summary.Warnings = append(summary.Warnings, m.String())
-	}
 
 	// The output goes last: once it has changed, nothing can fail any more.
 	if t.SummaryFile != "" {
 		files = append(files, store.Output{Path: t.SummaryFile, WriteTo: func(w io.Writer) error { return json.NewEncoder(w).Encode(summary) }})
 	}
-	if t.Rejects != "" {
-		files = append(files, store.Output{Path: t.Rejects, WriteTo: func(w io.Writer) error { return writeRejects(w, all.Files) }})
+	if t.Spec.Rejects != "" {
+		files = append(files, store.Output{Path: t.Spec.Rejects, WriteTo: func(w io.Writer) error { return writeRejects(w, all.Files) }})
 	}
-	if t.Output != "" {
-		files = append(files, store.Output{Path: t.Output, WriteTo: outcome.Output.CopyTo})
+	if t.Spec.Output != "" {
+		files = append(files, store.Output{Path: t.Spec.Output, WriteTo: outcome.Output.CopyTo})
 	}
 	if err := store.Write(ctx, files...); err != nil {
 		return err

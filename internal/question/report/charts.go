@@ -108,7 +108,7 @@ func doublings(id string, of func(group) digest.Histogram) chart {
 // pauses starts with the row of those that are too short to tell apart, which the page does not draw.
 func (r report) pauses() chart {
 	columns := slices.Concat(table.Numbers("above_s", "up_to_s"), table.Ints("count"), table.Bools("ends_stage"), table.Numbers("percent"))
-	end := func(bin int64) float64 { return sixDigits(digest.BinEnd(bin, r.Gap) / 1e6) }
+	end := func(bin int64) float64 { return sixDigits(r.sum.Params.Bins().End(bin) / 1e6) }
 	return chart{"pauses", columns, func(g group, row func() *table.Writer) {
 		write := func(above, upTo float64, n int64, endsStage bool) {
 			w := row()
@@ -119,7 +119,7 @@ func (r report) pauses() chart {
 			writeRatio(w, 100, n, g.ShortPauses+g.Pauses.Total())
 		}
 		if g.ShortPauses > 0 {
-			write(0, sixDigits(seconds(r.FoldGap())), g.ShortPauses, false)
+			write(0, sixDigits(seconds(r.sum.Params.Bins().FoldGap())), g.ShortPauses, false)
 		}
 		for _, bin := range g.Pauses {
 			write(end(bin.At-1), end(bin.At), bin.N, bin.At > 0)
@@ -133,7 +133,7 @@ func (r report) byGap(id string, columns []table.Column, write func(w *table.Wri
 		if g.JobsWithSubmit() == 0 {
 			return
 		}
-		for i, gap := range r.Gaps() {
+		for i, gap := range r.sum.Params.Gaps() {
 			w := row()
 			w.Float(seconds(gap))
 			write(w, g, int64(i))
@@ -282,7 +282,7 @@ type series struct {
 }
 
 func (r report) drawings() (d drawings, err error) {
-	d = drawings{GapSeconds: seconds(r.Gap), GapLabel: words.Duration(r.Gap), StepMinutes: r.step}
+	d = drawings{GapSeconds: seconds(r.sum.Params.Gap), GapLabel: words.Duration(r.sum.Params.Gap), StepMinutes: r.step}
 	charts := r.charts()
 	for _, g := range r.series {
 		s := series{Name: g.name, Rest: g.rest, CSV: map[string]string{}, PausesBeside: g.AtLimits.Pauses.Total(), PausesWithin: g.AtLimits.ShortPauses}

@@ -27,15 +27,15 @@ type group struct {
 
 // key names what the jobs are grouped by.
 func (r report) key() string {
-	if r.By == digest.ByColumns {
+	if r.sum.Params.By == digest.ByColumns {
 		return words.Name(strings.Join(r.Query.By, ", "))
 	}
-	return r.By
+	return r.sum.Params.By
 }
 
 // groupValues returns a group's value in each of the query's columns, or nil if it has none.
 func (r report) groupValues(key string) []string {
-	if r.By != digest.ByColumns {
+	if r.sum.Params.By != digest.ByColumns {
 		return nil
 	}
 	group, _ := strconv.ParseInt(key, 10, 64)
@@ -44,7 +44,7 @@ func (r report) groupValues(key string) []string {
 
 // groupName returns what a key of the digest's groups stands for, or "" for jobs that lack the value.
 func (r report) groupName(key string) string {
-	if r.By == digest.ByColumns {
+	if r.sum.Params.By == digest.ByColumns {
 		values := slices.Clone(r.groupValues(key))
 		if strings.Join(values, "") == "" {
 			return ""
@@ -58,7 +58,7 @@ func (r report) groupName(key string) string {
 	switch {
 	case ofJob && r.Stats.JobsAreUsers:
 		return r.jobName(id)
-	case ofJob, r.By == digest.ByOutcome && !r.Stats.HasJobTable:
+	case ofJob, r.sum.Params.By == digest.ByOutcome && !r.Stats.HasJobTable:
 		return ""
 	}
 	return key
@@ -83,7 +83,7 @@ func (r report) groups() []group {
 		return cmp.Or(cmp.Compare(r.largestShare(b), r.largestShare(a)), cmp.Compare(b.Submits, a.Submits), strings.Compare(a.name, b.name))
 	})
 	most := mostGroups
-	if r.By == digest.ByUser {
+	if r.sum.Params.By == digest.ByUser {
 		most = mostUsers
 	}
 	var rest []group
@@ -98,7 +98,7 @@ func (r report) groups() []group {
 	if unknown.Jobs > 0 {
 		rest = append(rest, unknown)
 	}
-	if r.By != digest.ByUser {
+	if r.sum.Params.By != digest.ByUser {
 		slices.SortFunc(named, byValue)
 	}
 	return slices.Concat(named, rest)
@@ -112,7 +112,7 @@ func (r report) largestShare(g group) float64 {
 }
 
 func (r report) valueNoun() string {
-	if r.By == digest.ByUser {
+	if r.sum.Params.By == digest.ByUser {
 		return "user"
 	}
 	return "value"

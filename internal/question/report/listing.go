@@ -62,7 +62,7 @@ func (r report) listing(room int) (listing, error) {
 			row := r.jobRow(job)
 			value := groupValue{Name: r.groupName(job.Group)}
 			if cells := r.groupValues(job.Group); cells != nil {
-				value.Input = r.inputFlags(cells).forShell()
+				value.Input = r.inputFlags(cells).String()
 			}
 			var newValues []groupValue
 			number, known := values[value]

@@ -9,13 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/jobstages/internal/spec"
-
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/report/digest"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/words"
 )
 
@@ -34,7 +33,6 @@ var scripts = []string{
 // report is all that the page is made from.
 type report struct {
 	*question.Input
-	digest.Params
 	sum   *digest.Digest
 	terms words.Terms
 	clock words.Clock
@@ -55,7 +53,7 @@ func newReport(in *question.Input, sum *digest.Digest) report {
 	rows := in.Stats.Counts(spec.Tasks)
 	rows.Add(in.Stats.Counts(spec.Jobs))
 	r := report{
-		Input: in, Params: sum.Params, sum: sum, terms: in.Terms(), clock: in.Clock(),
+		Input: in, sum: sum, terms: in.Terms(), clock: in.Clock(),
 		edge: job.Edge{First: rows.First, Last: rows.Last, Trace: in.Stats.Trace},
 	}
 	r.series = r.groups()
@@ -64,7 +62,7 @@ func newReport(in *question.Input, sum *digest.Digest) report {
 	} else {
 		r.series = []group{{Counts: &sum.Counts}}
 	}
-	if r.By != "" && r.by == "" && sum.Stages > 0 {
+	if r.sum.Params.By != "" && r.by == "" && sum.Stages > 0 {
 		in.Warnf("the input gives no %s its %s, so {by} splits nothing", r.selected(), r.key())
 	}
 	if i := slices.IndexFunc(in.Stats.Files, func(f input.Report) bool { return f.Rows > 0 && !f.Dated }); i >= 0 && in.Stats.Dated {
@@ -83,11 +81,11 @@ func (r report) comparesLogs() bool {
 func (r report) showsLargest() bool { return !r.Stats.Trace && r.sum.Stages > 0 }
 
 func (r report) hasWaits() bool {
-	return len(r.sum.Started) > 0 && slices.Equal(r.Query.Measures, Measures)
+	return len(r.sum.Started) > 0 && slices.Equal(r.Query.Measures, measures)
 }
 
 func (r report) hasEndings() bool {
-	return len(r.sum.Ended) > 0 && slices.Equal(r.Query.Measures, Measures)
+	return len(r.sum.Ended) > 0 && slices.Equal(r.Query.Measures, measures)
 }
 
 func (r report) selectsAll() bool { return r.Query.Endings() == datatypes.AnyJob || r.Stats.BatchLog }
@@ -108,7 +106,7 @@ type page struct {
 	Opening, Warnings []string
 	Headlines         []headline
 	Groups            groupTable
-	Settings          []flag
+	Settings          []setting
 	Files             []string
 	Facts             facts
 	Charts            drawings
@@ -171,10 +169,10 @@ func (r report) page() page {
 		Title: r.title(), Headlines: r.headlines(), Groups: r.groupTable(), Settings: r.describe(), Files: listFiles(r.Stats.Files),
 		Has: map[string]bool{},
 		Facts: facts{
-			Terms: r.terms, Selected: r.selected(), SelectsAll: r.selectsAll(), By: r.by, Splits: r.By == digest.ByColumns, ComparesLogs: r.comparesLogs(),
+			Terms: r.terms, Selected: r.selected(), SelectsAll: r.selectsAll(), By: r.by, Splits: r.sum.Params.By == digest.ByColumns, ComparesLogs: r.comparesLogs(),
 			Zone: r.clock.Zone.String(), Named: r.Stats.Named, Dated: r.Stats.Dated, Trace: r.Stats.Trace,
 			Outcomes: r.Stats.HasJobTable, Resubmissions: r.hasResubmissions(), BatchLog: r.Stats.BatchLog, Results: r.sum.JobsWithSubmit(),
-			Command: r.explainCommand(), Input: r.inputFlags(nil).forShell(), Piped: r.isPiped(),
+			Command: r.explainCommand(), Input: r.inputFlags(nil).String(), Piped: r.isPiped(),
 		},
 	}
 	for _, c := range r.charts() {
@@ -219,27 +217,26 @@ func (p *page) render() ([]byte, error) {
 	return b.Bytes(), err
 }
 
+// setting is a row of the page's list of settings.
+type setting struct{ Name, Value string }
+
 // describe lists the settings, and what was read.
-func (r report) describe() []flag {
-	rows := append(r.inputFlags(nil), r.ruleFlags()...)
-	if r.By != "" {
-		rows.add("by", r.key())
-	}
-	for i, row := range rows {
-		if row.Value != "" {
-			rows[i].Value = words.Name(row.Value)
-		}
+func (r report) describe() (rows []setting) {
+	flags := append(r.inputFlags(nil), r.ruleFlags()...)
+	flags.Add("by", r.key())
+	for _, flag := range flags {
+		rows = append(rows, setting{flag.Name.Flag(), words.Name(flag.Value)})
 	}
 	if r.Summary.Repeats > 0 {
-		rows = append(rows, flag{"Repeats", words.Count(r.Summary.Repeats, "repeated "+r.terms.Submit) + " dropped"})
+		rows = append(rows, setting{"Repeats", words.Count(r.Summary.Repeats, "repeated "+r.terms.Submit) + " dropped"})
 	}
 	if len(r.Summary.Formats) > 0 {
-		rows = append(rows, flag{"Format", strings.Join(r.Summary.Formats, "; ")})
+		rows = append(rows, setting{"Format", strings.Join(r.Summary.Formats, "; ")})
 	}
 	if r.Stats.BatchLog {
-		return append(rows, flag{"Rows read", words.Number(r.Summary.TaskRows)})
+		return append(rows, setting{"Rows read", words.Number(r.Summary.TaskRows)})
 	}
-	return append(rows, flag{"Rows read", words.Count(r.Summary.TaskRows, "task event") + ", " + words.Count(r.Summary.JobRows, "job event")})
+	return append(rows, setting{"Rows read", words.Count(r.Summary.TaskRows, "task event") + ", " + words.Count(r.Summary.JobRows, "job event")})
 }
 
 func listFiles(reports []input.Report) []string {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -18,7 +19,7 @@ import (
 var byUser = digest.Params{Gap: 600e6, By: digest.ByUser}
 
 func reportOn(d *digest.Digest, summary datatypes.Summary) report {
-	return newReport(&question.Input{Stats: &publish.Stats{HasJobTable: true}, Summary: &summary}, d)
+	return newReport(&question.Input{Zone: time.UTC, Stats: &publish.Stats{HasJobTable: true}, Summary: &summary}, d)
 }
 
 // jobOf submits task 0 once in each stage.

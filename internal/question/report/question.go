@@ -13,14 +13,13 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/jobstages/internal/spec"
-
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/report/digest"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/transforms/stages"
 )
@@ -35,15 +34,15 @@ type Question struct {
 	Charts string
 }
 
-// Measures are those that a query needs for the charts of a batch log's waits and failures.
-var Measures = []stages.Measure{
-	digest.WaitMeasure:   {Name: "wait", Func: stages.Sum, Column: "wait_s", Optional: true},
-	digest.FailedMeasure: {Name: "failed", Func: stages.Sum, Column: "failed", Optional: true},
+// measures are those for the charts of a batch log's waits and failures.
+var measures = []spec.Measure{
+	digest.WaitMeasure:   {Name: "wait", Func: spec.Sum, Column: "wait_s", Optional: true},
+	digest.FailedMeasure: {Name: "failed", Func: spec.Sum, Column: "failed", Optional: true},
 }
 
 // GroupsWholeJobs reports whether key is a value of each job, for [Question.By], or else a column to split
 // jobs by. Priority, class and user are columns if the log is not a trace and has them, as its first rows show.
-func GroupsWholeJobs(ctx context.Context, s question.Settings, key string) bool {
+func GroupsWholeJobs(ctx context.Context, s spec.Spec, key string) bool {
 	if digest.CheckBy(key) != nil {
 		return false
 	}
@@ -52,14 +51,14 @@ func GroupsWholeJobs(ctx context.Context, s question.Settings, key string) bool 
 	if first < 0 || key == digest.ByOutcome && len(s.JobInputs) > 0 {
 		return true
 	}
-	parsed, _ := spec.Parse(spec.Settings{Year: s.Year, Layout: s.Layout})
-	o := input.Options{Spec: parsed, Needs: input.Needs{NegativeTimes: true, Columns: []input.Column{{Name: key}}}}
+	s.Tests = [2][]spec.Test{}
+	o := input.Options{Spec: s, Needs: input.Needs{NegativeTimes: true, Columns: []input.Column{{Name: key}}}}
 	head, err := input.Probe(ctx, found.Files[first], o)
 	return err != nil || head.Rows == 0 || head.Trace || (key == digest.ByUser && head.JobsAreUsers)
 }
 
 // Check refuses a format, a file's ending that promises one, and an unknown By.
-func (r Question) Check(s question.Settings) error {
+func (r Question) Check(s spec.Spec) error {
 	switch ending := strings.ToLower(path.Ext(s.Output)); ending {
 	case ".svg", ".png", ".jpg", ".jpeg", ".pdf":
 		return fault.Configf("the report is an HTML page, not a %s file; name {output} with .html, and choose Save SVG under a chart", ending)
@@ -69,9 +68,10 @@ func (r Question) Check(s question.Settings) error {
 	return cmp.Or(question.CheckNoTable(s), fault.Config(digest.CheckBy(r.By)))
 }
 
-// Needs the tasks, all events and the pauses, and the attributes to split by one.
+// Needs the tasks, all events, the pauses and the waits, and the attributes to split by one.
 func (r Question) Needs(q stages.Query) stages.Query {
 	q.Tasks, q.AllEvents, q.Pauses = true, true, true
+	q.Measures = measures
 	q.Attributes = q.Attributes || (r.By != "" && r.By != digest.ByOutcome)
 	return q
 }
@@ -85,7 +85,7 @@ func (r Question) params(q stages.Query) digest.Params {
 
 // Rows is one digest of all jobs.
 func (r Question) Rows(s beam.Scope, q stages.Query, jobs beam.PCollection) beam.PCollection {
-	return stages.Digest(s, q, r.params(q).By, jobs)
+	return digest.Combine(s, r.params(q), jobs)
 }
 
 // Render writes the page, and adds the charts' files.

@@ -11,7 +11,7 @@ import (
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/question/table"
-	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -20,13 +20,8 @@ func init() { question.Register[Question]() }
 // Question writes a row for each job with a SUBMIT: as a tuple by default, or as CSV with names or groups.
 type Question struct{}
 
-// Check refuses tuples where there are more than two columns.
-func (Question) Check(s question.Settings) error {
-	if s.Format == table.Tuple && len(s.Query.By) > 0 {
-		return fault.Configf("{format} tuple has no room for the columns of {by}; use csv or jsonl")
-	}
-	return nil
-}
+// Check takes any format.
+func (Question) Check(spec.Spec) error { return nil }
 
 // Needs nothing but the stages.
 func (Question) Needs(q stages.Query) stages.Query {
@@ -45,8 +40,8 @@ func (Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Count
 	if in.Stats.Named || len(in.Query.By) > 0 {
 		usual = table.CSV
 	}
-	if in.Stats.Named && in.Format == table.Tuple {
-		return question.ErrNamedTuples
+	if in.Stats.Named && in.Format == spec.Tuple {
+		return spec.ErrNamedTuples
 	}
 	var all job.Counts
 	for counts := range rows {

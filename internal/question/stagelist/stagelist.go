@@ -11,6 +11,7 @@ import (
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/table"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -23,11 +24,12 @@ type Question struct {
 }
 
 // Check refuses tuples.
-func (Question) Check(s question.Settings) error { return question.CheckTable(s) }
+func (Question) Check(s spec.Spec) error { return question.CheckTable(s) }
 
 // Needs the tasks of each stage, and all endings.
 func (Question) Needs(q stages.Query) stages.Query {
-	q.Tasks, q.Outcomes, q.Pauses = true, q.Outcomes || !q.AllEvents, false
+	q.Tasks, q.NeedTasks, q.Pauses = true, true, false
+	q.Outcomes = q.Outcomes || !q.AllEvents
 	return q
 }
 

@@ -13,6 +13,7 @@ import (
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/table"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -25,7 +26,7 @@ type Question struct {
 }
 
 // Check refuses tuples.
-func (Question) Check(s question.Settings) error { return question.CheckTable(s) }
+func (Question) Check(s spec.Spec) error { return question.CheckTable(s) }
 
 // Needs the single SUBMITs.
 func (s Question) Needs(q stages.Query) stages.Query {

@@ -15,6 +15,7 @@ import (
 	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/sdk/wire"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -29,8 +30,8 @@ type Question struct {
 }
 
 // Check refuses tuples, and gaps at which the jobs' stages cannot be told.
-func (q Question) Check(s question.Settings) error {
-	if len(q.Gaps) == 0 || !slices.IsSorted(q.Gaps) || q.Gaps[0] < s.Query.MergeGap() {
+func (q Question) Check(s spec.Spec) error {
+	if len(q.Gaps) == 0 || !slices.IsSorted(q.Gaps) || q.Gaps[0] < datatypes.MicrosOf(s.Gap) {
 		return fault.Configf("{gaps} must ascend from the query's gap")
 	}
 	return question.CheckTable(s)

@@ -22,17 +22,11 @@ type Error struct {
 	// Config means that the settings are to blame. The error then matches [ErrConfig].
 	Config bool `json:",omitempty"`
 
-	causes     []error
-	namesFlags bool
+	causes []error
 }
 
-// Error names the settings by their Go fields, unless e is from [WithFlags].
-func (e *Error) Error() string {
-	if e.namesFlags {
-		return e.AsFlags()
-	}
-	return e.Message.String()
-}
+// Error names the settings by their Go fields.
+func (e *Error) Error() string { return e.Message.String() }
 
 // AsFlags names the settings by their flags.
 func (e *Error) AsFlags() string { return e.Message.AsFlags() }
@@ -64,16 +58,6 @@ func Config(err error) error {
 	}
 	e := Of(err)
 	e.Config = true
-	return e
-}
-
-// WithFlags returns an error whose text names the settings by their flags. It returns nil for nil.
-func WithFlags(err error) error {
-	if err == nil {
-		return nil
-	}
-	e := Of(err)
-	e.namesFlags = true
 	return e
 }
 

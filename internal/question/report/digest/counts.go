@@ -103,7 +103,7 @@ func (c *Counts) countTiming(p Params, spans []datatypes.Span) {
 		timing(s.First, s.First).ShortPauses += s.Count - 1
 		if i > 0 {
 			before := spans[i-1].Last
-			timing(before, s.First).Pauses.add(pauseBin(uint64(s.First-before), uint64(p.Gap)), 1)
+			timing(before, s.First).Pauses.add(p.Bins().Of(uint64(s.First-before)), 1)
 		}
 		if p.By != "" {
 			timing(s.Last, s.Last).OverTime.addSpan(s)

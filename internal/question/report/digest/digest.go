@@ -33,7 +33,7 @@ func New(p Params) Digest {
 	return Digest{Params: p, Groups: map[string]*Counts{}}
 }
 
-// AddJob takes in a job that is merged at [Params.FoldGap]. It keeps none of the job's memory.
+// AddJob takes in a job that is merged at the FoldGap of [Params.Bins]. It keeps none of the job's memory.
 func (d *Digest) AddJob(state *job.State) {
 	if id := (datatypes.Optional[int64]{Value: int64(state.ID), Present: true}); id != d.previous {
 		d.previous = id

@@ -22,7 +22,7 @@ func jobOf(id datatypes.JobID, times ...datatypes.Micros) *job.State {
 	for _, t := range times {
 		submit(state, t, 0)
 	}
-	state.MergeSpans(params.FoldGap())
+	state.MergeSpans(params.Bins().FoldGap())
 	return state
 }
 

@@ -2,10 +2,10 @@
 package digest
 
 import (
-	"math"
 	"slices"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/sdk/fault"
 )
 
@@ -34,32 +34,8 @@ func CheckBy(key string) error {
 	return nil
 }
 
-// binsPerDecade divides the histogram of pauses. Its bins are laid out from the gap, so that no bin holds
-// pauses from both sides of it: bin 0 ends at the gap.
-const binsPerDecade = 5
-
-func pauseBin(pause, gap uint64) int64 {
-	bin := int64(math.Ceil(binsPerDecade*math.Log10(float64(pause)/float64(gap)) - 1e-12))
-	if pause > gap {
-		return max(bin, 1)
-	}
-	return min(bin, 0)
-}
-
-// BinEnd is the longest pause of a bin, in microseconds.
-func BinEnd(bin int64, gap datatypes.Micros) float64 {
-	return float64(gap) * math.Pow(10, float64(bin)/binsPerDecade)
-}
-
-// FoldGap is the gap that the reader folds at, and so the shortest pause that the report can tell apart.
-// It is the end of a bin, at about a second or else a tenth of the gap.
-func (p Params) FoldGap() datatypes.Micros {
-	bin := int64(-binsPerDecade)
-	for BinEnd(bin, p.Gap) > 1e6 {
-		bin--
-	}
-	return max(1, datatypes.Micros(BinEnd(bin, p.Gap)))
-}
+// Bins are those of the histogram of pauses.
+func (p Params) Bins() job.PauseBins { return job.PauseBins{Gap: p.Gap} }
 
 // Gaps are those at which the sensitivity is measured, in order.
 func (p Params) Gaps() []datatypes.Micros {

@@ -8,7 +8,7 @@ import (
 
 // Timing counts what depends on the SUBMITs' times.
 type Timing struct {
-	// Pauses is binned as [BinEnd] says. ShortPauses counts those within [Params.FoldGap].
+	// Pauses is binned by [Params.Bins]. ShortPauses counts those within their FoldGap.
 	Pauses      Histogram `json:",omitempty"`
 	ShortPauses int64     `json:",omitempty"`
 	// OverTime counts the SUBMITs, if the jobs are grouped.

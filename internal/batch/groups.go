@@ -1,30 +1,28 @@
-package traceio
+package batch
 
 import (
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/sdk/coders"
 	"example.com/jobstages/internal/store"
 )
 
 func init() {
-	coders.RegisterJSON[fileGroup]()
+	coders.RegisterJSON[Group]()
 }
 
-// fileGroup is what one call of a reader takes: some files, or a share of one.
-type fileGroup struct {
+// Group is what one call of a reader takes: some files, or a share of one.
+type Group struct {
 	Files []store.File
 	Share input.Share `json:",omitzero"`
 }
 
-// group divides files among the readers. With no cluster, one reader takes them all and uses every core,
+// Divide deals files out to the readers. With no cluster, one reader takes them all and uses every core,
 // since the direct runner has one thread. On a cluster, neighbours stay together, as they fold best, and a
 // file that is much of the input is read in shares.
-func group(files []store.File, workers, maxFiles int) (groups []fileGroup) {
+func Divide(files []store.File, workers, maxFiles int) (groups []Group) {
 	const maxBytes, groupsPerWorker, minShareBytes = 64 << 20, 8, 4 << 20
 	if len(files) == 0 || (workers == 0 && maxFiles == 0) {
-		return []fileGroup{{Files: files}}
+		return []Group{{Files: files}}
 	}
 	if maxFiles == 0 {
 		maxFiles = max(1, len(files)/(groupsPerWorker*workers))
@@ -39,23 +37,15 @@ func group(files []store.File, workers, maxFiles int) (groups []fileGroup) {
 		n, bytes := 1, files[0].Size
 		if shares := int(bytes / shareBytes); workers > 1 && shares > 1 {
 			for i := range shares {
-				groups = append(groups, fileGroup{files[:1], input.Share{Index: i, Count: shares}})
+				groups = append(groups, Group{files[:1], input.Share{Index: i, Count: shares}})
 			}
 		} else {
 			for ; n < min(len(files), maxFiles) && bytes+files[n].Size <= maxBytes; n++ {
 				bytes += files[n].Size
 			}
-			groups = append(groups, fileGroup{Files: files[:n]})
+			groups = append(groups, Group{Files: files[:n]})
 		}
 		files = files[n:]
 	}
 	return groups
-}
-
-func createGroups(s beam.Scope, groups []fileGroup, spread bool) beam.PCollection {
-	created := beam.CreateList(s, groups)
-	if spread {
-		return beam.Reshuffle(s, created)
-	}
-	return created
 }
