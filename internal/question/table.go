@@ -15,7 +15,7 @@ import (
 type Table struct {
 	Columns []table.Column
 	// Usual is the format if none was asked for. Empty means CSV.
-	Usual table.Format
+	Usual spec.Format
 	// Rank names the column by which Top chooses rows.
 	Rank string
 }
@@ -27,7 +27,7 @@ func (in *Input) WriteTable(to io.Writer, t Table, fill func(*table.Writer)) err
 			return fault.Configf("the output would have two columns named %q", c.Name)
 		}
 	}
-	w := table.NewWriter(to, table.Format(in.TableFormat(cmp.Or(spec.Format(t.Usual), spec.CSV))), t.Columns...)
+	w := table.NewWriter(to, spec.Format(in.TableFormat(cmp.Or(spec.Format(t.Usual), spec.CSV))), t.Columns...)
 	if in.Top > 0 && t.Rank != "" {
 		w.Top(in.Top, t.Rank)
 	}

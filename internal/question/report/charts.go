@@ -11,6 +11,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/question/report/digest"
 	"example.com/jobstages/internal/question/table"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/words"
 )
 
@@ -61,7 +62,7 @@ func (c chart) csv(by string, groups ...group) (string, error) {
 	if by != "" {
 		columns = append(table.Texts(by), columns...)
 	}
-	w := table.NewWriter(&b, table.CSV, columns...)
+	w := table.NewWriter(&b, spec.CSV, columns...)
 	for _, g := range groups {
 		c.write(g, func() *table.Writer {
 			if by != "" {

@@ -36,9 +36,9 @@ func (Question) Rows(s beam.Scope, _ stages.Query, jobs beam.PCollection) beam.P
 
 // Render writes the table. A count of 0 only says that its job is selected.
 func (Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Counts]) error {
-	usual := table.Tuple
+	usual := spec.Tuple
 	if in.Stats.Named || len(in.Query.By) > 0 {
-		usual = table.CSV
+		usual = spec.CSV
 	}
 	if in.Stats.Named && in.Format == spec.Tuple {
 		return spec.ErrNamedTuples

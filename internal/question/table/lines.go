@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"example.com/jobstages/internal/spec"
 )
 
 // linesBytes is the size of a batch of lines, which fits a core's cache.
@@ -18,33 +20,33 @@ const linesBytes = 512 << 10
 // lines encodes the formats that have a line for each row.
 type lines struct {
 	to      *bufio.Writer
-	format  Format
+	format  spec.Format
 	columns []Column
 	// before holds what stands before each column's cell, and end what follows the last.
 	before []string
 	end    string
 }
 
-func newLines(to io.Writer, format Format, columns []Column) *lines {
+func newLines(to io.Writer, format spec.Format, columns []Column) *lines {
 	l := &lines{to: bufio.NewWriter(to), format: format, columns: columns, end: "\n"}
 	start := ""
 	switch format {
-	case Tuple:
+	case spec.Tuple:
 		start, l.end = "(", ")\n"
-	case JSONL:
+	case spec.JSONL:
 		start, l.end = "{", "}\n"
 	}
 	var header []byte
 	for _, c := range columns {
 		name := l.appendText(nil, bytes.ToValidUTF8([]byte(c.Name), []byte("\uFFFD")))
 		header = append(append(header, start...), name...)
-		if format == JSONL {
+		if format == spec.JSONL {
 			start += string(name) + ":"
 		}
 		l.before = append(l.before, start)
 		start = ","
 	}
-	if format == CSV {
+	if format == spec.CSV {
 		_, _ = l.to.Write(append(header, l.end...)) // A bufio.Writer keeps its error for the next call.
 	}
 	return l
@@ -79,7 +81,7 @@ func (l *lines) appendCell(data []byte, b *batch, c cell, column *Column) []byte
 		return strconv.AppendBool(data, c.value != 0)
 	case c.kind == Text:
 		return l.appendText(data, b.text(c))
-	case l.format == JSONL:
+	case l.format == spec.JSONL:
 		return append(data, "null"...)
 	}
 	return data
@@ -91,14 +93,14 @@ func (l *lines) appendTime(data []byte, t time.Time) []byte {
 		t = t.UTC()
 	}
 	quote := ""
-	if l.format == JSONL {
+	if l.format == spec.JSONL {
 		quote = `"`
 	}
 	return append(t.AppendFormat(append(data, quote...), time.RFC3339Nano), quote...)
 }
 
 func (l *lines) appendText(data, text []byte) []byte {
-	if l.format == JSONL {
+	if l.format == spec.JSONL {
 		quoted, _ := json.Marshal(string(text)) // A string always marshals.
 		return append(data, quoted...)
 	}

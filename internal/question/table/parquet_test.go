@@ -12,6 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/parquet-go/parquet-go"
+
+	"example.com/jobstages/internal/spec"
 )
 
 // anyRow has a column of each kind, as parquet-go reads it.
@@ -41,7 +43,7 @@ func randomRows(n int) []anyRow {
 }
 
 func writeRows(to io.Writer, rows []anyRow, batchBytes int) error {
-	w := setBatchBytes(NewWriter(to, Parquet, anyColumns...), batchBytes)
+	w := setBatchBytes(NewWriter(to, spec.Parquet, anyColumns...), batchBytes)
 	for _, r := range rows {
 		if r.Name == nil {
 			for range anyColumns {
@@ -105,7 +107,7 @@ func BenchmarkParquet(b *testing.B) {
 	const rows = 1 << 16
 	names := []string{"a", "b", "c", "d"}
 	b.Run("ours", func(b *testing.B) {
-		w := NewWriter(io.Discard, Parquet, Ints(names...)...)
+		w := NewWriter(io.Discard, spec.Parquet, Ints(names...)...)
 		for b.Loop() {
 			for n := range int64(rows) {
 				w.Int(n, n/50, 50, 1e6)

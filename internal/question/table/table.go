@@ -11,17 +11,8 @@ import (
 	"runtime"
 	"slices"
 	"unicode/utf8"
-)
 
-// Format is an output format.
-type Format string
-
-// The formats, as users spell them.
-const (
-	Tuple   Format = "tuple"
-	CSV     Format = "csv"
-	JSONL   Format = "jsonl"
-	Parquet Format = "parquet"
+	"example.com/jobstages/internal/spec"
 )
 
 // cell holds no pointer, so the garbage collector does not scan a batch.
@@ -81,9 +72,9 @@ type encoding struct {
 }
 
 // NewWriter starts a table with these columns. CSV and Parquet name their columns even with no rows, so that they still load.
-func NewWriter(to io.Writer, format Format, columns ...Column) *Writer {
+func NewWriter(to io.Writer, format spec.Format, columns ...Column) *Writer {
 	w := &Writer{columns: columns, open: &batch{}}
-	if format == Parquet {
+	if format == spec.Parquet {
 		w.encoder, w.batchBytes = newParquetFile(to, columns), rowGroupBytes
 	} else {
 		w.encoder, w.batchBytes = newLines(to, format, columns), linesBytes

@@ -14,11 +14,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/parquet-go/parquet-go"
+
+	"example.com/jobstages/internal/spec"
 )
 
 var mixed = slices.Concat(Texts("name"), Ints("count"), Bools("big"))
 
-func write(t *testing.T, format Format) []byte {
+func write(t *testing.T, format spec.Format) []byte {
 	t.Helper()
 	var b bytes.Buffer
 	w := NewWriter(&b, format, mixed...)
@@ -38,9 +40,9 @@ func write(t *testing.T, format Format) []byte {
 }
 
 func TestTextStaysTextInLines(t *testing.T) {
-	for format, want := range map[Format]string{
-		CSV: "name,count,big\n'=1+1,9223372036854775807,true\n\"a,\"\"b\"\"\n\x01\uFFFD\",-1,false\n,,\n",
-		JSONL: `{"name":"=1+1","count":9223372036854775807,"big":true}
+	for format, want := range map[spec.Format]string{
+		spec.CSV: "name,count,big\n'=1+1,9223372036854775807,true\n\"a,\"\"b\"\"\n\x01\uFFFD\",-1,false\n,,\n",
+		spec.JSONL: `{"name":"=1+1","count":9223372036854775807,"big":true}
 {"name":"a,\"b\"\n\u0001` + "\uFFFD" + `","count":-1,"big":false}
 {"name":null,"count":null,"big":null}
 `,
@@ -57,7 +59,7 @@ func TestParquetKeepsOrderTypesAndNulls(t *testing.T) {
 		Count *int64  `parquet:"count"`
 		Big   *bool   `parquet:"big"`
 	}
-	data := write(t, Parquet)
+	data := write(t, spec.Parquet)
 	got, err := parquet.Read[row](bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		t.Fatal(err)
@@ -66,14 +68,14 @@ func TestParquetKeepsOrderTypesAndNulls(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("rows (-want +got):\n%s", diff)
 	}
-	if !bytes.Equal(data, write(t, Parquet)) {
+	if !bytes.Equal(data, write(t, spec.Parquet)) {
 		t.Error("the same rows gave other bytes")
 	}
 }
 
 func TestAnEmptyParquetTableHasItsColumnsInOrder(t *testing.T) {
 	var b bytes.Buffer
-	if err := NewWriter(&b, Parquet, mixed...).Close(); err != nil {
+	if err := NewWriter(&b, spec.Parquet, mixed...).Close(); err != nil {
 		t.Fatal(err)
 	}
 	file, err := parquet.OpenFile(bytes.NewReader(b.Bytes()), int64(b.Len()))
@@ -94,7 +96,7 @@ func TestAMisshapenRowIsAnError(t *testing.T) {
 		},
 		"short": func(w *Writer) { w.Text("a") },
 	} {
-		w := NewWriter(io.Discard, Parquet, mixed...)
+		w := NewWriter(io.Discard, spec.Parquet, mixed...)
 		fill(w)
 		if err := w.Close(); err == nil {
 			t.Errorf("%s: no error", name)
@@ -112,7 +114,7 @@ func TestTheGuardKeepsNamesApart(t *testing.T) {
 
 func TestNumbersAndTimes(t *testing.T) {
 	at := time.Date(2024, 3, 4, 8, 0, 0, 250e6, time.UTC)
-	write := func(format Format) []byte {
+	write := func(format spec.Format) []byte {
 		var b bytes.Buffer
 		w := NewWriter(&b, format, slices.Concat(Numbers("a", "b"), Times(time.FixedZone("", 3600), "at"))...)
 		w.Float(1e-7)
@@ -126,7 +128,7 @@ func TestNumbersAndTimes(t *testing.T) {
 0.0000001,9007199254740993,2024-03-04T09:00:00.25+01:00
 {"a":0.0000001,"b":9007199254740993,"at":"2024-03-04T09:00:00.25+01:00"}
 `
-	if diff := cmp.Diff(want, string(write(CSV))+string(write(JSONL))); diff != "" {
+	if diff := cmp.Diff(want, string(write(spec.CSV))+string(write(spec.JSONL))); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 	type row struct {
@@ -134,7 +136,7 @@ func TestNumbersAndTimes(t *testing.T) {
 		B  float64   `parquet:"b,optional"`
 		At time.Time `parquet:"at,optional,timestamp(microsecond)"`
 	}
-	data := write(Parquet)
+	data := write(spec.Parquet)
 	got, err := parquet.Read[row](bytes.NewReader(data), int64(len(data)))
 	if diff := cmp.Diff([]row{{1e-7, 1 << 53, at}}, got); diff != "" || err != nil {
 		t.Errorf("error %v, rows (-want +got):\n%s", err, diff)
@@ -149,7 +151,7 @@ func setBatchBytes(w *Writer, n int) *Writer {
 
 func TestRowsAreWrittenInOrderBeforeTheEnd(t *testing.T) {
 	var want, got bytes.Buffer
-	w := setBatchBytes(NewWriter(&got, Tuple, Ints("n")...), 1000)
+	w := setBatchBytes(NewWriter(&got, spec.Tuple, Ints("n")...), 1000)
 	for n := range int64(100_000) {
 		w.Int(n)
 		fmt.Fprintf(&want, "(%d)\n", n)
@@ -170,7 +172,7 @@ var errFull = errors.New("no room")
 func (fullDisk) Write([]byte) (int, error) { return 0, errFull }
 
 func TestAFailedWriteIsAnError(t *testing.T) {
-	for _, format := range []Format{CSV, Parquet} {
+	for _, format := range []spec.Format{spec.CSV, spec.Parquet} {
 		for _, rows := range []int64{0, 10_000} {
 			w := setBatchBytes(NewWriter(fullDisk{}, format, Ints("n")...), 1000)
 			for n := range rows {
@@ -199,7 +201,7 @@ func TestTopKeepsTheHighestAndAmongEqualsTheEarliest(t *testing.T) {
 			}
 		}
 		var b strings.Builder
-		w := setBatchBytes(NewWriter(&b, Tuple, slices.Concat(Texts("name"), Ints("rank"))...), 1000)
+		w := setBatchBytes(NewWriter(&b, spec.Tuple, slices.Concat(Texts("name"), Ints("rank"))...), 1000)
 		w.Top(top, "rank")
 		for i, rank := range ranks {
 			w.Text(fmt.Sprint("job", i))
@@ -213,7 +215,7 @@ func TestTopKeepsTheHighestAndAmongEqualsTheEarliest(t *testing.T) {
 }
 
 func BenchmarkRow(b *testing.B) {
-	for _, format := range []Format{CSV, JSONL, Parquet} {
+	for _, format := range []spec.Format{spec.CSV, spec.JSONL, spec.Parquet} {
 		b.Run(string(format), func(b *testing.B) {
 			w := NewWriter(io.Discard, format, mixed...)
 			for n := int64(0); b.Loop(); n++ {

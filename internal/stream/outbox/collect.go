@@ -42,7 +42,7 @@ func (f Folder) Collect(ctx context.Context, to io.Writer, which spec.Emit, form
 	if t.table == spec.EmitStages {
 		columns = slices.Concat(t.keyColumns(), table.Ints("stage"), t.spanColumns())
 	}
-	w := table.NewWriter(to, table.Format(cmp.Or(format, spec.CSV)), columns...)
+	w := table.NewWriter(to, cmp.Or(format, spec.CSV), columns...)
 	for _, job := range jobs {
 		for i, span := range job.spans {
 			t.writeKey(w, job.row)

@@ -50,7 +50,7 @@ func (f Folder) sendNew(ctx context.Context, sent, now Sizes, send sendFunc) err
 
 func (t folderTable) jsonLines(rows []row) ([]byte, error) {
 	var b strings.Builder
-	w := table.NewWriter(&b, table.Format(spec.JSONL), append(table.Texts("table"), t.columns()...)...)
+	w := table.NewWriter(&b, spec.JSONL, append(table.Texts("table"), t.columns()...)...)
 	for _, r := range rows {
 		w.Text(t.table.String())
 		t.writeKey(w, r)

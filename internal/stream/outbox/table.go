@@ -113,11 +113,7 @@ func (t folderTable) writeKey(w *table.Writer, r row) {
 		w.Int(r.number())
 	}
 	for _, value := range r.by {
-		if value == "" {
-			w.Null()
-		} else {
-			w.Text(value)
-		}
+		w.Text(value)
 	}
 }
 
@@ -130,7 +126,7 @@ func (t folderTable) writeSpan(w *table.Writer, span datatypes.Span) {
 
 func (t folderTable) encode(rows []row) ([]byte, error) {
 	var b bytes.Buffer
-	w := table.NewWriter(&b, table.Format(t.settings.format()), t.columns()...)
+	w := table.NewWriter(&b, t.settings.format(), t.columns()...)
 	for _, r := range rows {
 		t.writeKey(w, r)
 		t.writeSpan(w, r.span)
