@@ -12,11 +12,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/cloud"
 	"example.com/jobstages/internal/testenv/feed"
 	"example.com/jobstages/pipeline/runner"
+	"example.com/jobstages/transforms/stages"
 )
 
 func TestFollowKeepsItsFolderToItself(t *testing.T) {
@@ -112,4 +115,45 @@ func TestFollowGoesOnInTheFolderOfARelease(t *testing.T) {
 		sameLines(t, release+", its own lines", strings.Join(feed.Lines(t, released), ""), strings.Join(lines[:5], ""))
 		sameLines(t, release+", its settings", testenv.ReadFile(t, released+"/_settings.json"), testenv.ReadFile(t, c.Output+"/_settings.json"))
 	}
+}
+
+// The release tailed the log up to bob's first row, into all three tables.
+func TestFollowGoesOnInTheFolderOfAReleaseWithNames(t *testing.T) {
+	const log = `at,who,what,queue,cores
+2024-03-04 09:00:00,ann,a1,gpu,8
+2024-03-04 09:01:00,ann,a2,gpu,8
+2024-03-04 09:02:00,"Zoë, =x",z1,,4
+2024-03-04 09:03:00,ann,a3,gpu,1
+2024-03-04 10:00:00,bob,b1,cpu,2
+2024-03-04 10:05:00,bob,b2,cpu,2
+`
+	released := testenv.Testdata(t, "folders/8bd25f4")
+	sameLines(t, "collected", "job_id,queue,submits\n\"Zoë, =x\",,1\nann,gpu,2\nbob,cpu,1\n", collect(t, released, 0))
+	c := FollowConfig{
+		TaskInputs: []string{testenv.WriteFile(t, t.TempDir(), "log.csv", log)}, Tail: true, StopWhenIdle: 1,
+		Layout:  datatypes.Layout{TaskColumns: "time=at,job_name=who,task_name=what,type=none", TimeZone: "Europe/Oslo"},
+		EndedBy: datatypes.AnyJob, Where: []string{"cores>1"}, By: []string{"queue"},
+		Output: t.TempDir(), Emit: stages.ResultsTable | stages.StagesTable, AlertAt: 2,
+	}
+	testenv.Must(t, os.CopyFS(c.Output, os.DirFS(released)))
+	testenv.Must(t, startFollower(t, c).wait())
+
+	const bobsStage = "job_id,queue,start_us,end_us,submits\nbob,cpu,1709542800000000,1709543100000000,2\n"
+	want := tablesAndSettings(t, released)
+	want["results-0000000003.csv"] = "job_id,queue,submits\nbob,cpu,2\n"
+	want["stages-0000000003.csv"], want["alerts-0000000002.csv"] = bobsStage, bobsStage
+	if diff := cmp.Diff(want, tablesAndSettings(t, c.Output)); diff != "" {
+		t.Errorf("the folder (-want +got):\n%s", diff)
+	}
+}
+
+// tablesAndSettings returns the content of those files of a folder, by name.
+func tablesAndSettings(t *testing.T, folder string) map[string]string {
+	tables, err := filepath.Glob(filepath.Join(folder, "*.csv"))
+	testenv.Must(t, err)
+	files := map[string]string{}
+	for _, file := range append(tables, filepath.Join(folder, "_settings.json")) {
+		files[filepath.Base(file)] = testenv.ReadFile(t, file)
+	}
+	return files
 }

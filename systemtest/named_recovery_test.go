@@ -16,6 +16,8 @@ import (
 
 // The log is one growing file. Each break comes in the middle of a row, and of a burst that has raised its
 // alert. No row before a restored offset is read again, so only restored state can give the right answer.
+//
+// Up to the savepoint the job is the latest release's, so today's build must read its names, groups and offsets.
 func TestNamedJobsThroughKillsAndRescaling(t *testing.T) {
 	s := newHeldStream(t)
 	log, err := os.Create(filepath.Join(s.in, "log.csv"))
@@ -54,6 +56,8 @@ func TestNamedJobsThroughKillsAndRescaling(t *testing.T) {
 		catchUp(time.UnixMilli(s.checkpoints().Latest.Restored.At))
 	}
 
+	all := releases(t)
+	s.program = buildRelease(t, all[len(all)-1])
 	s.follow(1, "--detach")
 	s.launcher.exits(0)
 	grow(0)
@@ -65,6 +69,7 @@ func TestNamedJobsThroughKillsAndRescaling(t *testing.T) {
 	}
 
 	restarted := time.Now()
+	s.program = binary(t)
 	s.follow(2, "--restore_from", s.saved)
 	s.recovered(restarted)
 	growAndKill(3)

@@ -22,18 +22,24 @@ func releaseScript(t *testing.T, args ...string) string {
 	return strings.TrimSpace(startCommand(t, filepath.Join(testenv.Root(t), ".ci", "release"), args...).exits(0).stdout.String())
 }
 
-// forEachRelease builds each release in the cache, beside its source. Go leaves a binary that is up to date.
+// releases lists their commits, oldest first.
+func releases(t *testing.T) []string { return strings.Fields(releaseScript(t)) }
+
+// buildRelease builds one in the cache, beside its source. Go leaves a binary that is up to date.
+func buildRelease(t *testing.T, commit string) (program string) {
+	t.Helper()
+	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", "bin/jobstages", "./cmd/jobstages")
+	build.Dir = releaseScript(t, commit)
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("building the release: %v\n%s", err, out)
+	}
+	return filepath.Join(build.Dir, "bin", "jobstages")
+}
+
 func forEachRelease(t *testing.T, test func(t *testing.T, program string)) {
 	t.Helper()
-	for commit := range strings.FieldsSeq(releaseScript(t)) {
-		t.Run(commit, func(t *testing.T) {
-			build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", "bin/jobstages", "./cmd/jobstages")
-			build.Dir = releaseScript(t, commit)
-			if out, err := build.CombinedOutput(); err != nil {
-				t.Fatalf("building the release: %v\n%s", err, out)
-			}
-			test(t, filepath.Join(build.Dir, "bin", "jobstages"))
-		})
+	for _, commit := range releases(t) {
+		t.Run(commit, func(t *testing.T) { test(t, buildRelease(t, commit)) })
 	}
 }
 

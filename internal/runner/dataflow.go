@@ -3,114 +3,84 @@ package runner
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"fmt"
-	"regexp"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/dataflow/dataflowlib"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/util/gcsx"
+	df "google.golang.org/api/dataflow/v1b3"
+	"google.golang.org/api/googleapi"
 
 	"example.com/jobstages/internal/runner/submit"
-	"example.com/jobstages/internal/sdk/fault"
 )
 
-var (
-	bucketAddress   = regexp.MustCompile(`^gs://[a-z0-9][-_.a-z0-9]*(/|$)`)
-	dataflowJobName = regexp.MustCompile(`^[a-z]([-a-z0-9]*[a-z0-9])?$`)
-	// againstRunnerV2 matches the experiments that Beam's own launcher refuses.
-	againstRunnerV2 = regexp.MustCompile(`disable_(prime_)?runner_v2|disable_portable_runner|enable_streaming_java_runner`)
+const (
+	// maxPollFailures, at the longest pause, outlasts an outage of a few minutes.
+	maxPollFailures = 10
+	longestPause    = 30 * time.Second
+	cancelTimeout   = 20 * time.Second
 )
 
-func (r Runner) checkDataflow(streaming bool) error {
-	type setting struct {
-		name  fault.Setting
-		value string
+// dataflowName makes a stream's from its folder. Workers take minutes to write their first status, and
+// until then only its name shows that a job has the folder.
+func (s *submission) dataflowName() string {
+	if s.job.isStream() && s.JobName == "" {
+		folder := sha256.Sum256([]byte(strings.TrimRight(string(s.job.Output), "/")))
+		return fmt.Sprintf("%s-%x", s.job.Name, folder[:6])
 	}
-	d := r.Dataflow
-	staging := setting{"staging_location", r.StagingLocation}
-	var missing fault.Message
-	for _, s := range []setting{{"project", r.Project}, {"region", r.Region}, staging} {
-		switch {
-		case s.value != "":
-		case missing == nil:
-			missing = fault.Messagef("%s", s.name)
-		default:
-			missing = fault.Messagef("%s and %s", missing, s.name)
-		}
-	}
-	if missing != nil {
-		return fault.Errorf("{runner} dataflow needs %s", missing)
-	}
-	for _, s := range []setting{staging, {"temp_location", d.TempLocation}, {"template_location", d.TemplateLocation}} {
-		if s.value != "" && !bucketAddress.MatchString(s.value) {
-			return fault.Errorf("%s %s is not a gs:// address", s.name, s.value)
-		}
-	}
-	switch {
-	case r.JobName != "" && !dataflowJobName.MatchString(r.JobName):
-		return fault.Errorf("{job_name} %q: Dataflow takes lower-case letters, digits and hyphens, a letter first", r.JobName)
-	case streaming && d.TemplateLocation != "":
-		return fault.Errorf("follow cannot take {template_location}, since it must claim the output folder as the job starts")
-	case r.Parallelism != 0:
-		return fault.Errorf("{parallelism} is for Flink: on Dataflow, give {num_workers} or {max_num_workers}")
-	case d.NumWorkers < 0 || d.MaxNumWorkers < 0 || d.DiskSizeGB < 0:
-		return fault.Errorf("{num_workers}, {max_num_workers} and {disk_size_gb} cannot be negative")
-	case d.MaxNumWorkers > 0 && d.NumWorkers > d.MaxNumWorkers:
-		return fault.Errorf("{num_workers} %d is above {max_num_workers} %d", d.NumWorkers, d.MaxNumWorkers)
-	}
-	for _, experiment := range r.Experiments {
-		if againstRunnerV2.MatchString(experiment) {
-			return fault.Errorf("{experiments} %s turns off Dataflow's Runner v2, and Go runs on no other", experiment)
-		}
-	}
-	_, err := submit.DataflowProgram(r.WorkerBinary, d.MachineType)
-	return err
+	return s.jobName()
 }
 
-func (r Runner) dataflowJob(j Job) submit.Dataflow {
-	d := r.Dataflow
-	if j.isStream() && r.JobName == "" {
-		// Workers take minutes to write their first status. Until then, only its name shows that a job has the folder.
-		folder := sha256.Sum256([]byte(strings.TrimRight(string(j.Output), "/")))
-		r.JobName = fmt.Sprintf("%s-%x", j.Name, folder[:6])
+func (s *submission) dataflowOptions() (*dataflowlib.JobOptions, error) {
+	d := s.Dataflow
+	worker, err := submit.DataflowProgram(s.WorkerBinary, d.MachineType)
+	// Dataflow runs Go only on its portable runner, which these choose.
+	experiments := slices.Concat(s.Experiments, []string{"beam_fn_api", "use_runner_v2", "use_unified_worker", "use_portable_job_submission"})
+	if s.job.isStream() {
+		// That runner keeps a stream's state only in Streaming Engine.
+		experiments = append(experiments, "enable_streaming_engine", "enable_windmill_service")
 	}
-	return submit.Dataflow{StagingLocation: r.StagingLocation, Endpoint: d.Endpoint, Options: dataflowlib.JobOptions{
-		Name: r.jobName(j), Streaming: j.isStream(), Project: r.Project, Region: r.Region, Experiments: r.Experiments, Worker: r.WorkerBinary,
-		TemplateLocation: d.TemplateLocation, TempLocation: d.TempLocation,
+	return &dataflowlib.JobOptions{
+		Name: s.dataflowName(), Streaming: s.job.isStream(), Project: s.Project, Region: s.Region,
+		Experiments: experiments, Worker: worker, Options: submit.WorkerOptions(),
+		ContainerImage:   cmp.Or(d.ContainerImage, "gcr.io/cloud-dataflow/v1beta3/beam_go_sdk:"+core.SdkVersion),
+		TemplateLocation: d.TemplateLocation, TempLocation: cmp.Or(d.TempLocation, gcsx.Join(s.StagingLocation, "tmp")),
 		NumWorkers: d.NumWorkers, MaxNumWorkers: d.MaxNumWorkers, DiskSizeGb: d.DiskSizeGB,
-		MachineType: d.MachineType, WorkerZone: d.WorkerZone, ContainerImage: d.ContainerImage,
-		ServiceAccountEmail: d.ServiceAccountEmail, KmsKey: d.KMSKey,
+		MachineType: d.MachineType, WorkerZone: d.WorkerZone, ServiceAccountEmail: d.ServiceAccountEmail, KmsKey: d.KMSKey,
 		Network: d.Network, Subnetwork: d.Subnetwork, NoUsePublicIPs: d.NoUsePublicIPs, Labels: d.Labels,
-	}}
+	}, err
+}
+
+// checkDataflowName refuses the name of a job that is running. Beam would take that job for this one.
+func (s *submission) checkDataflowName(ctx context.Context, name string) error {
+	client, err := dataflowlib.NewClient(ctx, s.Dataflow.Endpoint)
+	if err != nil {
+		return fmt.Errorf("cannot sign in to Dataflow: %w", err)
+	}
+	if other, err := dataflowlib.GetRunningJobByName(client, s.Project, s.Region, name); err == nil {
+		return fmt.Errorf("a job named %s is already running on Dataflow, as %s", other.Name, other.Id)
+	}
+	return nil
 }
 
 func (s *submission) executeOnDataflow(ctx context.Context, p *beam.Pipeline) error {
-	d, j, job := s.Dataflow, s.job, s.dataflowJob(s.job)
-	if d.DryRun {
-		request, err := job.Request(ctx, p)
-		if err != nil {
-			return err
-		}
-		s.Notef("%s", request)
-		return ErrNotWaited
-	}
-
-	id, err := job.Start(ctx, p)
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return ctx.Err()
-	case err != nil:
-		return err
-	case d.TemplateLocation != "":
-		s.progressf("Wrote the template to %s.", d.TemplateLocation)
-		return ErrNotWaited
+	id, err := s.submitToDataflow(ctx, p)
+	if err != nil {
+		return cmp.Or(ctx.Err(), err)
 	}
 	page := fmt.Sprintf("Dataflow job: https://console.cloud.google.com/dataflow/jobs/%s/%s?project=%s", s.Region, id, s.Project)
 	if s.Detach {
 		s.Notef("%s", page) // Nothing else leads to the job.
-		if j.isStream() {
-			s.Notef("It runs until it is cancelled. To keep what is pending, first create %s, and wait for the final status.", j.Output.StopFile())
+		if s.job.isStream() {
+			s.Notef("It runs until it is cancelled. To keep what is pending, first create %s, and wait for the final status.", s.job.Output.StopFile())
 		}
 		return ErrNotWaited
 	}
@@ -118,15 +88,123 @@ func (s *submission) executeOnDataflow(ctx context.Context, p *beam.Pipeline) er
 
 	// Dataflow tries a stream's failed work again for ever, and keeps its workers after the final flush.
 	var cause error
-	err = job.Wait(ctx, id, func() bool {
-		if !j.isStream() {
+	err = s.awaitDataflow(ctx, id, func() bool {
+		if !s.job.isStream() {
 			return false
 		}
-		cause = j.Link.Cause(ctx)
+		cause = s.job.Link.Cause(ctx)
 		return cause != nil || s.claim.Status(ctx).Finished
 	})
 	if cause != nil && err != nil {
 		s.Notef("The stream has failed, and %v.", err)
 	}
 	return cmp.Or(cause, err)
+}
+
+// submitToDataflow uploads the worker and the graph, and starts the job. After a dry run, which reaches
+// no server, or a template, it returns [ErrNotWaited].
+func (s *submission) submitToDataflow(ctx context.Context, p *beam.Pipeline) (id string, err error) {
+	options, err := s.dataflowOptions()
+	if err != nil {
+		return "", err
+	}
+	model, err := submit.ModelForImage(ctx, p, options.ContainerImage)
+	if err != nil {
+		return "", err
+	}
+	folder := gcsx.Join(s.StagingLocation, "go-"+strings.ToLower(rand.Text()))
+	workerURL, modelURL := gcsx.Join(folder, "worker"), gcsx.Join(folder, "model")
+	if s.Dataflow.DryRun {
+		job, err := dataflowlib.Translate(ctx, model, options, workerURL, modelURL, "")
+		if err != nil {
+			return "", err
+		}
+		request, err := json.MarshalIndent(job, "", "  ")
+		s.Notef("%s", request)
+		return "", cmp.Or(err, ErrNotWaited)
+	}
+
+	template := options.TemplateLocation
+	if template == "" {
+		if err := s.checkDataflowName(ctx, options.Name); err != nil {
+			return "", err
+		}
+	}
+	const async = true // Beam's own wait ignores ctx, hides a failure's cause, and takes a cancelled job for a success.
+	result, err := dataflowlib.Execute(ctx, model, options, workerURL, modelURL, s.Dataflow.Endpoint, async)
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("submitting to Dataflow: %s", serviceMessage(err))
+	case template != "":
+		s.progressf("Wrote the template to %s.", template)
+		return "", ErrNotWaited
+	}
+	return result.JobID(), nil
+}
+
+// awaitDataflow returns when the job has ended. It cancels the job if ctx ends first, or if isOver reports true:
+// a streaming job neither ends nor fails by itself.
+func (s *submission) awaitDataflow(ctx context.Context, id string, isOver func() bool) error {
+	client, err := dataflowlib.NewClient(context.WithoutCancel(ctx), s.Dataflow.Endpoint)
+	if err != nil {
+		return err
+	}
+	jobs, project, region := client.Projects.Locations.Jobs, s.Project, s.Region
+	failures := 0
+	for pause := time.Second; ctx.Err() == nil && !isOver(); pause = min(2*pause, longestPause) {
+		job, err := jobs.Get(project, region, id).Context(ctx).Do()
+		if err != nil {
+			failures++
+			if failures == maxPollFailures {
+				return fmt.Errorf("lost contact with Dataflow, and job %s may still be running: %s", id, serviceMessage(err))
+			}
+			job = &df.Job{}
+		} else {
+			failures = 0
+		}
+		switch job.CurrentState {
+		case "JOB_STATE_DONE":
+			return nil
+		case "JOB_STATE_CANCELLED", "JOB_STATE_DRAINED", "JOB_STATE_UPDATED":
+			return submit.ErrCancelled
+		case "JOB_STATE_FAILED":
+			return fmt.Errorf("job %s failed on Dataflow: %s", id, s.dataflowErrors(ctx, jobs, id))
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+
+	cancelling, stop := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
+	defer stop()
+	if _, err := jobs.Update(project, region, id, &df.Job{RequestedState: "JOB_STATE_CANCELLED"}).Context(cancelling).Do(); err != nil {
+		return errors.Join(ctx.Err(), fmt.Errorf("job %s may still be running, since cancelling it failed: %s", id, serviceMessage(err)))
+	}
+	return ctx.Err()
+}
+
+// dataflowErrors returns the errors that the service logged for a job, each once.
+func (s *submission) dataflowErrors(ctx context.Context, jobs *df.ProjectsLocationsJobsService, id string) string {
+	list, err := jobs.Messages.List(s.Project, s.Region, id).MinimumImportance("JOB_MESSAGE_ERROR").Context(ctx).Do()
+	if err != nil {
+		return "its messages cannot be read: " + serviceMessage(err)
+	}
+	var texts []string
+	for _, m := range list.JobMessages {
+		if !slices.Contains(texts, m.MessageText) {
+			texts = append(texts, m.MessageText)
+		}
+	}
+	if len(texts) == 0 {
+		return "the service gave no cause"
+	}
+	return strings.Join(texts, "\n")
+}
+
+func serviceMessage(err error) string {
+	if refusal, ok := errors.AsType[*googleapi.Error](err); ok && refusal.Message != "" {
+		return refusal.Message
+	}
+	return err.Error()
 }

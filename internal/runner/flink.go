@@ -69,46 +69,33 @@ func (r Runner) restarts() int {
 	return math.MaxInt32
 }
 
-// flinkPlan is what was learned of the cluster and the saved state before a job is submitted.
-type flinkPlan struct {
-	saved *savedState // nil without checkpoints
-	// before lists the cluster's jobs, unless its REST API is out of reach for the reason in restErr.
-	before  []flink.Status
-	restErr error
-}
-
-// planForFlink refuses a job that cannot start. It changes nothing.
-func (r Runner) planForFlink(ctx context.Context, j Job) (plan flinkPlan, err error) {
-	if r.checkpointing() {
-		if plan.saved, err = r.openSavedState(ctx, j); err != nil {
-			return plan, err
+// reachFlink refuses a job that its saved state or the job server would not let start. It changes nothing.
+func (s *submission) reachFlink(ctx context.Context) (err error) {
+	if s.checkpointing() {
+		if s.saved, err = s.openSavedState(ctx, s.job); err != nil {
+			return err
 		}
 	}
-	if err := submit.Reach(ctx, r.Endpoint); err != nil {
-		return plan, err
-	}
-	plan.before, plan.restErr = r.cluster().Jobs(ctx)
-	if j.isStream() || r.FlinkMaster != "" {
-		return plan, plan.restErr
-	}
-	return plan, nil
+	return submit.Reach(ctx, s.Endpoint)
 }
 
 // executeOnFlink submits through Beam's job server, and then deals with Flink
 // itself: the job server reports a job cancelled and leaves it running.
 func (s *submission) executeOnFlink(ctx context.Context, p *beam.Pipeline) error {
-	plan, err := s.planForFlink(ctx, s.job)
-	if err != nil {
+	if err := s.reachFlink(ctx); err != nil {
 		return err
 	}
-	s.saved = plan.saved
-	portable := s.portable(s.job)
+	portable := s.portable()
 	portable.Options = s.flinkOptions(s.job)
 	if s.job.isStream() {
 		portable.Rewrite = submit.PinIDs
 	}
-	if plan.restErr != nil {
-		s.Notef("Ctrl-C will not cancel this job, since %s.", fault.Of(plan.restErr).AsFlags())
+	before, err := s.cluster().Jobs(ctx)
+	switch {
+	case err != nil && (s.job.isStream() || s.FlinkMaster != ""):
+		return err
+	case err != nil:
+		s.Notef("Ctrl-C will not cancel this job, since %s.", fault.Of(err).AsFlags())
 		return portable.Run(ctx, p)
 	}
 	s.warnOfCluster(ctx, s.saved)
@@ -127,7 +114,7 @@ func (s *submission) executeOnFlink(ctx context.Context, p *beam.Pipeline) error
 		return err
 	}
 	defer run.Close()
-	s.onFlink, err = awaitArrival(ctx, run, s.cluster(), portable.Name, plan.before)
+	s.onFlink, err = awaitArrival(ctx, run, s.cluster(), portable.Name, before)
 	if s.onFlink.ID == "" {
 		if ctx.Err() != nil {
 			return err

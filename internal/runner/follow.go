@@ -17,14 +17,17 @@ import (
 // Admit reports why [Runner.Follow] would refuse a stream before submitting it. It asks the servers and
 // reads the saved state, but writes nothing. The settings must have passed [Runner.Check].
 func (r Runner) Admit(ctx context.Context, j Job) error {
+	s := &submission{Runner: r, job: j}
 	if r.name() == config.Dataflow {
-		return r.dataflowJob(j).CheckName(ctx)
+		return s.checkDataflowName(ctx, s.dataflowName())
 	}
 	_, err := r.workers().Program()
 	switch {
 	case err != nil:
 	case r.name() == config.Flink:
-		_, err = r.planForFlink(ctx, j)
+		if err = s.reachFlink(ctx); err == nil {
+			_, err = r.cluster().Jobs(ctx)
+		}
 	case r.Endpoint != "":
 		err = submit.Reach(ctx, r.Endpoint)
 	}

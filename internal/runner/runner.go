@@ -139,25 +139,19 @@ func (s *submission) execute(ctx context.Context, p *beam.Pipeline) error {
 	case config.Dataflow:
 		return s.executeOnDataflow(ctx, p)
 	default:
-		return s.portable(s.job).Run(ctx, p)
+		return s.portable().Run(ctx, p)
 	}
 }
 
-func (r Runner) portable(j Job) submit.Portable {
-	s := submit.Portable{
-		Name:        r.jobName(j),
-		Endpoint:    r.Endpoint,
-		Workers:     r.workers(),
-		Retries:     r.name() == config.Flink,
-		Experiments: r.Experiments,
-	}
-	if j.isStream() && r.name() == config.Prism {
+func (s *submission) portable() submit.Portable {
+	job := submit.Portable{Name: s.jobName(), Endpoint: s.Endpoint, Workers: s.workers(), Retries: s.name() == config.Flink, Experiments: s.Experiments}
+	if s.job.isStream() && s.name() == config.Prism {
 		// Without this, Prism delivers elements to stateful steps twice.
-		s.Experiments = append([]string{"prism_disable_sdf_split"}, s.Experiments...)
+		job.Experiments = append([]string{"prism_disable_sdf_split"}, job.Experiments...)
 	}
-	return s
+	return job
 }
 
-func (r Runner) jobName(j Job) string {
-	return cmp.Or(r.JobName, j.Name+"-"+strings.ToLower(rand.Text()[:8]))
+func (s *submission) jobName() string {
+	return cmp.Or(s.JobName, s.job.Name+"-"+strings.ToLower(rand.Text()[:8]))
 }

@@ -137,7 +137,7 @@ func (j Portable) options() *structpb.Struct {
 	set("experiments", structpb.NewListValue(experiments))
 
 	goOptions := map[string]*structpb.Value{}
-	for name, value := range workerOptions().Options {
+	for name, value := range WorkerOptions().Options {
 		goOptions[name] = structpb.NewStringValue(value)
 	}
 	set("go_options", structpb.NewStructValue(&structpb.Struct{Fields: map[string]*structpb.Value{

@@ -52,10 +52,14 @@ func Direct(ctx context.Context, p *beam.Pipeline) error {
 	return err
 }
 
-// Model returns p in the portable form that a runner receives, with workers in
-// a container. It lets a test read the graph.
+// Model returns p in the portable form that a runner receives. It lets a test read the graph.
 func Model(p *beam.Pipeline) (*pipepb.Pipeline, error) {
-	return marshal(context.Background(), p, graphx.URNEnvDocker, "")
+	return ModelForImage(context.Background(), p, "")
+}
+
+// ModelForImage is [Model] for workers in containers of an image.
+func ModelForImage(ctx context.Context, p *beam.Pipeline, image string) (*pipepb.Pipeline, error) {
+	return marshal(ctx, p, graphx.URNEnvDocker, image)
 }
 
 func marshal(ctx context.Context, p *beam.Pipeline, envURN, envConfig string) (*pipepb.Pipeline, error) {
@@ -79,10 +83,10 @@ func marshal(ctx context.Context, p *beam.Pipeline, envURN, envConfig string) (*
 // marshalling guards Beam's schema registry, which graphx.Marshal fills in.
 var marshalling sync.Mutex
 
-// workerOptions are the Go options of a worker in another process: they make it
+// WorkerOptions are the Go options of a worker in another process: they make it
 // send its log to the runner. Beam's own way to set them, through the global
 // options, would also take over the log of the process that submits.
-func workerOptions() runtime.RawOptions {
+func WorkerOptions() runtime.RawOptions {
 	return runtime.RawOptions{Options: map[string]string{
 		"hookOrder": fmt.Sprintf("[%q]", harness.DefaultRemoteLoggingHook),
 		"hooks":     fmt.Sprintf("{%q:null}", harness.DefaultRemoteLoggingHook),

@@ -40,7 +40,7 @@ func serveAsProcess(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	runtime.GlobalOptions.Import(workerOptions())
+	runtime.GlobalOptions.Import(WorkerOptions())
 	return work(ctx, id, info.GetLoggingEndpoint().GetUrl(), info.GetControlEndpoint().GetUrl(), info)
 }
 
