@@ -67,7 +67,7 @@ func (c *Claim) take(ctx context.Context, p Params, onFlink OnFlink) error {
 		return err
 	}
 	if sizes == nil {
-		if err := writeJSON(ctx, f.settingsFile(), settingsOf(p.Spec).stored(false)); err != nil {
+		if err := f.writeSettings(ctx, settingsOf(p.Spec)); err != nil {
 			return err
 		}
 	}

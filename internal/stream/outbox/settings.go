@@ -17,8 +17,10 @@ import (
 	"example.com/jobstages/internal/store"
 )
 
-// Settings are what gives a folder's rows their meaning. A field that has its default is empty.
-type Settings struct {
+// folderSettings is the content of the settings file: what gives a folder's rows their meaning. A field
+// that has its default is empty.
+type folderSettings struct {
+	Version  int              `json:"version"`
 	Gap      string           `json:"gap"`
 	EndedBy  string           `json:"ended_by"`
 	Layout   datatypes.Layout `json:"layout,omitzero"`
@@ -28,6 +30,8 @@ type Settings struct {
 	Emit     string           `json:"emit,omitempty"`
 	AlertAt  int64            `json:"alert_at,omitempty"`
 	Format   spec.Format      `json:"format,omitempty"`
+	// Named means that jobs have names. The writer sets it, since only the input shows that.
+	Named bool `json:"named,omitempty"`
 }
 
 // Flags holds the settings that are set, under their flags' names.
@@ -50,8 +54,8 @@ func (saved Flags) Check(call Flags) error {
 }
 
 // settingsOf leaves out what is the default, so that saying it changes nothing.
-func settingsOf(s spec.Spec) Settings {
-	settings := Settings{
+func settingsOf(s spec.Spec) folderSettings {
+	settings := folderSettings{
 		Gap: s.Gap.String(), EndedBy: s.Endings().String(), Layout: s.Layout,
 		Where: slices.Sorted(slices.Values(s.Where)), JobWhere: slices.Sorted(slices.Values(s.JobWhere)), By: s.By,
 		AlertAt: s.Stream.AlertAt, Format: s.Format,
@@ -76,7 +80,7 @@ func StateFlags(s spec.Spec) Flags {
 }
 
 // flags spells the settings as checkpoint folders have them. It leaves out the format, on which no saved state depends.
-func (s Settings) flags() Flags {
+func (s folderSettings) flags() Flags {
 	flags := Flags{
 		"gap": s.Gap, "ended_by": s.EndedBy, "emit": s.Emit,
 		"where": shell.Join(s.Where...), "job_where": shell.Join(s.JobWhere...), "by": shell.Join(s.By...),
@@ -91,17 +95,9 @@ func (s Settings) flags() Flags {
 	return flags
 }
 
-func (s Settings) tables() []spec.Emit {
+func (s folderSettings) tables() []spec.Emit {
 	emit, _ := spec.ParseEmit(s.Emit) // It fails for the default.
 	return cmp.Or(emit, spec.EmitResults).Each()
-}
-
-// storedSettings is the content of the settings file.
-type storedSettings struct {
-	Version int `json:"version"`
-	Settings
-	// Named means that jobs have names. The writer sets it, since only the input shows that.
-	Named bool `json:"named,omitempty"`
 }
 
 // A folder has the lowest version that can hold its settings, so that exactly those builds open it that understand it.
@@ -111,21 +107,22 @@ const (
 	tablesVersion = 3
 )
 
-func (s Settings) stored(named bool) storedSettings {
+func (f Folder) writeSettings(ctx context.Context, s folderSettings) error {
 	if s.Format == spec.Tuple {
 		s.Format = ""
 	}
-	stored := storedSettings{plainVersion, s, named}
 	switch {
-	case stored.format() != spec.Tuple, len(s.Where)+len(s.JobWhere) > 0, s.Layout.TimeFormat != "", s.EndedBy == datatypes.AnyJob.String():
-		stored.Version = tablesVersion
+	case s.format() != spec.Tuple, len(s.Where)+len(s.JobWhere) > 0, s.Layout.TimeFormat != "", s.EndedBy == datatypes.AnyJob.String():
+		s.Version = tablesVersion
 	case s.Layout != datatypes.Layout{}:
-		stored.Version = layoutVersion
+		s.Version = layoutVersion
+	default:
+		s.Version = plainVersion
 	}
-	return stored
+	return writeJSON(ctx, f.settingsFile(), s)
 }
 
-func (s storedSettings) format() spec.Format {
+func (s folderSettings) format() spec.Format {
 	if s.Named || s.Emit != "" || len(s.By) > 0 {
 		return cmp.Or(s.Format, spec.CSV)
 	}
@@ -133,15 +130,16 @@ func (s storedSettings) format() spec.Format {
 }
 
 // compare returns an error that names the first setting in which a folder differs from a call.
-func (s storedSettings) compare(call Settings) error {
+func (s folderSettings) compare(call folderSettings) error {
+	call.Named = s.Named
 	got, want := s.flags(), call.flags()
-	got["format"], want["format"] = string(s.format()), string(storedSettings{Settings: call, Named: s.Named}.format())
+	got["format"], want["format"] = string(s.format()), string(call.format())
 	return got.Check(want)
 }
 
 // settings reads the settings file. If there is none, the error matches fs.ErrNotExist.
-func (f Folder) settings(ctx context.Context) (storedSettings, error) {
-	s, err := readJSON[storedSettings](ctx, f.settingsFile())
+func (f Folder) settings(ctx context.Context) (folderSettings, error) {
+	s, err := readJSON[folderSettings](ctx, f.settingsFile())
 	if err == nil && (s.Version < plainVersion || s.Version > tablesVersion) {
 		err = fmt.Errorf("%s has the layout of version %d, and this build reads up to version %d", f, s.Version, tablesVersion)
 	}
@@ -155,7 +153,7 @@ func (f Folder) hasRows(ctx context.Context) (bool, error) {
 
 // checkRows refuses a folder whose rows were made with other settings, or by something else. It returns
 // nil if there is no row yet, and the settings of an earlier start then do not matter.
-func (f Folder) checkRows(ctx context.Context, call Settings) (Sizes, error) {
+func (f Folder) checkRows(ctx context.Context, call folderSettings) (Sizes, error) {
 	if found, err := f.hasRows(ctx); !found {
 		return nil, err
 	}
@@ -173,17 +171,17 @@ func (f Folder) checkRows(ctx context.Context, call Settings) (Sizes, error) {
 }
 
 // recordNames notes in the settings that jobs have names, which tuples cannot hold.
-func (f Folder) recordNames(ctx context.Context, call Settings) (storedSettings, error) {
-	stored := call.stored(true)
+func (f Folder) recordNames(ctx context.Context, call folderSettings) error {
 	if call.Format == spec.Tuple {
-		return stored, finalError{spec.ErrNamedTuples}
+		return finalError{spec.ErrNamedTuples}
 	}
-	if call.stored(false).format() == spec.Tuple {
+	if call.format() == spec.Tuple {
 		if hasTuples, err := f.hasRows(ctx); err != nil {
-			return stored, err
+			return err
 		} else if hasTuples {
-			return stored, finalError{fmt.Errorf("the jobs have names, and %s holds results by number; choose another folder", f)}
+			return finalError{fmt.Errorf("the jobs have names, and %s holds results by number; choose another folder", f)}
 		}
 	}
-	return stored, writeJSON(ctx, f.settingsFile(), stored)
+	call.Named = true
+	return f.writeSettings(ctx, call)
 }

@@ -37,7 +37,7 @@ func (r row) key() string {
 // folderTable is one table of a folder: how its files are named, written and read.
 type folderTable struct {
 	folder   Folder
-	settings storedSettings
+	settings folderSettings
 	table    spec.Emit
 }
 

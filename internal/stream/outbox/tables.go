@@ -12,7 +12,7 @@ import (
 // tables is what a process knows of a folder's tables.
 type tables struct {
 	folder   Folder
-	settings Settings
+	settings folderSettings
 
 	mu    sync.Mutex
 	named bool
@@ -57,17 +57,17 @@ func (t *tables) load(ctx context.Context, named bool) error {
 		return err
 	}
 	if named && !stored.Named {
-		stored, err = t.folder.recordNames(ctx, t.settings)
-		if err != nil {
+		if err := t.folder.recordNames(ctx, t.settings); err != nil {
 			return err
 		}
+		stored.Named = true
 	}
 	t.named = stored.Named
 	t.open, err = t.folder.openTables(ctx, stored)
 	return err
 }
 
-func (f Folder) openTables(ctx context.Context, settings storedSettings) (map[spec.Emit]*tableFiles, error) {
+func (f Folder) openTables(ctx context.Context, settings folderSettings) (map[spec.Emit]*tableFiles, error) {
 	open := map[spec.Emit]*tableFiles{}
 	for _, table := range settings.tables() {
 		files, err := folderTable{f, settings, table}.open(ctx)

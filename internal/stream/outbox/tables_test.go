@@ -112,7 +112,7 @@ func TestNamesDecideTheFormatWhenTheyFirstShow(t *testing.T) {
 	startWriter(t, p)
 
 	for want, format := range map[string]spec.Format{"holds results by number": "", "tuple cannot hold": spec.Tuple} {
-		numbered := &tables{folder: folderWith(t, files{"results-1.txt": "(1,2)\n", "_settings.json": plainSettings}), settings: Settings{Format: format}}
+		numbered := &tables{folder: folderWith(t, files{"results-1.txt": "(1,2)\n", "_settings.json": plainSettings}), settings: folderSettings{Format: format}}
 		if err := numbered.add(t.Context(), nil, true); !isFinal(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -123,7 +123,7 @@ func TestOldStagesLeaveMemoryAndAreStillKnown(t *testing.T) {
 	const perFile = maxIdleSpans / 2
 	f := Folder(t.TempDir())
 	settings := settingsOf(specOf(t, f, allTables))
-	must(t, writeJSON(t.Context(), f.settingsFile(), settings.stored(false)))
+	must(t, f.writeSettings(t.Context(), settings))
 	all := &tables{folder: f, settings: settings}
 	for _, file := range []int{0, 1, 2, 3, 0} {
 		var rows []row
