@@ -2,6 +2,7 @@ package runner
 
 import (
 	"regexp"
+	"strings"
 
 	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/sdk/fault"
@@ -15,28 +16,20 @@ var (
 )
 
 func (r Runner) checkDataflow(streaming bool) error {
-	type setting struct {
-		name  fault.Setting
-		value string
-	}
-	d := r.Dataflow
-	staging := setting{"staging_location", r.StagingLocation}
-	var missing fault.Message
-	for _, s := range []setting{{"project", r.Project}, {"region", r.Region}, staging} {
-		switch {
-		case s.value != "":
-		case missing == nil:
-			missing = fault.Messagef("%s", s.name)
-		default:
-			missing = fault.Messagef("%s and %s", missing, s.name)
+	type setting struct{ name, value string }
+	var missing []string
+	for _, s := range []setting{{"{project}", r.Project}, {"{region}", r.Region}, {"{staging_location}", r.StagingLocation}} {
+		if s.value == "" {
+			missing = append(missing, s.name)
 		}
 	}
-	if missing != nil {
-		return fault.Errorf("{runner} dataflow needs %s", missing)
+	if len(missing) > 0 {
+		return fault.Errorf("{runner} dataflow needs %s", fault.Messagef(strings.Join(missing, " and ")))
 	}
-	for _, s := range []setting{staging, {"temp_location", d.TempLocation}, {"template_location", d.TemplateLocation}} {
+	d := r.Dataflow
+	for _, s := range []setting{{"{staging_location}", r.StagingLocation}, {"{temp_location}", d.TempLocation}, {"{template_location}", d.TemplateLocation}} {
 		if s.value != "" && !bucketAddress.MatchString(s.value) {
-			return fault.Errorf("%s %s is not a gs:// address", s.name, s.value)
+			return fault.Errorf("%s %s is not a gs:// address", fault.Messagef(s.name), s.value)
 		}
 	}
 	switch {

@@ -11,7 +11,8 @@ import (
 )
 
 // CheckReach refuses settings that need the workers, or the launcher, to be where they are not.
-func (r Runner) CheckReach(s spec.Spec) error {
+// paths are those that the workers open besides the Spec's.
+func (r Runner) CheckReach(s spec.Spec, paths ...string) error {
 	switch {
 	case r.Can().LocalFiles:
 		return nil
@@ -20,7 +21,7 @@ func (r Runner) CheckReach(s spec.Spec) error {
 	case r.Detach && s.Stream.StopWhenIdle > 0:
 		return fault.Errorf("on Dataflow, {stop_when_idle} cannot go with {detach}: nobody would cancel the job after its final flush")
 	}
-	for _, path := range slices.Concat(s.FileInputs(spec.Tasks), s.FileInputs(spec.Jobs), []string{s.Trace, s.Output, s.Rejects}) {
+	for _, path := range slices.Concat(s.FileInputs(spec.Tasks), s.FileInputs(spec.Jobs), []string{s.Trace, s.Output, s.Rejects}, paths) {
 		if path != "" && !store.IsRemote(path) && !store.IsEmbedded(path) {
 			return fault.Errorf("%s is a local path, which the workers of {runner} %s cannot reach; use a gs:// address", path, r.Name)
 		}

@@ -51,32 +51,32 @@ func Within(ctx context.Context, client *kgo.Client, limit time.Duration, work f
 
 // Explain adds the likely cause to a failure to talk to the brokers, if it is a known one.
 func Explain(err error) error {
-	if likely := LikelyCause(err); likely != nil {
-		return fault.Errorf("%s: %w", likely, err)
+	if likely := LikelyCause(err); likely != "" {
+		return fault.Errorf("%s: %w", fault.Messagef(likely), err)
 	}
 	return err
 }
 
-// LikelyCause returns the likely cause of a failure, if it is a known one.
-func LikelyCause(err error) fault.Message {
+// LikelyCause returns the likely cause of a failure as a format for [fault.Messagef], or "" if none is known.
+func LikelyCause(err error) string {
 	var refusal *kgo.ErrFirstReadEOF
 	var certificate *tls.CertificateVerificationError
 	var notTLS tls.RecordHeaderError
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):
-		return fault.Messagef("no broker is listening")
+		return "no broker is listening"
 	case errors.Is(err, kerr.SaslAuthenticationFailed):
-		return fault.Messagef("the broker refused the credentials")
+		return "the broker refused the credentials"
 	case errors.Is(err, kerr.UnsupportedSaslMechanism), errors.Is(err, kerr.IllegalSaslState):
-		return fault.Messagef("the broker does not take this sasl.mechanism")
+		return "the broker does not take this sasl.mechanism"
 	case errors.Is(err, kerr.TopicAuthorizationFailed):
-		return fault.Messagef("this user may not read the topic, or not write to it")
+		return "this user may not read the topic, or not write to it"
 	case errors.As(err, &certificate):
-		return fault.Messagef("the broker's certificate is not trusted (see ssl.ca.location in {kafka_config})")
+		return "the broker's certificate is not trusted (see ssl.ca.location in {kafka_config})"
 	case strings.Contains(err.Error(), "tls endpoint"): // The client has no type for this error.
-		return fault.Messagef("the broker wants TLS (see security.protocol in {kafka_config})")
+		return "the broker wants TLS (see security.protocol in {kafka_config})"
 	case errors.As(err, &refusal), errors.As(err, &notTLS), errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET):
-		return fault.Messagef("the broker hung up, as one does that is stopping or that wants another security.protocol (see {kafka_config})")
+		return "the broker hung up, as one does that is stopping or that wants another security.protocol (see {kafka_config})"
 	}
-	return nil
+	return ""
 }

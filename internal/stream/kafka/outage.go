@@ -83,5 +83,5 @@ func cause(err error) string {
 	if errors.Is(err, errNoTopic) {
 		return errNoTopic.Error()
 	}
-	return broker.LikelyCause(err).String()
+	return broker.LikelyCause(err)
 }
