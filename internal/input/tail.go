@@ -37,8 +37,8 @@ func NewTail(ctx context.Context, f store.File, o Options, head []byte) (*Tail, 
 	}
 	w := g.newWorker(ctx, nil)
 	r := w.newReading(0, f)
-	content, _ := w.unpacker.Open("", bytes.NewReader(head))
-	if content.Compression != "" || columnar.Is(head) || (content.Head != nil && (w.rewrite(&content) || !content.IsStored())) {
+	content, _ := w.unpacker.Open("", bytes.NewReader(head)) // The format's turn comes below, with any error.
+	if columnar.Is(head) || w.rewrite(&content) || !content.IsStored() {
 		return nil, r.locate(ErrNoTail)
 	}
 	head, openAt := wholeLines(head)

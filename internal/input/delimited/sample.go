@@ -1,14 +1,10 @@
 package delimited
 
 import (
-	"bytes"
 	"slices"
 
 	"example.com/jobstages/internal/spec"
 
-	"example.com/jobstages/internal/cell"
-	"example.com/jobstages/internal/input/columns"
-	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/text"
 )
 
@@ -29,10 +25,12 @@ func (f *File) cellsOf(line text.Line) [][]byte {
 func (f *File) seeRows(sample []text.Line) {
 	var times [][]byte
 	padded := 0
+	readsText := f.Named || f.NamedTasks || len(f.Values) > 0
+	// Spaces may belong to other text, but not to a time or a type.
+	isTimeOrType := func(place int) bool { return place == f.Roles[spec.Time].Place || place == f.Roles[spec.Type].Place }
 	for _, line := range sample {
 		times = append(times, f.Roles[spec.Time].Of(f.cellsOf(line)))
-		// Spaces may belong to other text, but not to a time or a type.
-		if (f.Named || f.NamedTasks || len(f.Values) > 0) && (f.IsPadded(line, f.Roles[spec.Time].Place) || f.IsPadded(line, f.Roles[spec.Type].Place)) {
+		if readsText && slices.ContainsFunc(f.PaddedPlaces(line), isTimeOrType) {
 			padded++
 		}
 	}
@@ -40,80 +38,14 @@ func (f *File) seeRows(sample []text.Line) {
 	f.Padded = f.Padded || 2*padded > len(sample)
 }
 
-// IsPadded reports whether the line's cell at a place is bare, and has spaces around it.
-func (f *File) IsPadded(line text.Line, place int) bool {
+// PaddedPlaces returns those of the line's cells that are bare, and have spaces around them.
+func (f *File) PaddedPlaces(line text.Line) (places []int) {
 	raw, _ := text.Dialect{Delimiter: f.Delimiter}.Split(nil, line.Text)
 	trimmed, _ := text.Dialect{Delimiter: f.Delimiter, Padded: true}.Split(nil, line.Text)
-	i := f.Skip + place
-	return place >= 0 && i < len(raw) && len(raw[i]) != len(trimmed[i])
-}
-
-// Arrangement is where rows have the columns of the 2011 trace. A data frame's index may come before them,
-// or an empty cell after them.
-type Arrangement struct {
-	Width, Skip int
-	// Fits counts the rows that have them there.
-	Fits int
-}
-
-// FindPublished returns the arrangement of a table's columns that fits the most lines.
-func FindPublished(lines []text.Line, delimiter byte, table spec.Table) Arrangement {
-	n := len(columns.Published[table])
-	best := Arrangement{Width: n}
-	for _, a := range []Arrangement{best, {Width: n + 1}, {Width: n + 1, Skip: 1}} {
-		for _, line := range lines {
-			cells := line.CellsOf(delimiter, a.Width)
-			if cells == nil || (a.Skip > 0 && !cell.IsNumber(cells[0])) || (a.Skip+n < a.Width && len(cells[n]) > 0) {
-				continue
-			}
-			if columns.FitsPublished(cells[a.Skip:a.Skip+n], table) {
-				a.Fits++
-			}
-		}
-		if a.Fits > best.Fits {
-			best = a
+	for i := f.Skip; i < len(raw); i++ {
+		if len(raw[i]) != len(trimmed[i]) {
+			places = append(places, i-f.Skip)
 		}
 	}
-	return best
-}
-
-// RecordShape returns the delimiter and the number of cells of the first row of data, which stands alone.
-func RecordShape(data []byte) (delimiter byte, width int) {
-	first := data[:bytes.IndexByte(data, '\n')]
-	for _, candidate := range text.Delimiters[:text.CommonDelimiters] {
-		if n := bytes.Count(first, []byte{candidate}) + 1; n > width {
-			delimiter, width = candidate, n
-		}
-	}
-	if bytes.IndexByte(first, '"') >= 0 {
-		length, _ := text.RowLength(data, delimiter, 0)
-		cells, _ := text.SplitCells(nil, data[:length-1], delimiter)
-		width = len(cells)
-	}
-	return delimiter, width
-}
-
-// Headerless opens text that is all rows. ofRecord gives the file for a broker's record of some shape, and
-// ofSample the one for the first rows of a file.
-func Headerless(
-	head *format.Head, ofRecord func(delimiter byte, width int) (*File, error), ofSample func(sample []text.Line) (*File, error),
-) (*format.Table, error) {
-	if head.Record {
-		f, err := ofRecord(RecordShape(head.Data))
-		if err != nil {
-			return nil, err
-		}
-		return f.Table(head.Lines[0], nil), nil
-	}
-	sample := head.Rows()
-	if len(sample) == 0 {
-		return nil, nil
-	}
-	f, err := ofSample(sample)
-	if err != nil && !slices.ContainsFunc(sample, text.Line.IsData) {
-		return nil, head.NotATable(err)
-	} else if err != nil {
-		return nil, err
-	}
-	return f.Table(sample[0], sample), nil
+	return places
 }

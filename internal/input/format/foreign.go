@@ -7,6 +7,7 @@ import (
 
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/input/unpack"
 )
 
 var (
@@ -16,36 +17,45 @@ var (
 	jsonArray    = regexp.MustCompile(`^\[\s*\[`)
 )
 
-// ErrJSONFrame is about what a data frame writes as JSON by default.
-var ErrJSONFrame = errors.New(`is one JSON object of columns or rows, not JSON Lines; in pandas, write it with orient="records", lines=True, ` +
-	`or else take an array of objects out of it, as with jq .items`)
+// Each of these is an unpack.ForeignError.
+var (
+	// ErrUnknown is about text of which no more can be said.
+	ErrUnknown = foreign("is in no format that is known")
+	// ErrJSONFrame is about what a data frame writes as JSON by default.
+	ErrJSONFrame = foreign(`is one JSON object of columns or rows, not JSON Lines; in pandas, write it with orient="records", lines=True, ` +
+		`or else take an array of objects out of it, as with jq .items`)
+	errJSONArray = foreign(`is a JSON array, but not of objects; in pandas, write it with orient="records"`)
+	errMarkup    = foreign("is an HTML or XML page, not a trace; it is probably an error page saved by a failed download")
+	errErrorPage = foreign("is an error page saved by a failed download, not a trace")
+	errBinary    = foreign("is binary data in a format that is not supported, not a trace")
+)
 
-func foreignText(start []byte) error {
-	switch {
-	case markup.Match(start):
-		return errors.New("is an HTML or XML page, not a trace; it is probably an error page saved by a failed download")
-	case jsonArray.Match(start):
-		return errors.New(`is a JSON array, but not of objects; in pandas, write it with orient="records"`)
-	}
-	return nil
-}
+func foreign(what string) error { return unpack.Foreign(errors.New(what)) }
 
 // NotATable gives the likeliest cause for text in which no row was found.
 func (h *Head) NotATable(otherwise error) error {
 	start := h.start()
 	switch {
 	case errorMessage.Match(start):
-		return errors.New("is an error page saved by a failed download, not a trace")
+		return errErrorPage
 	case jsonFrame.Match(start):
 		return ErrJSONFrame
 	case bytes.ContainsFunc(start, func(r rune) bool { return r < '\t' }):
-		return errors.New("is binary data in a format that is not supported, not a trace")
+		return errBinary
 	}
-	return otherwise
+	return unpack.Foreign(otherwise)
 }
 
 // Foreign returns an error for text that is certainly no table.
-func (h *Head) Foreign() error { return foreignText(h.start()) }
+func (h *Head) Foreign() error {
+	switch start := h.start(); {
+	case markup.Match(start):
+		return errMarkup
+	case jsonArray.Match(start):
+		return errJSONArray
+	}
+	return nil
+}
 
 // errLong gives the likeliest cause for a first line that is too long.
 func (h *Head) errLong() error {
@@ -54,6 +64,3 @@ func (h *Head) errLong() error {
 	}
 	return &rows.LineError{Line: h.Lines[0].Number, Cause: text.ErrLongRow}
 }
-
-// ErrUnknown is about text of no format.
-var ErrUnknown = errors.New("is in no format that is known")

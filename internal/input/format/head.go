@@ -50,10 +50,11 @@ type Head struct {
 
 // Sample reads the Data and the Lines. It returns their chunk, or nil if the file is blank.
 func (h *Head) Sample(k *text.Chunker) (*text.Chunk, error) {
-	// The chunk grows rather than end inside quotes.
+	// The chunk grows rather than end inside quotes, or after a few long lines.
 	k.Cut = func(data []byte, _ bool) int {
 		end := bytes.LastIndexByte(data, '\n') + 1
-		if len(data) <= text.MaxRowBytes && bytes.Count(data[:end], []byte{'"'})%2 == 1 {
+		isShort := bytes.Count(data, []byte{'\n'}) < SampleLines || bytes.Count(data[:end], []byte{'"'})%2 == 1
+		if isShort && len(data) <= text.MaxRowBytes {
 			return 0
 		}
 		return end
@@ -84,12 +85,17 @@ func (h *Head) Sample(k *text.Chunker) (*text.Chunk, error) {
 
 func (h *Head) sampleLines(c *text.Chunk) {
 	h.Data, h.Lines, h.end = c.Data, nil, text.Line{Number: c.Line}
-	for rest := c.Data; len(rest) > 0 && len(h.Lines) < SampleLines; rest = c.Data[h.end.Start:] {
+	// The comments at the top do not count, unless there is nothing else.
+	comments := 0
+	for rest := c.Data; len(rest) > 0 && comments < SampleLines && len(h.Lines) < comments+SampleLines; rest = c.Data[h.end.Start:] {
 		length, _ := text.LongestRow(rest)
 		l := h.end
 		l.Text = rest[:length-1]
 		if !l.IsBlank() {
 			l.HasTime = h.Flags.ByPosition() && h.Flags.Maps(spec.Time) && l.HasTimeAt(h.Flags.Position(spec.Time)-1)
+			if comments == len(h.Lines) && l.IsComment() {
+				comments++
+			}
 			h.Lines = append(h.Lines, l)
 		}
 		h.end.Start += length
@@ -110,6 +116,23 @@ func (h *Head) After(i int) text.Line {
 	return h.end
 }
 
+// Below returns the Lines after Lines[i]. If there are none, as below a very wide header, it looks ahead for
+// the next one, which then has only its Text.
+func (h *Head) Below(i int) ([]text.Line, error) {
+	if i+1 < len(h.Lines) || h.end.Start < len(h.Data) {
+		return h.Lines[i+1:], nil
+	}
+	ahead, err := h.Ahead()
+	for rest := ahead[:bytes.LastIndexByte(ahead, '\n')+1]; len(rest) > 0; {
+		length, _ := text.LongestRow(rest)
+		if next := (text.Line{Text: rest[:length-1]}); !next.IsBlank() {
+			return []text.Line{next}, err
+		}
+		rest = rest[length:]
+	}
+	return nil, err
+}
+
 // start returns the first bytes that are not blank.
 func (h *Head) start() []byte {
 	data := h.Data[h.Lines[0].Start:]
@@ -126,7 +149,16 @@ func (h *Head) Layout(titles []string) (*columns.Layout, error) {
 	if l, err := h.SchemaLayout(titles); l != nil || err != nil {
 		return l, err
 	}
-	return h.Header(titles).Layout(h.File.Name)
+	return h.EventLayout(h.Header(titles))
+}
+
+// EventLayout returns that of a log of events. A header that lacks a needed column is not one that we know.
+func (h *Head) EventLayout(header *columns.Header) (*columns.Layout, error) {
+	l, err := header.Layout(h.File.Name)
+	if _, missing := header.Missing(); missing {
+		return nil, unpack.Foreign(err)
+	}
+	return l, err
 }
 
 // HasSchema reports whether one of the Schemas knows the titles, if only to refuse them.

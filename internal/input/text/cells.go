@@ -28,20 +28,6 @@ type Dialect struct {
 	backslash bool
 }
 
-// SplitCells appends the cells of a row without its "\n" to cells, less their quotes and the spaces
-// around them. It allocates only for a cell with a doubled quote.
-func SplitCells(cells [][]byte, row []byte, delimiter byte) ([][]byte, error) {
-	cells, err := Dialect{Delimiter: delimiter, aligned: delimiter == ' '}.Split(cells, row)
-	return trimAll(cells), err
-}
-
-func trimAll(cells [][]byte) [][]byte {
-	for i, text := range cells {
-		cells[i] = bytes.TrimSpace(text)
-	}
-	return cells
-}
-
 // SplitInto overwrites cells with those of a row that should have width of them. If it has not, the
 // delimiter's other dialects are tried.
 func (d Dialect) SplitInto(cells [][]byte, row []byte, width int) ([][]byte, error) {

@@ -24,7 +24,7 @@ func FuzzDelimited(f *testing.F) {
 		want, peerErr := peer.Read()
 
 		length, _ := RowLength(data, delimiter, 0)
-		cells, err := SplitCells(nil, data[:length-1], delimiter)
+		cells, err := Dialect{Delimiter: delimiter}.Split(nil, data[:length-1])
 		// We also take spaces around quotes and a quote inside a bare cell, so only what the peer takes compares.
 		if peerErr != nil || strings.TrimSpace(text[:line]) == "" {
 			return
@@ -33,7 +33,7 @@ func FuzzDelimited(f *testing.F) {
 			t.Fatalf("got %q in %d bytes, %v; encoding/csv has %q in %d", cells, length, err, want, peer.InputOffset())
 		}
 		for i := range cells {
-			if got := strings.ReplaceAll(string(cells[i]), "\r\n", "\n"); got != strings.TrimSpace(want[i]) {
+			if got := strings.ReplaceAll(string(cells[i]), "\r\n", "\n"); got != want[i] {
 				t.Fatalf("cell %d is %q; encoding/csv has %q", i, got, want[i])
 			}
 		}

@@ -37,11 +37,13 @@ func StartsComment(cells [][]byte, delimiter byte) bool {
 	return delimiter == ' ' && (string(cells[0]) == "#" || string(cells[0]) == ";")
 }
 
-// Cells returns the line's cells, trimmed.
+// Cells returns the line's cells, trimmed. A run of spaces is one delimiter.
 func (l Line) Cells(delimiter byte) [][]byte {
-	cells, err := SplitCells(nil, l.Text, delimiter)
+	d := Dialect{Delimiter: delimiter, aligned: delimiter == ' '}
+	cells, err := d.Split(nil, l.Text)
 	if err != nil {
-		cells, _ = Dialect{Delimiter: delimiter, aligned: delimiter == ' ', backslash: true}.Split(nil, l.Text)
+		d.backslash = true
+		cells, _ = d.Split(nil, l.Text)
 	}
 	return trimAll(cells)
 }
@@ -116,18 +118,9 @@ func (l Line) IsData() bool {
 	return false
 }
 
-// CommonWidth returns the number of cells that most of the lines have, and the first line that has it.
-func CommonWidth(lines []Line, delimiter byte) (width int, first Line) {
-	counts, firsts := map[int]int{}, map[int]Line{}
-	for _, l := range lines {
-		n := len(l.Cells(delimiter))
-		if counts[n] == 0 {
-			firsts[n] = l
-		}
-		counts[n]++
-		if counts[n] > counts[width] {
-			width = n
-		}
+func trimAll(cells [][]byte) [][]byte {
+	for i, text := range cells {
+		cells[i] = bytes.TrimSpace(text)
 	}
-	return width, firsts[width]
+	return cells
 }

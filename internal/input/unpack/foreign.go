@@ -2,6 +2,8 @@ package unpack
 
 import (
 	"bytes"
+	"errors"
+	"regexp"
 )
 
 var signatures = []struct {
@@ -26,12 +28,26 @@ var signatures = []struct {
 	{0, "version https://git-lfs.", "a Git LFS pointer, not the trace itself; run git lfs pull"},
 }
 
-// foreignFormat names a file that we know by its first bytes and do not read. Otherwise it returns "".
-func foreignFormat(head []byte) string {
+// ForeignError says that a file is in no format that we know, as opposed to a table with something wrong in it.
+type ForeignError struct{ error }
+
+func (e *ForeignError) Unwrap() error { return e.error }
+
+// Foreign makes a [ForeignError] with the text of err.
+func Foreign(err error) error { return &ForeignError{err} }
+
+// unmarkedUTF16 matches two characters of ASCII in either byte order.
+var unmarkedUTF16 = regexp.MustCompile(`^(?:([[:print:]\s]\x00){2}|(\x00[[:print:]\s]){2})`)
+
+// refuseForeign returns an error for a file that we know by its first bytes and do not read.
+func refuseForeign(head []byte) error {
 	for _, s := range signatures {
 		if len(head) >= s.offset && bytes.HasPrefix(head[s.offset:], []byte(s.mark)) {
-			return s.what
+			return Foreign(errors.New("is " + s.what))
 		}
 	}
-	return ""
+	if unmarkedUTF16.Match(head) {
+		return errors.New("seems to be UTF-16 with no byte order mark; save it with one, or as UTF-8")
+	}
+	return nil
 }

@@ -5,6 +5,7 @@ package unpack
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/bzip2"
 	"errors"
 	"fmt"
@@ -34,7 +35,8 @@ var (
 
 // Unpacker keeps its buffers from file to file.
 type Unpacker struct {
-	buffers [maxLayers + 1]*bufio.Reader
+	// buffers has one for the stored bytes, one for each layer, and one for decoded text.
+	buffers [maxLayers + 2]*bufio.Reader
 	gzips   [maxLayers]gzipMembers
 	zstds   [maxLayers]*zstd.Decoder
 }
@@ -46,41 +48,57 @@ type Content struct {
 	Compression string
 	// Head holds the first bytes, until the first Read.
 	Head []byte
+
+	// decoded means that the file is in UTF-16.
+	decoded bool
 }
 
 // Open returns a file's content, which is valid until the next call.
 func (u *Unpacker) Open(name string, stored io.Reader) (Content, error) {
 	c := Content{Reader: stored}
-	for layer := 0; ; layer++ {
-		if u.buffers[layer] == nil {
-			u.buffers[layer] = bufio.NewReaderSize(nil, 64<<10)
-		}
-		r := u.buffers[layer]
-		r.Reset(c.Reader)
-		head, err := r.Peek(HeadBytes)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return c, c.Explain(err)
-		}
-		if layer == 0 && isTruncatedMagic(name, head) {
-			return c, fmt.Errorf("%w: it has %d bytes, as after a broken download", ErrCutShort, len(head))
-		}
-		compression := compressionOf(head)
-		if compression == "" {
-			c.Head = head
-			c.Reader, err = decodeText(r, head)
-			return c, err
-		}
+	if err := u.peek(&c, 0); err != nil {
+		return c, err
+	}
+	if isTruncatedMagic(name, c.Head) {
+		return c, fmt.Errorf("%w: it has %d bytes, as after a broken download", ErrCutShort, len(c.Head))
+	}
+	for layer := 0; compressionOf(c.Head) != ""; layer++ {
 		if layer == maxLayers {
 			return c, fmt.Errorf("is compressed more than %d times over, which is the limit", maxLayers)
 		}
-		if layer == 0 {
-			c.Compression = compression
-		}
-		c.Reader, err = u.decompress(compression, layer, r)
+		compression := compressionOf(c.Head)
+		c.Compression = cmp.Or(c.Compression, compression)
+		var err error
+		c.Reader, err = u.decompress(compression, layer, u.buffers[layer])
 		if err != nil {
 			return c, c.Explain(err)
 		}
+		if err := u.peek(&c, layer+1); err != nil {
+			return c, err
+		}
 	}
+	// UTF-8 is left as it is stored, which shares and tails need. It never has a byte as high as UTF-16's mark.
+	if err := refuseForeign(c.Head); err != nil || len(c.Head) == 0 || c.Head[0] < 0xfe {
+		return c, err
+	}
+	c.Reader, c.decoded = transform.NewReader(c.Reader, unicode.BOMOverride(transform.Nop)), true
+	err := u.peek(&c, maxLayers+1)
+	return c, err
+}
+
+// peek puts one of the buffers before the content, and sets its Head.
+func (u *Unpacker) peek(c *Content, buffer int) (err error) {
+	if u.buffers[buffer] == nil {
+		u.buffers[buffer] = bufio.NewReaderSize(nil, 64<<10)
+	}
+	r := u.buffers[buffer]
+	r.Reset(c.Reader)
+	c.Reader = r
+	c.Head, err = r.Peek(HeadBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return c.Explain(err)
+	}
+	return nil
 }
 
 func (u *Unpacker) decompress(compression string, layer int, r *bufio.Reader) (io.Reader, error) {
@@ -104,7 +122,7 @@ func (u *Unpacker) decompress(compression string, layer int, r *bufio.Reader) (i
 // IsStored reports whether c is the file's stored bytes, so that an offset in it is one in the file.
 func (c Content) IsStored() bool {
 	_, unchanged := c.Reader.(*bufio.Reader)
-	return unchanged && c.Compression == ""
+	return unchanged && c.Compression == "" && !c.decoded
 }
 
 // Explain words an error from reading c.
@@ -171,21 +189,4 @@ func isTruncatedMagic(name string, content []byte) bool {
 		}
 	}
 	return false
-}
-
-// decodeText refuses what is not text, and turns UTF-16 into UTF-8.
-func decodeText(r io.Reader, head []byte) (io.Reader, error) {
-	if what := foreignFormat(head); what != "" {
-		return nil, errors.New("is " + what)
-	}
-	starts := func(mark string) bool { return bytes.HasPrefix(head, []byte(mark)) }
-	order := unicode.LittleEndian
-	switch {
-	case starts("\xff\xfe"), len(head) >= 4 && head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0:
-	case starts("\xfe\xff"), len(head) >= 4 && head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0:
-		order = unicode.BigEndian
-	default:
-		return r, nil
-	}
-	return transform.NewReader(r, unicode.UTF16(order, unicode.UseBOM).NewDecoder()), nil
 }

@@ -39,7 +39,6 @@ func TestEveryFormGivesTheSameRows(t *testing.T) {
 		"zstd after a skipped part": "\x50\x2a\x4d\x18\x01\x00\x00\x00x" + zstded(inputtest.Both),
 		"bzip2":                     testenv.ReadFile(t, "testdata/two-rows.csv.bz2"),
 		"UTF-16LE":                  utf16(strings.ReplaceAll(inputtest.Titles+inputtest.Both, ",", "\t"), unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE with no mark":     utf16(inputtest.Both, unicode.BigEndian, unicode.IgnoreBOM),
 		"UTF-16 in gzip":            inputtest.Gzip(utf16(inputtest.Both, unicode.BigEndian, unicode.UseBOM)),
 	} {
 		got, _, err := inputtest.Read(t, "f", content, inputtest.Request{NeedTask: true})
@@ -51,6 +50,8 @@ func TestEveryFormGivesTheSameRows(t *testing.T) {
 
 func TestWhatNoOptionExcuses(t *testing.T) {
 	for _, tc := range []struct{ name, content, want string }{
+		{"f", utf16(inputtest.Both, unicode.BigEndian, unicode.IgnoreBOM), "UTF-16 with no byte order mark"},
+		{"f", inputtest.Gzip(utf16(inputtest.Titles, unicode.LittleEndian, unicode.IgnoreBOM)), "UTF-16 with no byte order mark"},
 		{"f.gz", "", "f.gz is incomplete: it has 0 bytes"},
 		{"f", inputtest.Gzip(inputtest.Both) + "and then some text", "is damaged"},
 		{"f", inputtest.Gzip(inputtest.Gzip(inputtest.Gzip(inputtest.Gzip(inputtest.Both)))), "compressed more than 3 times"},

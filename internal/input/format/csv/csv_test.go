@@ -155,3 +155,40 @@ func TestRowsSurviveTheEdgesOfChunks(t *testing.T) {
 		}
 	}
 }
+
+// wideLog has a header and two rows of so many columns beside the needed ones.
+func wideLog(extra int, delimiter string) string {
+	var header strings.Builder
+	for i := range extra {
+		fmt.Fprintf(&header, "column_%d,", i)
+	}
+	cells := strings.Repeat("1234567.25,", extra)
+	content := header.String() + "time,job_id,event_type\n" + cells + "1970-01-01T00:00:01Z,7,0\n" + cells + "1970-01-01T00:00:02Z,7,0\n"
+	return strings.ReplaceAll(content, ",", delimiter)
+}
+
+func TestAHeaderMayFillTheFirstChunk(t *testing.T) {
+	want := []inputtest.Row{{Time: 1e6, Job: 7, Task: input.NoTask}, {Time: 2e6, Job: 7, Task: input.NoTask}}
+	for _, content := range []string{wideLog(15_000, ","), "A title\n" + wideLog(50_000, "\t")} {
+		got, _, err := inputtest.ReadInOrder(t, content, inputtest.Request{})
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%.20q: error %v, (-want +got):\n%s", content, err, diff)
+		}
+	}
+}
+
+func TestAnyNumberOfCommentsLeavesRowsToShowTheTimes(t *testing.T) {
+	for comments := 95; comments < 205; comments++ {
+		rows, report, err := inputtest.ReadInOrder(t, strings.Repeat("# note\n", comments)+wideLog(0, ","), inputtest.Request{})
+		if err != nil || len(rows) != 2 || !report.Dated {
+			t.Errorf("%d comments: got %v, %v", comments, rows, err)
+		}
+	}
+}
+
+func TestACellMayStartLikeJSON(t *testing.T) {
+	rows, _, err := inputtest.ReadInOrder(t, "Our jobs\njob_name,time,type\n{a},5,SUBMIT\n", inputtest.Request{})
+	if err != nil || len(rows) != 1 || rows[0].Name != "{a}" {
+		t.Errorf("got %v, %v", rows, err)
+	}
+}

@@ -1,4 +1,3 @@
-// Package csv is delimited text whose columns are named in a header, or given by position.
 package csv
 
 import (
@@ -6,89 +5,19 @@ import (
 	"slices"
 
 	"example.com/jobstages/internal/cell"
-	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/delimited"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/text"
 )
 
-// WithHeader is delimited text whose columns have names.
-var WithHeader = format.Format{Name: "CSV", Open: openWithHeader}
-
-// openWithHeader looks for a header above the first row of data.
-func openWithHeader(head *format.Head) (*format.Table, error) {
-	if head.Flags.ByPosition() {
-		return nil, nil
-	}
-	var partial *columns.Header
-	for i, candidate := range head.Lines {
-		if candidate.IsObject() {
-			break
-		}
-		for n, d := range text.Delimiters {
-			titles, below := candidate.Uncommented().Titles(d), head.Lines[i+1:]
-			h := head.Header(titles)
-			_, missing := h.Missing()
-			if head.HasSchema(titles) {
-				missing = false
-			}
-			switch doubtful := candidate.IsComment() || n >= text.CommonDelimiters; {
-			case missing:
-				if !candidate.IsComment() && isLikelier(h, partial, below, d, doubtful) {
-					partial = h
-				}
-			case !doubtful || matchesRows(below, d, h.Width) || (len(below) == 0 && d != ':'):
-				return openAt(head, i, titles, d)
-			}
-		}
-		if candidate.IsData() {
-			break
-		}
-	}
-	if partial != nil {
-		return nil, partial.Check(head.File.Name)
-	}
-	return nil, nil
-}
-
-// isLikelier judges a line that lacks a column: is it the header that the message should be about?
-func isLikelier(h, best *columns.Header, below []text.Line, delimiter byte, doubtful bool) bool {
-	if h.Width < 2 || (best != nil && h.Known() <= best.Known()) {
-		return false
-	}
-	if h.Known() >= 2 && !doubtful {
-		return true
-	}
-	// Above rows that need no header, a line of unknown words is a title, and so only a bad row.
-	if !h.Flags.MapsAny() && delimited.FindPublished(below[:min(len(below), 3)], delimiter, h.Flags.Table).Fits > 0 {
-		return false
-	}
-	allNames := !slices.ContainsFunc(h.Titles[:h.Width], func(title string) bool { return cell.StartsWithDigit([]byte(title)) })
-	return allNames && len(below) > 0 && matchesRows(below, delimiter, h.Width) && (!doubtful || h.Width > 2)
-}
-
-// matchesRows reports whether the first row below a line fits it as a header. That tells one from a comment
-// or a title that happens to name some columns.
-func matchesRows(below []text.Line, delimiter byte, width int) bool {
-	for _, row := range below {
-		if !row.IsComment() && !row.IsRule() {
-			cells := row.CellsOf(delimiter, width)
-			if cells == nil && delimiter == ' ' {
-				cells = row.CellsOf(delimiter, width+1) // It may start with its name.
-			}
-			return slices.ContainsFunc(cells, cell.StartsWithDigit)
-		}
-	}
-	return true
-}
-
-// openAt takes the line with index at for the header.
-func openAt(head *format.Head, at int, titles []string, delimiter byte) (*format.Table, error) {
-	l, err := head.Layout(titles)
+// openWithHeader opens a file whose header a search has found.
+func openWithHeader(head *format.Head, header candidate) (*format.Table, error) {
+	l, err := head.Layout(header.titles)
 	if err != nil {
 		return nil, err
 	}
-	f, first := delimited.New(l, delimiter), head.After(at)
+	at := header.line
+	f, first := delimited.New(l, header.delimiter), head.After(at)
 	for i, above := range slices.Backward(head.Lines[:at+1]) {
 		if i < at && !above.IsComment() && f.Fits(above) {
 			first = above // A part with no header was joined before this one.
@@ -96,17 +25,19 @@ func openAt(head *format.Head, at int, titles []string, delimiter byte) (*format
 			f.Repeats[string(text.Trim(above.Text))] = true
 		}
 	}
+	below, err := head.Below(at)
+	if err != nil {
+		return nil, err
+	}
 	var sample []text.Line
-	for _, row := range head.Lines[at+1:] {
+	for _, row := range below {
 		if row.IsRule() {
 			f.Repeats[string(text.Trim(row.Text))] = true
 		} else if !f.Repeats[string(text.Trim(row.Text))] && (!row.IsComment() || f.Fits(row)) {
 			sample = append(sample, row)
 		}
 	}
-	for place := range l.Width {
-		f.Padded = f.Padded || f.IsPadded(head.Lines[at], place)
-	}
+	f.Padded = len(f.PaddedPlaces(head.Lines[at])) > 0
 	fitWidth(f, sample)
 	return f.Table(first, sample), nil
 }

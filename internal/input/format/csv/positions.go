@@ -1,50 +1,43 @@
 package csv
 
 import (
-	"encoding/binary"
+	"regexp"
+	"slices"
 
-	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/delimited"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 )
 
-// ByPosition is delimited text with no header, whose columns the flags give by position.
-var ByPosition = format.Format{Name: "CSV", Open: openByPosition, RecordKey: recordKey}
+// likeTime matches a number, and a date or a time of day in any spelling.
+var likeTime = regexp.MustCompile(`^-?[\d.,]+$|\d:\d\d|\d[/.-]\w+[/.-]\d`)
 
-func recordKey(key, data []byte, flags *columns.Flags) ([]byte, bool) {
-	if !flags.ByPosition() {
-		return key, false
-	}
-	delimiter, width := delimited.RecordShape(data)
-	return binary.AppendUvarint(append(key, delimiter), uint64(width)), true
-}
-
-func openByPosition(head *format.Head) (*format.Table, error) {
-	if !head.Flags.ByPosition() {
-		return nil, nil
-	}
-	if err := head.Flags.CheckPositions(); err != nil {
-		return nil, err
-	}
-	return delimited.Headerless(head,
-		func(delimiter byte, width int) (*delimited.File, error) { return withWidth(head, delimiter, width) },
-		func(sample []text.Line) (*delimited.File, error) { return sniff(head, sample) })
-}
-
-func sniff(head *format.Head, sample []text.Line) (*delimited.File, error) {
-	f, err := bestDelimiter(head, sample)
+// arrangeByPosition returns the file whose columns the flags give by position.
+func arrangeByPosition(head *format.Head, sample []text.Line, delimiter byte) (*delimited.File, error) {
+	f, err := newByPosition(head, delimiter, rowWidth(head, sample, delimiter))
 	if err != nil {
 		return nil, err
 	}
-	if found := delimited.FindPublished(sample, f.Delimiter, head.Flags.Table); 2*found.Fits > len(sample) {
-		f.SetPublished(found.Skip)
+	// A row that is merely bad gets a message of its own, and one of another type needs no time.
+	couldBeRow := func(line text.Line) bool {
+		cells := line.Cells(delimiter)
+		_, typeErr := f.Type(f.Roles[spec.Type].Of(cells))
+		return f.Fits(line) || likeTime.Match(f.Roles[spec.Time].Of(cells)) || (f.Has(spec.Type) && typeErr == nil)
+	}
+	if !slices.ContainsFunc(sample, couldBeRow) {
+		return nil, fault.Errorf("%w: its first lines have no time in column %d, which %s gives, and line %d is %.60q",
+			format.ErrUnknown, f.Flags.Position(spec.Time), f.Flags.Table.Setting(), sample[0].Number, text.Trim(sample[0].Text))
+	}
+	if found := findPublished(sample, delimiter, head.Flags.Table); 2*found.fits > len(sample) {
+		f.SetPublished(found.skip)
 		f.MinWidth = 0 // A row of the trace with another width was cut or spoilt.
 	}
 	return f, nil
 }
 
-func withWidth(head *format.Head, delimiter byte, width int) (*delimited.File, error) {
+func newByPosition(head *format.Head, delimiter byte, width int) (*delimited.File, error) {
 	l, err := head.Layout(make([]string, width))
 	if err != nil {
 		return nil, err
@@ -54,29 +47,24 @@ func withWidth(head *format.Head, delimiter byte, width int) (*delimited.File, e
 	return f, nil
 }
 
-// bestDelimiter takes the one at which the most rows fit the positions.
-func bestDelimiter(head *format.Head, sample []text.Line) (best *delimited.File, bestErr error) {
-	bestScore := -1
-	for i, d := range text.Delimiters {
-		width, _ := text.CommonWidth(sample, d)
-		for _, row := range sample {
-			if n := len(row.Cells(d)); width < head.Flags.LastPosition() && n > width {
-				width = n
-			}
-		}
-		f, err := withWidth(head, d, width)
-		score := 0
-		if i < text.CommonDelimiters {
-			score = min(width, format.SampleLines) // Where no row fits, the widest split gives the clearest message.
-		}
-		for _, row := range sample {
-			if err == nil && f.Fits(row) {
-				score += format.SampleLines + 1
-			}
-		}
-		if score > bestScore {
-			best, bestErr, bestScore = f, err, score
+// rowWidth returns that of most rows, or of a wider one if they lack a position that is asked for.
+func rowWidth(head *format.Head, sample []text.Line, delimiter byte) int {
+	width, _ := commonWidth(sample, delimiter)
+	for _, row := range sample {
+		if width < head.Flags.LastPosition() {
+			width = max(width, len(row.Cells(delimiter)))
 		}
 	}
-	return best, bestErr
+	return width
+}
+
+// countByPosition counts the rows that fit the positions.
+func countByPosition(head *format.Head, sample []text.Line, delimiter byte) (fits int) {
+	f, err := newByPosition(head, delimiter, rowWidth(head, sample, delimiter))
+	for _, row := range sample {
+		if err == nil && f.Fits(row) {
+			fits++
+		}
+	}
+	return fits
 }

@@ -34,7 +34,7 @@ func layoutOf(head *format.Head, objects [][]byte) (*columns.Layout, error) {
 	} else if leavesOutZeros(objects, h) {
 		return nil, fmt.Errorf("%w. Otherwise it %w", errZerosLeftOut, h.ErrMissing(spec.Type))
 	}
-	return h.Layout(head.File.Name)
+	return head.EventLayout(h)
 }
 
 func checkNoPositions(f *columns.Flags) error {

@@ -54,7 +54,9 @@ func open(head *format.Head) (*format.Table, error) {
 			firstErr = fmt.Errorf("is not JSON Lines, with one object to a line: at line %d, %w", row.Number, err)
 		}
 	}
-	if objects == nil {
+	if objects == nil && !sample[0].IsObject() {
+		return nil, nil
+	} else if objects == nil {
 		return nil, head.NotATable(firstErr)
 	}
 	if err := checkNoPositions(head.Flags); err != nil {
