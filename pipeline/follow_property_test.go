@@ -13,7 +13,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/stream/source"
@@ -60,7 +59,7 @@ func (fn *arriveFn) ProcessElement(step int64, emit func(string, dedup.Batch)) {
 	// Small buckets, so that many are cleared while copies of their neighbours still arrive.
 	packer := dedup.NewPacker(dedup.ByShard(2, s.gap))
 	for _, e := range s.arrivals[step].events {
-		packer.Add(source.Event(nil, input.Row{Time: datatypes.Micros(e.Time), Job: datatypes.JobID(e.Job), Task: e.Task, Type: datatypes.EventType(e.Type)}))
+		packer.Add(source.Event(nil, datatypes.Event{Time: datatypes.Micros(e.Time), Job: datatypes.JobID(e.Job), Task: e.Task, Type: datatypes.EventType(e.Type)}))
 	}
 	packer.Flush(emit)
 	s.mu.Lock()

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -12,6 +11,8 @@ import (
 	"example.com/jobstages/internal/spec"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
 )
@@ -129,7 +130,7 @@ func TestRecordsOfSeveralLinesWhereverAChunkEnds(t *testing.T) {
 			t.Errorf("%s: %d rows of %d jobs, want %d; passed over %v; error %v", name, len(rows), len(tasks), jobs, report.PassedOver, err)
 		}
 		// Asking for sacct's free text turns its fast path off.
-		rows, _, err = read(t, "f", string(content), request{NeedTask: true, Columns: []Column{{Name: "SubmitLine", BatchLog: true}}})
+		rows, _, err = read(t, "f", string(content), request{NeedTask: true, Columns: []columns.Column{{Name: "SubmitLine", BatchLog: true}}})
 		if err != nil || len(rows) != jobs || slices.ContainsFunc(rows, func(r Row) bool { return !tasks[r.Task] }) {
 			t.Errorf("%s: %d rows with SubmitLine, or other jobs; error %v", name, len(rows), err)
 		}
@@ -141,7 +142,7 @@ func TestTheLimitOnArraysIsForAllFiles(t *testing.T) {
 	for _, id := range []string{"1_[1-10]", "2_[1-4999995]"} {
 		files = append(files, store.File{Name: id, Path: testenv.WriteFile(t, t.TempDir(), "f", sacctHeader+sacctRow(id, "x", "ada"))})
 	}
-	if _, err := Read(t.Context(), files, request{}.options(t), func(Batch) {}); err == nil || !strings.Contains(err.Error(), "more than 5000000 tasks") {
+	if _, err := Read(t.Context(), files, request{}.options(t), func(*rows.Block) {}); err == nil || !strings.Contains(err.Error(), "more than 5000000 tasks") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -154,7 +155,7 @@ func TestBatchLogsAsABrokersRecords(t *testing.T) {
 		`{"JobID":"1","User":"ada","Submit":"2024-03-04T09:00:00"}`,
 	} {
 		record, err := records.Decode([]byte(value))
-		if err != nil || len(record.Rows) != 1 || record.Rows[0].Time != nine || !record.BatchLog {
+		if err != nil || record.Len() != 1 || record.Times[0] != nine || !record.BatchLog {
 			t.Errorf("%q: got %+v, %v", value, record, err)
 		}
 	}
@@ -168,9 +169,9 @@ func FuzzBatchLogs(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
-	var standard []Column
+	var standard []columns.Column
 	for _, name := range strings.Fields("user queue cores wait_s run_s ending failed") {
-		standard = append(standard, Column{Name: name, BatchLog: true})
+		standard = append(standard, columns.Column{Name: name, BatchLog: true})
 	}
 	f.Fuzz(func(t *testing.T, content string) {
 		with, report, withErr := read(t, "f", content, request{Columns: standard})
@@ -190,13 +191,12 @@ func TestRowsAfterAHugeArrayKeepTheirNames(t *testing.T) {
 		}
 	}
 	nameless := 0
-	_, err := newTestWorker(t, request{}, func(b Batch) {
-		for _, r := range b.Rows {
-			if b.Name(r.Job) == "" {
-				nameless++
-			}
+	got, report, err := read(t, "f", string(log), request{})
+	for _, r := range got {
+		if report.Names[r.Job] == "" {
+			nameless++
 		}
-	}).readStream(0, store.File{Name: "f"}, bytes.NewReader(log))
+	}
 	if err != nil || nameless > 0 {
 		t.Errorf("%d rows have no name: %v", nameless, err)
 	}

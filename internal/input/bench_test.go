@@ -17,6 +17,7 @@ import (
 	"github.com/valyala/fastjson"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/text"
 	"example.com/jobstages/internal/input/unpack"
 	"example.com/jobstages/internal/store"
@@ -61,7 +62,7 @@ func BenchmarkInflate(b *testing.B) {
 func chunkOf(t testing.TB, content []byte, o request) (*text.Chunk, *worker, func()) {
 	content = slices.Grow(content, text.Lookahead)
 	c := &text.Chunk{Data: content[:bytes.LastIndexByte(content[:min(len(content), text.ChunkBytes)], '\n')+1], Line: 1}
-	o.Only = TypesOf(datatypes.Submit)
+	o.Only = columns.TypesOf(datatypes.Submit)
 	w, r := newTestWorker(t, o, nil), &reading{}
 	testenv.Must(t, w.open(r, store.File{}, bytes.NewReader(c.Data)))
 	c.Data = c.Data[r.table.First.Start:]
@@ -77,7 +78,7 @@ func chunkOf(t testing.TB, content []byte, o request) (*text.Chunk, *worker, fun
 
 func compare(b *testing.B, content []byte, peers map[string]func(data []byte)) {
 	c, _, decode := chunkOf(b, content, request{})
-	_, _, withValues := chunkOf(b, content, request{Columns: []Column{priority}})
+	_, _, withValues := chunkOf(b, content, request{Columns: []columns.Column{priority}})
 	peers["ours"] = func([]byte) { decode() }
 	peers["ours-with-a-value"] = func([]byte) { withValues() }
 	for _, name := range slices.Sorted(maps.Keys(peers)) {
@@ -110,7 +111,7 @@ const longObject = `{"time":"45700802031","type":"0","collection_id":"6253708944
 
 func TestNoRowAllocates(t *testing.T) {
 	for _, row := range []string{rowA, longObject, `"5","","6","7","","0","a","0","2","","","","0"` + "\n", strings.Replace(rowA, ",7,", ",7.0,", 1)} {
-		_, _, decode := chunkOf(t, bytes.Repeat([]byte(row), 500), request{Columns: []Column{priority, {Name: "user", Optional: true}}})
+		_, _, decode := chunkOf(t, bytes.Repeat([]byte(row), 500), request{Columns: []columns.Column{priority, {Name: "user", Optional: true}}})
 		if n := testing.AllocsPerRun(5, decode); n > 0 {
 			t.Errorf("%v allocations for a chunk of %s", n, row)
 		}

@@ -8,6 +8,8 @@ import (
 	"example.com/jobstages/internal/spec"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/store"
 )
 
@@ -15,24 +17,24 @@ func TestAnyColumn(t *testing.T) {
 	const log = "time,job_id,type,Queue Name,cores\n1,1,submit,NA,1.50\n2,1,submit, b,\n"
 	for _, tc := range []struct {
 		content string
-		column  Column
+		column  columns.Column
 		want    string
 	}{
-		{log, Column{Name: "Queue Name"}, "1 NA|2  b"},
-		{log, Column{Name: "queue_name"}, "1 NA|2  b"},
-		{log, Column{Name: "5", Kind: Number}, "1 1.5|2 -"},
-		{log, Column{Name: spec.InputColumn}, "1 typed|2 typed"},
-		{log, Column{Name: "cores", BatchLog: true}, "1 -|2 -"},
-		{log, Column{Name: "4", Kind: Number}, `f, line 3: the 4 "b" is not a number`},
-		{log, Column{Name: "core"}, `f has no column "core"; its columns are time, job_id, type, "Queue Name", cores`},
-		{both, Column{Name: "memory request", Kind: Number}, "5 0.25|9 -"},
-		{both, Column{Name: "different_machines_restriction"}, "5 0|9 -"},
-		{both, Column{Name: "7"}, "5 ann|9 bob"},
-		{both, Column{Name: TaskName}, "5 -|9 -"},
-		{"time,job_id,type,task_name\n1,1,submit,007\n", Column{Name: TaskName}, "1 007"},
-		{"time,job_id,type,username\n1,1,submit,ann\n", Column{Name: "user"}, "1 ann"},
+		{log, columns.Column{Name: "Queue Name"}, "1 NA|2  b"},
+		{log, columns.Column{Name: "queue_name"}, "1 NA|2  b"},
+		{log, columns.Column{Name: "5", Kind: columns.Number}, "1 1.5|2 -"},
+		{log, columns.Column{Name: spec.InputColumn}, "1 typed|2 typed"},
+		{log, columns.Column{Name: "cores", BatchLog: true}, "1 -|2 -"},
+		{log, columns.Column{Name: "4", Kind: columns.Number}, `f, line 3: the 4 "b" is not a number`},
+		{log, columns.Column{Name: "core"}, `f has no column "core"; its columns are time, job_id, type, "Queue Name", cores`},
+		{both, columns.Column{Name: "memory request", Kind: columns.Number}, "5 0.25|9 -"},
+		{both, columns.Column{Name: "different_machines_restriction"}, "5 0|9 -"},
+		{both, columns.Column{Name: "7"}, "5 ann|9 bob"},
+		{both, columns.Column{NameOf: spec.Task}, "5 -|9 -"},
+		{"time,job_id,type,task_name\n1,1,submit,007\n", columns.Column{NameOf: spec.Task}, "1 007"},
+		{"time,job_id,type,username\n1,1,submit,ann\n", columns.Column{Name: "user"}, "1 ann"},
 	} {
-		if got := strings.Join(readValues(t, tc.content, request{Columns: []Column{tc.column}, Input: "typed"}), "|"); got != tc.want {
+		if got := strings.Join(readValues(t, tc.content, request{Columns: []columns.Column{tc.column}, Input: "typed"}), "|"); got != tc.want {
 			t.Errorf("%+v: got %s\nwant %s", tc.column, got, tc.want)
 		}
 	}
@@ -49,10 +51,10 @@ func TestWhere(t *testing.T) {
 		o.Where = strings.Split(tests, ";")
 		_, err := spec.Parse(spec.Settings{Where: o.Where})
 		if err == nil {
-			_, err = newTestWorker(t, o, func(b Batch) {
-				for _, r := range b.Rows {
-					if b.Passes(r) && len(b.Values(r)) == 0 {
-						got += fmt.Sprint(int64(r.Time))
+			_, err = newTestWorker(t, o, func(b *rows.Block) {
+				for row, t := range b.Times {
+					if b.Passes[row] && len(b.Values) == 0 {
+						got += fmt.Sprint(int64(t))
 					}
 				}
 			}).readStream(0, store.File{}, strings.NewReader(log))
@@ -93,7 +95,7 @@ func TestWarningsOfFlagsAndNumbers(t *testing.T) {
 		{request{Layout: datatypes.Layout{TimeUnit: "s"}}, dated, "`TimeUnit` has no effect"},
 		{request{From: 1e6}, dated, "`From` counts from 1970"},
 		{request{To: 1e6}, dated, "`To` counts from 1970"},
-		{request{Columns: []Column{{Name: "n", Kind: Number}}}, "time;job;type;n\n1;1;submit;1.200\n", "thousands separator"},
+		{request{Columns: []columns.Column{{Name: "n", Kind: columns.Number}}}, "time;job;type;n\n1;1;submit;1.200\n", "thousands separator"},
 		{request{From: nine}, dated, "[]"},
 		{request{Layout: datatypes.Layout{EventTypes: "submt=submit,*=other"}}, dated, `lists "submt"`},
 		{request{Layout: datatypes.Layout{EventTypes: "Submit=submit,x=other,*=other"}}, dated, "[]"},

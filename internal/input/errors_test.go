@@ -7,6 +7,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
@@ -31,7 +32,7 @@ func TestOnlyPlainTextEndsInALine(t *testing.T) {
 }
 
 func TestABrokenConnectionIsNotTheEndOfTheFile(t *testing.T) {
-	w := newTestWorker(t, request{}, func(Batch) {})
+	w := newTestWorker(t, request{}, func(*rows.Block) {})
 	stored := io.MultiReader(strings.NewReader(strings.Repeat(both, 100)), iotest.ErrReader(fmt.Errorf("get: %w", io.EOF)))
 	if _, err := w.readStream(0, store.File{Name: "f"}, stored); fmt.Sprint(err) != "f could not be read: get: EOF" {
 		t.Errorf("got %v", err)
@@ -44,7 +45,7 @@ func TestTheErrorIsAlwaysTheFirst(t *testing.T) {
 	for i, content := range []string{both, many + "x\n" + strings.Repeat(both+"y\n", 20_000), "z\n" + both, rowA + "z\n"} {
 		files = append(files, store.File{Name: fmt.Sprint(i), Path: testenv.WriteFile(t, dir, fmt.Sprint(i), content)})
 	}
-	drop := func(Batch) {}
+	drop := func(*rows.Block) {}
 	for range 20 {
 		if _, err := Read(t.Context(), files, request{}.options(t), drop, drop, drop, drop); !strings.HasPrefix(fmt.Sprint(err), "1, line 40001:") {
 			t.Fatalf("got %v", err)

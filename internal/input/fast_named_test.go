@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/columns"
 )
 
 // dice makes the choices of a random log. One cell in rarity is odd.
@@ -116,7 +117,7 @@ func someNamedOptions(seed uint64) request {
 	if seed%4 == 0 {
 		if sometimes() {
 			for _, name := range strings.Fields("queue cores wait_s run_s ending") {
-				o.Columns = append(o.Columns, Column{Name: name, BatchLog: true})
+				o.Columns = append(o.Columns, columns.Column{Name: name, BatchLog: true})
 			}
 		}
 		return o
@@ -124,10 +125,10 @@ func someNamedOptions(seed uint64) request {
 	o.Layout.TaskColumns = "time=ts," + d.pick("job_name=app,task_name=step", "job_name=app,task=n", "job=n,task_name=step") + ",type=" + d.pick("what", "what", "none")
 	o.Layout.EventTypes = d.pick("queued=submit,*=other", "queued=submit,done=finish,started=other")
 	if sometimes() {
-		o.Only = TypesOf(datatypes.Submit)
+		o.Only = columns.TypesOf(datatypes.Submit)
 	}
 	if sometimes() {
-		o.Columns = []Column{{Name: "n", Kind: Number}, {Name: "step"}}
+		o.Columns = []columns.Column{{Name: "n", Kind: columns.Number}, {Name: "step"}}
 	}
 	return o
 }

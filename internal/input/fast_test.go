@@ -2,6 +2,7 @@ package input
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/unpack"
@@ -24,13 +26,13 @@ func someOptions(random *rand.Rand) request {
 	sometimes := func() bool { return random.IntN(3) == 0 }
 	o := request{KeepGoing: true, Year: datatypes.Trace2019, NeedTask: sometimes()}
 	if sometimes() {
-		o.Columns = []Column{priority, {Name: "machine_id", Optional: true}}
+		o.Columns = []columns.Column{priority, {Name: "machine_id", Optional: true}}
 	}
 	if sometimes() {
 		o.Table = spec.Jobs
 	}
 	if sometimes() {
-		o.Only = TypesOf(datatypes.Submit, datatypes.Kill)
+		o.Only = columns.TypesOf(datatypes.Submit, datatypes.Kill)
 	}
 	if sometimes() {
 		o.From = datatypes.Micros(random.IntN(4))
@@ -63,8 +65,8 @@ type outcome struct {
 var spareUnpacker unpack.Unpacker
 
 func readOutcome(t *testing.T, content string, o request, fast bool) (got outcome) {
-	w := newTestWorker(t, o, func(b Batch) {
-		got.Rows, got.Values = append(got.Rows, b.Rows...), append(got.Values, describeValues(b)...)
+	w := newTestWorker(t, o, func(b *rows.Block) {
+		got.Rows, got.Values = append(got.Rows, rowsOf(b)...), append(got.Values, describeValues(b)...)
 	})
 	w.formats, w.unpacker = slices.Clone(formats), spareUnpacker
 	for i, f := range formats {
@@ -74,7 +76,7 @@ func readOutcome(t *testing.T, content string, o request, fast bool) (got outcom
 				newDecoder := table.NewDecoder
 				table.NewDecoder = func(b *rows.Builder) format.Decoder {
 					d := newDecoder(b)
-					d.Scanner, d.Grid = nil, nil
+					d.Scanner = nil
 					return d
 				}
 			}
@@ -83,6 +85,13 @@ func readOutcome(t *testing.T, content string, o request, fast bool) (got outcom
 	}
 	got.Report, got.Err = w.readStream(0, store.File{Name: "f"}, strings.NewReader(content))
 	spareUnpacker = w.unpacker
+	// The report may also have the names of rows that were not delivered.
+	maps.DeleteFunc(got.Report.Names, func(id datatypes.JobID, _ string) bool {
+		return !slices.ContainsFunc(got.Rows, func(r Row) bool { return r.Job == id })
+	})
+	if len(got.Report.Names) == 0 {
+		got.Report.Names = nil
+	}
 	return got
 }
 
@@ -169,7 +178,7 @@ func FuzzFastPath(f *testing.F) {
 }
 
 func TestShapesHoldOptionalFields(t *testing.T) {
-	c, w, decode := chunkOf(t, instanceEvents(), request{Columns: []Column{priority}})
+	c, w, decode := chunkOf(t, instanceEvents(), request{Columns: []columns.Column{priority}})
 	decode()
 	if length, lines := w.decoder.Scanner.Scan(c.Data); length != len(c.Data) {
 		t.Errorf("the second time, line %d has no known shape", lines+1)

@@ -14,6 +14,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
 )
@@ -27,7 +29,7 @@ const (
 	short = "time,job_id,task_index,event_type\n"
 )
 
-var priority = Column{Name: "priority", Kind: Integer, Optional: true, Of: TypesOf(datatypes.Submit)}
+var priority = columns.Column{Name: "priority", Kind: columns.Integer, Optional: true, Of: columns.TypesOf(datatypes.Submit)}
 
 // request is [Options] with its settings as a user writes them.
 type request struct {
@@ -36,10 +38,10 @@ type request struct {
 	Layout   datatypes.Layout
 	From, To datatypes.Micros
 	Where    []string
-	Columns  []Column
+	Columns  []columns.Column
 	Input    string
 	Share    Share
-	Only     Types
+	Only     columns.Types
 	WantsJob func(datatypes.JobID) bool
 	Progress func(int64)
 
@@ -57,23 +59,55 @@ func (r request) options(t testing.TB) Options {
 	}
 }
 
-// read reads content on three goroutines, and returns its rows by time. In place of its Index, a row has its
-// first value, or -1 if that is empty.
+// Row is a row with its first value as the Index, which is -1 if that is empty.
+type Row struct {
+	Time  datatypes.Micros
+	Job   datatypes.JobID
+	Task  int64
+	Type  datatypes.EventType
+	Index int32
+}
+
+const noTask = rows.NoTask
+
+func rowsOf(b *rows.Block) (all []Row) {
+	for i := range b.Len() {
+		r := Row{Time: b.Times[i], Job: b.Jobs[i], Task: b.Tasks[i], Type: b.Types[i]}
+		if len(b.Values) > 0 && len(b.Values[0].Numbers) > 0 {
+			r.Index = -1
+			if n := b.Values[0].Numbers[i]; n.Present {
+				r.Index = int32(n.Digits)
+			}
+		}
+		all = append(all, r)
+	}
+	return all
+}
+
+// textsOf spells the values of a row.
+func textsOf(b *rows.Block, row int) (texts []string) {
+	for _, v := range b.Values {
+		switch {
+		case len(v.Texts) > 0:
+			texts = append(texts, string(v.Texts[row]))
+		case v.Numbers[row].Present:
+			texts = append(texts, v.Numbers[row].Decimal().String())
+		default:
+			texts = append(texts, "")
+		}
+	}
+	return texts
+}
+
+// read reads content on three goroutines, and returns its rows by time.
 func read(t testing.TB, name, content string, o request) ([]Row, Report, error) {
 	t.Helper()
 	file := store.File{Name: name, Path: testenv.WriteFile(t, t.TempDir(), "input", content), Size: int64(len(content))}
 	found := make([][]Row, 3)
-	sinks := make([]func(Batch), len(found))
+	sinks := make([]func(*rows.Block), len(found))
 	for i := range sinks {
-		sinks[i] = func(b Batch) {
-			for _, r := range b.Rows {
-				if values := b.Values(r); len(values) > 0 && values[0].Present {
-					r.Index = int32(values[0].Number.Digits)
-				} else if len(values) > 0 {
-					r.Index = -1
-				}
-				found[i] = append(found[i], r)
-			}
+		sinks[i] = func(b *rows.Block) {
+			found[i] = append(found[i], rowsOf(b)...)
 		}
 	}
 	reports, err := Read(t.Context(), []store.File{file}, o.options(t), sinks...)
@@ -93,7 +127,7 @@ func rejectsOf(t testing.TB, r Report) (all []Reject) {
 	return all
 }
 
-func newTestWorker(t testing.TB, o request, sink func(Batch)) *worker {
+func newTestWorker(t testing.TB, o request, sink func(*rows.Block)) *worker {
 	g, err := newGroup(o.options(t), 1)
 	testenv.Must(t, err)
 	return g.newWorker(t.Context(), sink)
@@ -144,16 +178,9 @@ var appsByTime = datatypes.Layout{TaskColumns: "time=ts,job_name=app,type=none"}
 // valuesAsText reads the rows' values, each row's joined by "|".
 func valuesAsText(t *testing.T, content string, o request) (texts []string, err error) {
 	t.Helper()
-	_, err = Read(t.Context(), embedded(t, content), o.options(t), func(b Batch) {
-		for _, r := range b.Rows {
-			var values []string
-			for _, v := range b.Values(r) {
-				if v.Present && v.Text == nil {
-					v.Text = []byte(v.Number.String())
-				}
-				values = append(values, string(v.Text))
-			}
-			texts = append(texts, strings.Join(values, "|"))
+	_, err = Read(t.Context(), embedded(t, content), o.options(t), func(b *rows.Block) {
+		for row := range b.Len() {
+			texts = append(texts, strings.Join(textsOf(b, row), "|"))
 		}
 	})
 	return texts, err

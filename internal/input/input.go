@@ -1,7 +1,7 @@
 // Package input turns event logs, in every form that we take, into rows. It does not import Beam's core.
 //
 // The way of a file is through the packages below this one: unpack gives its content, one of the [formats]
-// knows that and cuts it into cells, columns says which cell is which, and rows checks them and makes rows.
+// knows that and cuts it into cells, columns says which cell is which, and rows checks them and fills blocks.
 // This package shares the work between cores, and reports what each file held.
 package input
 
@@ -47,33 +47,12 @@ var schemas = []format.Schema{sacct.Schema, sacct.JSONSchema, gridengine.Schema}
 
 // These types are defined in the packages below.
 type (
-	// Types is a set of event types.
-	Types = columns.Types
 	// Needs is what a step asks of a table.
 	Needs = columns.Needs
-	// Column asks for the values of one of a table's columns.
-	Column = columns.Column
-	// Kind says how a cell is read.
-	Kind = columns.Kind
-	// Value is a row's cell in a [Column].
-	Value = columns.Value
-	// Row is what the stage jobs need of an event.
-	Row = rows.Row
-	// Batch is some rows of one file.
-	Batch = rows.Batch
 	// Counts sums up good rows.
 	Counts = rows.Counts
 	// Reject is a bad row.
 	Reject = rows.Reject
-)
-
-// The tables, the kinds of value, the absent task, and the columns that no file has.
-const (
-	Text     = columns.Text
-	Integer  = columns.Integer
-	Number   = columns.Number
-	NoTask   = rows.NoTask
-	TaskName = columns.TaskName
 )
 
 var (
@@ -82,15 +61,6 @@ var (
 	// ErrNotBatchLog is the error of Options.NeedBatchLog.
 	ErrNotBatchLog = errors.New("is not a batch system's log")
 )
-
-// TypesOf returns the set of the given types.
-func TypesOf(types ...datatypes.EventType) Types {
-	var set Types
-	for _, t := range types {
-		set |= 1 << t
-	}
-	return set
-}
 
 // Options says how to read a table.
 type Options struct {
@@ -104,11 +74,11 @@ type Options struct {
 	// NeedBatchLog refuses, with [ErrNotBatchLog], a file with rows that is not of a batch system.
 	NeedBatchLog bool `json:",omitempty"`
 	// Only limits the rows that are delivered. The empty set means all. Every row is checked.
-	Only Types
+	Only columns.Types
 	// WantsJob, if set, says whose rows the caller looks at. Those of other jobs are checked and counted, and
 	// may or may not be delivered. It is called from several goroutines.
 	WantsJob func(datatypes.JobID) bool `json:"-"`
-	// SkipTask says that the caller does not look at Row.Task, so that a format may leave it at [NoTask].
+	// SkipTask says that the caller does not look at the tasks, so that a format may leave them at rows.NoTask.
 	SkipTask bool `json:",omitempty"`
 	// KeepGoing lists bad rows in the report, where otherwise the first would be an error.
 	KeepGoing bool

@@ -13,6 +13,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
@@ -107,7 +108,7 @@ func TestAnAmbiguousLocalTimeIsTheEarlierOne(t *testing.T) {
 
 func TestAJoinedFileIsBothTables(t *testing.T) {
 	const content = "time,instance_events_type,collection_id,instance_index,collections_events_type,event\n1,0,2,3,6,ENABLE\n"
-	for table, want := range map[spec.Table]Row{spec.Tasks: {Time: 1, Job: 2, Task: 3}, spec.Jobs: {Time: 1, Job: 2, Task: NoTask, Type: datatypes.Finish}} {
+	for table, want := range map[spec.Table]Row{spec.Tasks: {Time: 1, Job: 2, Task: 3}, spec.Jobs: {Time: 1, Job: 2, Task: noTask, Type: datatypes.Finish}} {
 		rows, report, err := read(t, "f", content, request{Table: table})
 		if err != nil || !slices.Equal(rows, []Row{want}) || !report.Joined || (table == spec.Tasks) != (len(report.Warnings) == 1) {
 			t.Errorf("%v: got %v, %+v, %v", table, rows, report, err)
@@ -128,23 +129,23 @@ func TestRowsOutsideTheRangeAreInNoCount(t *testing.T) {
 
 func TestValuesAreReadOnlyWhenAskedFor(t *testing.T) {
 	const tasks = "time,job_id,task,event_type,priority\n1,1,0,0,9\n2,1,0,0,\n3,1,0,0,-2\n4,1,0,4,x\n5,1,0,0,high\n"
-	for columns, want := range map[string][]int32{"": {9, -1, -2, -1}, "type=none": {9, -1, -2, -1, -1}} {
-		o := request{Layout: datatypes.Layout{TaskColumns: columns}, Columns: []Column{priority}, KeepGoing: true}
+	for mapping, want := range map[string][]int32{"": {9, -1, -2, -1}, "type=none": {9, -1, -2, -1, -1}} {
+		o := request{Layout: datatypes.Layout{TaskColumns: mapping}, Columns: []columns.Column{priority}, KeepGoing: true}
 		found, report, err := read(t, "f", tasks, o)
 		var got []int32
 		for _, r := range found {
 			got = append(got, r.Index)
 		}
 		if err != nil || !slices.Equal(want, got) || report.RejectCount() != int64(5-len(want)) {
-			t.Errorf("%q: got %v, %v, %v", columns, got, rejectsOf(t, report), err)
+			t.Errorf("%q: got %v, %v, %v", mapping, got, rejectsOf(t, report), err)
 		}
 	}
 	if _, _, err := read(t, "f", tasks, request{}); err != nil {
 		t.Error(err)
 	}
 
-	o := request{Table: spec.Jobs, Columns: []Column{
-		{Name: "user", Optional: true}, {Name: "scheduling_class", Kind: Integer, Optional: true}, {Name: "logical_job_name", Optional: true},
+	o := request{Table: spec.Jobs, Columns: []columns.Column{
+		{Name: "user", Optional: true}, {Name: "scheduling_class", Kind: columns.Integer, Optional: true}, {Name: "logical_job_name", Optional: true},
 	}}
 	for _, content := range []string{
 		"2,,2,4,,NA,name,\n1,,2,0,ann,2,name,etl\n",
@@ -160,22 +161,21 @@ func TestValuesAreReadOnlyWhenAskedFor(t *testing.T) {
 
 // readValues returns the time and the values of each row, with - for an empty one, and then the error if any.
 func readValues(t *testing.T, content string, o request) (got []string) {
-	_, err := newTestWorker(t, o, func(b Batch) { got = append(got, describeValues(b)...) }).readStream(0, store.File{Name: "f"}, strings.NewReader(content))
+	_, err := newTestWorker(t, o, func(b *rows.Block) { got = append(got, describeValues(b)...) }).readStream(0, store.File{Name: "f"}, strings.NewReader(content))
 	if err != nil {
 		got = append(got, err.Error())
 	}
 	return got
 }
 
-func describeValues(b Batch) (list []string) {
-	for _, r := range b.Rows {
-		row := fmt.Sprint(int64(r.Time))
-		for _, v := range b.Values(r) {
-			if v.Present {
-				row += " " + cmp.Or(string(v.Text), v.Number.String())
-			} else {
-				row += " -"
-			}
+func describeValues(b *rows.Block) (list []string) {
+	for i, t := range b.Times {
+		row := fmt.Sprint(int64(t))
+		for _, text := range textsOf(b, i) {
+			row += " " + cmp.Or(text, "-")
+		}
+		if !b.Passes[i] {
+			row += " fails"
 		}
 		list = append(list, row)
 	}
@@ -201,18 +201,6 @@ func TestOnlyATraceHasTimesBeforeAndAfter(t *testing.T) {
 		if got := fmt.Sprint(r.Trace, r.Timed, int64(r.First), int64(r.Last), err); !strings.Contains(got, tc.want) {
 			t.Errorf("%q: got %s, want %s", tc.content, got, tc.want)
 		}
-	}
-}
-
-func TestWholeEventsOfAnyLog(t *testing.T) {
-	f := store.File{Name: "f", Path: testenv.WriteFile(t, t.TempDir(), "f", "ts,app,what,user,machine_id\n2024-03-04T09:00Z,etl,ping,ann,node7\n")}
-	o := request{Layout: datatypes.Layout{TaskColumns: "time=ts,job_name=app,type=what", EventTypes: "*=other"}}
-	var got datatypes.TaskEvent
-	var name string
-	err := ReadTaskEvents(t.Context(), f, o.options(t), func(e datatypes.TaskEvent, jobName string) { got, name = e, jobName })
-	want := datatypes.TaskEvent{Time: nine, Job: datatypes.JobNamed("etl"), Type: datatypes.Other, User: "ann"}
-	if diff := gocmp.Diff(want, got); err != nil || name != "etl" || diff != "" {
-		t.Errorf("%q, %v, (-want +got):\n%s", name, err, diff)
 	}
 }
 
@@ -250,7 +238,7 @@ func TestPackedRejectsHaveALimit(t *testing.T) {
 }
 
 func TestOnlyABatchLogNeedsNoJobTable(t *testing.T) {
-	for content, refused := range map[string]bool{both: true, "ts,app\n1,a\n": true, short: true, object: true, "": false, sacctHeader: false, swfRow(1, 0, 1, 1): false} {
+	for content, refused := range map[string]bool{both: true, "time,job,type\n1,2,submit\n": true, short: true, object: true, "": false, sacctHeader: false, swfRow(1, 0, 1, 1): false} {
 		if _, _, err := read(t, "f", content, request{NeedBatchLog: true}); errors.Is(err, ErrNotBatchLog) != refused || (err != nil) != refused {
 			t.Errorf("%q: got %v", content, err)
 		}

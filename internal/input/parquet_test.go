@@ -21,7 +21,10 @@ import (
 	library "github.com/parquet-go/parquet-go"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/unpack"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
 )
@@ -75,21 +78,6 @@ func TestParquetOfEachToolGivesTheRowsOfTheText(t *testing.T) {
 	}
 }
 
-func TestParquetGivesWholeEvents(t *testing.T) {
-	events := func(path string) (all []datatypes.TaskEvent) {
-		testenv.Must(t, ReadTaskEvents(t.Context(), store.File{Name: path, Path: path}, request{}.options(t), func(e datatypes.TaskEvent, _ string) {
-			all = append(all, e)
-		}))
-		return all
-	}
-	want := events(testenv.Testdata(t, "rules/task_events.csv"))
-	for _, tool := range []string{"duckdb", "pandas", "polars", "fastparquet-lz4"} {
-		if diff := gocmp.Diff(want, events("testdata/parquet/"+tool+".parquet")); diff != "" {
-			t.Errorf("%s (-want +got):\n%.1000s", tool, diff)
-		}
-	}
-}
-
 // The same cells as CSV go through the general parser alone, and so check the short cut for plain rows.
 func TestParquetAgreesWithCSVOnRandomRows(t *testing.T) {
 	type row struct {
@@ -126,7 +114,7 @@ func TestParquetAgreesWithCSVOnRandomRows(t *testing.T) {
 	}
 	content := parquetOf(t, rows, library.MaxRowsPerRowGroup(4500), library.PageBufferSize(30_000))
 	for _, o := range []request{
-		{}, {NeedTask: true, Columns: []Column{priority}}, {From: 200, To: 700}, {From: 2, To: 2999, Only: TypesOf(datatypes.Submit)},
+		{}, {NeedTask: true, Columns: []columns.Column{priority}}, {From: 200, To: 700}, {From: 2, To: 2999, Only: columns.TypesOf(datatypes.Submit)},
 		{Layout: datatypes.Layout{TimeUnit: "s", EventTypes: "1=submit,2=finish"}}, {Layout: datatypes.Layout{TimeUnit: "ns"}},
 		{Layout: datatypes.Layout{TaskColumns: "job_name=collection_id,type=none"}},
 	} {
@@ -184,11 +172,11 @@ func FuzzParquetFastPath(f *testing.F) {
 		}}
 		switch random.IntN(6) {
 		case 0:
-			o.Columns = []Column{{Name: "code", Kind: Number}, {Name: "step"}}
+			o.Columns = []columns.Column{{Name: "code", Kind: columns.Number}, {Name: "step"}}
 		case 1:
 			o.From = datatypes.Micros(at.Add(-time.Hour).UnixMicro())
 		case 2, 3, 4:
-			o.Only, o.SkipTask = TypesOf(datatypes.Submit), true
+			o.Only, o.SkipTask = columns.TypesOf(datatypes.Submit), true
 		}
 		want, wantReport, wantErr := readInOrder(t, string(text), o)
 		got, report, err := readInOrder(t, parquetOf(t, rows, library.MaxRowsPerRowGroup(1100), library.PageBufferSize(7000)), o)
@@ -196,7 +184,7 @@ func FuzzParquetFastPath(f *testing.F) {
 			for i := range rows {
 				rows[i].Index = 0
 				if o.SkipTask {
-					rows[i].Task = NoTask
+					rows[i].Task = noTask
 				}
 			}
 		}
@@ -219,7 +207,7 @@ func TestParquetLeavesOutOnlyTheRowsOfUnwantedJobs(t *testing.T) {
 		rows[i] = row{int64(i + 1), int64(i/100 + random.IntN(9)), random.Int32N(7)}
 	}
 	content := parquetOf(t, rows, library.MaxRowsPerRowGroup(1100), library.PageBufferSize(3000))
-	o := request{Only: TypesOf(datatypes.Submit, datatypes.Kill)}
+	o := request{Only: columns.TypesOf(datatypes.Submit, datatypes.Kill)}
 	all, wantReport, err := readInOrder(t, content, o)
 	testenv.Must(t, err)
 	o.WantsJob = func(id datatypes.JobID) bool { return id%3 == 0 }
@@ -240,13 +228,12 @@ func TestParquetKeepsTheNamesOfMoreJobsThanAreRemembered(t *testing.T) {
 	for i := range rows {
 		rows[i] = row{int64(i), fmt.Sprint(i % 2 * i)}
 	}
-	_, err := Read(t.Context(), embedded(t, parquetOf(t, rows)), request{Layout: appsByTime}.options(t), func(b Batch) {
-		for _, r := range b.Rows {
-			if want := rows[r.Time].App; b.Name(r.Job) != want && !t.Failed() {
-				t.Errorf("row %d: got the name %q, want %q", r.Time, b.Name(r.Job), want)
-			}
+	got, report, err := read(t, "f", parquetOf(t, rows), request{Layout: appsByTime})
+	for _, r := range got {
+		if want := rows[r.Time].App; report.Names[r.Job] != want {
+			t.Fatalf("row %d: got the name %q, want %q", r.Time, report.Names[r.Job], want)
 		}
-	})
+	}
 	testenv.Must(t, err)
 }
 
@@ -262,12 +249,12 @@ func TestAnyColumnOfParquet(t *testing.T) {
 		Tags []string `parquet:"tags"`
 	}
 	content := parquetOf(t, []row{{1, "a", new(true), &use{1.125}, nil}, {2, "a", nil, nil, nil}, {3, "a", new(false), &use{2}, nil}})
-	o := request{Layout: appsByTime, Columns: []Column{{Name: "ok"}, {Name: "ok", Kind: Number}, {Name: "use.share"}, {Name: "use.share", Kind: Number}, {Name: "1"}}}
+	o := request{Layout: appsByTime, Columns: []columns.Column{{Name: "ok"}, {Name: "ok", Kind: columns.Number}, {Name: "use.share"}, {Name: "use.share", Kind: columns.Number}, {Name: "1"}}}
 	got, err := valuesAsText(t, content, o)
 	if diff := gocmp.Diff([]string{"true|1|1.125|1.125|1", "||||2", "false|0|2|2|3"}, got); err != nil || diff != "" {
 		t.Errorf("error %v, values (-want +got):\n%s", err, diff)
 	}
-	o.Columns = []Column{{Name: "tags"}}
+	o.Columns = []columns.Column{{Name: "tags"}}
 	if _, err := valuesAsText(t, content, o); !strings.Contains(fmt.Sprint(err), `has the column "tags", but it holds lists`) {
 		t.Errorf("got %v", err)
 	}
@@ -296,7 +283,7 @@ func TestSlurmsColumnsInParquet(t *testing.T) {
 	}
 	const at = 1709542800000
 	content := parquetOf(t, []row{{"7", new("ann"), at, new(int64(at + 5000)), 4}, {"7.batch", nil, at, nil, 4}, {"8_[1-2]", new("bob"), at, nil, 1}})
-	got, err := valuesAsText(t, content, request{Columns: []Column{{Name: "user"}, {Name: "cores"}, {Name: "wait_s", Kind: Number}}})
+	got, err := valuesAsText(t, content, request{Columns: []columns.Column{{Name: "user"}, {Name: "cores"}, {Name: "wait_s", Kind: columns.Number}}})
 	if diff := gocmp.Diff([]string{"ann|4|5", "bob|1|", "bob|1|"}, got); err != nil || diff != "" {
 		t.Errorf("error %v, values (-want +got):\n%s", err, diff)
 	}
@@ -317,7 +304,7 @@ func TestAUsersOwnLogAsParquet(t *testing.T) {
 	layout := datatypes.Layout{TaskColumns: "time=at,job_name=meta.job,type=state", EventTypes: "queued=submit", TimeZone: "America/New_York"}
 	rows, report, err := read(t, "f", content, request{Layout: layout, KeepGoing: true})
 	testenv.Must(t, err)
-	want := []Row{{Time: datatypes.Micros(noon.Add(4 * time.Hour).UnixMicro()), Job: datatypes.JobNamed("=ada"), Task: NoTask, Type: datatypes.Submit}}
+	want := []Row{{Time: datatypes.Micros(noon.Add(4 * time.Hour).UnixMicro()), Job: datatypes.JobNamed("=ada"), Task: noTask, Type: datatypes.Submit}}
 	if diff := gocmp.Diff(want, rows); diff != "" || report.Names[want[0].Job] != "=ada" || !report.Dated ||
 		len(rejectsOf(t, report)) != 1 || rejectsOf(t, report)[0].Line != 2 || rejectsOf(t, report)[0].Text != "at=1970-01-01T00:00:00 meta.job= state=queued" {
 		t.Errorf("report %+v, rows (-want +got):\n%s", report, diff)
@@ -330,7 +317,7 @@ func TestParquetTakesAColumnFromItsFolder(t *testing.T) {
 		Job  int64 `parquet:"job_id"`
 	}
 	rows, _, err := read(t, "t/event_type=4/f", parquetOf(t, []row{{5, 6}}), request{})
-	if want := []Row{{Time: 5, Job: 6, Task: NoTask, Type: datatypes.Finish}}; err != nil || !slices.Equal(rows, want) {
+	if want := []Row{{Time: 5, Job: 6, Task: noTask, Type: datatypes.Finish}}; err != nil || !slices.Equal(rows, want) {
 		t.Errorf("got %v and %v, want %v", rows, err, want)
 	}
 }
@@ -342,7 +329,7 @@ func TestAnUnwantedTaskColumnIsReadOnlyIfItCouldMakeARowBad(t *testing.T) {
 		Task int64 `parquet:"task_index"`
 		Type int64 `parquet:"event_type"`
 	}
-	if rows, _, err := read(t, "f", parquetOf(t, []row{{Task: 7}}), request{SkipTask: true}); err != nil || rows[0].Task != NoTask {
+	if rows, _, err := read(t, "f", parquetOf(t, []row{{Task: 7}}), request{SkipTask: true}); err != nil || rows[0].Task != noTask {
 		t.Errorf("got %v and %v", rows, err)
 	}
 	if _, _, err := read(t, "f", parquetOf(t, []row{{Task: -7}}), request{SkipTask: true}); !strings.Contains(fmt.Sprint(err), "is negative") {
@@ -364,7 +351,7 @@ func TestParquetInAPipeOrAnArchive(t *testing.T) {
 	go func() { _ = os.WriteFile(pipe, []byte(content), 0) }()
 	for path, size := range map[string]int{pipe: len(content), "testdata/parquet/arrow-small-pages.parquet": len(parquetSample(t, "arrow-small-pages"))} {
 		var progress atomic.Int64
-		reports, err := Read(t.Context(), []store.File{{Name: path, Path: path}}, request{Progress: func(n int64) { progress.Add(n) }}.options(t), func(Batch) {})
+		reports, err := Read(t.Context(), []store.File{{Name: path, Path: path}}, request{Progress: func(n int64) { progress.Add(n) }}.options(t), func(*rows.Block) {})
 		if err != nil || reports[0].Rows != int64(len(want)) || progress.Load() != int64(size) {
 			t.Errorf("%s: got %v and %v, with progress of %d bytes in %d", path, reports, err, progress.Load(), size)
 		}
@@ -427,8 +414,12 @@ func readParquetBytes(ctx context.Context, content []byte) error {
 	const address = "fuzz://parquet"
 	store.Embed(address, content)
 	f := store.File{Name: "f", Path: address}
-	_, err := Read(ctx, []store.File{f}, Options{Needs: Needs{Columns: []Column{priority}}}, func(Batch) {})
-	return errors.Join(err, ReadTaskEvents(ctx, f, Options{}, func(datatypes.TaskEvent, string) {}))
+	var o Options
+	for _, name := range columns.Published[spec.Tasks] {
+		o.Columns = append(o.Columns, columns.Column{Name: name, Optional: true})
+	}
+	_, err := Read(ctx, []store.File{f}, o, func(*rows.Block) {})
+	return err
 }
 
 func TestDamagedParquetEndsInASentence(t *testing.T) {

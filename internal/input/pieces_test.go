@@ -13,6 +13,7 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
 )
@@ -107,7 +108,7 @@ func TestOnlyAppendingMayChangeAFileWhileItIsRead(t *testing.T) {
 		path := testenv.WriteFile(t, t.TempDir(), "f", content)
 		testenv.Must(t, os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)))
 		change := sync.OnceValue(func() error { return os.WriteFile(path, []byte(now), 0) })
-		_, err := Read(t.Context(), []store.File{{Name: "f", Path: path}}, request{}.options(t), func(Batch) { _ = change() })
+		_, err := Read(t.Context(), []store.File{{Name: "f", Path: path}}, request{}.options(t), func(*rows.Block) { _ = change() })
 		testenv.Must(t, change())
 		if fine := strings.HasPrefix(now, content); (fine && err != nil) || (!fine && !errors.Is(err, ErrChanged)) {
 			t.Errorf("%s: got %v", name, err)
@@ -119,15 +120,15 @@ func TestAChangeIsSeenInAnyShare(t *testing.T) {
 	usual := minShareBytes
 	t.Cleanup(func() { minShareBytes = usual })
 	minShareBytes = 1
-	const rows = 100_000
-	content := someLogs(rows)["plain"]
+	const count = 100_000
+	content := someLogs(count)["plain"]
 	content = strings.Replace(content, "bad\n", "", 1)
-	for _, row := range []int{10, rows * 3 / 4} {
+	for _, row := range []int{10, count * 3 / 4} {
 		path := testenv.WriteFile(t, t.TempDir(), "f", content)
 		testenv.Must(t, os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)))
 		var changeErr error
-		sink := func(b Batch) {
-			if slices.ContainsFunc(b.Rows, func(r Row) bool { return int(r.Time) == row }) {
+		sink := func(b *rows.Block) {
+			if slices.ContainsFunc(rowsOf(b), func(r Row) bool { return int(r.Time) == row }) {
 				changeErr = overwrite(path, strings.Index(content, fmt.Sprintf("\n%d,", row))+1)
 			}
 		}

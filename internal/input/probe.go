@@ -3,6 +3,7 @@ package input
 import (
 	"context"
 
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/store"
 )
 
@@ -17,5 +18,5 @@ func Probe(ctx context.Context, f store.File, o Options) (Report, error) {
 		return Report{}, err
 	}
 	g.firstPartOnly = true
-	return g.newWorker(ctx, func(Batch) {}).readFile(0, f)
+	return g.newWorker(ctx, func(*rows.Block) {}).readFile(0, f)
 }

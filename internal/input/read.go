@@ -18,13 +18,13 @@ import (
 	"example.com/jobstages/internal/store"
 )
 
-// Read reads the files on one goroutine for each sink, which gets rows in batches, in no fixed order. A
+// Read reads the files on one goroutine for each sink, which gets blocks of rows, in no fixed order. A
 // goroutine takes one file at a time, and once no file is left it reads shares and decodes parts for the
 // others, so that a single huge file keeps every core busy.
 //
 // The error is that of the first bad file, at its first bad line, however the work was shared. After an
 // error the sinks may have seen any part of the input.
-func Read(ctx context.Context, files []store.File, o Options, sinks ...func(Batch)) ([]Report, error) {
+func Read(ctx context.Context, files []store.File, o Options, sinks ...func(*rows.Block)) ([]Report, error) {
 	g, err := newGroup(o, len(files))
 	if err != nil {
 		return nil, err
@@ -110,7 +110,7 @@ type part struct {
 type worker struct {
 	*group
 	ctx      context.Context
-	sink     func(Batch)
+	sink     func(*rows.Block)
 	unpacker unpack.Unpacker
 	chunker  text.Chunker
 	builder  *rows.Builder
@@ -119,7 +119,7 @@ type worker struct {
 	decoder format.Decoder
 }
 
-func (g *group) newWorker(ctx context.Context, sink func(Batch)) *worker {
+func (g *group) newWorker(ctx context.Context, sink func(*rows.Block)) *worker {
 	w := &worker{group: g, ctx: ctx, sink: sink, builder: g.options.newBuilder()}
 	w.builder.Flush = w.flush
 	return w
@@ -265,9 +265,8 @@ func (w *worker) flush() bool {
 		w.current.fail(err)
 		return false
 	}
-	if batch := w.builder.Batch(); len(batch.Rows) > 0 {
-		batch.File = w.current.index
-		w.sink(batch)
+	if w.builder.Block.Len() > 0 {
+		w.sink(&w.builder.Block)
 	}
 	return w.ctx.Err() == nil
 }

@@ -37,8 +37,8 @@ type recordForm struct {
 
 // Record is what one value held. Its slices are valid until the next call of [Records.Decode].
 type Record struct {
-	// Batch has the Traits of the last good row.
-	Batch
+	// Block has the Log of the last good row.
+	rows.Block
 	Counts Counts
 	// Rejects have the number of their line within the value.
 	Rejects []Reject
@@ -102,7 +102,7 @@ func (r *Records) decodeRow(data []byte, form *recordForm, record *Record) (row 
 		return row, form.err
 	}
 	b, year := r.builder, form.layout.Year
-	b.Layout = form.layout
+	b.Use(form.layout)
 	row = form.decoder.Next(data)
 	if year != 0 && record.Year != 0 && year != record.Year {
 		return row, fmt.Errorf("the row is of the %d trace, but the one before it of the %d trace", year, record.Year)
@@ -110,7 +110,7 @@ func (r *Records) decodeRow(data []byte, form *recordForm, record *Record) (row 
 	before := b.Rows
 	cause = form.decoder.Row(row)
 	if b.Rows > before {
-		record.Batch, record.Year = b.Batch(), cmp.Or(year, record.Year)
+		record.Block, record.Year = b.Block, cmp.Or(year, record.Year)
 	}
 	return row, cause
 }
@@ -132,7 +132,7 @@ func (r *Records) findHeader() bool {
 
 func (r *Records) newForm(t *format.Table) *recordForm {
 	t.Clock.AllowEither()
-	r.builder.Layout = t.Layout
+	r.builder.Use(t.Layout)
 	return &recordForm{layout: t.Layout, decoder: t.NewDecoder(r.builder)}
 }
 

@@ -40,7 +40,7 @@ func TestRecords(t *testing.T) {
 			testenv.Must(t, err)
 		}
 		record, err := decoders[tc.layout].Decode([]byte(tc.value))
-		if got := fmt.Sprint(describe(record.Rows, Report{}), " ", record.Year, record.Rejects); err != nil || !strings.Contains(got, tc.want) {
+		if got := fmt.Sprint(describe(rowsOf(&record.Block), Report{}), " ", record.Year, record.Rejects); err != nil || !strings.Contains(got, tc.want) {
 			t.Errorf("%q: got %s, %v\nwant %s", tc.value, got, err, tc.want)
 		}
 	}
@@ -72,7 +72,7 @@ func FuzzRecords(f *testing.F) {
 		_, _ = used.Decode(before)
 		got, gotErr := used.Decode(value)
 		want, wantErr := fresh.Decode(value)
-		if gotErr != nil || wantErr != nil || !slices.Equal(got.Rows, want.Rows) || got.Year != want.Year || len(got.Rejects) != len(want.Rejects) {
+		if gotErr != nil || wantErr != nil || !slices.Equal(rowsOf(&got.Block), rowsOf(&want.Block)) || got.Year != want.Year || len(got.Rejects) != len(want.Rejects) {
 			t.Fatalf("got %+v, %v; a new decoder gives %+v, %v", got, gotErr, want, wantErr)
 		}
 	})
@@ -84,7 +84,7 @@ func BenchmarkRecords(b *testing.B) {
 			r, _ := NewRecords(request{}.options(b))
 			b.ReportAllocs()
 			for b.Loop() {
-				if record, err := r.Decode(value); len(record.Rows) != 1 {
+				if record, err := r.Decode(value); len(rowsOf(&record.Block)) != 1 {
 					b.Fatal(err)
 				}
 			}

@@ -28,7 +28,7 @@ type Report struct {
 	MixNames bool `json:",omitempty"`
 	// Rejects holds the bad rows. [Report.AllRejects] yields them.
 	Rejects []PackedRejects `json:",omitempty"`
-	// Names holds the name of each job in a delivered row, if jobs have names. A job's ID is then
+	// Names holds the name of each job in a delivered row, and perhaps of others, if jobs have names. A job's ID is then
 	// [datatypes.JobNamed] of it.
 	Names map[datatypes.JobID]string `json:",omitempty"`
 	// PassedOver counts, by what they are, the good rows that the format does not take for events, such

@@ -8,6 +8,7 @@ import (
 
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/format/parquet/columnar"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
 	"example.com/jobstages/internal/input/unpack"
 	"example.com/jobstages/internal/store"
@@ -52,7 +53,7 @@ func NewTail(ctx context.Context, f store.File, o Options, head []byte) (*Tail, 
 	}
 	t := &Tail{Position: Position{w.chunker.Offset, w.chunker.Line}, file: f, worker: w, table: r.table, cut: w.chunker.Cut}
 	// Only a whole row shows how the times are written.
-	_, report, err := t.Read(ctx, head[min(int(t.Offset), len(head)):], t.Line, false, func(Batch) {})
+	_, report, err := t.Read(ctx, head[min(int(t.Offset), len(head)):], t.Line, false, func(*rows.Block) {})
 	hasGoodRow := report.Rows > 0 || len(report.PassedOver) > 0
 	hasBadRow := (err != nil || len(report.Rejects) > 0) && int64(openAt) != t.Offset
 	if !hasGoodRow && !hasBadRow {
@@ -80,7 +81,7 @@ type Position struct{ Offset, Line int64 }
 
 // Read takes the whole rows at the start of data, which starts with a row at the given line. If final, the
 // file ends there, and its last row needs no line end. It returns where it stopped in data.
-func (t *Tail) Read(ctx context.Context, data []byte, line int64, final bool, sink func(Batch)) (Position, Report, error) {
+func (t *Tail) Read(ctx context.Context, data []byte, line int64, final bool, sink func(*rows.Block)) (Position, Report, error) {
 	w := t.worker
 	w.ctx, w.sink, w.rejects = ctx, sink, rejectBudget{}
 	w.flags.Expanded.Store(0)

@@ -12,6 +12,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/inputtest"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
 )
@@ -28,22 +29,22 @@ var growingLogs = []struct{ name, columns, header, row string }{
 	{"a quote inside a cell", "type=none", "time,job,note\n", "2024-03-04T09:00:%02d,1,say \"5\n"},
 }
 
-// checkTail has a file of so many rows, and a bad one, grow by the given steps. The tail must give what a
+// checkTail has a file of so many lines, and a bad one, grow by the given steps. The tail must give what a
 // reading of the whole file does.
-func checkTail(t *testing.T, rows int, step func() int) {
+func checkTail(t *testing.T, lines int, step func() int) {
 	t.Helper()
 	for _, log := range growingLogs {
 		content := log.header
-		for i := range rows {
+		for i := range lines {
 			content += fmt.Sprintf(log.row, i)
-			if i == rows/2 {
+			if i == lines/2 {
 				content += "bad\n"
 			}
 		}
 		content = strings.TrimSuffix(content, "\n")
 		request := inputtest.Request{KeepGoing: true, Layout: datatypes.Layout{TaskColumns: log.columns}}
 		want, wantReport, err := inputtest.ReadInOrder(t, content, request)
-		if err != nil || len(want) != rows {
+		if err != nil || len(want) != lines {
 			t.Fatalf("%s: the whole file has %d rows, and the error %v", log.name, len(want), err)
 		}
 
@@ -51,7 +52,7 @@ func checkTail(t *testing.T, rows int, step func() int) {
 		var rejects []input.Reject
 		var tail *input.Tail
 		var at input.Position
-		sink := func(b input.Batch) { got = append(got, inputtest.Rows(b)...) }
+		sink := func(b *rows.Block) { got = append(got, inputtest.Rows(b)...) }
 		for size := max(0, len(log.header)-50); size < len(content); {
 			size = min(size+step(), len(content))
 			if tail == nil {

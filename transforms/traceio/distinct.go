@@ -2,8 +2,6 @@ package traceio
 
 import (
 	"bytes"
-	"cmp"
-	"math"
 	"math/bits"
 	"slices"
 	"sync"
@@ -12,10 +10,11 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/sdk/elements"
+	"example.com/jobstages/internal/sdk/wire"
 	"example.com/jobstages/internal/spill"
 )
 
@@ -28,65 +27,66 @@ func init() {
 // cache. On a cluster, Beam's shuffle brings a partition together. A single reader does that itself, in a
 // [shelf], since the direct runner would hold all records in memory and use one core.
 const (
-	partitions = 256
-	blockBytes = 32 << 10
+	partitions  = 256
+	bufferBytes = 32 << 10
 )
 
-// partitioner gathers records into blocks, each of one partition. It is for one goroutine.
+// partitioner gathers records in a buffer for each partition. It is for one goroutine.
 type partitioner struct {
-	blocks [partitions][]byte
-	// take is given each full block, and must not keep it.
-	take func(partition int64, block []byte)
+	fields  *fields
+	buffers [partitions][]byte
+	// take is given each full buffer, and must not keep it.
+	take func(partition int64, records []byte)
 }
 
 // add keeps some hours of a job together, since those fold well, and still spreads a large job.
-func (p *partitioner) add(r *input.Row, flags uint32, values []input.Value) {
-	partition := job.Mix(r.Job+datatypes.JobID(r.Time>>34)<<40) >> 32 % partitions
-	block := &p.blocks[partition]
-	*block = appendRecord(*block, r, flags, values)
-	if len(*block) >= blockBytes {
-		p.take(int64(partition), *block)
-		*block = (*block)[:0]
+func (p *partitioner) add(b *rows.Block, row int) {
+	partition := job.Mix(b.Jobs[row]+datatypes.JobID(b.Times[row]>>34)<<40) >> 32 % partitions
+	buffer := &p.buffers[partition]
+	*buffer = p.fields.appendRecord(*buffer, b, row)
+	if len(*buffer) >= bufferBytes {
+		p.take(int64(partition), *buffer)
+		*buffer = (*buffer)[:0]
 	}
 }
 
 func (p *partitioner) flush() {
-	for partition, block := range p.blocks {
-		if len(block) > 0 {
-			p.take(int64(partition), block)
+	for partition, records := range p.buffers {
+		if len(records) > 0 {
+			p.take(int64(partition), records)
 		}
 	}
-	p.blocks = [partitions][]byte{}
+	p.buffers = [partitions][]byte{}
 }
 
-// shelf keeps the blocks of all partitions, on disk if they are many.
+// shelf keeps the records of all partitions, on disk if they are many.
 type shelf struct {
 	mu     sync.Mutex
 	data   spill.Buffer
-	blocks [partitions][]struct{ offset, size int64 }
+	pieces [partitions][]struct{ offset, size int64 }
 	err    error
 }
 
-func (s *shelf) put(partition int64, block []byte) {
+func (s *shelf) put(partition int64, piece []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.err == nil {
-		s.blocks[partition] = append(s.blocks[partition], struct{ offset, size int64 }{s.data.Size(), int64(len(block))})
-		_, s.err = s.data.Write(block)
+		s.pieces[partition] = append(s.pieces[partition], struct{ offset, size int64 }{s.data.Size(), int64(len(piece))})
+		_, s.err = s.data.Write(piece)
 	}
 }
 
 // appendPartition appends the records of a partition, once all are on the shelf.
 func (s *shelf) appendPartition(records []byte, partition int) ([]byte, error) {
 	var size int64
-	for _, block := range s.blocks[partition] {
-		size += block.size
+	for _, piece := range s.pieces[partition] {
+		size += piece.size
 	}
 	records = slices.Grow(records, int(size))
-	for _, block := range s.blocks[partition] {
+	for _, piece := range s.pieces[partition] {
 		start := len(records)
-		records = records[:start+int(block.size)]
-		if _, err := s.data.ReadAt(records[start:], block.offset); err != nil {
+		records = records[:start+int(piece.size)]
+		if _, err := s.data.ReadAt(records[start:], piece.offset); err != nil {
 			return nil, err
 		}
 	}
@@ -95,30 +95,42 @@ func (s *shelf) appendPartition(records []byte, partition int) ([]byte, error) {
 
 // deduplicator folds one record of each event. It is for one goroutine.
 type deduplicator struct {
-	*folder
-	// slots is a hash table of the records' offsets plus one. It and the values are buffers.
-	slots         []int
-	values, other []input.Value
+	*taskFold
+	// slots is a hash table of the records' offsets plus one. It and the block are buffers.
+	slots []int
+	block rows.Block
 }
 
-// fold takes all records of a partition, and changes them. It calls handOn when the table has reached spillAt.
-func (d *deduplicator) fold(records []byte, spillAt int, handOn func()) {
+func (r reader) newDeduplicator() *deduplicator {
+	f := r.newFold()
+	return &deduplicator{taskFold: f, block: rows.Block{Values: make([]rows.Values, f.fields.latest.from)}}
+}
+
+// fold takes all records of a partition, and changes them. It calls between after each block.
+func (d *deduplicator) fold(records []byte, between func()) {
 	d.markRepeats(records)
-	for r := record(records); len(r) > 0; r = r[r.size():] {
-		switch row, word := r.row(), r.word(); {
-		case word&repeatFlag != 0 && row.Type == datatypes.Submit:
-			d.stats.Repeats++
-		case word&repeatFlag != 0:
-		case word&passesFlag == 0:
-			d.stats.Filtered++
-		default:
-			d.values = r.appendValues(d.values[:0])
-			d.add(&row, d.values, word&measuredFlag != 0)
+	b := &d.block
+	foldBlock := func() {
+		for first, end := 0, 0; first < b.Len(); first = end {
+			end = burstEnd(b, first)
+			d.add(b, first, end)
 		}
-		if d.table.Size() >= spillAt {
-			handOn()
-		}
+		b.Truncate(0)
+		between()
 	}
+	b.Truncate(0)
+	for r := record(records); len(r) > 0; r = r[r.size():] {
+		if r.word()&repeatFlag != 0 {
+			d.stats.Repeats += wire.Bool(r.eventType() == datatypes.Submit)
+			continue
+		}
+		if isTrace := r.word()&traceFlag != 0; isTrace != b.Trace || b.Len() == rows.MaxRows {
+			foldBlock()
+			b.Trace = isTrace
+		}
+		d.fields.appendRow(b, r)
+	}
+	foldBlock()
 }
 
 func (d *deduplicator) markRepeats(records []byte) {
@@ -135,34 +147,24 @@ func (d *deduplicator) markRepeats(records []byte) {
 			continue
 		}
 		repeat := r
-		if old := record(records[d.slots[i]-1:]); d.supersedes(r, old) {
+		if old := record(records[d.slots[i]-1:]); d.fields.supersedes(r, old) {
 			d.slots[i], repeat = offset+1, old
 		}
 		repeat.setWord(repeat.word() | repeatFlag)
 	}
 }
 
-// isRepeat reports whether two records are of one event. If they are, it leaves their values in d.
-// Where a query groups by the input, each input is a log of its own.
+// isRepeat reports whether two records are of one event. Where a query groups by the input, each input is a log of its own.
 func (d *deduplicator) isRepeat(r, old record) bool {
-	if !r.sameEvent(old) {
-		return false
+	b, input := &d.block, d.fields.input
+	if same := r.sameEvent(old); !same || input.from == input.to {
+		return same
 	}
-	d.values, d.other = r.appendValues(d.values[:0]), old.appendValues(d.other[:0])
-	return slices.EqualFunc(d.columns.input.of(d.values), d.columns.input.of(d.other), func(a, b input.Value) bool { return bytes.Equal(a.Text, b.Text) })
-}
-
-// supersedes prefers the record with the latest end, and then the latest start. Where those are the same,
-// the records' own bytes decide, so that their order never does.
-func (d *deduplicator) supersedes(r, old record) bool {
-	time := func(v input.Value) int64 {
-		if !v.Present {
-			return math.MinInt64
-		}
-		return v.Number.Digits
-	}
-	later := slices.CompareFunc(d.columns.latest.of(d.values), d.columns.latest.of(d.other), func(a, b input.Value) int { return cmp.Compare(time(a), time(b)) })
-	return cmp.Or(later, cmp.Compare(r.word()&passesFlag, old.word()&passesFlag), bytes.Compare(r[headerBytes:r.size()], old[headerBytes:old.size()])) > 0
+	b.Truncate(0)
+	d.fields.appendRow(b, r)
+	d.fields.appendRow(b, old)
+	inputs := input.of(b)[0].Texts
+	return bytes.Equal(inputs[0], inputs[1])
 }
 
 // foldDistinctFn folds the partitions that Beam has grouped.
@@ -174,11 +176,15 @@ type foldDistinctFn struct {
 
 // StartBundle drops what a failed bundle has left, as the runner sends those elements again.
 func (fn *foldDistinctFn) StartBundle(func(int64, job.Packed), func(publish.Stats)) {
-	fn.distinct = &deduplicator{folder: fn.Reader.newFolder()}
+	fn.distinct = fn.Reader.newDeduplicator()
 }
 
-func (fn *foldDistinctFn) ProcessElement(_ int64, blocks func(*[]byte) bool, emit func(int64, job.Packed), _ func(publish.Stats)) {
-	fn.distinct.fold(slices.Concat(slices.Collect(elements.Of(blocks))...), fn.Reader.SpillAt, func() { fn.distinct.table.Emit(false, emit) })
+func (fn *foldDistinctFn) ProcessElement(_ int64, records func(*[]byte) bool, emit func(int64, job.Packed), _ func(publish.Stats)) {
+	fn.distinct.fold(slices.Concat(slices.Collect(elements.Of(records))...), func() {
+		if fn.distinct.table.Size() >= fn.Reader.SpillAt {
+			fn.distinct.table.Emit(false, emit)
+		}
+	})
 }
 
 func (fn *foldDistinctFn) FinishBundle(emit func(int64, job.Packed), emitStats func(publish.Stats)) {

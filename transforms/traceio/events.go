@@ -1,9 +1,9 @@
 package traceio
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
@@ -12,6 +12,7 @@ import (
 	"example.com/jobstages/internal/batch"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/listing"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/transforms/stages"
 )
@@ -78,48 +79,35 @@ func matchSingly(ctx context.Context, s beam.Scope, p EventParams, table spec.Ta
 type taskEventsFn struct{ Options input.Options }
 
 func (fn *taskEventsFn) ProcessElement(ctx context.Context, g batch.Group, emit func(datatypes.TaskEvent)) error {
-	return relayEvents(ctx, emit, func(ctx context.Context, send func(datatypes.TaskEvent)) error {
-		return input.ReadTaskEvents(ctx, g.Files[0], fn.Options, func(e datatypes.TaskEvent, jobName string) {
-			e.JobName = jobName
-			send(e)
-		})
-	})
+	return readEvents(ctx, g, fn.Options, taskEvent, emit)
 }
 
 type jobEventsFn struct{ Options input.Options }
 
 func (fn *jobEventsFn) ProcessElement(ctx context.Context, g batch.Group, emit func(datatypes.JobEvent)) error {
-	return relayEvents(ctx, emit, func(ctx context.Context, send func(datatypes.JobEvent)) error {
-		return input.ReadJobEvents(ctx, g.Files[0], fn.Options, func(e datatypes.JobEvent, jobName string) {
-			e.Name = cmp.Or(jobName, e.Name)
-			send(e)
-		})
-	})
+	return readEvents(ctx, g, fn.Options, jobEvent, emit)
 }
 
-// relayEvents is [relay] for events, which cross to the DoFn's goroutine many at a time.
-func relayEvents[E datatypes.TaskEvent | datatypes.JobEvent](
-	ctx context.Context, emit func(E), read func(ctx context.Context, send func(E)) error,
+// readEvents emits each row in the file's order. The events cross to the DoFn's goroutine a block at a time.
+func readEvents[E datatypes.TaskEvent | datatypes.JobEvent](
+	ctx context.Context, g batch.Group, o input.Options, event func(b *rows.Block, row int) E, emit func(E),
 ) error {
-	const atOnce = 1024
-	var held []E
-	emitAll := func(events []E) {
-		for _, e := range events {
-			emit(e)
-		}
+	o.NeedTask, o.Columns = o.Spec.Layout.TaskColumns == "", slices.Clone(eventColumns[o.Table])
+	for i := range o.Columns {
+		o.Columns[i].Optional = true
 	}
-	err := relay(ctx, func(ctx context.Context, onDoFn func(func())) error {
-		return read(ctx, func(e E) {
-			held = append(held, e)
-			if len(held) == atOnce {
-				full := held
-				held = make([]E, 0, atOnce)
-				onDoFn(func() { emitAll(full) })
+	return relay(ctx, func(ctx context.Context, onDoFn func(func())) error {
+		_, err := input.Read(ctx, g.Files, o, func(b *rows.Block) {
+			events := make([]E, b.Len())
+			for row := range events {
+				events[row] = event(b, row)
 			}
+			onDoFn(func() {
+				for _, e := range events {
+					emit(e)
+				}
+			})
 		})
+		return err
 	})
-	if err == nil {
-		emitAll(held)
-	}
-	return err
 }

@@ -5,11 +5,18 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
+	"example.com/jobstages/internal/batch"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/passert"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/runner/submit"
+	"example.com/jobstages/internal/spec"
+	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
 )
 
@@ -51,5 +58,33 @@ func TestABadColumnFailsTheReadOfWholeEvents(t *testing.T) {
 	testenv.Must(t, err)
 	if err := submit.Direct(t.Context(), p); !strings.Contains(fmt.Sprint(err), `tasks.csv, line 2: the cpu_request "much" is not a number`) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func taskEventsOf(t *testing.T, path string, l datatypes.Layout) (all []datatypes.TaskEvent) {
+	t.Helper()
+	s, err := spec.Parse(spec.Settings{Layout: l})
+	testenv.Must(t, err)
+	g := batch.Group{Files: []store.File{{Name: path, Path: path}}}
+	testenv.Must(t, readEvents(t.Context(), g, input.Options{Spec: s}, taskEvent, func(e datatypes.TaskEvent) { all = append(all, e) }))
+	return all
+}
+
+func TestWholeEventsOfAnyLog(t *testing.T) {
+	path := testenv.WriteFile(t, t.TempDir(), "f", "ts,app,what,user,machine_id\n2024-03-04T09:00Z,etl,ping,ann,node7\n")
+	got := taskEventsOf(t, path, datatypes.Layout{TaskColumns: "time=ts,job_name=app,type=what", EventTypes: "*=other"})
+	want := []datatypes.TaskEvent{{Time: 1709542800e6, Job: datatypes.JobNamed("etl"), JobName: "etl", Type: datatypes.Other, User: "ann"}}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestParquetGivesWholeEvents(t *testing.T) {
+	want := taskEventsOf(t, testenv.Testdata(t, "rules/task_events.csv"), datatypes.Layout{})
+	for _, tool := range []string{"duckdb", "pandas", "polars", "fastparquet-lz4"} {
+		got := taskEventsOf(t, "../../internal/input/testdata/parquet/"+tool+".parquet", datatypes.Layout{})
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s (-want +got):\n%.1000s", tool, diff)
+		}
 	}
 }

@@ -1,153 +1,155 @@
 package traceio
 
 import (
+	"bytes"
 	"math"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question/publish"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/transforms/stages"
 )
 
-// folder folds task events into their jobs' states, once repeats are gone. It is for one goroutine.
-type folder struct {
+// taskFold folds task events into their jobs' states, once repeats are gone. It is for one goroutine.
+type taskFold struct {
 	query   stages.Query
 	gap     datatypes.Micros
-	columns *columns
-	grouped input.Types
-	table   *job.Table
-	stats   publish.Stats
-	minutes minuteCounter
-
+	fields  *fields
+	grouped columns.Types
+	// onlySpans means that a row adds nothing to its job but a time.
+	onlySpans bool
+	table     *job.Table
+	stats     publish.Stats
+	minutes   minuteCounter
 	// These are buffers.
 	attributes job.Values
-	cells      [][]byte
+	by, cells  [][]byte
 }
 
-func (r reader) newFolder() *folder {
-	return &folder{
-		query: r.Query, gap: r.Query.MergeGap(), columns: r.taskColumns(), grouped: groupedTypes(r.Query), table: newTable(r.Query),
-		stats: publish.Stats{Groups: job.Groups{}},
+func (r reader) newFold() *taskFold {
+	q, fields := r.Query, r.taskFields()
+	return &taskFold{
+		query: q, gap: q.MergeGap(), fields: fields, grouped: groupedTypes(q), table: newTable(q),
+		onlySpans: !q.Tasks && !q.AllEvents && !q.Pauses && len(fields.columns) == 0 && !r.filters(spec.Tasks),
+		stats:     publish.Stats{Groups: job.Groups{}},
+		by:        make([][]byte, len(q.By)),
 	}
 }
 
 func newTable(q stages.Query) *job.Table { return job.NewTable(q.MergeGap(), q.Tasks) }
 
-// add takes a row with its values. Measured is false for a trace's times before and after it.
-func (f *folder) add(r *input.Row, values []input.Value, measured bool) {
-	q, c := &f.query, f.columns
-	key := job.Key{ID: r.Job}
-	if len(q.By) > 0 && f.grouped.Has(r.Type) {
-		key.Group = f.stats.Groups.Add(f.textsOf(c.by.of(values)))
+// burstEnd returns the end of the run of one job's rows that starts at first. Logs come in such bursts.
+func burstEnd(b *rows.Block, first int) int {
+	end := first + 1
+	for end < len(b.Jobs) && b.Jobs[end] == b.Jobs[first] {
+		end++
 	}
-	entry := f.table.Entry(key)
-	if r.Type != datatypes.Submit {
-		if q.AllEvents {
-			entry.Count(r.Type)
-		}
+	return end
+}
+
+// add folds the rows from first to end, which are of one job.
+func (f *taskFold) add(b *rows.Block, first, end int) {
+	if f.onlySpans {
+		f.addTimes(b.Jobs[first], b.Times[first:end], b.Types[first:end])
 		return
 	}
+	var group int64 // It is that of the values in f.by, or 0.
+	for row := first; row < end; row++ {
+		if !b.Passes[row] {
+			f.stats.Filtered++
+			continue
+		}
+		key := job.Key{ID: b.Jobs[row]}
+		if len(f.by) > 0 && f.grouped.Has(b.Types[row]) {
+			group = f.groupOf(b, row, group)
+			key.Group = group
+		}
+		entry := f.table.Entry(key)
+		if b.Types[row] == datatypes.Submit {
+			f.addSubmit(entry, b, row)
+		} else if f.query.AllEvents {
+			entry.Count(b.Types[row])
+		}
+	}
+}
 
-	entry.Submit(r.Time, r.Task)
-	for i, v := range c.measures.of(values) {
-		if v.Present {
-			entry.AddMeasure(r.Time, i, q.Measures[i].Func, v.Number)
+// groupOf returns a row's group, given the one that it returned last.
+func (f *taskFold) groupOf(b *rows.Block, row int, group int64) int64 {
+	by := f.fields.by.of(b)
+	for i := range by {
+		if text := by[i].Texts[row]; group == 0 || !bytes.Equal(text, f.by[i]) {
+			f.by[i], group = text, 0
+		}
+	}
+	if group == 0 {
+		group = f.stats.Groups.Add(f.by)
+	}
+	return group
+}
+
+func (f *taskFold) addSubmit(entry job.Entry, b *rows.Block, row int) {
+	q, time := &f.query, b.Times[row]
+	entry.Submit(time, b.Tasks[row])
+	measures := f.fields.measures.of(b)
+	for i := range measures {
+		if n := measures[i].Numbers[row]; n.Present {
+			entry.AddMeasure(time, i, q.Measures[i].Func, n.Decimal())
 		}
 	}
 	if q.Attributes {
-		f.attributes = c.appendAttributes(f.attributes[:0], r.Time, values)
+		f.attributes = f.fields.appendAttributes(f.attributes[:0], b, row)
 		for _, v := range f.attributes {
 			entry.AddValue(v)
 		}
-		switch string(c.ending.of(values)[0].Text) {
-		case "fail":
+		switch ending := f.fields.ending.of(b)[0].Texts[row]; {
+		case bytes.Equal(ending, columns.Fail):
 			entry.Count(datatypes.Fail)
-		case "kill":
+		case bytes.Equal(ending, columns.Kill):
 			entry.Count(datatypes.Kill)
 		}
 	}
 	if q.Rows {
-		entry.AddRow(job.Row{Time: r.Time, Task: r.Task, Cells: f.textsOf(c.cells.of(values))})
+		f.cells = f.cells[:0]
+		for _, column := range f.fields.cells.of(b) {
+			f.cells = append(f.cells, column.Texts[row])
+		}
+		entry.AddRow(job.Row{Time: time, Task: b.Tasks[row], Cells: f.cells})
 	}
-	if q.Pauses && measured {
-		f.minutes.add(r.Time)
+	if q.Pauses {
+		f.minutes.addMeasured(b, row)
 	}
 }
 
-// needsOnlySpans reports whether a row with no values adds nothing to its job but a time.
-func (f *folder) needsOnlySpans() bool {
-	return !f.query.Tasks && !f.query.AllEvents && !f.query.Pauses
-}
-
-// addBurst is [folder.add] for rows of one job, if the query needs only spans. It returns how many are SUBMITs.
-func (f *folder) addBurst(rows []input.Row) int64 {
+// addTimes folds a burst at once, if no pause within it can be longer than the gap.
+func (f *taskFold) addTimes(id datatypes.JobID, times []datatypes.Micros, types []datatypes.EventType) {
 	// No branch depends on a row's type, which the processor could not predict.
 	span := datatypes.Span{First: math.MaxInt64, Last: math.MinInt64}
-	for i := range rows {
-		r := &rows[i]
-		more := datatypes.Span{First: min(span.First, r.Time), Last: max(span.Last, r.Time), Count: span.Count + 1}
-		if r.Type == datatypes.Submit {
+	for i, time := range times {
+		more := datatypes.Span{First: min(span.First, time), Last: max(span.Last, time), Count: span.Count + 1}
+		if types[i] == datatypes.Submit {
 			span = more
 		}
 	}
-	entry := f.table.Entry(job.Key{ID: rows[0].Job})
+	entry := f.table.Entry(job.Key{ID: id})
 	switch {
 	case span.Count == 0:
 	case uint64(span.Last-span.First) <= uint64(f.gap):
 		entry.SubmitSpan(span)
 	default:
-		for _, r := range rows {
-			if r.Type == datatypes.Submit {
-				entry.Submit(r.Time, r.Task)
+		for i, time := range times {
+			if types[i] == datatypes.Submit {
+				entry.Submit(time, rows.NoTask)
 			}
 		}
 	}
-	return span.Count
-}
-
-// textsOf returns the values' texts, which are valid until the next call.
-func (f *folder) textsOf(values []input.Value) [][]byte {
-	f.cells = f.cells[:0]
-	for i := range values {
-		f.cells = append(f.cells, values[i].Text)
-	}
-	return f.cells
 }
 
 // finish returns the stats. The table is the caller's to empty.
-func (f *folder) finish() publish.Stats {
+func (f *taskFold) finish() publish.Stats {
 	f.stats.SelectedPerMinute = f.minutes.finish()
 	f.stats.Add(publish.Stats{PerMinute: f.stats.SelectedPerMinute})
 	return f.stats
-}
-
-// minuteCounter counts times by their minute. It goes to its map only when the minute changes.
-type minuteCounter struct {
-	counts    map[int64]int64
-	minute, n int64
-}
-
-func (c *minuteCounter) add(t datatypes.Micros) {
-	const length = 60_000_000
-	minute := int64(t / length)
-	if t%length < 0 {
-		minute--
-	}
-	if minute != c.minute {
-		c.finish()
-		c.minute = minute
-	}
-	c.n++
-}
-
-func (c *minuteCounter) finish() map[int64]int64 {
-	if c.counts == nil {
-		c.counts = map[int64]int64{}
-	}
-	if c.n > 0 {
-		c.counts[c.minute] += c.n
-		c.n = 0
-	}
-	return c.counts
 }

@@ -10,6 +10,7 @@ import (
 
 	"example.com/jobstages/internal/batch"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/question/publish"
@@ -57,12 +58,13 @@ func (r reader) options(table spec.Table) input.Options {
 	return o
 }
 
-func (r reader) taskColumns() *columns {
-	return taskColumns(r.Query, len(r.Options.Spec.Tests[spec.Tasks]) > 0)
-}
+// filters reports whether a table's rows are tested.
+func (r reader) filters(table spec.Table) bool { return len(r.Options.Spec.Tests[table]) > 0 }
+
+func (r reader) taskFields() *fields { return taskFields(r.Query, r.filters(spec.Tasks)) }
 
 // read gives a group's rows to the sinks, each on a goroutine of its own.
-func (r reader) read(ctx context.Context, g batch.Group, o input.Options, sinks []func(input.Batch)) (publish.Stats, error) {
+func (r reader) read(ctx context.Context, g batch.Group, o input.Options, sinks []func(*rows.Block)) (publish.Stats, error) {
 	o.Share = g.Share
 	reports, err := input.Read(ctx, g.Files, o, sinks...)
 	if errors.Is(err, input.ErrNotBatchLog) {

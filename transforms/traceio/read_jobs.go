@@ -9,7 +9,8 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/batch"
-	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/sdk/wire"
@@ -41,22 +42,22 @@ func (fn *readJobTableFn) ProcessElement(
 	ctx context.Context, g batch.Group, emit func(int64, job.Packed), emitSelected func([]byte), emitStats func(publish.Stats),
 ) error {
 	q, o := fn.Reader.Query, fn.Reader.options(spec.Jobs)
-	columns := attributeColumns(q, spec.Jobs)
-	o.Columns = columns.list
+	fields := attributeFields(q, spec.Jobs)
+	o.Columns = fields.columns
 	if q.EndedBy != datatypes.AnyJob && !q.Attributes {
 		for t := range datatypes.Other + 1 {
 			if q.Keeps(t) {
-				o.Only |= input.TypesOf(t)
+				o.Only |= columns.TypesOf(t)
 			}
 		}
 	}
 	threads := make([]jobRows, fn.Reader.threads())
 	var stats publish.Stats
 	err := relay(ctx, func(ctx context.Context, onDoFn func(func())) (err error) {
-		sinks := make([]func(input.Batch), len(threads))
+		sinks := make([]func(*rows.Block), len(threads))
 		for i := range threads {
 			t := &threads[i]
-			t.query, t.columns, t.filters = q, columns, len(o.Spec.Tests[spec.Jobs]) > 0
+			t.query, t.fields = q, fields
 			t.emit = func(shard int64, p job.Packed) { onDoFn(func() { emit(shard, p) }) }
 			sinks[i] = t.take
 		}
@@ -77,8 +78,7 @@ func (fn *readJobTableFn) ProcessElement(
 // jobRows packs the rows that one goroutine reads. They are not folded first, as a job has few of them.
 type jobRows struct {
 	query    stages.Query
-	columns  *columns
-	filters  bool
+	fields   *fields
 	emit     func(int64, job.Packed)
 	packer   job.Packer
 	selected wire.Buffer
@@ -92,10 +92,11 @@ type jobRows struct {
 	}
 }
 
-func (r *jobRows) take(b input.Batch) {
+func (r *jobRows) take(b *rows.Block) {
 	q, part := &r.query, &r.part
-	for _, row := range b.Rows {
-		if (r.filters && !b.Passes(row)) || (len(q.Jobs) > 0 && !slices.Contains(q.Jobs, row.Job)) {
+	for i := range b.Len() {
+		row := b.Event(i)
+		if !b.Passes[i] || (len(q.Jobs) > 0 && !slices.Contains(q.Jobs, row.Job)) {
 			continue
 		}
 		if q.EndedBy != datatypes.AnyJob && q.Endings().Has(row.Type) {
@@ -103,7 +104,7 @@ func (r *jobRows) take(b input.Batch) {
 		}
 		part.ID, part.Events = row.Job, part.Events[:0]
 		if q.Attributes {
-			part.Values = r.columns.appendAttributes(part.Values[:0], row.Time, b.Values(row))
+			part.Values = r.fields.appendAttributes(part.Values[:0], b, i)
 		}
 		wanted := q.Keeps(row.Type)
 		if wanted {

@@ -12,6 +12,8 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/batch"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/sdk/elements"
@@ -72,14 +74,14 @@ func (fn *readTaskTableFn) ProcessElement(ctx context.Context, g batch.Group, se
 	}
 	var stats publish.Stats
 	err := relay(ctx, func(ctx context.Context, onDoFn func(func())) (err error) {
-		sinks := make([]func(input.Batch), len(threads))
+		sinks := make([]func(*rows.Block), len(threads))
 		for i := range threads {
-			t := &taskRows{readTaskTableFn: fn, deduplicator: deduplicator{folder: r.newFolder()}}
-			t.records.take = records.put
+			t := &taskRows{readTaskTableFn: fn, deduplicator: r.newDeduplicator()}
+			t.records.fields, t.records.take = t.fields, records.put
 			if !r.SeesAll {
-				t.records.take = func(partition int64, block []byte) {
-					block = slices.Clone(block)
-					onDoFn(func() { emitRecords(partition, block) })
+				t.records.take = func(partition int64, full []byte) {
+					full = slices.Clone(full)
+					onDoFn(func() { emitRecords(partition, full) })
 				}
 			}
 			t.handOn = func(table *job.Table) {
@@ -135,7 +137,7 @@ func foldShelf(ctx context.Context, s *shelf, threads []*taskRows) error {
 				if records, err = s.appendPartition(records[:0], int(i)); err != nil {
 					return err
 				}
-				t.fold(records, t.Reader.SpillAt, t.handOnIfFull)
+				t.fold(records, t.handOnIfFull)
 			}
 			return nil
 		})
@@ -145,15 +147,15 @@ func foldShelf(ctx context.Context, s *shelf, threads []*taskRows) error {
 
 func taskOptions(r reader) input.Options {
 	q, o := r.Query, r.options(spec.Tasks)
-	o.Columns = r.taskColumns().list
+	o.Columns = r.taskFields().columns
 	o.NeedTask = q.NeedTasks || q.Dedup
 	o.SkipTask = !o.NeedTask && !q.Tasks && !q.Rows
 	switch {
 	case len(q.Jobs) > 0 || q.EndedBy == datatypes.AnyJob: // Any event makes a job known.
 	case q.AllEvents:
-		o.Only = input.TypesOf(datatypes.Submit, datatypes.Evict, datatypes.Fail, datatypes.Kill)
+		o.Only = columns.TypesOf(datatypes.Submit, datatypes.Evict, datatypes.Fail, datatypes.Kill)
 	default:
-		o.Only = input.TypesOf(datatypes.Submit)
+		o.Only = columns.TypesOf(datatypes.Submit)
 	}
 	return o
 }
@@ -161,69 +163,60 @@ func taskOptions(r reader) input.Options {
 // taskRows takes the rows that one goroutine reads.
 type taskRows struct {
 	*readTaskTableFn
-	deduplicator
+	*deduplicator
 	records    partitioner
 	unselected minuteCounter
 	// handOn takes over a table that is full.
 	handOn func(*job.Table)
 }
 
-func (t *taskRows) take(b input.Batch) {
-	q := &t.query
-	dedups := q.Dedup || (b.BatchLog && !q.KeepRepeats)
-	filters, hasValues := len(t.Reader.Options.Spec.Tests[spec.Tasks]) > 0, len(t.columns.list) > 0
-	if !dedups && !hasValues && !filters && t.needsOnlySpans() && !t.AllJobs {
-		t.takeBursts(b.Rows)
-		t.handOnIfFull()
-		return
-	}
-	id, selected := datatypes.JobID(-1), false
-	for i := range b.Rows {
-		r := &b.Rows[i]
-		if r.Job != id { // Rows come in bursts of one job.
-			id, selected = r.Job, t.selected.has(r.Job)
-		}
-		if !selected && !t.AllJobs && !q.Pauses {
-			continue
-		}
-		isSubmit, passes, measured := r.Type == datatypes.Submit, !filters || b.Passes(*r), !b.Trace || r.Time.InTrace()
+func (t *taskRows) take(b *rows.Block) {
+	dedups := t.query.Dedup || (b.BatchLog && !t.query.KeepRepeats)
+	for first, end := 0, 0; first < b.Len(); first = end {
+		end = burstEnd(b, first)
+		selected := t.selected.has(b.Jobs[first])
 		if selected {
-			t.stats.SelectedRows++
-			t.stats.SelectedSubmits += wire.Bool(isSubmit)
-		} else if !t.AllJobs {
-			if isSubmit && passes && measured {
-				t.unselected.add(r.Time)
-			}
-			continue
-		}
-		var values []input.Value
-		if hasValues {
-			values = b.Values(*r)
+			t.count(b.Types[first:end])
 		}
 		switch {
-		case dedups && (isSubmit || q.AllEvents) && (q.Dedup || r.Task != input.NoTask):
-			t.records.add(r, uint32(wire.Bool(passes)*passesFlag|wire.Bool(measured)*measuredFlag), values)
-		case passes:
-			t.add(r, values, measured)
+		case !selected && !t.AllJobs:
+			t.passBy(b, first, end)
+		case dedups:
+			t.holdBack(b, first, end)
 		default:
-			t.stats.Filtered++
+			t.add(b, first, end)
 		}
 	}
 	t.handOnIfFull()
 }
 
-// takeBursts is the fast path of take. It folds each run of one job's rows at once.
-func (t *taskRows) takeBursts(rows []input.Row) {
-	for len(rows) > 0 {
-		id, n := rows[0].Job, 1
-		for n < len(rows) && rows[n].Job == id {
-			n++
+func (t *taskRows) count(selected []datatypes.EventType) {
+	var submits int64
+	for _, what := range selected {
+		submits += wire.Bool(what == datatypes.Submit)
+	}
+	t.stats.SelectedRows += int64(len(selected))
+	t.stats.SelectedSubmits += submits
+}
+
+// passBy takes rows of a job that is not selected.
+func (t *taskRows) passBy(b *rows.Block, first, end int) {
+	for row := first; t.query.Pauses && row < end; row++ {
+		if b.Types[row] == datatypes.Submit && b.Passes[row] {
+			t.unselected.addMeasured(b, row)
 		}
-		if t.selected.has(id) {
-			t.stats.SelectedRows += int64(n)
-			t.stats.SelectedSubmits += t.addBurst(rows[:n])
+	}
+}
+
+// holdBack keeps the rows whose repeats would count, until all are read. It folds the others.
+func (t *taskRows) holdBack(b *rows.Block, first, end int) {
+	q := &t.query
+	for row := first; row < end; row++ {
+		if (b.Types[row] == datatypes.Submit || q.AllEvents) && (q.Dedup || b.Tasks[row] != rows.NoTask) {
+			t.records.add(b, row)
+		} else {
+			t.add(b, row, row+1)
 		}
-		rows = rows[n:]
 	}
 }
 

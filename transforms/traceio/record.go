@@ -1,80 +1,114 @@
 package traceio
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
+	"math"
 	"math/bits"
+	"slices"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/cell"
-	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/sdk/wire"
 )
 
-// record is a task event with its values, on its way to deduplication. It starts with a header of fixed
-// size, which can be hashed and compared as it lies: the job, the time and the task, and a word of flags
-// and length. A slice of this type may go on with further records.
+// record is a row of a block, on its way to deduplication. It starts with a header of fixed size, which can be
+// hashed and compared as it lies: the job, the time and the task, and a word of flags and length. Eight bytes for
+// each of the fields' latest follow, and then the other values. A slice of this type may go on with further records.
 type record []byte
 
 const (
 	headerBytes = 3*8 + 4
 
-	typeMask     = 1<<4 - 1
-	passesFlag   = 1 << 4 // The row passes the tests of Params.Where.
-	measuredFlag = 1 << 5 // As for [folder.add].
-	repeatFlag   = 1 << 6 // Another record stands for this event.
-	lengthShift  = 7
+	typeMask    = 1<<4 - 1
+	passesFlag  = 1 << 4 // The row passes the tests.
+	traceFlag   = 1 << 5 // The row is of one of Google's traces.
+	repeatFlag  = 1 << 6 // Another record stands for this event.
+	lengthShift = 7
 )
-
-func appendRecord(data []byte, r *input.Row, flags uint32, values []input.Value) []byte {
-	start := len(data)
-	data = binary.LittleEndian.AppendUint64(data, uint64(r.Job))
-	data = binary.LittleEndian.AppendUint64(data, uint64(r.Time))
-	data = binary.LittleEndian.AppendUint64(data, uint64(r.Task))
-	b := wire.Buffer{Data: append(data, 0, 0, 0, 0)}
-	for i := range values {
-		switch v := &values[i]; {
-		case !v.Present:
-			b.Put(absentValue)
-		case v.Text != nil:
-			b.Put(int64(len(v.Text)))
-			b.Data = append(b.Data, v.Text...)
-		default:
-			b.Put(numberValue, v.Number.Digits, int64(v.Number.Exponent))
-		}
-	}
-	record(b.Data[start:]).setWord(uint32(len(b.Data)-start)<<lengthShift | flags | uint32(r.Type))
-	return b.Data
-}
 
 // A value starts with one of these, or else with the length of its text.
 const absentValue, numberValue = -1, -2
 
-func (r record) field(i int) uint64  { return binary.LittleEndian.Uint64(r[8*i:]) }
-func (r record) word() uint32        { return binary.LittleEndian.Uint32(r[3*8:]) }
-func (r record) setWord(word uint32) { binary.LittleEndian.PutUint32(r[3*8:], word) }
-func (r record) size() int           { return int(r.word() >> lengthShift) }
-
-func (r record) row() input.Row {
-	return input.Row{
-		Job: datatypes.JobID(r.field(0)), Time: datatypes.Micros(r.field(1)), Task: int64(r.field(2)), Type: datatypes.EventType(r.word() & typeMask),
+func (f *fields) appendRecord(data []byte, b *rows.Block, row int) []byte {
+	start := len(data)
+	data = slices.Grow(data, headerBytes)[:start+headerBytes]
+	header := (*[headerBytes]byte)(data[start:])
+	binary.LittleEndian.PutUint64(header[0:], uint64(b.Jobs[row]))
+	binary.LittleEndian.PutUint64(header[8:], uint64(b.Times[row]))
+	binary.LittleEndian.PutUint64(header[16:], uint64(b.Tasks[row]))
+	for i := f.latest.from; i < f.latest.to; i++ {
+		time := int64(math.MinInt64)
+		if n := b.Values[i].Numbers[row]; n.Present {
+			time = n.Digits
+		}
+		data = binary.LittleEndian.AppendUint64(data, uint64(time))
 	}
-}
-
-// appendValues appends the record's values, whose texts stay in its memory.
-func (r record) appendValues(values []input.Value) []input.Value {
-	for b := (wire.Buffer{Data: r[headerBytes:r.size()]}); len(b.Data) > 0; {
-		switch n := b.Next(); n {
-		case absentValue:
-			values = append(values, input.Value{})
-		case numberValue:
-			values = append(values, input.Value{Present: true, Number: cell.Decimal{Digits: b.Next(), Exponent: int32(b.Next())}})
+	for i := range f.latest.from {
+		switch v := &b.Values[i]; {
+		case len(v.Texts) > 0 && len(v.Texts[row]) > 0:
+			data = append(binary.AppendVarint(data, int64(len(v.Texts[row]))), v.Texts[row]...)
+		case len(v.Numbers) > 0 && v.Numbers[row].Present:
+			data = binary.AppendVarint(data, numberValue)
+			data = binary.AppendVarint(data, v.Numbers[row].Digits)
+			data = binary.AppendVarint(data, int64(v.Numbers[row].Exponent))
 		default:
-			values = append(values, input.Value{Present: true, Text: b.Data[:n]})
-			b.Data = b.Data[n:]
+			data = binary.AppendVarint(data, absentValue)
 		}
 	}
-	return values
+	flags := uint32(wire.Bool(b.Passes[row])*passesFlag | wire.Bool(b.Trace)*traceFlag)
+	record(data[start:]).setWord(uint32(len(data)-start)<<lengthShift | flags | uint32(b.Types[row]))
+	return data
 }
+
+// appendRow appends a record to a block that has the fields' columns, but for latest. Its texts stay in the record's memory.
+func (f *fields) appendRow(b *rows.Block, r record) {
+	b.Jobs = append(b.Jobs, datatypes.JobID(r.field(0)))
+	b.Times = append(b.Times, datatypes.Micros(r.field(1)))
+	b.Tasks = append(b.Tasks, int64(r.field(2)))
+	b.Types = append(b.Types, r.eventType())
+	b.Passes = append(b.Passes, r.word()&passesFlag != 0)
+	values := wire.Buffer{Data: f.valuesOf(r)}
+	for i := range f.latest.from {
+		var text []byte
+		var number rows.Number
+		switch n := values.Next(); n {
+		case absentValue:
+		case numberValue:
+			number = rows.Number{Digits: values.Next(), Exponent: int32(values.Next()), Present: true}
+		default:
+			text, values.Data = values.Data[:n], values.Data[n:]
+		}
+		if v := &b.Values[i]; f.columns[i].Kind == columns.Text {
+			v.Texts = append(v.Texts, text)
+		} else {
+			v.Numbers = append(v.Numbers, number)
+		}
+	}
+}
+
+func (f *fields) valuesOf(r record) []byte {
+	return r[headerBytes+8*(f.latest.to-f.latest.from) : r.size()]
+}
+
+// supersedes prefers the record with the latest end, and then the latest start. Where those are the same,
+// the records' own bytes decide, so that their order never does.
+func (f *fields) supersedes(r, old record) bool {
+	order := 0
+	for i := range f.latest.to - f.latest.from {
+		order = cmp.Or(order, cmp.Compare(r.latest(i), old.latest(i)))
+	}
+	return cmp.Or(order, cmp.Compare(r.word()&passesFlag, old.word()&passesFlag), bytes.Compare(f.valuesOf(r), f.valuesOf(old))) > 0
+}
+
+func (r record) field(i int) uint64             { return binary.LittleEndian.Uint64(r[8*i:]) }
+func (r record) latest(i int) int64             { return int64(binary.LittleEndian.Uint64(r[headerBytes+8*i:])) }
+func (r record) word() uint32                   { return binary.LittleEndian.Uint32(r[3*8:]) }
+func (r record) setWord(word uint32)            { binary.LittleEndian.PutUint32(r[3*8:], word) }
+func (r record) size() int                      { return int(r.word() >> lengthShift) }
+func (r record) eventType() datatypes.EventType { return datatypes.EventType(r.word() & typeMask) }
 
 func (r record) hash() uint64 {
 	high, low := bits.Mul64(r.field(0)^r.field(2)*0x9e3779b97f4a7c15, r.field(1)^0xd6e8feb86659fd93)

@@ -59,9 +59,9 @@ func NewBatchLayout(titles []string, folders []Folder, given *Flags, s Scheduler
 		l.Warnings = append(l.Warnings, fault.Messagef("{time_unit} has no effect, since this log's times show their unit"))
 	}
 	l.Clock.power = spec.UnitPowers[l.Clock.unit]
-	l.Standard = map[string]Source{"user": l.Own(s.User), "queue": l.Own(s.Queue), "ending": {Place: -1}, "failed": {Place: -1}}
+	l.Standard = map[string]Source{"user": l.Own(s.User), "queue": l.Own(s.Queue), "ending": absent, "failed": absent}
 	l.defineTimes(l.Own(s.Submit), l.Own(s.Start), l.Own(s.End))
-	l.defineCores(s)
+	l.Define("cores", l.cores(s))
 	return l
 }
 
@@ -79,7 +79,7 @@ func (c *Clock) powerOf(number []byte) int {
 // Own returns where one of the log's own columns is. If the log lacks it, its cells are empty.
 func (l *Layout) Own(title string) Source {
 	if title == "" {
-		return Source{Place: -1}
+		return absent
 	}
 	return l.source(l.find(title))
 }
@@ -87,76 +87,45 @@ func (l *Layout) Own(title string) Source {
 // Read is [Layout.Own] for a column that the layout's Rule looks at.
 func (l *Layout) Read(title string) Source {
 	s := l.Own(title)
-	l.Reads = append(l.Reads, s.Place)
+	l.ruleReads = append(l.ruleReads, s)
 	return s
 }
 
-// Define makes a standard column, which compute works out from the cells of others.
-func (l *Layout) Define(name string, compute func(cells [][]byte) (Value, error), from ...Source) {
-	l.Standard[name] = Source{Place: -1, Compute: compute}
+// Define makes a standard column.
+func (l *Layout) Define(name string, s Source) {
+	l.Standard[name] = s
 	l.PlaceValues()
-	if slices.ContainsFunc(l.Flags.Columns, func(c Column) bool { return c.Name == name }) {
-		for _, s := range from {
-			l.Reads = append(l.Reads, s.Place)
-		}
-	}
 }
 
-// DefineEnding makes the columns "ending" and "failed". ending returns nil for a job that has not ended.
-func (l *Layout) DefineEnding(ending func(cells [][]byte) []byte, from ...Source) {
+// DefineEnding makes the columns "ending" and "failed". ending gets the texts of from, and returns nil for a job
+// that has not ended.
+func (l *Layout) DefineEnding(ending func(texts [][]byte) []byte, from ...Source) {
 	l.Endings = true
-	l.Define("ending", func(cells [][]byte) (Value, error) {
-		text := ending(cells)
-		return Value{Text: text, Present: text != nil}, nil
-	}, from...)
-	l.Define("failed", func(cells [][]byte) (Value, error) {
-		text := ending(cells)
+	l.Define("ending", Derived(func(texts [][]byte) (Value, error) { return Value{Text: ending(texts)}, nil }, from...))
+	l.Define("failed", Derived(func(texts [][]byte) (Value, error) {
+		text := ending(texts)
 		if bytes.Equal(text, Fail) {
 			return Whole(1), nil
 		}
 		return Value{Present: text != nil}, nil
-	}, from...)
-}
-
-// Whole returns a whole number as a value.
-func Whole(n int64) Value { return Value{Number: cell.Decimal{Digits: n}, Present: true} }
-
-// Seconds returns a length of time as a value in seconds.
-func Seconds(d datatypes.Micros) Value {
-	return Value{Number: cell.NewDecimal(int64(d), -6), Present: true}
+	}, from...))
 }
 
 // defineTimes makes wait_s and run_s, and the start and end by which the latest of a job's records is found.
 func (l *Layout) defineTimes(submit, start, end Source) {
-	for name, s := range map[string]Source{"start_us": start, "end_us": end} {
-		l.Define(name, func(cells [][]byte) (Value, error) {
-			t, err := l.timeIn(s, cells)
-			return Value{Number: cell.Decimal{Digits: int64(t)}, Present: t != 0}, err
-		}, s)
+	instant := func(t []datatypes.Micros) Value {
+		return Value{Number: cell.Decimal{Digits: int64(t[0])}, Present: t[0] != 0}
 	}
-	for name, ends := range map[string][2]Source{"wait_s": {submit, start}, "run_s": {start, end}} {
-		l.Define(name, func(cells [][]byte) (Value, error) {
-			from, fromErr := l.timeIn(ends[0], cells)
-			to, toErr := l.timeIn(ends[1], cells)
-			if from == 0 || to == 0 {
-				return Value{}, cmp.Or(fromErr, toErr)
-			}
-			return Seconds(to - from), nil
-		}, ends[:]...)
+	length := func(t []datatypes.Micros) Value {
+		if t[0] == 0 || t[1] == 0 {
+			return Value{}
+		}
+		return Seconds(t[1] - t[0])
 	}
-}
-
-// timeIn returns 0 for a time that a job has not reached.
-func (l *Layout) timeIn(s Source, cells [][]byte) (datatypes.Micros, error) {
-	text := bytes.TrimSpace(s.Of(cells))
-	if IsNoTime(text) {
-		return 0, nil
-	}
-	t, _, err := l.Time(text)
-	if err != nil && s.Place >= 0 {
-		return 0, cell.Explain(l.Titles[s.Place], string(text), err)
-	}
-	return t, err
+	l.Define("start_us", Source{Place: -1, From: []Source{start}, OfTimes: instant})
+	l.Define("end_us", Source{Place: -1, From: []Source{end}, OfTimes: instant})
+	l.Define("wait_s", Source{Place: -1, From: []Source{submit, start}, OfTimes: length})
+	l.Define("run_s", Source{Place: -1, From: []Source{start, end}, OfTimes: length})
 }
 
 // IsNoTime reports whether text is what a scheduler or a data frame writes for a time that has not come.
@@ -168,27 +137,34 @@ func IsNoTime(text []byte) bool {
 	return cell.Absent(text)
 }
 
-func (l *Layout) defineCores(s Scheduler) {
-	var sources []Source
-	for _, title := range s.Cores {
-		sources = append(sources, l.Own(title))
+func (l *Layout) cores(s Scheduler) Source {
+	var from []Source
+	titles := slices.DeleteFunc(slices.Clone(s.Cores), func(title string) bool { return l.find(title) < 0 })
+	for _, title := range titles {
+		from = append(from, l.Own(title))
 	}
 	count := s.CountCores
 	if count == nil {
 		count = cell.Whole[[]byte]
 	}
-	l.Define("cores", func(cells [][]byte) (Value, error) {
-		for i := range sources {
-			text := bytes.TrimSpace(sources[i].Of(cells))
+	return Derived(func(texts [][]byte) (Value, error) {
+		for i, text := range texts {
+			text = bytes.TrimSpace(text)
 			if cell.Absent(text) {
 				continue
 			}
 			n, err := count(text)
 			if err != nil {
-				return Value{}, cell.Explain(s.Cores[i], string(text), err)
+				return Value{}, cell.Explain(titles[i], string(text), err)
 			}
 			return Whole(n), nil
 		}
 		return Value{}, nil
-	}, sources...)
+	}, from...)
+}
+
+// Latest asks for a batch job's end and start. The record that has the later is the job's latest.
+var Latest = []Column{
+	{Name: "end_us", Kind: Integer, Optional: true, BatchLog: true},
+	{Name: "start_us", Kind: Integer, Optional: true, BatchLog: true},
 }

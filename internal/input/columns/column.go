@@ -1,6 +1,7 @@
 package columns
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,9 +19,11 @@ var ErrNoColumn = errors.New("has no column")
 // Column asks for the values of one of a table's columns.
 type Column struct {
 	// Name is a title, a position, a JSON path, a standard column of batch logs, a field of the traces'
-	// schema, [Input] or [TaskName].
-	Name string
-	Kind Kind `json:",omitempty"`
+	// schema, or [spec.InputColumn].
+	Name string `json:",omitempty"`
+	// NameOf, in place of a Name, asks for the job's or the task's name. That is empty where it is a number.
+	NameOf spec.Role `json:",omitempty"`
+	Kind   Kind      `json:",omitempty"`
 	// Optional asks for an attribute, which is only found as a standard column or a field of the schema. Its
 	// value is empty where a log lacks it, or a log other than a trace has a cell that is not of the Kind.
 	Optional bool `json:",omitempty"`
@@ -29,11 +32,6 @@ type Column struct {
 	// Of limits the rows whose cell is read. The empty set means all that are delivered.
 	Of Types `json:",omitempty"`
 }
-
-const (
-	// TaskName is the task as the log spells it. It is empty where a task is a number.
-	TaskName = "\x00task"
-)
 
 // Kind says how a cell is read.
 type Kind int8
@@ -46,18 +44,11 @@ const (
 	Boolean
 )
 
-// Value is a row's cell in a [Column]. It has a Text or a Number, by the column's kind.
-type Value struct {
-	Text    []byte
-	Number  cell.Decimal
-	Present bool
-}
-
 // Wanted lists the columns that the flags name, for a format whose rows name their own cells.
 func (f *Flags) Wanted() []string {
 	wanted := append(slices.Clone(f.Mapped[:]), f.otherJob)
 	for _, c := range f.Columns {
-		if !c.Optional && !c.BatchLog && c.Name != spec.InputColumn && c.Name != TaskName {
+		if !c.Optional && !c.BatchLog && c.Name != spec.InputColumn {
 			wanted = append(wanted, c.Name)
 		}
 	}
@@ -73,13 +64,13 @@ func (l *Layout) PlaceValues() {
 
 func (l *Layout) sourceOf(c Column) Source {
 	standard, isStandard := l.Standard[c.Name]
-	switch mayBeText := l.NamedTasks || (l.Custom && !l.Flags.Maps(spec.Task)); {
+	switch {
+	case c.NameOf != 0:
+		return l.nameOf(c.NameOf)
 	case c.Name == spec.InputColumn:
 		return Source{Place: -1, Fixed: []byte(l.input)}
-	case c.Name == TaskName && mayBeText:
-		return l.Roles[spec.Task]
-	case c.Name == TaskName, c.BatchLog && !l.BatchLog:
-		return Source{Place: -1}
+	case c.BatchLog && !l.BatchLog:
+		return absent
 	case isStandard && (c.Optional || c.BatchLog || !slices.Contains(l.Titles, c.Name)):
 		return standard
 	}
@@ -94,7 +85,25 @@ func (l *Layout) sourceOf(c Column) Source {
 	return l.source(place)
 }
 
-// Complete gives the layout the [Input] that its file came from, and its Warnings. It returns an error if a column is missing.
+func (l *Layout) nameOf(r spec.Role) Source {
+	switch {
+	case l.IsName(r):
+		return l.Roles[r]
+	case r == spec.Task && l.Custom && !l.Flags.Maps(r): // Nobody said that this log's tasks are numbers.
+		return Derived(unlessNumber, l.Roles[r])
+	}
+	return absent
+}
+
+func unlessNumber(texts [][]byte) (Value, error) {
+	text := bytes.TrimSpace(bytes.TrimPrefix(texts[0], []byte("\uFEFF")))
+	if _, err := cell.Whole(text); err == nil || cell.Absent(text) {
+		return Value{}, nil
+	}
+	return Value{Text: text}, nil
+}
+
+// Complete gives the layout the [spec.InputColumn] that its file came from, and its Warnings. It returns an error if a column is missing.
 func (l *Layout) Complete(input string) error {
 	l.input = input
 	if l.Flags.timeUnit != "" && l.Clock.kind == dateTimes && !l.BatchLog {
@@ -107,7 +116,7 @@ func (l *Layout) Complete(input string) error {
 		switch s := &l.Values[i]; {
 		case c.Name == spec.InputColumn:
 			*s = l.sourceOf(c)
-		case s.Place < 0 && s.Fixed == nil && s.Compute == nil && !c.Optional && !c.BatchLog && c.Name != TaskName:
+		case s.IsAbsent() && !c.Optional && !c.BatchLog && c.NameOf == 0:
 			if _, isStandard := l.Standard[c.Name]; !isStandard {
 				return fmt.Errorf("%w %q; %s", ErrNoColumn, c.Name, l.List(slices.Sorted(maps.Keys(l.Standard))...))
 			}

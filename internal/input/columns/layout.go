@@ -3,7 +3,7 @@ package columns
 import (
 	"errors"
 	"slices"
-	"strconv"
+	"time"
 
 	"example.com/jobstages/internal/spec"
 
@@ -29,16 +29,16 @@ type Layout struct {
 
 	// Standard has the columns that every batch log gives, beside its own.
 	Standard map[string]Source
-	// Rule, if set, gets each row first, and says what events it stands for. Reads lists the places that it
-	// or a Source's Compute looks at.
-	Rule  func(cells [][]byte, out Output) error
-	Reads []int
+	// Rule, if set, gets each row first, and says what events it stands for.
+	Rule func(cells [][]byte, out Output) error
 	// Exempt may spare most rows the Rule.
 	Exempt Exemption
 	// Warnings are about flags that have no effect on the file.
 	Warnings []fault.Message
 
 	input string
+	// ruleReads lists the cells that the Rule looks at.
+	ruleReads []Source
 	// late holds the places that [Layout.AllowLate] has given to fields.
 	late map[string]int
 }
@@ -56,30 +56,6 @@ type Output interface {
 	// PassOver takes a good row that is no event, such as a job's step.
 	PassOver(what string, cells [][]byte)
 	Warn(warning fault.Message)
-}
-
-// Source is where a row has some cell.
-type Source struct {
-	// Place is its index among the row's cells. If that is -1, every row has Fixed: a folder's value, or nil.
-	Place int
-	Fixed []byte
-	// Compute, if set, works a value out from the cells. It gives a Text, or else a Number. A role has none.
-	Compute func(cells [][]byte) (Value, error)
-}
-
-// Of returns the cell of a row.
-func (s *Source) Of(cells [][]byte) []byte {
-	if uint(s.Place) < uint(len(cells)) {
-		return cells[s.Place]
-	}
-	return s.Fixed
-}
-
-func (h *Header) source(place int) Source {
-	if place >= h.Width {
-		return Source{Place: -1, Fixed: []byte(h.folders[place-h.Width].value)}
-	}
-	return Source{Place: place}
 }
 
 // Layout returns that of a log of events, if the header passes [Header.Check].
@@ -113,12 +89,6 @@ func (h *Header) newLayout() *Layout {
 		l.Roles[r] = h.source(place)
 	}
 	return l
-}
-
-// Needs reports whether the cell at a place is looked at, so that a format may leave out the others.
-func (l *Layout) Needs(place int) bool {
-	at := func(s Source) bool { return s.Place == place }
-	return slices.ContainsFunc(l.Roles[:], at) || slices.ContainsFunc(l.Values, at) || slices.Contains(l.Reads, place)
 }
 
 // RoleAt returns the first role of the column at a place.
@@ -158,57 +128,21 @@ func (l *Layout) Matches(titles []string) (matches, isHeader bool) {
 		return false, false
 	}
 	other, err := h.Layout("")
-	same := func(a, b Source) bool { return a.Place == b.Place }
+	same := func(a, b Source) bool { return slices.Equal(placesOf(nil, []Source{a}), placesOf(nil, []Source{b})) }
 	return err == nil && slices.EqualFunc(other.Roles[:spec.TypeName], l.Roles[:spec.TypeName], same) && slices.EqualFunc(other.Values, l.Values, same) &&
 		other.Clock.power == l.Clock.power && (other.Year == l.Year || other.Year == 0), true
 }
 
-// WholeNumbers returns the microseconds in a unit of time if a time, a job and a task of bare digits are
-// just that number, and only the row's own cells go into it. Otherwise it returns 0.
-func (l *Layout) WholeNumbers() (unit int64) {
-	alloc, allocErr := IsAllocSet(l.Roles[spec.CollectionType].Fixed)
-	fixed := l.Roles[spec.Time].Fixed != nil || l.Roles[spec.Job].Fixed != nil || l.Roles[spec.Task].Fixed != nil || alloc || allocErr != nil
-	if fixed || l.Rule != nil || l.Reads != nil || l.Named || l.NamedTasks || l.Has(spec.TypeName) {
-		return 0
+// TitleAt returns the title of a place, or "" if it has none.
+func (l *Layout) TitleAt(place int) string {
+	if uint(place) >= uint(l.Width) {
+		return ""
 	}
-	return l.TimeUnit()
+	return l.Titles[place]
 }
 
-// TimeUnit returns the microseconds in a unit of time if a time of bare digits is just so many units, or else 0.
-func (l *Layout) TimeUnit() int64 {
-	return l.Clock.NumberUnit().Microseconds()
-}
-
-// NoType stands for a code that [Layout.TypesByCode] cannot vouch for.
-const NoType datatypes.EventType = -1
-
-// TypesByCode lists the type of each small code, or the only type of a file with no such column.
-func (l *Layout) TypesByCode() []datatypes.EventType {
-	codes := int64(1)
-	switch m := l.Flags.types; {
-	case l.Roles[spec.Type].Place < 0:
-	case m == nil:
-		codes = int64(datatypes.Other)
-	case m.folded == nil:
-		return nil // 07 could differ from 7.
-	default:
-		codes = 256
-	}
-	types := make([]datatypes.EventType, codes)
-	for code := range codes {
-		text := l.Roles[spec.Type].Fixed
-		if l.Roles[spec.Type].Place >= 0 {
-			text = strconv.AppendInt(nil, code, 10)
-		}
-		if m := l.Flags.types; m != nil && l.Roles[spec.Type].Place >= 0 && m.find(text) != nil && m.find(text).unseen.Load() {
-			types[code] = NoType // Its first row must go through [Layout.Type].
-			continue
-		}
-		var err error
-		types[code], err = l.Type(text)
-		if err != nil {
-			types[code] = NoType
-		}
-	}
-	return types
+// DigitsAreNumbers reports whether each role's cell, if it is bare digits, means no more than its number.
+func (l *Layout) DigitsAreNumbers() bool {
+	spellingMatters := l.Flags.types != nil && l.Flags.types.folded == nil // 07 could differ from 7.
+	return l.Clock.NumberUnit() >= time.Microsecond && l.Rule == nil && !l.Named && !l.NamedTasks && !spellingMatters
 }

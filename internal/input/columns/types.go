@@ -26,6 +26,14 @@ var (
 // Types is a set of event types.
 type Types uint32
 
+// TypesOf returns the set of the given types.
+func TypesOf(types ...datatypes.EventType) (set Types) {
+	for _, t := range types {
+		set |= 1 << t
+	}
+	return set
+}
+
 // Has reports whether t is in the set. The empty set stands for all types.
 func (set Types) Has(t datatypes.EventType) bool { return set == 0 || set>>(t&31)&1 != 0 }
 

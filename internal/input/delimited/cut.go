@@ -6,97 +6,79 @@ import (
 	"slices"
 
 	"example.com/jobstages/internal/cell"
-	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/spec"
 )
 
-// The assembly reads these.
-const (
-	maxDigits   = cell.MaxDigits
-	endOffset   = 8 * int(rows.End)
-	numbersSize = endOffset + 8
-)
+// maxDigits is for the assembly.
+const maxDigits = cell.MaxDigits
 
-// cutter finds the cells of many rows in one pass. It takes the rows of one line and the right number of
-// cells, whose quotes, if any, stand just around whole cells. It reads the wanted cells as numbers, and stops
-// at a row in which one of them is neither empty nor bare digits.
+// cutter is the rows.Cutter of delimited text. It finds the cells of many rows in one pass. It takes the rows
+// of one line and the right number of cells, whose quotes, if any, stand just around whole cells.
 type cutter struct {
-	// The assembly reads the fields up to stride.
+	// The assembly reads the fields up to ends.
 	delimiter byte
 	// width counts the columns, and leading those up to the last that is needed.
 	width, leading int
-	quads          []quad
+	// quads lists the cells that are read as digits.
+	quads []quad
 	// starts is room for the offsets at which a row's cells start, and for those of one block more. Those of
 	// the next row lie stride further on, which is 0 unless some cells are kept.
 	starts []uint32
 	stride int
+	// ends is where the offset after each row goes.
+	ends *uint32
 
-	file   *File
-	wanted []wantedCell
-	// kept lists the places of the cells that Cells gives.
-	kept []int
-	// data and found are those of the last Cut.
-	data  []byte
-	found []rows.Numbers
-	cells [][]byte
+	lines *rows.Lines
+	file  *File
+	// data is that of the last Cut.
+	data []byte
 }
 
-type wantedCell struct{ place, role uint32 }
-
-// quad is four neighbouring roles, whose numbers the assembly reads at once.
+// quad is four cells that the assembly reads at once. One may stand several times, to fill it up.
 type quad struct {
-	// isWanted is all ones for a role that is wanted. Any other has the place of one that is.
-	isWanted  [4]int64
-	places    [4]uint32
-	firstRole uint64
+	places  [4]uint32
+	columns [4]*[rows.MaxCut]int64
 }
 
-// quadsOf returns those that cover the wanted cells.
-func quadsOf(wanted []wantedCell) (quads []quad) {
-	for _, w := range wanted {
-		if len(quads) == 0 || uint64(w.role) >= quads[len(quads)-1].firstRole+4 {
-			quads = append(quads, quad{places: [4]uint32{w.place, w.place, w.place, w.place}, firstRole: uint64(min(w.role, uint32(rows.End)-4))})
-		}
-		q := &quads[len(quads)-1]
-		lane := uint64(w.role) - q.firstRole
-		q.isWanted[lane], q.places[lane] = -1, w.place
+func (f *File) newCutter(lines *rows.Lines, digits bool) *cutter {
+	c := &cutter{delimiter: f.Delimiter, width: f.RowWidth, leading: 1, ends: &lines.Starts[1], lines: lines, file: f}
+	kept := f.Places()
+	if len(kept) > 0 {
+		c.leading = f.Skip + kept[len(kept)-1] + 1
 	}
-	return quads
-}
-
-// newCutter takes the wanted cells in the order of their roles.
-func newCutter(f *File, wanted []wantedCell, keep func(place int) bool) *cutter {
-	c := &cutter{delimiter: f.Delimiter, width: f.RowWidth, leading: 1, quads: quadsOf(wanted), wanted: wanted, file: f, cells: make([][]byte, f.RowWidth-f.Skip)}
-	for _, w := range wanted {
-		c.leading = max(c.leading, int(w.place)+1)
+	if digits {
+		kept = f.ValuePlaces()
+		c.quads = f.quads(lines)
 	}
-	for place := range c.cells {
-		if keep(place) {
-			c.kept = append(c.kept, place)
-			c.leading = max(c.leading, f.Skip+place+1)
-			c.stride = c.leading + 1
-		}
+	if len(kept) > 0 {
+		c.stride = c.leading + 1
 	}
 	c.starts = make([]uint32, rows.MaxCut*c.stride+1+c.leading+text.Lookahead)
 	return c
 }
 
-// newNumberCutter returns the rows.Cutter of a file.
-func newNumberCutter(f *File) *cutter {
-	var wanted []wantedCell
-	for r, s := range f.Roles[:rows.End] {
-		if s.Place >= 0 {
-			wanted = append(wanted, wantedCell{uint32(f.Skip + s.Place), uint32(r)})
+func (f *File) quads(lines *rows.Lines) (quads []quad) {
+	var roles []spec.Role
+	for r := range rows.NumVectors {
+		if f.Roles[r].Place >= 0 {
+			roles = append(roles, r)
 		}
 	}
-	return newCutter(f, wanted, func(place int) bool {
-		return slices.ContainsFunc(f.Values, func(s columns.Source) bool { return s.Place == place })
-	})
+	for four := range slices.Chunk(roles, 4) {
+		var q quad
+		for lane := range q.places {
+			r := four[min(lane, len(four)-1)]
+			q.places[lane], q.columns[lane] = uint32(f.Skip+f.Roles[r].Place), &lines.Numbers[r]
+		}
+		quads = append(quads, q)
+	}
+	return quads
 }
 
 // Cut looks at bytes between the length and the capacity of data.
-func (c *cutter) Cut(data []byte, found []rows.Numbers) int {
+func (c *cutter) Cut(data []byte, most int) int {
 	data = data[:max(0, min(len(data), cap(data)-text.Lookahead))]
 	if !bytes.HasSuffix(data, []byte{'\n'}) {
 		data = data[:bytes.LastIndexByte(data, '\n')+1]
@@ -104,73 +86,67 @@ func (c *cutter) Cut(data []byte, found []rows.Numbers) int {
 	if c.width < 2 {
 		return 0
 	}
-	c.data, c.found = data, found
-	lines := c.cutFastest(data, found)
-	if c.file.NoQuoting && lines > 0 {
-		if before, _, hasQuote := bytes.Cut(data[:found[lines-1][rows.End]], []byte{'"'}); hasQuote {
+	c.data = data
+	lines := c.cutFastest(data, min(most, rows.MaxCut))
+	if c.file.NoQuoting {
+		if before, _, hasQuote := bytes.Cut(data[:c.lines.Starts[lines]], []byte{'"'}); hasQuote {
 			return bytes.Count(before, []byte{'\n'})
 		}
 	}
 	return lines
 }
 
-func (c *cutter) Cells(line int) [][]byte {
-	f := c.file
-	row, starts := c.data, c.starts[line*c.stride+f.Skip:]
-	if line > 0 {
-		row = row[c.found[line-1][rows.End]:]
-	}
-	for _, place := range c.kept {
-		start, end := starts[place], starts[place+1]-1
-		switch {
-		case row[start] == '"':
-			c.cells[place] = row[start+1 : end-1]
-		case f.Padded || (start == 0 && !f.KeepMarks):
-			c.cells[place] = f.Bare(row[start:end], start == 0)
+func (c *cutter) Texts(place int, selected []uint16, into [][]byte) {
+	f, data, lines, stride := c.file, c.data, &c.lines.Starts, c.stride
+	starts, into := c.starts[f.Skip+place:], into[:len(selected)]
+	for i, row := range selected {
+		line, bounds := lines[row%rows.MaxCut], starts[int(row)*stride:]
+		start, end := line+bounds[0], line+bounds[1]-1
+		switch text := data[start:end]; {
+		case len(text) == 0 || (isPlainEdge(text[0]) && isPlainEdge(text[len(text)-1])):
+			into[i] = text
+		case text[0] == '"':
+			into[i] = text[1 : len(text)-1]
 		default:
-			c.cells[place] = row[start:end]
+			into[i] = f.Bare(text, start == line)
 		}
 	}
-	return c.cells
 }
 
-// newGridCutter returns that of a file.
-func newGridCutter(f *File) rows.GridCutter {
-	c := newCutter(f, nil, f.Needs)
-	grid := &rows.Grid{Bounds: c.starts, Stride: c.stride, Cells: c.Cells}
-	for place := range c.cells {
-		grid.Slots = append(grid.Slots, f.Skip+place)
-	}
-	return func(data []byte, found []rows.Numbers) (*rows.Grid, int) {
-		grid.Data = data
-		return grid, c.Cut(data, found)
-	}
-}
+// isPlainEdge reports whether c is ASCII, and neither a space nor a quote.
+func isPlainEdge(c byte) bool { return c-'#' <= '~'-'#' }
 
 // cutByWords is the portable cutter. data ends in "\n", and text.Lookahead bytes follow it.
-func (c *cutter) cutByWords(data []byte, found []rows.Numbers) int {
+func (c *cutter) cutByWords(data []byte, most int) int {
 	done := 0
-	for i := range found {
+	for i := range most {
 		length := bytes.IndexByte(data[done:], '\n')
 		if length < 0 {
 			return i
 		}
 		row, starts := bytes.TrimSuffix(data[done:done+length], []byte{'\r'}), c.starts[i*c.stride:]
-		if !c.findStarts(row, starts) {
+		if !c.findStarts(row, starts) || !c.readDigits(i, row, starts) {
 			return i
 		}
-		for _, w := range c.wanted {
-			start := starts[w.place]
-			n, ok := cell.ReadDigits((*[maxDigits]byte)(row[start:start+maxDigits]), starts[w.place+1]-start-1)
-			if !ok {
-				return i
-			}
-			found[i][w.role] = n
-		}
 		done += length + 1
-		found[i][rows.End] = int64(done)
+		c.lines.Starts[i+1] = uint32(done)
 	}
-	return len(found)
+	return most
+}
+
+// readDigits reports whether the quads' cells in the row with the index i are all bare digits, or empty.
+func (c *cutter) readDigits(i int, row []byte, starts []uint32) bool {
+	for q := range c.quads {
+		for lane, place := range &c.quads[q].places {
+			start := starts[place]
+			n, ok := cell.ReadDigits((*[maxDigits]byte)(row[start:start+maxDigits]), starts[place+1]-start-1)
+			if !ok {
+				return false
+			}
+			c.quads[q].columns[lane][i] = n
+		}
+	}
+	return true
 }
 
 // findStarts fills starts from a mask of the delimiters in each 32 bytes, if the cutter takes the row.

@@ -16,7 +16,7 @@ GLOBL noNumber<>(SB), RODATA|NOPTR, $56
 
 #define CUTTER R8
 #define ROW SI    // the start of the row
-#define FOUND DI  // its numbers
+#define ENDS DI
 #define STARTS R9
 #define AT CX     // the offset in the row
 #define CELLS R10 // the cells that have ended so far
@@ -73,11 +73,11 @@ GLOBL noNumber<>(SB), RODATA|NOPTR, $56
 	VPOR noNumber<>+(24-8*lane)(SB), EMPTY, EMPTY; \
 	JMP  resume
 
-// func cutAVX2(c *cutter, data []byte, found []rows.Numbers) int
-TEXT ·cutAVX2(SB), NOSPLIT, $16-64
+// func cutAVX2(c *cutter, data []byte, most int) int
+TEXT ·cutAVX2(SB), NOSPLIT, $16-48
 	MOVQ c+0(FP), CUTTER
 	MOVQ data_base+8(FP), ROW
-	MOVQ found_base+32(FP), FOUND
+	MOVQ cutter_ends(CUTTER), ENDS
 	MOVQ cutter_starts(CUTTER), STARTS
 
 	MOVQ data_len+16(FP), AX
@@ -100,7 +100,7 @@ TEXT ·cutAVX2(SB), NOSPLIT, $16-64
 	XORL R15, R15 // the rows that are done
 
 row:
-	CMPQ R15, found_len+40(FP)
+	CMPQ R15, most+32(FP)
 	JAE  done
 	CMPQ ROW, dataEnd-8(SP)
 	JAE  done
@@ -222,21 +222,24 @@ load3:
 	VPADDQ     Y1, Y0, Y0
 	VPOR       EMPTY, Y0, Y0
 
-	MOVQ      quad_firstRole(NEXT), AX
-	VMOVDQU   quad_isWanted(NEXT), Y1
-	VMOVDQU   (FOUND)(AX*8), Y2
-	VPBLENDVB Y1, Y0, Y2, Y0
-	VMOVDQU   Y0, (FOUND)(AX*8)
-	ADDQ      $quad__size, NEXT
-	CMPQ      NEXT, quadsEnd-16(SP)
-	JB        quad
+	VEXTRACTI128 $1, Y0, X1
+	MOVQ    (quad_columns+0)(NEXT), AX
+	MOVQ    (quad_columns+8)(NEXT), BX
+	VMOVQ   X0, (AX)(R15*8)
+	VMOVHPD X0, (BX)(R15*8)
+	MOVQ    (quad_columns+16)(NEXT), AX
+	MOVQ    (quad_columns+24)(NEXT), BX
+	VMOVQ   X1, (AX)(R15*8)
+	VMOVHPD X1, (BX)(R15*8)
+	ADDQ    $quad__size, NEXT
+	CMPQ    NEXT, quadsEnd-16(SP)
+	JB      quad
 
 taken:
 	LEAQ     1(ROW)(AT*1), ROW
 	MOVQ     ROW, AX
 	SUBQ     data_base+8(FP), AX
-	MOVQ     AX, const_endOffset(FOUND)
-	ADDQ     $const_numbersSize, FOUND
+	MOVL     AX, (ENDS)(R15*4)
 	MOVQ     cutter_stride(CUTTER), AX
 	LEAQ     (STARTS)(AX*4), STARTS
 	INCQ     R15
@@ -311,6 +314,6 @@ empty3:
 	NOTE_EMPTY(3, load3)
 
 done:
-	MOVQ R15, ret+56(FP)
+	MOVQ R15, ret+40(FP)
 	VZEROUPPER
 	RET

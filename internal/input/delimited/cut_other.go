@@ -2,8 +2,4 @@
 
 package delimited
 
-import (
-	"example.com/jobstages/internal/input/rows"
-)
-
-func (c *cutter) cutFastest(data []byte, found []rows.Numbers) int { return c.cutByWords(data, found) }
+func (c *cutter) cutFastest(data []byte, most int) int { return c.cutByWords(data, most) }

@@ -28,8 +28,14 @@ var wholeCell = func() map[byte]*regexp.Regexp {
 	return all
 }()
 
+// cutLine is where a line ends, and the number of each role in it.
+type cutLine struct {
+	End     uint32
+	Numbers [rows.NumVectors]int64
+}
+
 // cutSimply is what a cutter must find in the first lines of content.
-func cutSimply(content string, delimiter byte, roles []spec.Role) (found []rows.Numbers) {
+func cutSimply(content string, delimiter byte, roles []spec.Role) (found []cutLine) {
 	end := 0
 	for line := range strings.Lines(content) {
 		var cells []string
@@ -41,15 +47,15 @@ func cutSimply(content string, delimiter byte, roles []spec.Role) (found []rows.
 			return found
 		}
 		end += len(line)
-		n := rows.Numbers{rows.End: int64(end)}
-		for s := range rows.End {
+		n := cutLine{End: uint32(end)}
+		for s := range rows.NumVectors {
 			if place := slices.Index(roles, s); place >= 0 {
 				if !bareCell.MatchString(cells[place]) {
 					return found
 				}
 				var err error
-				if n[s], err = strconv.ParseInt(cells[place], 10, 64); err != nil {
-					n[s] = rows.NoNumber
+				if n.Numbers[s], err = strconv.ParseInt(cells[place], 10, 64); err != nil {
+					n.Numbers[s] = rows.NoNumber
 				}
 			}
 		}
@@ -65,10 +71,16 @@ func checkCutters(t *testing.T, content string, delimiter byte, roles []spec.Rol
 	// What follows the data looks like a row's end, in case a cutter heeds it.
 	buffer := []byte(content + strings.Repeat("1"+string(delimiter)+"1\n", text.Lookahead/4))[:len(content)]
 	p := cutterFor(delimiter, roles)
-	for name, cut := range map[string]func([]byte, []rows.Numbers) int{"fastest": p.Cut, "portable": p.cutByWords} {
-		for _, room := range []int{1, len(want) + 2} {
-			got := make([]rows.Numbers, room)
-			got = got[:cut(buffer, got)]
+	for name, cut := range map[string]func([]byte, int) int{"fastest": p.Cut, "portable": p.cutByWords} {
+		for _, room := range []int{1, min(len(want)+2, rows.MaxCut)} {
+			*p.lines = rows.Lines{}
+			got := make([]cutLine, cut(buffer, room))
+			for i := range got {
+				got[i].End = p.lines.Starts[i+1]
+				for r := range rows.NumVectors {
+					got[i].Numbers[r] = p.lines.Numbers[r][i]
+				}
+			}
 			if want := want[:min(room, len(want))]; !slices.Equal(want, got) {
 				t.Fatalf("the %s cutter, on %q with the columns %v (-want +got):\n%s", name, content, roles, cmp.Diff(want, got))
 			}
@@ -80,7 +92,7 @@ func checkCutters(t *testing.T, content string, delimiter byte, roles []spec.Rol
 // someColumns has a time, a job and some of the other roles, in any order among up to 80 columns with none.
 func someColumns(random *rand.Rand) []spec.Role {
 	roles := slices.Repeat([]spec.Role{spec.NumRoles}, random.IntN(1+[]int{0, 8, 80}[random.IntN(3)]))
-	for r := range 2 + random.IntN(int(rows.End)-1) {
+	for r := range 2 + random.IntN(int(rows.NumVectors)-1) {
 		roles = append(roles, spec.Role(r))
 	}
 	random.Shuffle(len(roles), func(i, j int) { roles[i], roles[j] = roles[j], roles[i] })
@@ -92,7 +104,7 @@ func cutterFor(delimiter byte, roles []spec.Role) *cutter {
 	for r := range spec.NumRoles {
 		l.Roles[r].Place = slices.Index(roles, r)
 	}
-	return newNumberCutter(New(l, delimiter))
+	return New(l, delimiter).newCutter(&rows.Lines{}, true)
 }
 
 const someDelimiters = ",;\t| "
@@ -150,7 +162,7 @@ func TestACutterStaysWithinItsBuffer(t *testing.T) {
 	const row = "1,2\n"
 	data := slices.Clip([]byte(strings.Repeat(row, 20)))
 	p := cutterFor(',', []spec.Role{spec.Time, spec.Job})
-	if got, want := p.Cut(data, make([]rows.Numbers, 20)), 20-text.Lookahead/len(row); got != want {
+	if got, want := p.Cut(data, 20), 20-text.Lookahead/len(row); got != want {
 		t.Errorf("cut %d rows, want the %d that %d bytes follow", got, want, text.Lookahead)
 	}
 }

@@ -10,8 +10,7 @@ func (f *File) newDecoder(b *rows.Builder) format.Decoder {
 	result := format.Decoder{Row: d.row, Length: d.length}
 	// A repeated header of bare numbers would pass for a row.
 	if !f.Positional {
-		result.Scanner = b.NewScanner(newNumberCutter(f))
-		result.Grid = b.NewGridScanner(newGridCutter(f))
+		result.Scanner = b.NewScanner(func(lines *rows.Lines, digits bool) rows.Cutter { return f.newCutter(lines, digits) })
 	}
 	return result
 }

@@ -1,5 +1,4 @@
-// Package format is the interface between the reader and the formats, each of which is a package below this
-// one and knows no other.
+// Package format is the interface between the reader and the formats, each of which is a package below this one.
 //
 // A format looks at the [Head] of a file, gets a layout for the columns that it finds there, and returns a
 // [Table] whose decoder cuts each row into cells and gives them to a rows.Builder. Package swf is a short
@@ -76,8 +75,6 @@ type Decoder struct {
 	Length func(data []byte) int
 	// Scanner, if set, takes the rows that it can, many at a time.
 	Scanner *rows.Scanner
-	// Grid, if set, is for the rows that are not all numbers.
-	Grid *rows.GridScanner
 }
 
 // EachLine makes a Table.NewDecoder for a format of one row to a line.
@@ -98,15 +95,17 @@ func (d *Decoder) Next(data []byte) []byte {
 // Decode takes the rows of a chunk.
 func (d *Decoder) Decode(b *rows.Builder, c *text.Chunk) *rows.LineError {
 	for data, line := c.Data, c.Line; len(data) > 0; {
-		var length, lines int
+		for len(data) > 0 && (data[0] == '\n' || bytes.HasPrefix(data, []byte("\r\n"))) { // No format has empty rows.
+			if data[0] == '\n' {
+				line++
+			}
+			data = data[1:]
+		}
 		if d.Scanner != nil {
-			length, lines = d.Scanner.Scan(data)
+			length, lines := d.Scanner.Scan(data)
+			data, line = data[length:], line+int64(lines)
 		}
-		if d.Grid != nil && lines == 0 {
-			length, lines = d.Grid.Scan(data)
-		}
-		data, line = data[length:], line+int64(lines)
-		if len(data) == 0 || (lines > 0 && d.Scanner == nil) {
+		if len(data) == 0 || data[0] == '\n' {
 			continue
 		}
 		row := d.Next(data)

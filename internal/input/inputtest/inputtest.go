@@ -10,6 +10,8 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
@@ -22,9 +24,9 @@ type Request struct {
 	Layout   datatypes.Layout
 	From, To datatypes.Micros
 	Where    []string
-	Columns  []input.Column
+	Columns  []columns.Column
 	Share    input.Share
-	Only     input.Types
+	Only     columns.Types
 
 	NegativeTimes, NeedTask, KeepGoing bool
 }
@@ -38,35 +40,34 @@ func (r Request) Options(t testing.TB) input.Options {
 	return input.Options{Spec: s, Needs: needs, Share: r.Share, Only: r.Only, KeepGoing: r.KeepGoing}
 }
 
-// Row is a row that outlives its batch.
+// Row is a row that outlives its block.
 type Row struct {
 	Time datatypes.Micros
 	Job  datatypes.JobID
 	Task int64
 	Type datatypes.EventType
-	// Name is the job's, if jobs have names.
-	Name string
 	// Values has the text or the number of each of the request's Columns.
 	Values []string
 }
 
-// Rows copies those of a batch.
-func Rows(b input.Batch) []Row {
-	rows := make([]Row, len(b.Rows))
-	for i, r := range b.Rows {
-		rows[i] = Row{Time: r.Time, Job: r.Job, Task: r.Task, Type: r.Type}
-		if b.Named {
-			rows[i].Name = b.Name(r.Job)
-		}
-		for _, v := range b.Values(r) {
-			text := string(v.Text)
-			if v.Present && v.Text == nil {
-				text = v.Number.String()
+// Rows copies those of a block.
+func Rows(b *rows.Block) []Row {
+	copied := make([]Row, b.Len())
+	for i := range copied {
+		r := &copied[i]
+		r.Time, r.Job, r.Task, r.Type = b.Times[i], b.Jobs[i], b.Tasks[i], b.Types[i]
+		for _, v := range b.Values {
+			switch {
+			case len(v.Texts) > 0:
+				r.Values = append(r.Values, string(v.Texts[i]))
+			case v.Numbers[i].Present:
+				r.Values = append(r.Values, v.Numbers[i].Decimal().String())
+			default:
+				r.Values = append(r.Values, "")
 			}
-			rows[i].Values = append(rows[i].Values, text)
 		}
 	}
-	return rows
+	return copied
 }
 
 // Read reads a file of that name and content on three goroutines, and returns its rows by time.
@@ -87,9 +88,9 @@ func read(t testing.TB, name, content string, r Request, goroutines int) ([]Row,
 	t.Helper()
 	file := store.File{Name: name, Path: testenv.WriteFile(t, t.TempDir(), "input", content), Size: int64(len(content))}
 	found := make([][]Row, goroutines)
-	sinks := make([]func(input.Batch), goroutines)
+	sinks := make([]func(*rows.Block), goroutines)
 	for i := range sinks {
-		sinks[i] = func(b input.Batch) { found[i] = append(found[i], Rows(b)...) }
+		sinks[i] = func(b *rows.Block) { found[i] = append(found[i], Rows(b)...) }
 	}
 	reports, err := input.Read(t.Context(), []store.File{file}, r.Options(t), sinks...)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/store"
 )
@@ -40,26 +41,26 @@ type event struct {
 func sampleOf(ctx context.Context, files []store.File, o input.Options) *sample {
 	s := &sample{limit: math.MaxUint64}
 	var mu sync.Mutex
-	add := func(b input.Batch) {
+	add := func(b *rows.Block) {
 		mu.Lock()
 		defer mu.Unlock()
 		s.batchLog = s.batchLog || b.BatchLog
-		for _, r := range b.Rows {
-			s.add(r)
+		for row := range b.Len() {
+			s.add(b.Event(row))
 		}
 	}
 	for _, f := range files {
-		_, err := input.Read(ctx, []store.File{f}, allRows(o), slices.Repeat([]func(input.Batch){add}, runtime.GOMAXPROCS(0))...)
+		_, err := input.Read(ctx, []store.File{f}, allRows(o), slices.Repeat([]func(*rows.Block){add}, runtime.GOMAXPROCS(0))...)
 		s.err = cmp.Or(s.err, err)
 	}
 	return s
 }
 
-func (s *sample) add(r input.Row) {
+func (s *sample) add(r datatypes.Event) {
 	hash := job.Mix(datatypes.JobID(job.Mix(r.Job) + job.Mix(datatypes.JobID(r.Time))*31 + uint64(r.Type)))
 	s.rows++
 	s.sum += hash
-	s.hasTasks = s.hasTasks || r.Task != input.NoTask
+	s.hasTasks = s.hasTasks || r.Task != rows.NoTask
 	if hash <= s.limit {
 		s.events = append(s.events, event{hash, r.Task})
 	}

@@ -116,7 +116,7 @@ func TestSamplesOfManyRowsStillCompare(t *testing.T) {
 	sampleUpTo := func(from, to int) *sample {
 		s := sampleOf(t.Context(), nil, input.Options{})
 		for n := from; n < to; n++ {
-			s.add(input.Row{Time: datatypes.Micros(n / 7), Job: datatypes.JobID(n % 7)})
+			s.add(datatypes.Event{Time: datatypes.Micros(n / 7), Job: datatypes.JobID(n % 7)})
 		}
 		return s
 	}

@@ -12,6 +12,7 @@ import (
 	"example.com/jobstages/internal/spec"
 
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/store"
 )
 
@@ -53,15 +54,15 @@ func whyNotData(ctx context.Context, f store.File, o input.Options) error {
 	const enoughRows = 1000
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	rows := 0
-	reports, err := input.Read(ctx, []store.File{f}, allRows(o), func(b input.Batch) {
-		rows += len(b.Rows)
-		if rows >= enoughRows {
+	seen := 0
+	reports, err := input.Read(ctx, []store.File{f}, allRows(o), func(b *rows.Block) {
+		seen += b.Len()
+		if seen >= enoughRows {
 			stop()
 		}
 	})
 	switch {
-	case err != nil && rows == 0 && !errors.Is(err, input.ErrCutShort):
+	case err != nil && seen == 0 && !errors.Is(err, input.ErrCutShort):
 		return err
 	case err == nil && reports[0].RejectCount() > reports[0].Rows:
 		return fmt.Errorf("most lines of %s are no rows", f.Name)

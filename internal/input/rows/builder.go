@@ -1,16 +1,12 @@
 package rows
 
 import (
-	"bytes"
-	"errors"
 	"slices"
 
-	"example.com/jobstages/internal/spec"
-
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 )
 
 // Selection says which rows are wanted.
@@ -19,35 +15,36 @@ type Selection struct {
 	From, To datatypes.Micros
 	// Only limits the rows that are delivered. Every row is checked.
 	Only columns.Types
-	// WantsJob, if set, lets a format leave out the rows of other jobs, where that is quicker.
+	// WantsJob, if set, lets the rows of other jobs be left out, where that is quicker.
 	WantsJob func(datatypes.JobID) bool
-	// SkipTask says that nobody looks at Row.Task.
+	// SkipTask says that nobody looks at the tasks.
 	SkipTask bool
 	// KeepGoing makes a bad row a [Reject], where otherwise it is an error.
 	KeepGoing bool
 }
 
-// Builder gathers the rows that one goroutine decodes. It keeps its buffers from file to file.
+// Builder fills a block with the rows that one goroutine decodes. It keeps its buffers from file to file.
 type Builder struct {
 	Selection
-	// Layout is that of the rows that come next.
+	// Layout is that of the rows that come next. [Builder.Use] sets it.
 	Layout *columns.Layout
 	// Flush delivers what has been found so far, and reports whether to go on. A format calls it if it makes
 	// very many rows at once.
 	Flush func() bool
 	// Cells is room for a format to cut a row in.
 	Cells [][]byte
+	Block Block
 	Findings
 
-	rows   []Row
-	values []columns.Value
-	passes []bool
-	// texts holds the Text of the values.
-	texts  []byte
-	names  jobNames
-	recent recent
-	// taskName, if set, is the one that the layout's Rule gave the row.
+	times timeReader
+	// types and jobs remember what the texts of those roles came to.
+	types, jobs memo
+	values      valueReader
+	// single holds the row that is being added. taskName, if set, is the name that the layout's Rule gave its task.
+	single   singleRow
 	taskName []byte
+	// selected is room for the rules' selection of rows.
+	selected [MaxRows]uint16
 }
 
 // Findings is what a [Builder] has seen since it was cleared, besides the rows that it delivers.
@@ -61,49 +58,42 @@ type Findings struct {
 	// PassedOver counts, by what they are, the good rows that are no events.
 	PassedOver map[string]int64
 	Warnings   []fault.Message
-	// NewNames holds the jobs with names that were not seen before.
+	// NewNames holds each job's name at least once in a file.
 	NewNames []NamedJob
 }
 
 // Start readies the builder for another file.
 func (b *Builder) Start(l *columns.Layout) {
-	b.Layout, b.names = l, jobNames{}
+	b.jobs = memo{}
+	b.Use(l)
 	b.Clear()
 }
 
-// Batch returns the rows since the builder was cleared.
-func (b *Builder) Batch() Batch {
-	l := b.Layout
-	return Batch{
-		Rows: b.rows, Log: l.Log, values: b.values, passes: b.passes, names: b.names.byID,
-		width: len(l.Values) - len(l.Flags.Where), stride: len(l.Values),
+// Use says how the next rows are laid out. The rows so far stay.
+func (b *Builder) Use(l *columns.Layout) {
+	if l == b.Layout {
+		return
+	}
+	b.Layout, b.Block.Log = l, l.Log
+	b.times, b.types = newTimeReader(l), memo{}
+	b.values.use(l)
+	if b.Block.Values == nil {
+		b.Block.Values = make([]Values, len(l.Values)-len(l.Flags.Where))
 	}
 }
-
-// Full reports whether it is time to call Flush.
-func (b *Builder) Full() bool { return len(b.rows) >= 1<<15 }
 
 // Clear drops the rows and the findings.
 func (b *Builder) Clear() {
 	clear(b.PassedOver)
 	b.Findings = Findings{Rejects: b.Rejects[:0], PassedOver: b.PassedOver, NewNames: b.NewNames[:0]}
-	b.rows, b.values, b.texts = b.rows[:0], b.values[:0], b.texts[:0]
-	b.passes = b.passes[:0]
-	b.names.trim()
-}
-
-// inRange reports whether a good row at time t counts, and notes it if not.
-func (b *Builder) inRange(t datatypes.Micros) bool {
-	if (b.From != 0 && t < b.From) || (b.To != 0 && t >= b.To) {
-		b.Outside++
-		return false
-	}
-	return true
+	b.Block.Truncate(0)
+	b.values.arena = b.values.arena[:0]
 }
 
 // PassOver takes a good row that is no event, such as a job's step.
 func (b *Builder) PassOver(what string, cells [][]byte) {
-	if t, _, err := b.Layout.Time(b.cell(spec.Time, cells)); err == nil && !b.inRange(t) {
+	if t, _, err := b.times.read(b.Layout.Roles[spec.Time].Of(cells)); err == nil && !b.inRange(int64(t)) {
+		b.Outside++
 		return
 	}
 	if b.PassedOver == nil {
@@ -112,46 +102,9 @@ func (b *Builder) PassOver(what string, cells [][]byte) {
 	b.PassedOver[what]++
 }
 
-// ruleOutput is the builder as a layout's Rule sees it.
-type ruleOutput struct{ *Builder }
-
-var errStopped = Fatalf("the reading was stopped")
-
-func (b ruleOutput) Add(cells [][]byte, task []byte) error {
-	b.taskName = task
-	err := b.add(cells)
-	b.taskName = nil
-	if err == nil && b.Full() && !b.Flush() {
-		return errStopped
-	}
-	return err
-}
-
 // Warn notes a warning, which names no file, unless it is noted already.
 func (f *Findings) Warn(warning fault.Message) {
-	if !slices.ContainsFunc(f.Warnings, func(m fault.Message) bool { return slices.Equal(m, warning) }) {
+	if !slices.ContainsFunc(f.Warnings, func(m fault.Message) bool { return m.String() == warning.String() }) {
 		f.Warnings = append(f.Warnings, warning)
 	}
-}
-
-// roundedWarning is needed since awk, which rounds, and R, which does not, spell a short number alike.
-var roundedWarning = fault.Messagef("some rejected numbers have lost digits, so others such as 1e+09, which were read as exact, may have too")
-
-// Refuse takes a bad row, and returns an error if the reading must stop there.
-func (b *Builder) Refuse(line int64, text []byte, cause error) *LineError {
-	if errors.Is(cause, errOtherRow) {
-		b.Rows++
-		return nil
-	}
-	if _, fatal := errors.AsType[fatalError](cause); fatal || !b.KeepGoing || errors.Is(cause, columns.ErrEitherYear) {
-		return &LineError{Line: line, Cause: cause}
-	}
-	if errors.Is(cause, cell.ErrRounded) && bytes.Contains(text, []byte("e+")) {
-		b.Warn(roundedWarning)
-	}
-	if len(b.Rejects) == 0 {
-		b.FirstReject = &LineError{Line: line, Cause: cause}
-	}
-	b.Rejects = append(b.Rejects, NewReject(line, text, cause))
-	return nil
 }

@@ -6,9 +6,13 @@ import (
 	"example.com/jobstages/internal/cell"
 )
 
-// memo is a cache of the numbers that some texts came to. Its length is a power of two. A short text is
-// hashed and compared as two words, which is several times faster than a map: see BenchmarkMemo.
-type memo []memoEntry
+// memo is a cache of the numbers that some texts came to. Its zero value is empty. A short text is hashed and
+// compared as two words, which is several times faster than a map: see BenchmarkMemo.
+type memo struct {
+	// entries has a power of two for its length, and grows with puts.
+	entries []memoEntry
+	puts    int
+}
 
 type memoEntry struct {
 	key    memoKey
@@ -16,8 +20,11 @@ type memoEntry struct {
 	number int64
 }
 
-// shortBytes is the longest text that a [memoKey] stands for.
-const shortBytes = 16
+const (
+	// shortBytes is the longest text that a [memoKey] stands for.
+	shortBytes     = 16
+	maxMemoEntries = 1 << 16
+)
 
 // memoKey is a short text, filled up with zeros. For a longer one it is a hash.
 type memoKey struct{ head, tail uint64 }
@@ -31,7 +38,7 @@ var keyMasks = func() (masks [shortBytes + 1]memoKey) {
 }()
 
 // shortKey returns that of the first length bytes of text.
-func shortKey(text *[shortBytes]byte, length uint32) memoKey {
+func shortKey(text *[shortBytes]byte, length int) memoKey {
 	mask := &keyMasks[length]
 	return memoKey{cell.Word(text[:]) & mask.head, cell.Word(text[8:]) & mask.tail}
 }
@@ -41,29 +48,55 @@ func keyOf(text []byte) memoKey {
 		return memoKey{head: xxhash.Sum64(text)}
 	}
 	var short [shortBytes]byte
-	return shortKey(&short, uint32(copy(short[:], text)))
+	return shortKey(&short, copy(short[:], text))
 }
 
 // place returns the index of a key's entry. It may also be in the neighbouring one, so that two busy texts
 // seldom push each other out.
-func (m memo) place(k memoKey) int {
-	return int((k.head*0x9e3779b97f4a7c15^k.tail)*0xd6e8feb86659fd93>>48) & (len(m) - 1)
+func (m *memo) place(k memoKey) int {
+	return int((k.head*0x9e3779b97f4a7c15^k.tail)*0xd6e8feb86659fd93>>48) & (len(m.entries) - 1)
 }
 
-// get takes a text that is not empty.
-func (m memo) get(text []byte) (number int64, known bool) {
+// get never knows the empty text.
+func (m *memo) get(text []byte) (number int64, known bool) {
+	if len(text) == 0 || m.entries == nil {
+		return 0, false
+	}
 	i := m.place(keyOf(text))
-	if m[i].text != string(text) {
+	if m.entries[i].text != string(text) {
 		i ^= 1
 	}
-	return m[i].number, m[i].text == string(text)
+	return m.entries[i].number, m.entries[i].text == string(text)
 }
 
-func (m memo) put(text string, number int64) {
+// getAll sets the number of each text, or else what miss returns for it. It may look at the bytes between the
+// length and the capacity of a text.
+func (m *memo) getAll(texts [][]byte, numbers []int64, miss func(text []byte) int64) {
+	for i, text := range texts {
+		if uint(len(text)-1) < shortBytes && cap(text) >= shortBytes && m.entries != nil {
+			key := shortKey((*[shortBytes]byte)(text[:shortBytes]), len(text))
+			if e := &m.entries[m.place(key)]; e.key == key && len(e.text) == len(text) {
+				numbers[i] = e.number
+				continue
+			}
+		}
+		n, known := m.get(text)
+		if !known {
+			n = miss(text)
+		}
+		numbers[i] = n
+	}
+}
+
+func (m *memo) put(text string, number int64) {
+	m.puts++
+	if len(m.entries) < min(4*m.puts, maxMemoEntries) {
+		m.entries = make([]memoEntry, max(64, 4*len(m.entries)))
+	}
 	key := keyOf([]byte(text))
 	i := m.place(key)
-	if m[i].text != "" {
-		m[i^1] = m[i]
+	if m.entries[i].text != "" {
+		m.entries[i^1] = m.entries[i]
 	}
-	m[i] = memoEntry{key, text, number}
+	m.entries[i] = memoEntry{key, text, number}
 }

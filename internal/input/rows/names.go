@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
@@ -37,13 +36,10 @@ func isPlainName(name []byte) bool {
 	return all&0x8080808080808080 == 0
 }
 
-// hashesTasks reports whether anybody will look at the index that stands for a task's name.
-func (b *Builder) hashesTasks() bool { return !b.SkipTask || b.Layout.BatchLog }
-
 // taskNamed returns the index that stands for a task's name, unless nobody will look at it.
 func (b *Builder) taskNamed(name []byte, t datatypes.EventType) int64 {
 	switch {
-	case !b.hashesTasks() || !b.Only.Has(t):
+	case (b.SkipTask && !b.Layout.BatchLog) || !b.Only.Has(t):
 		return NoTask
 	case b.Layout.BatchLog:
 		return batchTaskNamed(name)
@@ -53,6 +49,7 @@ func (b *Builder) taskNamed(name []byte, t datatypes.EventType) int64 {
 
 func checkName(what string, name []byte) error {
 	switch {
+	case isPlainName(name):
 	case len(bytes.TrimSpace(name)) == 0:
 		return fmt.Errorf("the %s name is empty", what)
 	case !utf8.Valid(name):
@@ -67,7 +64,7 @@ func hashTask(name []byte) int64 {
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
 }
 
-// batchTaskNamed is for a scheduler's IDs. Most are numbers, and no released checkpoint holds their hashes.
+// batchTaskNamed is for a scheduler's IDs. Most are numbers. Checkpoints hold what it and [hashTask] return.
 func batchTaskNamed(name []byte) int64 {
 	const hashed = 1 << 62
 	if n, ok := cell.BareDigits(name); ok && n < hashed && name[0] != '0' {
@@ -82,55 +79,21 @@ type NamedJob struct {
 	Name string
 }
 
-// jobNames remembers the names that one builder has met in one file.
-type jobNames struct {
-	byID map[datatypes.JobID]string
-	// cache grows with byID. It lacks the names that a [GridScanner] would mistake: those with spaces around
-	// them, and any whose ID could be a row's index.
-	cache memo
-	// trims counts the times that all were forgotten. An ID from before then must be looked up again, or its
-	// name would be missing from the batch.
-	trims int
-}
-
-const maxCachedNames = 1 << 16
-
-// trim keeps memory bounded.
-func (n *jobNames) trim() {
-	if len(n.byID) > maxCachedNames {
-		clear(n.byID)
-		clear(n.cache)
-		n.trims++
+// jobNamed returns the ID that stands for a name, and notes the name unless it has lately.
+func (b *Builder) jobNamed(text []byte) (datatypes.JobID, error) {
+	if id, known := b.jobs.get(text); known {
+		return datatypes.JobID(id), nil
 	}
-}
-
-func (n *jobNames) memo() memo {
-	if len(n.cache) <= min(4*len(n.byID), maxCachedNames/4) {
-		n.cache = make(memo, max(64, 4*len(n.cache)))
-	}
-	return n.cache
-}
-
-// jobNamed takes a name that is not empty.
-func (b *Builder) jobNamed(text []byte) datatypes.JobID {
-	n := &b.names
-	if id, known := n.memo().get(text); known {
-		return datatypes.JobID(id)
+	if err := checkName("job", text); err != nil {
+		return 0, err
 	}
 	name := string(text)
-	job := NamedJob{datatypes.JobNamed(name), name}
-	if job.ID >= MaxCut && len(trim(text)) == len(text) {
-		n.cache.put(name, int64(job.ID))
+	id := datatypes.JobNamed(name)
+	b.NewNames = append(b.NewNames, NamedJob{id, name})
+	if !isPadded(text) { // Each row with such a name must reach the warning in Add.
+		b.jobs.put(name, int64(id))
 	}
-	if n.byID[job.ID] == name {
-		return job.ID
-	}
-	if n.byID == nil {
-		n.byID = map[datatypes.JobID]string{}
-	}
-	n.byID[job.ID], b.NewNames = name, append(b.NewNames, job)
-	if name != strings.TrimSpace(name) {
-		b.Warn(paddedNamesWarning)
-	}
-	return job.ID
+	return id, nil
 }
+
+func isPadded(name []byte) bool { return len(bytes.TrimSpace(name)) != len(name) }

@@ -16,6 +16,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/report/digest"
 	"example.com/jobstages/internal/sdk/fault"
@@ -52,7 +53,7 @@ func GroupsWholeJobs(ctx context.Context, s spec.Spec, key string) bool {
 		return true
 	}
 	s.Tests = [2][]spec.Test{}
-	o := input.Options{Spec: s, Needs: input.Needs{NegativeTimes: true, Columns: []input.Column{{Name: key}}}}
+	o := input.Options{Spec: s, Needs: input.Needs{NegativeTimes: true, Columns: []columns.Column{{Name: key}}}}
 	head, err := input.Probe(ctx, found.Files[first], o)
 	return err != nil || head.Rows == 0 || head.Trace || (key == digest.ByUser && head.JobsAreUsers)
 }

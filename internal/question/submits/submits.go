@@ -9,7 +9,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/table"
@@ -74,7 +74,7 @@ func (s Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Pac
 
 func addTask(w *table.Writer, index int64, name []byte, asText bool) {
 	switch {
-	case len(name) > 0 || index == input.NoTask:
+	case len(name) > 0 || index == rows.NoTask:
 		w.Text(string(name))
 	case asText:
 		w.Text(strconv.FormatInt(index, 10))

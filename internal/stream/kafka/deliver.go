@@ -44,7 +44,7 @@ func (f *feed) deliver(poll *source.Poll, decoder *input.Records, partitionName 
 			poll.Reject(nameOf(r), slices.Clone(decoded.Rejects))
 			bad += len(decoded.Rejects)
 		}
-		delivery.Add(decoded.Batch)
+		delivery.Add(&decoded.Block)
 		report.Add(decoded.Counts)
 		report.Warnings = append(report.Warnings, decoded.Warnings...)
 		report.Dated = report.Dated || decoded.Dated

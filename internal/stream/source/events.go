@@ -9,7 +9,7 @@ import (
 	"example.com/jobstages/internal/spec"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/sdk/wire"
 	"example.com/jobstages/transforms/dedup"
@@ -22,29 +22,29 @@ var buckets, batchLogBuckets = dedup.ByShard(16, time.Hour), dedup.ByShard(4, 24
 
 // Event returns a row's identity: its time, job, type and task index.
 // The ID is built in buf. It is part of the stored format.
-func Event(buf []byte, row input.Row) dedup.Event {
-	return dedup.Event{Micros: int64(row.Time), Key: int64(row.Job), ID: job.EventID(buf[:0], row.Type, row.Task)}
+func Event(buf []byte, e datatypes.Event) dedup.Event {
+	return dedup.Event{Micros: int64(e.Time), Key: int64(e.Job), ID: job.EventID(buf[:0], e.Type, e.Task)}
 }
 
 // Add is a sink for [input.Read]. It must not be called twice at once.
-func (d *Delivery) Add(b input.Batch) {
-	if d.events == nil && len(b.Rows) > 0 {
+func (d *Delivery) Add(b *rows.Block) {
+	if d.events == nil && b.Len() > 0 {
 		d.start(b.Log)
 	}
 	params, endings := &d.poll.Params, d.poll.Params.Spec.Endings()
-	for _, row := range b.Rows {
+	for row, t := range b.Times {
 		d.rows++
-		d.times.Add(row.Time)
-		if row.Time >= d.oldest {
-			d.earliest = min(d.earliest, row.Time)
+		d.times.Add(t)
+		if t >= d.oldest {
+			d.earliest = min(d.earliest, t)
 		}
-		switch {
-		case d.table == spec.Tasks && row.Type != datatypes.Submit, d.table == spec.Jobs && !endings.Has(row.Type):
-		case row.Time >= d.oldest || row.Time == datatypes.BeforeTrace:
-			d.events.add(params, &b, row)
-		case b.Passes(row) && d.rows > d.Old.Count && (row.Time < d.Old.First || row.Time > d.Old.Last):
+		switch what := b.Types[row]; {
+		case d.table == spec.Tasks && what != datatypes.Submit, d.table == spec.Jobs && !endings.Has(what):
+		case t >= d.oldest || t == datatypes.BeforeTrace:
+			d.events.add(params, b, row)
+		case b.Passes[row] && d.rows > d.Old.Count && (t < d.Old.First || t > d.Old.Last):
 			d.late++
-		case b.Passes(row) && d.rows > d.Old.Count:
+		case b.Passes[row] && d.rows > d.Old.Count:
 			d.lateOrOld++
 		}
 	}
@@ -62,13 +62,13 @@ type Start struct {
 }
 
 // Add is a sink for [input.Read].
-func (s *Start) Add(b input.Batch) {
-	for _, row := range b.Rows {
+func (s *Start) Add(b *rows.Block) {
+	for row, t := range b.Times {
 		if s.First == nil {
-			s.First = new(Event(nil, row))
+			s.First = new(Event(nil, b.Event(row)))
 		}
-		if row.Time >= s.Oldest && row.Time.InTrace() {
-			s.Earliest = min(cmp.Or(s.Earliest, row.Time), row.Time)
+		if t >= s.Oldest && t.InTrace() {
+			s.Earliest = min(cmp.Or(s.Earliest, t), t)
 			s.Times++
 		}
 	}
@@ -109,31 +109,31 @@ func newEvents(batchLog bool) *events {
 	return e
 }
 
-// add takes a SUBMIT or an ending. A SUBMIT's ID goes on with the values to split by.
-func (e *events) add(p *Params, b *input.Batch, row input.Row) {
-	event := Event(e.id, row)
-	var values []input.Value
-	if row.Type == datatypes.Submit && p.readsValues() {
-		values = b.Values(row)
+// add takes a SUBMIT or an ending, with the columns of [Params.Options]. A SUBMIT's ID goes on with the values to split by.
+func (e *events) add(p *Params, b *rows.Block, row int) {
+	event, names, values := Event(e.id, b.Event(row)), b.Values[0].Texts, b.Values[1:]
+	hasValues := b.Types[row] == datatypes.Submit && len(values) > 0
+	if hasValues {
 		id := wire.Buffer{Data: event.ID}
-		for _, v := range values[:len(p.Spec.By)] {
-			id.PutText(string(v.Text))
+		for _, by := range values[:len(p.Spec.By)] {
+			id.PutText(string(by.Texts[row]))
 		}
 		event.ID = id.Data
 	}
 	e.id = event.ID
-	if b.Named && e.names[event.Key] == "" {
-		e.names[event.Key] = b.Name(row.Job)
+	if len(names[row]) > 0 && e.names[event.Key] == "" {
+		e.names[event.Key] = string(names[row])
 	}
 
-	if b.BatchLog && values != nil {
-		id := submissionID{time: event.Micros, job: event.Key, task: row.Task}
+	if b.BatchLog && hasValues {
+		id := submissionID{time: event.Micros, job: event.Key, task: b.Tasks[row]}
 		if i := slices.Index(p.Spec.By, spec.InputColumn); i >= 0 {
-			id.input = string(values[i].Text)
+			id.input = string(values[i].Texts[row])
 		}
-		end, start := values[len(p.Spec.By)].Number.Digits, values[len(p.Spec.By)+1].Number.Digits
-		e.addSubmission(id, submission{end: end, start: start, copies: 1, passes: b.Passes(row), id: string(event.ID)})
-	} else if b.Passes(row) {
+		latest := values[len(p.Spec.By):]
+		end, start := latest[0].Numbers[row].Digits, latest[1].Numbers[row].Digits
+		e.addSubmission(id, submission{end: end, start: start, copies: 1, passes: b.Passes[row], id: string(event.ID)})
+	} else if b.Passes[row] {
 		e.packer.Add(event)
 	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/internal/stream/clock"
@@ -39,14 +40,12 @@ func (p *Params) Options(table spec.Table) input.Options {
 	o := input.Options{
 		Spec: p.Spec, Needs: input.Needs{Table: table, NeedTask: table == spec.Tasks}, NeedBatchLog: p.Spec.NeedsBatchLog(), KeepGoing: p.Spec.Rejects != "",
 	}
+	o.Columns = []columns.Column{{NameOf: spec.Job}}
 	if table == spec.Tasks && p.readsValues() {
-		submits := input.TypesOf(datatypes.Submit)
 		for _, name := range p.Spec.By {
-			o.Columns = append(o.Columns, input.Column{Name: name, Kind: input.Text, Of: submits})
+			o.Columns = append(o.Columns, columns.Column{Name: name, Of: columns.TypesOf(datatypes.Submit)})
 		}
-		for _, name := range []string{"end_us", "start_us"} {
-			o.Columns = append(o.Columns, input.Column{Name: name, Kind: input.Integer, Optional: true, BatchLog: true, Of: submits})
-		}
+		o.Columns = append(o.Columns, columns.Latest...)
 	}
 	return o
 }

@@ -11,6 +11,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/testenv/statetest"
 	"example.com/jobstages/transforms/dedup"
@@ -32,9 +33,9 @@ func TestStoredFormat(t *testing.T) {
 			`"job_events":{"files":0,"rows":0,"latest_us":0},"late_rows":0,"bad_rows":0,"backlog_files":0,"stuck_files":null,"waiting":"",`+
 			`"dated":true,"input_ended":true}}`, encodeUpdate, decodeUpdate)
 
-	for id, row := range map[string]input.Row{
+	for id, row := range map[string]datatypes.Event{
 		"\x00\xd8\x04": {Time: 3600e6, Job: 6251812952, Task: 300, Type: datatypes.Submit},
-		"\x04\x01":     {Time: 3600e6, Job: 6251812952, Task: input.NoTask, Type: datatypes.Finish},
+		"\x04\x01":     {Time: 3600e6, Job: 6251812952, Task: rows.NoTask, Type: datatypes.Finish},
 	} {
 		if e := Event(nil, row); string(e.ID) != id || buckets(e).String() != "14/1" {
 			t.Errorf("%+v has the ID %q in bucket %v", row, e.ID, buckets(e))
@@ -76,12 +77,13 @@ func (f *endless) Backlog() Backlog {
 }
 
 func (f *endless) Read(_ context.Context, t *Poll) error {
-	rows := make([]input.Row, 100_000)
-	for i := range rows {
-		rows[i] = input.Row{Time: f.hours*3600e6 + datatypes.Micros(i+1), Job: datatypes.JobID(i) << 30, Type: datatypes.Submit}
+	const n = 100_000
+	b := &rows.Block{Tasks: make([]int64, n), Types: make([]datatypes.EventType, n), Values: []rows.Values{{Texts: make([][]byte, n)}}}
+	for i := range n {
+		b.Times, b.Jobs, b.Passes = append(b.Times, f.hours*3600e6+datatypes.Micros(i+1)), append(b.Jobs, datatypes.JobID(i)<<30), append(b.Passes, true)
 	}
 	d := t.NewDelivery(f.table)
-	d.Add(input.Batch{Rows: rows})
+	d.Add(b)
 	f.hours, *f.clock = f.hours+1, f.clock.Add(pollLength)
 	_, err := t.Accept(d, input.Report{})
 	return err

@@ -10,6 +10,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/source"
 )
@@ -55,7 +56,7 @@ func (f *feed) peek(ctx context.Context, file *file, oldest datatypes.Micros) {
 	options := f.params.Options(f.table)
 	options.KeepGoing = options.KeepGoing || file.tailed // It may end in half a row.
 	// Errors are for the real reading to report.
-	_, _ = input.Read(ctx, []store.File{file.File}, options, func(b input.Batch) {
+	_, _ = input.Read(ctx, []store.File{file.File}, options, func(b *rows.Block) {
 		start.Add(b)
 		if start.Times >= peekRows {
 			enough()

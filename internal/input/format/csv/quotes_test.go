@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/inputtest"
 	"example.com/jobstages/internal/input/text"
 	"example.com/jobstages/internal/testenv"
@@ -44,7 +44,7 @@ func checkCSV(t *testing.T, random *rand.Rand, names, notes []string) {
 		file.Truncate(file.Len() - 1)
 		file.WriteString(lineEnd)
 	}
-	o := inputtest.Request{KeepGoing: random.IntN(2) == 0, Columns: []input.Column{{Name: "note"}}}
+	o := inputtest.Request{KeepGoing: random.IntN(2) == 0, Columns: []columns.Column{{Name: "note"}}}
 	position := func(column int) int { return 1 + slices.Index(order, column) }
 	if random.IntN(3) == 0 && plainStart.MatchString(names[0]) && plainStart.MatchString(notes[0]) {
 		o.Layout.TaskColumns = fmt.Sprintf("time=%d,job_name=%d,type=%d", position(0), position(1), position(2))
@@ -70,7 +70,7 @@ func checkCSV(t *testing.T, random *rand.Rand, names, notes []string) {
 	rows, report, err := inputtest.ReadInOrder(t, file.String(), o)
 	var got [][2]string
 	for _, r := range rows {
-		got = append(got, [2]string{r.Name, r.Values[0]})
+		got = append(got, [2]string{report.Names[r.Job], r.Values[0]})
 	}
 	if err != nil || len(report.Rejects) > 0 || !slices.Equal(want, got) {
 		t.Errorf("%.300q\ngives %v, %v, (-want +got):\n%.500s", file.String(), err, inputtest.Rejects(t, report), cmp.Diff(want, got))

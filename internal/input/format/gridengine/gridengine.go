@@ -62,13 +62,12 @@ func newLayout(head *format.Head, titles []string, failedTitle string) (*columns
 	if err != nil {
 		return nil, err
 	}
-	failed, status := l.Own(failedTitle), l.Own("exit_status")
-	l.DefineEnding(func(cells [][]byte) []byte {
-		if isZero(failed.Of(cells)) && isZero(status.Of(cells)) {
+	l.DefineEnding(func(texts [][]byte) []byte {
+		if isZero(texts[0]) && isZero(texts[1]) {
 			return columns.Finish
 		}
 		return columns.Fail
-	}, failed, status)
+	}, l.Own(failedTitle), l.Own("exit_status"))
 	job, index, part := l.Read("job_number"), l.Read("task_number"), l.Read("pe_taskid")
 	l.Rule = func(cells [][]byte, out columns.Output) error {
 		number, err := cell.Whole(job.Of(cells))

@@ -9,6 +9,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/inputtest"
 	"example.com/jobstages/internal/input/text"
 	"example.com/jobstages/internal/testenv"
@@ -75,7 +76,7 @@ func TestABadRowIsAnErrorOrAReject(t *testing.T) {
 }
 
 func TestAJSONRowOfAnotherTypeNeedsNoTimeAndNoJob(t *testing.T) {
-	o := inputtest.Request{Only: input.TypesOf(datatypes.Submit), Layout: datatypes.Layout{TaskColumns: "time=task.at,job_name=app,type=ev", EventTypes: "go=submit,*=other"}}
+	o := inputtest.Request{Only: columns.TypesOf(datatypes.Submit), Layout: datatypes.Layout{TaskColumns: "time=task.at,job_name=app,type=ev", EventTypes: "go=submit,*=other"}}
 	content := strings.Repeat(`{"ev":"start"}`+"\n", 200) + `{"ev":"go","task":{"at":1},"app":"a"}` + "\n" + `{"ev":"stop","task":{"at":"never"}}`
 	if rows, report, err := inputtest.Read(t, "f", content, o); err != nil || len(rows) != 1 || report.Rows != 202 {
 		t.Errorf("got %v, %+v and %v", rows, report.Counts, err)
@@ -96,13 +97,13 @@ func TestTheLimitOnARowHoldsWhereColumnsWereLookedFor(t *testing.T) {
 func TestAnyColumn(t *testing.T) {
 	const early = 30_000
 	content := strings.Repeat(`{"ts":1,"app":"a","Queue":"long"}`+"\n", early) + `{"ts":2,"app":"a","use":{"gpu":{"count":2.5}},"ok":true}`
-	o := inputtest.Request{Layout: appsByTime, Columns: []input.Column{{Name: "queue"}, {Name: "use.gpu.count", Kind: input.Number}, {Name: "ok"}}}
+	o := inputtest.Request{Layout: appsByTime, Columns: []columns.Column{{Name: "queue"}, {Name: "use.gpu.count", Kind: columns.Number}, {Name: "ok"}}}
 	rows, _, err := inputtest.ReadInOrder(t, content, o)
 	testenv.Must(t, err)
 	if diff := cmp.Diff([][]string{{"long", "", ""}, {"", "2.5", "true"}}, [][]string{rows[early-1].Values, rows[early].Values}); diff != "" {
 		t.Errorf("values (-want +got):\n%s", diff)
 	}
-	o.Columns = []input.Column{{Name: "use.gpus"}}
+	o.Columns = []columns.Column{{Name: "use.gpus"}}
 	if _, _, err := inputtest.ReadInOrder(t, `{"ts":2,"app":"a","use":{"gpu":{"count":2}}}`, o); !strings.Contains(fmt.Sprint(err), "use.gpu.count") {
 		t.Errorf("got %v, want a list of the paths", err)
 	}
@@ -112,7 +113,7 @@ func TestSharesGiveEachRowOnce(t *testing.T) {
 	const row, count = `{"ts":1,"app":"a"}`, 30_000
 	const last = `{"ts":2,"app":"a","late":1}`
 	for _, content := range []string{strings.Repeat(row+"\n", count) + last, "[" + strings.Repeat(row+",\n", count) + last + "]"} {
-		o := inputtest.Request{Layout: appsByTime, Columns: []input.Column{{Name: "late"}}}
+		o := inputtest.Request{Layout: appsByTime, Columns: []columns.Column{{Name: "late"}}}
 		got := 0
 		for index := range 3 {
 			o.Share = input.Share{Index: index, Count: 3}

@@ -8,6 +8,7 @@ import (
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/spec"
 )
 
 // The limits keep input of ever new shapes cheap.
@@ -26,15 +27,17 @@ const (
 // The shapes form a tree, so that an optional field costs one more comparison and not a fresh start.
 type shapes struct {
 	file          *file
-	readsNumbers  bool
 	root          *shapeStep
 	steps, misses int
-	// kept lists the places whose cells are kept, and grid says where they are in each line that was cut.
-	kept  []int
-	grid  rows.Grid
-	cells [][]byte
-	// lines has the numbers of the last cut, and so says where each line ends.
-	lines []rows.Numbers
+	// digits lists the roles that are read as numbers, and kept the places whose cells are kept.
+	digits []spec.Role
+	kept   []int
+
+	// These are of the last cut. bounds has two offsets for each kept value of each line: where it starts in the
+	// line, and where it ends. Both are 0 if the line lacks it.
+	data   []byte
+	lines  *rows.Lines
+	bounds []uint32
 }
 
 // pieceBytes is the most text in a piece.
@@ -50,18 +53,26 @@ type shapePiece struct {
 	slot int32
 }
 
-// sequel is what follows a piece. Each kind of number comes right after that kind of string.
+// sequel is what follows a piece.
 type sequel uint8
 
 const (
+	// The value is only checked.
 	anyString sequel = iota
 	anyNumber
+	// The value is bare digits, which are read.
 	wantedString
 	wantedNumber
+	// The value's bounds are noted.
 	keptString
 	keptNumber
 	moreText
 	nextLine
+)
+
+var (
+	asWanted = map[sequel]sequel{anyString: wantedString, anyNumber: wantedNumber}
+	asKept   = map[sequel]sequel{anyString: keptString, anyNumber: keptNumber}
 )
 
 // shapeStep is a piece in the tree. If it fits, the line goes on with next, and if not, other is tried.
@@ -70,73 +81,66 @@ type shapeStep struct {
 	next, other *shapeStep
 }
 
-// newShapes returns those that read the roles as numbers, or else keep every cell that is needed.
-func newShapes(f *file, readsNumbers bool) *shapes {
-	s := &shapes{file: f, readsNumbers: readsNumbers, cells: make([][]byte, len(f.titles))}
-	for place := range s.cells {
-		isValue := slices.ContainsFunc(f.Values, func(v columns.Source) bool { return v.Place == place })
-		if isValue || (!readsNumbers && f.Needs(place)) {
-			s.kept = append(s.kept, place)
+func newShapes(f *file, lines *rows.Lines, digits bool) *shapes {
+	s := &shapes{file: f, lines: lines, kept: f.Places()}
+	if digits {
+		s.kept = f.ValuePlaces()
+		for r := range rows.NumVectors {
+			if f.Roles[r].Place >= 0 {
+				s.digits = append(s.digits, r)
+			}
 		}
 	}
-	s.grid = rows.Grid{Slots: make([]int, len(s.cells)), Stride: 2 * len(s.kept), Cells: s.Cells}
-	s.grid.Bounds = make([]uint32, rows.MaxCut*s.grid.Stride)
-	for i, place := range s.kept {
-		s.grid.Slots[place] = 2 * i
-	}
+	s.bounds = make([]uint32, rows.MaxCut*2*len(s.kept))
 	return s
 }
 
 // Cut looks at bytes between the length and the capacity of data.
-func (s *shapes) Cut(data []byte, found []rows.Numbers) int {
-	g, at := &s.grid, 0
-	g.Data, g.Escaped, s.lines = data, g.Escaped[:0], found
-	for i := range found {
+func (s *shapes) Cut(data []byte, most int) int {
+	s.data = data
+	stride, at := 2*len(s.kept), 0
+	clear(s.bounds[:most*stride])
+	for _, r := range s.digits {
+		copy(s.lines.Numbers[r][:most], noNumbers)
+	}
+	for i := range most {
 		if at == len(data) {
 			return i
 		}
-		bounds := g.Bounds[i*g.Stride:][:g.Stride]
-		for slot := 0; slot < len(bounds)-1; slot += 2 {
-			bounds[slot], bounds[slot+1] = 0, 1 // No value starts a line, so this stands for none.
-		}
-		found[i] = rows.Blank
-		length, escaped := s.root.match(data[at:cap(data)], &found[i], bounds)
+		length := s.root.match(data[at:cap(data)], s.lines, i, s.bounds[i*stride:])
 		if length < 0 {
 			return i
 		}
-		if escaped {
-			g.Escaped = append(g.Escaped, i)
-		}
 		at += length
-		found[i][rows.End] = int64(at)
+		s.lines.Starts[i+1] = uint32(at)
 	}
-	return len(found)
+	return most
 }
 
-// cutGrid is a rows.GridCutter.
-func (s *shapes) cutGrid(data []byte, found []rows.Numbers) (*rows.Grid, int) {
-	return &s.grid, s.Cut(data, found)
-}
+var noNumbers = slices.Repeat([]int64{rows.NoNumber}, rows.MaxCut)
 
-func (s *shapes) Cells(line int) [][]byte {
-	g := &s.grid
-	data, bounds := g.Data, g.Bounds[line*g.Stride:]
-	if line > 0 {
-		data = data[s.lines[line-1][rows.End]:]
-	}
-	for i, place := range s.kept {
-		s.cells[place] = nil
-		if start := bounds[2*i]; start > 0 {
-			s.cells[place] = valueText(data[start : bounds[2*i+1]-1])
+func (s *shapes) Texts(place int, selected []uint16, into [][]byte) {
+	stride, bounds := 2*len(s.kept), s.bounds[2*slices.Index(s.kept, place):]
+	for i, row := range selected {
+		line, start, end := s.lines.Starts[row], bounds[int(row)*stride], bounds[int(row)*stride+1]
+		switch {
+		case end == 0:
+			into[i] = nil
+		case end&escaped != 0:
+			into[i] = valueText(s.data[line+start-1 : line+end&^escaped+1])
+		default:
+			into[i] = s.data[line+start : line+end]
 		}
 	}
-	return s.cells
 }
+
+// escaped marks the end of a string that is more than its bytes.
+const escaped = 1 << 31
 
 // match returns the length of the line that starts data, or [malformed] if it has none of the tree's shapes.
-// It cannot run past the line's end, which no value holds, and no text but a shape's last. It sets the bounds
-// of the kept values, and reports whether one has an escape.
-func (step *shapeStep) match(data []byte, n *rows.Numbers, bounds []uint32) (length int, escaped bool) {
+// It cannot run past the line's end, which no value holds, and no text but a shape's last. It sets the numbers
+// of that row of lines, and the bounds of the kept values.
+func (step *shapeStep) match(data []byte, lines *rows.Lines, row int, bounds []uint32) int {
 	for at := 0; step != nil && len(data)-at >= text.Lookahead; {
 		ahead := (*[text.Lookahead]byte)(data[at:])
 		if (cell.Word(ahead[0:])^step.text[0])&step.mask[0]|(cell.Word(ahead[8:])^step.text[1])&step.mask[1]|
@@ -148,30 +152,30 @@ func (step *shapeStep) match(data []byte, n *rows.Numbers, bounds []uint32) (len
 		value, end := (*[cell.MaxDigits]byte)(ahead[length:]), at+length
 		switch step.then {
 		case nextLine:
-			return end, escaped
+			return end
 		case anyString, keptString:
-			quote := end - 1
+			start, mark := end, uint32(0)
 			for stop := 8; stop == 8 && end+8 <= len(data); end += stop {
 				stop = plainBytes(cell.Word(data[end:]))
 			}
 			if byteAt(data, end) != '"' {
-				end, escaped = skipString(data, quote)-1, escaped || step.then == keptString
+				end, mark = skipString(data, start-1)-1, escaped
 			}
 			if step.then == keptString && end >= 0 {
-				bounds[step.slot], bounds[step.slot+1] = uint32(quote), uint32(end+2)
+				bounds[step.slot], bounds[step.slot+1] = uint32(start), uint32(end)|mark
 			}
 		case anyNumber, keptNumber:
 			start := end
 			end = skipNumber(data, start)
 			if step.then == keptNumber && end >= 0 {
-				bounds[step.slot], bounds[step.slot+1] = uint32(start), uint32(end+1)
+				bounds[step.slot], bounds[step.slot+1] = uint32(start), uint32(end)
 			}
 		case wantedString, wantedNumber:
 			digits := cell.CountDigits(value)
 			if digits == 0 || (step.then == wantedNumber && digits > 1 && value[0] == '0') {
 				end = malformed
 			} else {
-				n[step.slot], _ = cell.ReadDigits(value, uint32(digits))
+				lines.Numbers[step.slot][row], _ = cell.ReadDigits(value, uint32(digits))
 				end += digits
 			}
 		}
@@ -181,7 +185,7 @@ func (step *shapeStep) match(data []byte, n *rows.Numbers, bounds []uint32) (len
 			step, at = step.next, end
 		}
 	}
-	return malformed, false
+	return malformed
 }
 
 // learn notes the shape of a good row, whose cells lie in line. That ends in "\n".
@@ -212,18 +216,18 @@ func (s *shapes) learn(line []byte, cells [][]byte) {
 // shapeOf cuts a line at its values. It returns nil if a cell that is read as a number is not bare digits.
 func (s *shapes) shapeOf(line []byte, cells [][]byte) []shapePiece {
 	// wanted points at the cell of each role, and then at each that is kept.
-	wanted := make([]*byte, int(rows.End)+len(s.kept))
+	wanted := make([]*byte, int(rows.NumVectors)+len(s.kept))
 	for i := range wanted {
 		source := columns.Source{Place: -1}
-		if i >= int(rows.End) {
-			source.Place = s.kept[i-int(rows.End)]
-		} else if s.readsNumbers {
+		if i >= int(rows.NumVectors) {
+			source.Place = s.kept[i-int(rows.NumVectors)]
+		} else if s.digits != nil {
 			source.Place = s.file.Roles[i].Place
 		}
 		value := source.Of(cells)
 		switch {
 		case value == nil:
-		case i < int(rows.End) && skipDigits(value, 0) != len(value):
+		case i < int(rows.NumVectors) && skipDigits(value, 0) != len(value):
 			return nil
 		default:
 			wanted[i] = &value[:1][0] // An empty string lies at its closing quote.
@@ -248,12 +252,12 @@ func (s *shapes) shapeOf(line []byte, cells [][]byte) []shapePiece {
 			start, end = start+1, end-1
 		}
 		slot := slices.Index(wanted, &line[start])
-		if slot >= int(rows.End) {
+		if slot >= int(rows.NumVectors) {
 			wanted[slot] = nil
-			then, slot = then+keptString, 2*(slot-int(rows.End))
+			then, slot = asKept[then], 2*(slot-int(rows.NumVectors))
 		} else if slot >= 0 {
 			wanted[slot] = nil
-			then += wantedString
+			then = asWanted[then]
 		}
 		shape, done = appendPieces(shape, line[done:start], then, max(slot, 0)), end
 	}
@@ -284,12 +288,10 @@ func (f *file) newDecoder(b *rows.Builder, ofRecords bool) format.Decoder {
 	if ofRecords || f.Rule != nil { // A rule may have added rows before it fails, so it gets each line once.
 		return decoder
 	}
-	numbers, cells := newShapes(f, true), newShapes(f, false)
-	decoder.Grid = b.NewGridScanner(cells.cutGrid)
-	decoder.Scanner = b.NewScanner(numbers)
-	d.shapes = []*shapes{cells, numbers}
-	if decoder.Scanner == nil {
-		d.shapes = d.shapes[:1]
-	}
+	decoder.Scanner = b.NewScanner(func(lines *rows.Lines, digits bool) rows.Cutter {
+		s := newShapes(f, lines, digits)
+		d.shapes = append(d.shapes, s)
+		return s
+	})
 	return decoder
 }

@@ -63,7 +63,7 @@ func open(head *format.Head) (*format.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.DefineEnding(func(cells [][]byte) []byte { return endings[string(cells[status])] })
+	l.DefineEnding(func(texts [][]byte) []byte { return endings[string(texts[0])] }, columns.At(status))
 	l.Rule = func(cells [][]byte, out columns.Output) error { return addJob(l, cells, out) }
 	return format.Multiline{Continues: inString, Starts: recordStart.Match}.Table(l, head.Lines[0], decode), nil
 }

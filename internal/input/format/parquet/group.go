@@ -9,7 +9,6 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/cell"
-	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format/parquet/columnar"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
@@ -18,8 +17,8 @@ import (
 // flushRows is how many rows are read before they are delivered.
 const flushRows = 8192
 
-// A cursor's numbers are the fast path's. This does not compile if they come to differ.
-var _ = [1]int{}[(columnar.Null^rows.NoNumber)|(columnar.Other^rows.NotPlain)|(columnar.MaxBatch^rows.MaxVector)]
+// A cursor's numbers are those of rows.Vectors. This does not compile if they come to differ.
+var _ = [1]int{}[(columnar.Null^rows.NoNumber)|(columnar.Other^rows.Odd)|(columnar.MaxBatch^rows.MaxRows)]
 
 // group decodes one row group, a batch at a time.
 type group struct {
@@ -29,16 +28,17 @@ type group struct {
 	read    []int
 	cursors []*columnar.Cursor
 	cells   [][]byte
-	// vectors is nil if there is no fast path. scale is nil if a cursor gives the times as microseconds.
+	spelt   [][]byte
+	// vectors is nil if each row must be spelt. scale is nil if a cursor gives the times as microseconds.
 	vectors *rows.Vectors
 	scale   *timeScale
-	times   [rows.MaxVector]int64
+	times   [rows.MaxRows]int64
 }
 
 // decodeGroup reads a row group, whose first row has the given number in the file.
 func (f *file) decodeGroup(b *rows.Builder, index int, number, count int64) *rows.LineError {
 	width := len(f.Columns)
-	g := &group{file: f, into: b, cursors: make([]*columnar.Cursor, width), cells: make([][]byte, width)}
+	g := &group{file: f, into: b, cursors: make([]*columnar.Cursor, width), cells: make([][]byte, width), spelt: make([][]byte, width)}
 	broken := func(err error) *rows.LineError {
 		return &rows.LineError{Line: number, Cause: explain(err), OfFile: true}
 	}
@@ -55,7 +55,7 @@ func (f *file) decodeGroup(b *rows.Builder, index int, number, count int64) *row
 	}
 	g.startVectors()
 	for end, flushed := number+count, number; number < end; {
-		n, err := g.nextBatch(int(min(end-number, rows.MaxVector)))
+		n, err := g.nextBatch(int(min(end-number, rows.MaxRows)))
 		if err != nil {
 			return broken(err)
 		}
@@ -80,38 +80,51 @@ func (g *group) isOnlyChecked(place int) bool {
 	l := g.layout
 	r, _ := l.RoleAt(place)
 	return r == spec.Task && g.into.SkipTask && !l.Flags.NeedTask && l.Flags.Table == spec.Tasks && !l.BatchLog &&
-		!slices.ContainsFunc(l.Values, func(s columns.Source) bool { return s.Place == place })
+		!slices.Contains(l.ValuePlaces(), place)
 }
 
-// startVectors has each role's cursor give the numbers of the fast path, if there is one.
+// startVectors has each role's cursor give the numbers of the vectors, if there can be any.
 func (g *group) startVectors() {
-	l, v := g.layout, g.into.NewVectors()
-	for r := range rows.End {
-		if first, ok := l.RoleAt(l.Roles[r].Place); v == nil || (ok && first != r && l.Roles[r].Place >= 0) {
+	l := g.layout
+	for r := range rows.NumVectors {
+		if first, _ := l.RoleAt(l.Roles[r].Place); first != r && l.Roles[r].Place >= 0 {
 			return // A cursor gives one role's numbers.
 		}
 	}
-	g.vectors, g.scale = v, newTimeScale(&g.Columns[l.Roles[spec.Time].Place], &l.Clock)
-	v.Cell = func(row, place int) []byte {
-		if g.cursors[place] != nil {
-			g.cells[place], _ = g.cursors[place].AppendText(g.cells[place][:0], row)
-		}
-		return g.cells[place]
+	g.vectors = g.into.NewVectors(g)
+	if g.vectors == nil {
+		return
 	}
+	g.scale = newTimeScale(&g.Columns[l.Roles[spec.Time].Place], &l.Clock)
 	for _, place := range g.read {
 		r, hasRole := l.RoleAt(place)
-		if !hasRole || (r == spec.Time && g.scale != nil) || (v.IsBare(r) && !g.Columns[place].IsText()) {
+		isJustNumber := r != spec.Time && r != spec.Type && !l.IsName(r) && !g.Columns[place].IsText()
+		if !hasRole || isJustNumber || (r == spec.Time && g.scale != nil) {
 			continue
 		}
-		read := v.Reader(r)
 		g.cursors[place].OnlyCheck = g.isOnlyChecked(place)
 		g.cursors[place].Number = func(value []byte) int64 {
 			if len(value) > text.MaxRowBytes {
-				return rows.NotPlain
+				return rows.Odd
 			}
-			return read(value)
+			return g.into.Number(r, value)
 		}
 	}
+}
+
+// Texts spells some rows of the batch as a CSV would hold them.
+func (g *group) Texts(place int, rows []uint16, into [][]byte) {
+	cursor, spelt := g.cursors[place], g.spelt[place][:0]
+	if cursor == nil {
+		clear(into)
+		return
+	}
+	for i, row := range rows {
+		start := len(spelt)
+		spelt, _ = cursor.AppendText(spelt, int(row))
+		into[i] = spelt[start:]
+	}
+	g.spelt[place] = spelt
 }
 
 // nextBatch ends early where any column's page does.
@@ -140,19 +153,19 @@ func (g *group) nextBatch(count int) (int, error) {
 }
 
 func (g *group) setTimes(batch columnar.Batch) {
-	v := g.vectors
-	v.Times, v.First, v.Last = batch.Flatten(g.times[:])
+	times, first, last := batch.Flatten(g.times[:])
 	if g.scale != nil {
-		v.First, v.Last = g.scale.toMicros(v.Times, v.First, v.Last)
+		first, last = g.scale.toMicros(times, first, last)
 	}
+	g.vectors.Len, g.vectors.Roles[spec.Time] = len(times), rows.FlatVector(times, first, last)
 }
 
-// takePlain takes the batch's rows from first on, and returns the first that is not plain.
+// takePlain takes the batch's rows from first on, and returns the first that is left for [group.takeRow].
 func (g *group) takePlain(first int) int {
 	if g.vectors == nil {
 		return first
 	}
-	return g.vectors.Take(first)
+	return g.into.Take(g.vectors, first)
 }
 
 // takeRow spells a row's values as text, and has them read like any other format's.

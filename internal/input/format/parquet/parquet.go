@@ -127,12 +127,12 @@ func (f *file) findLayout(head *format.Head) (err error) {
 	if err != nil {
 		return err
 	}
-	for i := range f.Columns {
+	for _, i := range f.layout.Places() {
 		c := &f.Columns[i]
 		if r, hasRole := f.layout.RoleAt(i); hasRole && (!c.Readable() || c.IsTimeOfDay()) {
 			return fmt.Errorf("has the %s in the column %q, which holds %s", r, c.Path, unreadable)
 		}
-		if c.Readable() && f.layout.Needs(i) {
+		if c.Readable() {
 			f.needed = append(f.needed, i)
 		}
 	}
@@ -148,20 +148,20 @@ const unreadable = "lists, or a type that is not a number, a text or a timestamp
 func (f *file) findValues() error {
 	for i, wanted := range f.layout.Flags.Columns {
 		source := &f.layout.Values[i]
-		if source.Place < 0 || source.Compute != nil || wanted.Name == columns.TaskName {
+		if source.Place < 0 || wanted.NameOf != 0 {
 			continue
 		}
-		c, place := &f.Columns[source.Place], source.Place
+		c := &f.Columns[source.Place]
 		if !c.Readable() && !wanted.Optional {
 			return fmt.Errorf("has the column %q, but it holds %s", c.Path, unreadable)
 		}
 		if respell := c.Respell(); respell != nil && wanted.Kind == columns.Text {
-			source.Compute = func(cells [][]byte) (columns.Value, error) {
-				if len(cells[place]) == 0 {
+			*source = columns.Derived(func(texts [][]byte) (columns.Value, error) {
+				if len(texts[0]) == 0 {
 					return columns.Value{}, nil
 				}
-				return columns.Value{Text: respell(cells[place]), Present: true}, nil
-			}
+				return columns.Value{Text: respell(texts[0])}, nil
+			}, *source)
 		}
 	}
 	return nil

@@ -46,7 +46,7 @@ func (s *timeScale) toMicros(times []int64, first, last int64) (int64, int64) {
 	for i, n := range times {
 		switch {
 		case n < 0 || n > s.highest:
-			times[i] = rows.NotPlain
+			times[i] = rows.Odd
 			continue
 		case s.unit == time.Nanosecond:
 			n /= 1000
@@ -57,7 +57,7 @@ func (s *timeScale) toMicros(times []int64, first, last int64) (int64, int64) {
 			offset, shownTwice, err := s.local.Offset(n / 1e6)
 			n -= int64(offset) * 1e6
 			if shownTwice || err != nil {
-				n = rows.NotPlain
+				n = rows.Odd
 			}
 		}
 		times[i] = n

@@ -49,7 +49,7 @@ func open(head *format.Head) (*format.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.DefineEnding(ending)
+	l.DefineEnding(ending, columns.At(recordType), columns.At(exitStatus))
 	places := map[string]int{}
 	for place, title := range l.Titles[:l.Width] {
 		if place > id {
@@ -134,11 +134,11 @@ func cutPair(pairs []byte) (key, value, rest []byte) {
 	return key, value, rest
 }
 
-func ending(cells [][]byte) []byte {
-	switch {
-	case string(cells[recordType]) != "E" || cells[exitStatus] == nil:
+func ending(texts [][]byte) []byte {
+	switch record, status := texts[0], texts[1]; {
+	case string(record) != "E" || status == nil:
 		return nil
-	case string(cells[exitStatus]) == "0":
+	case string(status) == "0":
 		return columns.Finish
 	}
 	return columns.Fail

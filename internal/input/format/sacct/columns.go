@@ -109,12 +109,12 @@ func newLayout(head *format.Head, titles []string, ids [][]byte) (*columns.Layou
 }
 
 func defineEnding(l *columns.Layout, state columns.Source) {
-	if state.Place < 0 && state.Fixed == nil {
+	if state.IsAbsent() {
 		return
 	}
-	l.DefineEnding(func(cells [][]byte) []byte {
+	l.DefineEnding(func(texts [][]byte) []byte {
 		// The state may go on, as in CANCELLED by 501. In JSON it may be a list.
-		word := bytes.TrimLeft(state.Of(cells), "[\"' \t\r\n")
+		word := bytes.TrimLeft(texts[0], "[\"' \t\r\n")
 		if end := bytes.IndexAny(word, " \"'+"); end >= 0 {
 			word = word[:end]
 		}
@@ -179,7 +179,7 @@ func (r *rules) apply(cells [][]byte, out columns.Output) error {
 	if r.decimals {
 		job, wholeNumber := bytes.CutSuffix(id, []byte(".0"))
 		switch noUser := cell.Absent(r.user.Of(cells)); {
-		case r.user.Place < 0 && r.user.Fixed == nil:
+		case r.user.IsAbsent():
 			if wholeNumber && r.allDecimals {
 				return cell.Explain("JobID", string(id), errStepOrJob)
 			}

@@ -89,10 +89,8 @@ func (f *file) open(head *format.Head, at int) (*format.Table, error) {
 		if f.endsFree {
 			f.free = append(f.free, place)
 		}
-		if f.Needs(place) {
-			f.needed = append(f.needed, place)
-		}
 	}
+	f.needed = f.Places()
 	return f.table(head.After(at)), nil
 }
 
@@ -103,13 +101,14 @@ func (f *file) table(first text.Line) *format.Table {
 	}
 	// CSV's fast path takes the rows that have just their fields. It is off if free text is needed, since
 	// that may go on in the next line.
-	if len(f.delimiter) == 1 && !slices.ContainsFunc(f.free, f.Needs) {
+	isNeeded := func(place int) bool { return slices.Contains(f.needed, place) }
+	if len(f.delimiter) == 1 && !slices.ContainsFunc(f.free, isNeeded) {
 		asCSV := delimited.New(f.Layout, f.delimiter[0])
 		asCSV.Padded, asCSV.NoQuoting = true, true
 		slow, fast := t.NewDecoder, asCSV.Table(first, nil).NewDecoder
 		t.NewDecoder = func(b *rows.Builder) format.Decoder {
 			d := slow(b)
-			d.Grid = fast(b).Grid
+			d.Scanner = fast(b).Scanner
 			return d
 		}
 	}

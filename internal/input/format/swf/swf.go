@@ -167,28 +167,32 @@ func parseOrigin(start []byte) (datatypes.Micros, error) {
 
 // defineColumns makes the standard columns that differ here: the log has lengths of time, and no start or end.
 func defineColumns(l *columns.Layout) {
-	l.DefineEnding(func(cells [][]byte) []byte { return endings[string(cells[status])] })
-	sum := func(places []int, as func(datatypes.Micros) columns.Value) func([][]byte) (columns.Value, error) {
-		return func(cells [][]byte) (columns.Value, error) {
+	l.DefineEnding(func(texts [][]byte) []byte { return endings[string(texts[0])] }, columns.At(status))
+	sum := func(as func(datatypes.Micros) columns.Value, places ...int) columns.Source {
+		var from []columns.Source
+		for _, place := range places {
+			from = append(from, columns.At(place))
+		}
+		return columns.Derived(func(texts [][]byte) (columns.Value, error) {
 			var total datatypes.Micros
-			for _, place := range places {
-				if cells[place] == nil {
+			for i, text := range texts {
+				if text == nil {
 					return columns.Value{}, nil
 				}
-				t, _, err := l.Time(cells[place])
+				t, _, err := l.Time(text)
 				if err != nil {
-					return columns.Value{}, cell.Explain(titles[place], string(cells[place]), err)
+					return columns.Value{}, cell.Explain(titles[places[i]], string(text), err)
 				}
 				total += t - l.Clock.Origin
 			}
 			return as(total), nil
-		}
+		}, from...)
 	}
 	instant := func(t datatypes.Micros) columns.Value { return columns.Whole(int64(l.Clock.Origin + t)) }
-	l.Define("wait_s", sum([]int{waitTime}, columns.Seconds))
-	l.Define("run_s", sum([]int{runTime}, columns.Seconds))
-	l.Define("start_us", sum([]int{submitTime, waitTime}, instant))
-	l.Define("end_us", sum([]int{submitTime, waitTime, runTime}, instant))
+	l.Define("wait_s", sum(columns.Seconds, waitTime))
+	l.Define("run_s", sum(columns.Seconds, runTime))
+	l.Define("start_us", sum(instant, submitTime, waitTime))
+	l.Define("end_us", sum(instant, submitTime, waitTime, runTime))
 }
 
 func (f *file) decode(b *rows.Builder, row []byte) error {

@@ -9,13 +9,10 @@ import (
 	"example.com/jobstages/internal/input/columns"
 )
 
-// This file remembers what the latest rows' cells came to, since most rows repeat a type and a day.
-
-// recent holds for one layout.
-type recent struct {
-	of    *columns.Layout
-	types memo
-	// A time of bare digits, up to longest, is so many units. unit is 0 if that is not so.
+// timeReader reads a column of times. It remembers the latest day, since most rows repeat it.
+type timeReader struct {
+	layout *columns.Layout
+	// A time of bare digits, up to longest, is so many units of microseconds. unit is 0 if that is not so.
 	unit, longest int64
 	day           day
 	// missed is the date of the latest time that was not of the day, and misses how many in a row had it.
@@ -23,27 +20,9 @@ type recent struct {
 	misses int
 }
 
-// remember makes b.recent hold for the layout.
-func (b *Builder) remember() {
-	if l := b.Layout; b.recent.of != l {
-		b.recent = recent{of: l, unit: l.TimeUnit(), types: append(b.recent.types[:0], make(memo, 256)...)}
-		b.recent.longest = int64(l.Clock.Latest()) / max(b.recent.unit, 1)
-	}
-}
-
-func (r *recent) eventType(text []byte) (datatypes.EventType, error) {
-	const maxBytes = 100
-	if len(text) == 0 || len(text) > maxBytes {
-		return r.of.Type(trim(text))
-	}
-	if t, known := r.types.get(text); known {
-		return datatypes.EventType(t), nil
-	}
-	t, err := r.of.Type(trim(text))
-	if err == nil {
-		r.types.put(string(text), int64(t))
-	}
-	return t, err
+func newTimeReader(l *columns.Layout) timeReader {
+	unit := l.Clock.NumberUnit().Microseconds()
+	return timeReader{layout: l, unit: unit, longest: int64(l.Clock.Latest()) / max(unit, 1)}
 }
 
 // date is the start of a date-time such as 2024-03-04T09:30:00, up to its hour.
@@ -65,8 +44,8 @@ func zoneOf(text []byte, n int) uint64 {
 	return cell.Word(text[len(text)-8:]) >> 8 >> ((56 - 8*n) & 63)
 }
 
-// quickTime reads bare digits, or a date-time of the remembered day.
-func (r *recent) quickTime(text []byte) (datatypes.Micros, bool) {
+// readQuickly reads bare digits, or a date-time of the remembered day.
+func (r *timeReader) readQuickly(text []byte) (datatypes.Micros, bool) {
 	if r.unit != 0 {
 		n, ok := quickDigits(text)
 		return datatypes.Micros(n * r.unit), ok && n <= r.longest
@@ -79,13 +58,13 @@ func (r *recent) quickTime(text []byte) (datatypes.Micros, bool) {
 	return d.midnight + datatypes.Micros(micros), ok && d.known
 }
 
-// time is columns.Layout.Time.
-func (r *recent) time(text []byte) (t datatypes.Micros, ambiguous bool, err error) {
-	if t, ok := r.quickTime(text); ok {
+// read is [columns.Layout.Time] for a cell that is not yet trimmed.
+func (r *timeReader) read(text []byte) (t datatypes.Micros, ambiguous bool, err error) {
+	if t, ok := r.readQuickly(text); ok {
 		return t, false, nil
 	}
 	text = trim(text)
-	t, ambiguous, err = r.of.Time(text)
+	t, ambiguous, err = r.layout.Time(text)
 	if err != nil || len(text) < cell.DateTimeBytes {
 		return t, ambiguous, err
 	}
@@ -100,15 +79,27 @@ func (r *recent) time(text []byte) (t datatypes.Micros, ambiguous bool, err erro
 	return t, ambiguous, nil
 }
 
+// reached reads the time of a step in a batch job's life, and returns 0 if the job has not come that far.
+func (r *timeReader) reached(text []byte) (datatypes.Micros, error) {
+	if len(text) < cell.DateTimeBytes && columns.IsNoTime(trim(text)) {
+		return 0, nil
+	}
+	t, _, err := r.read(text)
+	if err != nil && columns.IsNoTime(trim(text)) {
+		return 0, nil
+	}
+	return t, err
+}
+
 // learnDay remembers the day of a date-time, unless it is spelt in another way or its clocks were changed.
-func (r *recent) learnDay(text []byte) {
+func (r *timeReader) learnDay(text []byte) {
 	zone := bytes.TrimLeft(text[cell.DateTimeBytes:], ".0123456789")
 	_, isUsual := cell.TimeOfDay(text[:len(text)-len(zone)])
-	if !isUsual || r.of.Clock.HasFormat() || len(zone) >= 8 || (len(zone) > 0 && !bytes.ContainsAny(zone[:1], "Z+- ")) {
+	if !isUsual || r.layout.Clock.HasFormat() || len(zone) >= 8 || (len(zone) > 0 && !bytes.ContainsAny(zone[:1], "Z+- ")) {
 		return
 	}
 	at := func(clock string) (datatypes.Micros, bool) {
-		t, ambiguous, err := r.of.Time(slices.Concat(text[:cell.DateBytes], []byte(clock), zone))
+		t, ambiguous, err := r.layout.Time(slices.Concat(text[:cell.DateBytes], []byte(clock), zone))
 		return t, err == nil && !ambiguous
 	}
 	first, hasFirst := at("00:00:00")

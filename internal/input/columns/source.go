@@ -1,0 +1,98 @@
+package columns
+
+import (
+	"slices"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/cell"
+)
+
+// Source is where a row has some cell, or how a value is derived from several.
+type Source struct {
+	// Place is the cell's index among the row's. If that is -1, every row has Fixed: a folder's value, or nil.
+	Place int
+	Fixed []byte
+
+	// From lists up to [MaxFrom] cells that one of the two functions derives a value from. A role has none.
+	From    []Source
+	OfTexts func(texts [][]byte) (Value, error)
+	// OfTimes gets the cells as times, with 0 for one that a job has not reached.
+	OfTimes func(times []datatypes.Micros) Value
+}
+
+// MaxFrom is the most cells that a value is derived from.
+const MaxFrom = 3
+
+// Value is what a [Source] derives: a Text, or else a Number that is Present, or else nothing.
+type Value struct {
+	Text    []byte
+	Number  cell.Decimal
+	Present bool
+}
+
+// absent is the source of a column that a log lacks.
+var absent = Source{Place: -1}
+
+// At returns the source of the cell at a place.
+func At(place int) Source { return Source{Place: place} }
+
+// Derived returns the source of a value that is made of the texts of some cells.
+func Derived(derive func(texts [][]byte) (Value, error), from ...Source) Source {
+	return Source{Place: -1, From: from, OfTexts: derive}
+}
+
+// Whole returns a whole number as a value.
+func Whole(n int64) Value { return Value{Number: cell.Decimal{Digits: n}, Present: true} }
+
+// Seconds returns a length of time as a value in seconds.
+func Seconds(d datatypes.Micros) Value {
+	if d%1e6 == 0 {
+		return Whole(int64(d / 1e6))
+	}
+	return Value{Number: cell.NewDecimal(int64(d), -6), Present: true}
+}
+
+// Of returns the cell of a row.
+func (s *Source) Of(cells [][]byte) []byte {
+	if uint(s.Place) < uint(len(cells)) {
+		return cells[s.Place]
+	}
+	return s.Fixed
+}
+
+// IsAbsent reports whether no row has a value.
+func (s *Source) IsAbsent() bool { return s.Place < 0 && s.Fixed == nil && s.From == nil }
+
+func (h *Header) source(place int) Source {
+	if place >= h.Width {
+		return Source{Place: -1, Fixed: []byte(h.folders[place-h.Width].value)}
+	}
+	return At(place)
+}
+
+// placesOf appends the places of the cells that some sources look at.
+func placesOf(places []int, sources []Source) []int {
+	for _, s := range sources {
+		if s.Place >= 0 {
+			places = append(places, s.Place)
+		}
+		places = placesOf(places, s.From)
+	}
+	return places
+}
+
+// Places lists, in rising order, those of the cells that are looked at. A format may leave out the others.
+func (l *Layout) Places() []int {
+	return sorted(placesOf(nil, slices.Concat(l.Roles[:], l.Values, l.ruleReads)))
+}
+
+// ValuePlaces is [Layout.Places] for the values alone.
+func (l *Layout) ValuePlaces() []int { return sorted(placesOf(nil, l.Values)) }
+
+func sorted(places []int) []int {
+	slices.Sort(places)
+	return slices.Compact(places)
+}
+
+// Needs reports whether a place is among the [Layout.Places].
+func (l *Layout) Needs(place int) bool { return slices.Contains(l.Places(), place) }

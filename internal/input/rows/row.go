@@ -1,0 +1,145 @@
+package rows
+
+import (
+	"errors"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/cell"
+	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
+)
+
+var typeNameWarning = fault.Messagef("the column `event` disagrees with the codes in instance_events_type; the codes were used")
+
+// Add checks one row in any spelling, and takes it if it is good.
+func (b *Builder) Add(cells [][]byte) error {
+	if rule := b.Layout.Rule; rule != nil {
+		return rule(cells, ruleOutput{b})
+	}
+	return b.add(cells)
+}
+
+// ruleOutput is the builder as a layout's Rule sees it.
+type ruleOutput struct{ *Builder }
+
+var errStopped = Fatalf("the reading was stopped")
+
+func (b ruleOutput) Add(cells [][]byte, task []byte) error {
+	const fullBlock = 1 << 13 // One row can stand for millions.
+	b.taskName = task
+	err := b.add(cells)
+	b.taskName = nil
+	if err == nil && b.Block.Len() >= fullBlock && !b.Flush() {
+		return errStopped
+	}
+	return err
+}
+
+func (b *Builder) add(cells [][]byte) error {
+	l, row := b.Layout, &b.single
+	row.cells = cells
+	t, typeErr := b.eventType(l.Roles[spec.Type].Of(cells))
+	time, ambiguous, err := b.times.read(l.Roles[spec.Time].Of(cells))
+	if err != nil {
+		return b.lacks(spec.Time, t, err)
+	}
+	job, err := b.job(l.Roles[spec.Job].Of(cells))
+	if err != nil {
+		return b.lacks(spec.Job, t, err)
+	}
+	if typeErr != nil {
+		return b.explain(spec.Type, typeErr)
+	}
+	kind, err := collectionType(l.Roles[spec.CollectionType].Of(cells))
+	if err != nil {
+		return b.explain(spec.CollectionType, err)
+	}
+	taskText := b.taskName
+	if taskText == nil {
+		taskText = l.Roles[spec.Task].Of(cells)
+	}
+	task, err := b.task(taskText, t)
+	if err != nil && kind != allocSet && t != datatypes.Other && !b.failsTest(row) {
+		return err
+	}
+	events := b.Rows - b.AllocRows
+	numbers := [NumVectors]int64{spec.Time: int64(time), spec.Job: int64(job), spec.Type: int64(t), spec.Task: task, spec.CollectionType: kind}
+	if _, err := b.take(row.vectors(numbers), 0, 1); err != nil {
+		return err
+	}
+	if b.Rows-b.AllocRows > events {
+		b.warnOfDoubts(t, ambiguous)
+	}
+	return nil
+}
+
+// warnOfDoubts is for a row that counts.
+func (b *Builder) warnOfDoubts(t datatypes.EventType, ambiguousTime bool) {
+	l := b.Layout
+	if ambiguousTime {
+		b.Warn(l.Clock.AmbiguityWarning())
+	}
+	if l.Named && isPadded(l.Roles[spec.Job].Of(b.single.cells)) {
+		b.Warn(paddedNamesWarning)
+	}
+	if l.Has(spec.TypeName) {
+		if named, ok := datatypes.EventTypeNamed(string(b.cell(spec.TypeName))); ok && named != t {
+			b.Warn(typeNameWarning)
+		}
+	}
+}
+
+// errOtherRow is about a row whose type counts for nothing, and which has text in place of its time or its
+// job. [Builder.Refuse] takes it for good, but first a format may find that it is a header.
+var errOtherRow = errors.New("the row is of no type that counts")
+
+// lacks returns the error for a row whose time or job cannot be read. A row of the type Other needs neither.
+func (b *Builder) lacks(r spec.Role, t datatypes.EventType, cause error) error {
+	switch {
+	case t == datatypes.Other && cell.Absent(b.cell(r)):
+		b.Rows++
+		return nil
+	case t == datatypes.Other:
+		return errOtherRow
+	case r == spec.Job && b.Layout.Named:
+		return cause
+	}
+	return b.explain(r, cause)
+}
+
+// cell returns the trimmed text of a role in the row that is being added.
+func (b *Builder) cell(r spec.Role) []byte { return trim(b.Layout.Roles[r].Of(b.single.cells)) }
+
+func (b *Builder) explain(r spec.Role, cause error) error {
+	return cell.Explain(r.String(), string(b.cell(r)), cause)
+}
+
+// singleRow is one row in the form that the rules take.
+type singleRow struct {
+	cells   [][]byte
+	numbers [NumVectors]int64
+	asRows  Vectors
+}
+
+func (s *singleRow) vectors(numbers [NumVectors]int64) *Vectors {
+	v := &s.asRows
+	if v.Len == 0 {
+		v.Len, v.Cells = 1, s
+		for r := range v.Roles {
+			v.Roles[r] = FlatVector(s.numbers[r:r+1], 0, 0)
+		}
+	}
+	for r, n := range numbers {
+		s.numbers[r], v.Roles[r].Low, v.Roles[r].High = n, n, n
+	}
+	return v
+}
+
+func (s *singleRow) Texts(place int, _ []uint16, into [][]byte) {
+	for i := range into {
+		into[i] = nil
+		if place < len(s.cells) {
+			into[i] = s.cells[place]
+		}
+	}
+}

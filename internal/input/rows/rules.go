@@ -1,0 +1,156 @@
+package rows
+
+import (
+	"cmp"
+	"math"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/spec"
+)
+
+// This file has the rules of a row. Each narrows a selection of rows, and is skipped where the bounds of its
+// column show that it would drop none.
+
+// Take adds the rows from first on. It returns the first that is odd or bad, which is for [Builder.Add], or v.Len.
+func (b *Builder) Take(v *Vectors, first int) int {
+	minTask, maxTask := int64(NoTask), int64(math.MaxInt64)
+	if f := b.Layout.Flags; f.Table == spec.Jobs {
+		maxTask = NoTask
+	} else if f.NeedTask {
+		minTask = 0
+	}
+	end := v.Roles[spec.Time].firstOutside(0, int64(datatypes.AfterTrace-1), first, v.Len)
+	end = v.Roles[spec.Job].firstOutside(0, math.MaxInt64, first, end)
+	end = v.Roles[spec.Type].firstOutside(0, math.MaxInt64, first, end)
+	end = v.Roles[spec.Task].firstOutside(minTask, maxTask, first, end)
+	end = v.Roles[spec.CollectionType].firstOutside(NoNumber, allocSet, first, end)
+	end, _ = b.take(v, first, end) // Add finds the error again.
+	return end
+}
+
+// firstOutside returns the first row from first on whose number is not between low and high, or else end.
+func (v *Vector) firstOutside(low, high int64, first, end int) int {
+	if v.Low >= low && v.High <= high {
+		return end
+	}
+	for row := first; row < end; row++ {
+		if n := v.At(uint16(row)); n < low || n > high {
+			return row
+		}
+	}
+	return end
+}
+
+// take adds the rows from first to end, whose roles are good. It stops before a row with a bad value.
+func (b *Builder) take(v *Vectors, first, end int) (stop int, err error) {
+	if first == end {
+		return end, nil
+	}
+	rows := everyRow[first:end]
+	if times := &v.Roles[spec.Time]; !b.inRange(times.Low) || !b.inRange(times.High) {
+		rows = b.keep(rows, times, b.inRange)
+	}
+	counts := Counts{Rows: int64(len(rows))}
+	if kinds := &v.Roles[spec.CollectionType]; kinds.High >= allocSet {
+		rows = b.keep(rows, kinds, func(kind int64) bool { return kind != allocSet })
+	}
+	counts.AllocRows = counts.Rows - int64(len(rows))
+	b.countTimes(&counts, v, rows)
+	rows, counts.Submits = b.keepWantedTypes(rows, &v.Roles[spec.Type])
+	rows = b.keepWantedJobs(rows, v)
+	if bad, err := b.deliver(v, rows); err != nil {
+		stop = int(rows[bad])
+		_, _ = b.take(v, first, stop) // The rows before the first bad one are good.
+		return stop, err
+	}
+	b.Outside += int64(end-first) - counts.Rows
+	b.Counts.Add(counts)
+	return end, nil
+}
+
+func (b *Builder) inRange(t int64) bool {
+	return (b.From == 0 || t >= int64(b.From)) && (b.To == 0 || t < int64(b.To))
+}
+
+// keep narrows a selection to the rows whose number passes a test.
+func (b *Builder) keep(rows []uint16, v *Vector, test func(int64) bool) []uint16 {
+	kept := b.selected[:0]
+	for _, row := range rows {
+		if test(v.At(row)) {
+			kept = append(kept, row)
+		}
+	}
+	return kept
+}
+
+// countTimes leaves out a trace's times before and after it, which were not measured.
+func (b *Builder) countTimes(c *Counts, v *Vectors, rows []uint16) {
+	isMeasured := func(t datatypes.Micros) bool {
+		return t != datatypes.AfterTrace && (t != datatypes.BeforeTrace || !b.Layout.Trace)
+	}
+	times := &v.Roles[spec.Time]
+	if low, high := datatypes.Micros(times.Low), datatypes.Micros(times.High); len(rows) == v.Len && isMeasured(low) && isMeasured(high) {
+		c.addTimes(low, high)
+		return
+	}
+	for _, row := range rows {
+		if t := datatypes.Micros(times.At(row)); isMeasured(t) {
+			c.addTimes(t, t)
+		}
+	}
+}
+
+// keepWantedTypes also counts the SUBMITs among all the rows. No branch depends on a row's type, which the
+// processor could not predict.
+func (b *Builder) keepWantedTypes(rows []uint16, v *Vector) (kept []uint16, submits int64) {
+	const isSubmit = 1 << datatypes.Submit
+	wanted, types, index, selected := uint64(cmp.Or(b.Only, ^columns.Types(0))), v.Values, v.Index, &b.selected
+	var count uint64
+	for _, row := range rows {
+		t := uint64(types[index[row]]) & 63
+		selected[count%MaxRows] = row
+		count += wanted >> t & 1
+		submits += int64(uint64(isSubmit) >> t & 1)
+	}
+	return selected[:count], submits
+}
+
+// keepWantedJobs drops rows only if their jobs are in a dictionary, so that each is asked about once.
+func (b *Builder) keepWantedJobs(rows []uint16, v *Vectors) []uint16 {
+	jobs := &v.Roles[spec.Job]
+	if b.WantsJob == nil || !jobs.Dictionary {
+		return rows
+	}
+	for _, id := range jobs.Values[len(v.wantedJobs):] {
+		v.wantedJobs = append(v.wantedJobs, id >= 0 && b.WantsJob(datatypes.JobID(id)))
+	}
+	kept, wanted, index := b.selected[:0], v.wantedJobs, jobs.Index
+	for _, row := range rows {
+		if wanted[index[row]] {
+			kept = append(kept, row)
+		}
+	}
+	return kept
+}
+
+// deliver appends all the rows to the block, or none. Then it returns the index of the first with a bad value.
+func (b *Builder) deliver(v *Vectors, rows []uint16) (bad int, err error) {
+	block, before := &b.Block, b.Block.Len()
+	gather(&block.Times, &v.Roles[spec.Time], rows)
+	gather(&block.Jobs, &v.Roles[spec.Job], rows)
+	gather(&block.Tasks, &v.Roles[spec.Task], rows)
+	gather(&block.Types, &v.Roles[spec.Type], rows)
+	bad, err = b.readValues(v.Cells, rows, block.Types[before:])
+	if err != nil {
+		block.Truncate(before)
+	}
+	return bad, err
+}
+
+func gather[T ~int64 | datatypes.EventType](column *[]T, v *Vector, rows []uint16) {
+	into, values, index := extend(column, len(rows))[:len(rows)], v.Values, v.Index
+	for i, row := range rows {
+		into[i] = T(values[index[row]])
+	}
+}
