@@ -27,7 +27,7 @@ func (in *Input) WriteTable(to io.Writer, t Table, fill func(*table.Writer)) err
 			return fault.Configf("the output would have two columns named %q", c.Name)
 		}
 	}
-	w := table.NewWriter(to, spec.Format(in.TableFormat(cmp.Or(spec.Format(t.Usual), spec.CSV))), t.Columns...)
+	w := table.NewWriter(to, in.TableFormat(cmp.Or(t.Usual, spec.CSV)), t.Columns...)
 	if in.Top > 0 && t.Rank != "" {
 		w.Top(in.Top, t.Rank)
 	}
