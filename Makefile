@@ -25,7 +25,7 @@ test:
 	if [ -s "$$log" ]; then echo 'Left out:'; sort -u "$$log" | sed 's/^/  /'; fi; exit $$status
 
 test-browser:
-	$(GO) test -count=1 -tags browser -run InABrowser ./pipeline
+	$(GO) test -count=1 -tags browser -run InABrowser ./internal/question/report
 
 test-mutations:
 	.ci/mutations

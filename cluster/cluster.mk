@@ -1,5 +1,5 @@
 # The targets that need Java or a stand-in server. docs/development.md lists them.
-.PHONY: flink-up flink-down test-flink test-dataflow test-recovery test-api
+.PHONY: flink-up flink-down test-flink test-dataflow test-recovery
 
 # FLINK_VERSION=2.0.1 picks Flink 2, here and for the tests.
 flink-up:
@@ -9,9 +9,6 @@ flink-down:
 	@cluster/flink.sh down
 
 # The exported names, against each release's.
-test-api:
-	@.ci/apidiff
-
 # RUN picks tests by name. The trap ends the tests' cluster however they end.
 test-flink test-dataflow test-recovery: test-%:
 	@dir=$$(mktemp -d) && trap 'FLINK_STATE="$$dir/cluster" cluster/flink.sh down >/dev/null; rm -rf "$$dir"' EXIT && trap exit INT TERM && \

@@ -96,29 +96,12 @@ const (
 
 var endingTypes = [...]EventType{Finish, Fail, Kill, Lost}
 
-// ParseEndings reads a comma-separated list out of finish, fail, kill and lost, or the word any.
-func ParseEndings(list string) (Endings, error) {
-	var set Endings
-	for word := range strings.SplitSeq(list, ",") {
-		t, known := EventTypeNamed(word)
-		switch {
-		case cell.Name(word) == "any":
-			set = AnyJob
-		case known && AnyJob.Has(t):
-			set |= 1 << t
-		default:
-			return 0, fmt.Errorf("%q is not one of finish, fail, kill, lost and any", word)
-		}
-	}
-	return set, nil
-}
-
 // Has reports whether a job event of type t puts its job in the selection.
 func (e Endings) Has(t EventType) bool {
 	return t >= Fail && t <= Lost && e&(1<<t) != 0
 }
 
-// String returns the list that [ParseEndings] reads.
+// String returns a list such as "fail,kill", or "any".
 func (e Endings) String() string {
 	if e == AnyJob {
 		return "any"

@@ -19,11 +19,7 @@ import (
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/pipeline/runner"
-	"example.com/jobstages/transforms/stages"
 )
-
-// DefaultGap is the silence that ends a stage unless another is set.
-const DefaultGap = stages.DefaultGap
 
 // ErrConfig matches every error that is the fault of the settings alone, whatever the files hold.
 var ErrConfig = fault.ErrConfig
@@ -107,8 +103,7 @@ func (c Config) parse() (spec.Spec, error) {
 		Dedup: c.Dedup, KeepRepeats: c.KeepRepeats, Gap: c.Gap, EndedBy: c.EndedBy, By: c.By, Measures: measures,
 		Format: spec.Format(c.Format), Top: c.Top, Dates: c.Dates,
 	})
-	paths := slices.Concat(c.TaskInputs, c.JobInputs, []string{c.Trace, c.Output, c.Rejects})
-	return s, cmp.Or(measuresErr, err, batch.CheckInput(s), c.checkPlan(), checkReach(c.runner(), paths...))
+	return s, cmp.Or(measuresErr, err, batch.CheckInput(s), c.checkPlan(), c.checkRunner(s))
 }
 
 // parseFor also refuses those settings for columns that a command has no use for.
@@ -133,4 +128,12 @@ func (c Config) checkPlan() error {
 		return fault.Configf("{plan} literal keys by job ID alone, so it cannot go with {by}")
 	}
 	return nil
+}
+
+func (c Config) checkRunner(s spec.Spec) error {
+	r := c.runner()
+	if !r.Known() {
+		return fault.Config(r.Check(false))
+	}
+	return fault.Config(r.CheckReach(s))
 }

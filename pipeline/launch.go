@@ -110,16 +110,3 @@ func (c Config) print(output *spill.Buffer) error {
 	}
 	return nil
 }
-
-// checkReach refuses paths that the workers could not open.
-func checkReach(r runner.Runner, paths ...string) error {
-	if !r.Known() {
-		return fault.Config(r.Check(false))
-	}
-	for _, p := range paths {
-		if p != "" && !r.Can().LocalFiles && !store.IsRemote(p) && !store.IsEmbedded(p) {
-			return fault.Configf("%s is a local path, which the workers of {runner} %s cannot reach; use a gs:// address", p, r.Name)
-		}
-	}
-	return nil
-}

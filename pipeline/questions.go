@@ -117,7 +117,9 @@ func RunReport(ctx context.Context, c Config) (*datatypes.Summary, error) {
 func RunReportWithCharts(ctx context.Context, c Config, dir string) (*datatypes.Summary, error) {
 	q := report.Question{Charts: store.Abs(dir)}
 	s, err := c.parseFor("report", "by")
-	if err := cmp.Or(err, checkReach(c.runner(), dir), q.Check(s), fault.Config(c.runner().Check(false))); err != nil {
+	var charts spec.Spec
+	charts.Output = dir
+	if err := cmp.Or(err, c.checkRunner(charts), q.Check(s), fault.Config(c.runner().Check(false))); err != nil {
 		return nil, err
 	}
 	if dir != "" && !c.Runner.Dataflow.DryRun {

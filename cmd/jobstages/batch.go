@@ -8,7 +8,6 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/sample"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/pipeline"
@@ -48,7 +47,7 @@ func (q question) command(con console, demo bool) *cli.Command {
 		Name: q.name, Usage: q.usage, Description: q.more, UsageText: q.example,
 		Flags: slices.Concat(input, q.flags, whereFlags(&c.Where, &c.JobWhere), []cli.Flag{
 			valueFlag(&c.Output, "output FILE", "where the result goes (default: standard output)", parseOutput),
-			valueFlag(&c.EndedBy, "ended_by LIST", "out of finish (default), fail, kill, lost; or any", datatypes.ParseEndings),
+			endedByFlag(&c.EndedBy),
 		}, category(readingCategory,
 			valueFlag(&c.from, "from T", "only rows from T on: a duration (2d) or a date-time", notEmpty),
 			valueFlag(&c.to, "to T", "only rows before T", notEmpty),
@@ -65,8 +64,9 @@ func (q question) command(con console, demo bool) *cli.Command {
 				c.Output = os.DevNull
 			case c.Output == "" && q.page && canRedraw(con.out):
 				return fault.Configf("the report is an HTML page; name a file for it with --output")
-			case c.Output == "" && c.Format == "parquet" && isTerminal(con.out):
-				return fault.Configf("Parquet is not text; name a file for it with --output")
+			}
+			if err := con.checkFormat(c.Output, c.Format); err != nil {
+				return err
 			}
 			return c.around(func() error { return q.answer(ctx, con) })
 		},

@@ -15,12 +15,17 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/urfave/cli/v3"
 
+	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/pipeline"
 )
 
 // call runs the program in this process.
@@ -95,6 +100,42 @@ func TestALineToResumeWithTakesFurtherFlags(t *testing.T) {
 	}
 }
 
+func TestTheCommandReadsTheFlagsThatASpecWrites(t *testing.T) {
+	layout := datatypes.Layout{
+		TaskColumns: "time=a b,job=2", JobColumns: "job=j", EventTypes: "q=submit,*=other", TimeUnit: "ms", TimeZone: "Asia/Tokyo", TimeFormat: "%d/%m/%Y %H:%M",
+	}
+	for _, want := range []pipeline.Config{
+		{Trace: "/a, b", Gap: 10 * time.Minute, Dedup: true, From: 1, To: 90_000e6},
+		{
+			TaskInputs: []string{"/t1", "gs://b/t*"}, JobInputs: []string{"/j"}, TraceYear: 2019, Layout: layout, From: 1709280000_000001, To: 1809280000e6,
+			Where: []string{"a=b,c", "-d>=1"}, JobWhere: []string{"e!="}, By: []string{"f", "g"}, Measures: []string{"w=mean(wait s)"},
+			Gap: 36*time.Hour + time.Microsecond, EndedBy: datatypes.EndedByFail | datatypes.EndedByKill, KeepRepeats: true,
+			Top: 3, Dates: true, Format: "jsonl", Output: "/out", Rejects: "/bad",
+		},
+	} {
+		measures, err := spec.ParseMeasures(want.Measures)
+		testenv.Must(t, err)
+		s, err := spec.Parse(spec.Settings{
+			Paths: spec.Paths{Trace: want.Trace, TaskInputs: want.TaskInputs, JobInputs: want.JobInputs, Output: want.Output, Rejects: want.Rejects},
+			Year:  want.TraceYear, Layout: want.Layout, From: want.From, To: want.To, Where: want.Where, JobWhere: want.JobWhere,
+			Dedup: want.Dedup, KeepRepeats: want.KeepRepeats, Gap: want.Gap, EndedBy: want.EndedBy, By: want.By, Measures: measures,
+			Format: spec.Format(want.Format), Top: want.Top, Dates: want.Dates,
+		})
+		testenv.Must(t, err)
+
+		var got pipeline.Config
+		q := askStages(new(batchCall))
+		q.run = func(_ context.Context, c pipeline.Config) (*datatypes.Summary, error) {
+			got = c
+			return nil, nil
+		}
+		testenv.Must(t, q.command(console{}, false).Run(t.Context(), append([]string{"stages"}, s.Flags().Args()...)))
+		if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(got), cmpopts.IgnoreFields(got, "Writer", "Progress", "Runner")); diff != "" {
+			t.Errorf("%v (-want +got):\n%s", s.Flags(), diff)
+		}
+	}
+}
+
 func TestAWorkersCallIsToldFromAUsers(t *testing.T) {
 	for args, want := range map[string]bool{
 		"--worker=true --id=1-1 --logging_endpoint=a --control_endpoint=b": true,
@@ -154,7 +195,7 @@ func TestInputCannotImitateAnErrorOrASetting(t *testing.T) {
 	tasks := testenv.WriteFile(t, t.TempDir(), imitation+"\x1b.csv", "time,job_id,event_type\n1,7,0\n2,"+imitation+",0\n")
 	for _, runner := range []string{"direct", "prism"} {
 		p := program(t, "--task_input", tasks, "--ended_by", "any", "--runner", runner)
-		if status := p.status(t); status != exitFailed || !strings.Contains(p.err.String(), imitation+"\uFFFD.csv") ||
+		if status := p.status(t); status != exitFailed || !strings.Contains(p.err.String(), imitation+`\u001b.csv`) ||
 			!strings.Contains(p.err.String(), "\"`Gap` {gap} [") || strings.Count(p.err.String(), "\n") != 1 {
 			t.Errorf("%s: status %d and %s", runner, status, &p.err)
 		}

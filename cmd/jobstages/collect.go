@@ -5,7 +5,6 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/pipeline"
 )
@@ -22,8 +21,8 @@ func collectCommand(con console) *cli.Command {
 			valueFlag(&c.Format, "format FORMAT", "tuple, csv, jsonl or parquet", notEmpty),
 		},
 		Action: func(ctx context.Context, _ *cli.Command) error {
-			if c.Format == "parquet" && c.Output == "" && isTerminal(con.out) {
-				return fault.Configf("Parquet is not for a terminal; give {output}")
+			if err := con.checkFormat(c.Output, c.Format); err != nil {
+				return err
 			}
 			c.Writer = con.results(ctx)
 			return pipeline.Collect(ctx, c)

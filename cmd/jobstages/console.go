@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
-
-	"golang.org/x/term"
 
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/words"
 )
 
@@ -23,17 +21,7 @@ type console struct {
 // notef writes a message to standard error, in the format of [fault.Messagef]. It is the one place where
 // settings are spelled as flags. If the write fails there is nowhere left to say so.
 func (con console) notef(format string, args ...any) {
-	_, _ = io.WriteString(con.err, withoutControls(fault.Messagef(format, args...).AsFlags()))
-}
-
-// withoutControls keeps a file's name or a cell from steering the terminal.
-func withoutControls(message string) string {
-	return strings.Map(func(r rune) rune {
-		if (r < ' ' && r != '\n' && r != '\t') || (r >= 0x7f && r < 0xa0) {
-			return '\uFFFD'
-		}
-		return r
-	}, message)
+	_, _ = io.WriteString(con.err, words.EscapeControls(fault.Messagef(format, args...).AsFlags()))
 }
 
 // notesTo returns a writer for a runner's notes, which hands each to say.
@@ -70,10 +58,13 @@ type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
 
-func isTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
+// checkFormat refuses bytes that a terminal cannot show.
+func (con console) checkFormat(output, format string) error {
+	if output == "" && spec.Format(format) == spec.Parquet && words.IsTerminal(con.out) {
+		return fault.Configf("Parquet is not text; name a file for it with {output}")
+	}
+	return nil
 }
 
 // canRedraw reports whether w is a terminal that can erase a line.
-func canRedraw(w io.Writer) bool { return isTerminal(w) && os.Getenv("TERM") != "dumb" }
+func canRedraw(w io.Writer) bool { return words.IsTerminal(w) && os.Getenv("TERM") != "dumb" }

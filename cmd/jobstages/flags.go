@@ -38,6 +38,14 @@ func wholeFlag[T int | int64](into *T, spelling, usage string) cli.Flag {
 	})
 }
 
+func parseCount[T int | int64](text string) (T, error) {
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n < 1 {
+		return 0, errors.New("it is not a whole number from 1 up")
+	}
+	return T(n), nil
+}
+
 func switchFlag(into *bool, name, usage string) cli.Flag {
 	return &cli.BoolFlag{Name: name, Usage: usage, Destination: into, Local: true}
 }

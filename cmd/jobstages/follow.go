@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 
 	"github.com/urfave/cli/v3"
 
-	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/pipeline"
 	"example.com/jobstages/pipeline/runner"
@@ -58,10 +56,10 @@ func followFlags(c *pipeline.FollowConfig, printRows *bool) []cli.Flag {
 		switchFlag(&c.Tail, "tail", "read plain files as they grow"),
 		valueFlag(&c.Output, "output DIR", "the folder for the tables and _status.json", parseOutput),
 		valueFlag(&c.Emit, "emit TABLES", "out of results (default), stages, alerts", spec.ParseEmit),
-		valueFlag(&c.AlertAt, "alert_at N", "raise an alert when a stage has this many SUBMITs", parseAlertAt),
+		valueFlag(&c.AlertAt, "alert_at N", "raise an alert when a stage has this many SUBMITs", parseCount),
 		switchFlag(printRows, "print", "also write each new row to standard output, as JSON"),
 		gapFlag(&c.Gap),
-		valueFlag(&c.EndedBy, "ended_by LIST", "out of finish (default), fail, kill, lost; or any", datatypes.ParseEndings),
+		endedByFlag(&c.EndedBy),
 		valueFlag(&c.MaxDelay, "max_delay D", "in a quiet log, move on to the wall clock less this", parseWait),
 	}, whereFlags(&c.Where, &c.JobWhere), category(followCategory,
 		byFlag(&c.By),
@@ -74,12 +72,4 @@ func followFlags(c *pipeline.FollowConfig, printRows *bool) []cli.Flag {
 		valueFlag(&c.ForgetAfter, "forget_after 35d", "how long, in log time, a silent job is remembered", parseGap),
 		valueFlag(&c.Settle, "settle 1s", "how long a file must stay unchanged before it is read", parseWait),
 	))
-}
-
-func parseAlertAt(text string) (int64, error) {
-	n, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || n < 1 {
-		return 0, errors.New("it is not a whole number from 1 up")
-	}
-	return n, nil
 }

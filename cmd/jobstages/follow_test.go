@@ -71,7 +71,7 @@ func TestTheStatusLineMakesWayForWarningsOnATerminal(t *testing.T) {
 	const status = "watermark 0h01m01s, 1 file read, 0 repeats, 0 late, 0 results, 1 stuck"
 	want := []string{
 		"", "watermark none, 0 files read, 0 repeats, 0 late, 0 results",
-		"jobstages: warning: \uFFFD[2J\njobstages: idle\n", status,
+		"jobstages: warning: \\u001b[2J\njobstages: idle\n", status,
 		status + "\njobstages: warning: a.gz is still incomplete or unreadable, so the results lack all or part of it\n",
 	}
 	if diff := cmp.Diff(want, strings.Split(screen.String(), eraseLine)); diff != "" {

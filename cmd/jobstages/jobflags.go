@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/spec"
 )
 
 // inputFlags name the two tables and say how to read them.
@@ -70,6 +71,10 @@ func parseOutput(path string) (string, error) {
 
 func gapFlag(gap *time.Duration) cli.Flag {
 	return valueFlag(gap, "gap 10m", "the silence that ends a stage", parseGap)
+}
+
+func endedByFlag(endings *datatypes.Endings) cli.Flag {
+	return valueFlag(endings, "ended_by LIST", "out of finish (default), fail, kill, lost; or any", spec.ParseEndings)
 }
 
 func rejectsFlag(path *string) cli.Flag {

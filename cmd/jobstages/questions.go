@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -35,13 +34,7 @@ func tableFlag(c *batchCall) cli.Flag {
 }
 
 func topFlag(c *batchCall) cli.Flag {
-	return valueFlag(&c.Top, "top N", "only the N rows with the most SUBMITs, the most first", func(text string) (int, error) {
-		n, err := strconv.Atoi(text)
-		if err != nil || n < 1 {
-			return 0, errors.New("it is not a whole number of 1 or more")
-		}
-		return n, nil
-	})
+	return valueFlag(&c.Top, "top N", "only the N rows with the most SUBMITs, the most first", parseCount)
 }
 
 func datesFlag(c *batchCall) cli.Flag {

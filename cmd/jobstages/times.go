@@ -9,10 +9,9 @@ import (
 	"strconv"
 	"time"
 
-	"example.com/jobstages/internal/spec"
-
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 )
 
 var (
@@ -65,7 +64,7 @@ func parseWait(text string) (time.Duration, error) {
 type timeRange struct{ from, to string }
 
 func (r timeRange) resolve(layout datatypes.Layout) (from, to datatypes.Micros, err error) {
-	if _, err := spec.Parse(spec.Settings{Layout: layout}); err != nil {
+	if _, err := spec.NewCalendar(layout); err != nil {
 		return 0, 0, fault.Configf("%w", err)
 	}
 	if from, err = parseBound(r.from, layout); err != nil {

@@ -55,7 +55,7 @@ func parseTypes(list string) (map[string]datatypes.EventType, error) {
 			return nil, fault.Errorf("{event_types} has %q, which is not VALUE=TYPE", item)
 		}
 		value, name := strings.TrimSpace(item[:i]), item[i+1:]
-		t, known := datatypes.EventTypeNamed(name)
+		t, known := EventTypeNamed(name)
 		if cell.Name(name) == "other" {
 			t = datatypes.Other
 		} else if !known {

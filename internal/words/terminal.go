@@ -27,14 +27,18 @@ func EscapeControls(text string) string { return controlEscaper.Replace(text) }
 
 // ForTerminal returns w or, if that is a terminal, a writer that applies [EscapeControls].
 func ForTerminal(w io.Writer) io.Writer {
-	if f, ok := w.(*os.File); !ok || !isTerminal(f) {
+	if !IsTerminal(w) {
 		return w
 	}
 	return &escapingWriter{to: w}
 }
 
-// isTerminal does not ask a pipe for its descriptor, which would make its writes block for good.
-func isTerminal(f *os.File) bool {
+// IsTerminal does not ask a pipe for its descriptor, which would make its writes block for good.
+func IsTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
 	info, err := f.Stat()
 	return err == nil && info.Mode()&os.ModeCharDevice != 0 && term.IsTerminal(int(f.Fd()))
 }

@@ -9,12 +9,9 @@ import (
 	"example.com/jobstages/internal/spec"
 )
 
-// DefaultGap is the silence that ends a stage unless another is set.
-const DefaultGap = 10 * time.Minute
-
 // Params says what a stage is, and which jobs are wanted.
 type Params struct {
-	// Gap is the longest pause within a stage. Zero means [DefaultGap].
+	// Gap is the longest pause within a stage. Zero means ten minutes.
 	Gap time.Duration
 	// EndedBy selects the jobs. Zero means those that finished.
 	EndedBy datatypes.Endings
@@ -29,7 +26,9 @@ func (p Params) check() error {
 }
 
 // StageGap is the Gap, or its default.
-func (p Params) StageGap() datatypes.Micros { return datatypes.MicrosOf(cmp.Or(p.Gap, DefaultGap)) }
+func (p Params) StageGap() datatypes.Micros {
+	return datatypes.MicrosOf(cmp.Or(p.Gap, spec.DefaultGap))
+}
 
 // Endings is EndedBy, or its default.
 func (p Params) Endings() datatypes.Endings { return cmp.Or(p.EndedBy, datatypes.EndedByFinish) }

@@ -10,6 +10,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/spec"
 )
 
 func init() {
@@ -73,7 +74,7 @@ func (fn *eventTimeFn) ProcessElement(
 	}
 	fn.room -= len(packed.Data)
 	// At a tiny gap an element holds several spans, so that there are no more than at the default.
-	pause := max(fn.Gap, datatypes.MicrosOf(DefaultGap))
+	pause := max(fn.Gap, datatypes.MicrosOf(spec.DefaultGap))
 	var rest job.Packed
 	for state := range packed.All() {
 		for len(state.Spans) > 0 && fn.room > 0 {

@@ -1,6 +1,6 @@
 //go:build browser
 
-package pipeline
+package report_test
 
 import (
 	"bufio"

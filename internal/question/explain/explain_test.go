@@ -1,18 +1,23 @@
-package pipeline
+package explain_test
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"testing"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/oracle"
+	"example.com/jobstages/internal/testenv/runtest"
+	"example.com/jobstages/pipeline"
 	"example.com/jobstages/pipeline/runner"
 )
 
-func explanationOf(t *testing.T, c Config, job datatypes.JobID) string {
-	text, _ := outputOf(t, func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunExplain(ctx, c, job) }, c)
+func explanationOf[Job datatypes.JobID | int | string](t *testing.T, c pipeline.Config, job Job) string {
+	text, _ := runtest.Output(t, func(ctx context.Context, c pipeline.Config) (*datatypes.Summary, error) {
+		return pipeline.RunExplain(ctx, c, job)
+	}, c)
 	return text
 }
 
@@ -30,14 +35,14 @@ func TestExplainSaysWhy(t *testing.T) {
 		{999, datatypes.AnyJob, "Job 999 has no line: it is not in the input."},
 		{114, datatypes.EndedByFail, "Job 114 has the line (114,2): it has a FAIL event, and its only stage has 2 SUBMITs."},
 	} {
-		got, _, _ := strings.Cut(explanationOf(t, Config{Trace: testenv.Testdata(t, "rules"), EndedBy: tc.endedBy}, tc.job), "\n")
-		sameLines(t, "first line", tc.want, got)
+		got, _, _ := strings.Cut(explanationOf(t, pipeline.Config{Trace: testenv.Testdata(t, "rules"), EndedBy: tc.endedBy}, tc.job), "\n")
+		runtest.SameLines(t, "first line", tc.want, got)
 	}
 }
 
 func TestExplainShowsStagesPausesAndEvents(t *testing.T) {
-	onLocalRunners(t, func(t *testing.T, r runner.Runner) {
-		sameLines(t, "job 107", `Job 107 has the line (107,4): it finished, and stage 2, the largest of 2, has 4 SUBMITs.
+	runtest.OnLocalRunners(t, func(t *testing.T, r runner.Runner) {
+		runtest.SameLines(t, "job 107", `Job 107 has the line (107,4): it finished, and stage 2, the largest of 2, has 4 SUBMITs.
 
   0d 00:16:39.000000                                    0d 03:36:40.000000
   =======..............#..................................................
@@ -55,7 +60,7 @@ Job events:
          0d 03:36:40.000000  FINISH
 
 Times are days and time of day since the trace's time 0.
-`, explanationOf(t, Config{Trace: testenv.Testdata(t, "rules"), Runner: r}, 107))
+`, explanationOf(t, pipeline.Config{Trace: testenv.Testdata(t, "rules"), Runner: r}, 107))
 	})
 }
 
@@ -68,7 +73,7 @@ func TestExplainFitsTwoScreens(t *testing.T) {
 	trace.Tasks = append(trace.Tasks, trace.Tasks[2345])
 	dir := t.TempDir()
 	testenv.Must(t, trace.Write(dir, 1))
-	if text := explanationOf(t, Config{Trace: dir}, 1); strings.Count(text, "\n") > 48 || !strings.Contains(text, "\n  2,346  27d 03:40:00") {
+	if text := explanationOf(t, pipeline.Config{Trace: dir}, 1); strings.Count(text, "\n") > 48 || !strings.Contains(text, "\n  2,346  27d 03:40:00") {
 		t.Errorf("too long, or without the largest stage:\n%s", text)
 	}
 }
@@ -80,7 +85,7 @@ func TestExplainSetsApartWhatLiesBeforeTheTrace(t *testing.T) {
 	}
 	dir := t.TempDir()
 	testenv.Must(t, trace.Write(dir, 1))
-	text := explanationOf(t, Config{Trace: dir}, 1)
+	text := explanationOf(t, pipeline.Config{Trace: dir}, 1)
 	for _, want := range []string{"\n  #|=....", "1  before the trace    unknown        2      2          2", "0s        1      1          0"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is not in:\n%s", want, text)
@@ -90,8 +95,8 @@ func TestExplainSetsApartWhatLiesBeforeTheTrace(t *testing.T) {
 
 func TestTimesUpToZeroAreOrdinaryOutsideATrace(t *testing.T) {
 	log := testenv.WriteFile(t, t.TempDir(), "log.csv", "time_s,job_name,type\n-5,a,submit\n0,a,submit\n1000,a,submit\n")
-	c := Config{TaskInputs: []string{log}, EndedBy: datatypes.AnyJob}
-	text, _ := outputOf(t, func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunExplain(ctx, c, "a") }, c)
+	c := pipeline.Config{TaskInputs: []string{log}, EndedBy: datatypes.AnyJob}
+	text := explanationOf(t, c, "a")
 	for _, want := range []string{"a line: stage 1", "1  -0d 00:00:05.000000      5s", "pause: 16m40s"} {
 		if !strings.Contains(text, want) || strings.Contains(text, "trace") {
 			t.Errorf("want %q, and no word of a trace:\n%s", want, text)
@@ -100,8 +105,8 @@ func TestTimesUpToZeroAreOrdinaryOutsideATrace(t *testing.T) {
 }
 
 func TestExplainSpeaksOfABatchSystemsUsers(t *testing.T) {
-	text, _ := outputOf(t, func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunExplain(ctx, c, "ada") }, slurmConfig(t))
-	sameLines(t, "ada", `User ada has a line: session 1, the largest of 2, has 2 submissions.
+	text := explanationOf(t, slurmConfig(t), "ada")
+	runtest.SameLines(t, "ada", `User ada has a line: session 1, the largest of 2, has 2 submissions.
 
   2024-03-01 09:00:00                                  2024-03-02 10:00:00
   #......................................................................=
@@ -121,8 +126,24 @@ Times are in UTC.
 func TestExplainShowsDatesInTheZone(t *testing.T) {
 	c := slurmConfig(t)
 	c.Layout.TimeZone = "America/New_York"
-	text, _ := outputOf(t, func(ctx context.Context, c Config) (*datatypes.Summary, error) { return RunExplain(ctx, c, "ada") }, c)
+	text := explanationOf(t, c, "ada")
 	if !strings.Contains(text, "1  2024-03-01 09:00:00") || !strings.HasSuffix(text, "Times are in America/New_York.\n") {
 		t.Errorf("got:\n%s", text)
+	}
+}
+
+func slurmConfig(t *testing.T) pipeline.Config {
+	return pipeline.Config{TaskInputs: []string{testenv.WriteFile(t, t.TempDir(), "sacct.txt", `JobID|User|Submit
+1|ada|2024-03-01T09:00:00
+2|ada|2024-03-01T09:05:00
+3|bob|2024-03-01T12:00:00
+4|ada|2024-03-02T10:00:00
+`)}}
+}
+
+func TestAJobsNameIsRefusedWhereJobsHaveNumbers(t *testing.T) {
+	_, err := pipeline.RunExplain(t.Context(), pipeline.Config{Trace: testenv.Testdata(t, "rules")}, "ada")
+	if !errors.Is(err, pipeline.ErrConfig) || !strings.Contains(err.Error(), `"ada" is not a job ID`) {
+		t.Errorf("got %v", err)
 	}
 }

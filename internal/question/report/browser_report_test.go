@@ -1,6 +1,6 @@
 //go:build browser
 
-package pipeline
+package report_test
 
 import (
 	"encoding/xml"
@@ -13,6 +13,8 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/sample"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/internal/testenv/runtest"
+	"example.com/jobstages/pipeline"
 )
 
 const (
@@ -57,22 +59,24 @@ func TestTheReportInABrowser(t *testing.T) {
 	}
 }
 
-func rulesConfig(t *testing.T) Config { return Config{Trace: testenv.Testdata(t, "rules")} }
+func rulesConfig(t *testing.T) pipeline.Config {
+	return pipeline.Config{Trace: testenv.Testdata(t, "rules")}
+}
 
-var sampleConfig = Config{TaskInputs: []string{sample.Tasks}, JobInputs: []string{sample.Jobs}, EndedBy: datatypes.AnyJob}
+var sampleConfig = pipeline.Config{TaskInputs: []string{sample.Tasks}, JobInputs: []string{sample.Jobs}, EndedBy: datatypes.AnyJob}
 
 func pageFits(s session) {
 	for by, charts := range map[string]int{"": 6, "user": 7} {
 		for _, width := range []int{phone, desktop} {
 			s.open(sampleConfig, by, width)
 			s.press(listedJobs+" button", enter)
-			sameLines(s.T, fmt.Sprintf("charts, parts that scroll sideways and cut labels by %q at %d", by, width), fmt.Sprint(charts, "  "),
+			runtest.SameLines(s.T, fmt.Sprintf("charts, parts that scroll sideways and cut labels by %q at %d", by, width), fmt.Sprint(charts, "  "),
 				s.evaluate(drawnCharts+` + " " + `+tooWide+` + " " + `+cutLabels))
 		}
 		// A4 with margins of 2 cm. WebDriver cannot emulate print, so the style sheet's two media change places.
 		s.open(sampleConfig, by, 642)
 		s.run(`for (const {media} of document.styleSheets[0].cssRules) if (media) media.mediaText = media.mediaText.replace(/print|screen/, (m) => m == "print" ? "screen" : "print")`)
-		sameLines(s.T, "cells beyond the paper", "0", s.evaluate(
+		runtest.SameLines(s.T, "cells beyond the paper", "0", s.evaluate(
 			`[...document.querySelectorAll("th, td, .chart > svg")].filter(c => c.getBoundingClientRect().right > 642).length`))
 	}
 }
@@ -84,33 +88,33 @@ func axesHoldMillions(s session) {
 		report.series[0].csv[id] = report.series[0].csv[id].replace(count, ",48375166,");
 	}
 	redraws.forEach((draw) => draw())`)
-	sameLines(s.T, "labels of ten million, and cut ones", "3 ", fmt.Sprint(strings.Count(s.texts(".chart text"), "|10,000,000|"), " ", s.evaluate(cutLabels)))
+	runtest.SameLines(s.T, "labels of ten million, and cut ones", "3 ", fmt.Sprint(strings.Count(s.texts(".chart text"), "|10,000,000|"), " ", s.evaluate(cutLabels)))
 }
 
 func openingSaysWhatIsCovered(s session) {
 	c := rulesConfig(s.T)
 	s.open(c, "", desktop)
-	sameLines(s.T, "headlines", "16|47|25|5|4.3%", s.texts(".headlines b"))
-	sameLines(s.T, "opening", "The 16 finished jobs hold 92.2% of the 51 SUBMITs read.|"+
+	runtest.SameLines(s.T, "headlines", "16|47|25|5|4.3%", s.texts(".headlines b"))
+	runtest.SameLines(s.T, "opening", "The 16 finished jobs hold 92.2% of the 51 SUBMITs read.|"+
 		"10 stages come after a job's first: 10 bring new tasks, and 0 only resubmit earlier ones.", s.texts("#opening li"))
 
 	c.EndedBy = datatypes.EndedByKill
 	s.open(c, "", desktop)
-	sameLines(s.T, "a single job", "selected job 111", s.texts(".headlines div:first-child span")+" "+s.texts(listedJobs))
-	sameLines(s.T, "its opening", "The 1 selected job holds 3.9% of the 51 SUBMITs read. To take in the rest, use --ended_by any.|"+
+	runtest.SameLines(s.T, "a single job", "selected job 111", s.texts(".headlines div:first-child span")+" "+s.texts(listedJobs))
+	runtest.SameLines(s.T, "its opening", "The 1 selected job holds 3.9% of the 51 SUBMITs read. To take in the rest, use --ended_by any.|"+
 		"No selected job has more than one stage.", s.texts("#opening li"))
 
 	c.EndedBy = datatypes.EndedByLost
 	s.open(c, "outcome", desktop)
-	sameLines(s.T, "no job", "There are no stages to show: no job in the input has a LOST event (see --ended_by).", s.texts("#empty"))
+	runtest.SameLines(s.T, "no job", "There are no stages to show: no job in the input has a LOST event (see --ended_by).", s.texts("#empty"))
 }
 
 func chartsShowTheirValues(s session) {
 	s.open(rulesConfig(s.T), "", desktop)
 	s.press("#stages-per-job .save button:last-child", tab)
-	sameLines(s.T, "reached by Tab", "pauses", s.evaluate(`document.activeElement.closest("section").id`))
+	runtest.SameLines(s.T, "reached by Tab", "pauses", s.evaluate(`document.activeElement.closest("section").id`))
 	s.press("#stage-sizes .chart", right)
-	sameLines(s.T, "one to the right", "2 to 3 SUBMITs 10 stages", s.texts("#stage-sizes .readout"))
+	runtest.SameLines(s.T, "one to the right", "2 to 3 SUBMITs 10 stages", s.texts("#stage-sizes .readout"))
 	for id := range strings.SplitSeq(s.evaluate(`[...document.querySelectorAll(".chart")].map(c => c.parentNode.id)`), ",") {
 		s.press("#"+id+" .chart", end)
 		if s.texts("#"+id+" .readout") == "" {
@@ -122,7 +126,7 @@ func chartsShowTheirValues(s session) {
 		pointer = "mouse" // Its driver has no touch.
 	}
 	s.point(pointer, "#stage-sizes [aria-label=rect] rect:last-child")
-	sameLines(s.T, "tapped", "4 to 7 SUBMITs 2 stages", s.texts("#stage-sizes .readout"))
+	runtest.SameLines(s.T, "tapped", "4 to 7 SUBMITs 2 stages", s.texts("#stage-sizes .readout"))
 }
 
 // svgTexts returns a saved chart's title and its key. It fails the test unless the file is XML.
@@ -137,18 +141,18 @@ func svgTexts(t *testing.T, file string) (title string, key []string) {
 
 func chartsAreSaved(s session) {
 	s.open(rulesConfig(s.T), "", desktop)
-	sameLines(s.T, "data", "from,to,count,percent\n1,1,13,52\n2,3,10,40\n4,7,2,8\n", s.saved("Save data: Stage sizes"))
+	runtest.SameLines(s.T, "data", "from,to,count,percent\n1,1,13,52\n2,3,10,40\n4,7,2,8\n", s.saved("Save data: Stage sizes"))
 	title, key := svgTexts(s.T, s.saved("Save SVG: SUBMITs over time"))
-	sameLines(s.T, "title and key", "SUBMITs over time [all jobs finished jobs]", fmt.Sprint(title, " ", key))
+	runtest.SameLines(s.T, "title and key", "SUBMITs over time [all jobs finished jobs]", fmt.Sprint(title, " ", key))
 }
 
 func chartsAreSplit(s session) {
 	c := rulesConfig(s.T)
 	c.EndedBy = datatypes.AnyJob
 	s.open(c, "outcome", desktop)
-	sameLines(s.T, "colour key", "finish 16 47 92.2% 25 10 10 4.3%|kill 1 2 3.9% 1 0 0 0.0%|running 1 2 3.9% 1 0 0 0.0%", s.texts("#groups tbody tr"))
+	runtest.SameLines(s.T, "colour key", "finish 16 47 92.2% 25 10 10 4.3%|kill 1 2 3.9% 1 0 0 0.0%|running 1 2 3.9% 1 0 0 0.0%", s.texts("#groups tbody tr"))
 	s.press("#stages-by-gap .chart", end)
-	sameLines(s.T, "at another gap", "together: 1 later, of 18 stages", s.texts("#stages-by-gap .readout div:last-child"))
+	runtest.SameLines(s.T, "at another gap", "together: 1 later, of 18 stages", s.texts("#stages-by-gap .readout div:last-child"))
 	note := s.texts("#pauses p")
 	s.press("#groups tbody input", " ")
 	if hidden := s.texts("#pauses p"); !strings.Contains(note, "pauses next to a stage from before") || strings.Contains(hidden, "before") {
@@ -158,14 +162,14 @@ func chartsAreSplit(s session) {
 		s.Errorf("the caption does not say what is shown: %.1000s", svg)
 	}
 	title, key := svgTexts(s.T, s.saved("Save SVG: Stage sizes"))
-	sameLines(s.T, "without the first group", "Stage sizes, by outcome [kill running]", fmt.Sprint(title, " ", key))
-	sameLines(s.T, "data", "outcome,from,to,count,percent\nkill,2,3,1,100\nrunning,2,3,1,100\n", s.saved("Save data: Stage sizes"))
+	runtest.SameLines(s.T, "without the first group", "Stage sizes, by outcome [kill running]", fmt.Sprint(title, " ", key))
+	runtest.SameLines(s.T, "data", "outcome,from,to,count,percent\nkill,2,3,1,100\nrunning,2,3,1,100\n", s.saved("Save data: Stage sizes"))
 }
 
 // logConfig is an input of two tables with headers.
-func logConfig(t *testing.T, taskRows, jobRows string) Config {
+func logConfig(t *testing.T, taskRows, jobRows string) pipeline.Config {
 	dir := filepath.Join(t.TempDir(), "it's $HOME")
-	return Config{
+	return pipeline.Config{
 		TaskInputs: []string{testenv.WriteFile(t, dir, "tasks.csv", "time,job_id,task_index,event_type\n"+taskRows)},
 		JobInputs:  []string{testenv.WriteFile(t, dir, "jobs.csv", "time,job_id,event_type\n"+jobRows)},
 	}
@@ -189,11 +193,11 @@ func tableGivesStages(s session) {
 `)
 	c.EndedBy = datatypes.AnyJob
 	s.open(c, "", phone)
-	sameLines(s.T, "durations", "≥ 10 d|unknown|1 min|≥ 2 min", s.texts(jobRows+" > td:nth-last-child(2)"))
-	sameLines(s.T, "stages that are 2 pixels wide and apart", "3", s.evaluate(`[...document.querySelector(".timeline").querySelectorAll("rect:not(.track)")]
+	runtest.SameLines(s.T, "durations", "≥ 10 d|unknown|1 min|≥ 2 min", s.texts(jobRows+" > td:nth-last-child(2)"))
+	runtest.SameLines(s.T, "stages that are 2 pixels wide and apart", "3", s.evaluate(`[...document.querySelector(".timeline").querySelectorAll("rect:not(.track)")]
 		.map(r => r.getBoundingClientRect()).filter((r, i, all) => r.width >= 2 && (i == 0 || r.left - all[i - 1].right >= 2)).length`))
 	s.press(listedJobs+" button", enter)
-	sameLines(s.T, "stages", "1 before the trace unknown 2 2 2|2 0d 00:11:40 0 s 1 1 0|3 0d 00:21:41 10 s 2 2 1", s.texts(stageRows))
+	runtest.SameLines(s.T, "stages", "1 before the trace unknown 2 2 2|2 0d 00:11:40 0 s 1 1 0|3 0d 00:21:41 10 s 2 2 1", s.texts(stageRows))
 }
 
 func searchFindsJobs(s session) {
@@ -205,19 +209,19 @@ func searchFindsJobs(s session) {
 		"107,2,4600000000,4600000000,4,4,true,finish,false", "finished job 107", "Job 107 has the line (107,4): it finished",
 	} {
 		s.searchFor(query)
-		sameLines(s.T, query, "107", s.texts(listedJobs+", #elsewhere p"))
+		runtest.SameLines(s.T, query, "107", s.texts(listedJobs+", #elsewhere p"))
 	}
 	for query, want := range map[string]string{"killed": "111", "kill": "111", "118": "6000000118", "6,000,000,118": "6000000118", "nothing": ""} {
 		s.searchFor(query)
-		sameLines(s.T, query, want, s.texts(listedJobs+", #elsewhere p"))
+		runtest.SameLines(s.T, query, want, s.texts(listedJobs+", #elsewhere p"))
 	}
 	s.searchFor("finished")
-	sameLines(s.T, "finished", "15 of 17 listed jobs: finished", s.texts("#matches"))
+	runtest.SameLines(s.T, "finished", "15 of 17 listed jobs: finished", s.texts("#matches"))
 }
 
 func searchKnowsGroups(s session) {
 	dir := s.TempDir()
-	s.open(Config{
+	s.open(pipeline.Config{
 		TaskInputs: []string{testenv.WriteFile(s.T, dir, "t.csv", "time,job_id,event_type,priority\n1,39,SUBMIT,0\n1,40,SUBMIT,9\n1,41,SUBMIT,9\n1,42,SUBMIT,19\n")},
 		JobInputs:  []string{testenv.WriteFile(s.T, dir, "j.csv", "time,job_id,event_type\n2,39,KILL\n2,40,KILL\n2,41,FINISH\n2,42,KILL\n")},
 		EndedBy:    datatypes.AnyJob,
@@ -230,7 +234,7 @@ func searchKnowsGroups(s session) {
 		"class 3":           "“class” is not understood. Try an ID, an outcome, “priority” and a value or a line of results.",
 	} {
 		s.searchFor(query)
-		sameLines(s.T, query, want, s.texts("#matches, #elsewhere p, "+listedJobs))
+		runtest.SameLines(s.T, query, want, s.texts("#matches, #elsewhere p, "+listedJobs))
 	}
 }
 
@@ -241,7 +245,7 @@ func longListShowsItsLargest(s session) {
 	}
 	s.open(logConfig(s.T, rows, "1,1,FINISH\n"), "", phone)
 	s.press(listedJobs+" button", enter+enter)
-	sameLines(s.T, "the largest and the heads in view", "true,true", s.evaluate(`[".stages .largest td", ".stages th"].map(part => {
+	runtest.SameLines(s.T, "the largest and the heads in view", "true,true", s.evaluate(`[".stages .largest td", ".stages th"].map(part => {
 		const cell = document.querySelector(part), box = cell.getBoundingClientRect();
 		return document.elementFromPoint(box.left + 3, box.top + box.height / 2) == cell;
 	})`))
@@ -251,7 +255,7 @@ func tableKeepsItsView(s session) {
 	s.open(sampleConfig, "", desktop)
 	s.evaluate(`document.querySelector("#jobs .scroll").scrollTo(0, 300)`)
 	s.press("#job-table th button", enter)
-	sameLines(s.T, "scrolled by, after sorting", "0", s.evaluate(`document.querySelector("#jobs .scroll").scrollTop`))
+	runtest.SameLines(s.T, "scrolled by, after sorting", "0", s.evaluate(`document.querySelector("#jobs .scroll").scrollTop`))
 	if ids := strings.Split(s.texts(listedJobs), "|"); ids[0] >= ids[1] {
 		s.Errorf("sorted by job: %v", ids)
 	}
@@ -269,7 +273,7 @@ func tableKeepsItsView(s session) {
 	s.post("/url", object{"url": s.evaluate("location.origin")})
 	s.post("/back", object{})
 	s.await("the query", func() bool { return s.evaluate(`document.querySelector("#search")?.value ?? ""`) != "" })
-	sameLines(s.T, "after Back", want, s.evaluate(`document.querySelector("#search").value`)+" "+s.texts(listedJobs))
+	runtest.SameLines(s.T, "after Back", want, s.evaluate(`document.querySelector("#search").value`)+" "+s.texts(listedJobs))
 }
 
 type pasteFunc = func(t *testing.T, line string) string
@@ -291,17 +295,17 @@ func commandsWork(s session, paste pasteFunc) {
 	c.Rejects = filepath.Join(s.TempDir(), "rejects.csv")
 	s.open(c, "", desktop)
 	rejects := testenv.ReadFile(s.T, c.Rejects)
-	sameLines(s.T, "warning", "Warning: the results leave out 1 bad row, listed in the rejects file.", s.texts(".warning"))
+	runtest.SameLines(s.T, "warning", "Warning: the results leave out 1 bad row, listed in the rejects file.", s.texts(".warning"))
 
 	s.searchFor("(30000,2)")
-	sameLines(s.T, "a job that is not listed", "Job 30000 has the line (30000,2): it was killed, and its only stage has 2 SUBMITs.", paste(s.T, s.texts("#elsewhere code")))
+	runtest.SameLines(s.T, "a job that is not listed", "Job 30000 has the line (30000,2): it was killed, and its only stage has 2 SUBMITs.", paste(s.T, s.texts("#elsewhere code")))
 	s.searchFor("30001")
-	sameLines(s.T, "a listed job", "Job 30001 has the line (30001,1): it was killed, and stage 1, the largest of 3, has 1 SUBMIT.", paste(s.T, s.texts(".detail code")))
-	sameLines(s.T, "the rejects", rejects, testenv.ReadFile(s.T, c.Rejects))
+	runtest.SameLines(s.T, "a listed job", "Job 30001 has the line (30001,1): it was killed, and stage 1, the largest of 3, has 1 SUBMIT.", paste(s.T, s.texts(".detail code")))
+	runtest.SameLines(s.T, "the rejects", rejects, testenv.ReadFile(s.T, c.Rejects))
 
 	s.open(sampleConfig, "", desktop)
 	s.searchFor("job 999999999999")
-	sameLines(s.T, "a job that is not there", "Job 999999999999 has no line: it is not in the input.", paste(s.T, s.texts("#elsewhere code")))
+	runtest.SameLines(s.T, "a job that is not there", "Job 999999999999 has no line: it is not in the input.", paste(s.T, s.texts("#elsewhere code")))
 }
 
 func namesStayText(s session, paste pasteFunc) {
@@ -312,7 +316,7 @@ func namesStayText(s session, paste pasteFunc) {
 	for name := range shown {
 		rows += `2017-01-02T03:04:05Z,"` + strings.ReplaceAll(name, `"`, `""`) + "\"\n"
 	}
-	c := Config{
+	c := pipeline.Config{
 		TaskInputs: []string{testenv.WriteFile(s.T, s.TempDir(), markup+".csv", rows)}, EndedBy: datatypes.AnyJob,
 		Layout: datatypes.Layout{TaskColumns: "time=at,job_name=who,type=none"}, From: 1e15,
 	}
@@ -322,29 +326,29 @@ func namesStayText(s session, paste pasteFunc) {
 	}
 	for _, name := range shown {
 		s.searchFor(name)
-		sameLines(s.T, "found", name+"|1 2017-01-02 03:04:05 0 s 1", s.texts(listedJobs+", "+stageRows))
-		sameLines(s.T, "explained", "Job "+name+" has a line: its only stage has 1 SUBMIT.", paste(s.T, s.texts(".detail code")))
+		runtest.SameLines(s.T, "found", name+"|1 2017-01-02 03:04:05 0 s 1", s.texts(listedJobs+", "+stageRows))
+		runtest.SameLines(s.T, "explained", "Job "+name+" has a line: its only stage has 1 SUBMIT.", paste(s.T, s.texts(".detail code")))
 	}
 	s.searchFor(`{"job_id":"a\u001b[2J\tb'","submits":1}`)
-	sameLines(s.T, "found by its line", `"a\x1b[2J\tb'"`, s.texts(listedJobs))
+	runtest.SameLines(s.T, "found by its line", `"a\x1b[2J\tb'"`, s.texts(listedJobs))
 	s.searchFor("no one's")
-	sameLines(s.T, "not there", "Job no one's has no line: it is not in the range read.", paste(s.T, s.texts("#elsewhere code")))
+	runtest.SameLines(s.T, "not there", "Job no one's has no line: it is not in the range read.", paste(s.T, s.texts("#elsewhere code")))
 }
 
 func batchLogHasUsers(s session, paste pasteFunc) {
 	s.open(slurmConfig(s.T), "user", desktop)
-	sameLines(s.T, "heads", "User|Largest session|Sessions|Submissions|Active for|Timeline", s.texts("#job-table th[scope=col]"))
+	runtest.SameLines(s.T, "heads", "User|Largest session|Sessions|Submissions|Active for|Timeline", s.texts("#job-table th[scope=col]"))
 	for _, word := range []string{"SUBMIT", "stage ", "stages", "task"} {
 		if text := s.texts("h1, .lead, #opening, .headlines, #groups, .charts, #jobs"); strings.Contains(text, word) {
 			s.Errorf("the page says %q: %s", word, text)
 		}
 	}
-	sameLines(s.T, "data", "user,from,to,count,percent\nada,1,1,1,50\nada,2,3,1,50\n'=1+<b>,1,1,1,100\n", s.saved("Save data: Session sizes"))
+	runtest.SameLines(s.T, "data", "user,from,to,count,percent\nada,1,1,1,50\nada,2,3,1,50\n'=1+<b>,1,1,1,100\n", s.saved("Save data: Session sizes"))
 	_, key := svgTexts(s.T, s.saved("Save SVG: Session sizes"))
-	sameLines(s.T, "key", "[ada =1+<b>]", fmt.Sprint(key))
+	runtest.SameLines(s.T, "key", "[ada =1+<b>]", fmt.Sprint(key))
 	s.searchFor("user ada")
-	sameLines(s.T, "sessions", "1 2024-03-01 09:00:00 5 min 2|2 2024-03-02 10:00:00 0 s 1", s.texts(stageRows))
-	sameLines(s.T, "explained", "User ada has a line: session 1, the largest of 2, has 2 submissions.", paste(s.T, s.texts(".detail code")))
+	runtest.SameLines(s.T, "sessions", "1 2024-03-01 09:00:00 5 min 2|2 2024-03-02 10:00:00 0 s 1", s.texts(stageRows))
+	runtest.SameLines(s.T, "explained", "User ada has a line: session 1, the largest of 2, has 2 submissions.", paste(s.T, s.texts(".detail code")))
 }
 
 func groupsAreColumns(s session, paste pasteFunc) {
@@ -352,18 +356,18 @@ func groupsAreColumns(s session, paste pasteFunc) {
 	c.Layout.TimeZone = "Asia/Tokyo"
 	s.open(c, "queue", desktop)
 	s.searchFor("queue gpu, big")
-	sameLines(s.T, "sessions", "1 2024-03-01 09:02:00 0 s 1", s.texts(stageRows))
-	sameLines(s.T, "explained", "User ada has a line: its only session has 1 submission.", paste(s.T, s.texts(".detail code")))
+	runtest.SameLines(s.T, "sessions", "1 2024-03-01 09:02:00 0 s 1", s.texts(stageRows))
+	runtest.SameLines(s.T, "explained", "User ada has a line: its only session has 1 submission.", paste(s.T, s.texts(".detail code")))
 	s.evaluate(`document.querySelector("#largest-stages .chart").focus()`)
-	sameLines(s.T, "the largest", "2024-03-01 09:00 short: user ada, 2 submissions in 5 min, mean wait 2 min, 50.0% failed", s.texts("#largest-stages .readout"))
+	runtest.SameLines(s.T, "the largest", "2024-03-01 09:00 short: user ada, 2 submissions in 5 min, mean wait 2 min, 50.0% failed", s.texts("#largest-stages .readout"))
 
 	c.TaskInputs = append(c.TaskInputs, swfLog(s.T))
 	s.open(c, "input", desktop)
-	sameLines(s.T, "charts", "9", s.evaluate(drawnCharts))
+	runtest.SameLines(s.T, "charts", "9", s.evaluate(drawnCharts))
 	for _, axis := range []string{"Share of its sessions (log scale)", "Sessions (log scale)"} {
-		sameLines(s.T, "axis", axis, s.texts("#stage-sizes [aria-label='y-axis label'] text"))
+		runtest.SameLines(s.T, "axis", axis, s.texts("#stage-sizes [aria-label='y-axis label'] text"))
 		s.press("#shares", " ")
 	}
 	s.searchFor("7")
-	sameLines(s.T, "explained", "User 7 has the line (7,2): its only session has 2 submissions.", paste(s.T, s.texts(".detail code")))
+	runtest.SameLines(s.T, "explained", "User 7 has the line (7,2): its only session has 2 submissions.", paste(s.T, s.texts(".detail code")))
 }

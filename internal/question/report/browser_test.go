@@ -1,6 +1,6 @@
 //go:build browser
 
-package pipeline
+package report_test
 
 import (
 	"fmt"
@@ -11,6 +11,9 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"example.com/jobstages/internal/testenv/runtest"
+	"example.com/jobstages/pipeline"
 )
 
 // The widths of a desktop's window and of a phone.
@@ -29,10 +32,10 @@ HTMLAnchorElement.prototype.click = () => {};
 </script>`
 
 // open makes a report and opens it. The test fails if the page logs, throws or fetches anything.
-func (s session) open(c Config, by string, width int) {
+func (s session) open(c pipeline.Config, by string, width int) {
 	s.Helper()
 	s.checkForProblems()
-	page, _ := outputOf(s.T, reportBy(by), c)
+	page, _ := runtest.Output(s.T, reportBy(by), c)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/html")
 		if r.URL.Path == "/report" {
@@ -84,7 +87,7 @@ func (s session) saved(button string) string {
 // buildProgram returns a function that gives a command line to bash, in another folder, with jobstages on its PATH.
 func buildProgram(t *testing.T) (paste func(t *testing.T, line string) string) {
 	bin := t.TempDir()
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", bin, "../cmd/jobstages").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", bin, "example.com/jobstages/cmd/jobstages").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	return func(t *testing.T, line string) string {
