@@ -1,3 +1,3 @@
 // Package datatypes holds the values that jobstages computes with: the events of Google's cluster
-// traces, and spans with the merge that turns them into stages. It does not import Beam.
+// traces, and spans with the merge that turns them into stages. It imports only the standard library.
 package datatypes

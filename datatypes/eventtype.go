@@ -3,8 +3,6 @@ package datatypes
 import (
 	"fmt"
 	"strings"
-
-	"example.com/jobstages/internal/cell"
 )
 
 // EventType says what happened to a task or a job. It does not depend on the trace's year, as the
@@ -33,27 +31,12 @@ var eventNames = [...]string{
 	"OTHER",
 }
 
-var eventsByName = func() map[string]EventType {
-	m := make(map[string]EventType, len(eventNames))
-	for t, name := range eventNames[:Other] {
-		m[cell.Name(name)] = EventType(t)
-	}
-	return m
-}()
-
 // String returns the name that Google's documents use, such as SUBMIT.
 func (t EventType) String() string {
 	if t < 0 || int(t) >= len(eventNames) {
 		return fmt.Sprintf("EventType(%d)", int(t))
 	}
 	return eventNames[t]
-}
-
-// EventTypeNamed finds a type by its name, whatever the case and punctuation.
-func EventTypeNamed(name string) (EventType, bool) {
-	var buf [24]byte
-	t, ok := eventsByName[string(cell.AppendName(buf[:0], name))]
-	return t, ok
 }
 
 // Year tells the two traces apart.

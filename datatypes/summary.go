@@ -1,7 +1,5 @@
 package datatypes
 
-import "example.com/jobstages/internal/sdk/fault"
-
 // Summary says what a batch run read and wrote. It travels through the graph as data, so it is exact
 // even where a runner did some of the work twice.
 type Summary struct {
@@ -34,7 +32,7 @@ type Summary struct {
 	// Gaps has an entry for each gap of a sweep, smallest first.
 	Gaps []GapEffect
 	// Messages are warnings, about input that may have changed the answer without being an error.
-	Messages []fault.Message
+	Messages []Message
 }
 
 // GapEffect sums up the selected jobs at one gap.

@@ -24,8 +24,8 @@ import (
 // ErrConfig matches every error that is the fault of the settings alone, whatever the files hold.
 var ErrConfig = fault.ErrConfig
 
-// Error is an error as a value: use errors.As to get the file and the line of a bad row, the settings that
-// it names, or its text with the command's flags in their place.
+// Error is an error as a value: use errors.As to get the file and the line of a bad row, or its text
+// with the command's flags in place of the fields that it names.
 type Error = fault.Error
 
 // Config describes a batch job. Its fields follow the command's flags. Errors and warnings name them in
@@ -130,10 +130,11 @@ func (c Config) checkPlan() error {
 	return nil
 }
 
-func (c Config) checkRunner(s spec.Spec) error {
+// checkRunner refuses an unknown runner, and paths that its workers could not open.
+func (c Config) checkRunner(s spec.Spec, morePaths ...string) error {
 	r := c.runner()
 	if !r.Known() {
 		return fault.Config(r.Check(false))
 	}
-	return fault.Config(r.CheckReach(s))
+	return fault.Config(r.CheckReach(s, morePaths...))
 }

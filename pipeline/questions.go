@@ -117,9 +117,7 @@ func RunReport(ctx context.Context, c Config) (*datatypes.Summary, error) {
 func RunReportWithCharts(ctx context.Context, c Config, dir string) (*datatypes.Summary, error) {
 	q := report.Question{Charts: store.Abs(dir)}
 	s, err := c.parseFor("report", "by")
-	var charts spec.Spec
-	charts.Output = dir
-	if err := cmp.Or(err, c.checkRunner(charts), q.Check(s), fault.Config(c.runner().Check(false))); err != nil {
+	if err := cmp.Or(err, c.checkRunner(s, dir), q.Check(s), fault.Config(c.runner().Check(false))); err != nil {
 		return nil, err
 	}
 	if dir != "" && !c.Runner.Dataflow.DryRun {

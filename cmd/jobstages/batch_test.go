@@ -57,7 +57,7 @@ func TestCallsAndTheirStatuses(t *testing.T) {
 		{"runn", 2, `"runn" is not a command`},
 		{"--task_input a", 1, `^jobstages: cannot read a: no such file or directory\n$`},
 		{"--task_input RULES/task_events.csv", 2, `both --task_input and --job_input are needed`},
-		{"--task_input RULES/expected.txt", 1, `^jobstages: \S+expected.txt[^\n]*\n$`},
+		{"--task_input RULES/expected.txt", 1, `^jobstages: \S+expected.txt is in no format that is known[^\n]*\n$`},
 		{"--job_input RULES", 2, `both --task_input and --job_input are needed`},
 		{"--task_input a b --job_input c", 2, `put the glob in quotes`},
 		{"--task-input a", 2, `it is spelled --task_input`},

@@ -22,7 +22,6 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/pipeline"
@@ -227,6 +226,7 @@ func stringLiterals(t *testing.T) map[string][]string {
 func TestEachSettingThatAMessageNamesIsAFlag(t *testing.T) {
 	root, found := newProgram(console{}), 0
 	field, flag := regexp.MustCompile("`[A-Z]\\w*[a-z]\\w*`"), regexp.MustCompile(`--[a-z_]+`)
+	inBraces := regexp.MustCompile(`\{([a-z][a-z_]*)\}`)
 	// Other programs have flags too, and one that is all of its literal is a word of a command line.
 	spellsSetting := func(text string) bool {
 		return field.MatchString(text) || slices.ContainsFunc(flag.FindAllString(text, -1), func(f string) bool {
@@ -235,10 +235,10 @@ func TestEachSettingThatAMessageNamesIsAFlag(t *testing.T) {
 	}
 	for path, literals := range stringLiterals(t) {
 		for _, text := range literals {
-			for _, setting := range fault.Messagef(text).Settings() {
+			for _, setting := range inBraces.FindAllStringSubmatch(text, -1) {
 				found++
-				if !hasFlag(root, string(setting)) {
-					t.Errorf("%s names %s, which is no flag", path, setting.Flag())
+				if !hasFlag(root, setting[1]) {
+					t.Errorf("%s names %s, which is no flag", path, setting[0])
 				}
 			}
 			if spellsSetting(text) {

@@ -7,11 +7,10 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"example.com/jobstages/internal/spec"
-
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 )
 
 // ErrEitherYear is about a type's code. It puts the whole file in doubt.
@@ -49,7 +48,7 @@ func eventType(text []byte, year datatypes.Year) (datatypes.EventType, error) {
 		}
 		return 0, fmt.Errorf("is not a code of the %d trace", year)
 	}
-	if t, ok := datatypes.EventTypeNamed(string(text)); ok {
+	if t, ok := spec.EventTypeNamed(string(text)); ok {
 		return t, nil
 	}
 	return 0, errNoType

@@ -83,7 +83,7 @@ func (b *Builder) warnOfDoubts(t datatypes.EventType, ambiguousTime bool) {
 		b.Warn(paddedNamesWarning)
 	}
 	if l.Has(spec.TypeName) {
-		if named, ok := datatypes.EventTypeNamed(string(b.cell(spec.TypeName))); ok && named != t {
+		if named, ok := spec.EventTypeNamed(string(b.cell(spec.TypeName))); ok && named != t {
 			b.Warn(typeNameWarning)
 		}
 	}

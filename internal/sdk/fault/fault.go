@@ -99,11 +99,11 @@ func Of(err error) *Error {
 		inner := Of(cause)
 		e.wrap(cause, inner)
 		if before, after, found := strings.Cut(rest, cause.Error()); found {
-			e.Message = e.Message.plus(Part{Text: before}).plus(inner.Message...)
+			e.Message = join(e.Message, plain(before), inner.Message)
 			rest = after
 		}
 	}
-	e.Message = e.Message.plus(Part{Text: rest})
+	e.Message = join(e.Message, plain(rest))
 	e.Config = errors.Is(err, ErrConfig)
 	e.causes = []error{err}
 	return e

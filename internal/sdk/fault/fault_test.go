@@ -33,8 +33,8 @@ func TestAnErrorSurvivesWrappingAndStoring(t *testing.T) {
 	if err := errors.Join(err, json.Unmarshal(data, &stored)); err != nil {
 		t.Fatal(err)
 	}
-	got := fmt.Sprint(stored.AsFlags(), "|", stored.File, "|", stored.Line, stored.Message.Settings(), errors.Is(&stored, ErrConfig))
-	want := "first\nreading: `Gap`.csv: line 5: set --time_unit: invalid argument (twice)|`Gap`.csv|5 [`TimeUnit`] true"
+	got := fmt.Sprint(stored.AsFlags(), "|", stored.File, "|", stored.Line, errors.Is(&stored, ErrConfig))
+	want := "first\nreading: `Gap`.csv: line 5: set --time_unit: invalid argument (twice)|`Gap`.csv|5 true"
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
