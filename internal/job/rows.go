@@ -30,7 +30,8 @@ const (
 
 // add appends a row after previous, which it then updates. If previous has no cells, the row starts afresh.
 func (rows *Rows) add(row Row, previous *Row) {
-	b, kind := wire.Buffer{Data: *rows}, nextRow
+	const usualBytes = 16
+	b, kind := wire.Buffer{Data: roomFor(*rows, usualBytes)}, nextRow
 	if previous.Cells == nil {
 		*previous = Row{Cells: make([][]byte, len(row.Cells))}
 		kind = len(row.Cells) + 1

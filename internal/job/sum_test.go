@@ -14,7 +14,7 @@ import (
 func TestAWholeSumOutgrowsItsDigits(t *testing.T) {
 	for _, digits := range []int64{math.MaxInt64, -math.MaxInt64} {
 		value := cell.Decimal{Digits: digits}
-		sum := NewSum(Mean, value)
+		sum := NewSum(spec.Mean, value)
 		sum.addValue(value)
 		sum.addValue(value)
 		if mean, whole := sum.Int(); !whole || mean != digits {

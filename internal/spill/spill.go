@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 )
 
 // maxMemory is the size up to which a [Buffer] needs no file.
@@ -26,6 +27,9 @@ func (b *Buffer) Size() int64 { return b.size }
 // Write appends p.
 func (b *Buffer) Write(p []byte) (int, error) {
 	if b.file == nil && len(b.memory)+len(p) <= maxMemory {
+		if len(b.memory)+len(p) > cap(b.memory) {
+			b.memory = slices.Grow(b.memory, len(b.memory)+len(p)) // append alone would copy it five times over.
+		}
 		b.memory = append(b.memory, p...)
 	} else if err := b.writeToFile(p); err != nil {
 		return 0, fmt.Errorf("cannot write to a temporary file; set TMPDIR to a folder with more room: %w", err)

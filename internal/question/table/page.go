@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -122,7 +122,11 @@ func (p *page) appendTo(group *[]byte, c Column) (format.ColumnMetaData, error) 
 	}
 	p.body = binary.LittleEndian.AppendUint32(p.body[:0], uint32(len(levels)))
 	p.body = append(append(p.body, levels...), p.values...)
-	p.compressed = snappy.Encode(p.compressed[:cap(p.compressed)], p.body)
+	compress := s2.EncodeSnappy
+	if c.Kind == Text {
+		compress = s2.EncodeSnappyBetter // It saves a third of a text, but little of a number, at twice the time.
+	}
+	p.compressed = compress(p.compressed[:cap(p.compressed)], p.body)
 	header, err := thrift.Marshal(&thrift.CompactProtocol{}, &format.PageHeader{
 		Type: format.DataPage, UncompressedPageSize: int32(len(p.body)), CompressedPageSize: int32(len(p.compressed)),
 		CRC: int32(crc32.ChecksumIEEE(p.compressed)),

@@ -26,7 +26,9 @@ type cell struct {
 // batch is the rows that are encoded together: their cells, row after row, and the bytes of their texts.
 type batch struct {
 	cells []cell
-	texts []byte
+	// texts has a space after each, so that it is UTF-8 only if each text is.
+	texts  []byte
+	isUTF8 bool
 	// encoded is a buffer for the encoder.
 	encoded []byte
 }
@@ -36,7 +38,7 @@ func (b *batch) bytes() int { return 16*len(b.cells) + len(b.texts) }
 // text turns bytes that are not UTF-8 into U+FFFD, as readers of JSON and Parquet refuse them.
 func (b *batch) text(c cell) []byte {
 	text := b.texts[c.value:][:c.length]
-	if !utf8.Valid(text) {
+	if !b.isUTF8 {
 		return bytes.ToValidUTF8(text, []byte("\uFFFD"))
 	}
 	return text
@@ -122,7 +124,7 @@ func (w *Writer) Text(v string) {
 		return
 	}
 	start := len(w.open.texts)
-	w.open.texts = append(w.open.texts, v...)
+	w.open.texts = append(append(w.open.texts, v...), ' ')
 	w.add(cell{kind: Text, value: int64(start), length: uint32(len(v))})
 }
 
@@ -169,10 +171,13 @@ func (w *Writer) add(c cell) {
 func (w *Writer) flush(left int) {
 	if len(w.open.cells) > 0 && w.err == nil {
 		e := encoding{w.open, make(chan func() error, 1)}
-		go func() { e.write <- w.encoder.encode(e.batch) }()
+		go func() {
+			e.isUTF8 = utf8.Valid(e.texts)
+			e.write <- w.encoder.encode(e.batch)
+		}()
 		w.encoding = append(w.encoding, e)
 		w.rows += int64(len(w.open.cells) / len(w.columns))
-		w.open = &batch{}
+		w.open = nil
 	}
 	for len(w.encoding) > left {
 		oldest := w.encoding[0]
@@ -181,6 +186,10 @@ func (w *Writer) flush(left int) {
 			w.err = write()
 		}
 		w.open = oldest.batch
+	}
+	if w.open == nil {
+		last := w.encoding[len(w.encoding)-1]
+		w.open = &batch{cells: make([]cell, 0, cap(last.cells)), texts: make([]byte, 0, cap(last.texts))}
 	}
 	w.open.cells, w.open.texts = w.open.cells[:0], w.open.texts[:0]
 }

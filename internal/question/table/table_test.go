@@ -53,6 +53,16 @@ func TestTextStaysTextInLines(t *testing.T) {
 	}
 }
 
+func TestHalvesOfACharacterInTwoCellsAreNotUTF8(t *testing.T) {
+	var b strings.Builder
+	w := NewWriter(&b, spec.Tuple, Texts("a", "b")...)
+	w.Text("é"[:1])
+	w.Text("é"[1:])
+	if err := w.Close(); err != nil || b.String() != "(\uFFFD,\uFFFD)\n" {
+		t.Errorf("got %q, error %v", b.String(), err)
+	}
+}
+
 func TestParquetKeepsOrderTypesAndNulls(t *testing.T) {
 	type row struct {
 		Name  *string `parquet:"name"`
