@@ -14,7 +14,7 @@ import (
 	"example.com/jobstages/internal/spec"
 )
 
-// linesBytes is the size of a batch of lines, which fits a core's cache.
+// linesBytes is the size of a row group of lines, which fits a core's cache.
 const linesBytes = 512 << 10
 
 // lines encodes the formats that have a line for each row.
@@ -52,15 +52,15 @@ func newLines(to io.Writer, format spec.Format, columns []Column) *lines {
 	return l
 }
 
-func (l *lines) encode(b *batch) func() error {
-	data := b.encoded[:0]
-	for row := range slices.Chunk(b.cells, len(l.columns)) {
+func (l *lines) encode(g *rowGroup) func() error {
+	data := g.encoded[:0]
+	for row := range slices.Chunk(g.cells, len(l.columns)) {
 		for i, c := range row {
-			data = l.appendCell(append(data, l.before[i]...), b, c, &l.columns[i])
+			data = l.appendCell(append(data, l.before[i]...), g, c, &l.columns[i])
 		}
 		data = append(data, l.end...)
 	}
-	b.encoded = data
+	g.encoded = data
 	return func() error {
 		_, err := l.to.Write(data)
 		return err
@@ -69,7 +69,7 @@ func (l *lines) encode(b *batch) func() error {
 
 func (l *lines) close() error { return l.to.Flush() }
 
-func (l *lines) appendCell(data []byte, b *batch, c cell, column *Column) []byte {
+func (l *lines) appendCell(data []byte, g *rowGroup, c cell, column *Column) []byte {
 	switch {
 	case c.kind == Int && column.Kind == Time:
 		return l.appendTime(data, time.UnixMicro(c.value).In(column.Zone))
@@ -80,7 +80,7 @@ func (l *lines) appendCell(data []byte, b *batch, c cell, column *Column) []byte
 	case c.kind == Bool:
 		return strconv.AppendBool(data, c.value != 0)
 	case c.kind == Text:
-		return l.appendText(data, b.text(c))
+		return l.appendText(data, g.text(c))
 	case l.format == spec.JSONL:
 		return append(data, "null"...)
 	}

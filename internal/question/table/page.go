@@ -14,7 +14,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// page is one column of a batch, as a data page of Parquet.
+// page is one column of a row group, as a data page of Parquet.
 type page struct {
 	// levels has a 1 for each value, and a 0 for each null.
 	levels []byte
@@ -27,12 +27,12 @@ type page struct {
 
 var pages = sync.Pool{New: func() any { return &page{} }}
 
-func (p *page) fill(b *batch, columns []Column, column int) {
+func (p *page) fill(g *rowGroup, columns []Column, column int) {
 	p.levels, p.values, p.least, p.greatest = p.levels[:0], p.values[:0], nil, nil
-	cells := b.cells[column:]
+	cells := g.cells[column:]
 	switch columns[column].Kind {
 	case Text:
-		p.fillTexts(b, cells, len(columns))
+		p.fillTexts(g, cells, len(columns))
 	case Bool:
 		p.fillBools(cells, len(columns))
 	case Number:
@@ -94,11 +94,11 @@ func (p *page) fillBools(cells []cell, step int) {
 	}
 }
 
-func (p *page) fillTexts(b *batch, cells []cell, step int) {
+func (p *page) fillTexts(g *rowGroup, cells []cell, step int) {
 	var least, greatest []byte
 	for i := 0; i < len(cells); i += step {
 		if c := cells[i]; p.defines(c) {
-			text := b.text(c)
+			text := g.text(c)
 			p.values = append(binary.LittleEndian.AppendUint32(p.values, uint32(len(text))), text...)
 			if bytes.Compare(text, greatest) > 0 {
 				greatest = text

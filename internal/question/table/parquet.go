@@ -11,8 +11,8 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// rowGroupBytes is the size of a batch that becomes a row group: about 120,000 rows of six columns.
-const rowGroupBytes = 12 << 20
+// parquetBytes is the size of a row group before it is encoded: about 120,000 rows of six columns.
+const parquetBytes = 12 << 20
 
 const parquetMagic = "PAR1"
 
@@ -59,29 +59,29 @@ func (f *parquetFile) write(data []byte) error {
 	return err
 }
 
-// encode makes a row group, with one page in each column.
-func (f *parquetFile) encode(b *batch) func() error {
-	group := format.RowGroup{NumRows: int64(len(b.cells) / len(f.columns))}
-	b.encoded = b.encoded[:0]
+// encode gives each column one page.
+func (f *parquetFile) encode(g *rowGroup) func() error {
+	meta := format.RowGroup{NumRows: int64(len(g.cells) / len(f.columns))}
+	g.encoded = g.encoded[:0]
 	p := pages.Get().(*page)
 	defer pages.Put(p)
 	for i := range f.columns {
-		p.fill(b, f.columns, i)
-		chunk, err := p.appendTo(&b.encoded, f.columns[i])
+		p.fill(g, f.columns, i)
+		chunk, err := p.appendTo(&g.encoded, f.columns[i])
 		if err != nil {
 			return func() error { return err }
 		}
-		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: chunk})
-		group.TotalByteSize += chunk.TotalUncompressedSize
+		meta.Columns = append(meta.Columns, format.ColumnChunk{MetaData: chunk})
+		meta.TotalByteSize += chunk.TotalUncompressedSize
 	}
 	return func() error {
-		for i := range group.Columns {
-			group.Columns[i].MetaData.DataPageOffset += f.offset
+		for i := range meta.Columns {
+			meta.Columns[i].MetaData.DataPageOffset += f.offset
 		}
-		group.Ordinal, group.FileOffset, group.TotalCompressedSize = int16(len(f.footer.RowGroups)), f.offset, int64(len(b.encoded))
-		f.footer.RowGroups = append(f.footer.RowGroups, group)
-		f.footer.NumRows += group.NumRows
-		return f.write(b.encoded)
+		meta.Ordinal, meta.FileOffset, meta.TotalCompressedSize = int16(len(f.footer.RowGroups)), f.offset, int64(len(g.encoded))
+		f.footer.RowGroups = append(f.footer.RowGroups, meta)
+		f.footer.NumRows += meta.NumRows
+		return f.write(g.encoded)
 	}
 }
 

@@ -42,8 +42,8 @@ func randomRows(n int) []anyRow {
 	return rows
 }
 
-func writeRows(to io.Writer, rows []anyRow, batchBytes int) error {
-	w := setBatchBytes(NewWriter(to, spec.Parquet, anyColumns...), batchBytes)
+func writeRows(to io.Writer, rows []anyRow, groupBytes int) error {
+	w := setGroupBytes(NewWriter(to, spec.Parquet, anyColumns...), groupBytes)
 	for _, r := range rows {
 		if r.Name == nil {
 			for range anyColumns {

@@ -15,16 +15,16 @@ import (
 	"example.com/jobstages/internal/spec"
 )
 
-// cell holds no pointer, so the garbage collector does not scan a batch.
+// cell holds no pointer, so the garbage collector does not scan a row group.
 type cell struct {
-	// value is an integer, 0 or 1 for a Bool, the bits of a Number, or where a Text starts in its batch.
+	// value is an integer, 0 or 1 for a Bool, the bits of a Number, or where a Text starts in its row group.
 	value  int64
 	length uint32
 	kind   Kind
 }
 
-// batch is the rows that are encoded together: their cells, row after row, and the bytes of their texts.
-type batch struct {
+// rowGroup is the rows that are encoded together: their cells, row after row, and the bytes of their texts.
+type rowGroup struct {
 	cells []cell
 	// texts has a space after each, so that it is UTF-8 only if each text is.
 	texts  []byte
@@ -33,12 +33,12 @@ type batch struct {
 	encoded []byte
 }
 
-func (b *batch) bytes() int { return 16*len(b.cells) + len(b.texts) }
+func (g *rowGroup) bytes() int { return 16*len(g.cells) + len(g.texts) }
 
 // text turns bytes that are not UTF-8 into U+FFFD, as readers of JSON and Parquet refuse them.
-func (b *batch) text(c cell) []byte {
-	text := b.texts[c.value:][:c.length]
-	if !b.isUTF8 {
+func (g *rowGroup) text(c cell) []byte {
+	text := g.texts[c.value:][:c.length]
+	if !g.isUTF8 {
 		return bytes.ToValidUTF8(text, []byte("\uFFFD"))
 	}
 	return text
@@ -46,9 +46,9 @@ func (b *batch) text(c cell) []byte {
 
 // encoder is one format.
 type encoder interface {
-	// encode is called for several batches side by side. The functions that it returns write them, and
+	// encode is called for several row groups side by side. The functions that it returns write them, and
 	// are called one at a time, in the order of the rows.
-	encode(*batch) (write func() error)
+	encode(*rowGroup) (write func() error)
 	close() error
 }
 
@@ -57,11 +57,11 @@ type encoder interface {
 type Writer struct {
 	columns    []Column
 	encoder    encoder
-	batchBytes int
+	groupBytes int
 	// open takes the cells, and next is the column of the next one.
-	open *batch
+	open *rowGroup
 	next int
-	// encoding holds the full batches that are not yet written, oldest first.
+	// encoding holds the full row groups that are not yet written, oldest first.
 	encoding []encoding
 	top      *top
 	rows     int64
@@ -69,17 +69,17 @@ type Writer struct {
 }
 
 type encoding struct {
-	*batch
+	*rowGroup
 	write chan func() error
 }
 
 // NewWriter starts a table with these columns. CSV and Parquet name their columns even with no rows, so that they still load.
 func NewWriter(to io.Writer, format spec.Format, columns ...Column) *Writer {
-	w := &Writer{columns: columns, open: &batch{}}
+	w := &Writer{columns: columns, open: &rowGroup{}}
 	if format == spec.Parquet {
-		w.encoder, w.batchBytes = newParquetFile(to, columns), rowGroupBytes
+		w.encoder, w.groupBytes = newParquetFile(to, columns), parquetBytes
 	} else {
-		w.encoder, w.batchBytes = newLines(to, format, columns), linesBytes
+		w.encoder, w.groupBytes = newLines(to, format, columns), linesBytes
 	}
 	return w
 }
@@ -161,19 +161,19 @@ func (w *Writer) add(c cell) {
 	w.next = 0
 	if w.top != nil {
 		w.rankRow()
-	} else if w.open.bytes() >= w.batchBytes {
+	} else if w.open.bytes() >= w.groupBytes {
 		const mostCores = 4 // The one goroutine that adds cells keeps no more of them busy.
 		w.flush(min(runtime.GOMAXPROCS(0), mostCores))
 	}
 }
 
-// flush starts to encode the open batch, and writes the oldest ones until no more than so many are left.
+// flush starts to encode the open row group, and writes the oldest ones until no more than so many are left.
 func (w *Writer) flush(left int) {
 	if len(w.open.cells) > 0 && w.err == nil {
 		e := encoding{w.open, make(chan func() error, 1)}
 		go func() {
 			e.isUTF8 = utf8.Valid(e.texts)
-			e.write <- w.encoder.encode(e.batch)
+			e.write <- w.encoder.encode(e.rowGroup)
 		}()
 		w.encoding = append(w.encoding, e)
 		w.rows += int64(len(w.open.cells) / len(w.columns))
@@ -185,11 +185,11 @@ func (w *Writer) flush(left int) {
 		if write := <-oldest.write; w.err == nil {
 			w.err = write()
 		}
-		w.open = oldest.batch
+		w.open = oldest.rowGroup
 	}
 	if w.open == nil {
 		last := w.encoding[len(w.encoding)-1]
-		w.open = &batch{cells: make([]cell, 0, cap(last.cells)), texts: make([]byte, 0, cap(last.texts))}
+		w.open = &rowGroup{cells: make([]cell, 0, cap(last.cells)), texts: make([]byte, 0, cap(last.texts))}
 	}
 	w.open.cells, w.open.texts = w.open.cells[:0], w.open.texts[:0]
 }

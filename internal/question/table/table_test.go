@@ -153,15 +153,15 @@ func TestNumbersAndTimes(t *testing.T) {
 	}
 }
 
-// setBatchBytes lets a few rows fill many batches.
-func setBatchBytes(w *Writer, n int) *Writer {
-	w.batchBytes = n
+// setGroupBytes lets a few rows fill many row groups.
+func setGroupBytes(w *Writer, n int) *Writer {
+	w.groupBytes = n
 	return w
 }
 
 func TestRowsAreWrittenInOrderBeforeTheEnd(t *testing.T) {
 	var want, got bytes.Buffer
-	w := setBatchBytes(NewWriter(&got, spec.Tuple, Ints("n")...), 1000)
+	w := setGroupBytes(NewWriter(&got, spec.Tuple, Ints("n")...), 1000)
 	for n := range int64(100_000) {
 		w.Int(n)
 		fmt.Fprintf(&want, "(%d)\n", n)
@@ -184,7 +184,7 @@ func (fullDisk) Write([]byte) (int, error) { return 0, errFull }
 func TestAFailedWriteIsAnError(t *testing.T) {
 	for _, format := range []spec.Format{spec.CSV, spec.Parquet} {
 		for _, rows := range []int64{0, 10_000} {
-			w := setBatchBytes(NewWriter(fullDisk{}, format, Ints("n")...), 1000)
+			w := setGroupBytes(NewWriter(fullDisk{}, format, Ints("n")...), 1000)
 			for n := range rows {
 				w.Int(n)
 			}
@@ -211,7 +211,7 @@ func TestTopKeepsTheHighestAndAmongEqualsTheEarliest(t *testing.T) {
 			}
 		}
 		var b strings.Builder
-		w := setBatchBytes(NewWriter(&b, spec.Tuple, slices.Concat(Texts("name"), Ints("rank"))...), 1000)
+		w := setGroupBytes(NewWriter(&b, spec.Tuple, slices.Concat(Texts("name"), Ints("rank"))...), 1000)
 		w.Top(top, "rank")
 		for i, rank := range ranks {
 			w.Text(fmt.Sprint("job", i))

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// top chooses the rows with the highest integers in one column. Until the end they stay in the open batch.
+// top chooses the rows with the highest integers in one column. Until the end they stay in the open row group.
 type top struct {
 	rows, column int
 }
@@ -24,12 +24,12 @@ func (w *Writer) rankRow() {
 	}
 }
 
-// keepTop takes all rows out of the open batch, and adds the top ones again: to be written if then is nil.
+// keepTop takes all rows out of the open row group, and adds the top ones again: to be written if then is nil.
 func (w *Writer) keepTop(then *top) {
 	held, top := w.open, w.top
 	rows := slices.Collect(slices.Chunk(held.cells, len(w.columns)))
 	slices.SortStableFunc(rows, func(a, b []cell) int { return cmp.Compare(b[top.column].value, a[top.column].value) })
-	w.open, w.top = &batch{}, then
+	w.open, w.top = &rowGroup{}, then
 	for _, row := range rows[:min(len(rows), top.rows)] {
 		for _, c := range row {
 			if c.kind == Text {
