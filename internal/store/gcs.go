@@ -22,7 +22,7 @@ const latest, toTheEnd = -1, -1
 
 func fileOf(o *storage.ObjectAttrs, bucket string) File {
 	address := "gs://" + bucket + "/" + cmp.Or(o.Name, o.Prefix)
-	return File{Name: address, Path: address, Size: o.Size, Modified: o.Updated, Version: strconv.FormatInt(o.Generation, 10)}
+	return File{Name: address, Path: address, Size: o.Size, MD5: string(o.MD5), Modified: o.Updated, Version: strconv.FormatInt(o.Generation, 10)}
 }
 
 // listObjects lists the objects whose address starts with prefix. With the delimiter "/", each folder
@@ -30,7 +30,7 @@ func fileOf(o *storage.ObjectAttrs, bucket string) File {
 func listObjects(ctx context.Context, prefix, delimiter string) (files []File, err error) {
 	err = call(ctx, prefix, func(r *request) error {
 		query := &storage.Query{Prefix: r.name, Delimiter: delimiter, Projection: storage.ProjectionNoACL}
-		if err := query.SetAttrSelection([]string{"Name", "Size", "Updated", "Generation"}); err != nil {
+		if err := query.SetAttrSelection([]string{"Name", "Size", "MD5", "Updated", "Generation"}); err != nil {
 			return err
 		}
 		objects := r.bucket.Objects(r.ctx, query)

@@ -6,16 +6,24 @@ import (
 	"strings"
 )
 
-// isHidden reports whether a name is hidden by the custom of Unix or of Hadoop, or is a tool's working file.
-func isHidden(base string) bool { return hiddenName.MatchString(base) }
+// hiddenName matches what Unix hides, the working files of editors and other tools, and the summaries beside
+// Parquet's parts, which pass for tables.
+var hiddenName = regexp.MustCompile(`(?i)^(\.|~\$|#.*#$|lost\+found$|_(common_)?metadata$)|(~|\.(swp|swo|lock|aria2)|_\$folder\$)$`)
 
-var hiddenName = regexp.MustCompile(`(?i)^([._]|~\$|#.*#$|lost\+found$)|(~|\.(swp|swo|lock|aria2)|_\$folder\$)$`)
+// isHidden follows Hadoop in hiding a folder that starts with an underscore. A file may be the log of an
+// account such as _www.
+func isHidden(base string, isFolder bool) bool {
+	return hiddenName.MatchString(base) || isFolder && strings.HasPrefix(base, "_")
+}
 
-// isUnfinished reports whether a name is one that a file has only while it is being fetched.
-func isUnfinished(name string) bool {
-	switch strings.ToLower(path.Ext(name)) {
-	case ".gstmp", ".crdownload", ".part", ".partial", ".tmp", ".temp", ".inprogress", ".download", ".filepart", "._copying_":
-		return true
+// FinishedName returns the name that a file will have once it is whole. It reports whether that is another.
+func FinishedName(name string) (finished string, isUnfinished bool) {
+	mark := path.Ext(name)
+	switch strings.ToLower(mark) {
+	case ".gstmp":
+		return strings.TrimSuffix(strings.TrimSuffix(name, mark), "_"), true
+	case ".crdownload", ".part", ".partial", ".tmp", ".temp", ".inprogress", ".download", ".filepart", "._copying_":
+		return strings.TrimSuffix(name, mark), true
 	}
-	return false
+	return name, false
 }

@@ -99,13 +99,17 @@ func PresentInTable(ctx context.Context, dir string, prefixes []string) ([]File,
 
 // sort also drops a file that was reached before, under any name.
 func (l *Listing) sort() {
-	seen := make(map[string]bool, len(l.Files))
-	l.Files = slices.DeleteFunc(l.Files, func(f File) bool {
-		again := seen[f.Path]
-		seen[f.Path] = true
-		return again
-	})
-	slices.SortFunc(l.Files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
+	first := make(map[string]int, len(l.Files))
+	var files []File
+	for _, f := range l.Files {
+		if i, again := first[f.Path]; again {
+			files[i].Named = files[i].Named || f.Named
+		} else {
+			first[f.Path] = len(files)
+			files = append(files, f)
+		}
+	}
+	l.Files = slices.SortedFunc(slices.Values(files), func(a, b File) int { return strings.Compare(a.Name, b.Name) })
 }
 
 func (l *Listing) addPattern(ctx context.Context, pattern string) error {
@@ -138,7 +142,7 @@ func (l *Listing) addPattern(ctx context.Context, pattern string) error {
 // setInput notes which pattern found the files from an index on.
 func (l *Listing) setInput(from int, pattern string) {
 	for i := from; i < len(l.Files); i++ {
-		l.Files[i].Input = pattern
+		l.Files[i].Input, l.Files[i].Named = pattern, l.Files[i].Name == pattern
 	}
 }
 
@@ -189,7 +193,7 @@ func Entries(ctx context.Context, dir, prefix string) ([]string, error) {
 	slices.Sort(names)
 	var paths []string
 	for _, name := range slices.Compact(names) {
-		if strings.HasPrefix(name, prefix) && name != "" && !isHidden(name) {
+		if strings.HasPrefix(name, prefix) && name != "" && !isHidden(name, false) {
 			paths = append(paths, Join(dir, name))
 		}
 	}

@@ -78,14 +78,14 @@ func TestGlobs(t *testing.T) {
 
 func TestListFindsEachPartOnce(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for _, name := range strings.Fields("t/b.csv t/a[1].csv t/sub/c.csv t/_SUCCESS t/.b.csv.crc t/_tmp/d.csv t/e.csv.gz_.gstmp empty/.keep") {
+	for _, name := range strings.Fields("t/b.csv t/a[1].csv t/sub/c.csv t/_SUCCESS t/_metadata t/.b.csv.crc t/_tmp/d.csv t/e.csv.gz_.gstmp empty/.keep") {
 		testenv.WriteFile(t, ".", name, "x")
 	}
-	testenv.Must(t, errors.Join(os.Symlink("b.csv", "t/link.csv"), os.Symlink("..", "t/sub/loop"), os.Symlink("none", "dangling")))
+	testenv.Must(t, errors.Join(os.Symlink("b.csv", "t/link.csv"), os.Symlink("..", "t/sub/loop"), os.Symlink("_tmp", "t/_link"), os.Symlink("none", "dangling")))
 	for patterns, want := range map[string]string{
-		"t":                         "t/a[1].csv|t/b.csv|t/sub/c.csv",
+		"t":                         "t/_SUCCESS|t/a[1].csv|t/b.csv|t/sub/c.csv",
 		"t/*.csv ./t/b.csv t/b.csv": "t/a[1].csv|t/b.csv",
-		"t/*":                       "t/a[1].csv|t/b.csv|t/sub/c.csv",
+		"t/*":                       "t/_SUCCESS|t/a[1].csv|t/b.csv|t/sub/c.csv",
 		"**/c.csv":                  "t/sub/c.csv",
 		"t/a[1].csv t/_SUCCESS":     "t/_SUCCESS|t/a[1].csv",
 	} {

@@ -23,8 +23,12 @@ type File struct {
 	Path string
 	// Input is the pattern that found the file, as it was typed.
 	Input string `json:",omitempty"`
+	// Named means that the user gave the file itself, and not only a folder or a glob that holds it.
+	Named bool `json:"-"`
 	// Size counts stored bytes. It is 0 for a pipe.
 	Size int64
+	// MD5 is the digest of the stored bytes, if a bucket knows it.
+	MD5 string `json:"-"`
 	// Modified is the time of the last change, which a copy may have set.
 	Modified time.Time `json:"-"`
 	// Version changes whenever the content may have. It is an object's generation, or a local file's

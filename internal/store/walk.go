@@ -12,14 +12,15 @@ import (
 )
 
 // wanted reports whether to list a file or folder below a selection's root, and notes it if it is skipped.
-func (l *Listing) wanted(s selection, relative string) bool {
+func (l *Listing) wanted(s selection, relative string, isFolder bool) bool {
 	var skipped *[]string
-	switch base := path.Base(relative); {
+	base := path.Base(relative)
+	switch _, isUnfinished := FinishedName(base); {
 	case s.asksFor(base):
 		return true
-	case isHidden(base):
+	case isHidden(base, isFolder):
 		skipped = &l.Hidden
-	case isUnfinished(base):
+	case isUnfinished:
 		skipped = &l.Unfinished
 	default:
 		return true
@@ -65,12 +66,13 @@ func (l *Listing) walk(s selection, relative, resolved string, above []string) e
 	above = append(above, f.Path)
 	for _, entry := range entries {
 		child := path.Join(relative, entry.Name())
-		if s.glob != "" && !s.leadsTo(child) || !l.wanted(s, child) {
-			continue
+		childResolved, isFolder := filepath.Join(f.Path, entry.Name()), entry.IsDir()
+		if entry.Type()&fs.ModeSymlink != 0 {
+			_, isFolder, _ = statLocal(childResolved) // The walk reports a link that leads nowhere.
+			childResolved = ""
 		}
-		childResolved := ""
-		if entry.Type()&fs.ModeSymlink == 0 {
-			childResolved = filepath.Join(f.Path, entry.Name())
+		if s.glob != "" && !s.leadsTo(child) || !l.wanted(s, child, isFolder) {
+			continue
 		}
 		// A file may be removed in mid-listing, which must not hide the others.
 		err := l.walk(s, child, childResolved, above)
@@ -92,7 +94,7 @@ func (l *Listing) addObjects(ctx context.Context, s selection) error {
 		wanted := !strings.HasSuffix(f.Name, "/") && s.has(relative)
 		for end := 1; wanted && end <= len(relative); end++ {
 			if end == len(relative) || relative[end] == '/' {
-				wanted = l.wanted(s, relative[:end])
+				wanted = l.wanted(s, relative[:end], end < len(relative))
 			}
 		}
 		if wanted {

@@ -1,15 +1,18 @@
-// Package listing chooses the files of a table among those in the user's folders and globs. A name may
-// suggest that a file is a README or a copy, but only its content decides. What the user named is always read.
+// Package listing chooses the files of a table among those in the user's folders and globs, by the rules in
+// docs/storage.md. It compares names and bytes, and never rows.
 package listing
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/words"
 )
@@ -22,86 +25,69 @@ type Result struct {
 	Warnings []fault.Message
 }
 
-// chooser gathers what the warnings list.
-type chooser struct {
-	options  input.Options
-	patterns []string
-	// inTrace means that we found the files, by how their names start.
-	inTrace bool
-	skipped map[string]int64
-
-	notData, copies, possibleCopies []string
-}
-
 // Find lists the table of the options in the folder trace or, if that is empty, in patterns. Its errors
 // include those of [store.FindTable] and [store.List].
 func Find(ctx context.Context, trace string, patterns []string, o input.Options) (Result, error) {
-	c := chooser{options: o, patterns: patterns, inTrace: trace != "", skipped: map[string]int64{}}
 	var found store.Listing
 	var err error
-	if c.inTrace {
+	if trace != "" {
 		found, err = store.FindTable(ctx, trace, o.Table.Prefixes())
 	} else {
 		found, err = store.List(ctx, patterns...)
 	}
+	if err := cmp.Or(err, checkFinished(found)); err != nil {
+		return Result{}, err
+	}
+	data, doubts, err := dropNotData(ctx, found.Files, o)
 	if err != nil {
 		return Result{}, err
 	}
-	c.count("hidden", len(found.Hidden))
-	c.count("unfinished", len(found.Unfinished))
-	files, err := c.dropNotData(ctx, found.Files)
-	if err == nil {
-		files, err = c.dropCopies(ctx, files, 0)
-	}
+	parts, forms := OneForm(data)
+	files, copies := dropCopies(ctx, parts, o.Spec)
+	twice, err := checkRepeats(ctx, parts, files, copies, o)
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return Result{}, err
 	}
-	return Result{Files: files, Skipped: c.skipped, Warnings: c.warnings(files, found.Unfinished)}, nil
+
+	r := Result{Files: files, Skipped: map[string]int64{}}
+	r.skip("hidden", len(found.Hidden))
+	r.skip("unfinished", len(found.Unfinished))
+	r.skip("not data", len(found.Files)-len(data))
+	r.skip("copies", len(data)-len(files))
+	r.warn("the numbered parts of the %s have a hole (missing: %s), so stages may be cut and jobs left out", o.Table, missingParts(parts))
+	r.warn("the %s are there in two forms, of which one was read (%s)", o.Table, forms)
+	r.warn("files that hold no %s were skipped (%s)", o.Table, doubts)
+	r.warn("some %s seem to be there twice (%s); you named them, so all were read, and a row that is in both counts twice without {dedup}", o.Table, twice)
+	return r, nil
 }
 
-func (c *chooser) count(why string, files int) {
+func (r *Result) skip(why string, files int) {
 	if files > 0 {
-		c.skipped[why] += int64(files)
+		r.Skipped[why] = int64(files)
 	}
 }
 
-// dropNotData refuses a pattern that is left with no file.
-func (c *chooser) dropNotData(ctx context.Context, files []store.File) (kept []store.File, err error) {
-	hasData := map[string]bool{}
-	for _, f := range files {
-		cause := whyNotData(ctx, f, c.options)
-		if cause == nil {
-			kept = append(kept, f)
-			hasData[f.Input] = true
-			continue
-		}
-		c.count("not data", 1)
-		if !isUsualCompanion(f.Name) {
-			c.notData = append(c.notData, fault.Of(cause).AsFlags())
-		}
+func (r *Result) warn(format string, table spec.Table, items []string) {
+	if len(items) > 0 {
+		r.Warnings = append(r.Warnings, fault.Messagef(format, table, words.FirstFew(items)))
 	}
-	for _, f := range files {
-		if !hasData[f.Input] {
-			return nil, fmt.Errorf("%w are in %s (%w)", store.ErrNoFiles, f.Input, whyNotData(ctx, f, c.options))
-		}
-	}
-	return kept, nil
 }
 
-func (c *chooser) warnings(files []store.File, unfinished []string) (warnings []fault.Message) {
-	for _, w := range []struct {
-		format string
-		items  []string
-	}{
-		{"the numbered parts of the %s have a hole (missing: %s), so stages may be cut and jobs left out", missingParts(files)},
-		{"some %s seem to be there twice (%s); all were read, and a row that is in both counts twice without {dedup}", slices.Concat(c.possibleCopies, sameParts(files))},
-		{"unfinished downloads among the %s were skipped (%s)", unfinished},
-		{"files that hold no %s were skipped (%s)", c.notData},
-		{"some %s are there twice, and were read once (%s)", c.copies},
-	} {
-		if len(w.items) > 0 {
-			warnings = append(warnings, fault.Messagef(w.format, c.options.Table, words.FirstFew(w.items)))
+// checkFinished refuses a table that lacks a part which is still being fetched. A browser may have put an
+// empty file under the finished name.
+func checkFinished(found store.Listing) error {
+	for _, name := range found.Unfinished {
+		finished, _ := store.FinishedName(name)
+		if !slices.ContainsFunc(found.Files, func(f store.File) bool {
+			return isWithin(f.Name, name) || (isWithin(f.Name, finished) && f.Size > 0)
+		}) {
+			return fmt.Errorf("%s is marked as unfinished, and %s is not there yet; wait for it, remove it, or name it as an input", name, finished)
 		}
 	}
-	return warnings
+	return nil
+}
+
+// isWithin reports whether name is the file or folder outer, or lies below it.
+func isWithin(name, outer string) bool {
+	return strings.HasPrefix(path.Clean(name)+"/", path.Clean(outer)+"/")
 }

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"example.com/jobstages/internal/store"
 )
@@ -40,18 +39,30 @@ func missingParts(files []store.File) []string {
 	return missing
 }
 
-// sameParts finds the published parts that are in two folders.
-func sameParts(files []store.File) []string {
-	var pairs []string
-	first := map[string]string{}
-	for _, f := range files {
-		dir, base := path.Split(f.Name)
-		stem, _ := splitForm(base)
-		if other, seen := first[stem]; seen && dir+path.Base(other) != other {
-			pairs = append(pairs, other+" and "+f.Name)
-		} else if strings.Contains(stem, "-of-") {
-			first[stem] = f.Name
+// publishedPart matches a part of the 2019 trace. Its groups are the table, with its folder, and the form.
+var publishedPart = regexp.MustCompile(`^(.*_events)-\d{12}\.(json|parquet)\.gz$`)
+
+// OneForm drops one of the two forms in which Google publishes a table of the 2019 trace, and says which. The
+// one with fewer parts may be half fetched. With equally many it keeps Parquet, which is faster to read.
+func OneForm(files []store.File) (kept []store.File, choices []string) {
+	tables, forms := make([]string, len(files)), make([]string, len(files))
+	parts := map[string]int{}
+	for i, f := range files {
+		if m := publishedPart.FindStringSubmatch(f.Name); m != nil {
+			tables[i], forms[i] = m[1], m[2]
+			parts[m[1]+m[2]]++
 		}
 	}
-	return pairs
+	for i, f := range files {
+		best := "parquet"
+		if parts[tables[i]+"json"] > parts[tables[i]+"parquet"] {
+			best = "json"
+		}
+		if f.Named || forms[i] == "" || forms[i] == best {
+			kept = append(kept, f)
+		} else {
+			choices = append(choices, fmt.Sprintf("%s-*.%s.gz but not *.%s.gz", tables[i], best, forms[i]))
+		}
+	}
+	return kept, slices.Compact(choices)
 }

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"path"
 	"slices"
+	"strings"
 
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/listing"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/outbox"
@@ -32,7 +34,8 @@ func (f *feed) present(ctx context.Context) ([]store.File, error) {
 			files[i].Input = s.Typed.TaskInputs[typed]
 		}
 	}
-	return slices.DeleteFunc(files, f.ignores), err
+	files, _ = listing.OneForm(slices.DeleteFunc(files, f.ignores)) // Its words would come again at each listing.
+	return files, err
 }
 
 // versionOf changes when one of the local files does, or a folder gains or loses an entry.
@@ -48,6 +51,9 @@ func versionOf(ctx context.Context, paths ...string) (version string) {
 func (f *feed) ignores(file store.File) bool {
 	s := &f.params.Spec
 	if outbox.Folder(s.Output).Owns(file.Path) || path.Base(file.Path) == path.Base(s.Rejects) && store.Same(s.Rejects, file.Path) {
+		return true
+	}
+	if strings.HasPrefix(path.Base(file.Path), "_") && store.Same(path.Dir(file.Path), s.Output) {
 		return true
 	}
 	// A pipe would block the poll for ever, and could not be read again.

@@ -14,6 +14,7 @@ import (
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/input/unpack"
 	"example.com/jobstages/internal/sdk/fault"
 )
 
@@ -40,7 +41,7 @@ func layoutOf(head *format.Head, objects [][]byte) (*columns.Layout, error) {
 func checkNoPositions(f *columns.Flags) error {
 	for _, name := range f.Wanted() {
 		if n, err := strconv.ParseUint(name, 10, 31); err == nil && n > 0 {
-			return fault.Errorf("is JSON, whose columns have no positions such as %s; give them by name, in %s too", name, f.Table.Setting())
+			return unpack.Foreign(fault.Errorf("is JSON, whose columns have no positions such as %s; give them by name, in %s too", name, f.Table.Setting()))
 		}
 	}
 	return nil
