@@ -134,10 +134,10 @@ func foldShelf(ctx context.Context, s *shelf, threads []*taskRows) error {
 		group.Go(func() (err error) {
 			var records []byte
 			for i := next.Add(1) - 1; i < partitions && ctx.Err() == nil; i = next.Add(1) - 1 {
-				if records, err = s.appendPartition(records[:0], int(i)); err != nil {
+				records, err = s.readPartition(records, int(i), passBytes, func(some []byte) { t.fold(some, t.handOnIfFull) })
+				if err != nil {
 					return err
 				}
-				t.fold(records, t.handOnIfFull)
 			}
 			return nil
 		})
