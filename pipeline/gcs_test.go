@@ -120,7 +120,7 @@ func TestARefusalOfAccess(t *testing.T) {
 func TestOneFormOfThe2019BucketIsRead(t *testing.T) {
 	const bucket = "gs://clusterdata_2019_a"
 	s := cloud.Start(t, "clusterdata_2019_a")
-	s.Put(bucket+"/instance_events-000000000000.parquet.gz", testenv.ReadFile(t, "../internal/input/testdata/parquet/2019-nested.parquet.gz"))
+	s.Put(bucket+"/instance_events-000000000000.parquet.gz", testenv.ReadFile(t, "../internal/input/format/parquet/testdata/2019-nested.parquet.gz"))
 	for _, table := range []string{"instance_events", "collection_events"} {
 		s.Put(bucket+"/"+table+"-000000000000.json.gz", testenv.ReadFile(t, testenv.Testdata(t, "rules-2019/"+table+".json")))
 		s.Put(bucket+"/"+table+".schema.json", "[]")

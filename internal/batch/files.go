@@ -95,7 +95,7 @@ func Open(ctx context.Context, s spec.Spec, q stages.Query, l Launch) (*Files, e
 
 func (f *Files) list(ctx context.Context, table spec.Table) ([]store.File, error) {
 	s := f.Target.Spec
-	found, err := listing.Find(ctx, s.Typed.Trace, s.Typed.Inputs(table), input.Options{Spec: s, Needs: input.Needs{Table: table, NegativeTimes: true}})
+	found, err := listing.Find(ctx, s.Typed.Trace, s.Typed.Inputs(table), input.NewOptions(s, table))
 	if errors.Is(err, store.ErrNoTable) && table == spec.Jobs && s.Endings() == datatypes.AnyJob {
 		return nil, nil
 	}

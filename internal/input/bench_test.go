@@ -1,4 +1,4 @@
-package input
+package input_test
 
 import (
 	"bytes"
@@ -16,11 +16,11 @@ import (
 
 	"github.com/valyala/fastjson"
 
-	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/inputtest"
 	"example.com/jobstages/internal/input/text"
 	"example.com/jobstages/internal/input/unpack"
-	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
 )
 
@@ -58,27 +58,9 @@ func BenchmarkInflate(b *testing.B) {
 	}
 }
 
-// chunkOf returns the first chunk of content, and a function that decodes it.
-func chunkOf(t testing.TB, content []byte, o request) (*text.Chunk, *worker, func()) {
-	content = slices.Grow(content, text.Lookahead)
-	c := &text.Chunk{Data: content[:bytes.LastIndexByte(content[:min(len(content), text.ChunkBytes)], '\n')+1], Line: 1}
-	o.Only = columns.TypesOf(datatypes.Submit)
-	w, r := newTestWorker(t, o, nil), &reading{}
-	testenv.Must(t, w.open(r, store.File{}, bytes.NewReader(c.Data)))
-	c.Data = c.Data[r.table.First.Start:]
-	w.builder.Start(r.table.Layout)
-	w.decoder = r.table.NewDecoder(w.builder)
-	return c, w, func() {
-		w.builder.Clear()
-		if err := w.decoder.Decode(w.builder, c); err != nil || w.builder.Rows == 0 {
-			t.Fatalf("%d rows, %v", w.builder.Rows, err)
-		}
-	}
-}
-
 func compare(b *testing.B, content []byte, peers map[string]func(data []byte)) {
-	c, _, decode := chunkOf(b, content, request{})
-	_, _, withValues := chunkOf(b, content, request{Columns: []columns.Column{priority}})
+	c, _, decode := input.OpenChunk(b, content, inputtest.Request{}.Options(b))
+	_, _, withValues := input.OpenChunk(b, content, inputtest.Request{Columns: []columns.Column{inputtest.Priority}}.Options(b))
 	peers["ours"] = func([]byte) { decode() }
 	peers["ours-with-a-value"] = func([]byte) { withValues() }
 	for _, name := range slices.Sorted(maps.Keys(peers)) {
@@ -110,8 +92,8 @@ const longObject = `{"time":"45700802031","type":"0","collection_id":"6253708944
 	`"resource_request":{"cpus":0.0125,"memory":0.0159},"constraint":[]}` + "\n"
 
 func TestNoRowAllocates(t *testing.T) {
-	for _, row := range []string{rowA, longObject, `"5","","6","7","","0","a","0","2","","","","0"` + "\n", strings.Replace(rowA, ",7,", ",7.0,", 1)} {
-		_, _, decode := chunkOf(t, bytes.Repeat([]byte(row), 500), request{Columns: []columns.Column{priority, {Name: "user", Optional: true}}})
+	for _, row := range []string{inputtest.RowA, longObject, `"5","","6","7","","0","a","0","2","","","","0"` + "\n", strings.Replace(inputtest.RowA, ",7,", ",7.0,", 1)} {
+		_, _, decode := input.OpenChunk(t, bytes.Repeat([]byte(row), 500), inputtest.Request{Columns: []columns.Column{inputtest.Priority, {Name: "user", Optional: true}}}.Options(t))
 		if n := testing.AllocsPerRun(5, decode); n > 0 {
 			t.Errorf("%v allocations for a chunk of %s", n, row)
 		}

@@ -1,4 +1,4 @@
-package input
+package input_test
 
 import (
 	"encoding/json"
@@ -10,6 +10,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/inputtest"
 )
 
 // dice makes the choices of a random log. One cell in rarity is odd.
@@ -106,10 +107,10 @@ func someSacctLog(d dice) string {
 }
 
 // someNamedOptions are for the log of the same seed.
-func someNamedOptions(seed uint64) request {
+func someNamedOptions(seed uint64) inputtest.Request {
 	d := newDice(seed)
 	sometimes := func() bool { return d.IntN(3) == 0 }
-	o := request{KeepGoing: d.IntN(8) > 0, NegativeTimes: sometimes(), NeedTask: sometimes(), Layout: datatypes.Layout{TimeZone: d.pick("", "Europe/Paris")}}
+	o := inputtest.Request{KeepGoing: d.IntN(8) > 0, NegativeTimes: sometimes(), NeedTask: sometimes(), Layout: datatypes.Layout{TimeZone: d.pick("", "Europe/Paris")}}
 	o.SkipTask = !o.NeedTask && sometimes()
 	if sometimes() {
 		o.From, o.To = 1709164800e6, 1729994400e6 // Each lies within some logs.

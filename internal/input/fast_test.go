@@ -1,4 +1,4 @@
-package input
+package input_test
 
 import (
 	"fmt"
@@ -14,22 +14,24 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/columns"
-	"example.com/jobstages/internal/input/format"
+	"example.com/jobstages/internal/input/inputtest"
 	"example.com/jobstages/internal/input/rows"
-	"example.com/jobstages/internal/input/unpack"
-	"example.com/jobstages/internal/store"
 )
 
 // someOptions has each setting that the fast path honours, now and then.
-func someOptions(random *rand.Rand) request {
+func someOptions(random *rand.Rand) inputtest.Request {
 	sometimes := func() bool { return random.IntN(3) == 0 }
-	o := request{KeepGoing: true, Year: datatypes.Trace2019, NeedTask: sometimes()}
+	o := inputtest.Request{KeepGoing: true, Year: datatypes.Trace2019, NeedTask: sometimes()}
 	if sometimes() {
-		o.Columns = []columns.Column{priority, {Name: "machine_id", Optional: true}}
+		o.Columns = []columns.Column{inputtest.Priority, {Name: "machine_id", Optional: true}}
 	}
 	if sometimes() {
 		o.Table = spec.Jobs
+	}
+	if sometimes() && o.Table == spec.Tasks {
+		o.Where = [][]string{{"priority>2"}, {"priority!=3,x", "machine_id<7"}}[random.IntN(2)]
 	}
 	if sometimes() {
 		o.Only = columns.TypesOf(datatypes.Submit, datatypes.Kill)
@@ -55,39 +57,18 @@ func someOptions(random *rand.Rand) request {
 
 // outcome is all that a reading gives.
 type outcome struct {
-	Rows   []Row
-	Values []string
-	Report Report
+	Rows   []inputtest.Row
+	Report input.Report
 	Err    error
 }
 
-// spareUnpacker saves thousands of readings their own buffers.
-var spareUnpacker unpack.Unpacker
-
-func readOutcome(t *testing.T, content string, o request, fast bool) (got outcome) {
-	w := newTestWorker(t, o, func(b *rows.Block) {
-		got.Rows, got.Values = append(got.Rows, rowsOf(b)...), append(got.Values, describeValues(b)...)
+func readOutcome(t *testing.T, content string, o inputtest.Request, fast bool) (got outcome) {
+	got.Report, got.Err = input.ReadStream(t, strings.NewReader(content), o.Options(t), !fast, func(b *rows.Block) {
+		got.Rows = append(got.Rows, inputtest.Rows(b)...)
 	})
-	w.formats, w.unpacker = slices.Clone(formats), spareUnpacker
-	for i, f := range formats {
-		w.formats[i].Open = func(head *format.Head) (*format.Table, error) {
-			table, err := f.Open(head)
-			if table != nil && !fast {
-				newDecoder := table.NewDecoder
-				table.NewDecoder = func(b *rows.Builder) format.Decoder {
-					d := newDecoder(b)
-					d.Scanner = nil
-					return d
-				}
-			}
-			return table, err
-		}
-	}
-	got.Report, got.Err = w.readStream(0, store.File{Name: "f"}, strings.NewReader(content))
-	spareUnpacker = w.unpacker
 	// The report may also have the names of rows that were not delivered.
 	maps.DeleteFunc(got.Report.Names, func(id datatypes.JobID, _ string) bool {
-		return !slices.ContainsFunc(got.Rows, func(r Row) bool { return r.Job == id })
+		return !slices.ContainsFunc(got.Rows, func(r inputtest.Row) bool { return r.Job == id })
 	})
 	if len(got.Report.Names) == 0 {
 		got.Report.Names = nil
@@ -96,7 +77,7 @@ func readOutcome(t *testing.T, content string, o request, fast bool) (got outcom
 }
 
 // readBothWays fails unless the fast path changes nothing.
-func readBothWays(t *testing.T, content string, o request) outcome {
+func readBothWays(t *testing.T, content string, o inputtest.Request) outcome {
 	t.Helper()
 	slow := readOutcome(t, content, o, false)
 	sameError := cmp.Comparer(func(a, b error) bool { return fmt.Sprint(a) == fmt.Sprint(b) })
@@ -169,7 +150,7 @@ func FuzzFastPath(f *testing.F) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		f.Add(someTable(random, someOptions(random).Table), seed)
 	}
-	f.Add(both, uint64(0))
+	f.Add(inputtest.Both, uint64(0))
 	f.Add(longObject+strings.Replace(longObject, "0.0125", "-1e5", 1), uint64(0))
 	f.Add(`{"x":["a\"",{"time":1}], "time":"1","type":0,"collection_id":2}`+"\n"+`{"x":["",{"time":2}], "time":"07","type":6,"collection_id":0}`, uint64(0))
 	f.Fuzz(func(t *testing.T, content string, seed uint64) {
@@ -178,9 +159,9 @@ func FuzzFastPath(f *testing.F) {
 }
 
 func TestShapesHoldOptionalFields(t *testing.T) {
-	c, w, decode := chunkOf(t, instanceEvents(), request{Columns: []columns.Column{priority}})
+	c, decoder, decode := input.OpenChunk(t, instanceEvents(), inputtest.Request{Columns: []columns.Column{inputtest.Priority}}.Options(t))
 	decode()
-	if length, lines := w.decoder.Scanner.Scan(c.Data); length != len(c.Data) {
+	if length, lines := decoder.Scanner.Scan(c.Data); length != len(c.Data) {
 		t.Errorf("the second time, line %d has no known shape", lines+1)
 	}
 }

@@ -26,6 +26,9 @@ func JoinShares(reports []Report) (joined []Report, err error) {
 
 func (r *Report) addShare(o Report) error {
 	r.Year, r.Form = cmp.Or(r.Year, o.Year), cmp.Or(r.Form, o.Form)
+	if o.Timed {
+		r.Dated = o.Dated && (r.Dated || !r.Timed)
+	}
 	r.Rejects = append(r.Rejects, o.Rejects...)
 	slices.SortFunc(r.Rejects, func(a, b PackedRejects) int { return cmp.Compare(a.FirstLine, b.FirstLine) })
 	r.UnseenTypes = slices.DeleteFunc(r.UnseenTypes, func(value string) bool { return !slices.Contains(o.UnseenTypes, value) })

@@ -2,10 +2,8 @@ package input
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"slices"
 	"strings"
@@ -15,7 +13,6 @@ import (
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/unpack"
-	"example.com/jobstages/internal/store"
 )
 
 // formError says that a file's start is not that of the table.
@@ -24,8 +21,8 @@ type formError struct{ error }
 func (e *formError) Unwrap() error { return e.error }
 
 // open finds the format of a file. It leaves r with no table if the file has neither rows nor a header.
-func (w *worker) open(r *reading, f store.File, stored io.Reader) (err error) {
-	s := &source{ctx: w.ctx, stored: stored, progress: w.options.Progress}
+func (w *worker) open(r *reading, stored io.Reader) (err error) {
+	f, s := r.File, &source{ctx: w.ctx, stored: stored, progress: w.options.Progress}
 	r.source = s
 	r.content, err = w.unpacker.Open(f.Name, s)
 	if err != nil {
@@ -101,46 +98,4 @@ func (g *group) formatNames() string {
 		}
 	}
 	return strings.Join(names, ", ")
-}
-
-// source counts the stored bytes of a file, and marks the errors that come from below it.
-type source struct {
-	ctx      context.Context
-	stored   io.Reader
-	progress func(bytes int64)
-	// The bytes from start to done have been read. Those of a share go on to end.
-	start, done, end int64
-	// checksum is that of the bytes read, ended means that there were no more, and detached that a format
-	// reads the file by itself.
-	checksum        uint32
-	ended, detached bool
-}
-
-func (s *source) Read(p []byte) (int, error) {
-	if err := s.ctx.Err(); err != nil {
-		return 0, &unpack.SourceError{Cause: err}
-	}
-	n, err := s.stored.Read(p)
-	s.advanceTo(s.done + int64(n))
-	s.checksum, s.ended = crc32.Update(s.checksum, checksums, p[:n]), err == io.EOF
-	if err != nil && err != io.EOF {
-		return n, &unpack.SourceError{Cause: err}
-	}
-	return n, err
-}
-
-func (s *source) advanceTo(done int64) {
-	if s.progress != nil && done > s.done {
-		s.progress(done - s.done)
-	}
-	s.done = max(s.done, done)
-}
-
-// detach ends the download that showed the file's first bytes.
-func (s *source) detach(size int64) func(done float64) {
-	s.detached = true
-	if open, ok := s.stored.(io.Closer); ok {
-		_ = open.Close() // Nothing was written.
-	}
-	return func(done float64) { s.advanceTo(int64(done * float64(size))) }
 }

@@ -9,14 +9,14 @@ import (
 
 // Probe reads the start of a file, to learn what kind of log it is. The report's counts are those of the first
 // rows, whatever the range of times, and bad rows among them are no error. For a file in no format that we know,
-// the error matches format.ErrUnknown. A pipe cannot be probed, as that would use up its first bytes.
+// the error is an unpack.ForeignError. A pipe cannot be probed, as that would use up its first bytes.
 func Probe(ctx context.Context, f store.File, o Options) (Report, error) {
 	o.Spec.From, o.Spec.To = 0, 0
-	o.KeepGoing, o.NeedBatchLog, o.Share, o.Progress = true, false, Share{}, nil
+	o.KeepGoing, o.NeedBatchLog, o.Progress = true, false, nil
 	g, err := newGroup(o, 1)
 	if err != nil {
 		return Report{}, err
 	}
 	g.firstPartOnly = true
-	return g.newWorker(ctx, func(*rows.Block) {}).readFile(0, f)
+	return g.newWorker(ctx, func(*rows.Block) {}).readPiece(piece{File: f})
 }

@@ -18,7 +18,7 @@ import (
 
 // reading gathers what the workers find in one file.
 type reading struct {
-	index   int
+	piece
 	options *Options
 	source  *source
 	content unpack.Content
@@ -26,11 +26,8 @@ type reading struct {
 	budget  *rejectBudget
 	// partial means that only some of the file is read.
 	partial bool
-	// share is the one that is read, if any. Its lines are numbered from linesBefore, if set. before is the
-	// reading of the share before it, if that is in this process.
-	share       Share
+	// linesBefore, if set, counts those before the share, whose own are numbered from 1.
 	linesBefore func() int64
-	before      *reading
 	pending     sync.WaitGroup
 	failed      atomic.Bool
 	// stopped is the error, if any, of finding the format or of cutting the parts.
@@ -55,18 +52,6 @@ func (r *reading) fail(err *rows.LineError) {
 	defer r.mu.Unlock()
 	r.firstBad = earlier(r.firstBad, err)
 	r.failed.Store(true)
-}
-
-// endCutting notes what has stopped the cutting of a share, so that the later shares stop too.
-func (r *reading) endCutting(err error) {
-	if r.stopped = err; err != nil {
-		r.failed.Store(true)
-	}
-}
-
-// isPastFailure reports whether the error of the file lies before what is yet to be cut.
-func (r *reading) isPastFailure() bool {
-	return r != nil && (r.failed.Load() || r.before.isPastFailure())
 }
 
 // add takes in what a builder has found.
@@ -95,19 +80,10 @@ func (r *reading) add(found *rows.Findings) *rows.LineError {
 	return nil
 }
 
-// finish returns the file's report or its error, once all its parts are decoded. It takes the readings of
-// the file's other shares.
-func (r *reading) finish(others ...*reading) (Report, error) {
+// finish returns the file's report or its error, once all its parts are decoded.
+func (r *reading) finish() (Report, error) {
 	if err := r.finalError(); err != nil {
 		return Report{}, err
-	}
-	for _, other := range others {
-		if err := other.finalError(); err != nil {
-			return Report{}, err
-		}
-		if err := r.report.addShare(other.report); err != nil {
-			return Report{}, r.locate(fmt.Errorf("cannot be read: %w", err))
-		}
 	}
 	report, t := &r.report, r.table
 	if t == nil {

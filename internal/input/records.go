@@ -13,7 +13,6 @@ import (
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
 	"example.com/jobstages/internal/sdk/fault"
-	"example.com/jobstages/internal/store"
 )
 
 // Records decodes the values of a broker's records. Each is one or more rows, in any format whose rows can
@@ -39,9 +38,9 @@ type recordForm struct {
 type Record struct {
 	// Block has the Log of the last good row.
 	rows.Block
-	Counts Counts
+	Counts rows.Counts
 	// Rejects have the number of their line within the value.
-	Rejects []Reject
+	Rejects []rows.Reject
 	// Warnings name no record.
 	Warnings []fault.Message
 	// Year is 0 if nothing in the value depends on it.
@@ -74,7 +73,7 @@ func (r *Records) Decode(value []byte) (Record, error) {
 			form, row, cause = r.underHeader, r.header[:len(r.header)-1], nil
 		}
 		if cause != nil && b.Refuse(line, row, cause) != nil {
-			if !b.KeepGoing {
+			if !r.flags.KeepGoing {
 				return Record{}, &rows.LineError{Line: line, Cause: cause}
 			}
 			b.Rejects = append(b.Rejects, rows.NewReject(line, row, cause)) // There is no file to put in doubt.
@@ -120,8 +119,8 @@ func (r *Records) findHeader() bool {
 	if r.header != nil && bytes.HasPrefix(r.value, r.header) {
 		return true
 	}
-	file := r.newReading(0, store.File{})
-	err := r.open(file, store.File{}, bytes.NewReader(r.value))
+	file := r.newReading(piece{})
+	err := r.open(file, bytes.NewReader(r.value))
 	length := int(r.chunker.Offset)
 	if err != nil || file.table == nil || file.table.Parts != nil || !file.content.IsStored() || length == 0 || r.value[length-1] != '\n' {
 		return false

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 
 	"github.com/klauspost/compress/zstd"
+
+	"example.com/jobstages/internal/input/rows"
 )
 
 // The limits hold for all the files of one [Read].
@@ -36,7 +38,7 @@ var (
 )
 
 // PackRejects packs one or more bad rows, which are in order.
-func PackRejects(rejects []Reject) PackedRejects {
+func PackRejects(rejects []rows.Reject) PackedRejects {
 	var b bytes.Buffer
 	_ = gob.NewEncoder(&b).Encode(rejects) // Numbers and strings go into memory without fail.
 	// EncodeAll returns room for the whole input.
@@ -44,7 +46,7 @@ func PackRejects(rejects []Reject) PackedRejects {
 	return PackedRejects{FirstLine: rejects[0].Line, Count: int64(len(rejects)), Data: data}
 }
 
-func (p PackedRejects) open() (rejects []Reject, err error) {
+func (p PackedRejects) open() (rejects []rows.Reject, err error) {
 	data, err := opener().DecodeAll(p.Data, nil)
 	if err == nil {
 		err = gob.NewDecoder(bytes.NewReader(data)).Decode(&rejects)
@@ -61,8 +63,8 @@ func (r *Report) RejectCount() (n int64) {
 }
 
 // AllRejects yields the file's bad rows in order, a run at a time, so that few are ever unpacked at once.
-func (r *Report) AllRejects() iter.Seq2[[]Reject, error] {
-	return func(yield func([]Reject, error) bool) {
+func (r *Report) AllRejects() iter.Seq2[[]rows.Reject, error] {
+	return func(yield func([]rows.Reject, error) bool) {
 		for _, p := range r.Rejects {
 			if !yield(p.open()) {
 				return
@@ -72,13 +74,13 @@ func (r *Report) AllRejects() iter.Seq2[[]Reject, error] {
 }
 
 // LastReject returns the file's last bad row, if it has any.
-func (r *Report) LastReject() (Reject, bool) {
+func (r *Report) LastReject() (rows.Reject, bool) {
 	if len(r.Rejects) == 0 {
-		return Reject{}, false
+		return rows.Reject{}, false
 	}
 	run, err := r.Rejects[len(r.Rejects)-1].open()
 	if err != nil {
-		return Reject{}, false
+		return rows.Reject{}, false
 	}
 	return run[len(run)-1], true
 }

@@ -22,7 +22,7 @@ type Report struct {
 	Year datatypes.Year
 	// Form is, for instance, "CSV, gzip". It is empty for a file with no rows.
 	Form string
-	Counts
+	rows.Counts
 	spec.Log
 	// MixNames lets some files have jobs with names, and others jobs with numbers, as each input is a log of its own.
 	MixNames bool `json:",omitempty"`

@@ -14,91 +14,69 @@ import (
 	"example.com/jobstages/internal/store"
 )
 
-// Share is one of Count equal ranges of a file's bytes. Its zero value is the whole file.
+// Share is one of Count equal ranges of a file. Its zero value is the whole file. Each row is in one share. The
+// first has all the rows of a file that cannot be cut, such as an archive.
 type Share struct{ Index, Count int }
 
-// start returns the offset at which the share starts in a file of that size.
-func (s Share) start(size int64) int64 { return size / int64(max(s.Count, 1)) * int64(s.Index) }
-
-// holds reports whether an offset in a file of that size lies in the share.
-func (s Share) holds(offset, size int64) bool {
-	return offset >= s.start(size) && (s.Index+1 >= s.Count || offset < Share{s.Index + 1, s.Count}.start(size))
+// bounds returns where the share starts and ends among so many bytes or parts.
+func (s Share) bounds(size int64) (start, end int64) {
+	count := int64(max(s.Count, 1))
+	return size * int64(s.Index) / count, size * int64(s.Index+1) / count
 }
 
-// minShareBytes is the least of a file that is worth a reader of its own in one process. Tests lower it.
+// piece is a file, or a share of one. index is its place among those that are read together.
+type piece struct {
+	store.File
+	share Share
+	index int
+}
+
+// minShareBytes is the least of a file that is worth a worker of its own. Tests lower it.
 var minShareBytes int64 = 16 << 20
 
-// shares returns the readings of the shares of a file that has just been opened, of which r becomes the first.
-// It returns none if the file is read from its start to its end.
-//
-// A worker that reads and cuts for the others can keep only two or three cores busy with rows of numbers. So a
-// large file has a share for each, unless bad rows are listed: their lines would have to be counted first.
-func (w *worker) shares(r *reading, f store.File) []*reading {
-	if r.table.Parts != nil {
-		return nil
-	}
-	if w.options.Share.Count > 1 {
-		r.share = w.options.Share
-		return []*reading{r}
-	}
-	count := min(w.perFile, int(f.Size/minShareBytes))
-	if count < 2 || w.options.KeepGoing || store.IsRemote(f.Path) || !r.canBeShared() {
-		return nil
-	}
-	r.share = Share{0, count}
-	shares := []*reading{r}
-	for i := 1; i < count; i++ {
-		next := w.newReading(r.index, f)
-		next.content, next.table, next.share, next.before = r.content, r.table, Share{i, count}, shares[i-1]
-		shares = append(shares, next)
-	}
-	return shares
-}
-
-func (r *reading) canBeShared() bool {
-	return r.content.IsStored() && (r.table.NewCut == nil || r.table.StartsRow != nil)
-}
-
-// readShares reads the first share, and leaves the others to helpers. If the file cannot be cut, its very
-// first share is all of it.
-func (w *worker) readShares(shares []*reading, f store.File) {
-	r, first := shares[0], Position{w.chunker.Offset, w.chunker.Line}
-	file, err := store.Ranges{}, store.ErrSequential
-	if r.canBeShared() {
-		file, err = store.OpenRanges(w.ctx, f.Path)
-	}
-	switch {
-	case errors.Is(err, store.ErrSequential):
-		if r.share.Index == 0 {
-			r.stopped = w.cut(r)
+// divide gives a large file a share for each worker that would have no file, since one that reads and cuts for
+// the others can keep only two or three cores busy. It does not if bad rows are listed: their lines would have
+// to be counted first.
+func divide(files []store.File, o Options, workers int) (pieces []piece) {
+	for _, f := range files {
+		count := min(workers/len(files), int(f.Size/minShareBytes))
+		if count < 2 || o.Share.Count > 1 || o.KeepGoing || store.IsRemote(f.Path) {
+			pieces = append(pieces, piece{f, o.Share, len(pieces)})
+			continue
 		}
-	case err != nil:
-		r.stopped = r.content.Explain(&unpack.SourceError{Cause: err})
-	default:
-		defer file.Close()
-		for _, other := range shares[1:] {
-			other.pending.Add(1)
-			w.helpers.Add(-1)
-			w.spare <- part{of: other, read: func(helper *worker) { other.endCutting(helper.cutShare(other, f, file, first)) }}
+		for i := range count {
+			pieces = append(pieces, piece{f, Share{i, count}, len(pieces)})
 		}
-		r.endCutting(w.cutShare(r, f, file, first))
 	}
-	w.helpers.Add(1) // While it waits, it helps with the other shares.
-	defer w.helpers.Add(-1)
-	w.await(shares...)
+	return pieces
 }
 
 // cutShare is [worker.cut] for the share of r. That starts with the first row that certainly starts in its
 // range of bytes. If there is none, it is empty, and the share before it reads on.
-func (w *worker) cutShare(r *reading, f store.File, file store.Ranges, first Position) (err error) {
+func (w *worker) cutShare(r *reading) error {
+	file, err := store.Ranges{}, store.ErrSequential
+	if r.content.IsStored() && (r.table.NewCut == nil || r.table.StartsRow != nil) {
+		file, err = store.OpenRanges(w.ctx, r.Path)
+	}
+	switch {
+	case errors.Is(err, store.ErrSequential) && r.share.Index == 0:
+		return w.cut(r)
+	case errors.Is(err, store.ErrSequential):
+		return nil
+	case err != nil:
+		return r.content.Explain(&unpack.SourceError{Cause: err})
+	}
+	defer file.Close()
+
+	first := Position{w.chunker.Offset, w.chunker.Line}
 	start, end, line := first.Offset, int64(-1), first.Line
 	if r.share.Index > 0 {
-		start, err = findRow(file, r.table, first.Offset, r.share, f.Size)
+		start, err = findRow(file, r.table, first.Offset, r.share, r.Size)
 		line, r.linesBefore = 1, sync.OnceValue(func() int64 { return r.countLines(w.ctx, first, start) })
 	}
 	for next := r.share; err == nil && start >= 0 && end < 0 && next.Index+1 < next.Count; {
 		next.Index++
-		end, err = findRow(file, r.table, first.Offset, next, f.Size)
+		end, err = findRow(file, r.table, first.Offset, next, r.Size)
 	}
 	switch {
 	case err != nil:
@@ -109,7 +87,7 @@ func (w *worker) cutShare(r *reading, f store.File, file store.Ranges, first Pos
 		end = file.Size
 	}
 	r.source = &source{ctx: w.ctx, stored: io.NewSectionReader(file, start, end-start), progress: w.options.Progress, start: start, done: start, end: end}
-	w.chunker.Reset(unpack.Content{Reader: inLargeReads(f.Path, r.source)})
+	w.chunker.Reset(unpack.Content{Reader: inLargeReads(r.Path, r.source)})
 	w.chunker.Cut, w.chunker.Line = r.table.Cut(), line
 	return w.cut(r)
 }
@@ -117,7 +95,7 @@ func (w *worker) cutShare(r *reading, f store.File, file store.Ranges, first Pos
 // findRow returns the offset of the first row that certainly starts near the start of a share, or -1. The
 // file's rows start at first.
 func findRow(file store.Ranges, t *format.Table, first int64, share Share, size int64) (int64, error) {
-	from := share.start(size)
+	from, to := share.bounds(size)
 	base := max(first, from-text.MaxRowBytes-2)
 	data := make([]byte, max(0, min(from+text.MaxRowBytes, size)-base))
 	n, err := file.ReadAt(data, base)
@@ -125,7 +103,7 @@ func findRow(file store.Ranges, t *format.Table, first int64, share Share, size 
 		return -1, cmp.Or(err, io.ErrUnexpectedEOF)
 	}
 	const maxTries = 100
-	for at, tries := int(max(from-base, 1)), 0; at < len(data) && tries < maxTries && share.holds(base+int64(at), size); at++ {
+	for at, tries := int(max(from-base, 1)), 0; at < len(data) && tries < maxTries && base+int64(at) < to; at++ {
 		if data[at-1] != '\n' {
 			continue
 		}

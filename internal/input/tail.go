@@ -37,13 +37,13 @@ func NewTail(ctx context.Context, f store.File, o Options, head []byte) (*Tail, 
 		return nil, err
 	}
 	w := g.newWorker(ctx, nil)
-	r := w.newReading(0, f)
+	r := w.newReading(piece{File: f})
 	content, _ := w.unpacker.Open("", bytes.NewReader(head)) // The format's turn comes below, with any error.
 	if columnar.Is(head) || w.rewrite(&content) || !content.IsStored() {
 		return nil, r.locate(ErrNoTail)
 	}
 	head, openAt := wholeLines(head)
-	switch err := w.open(r, f, bytes.NewReader(head)); {
+	switch err := w.open(r, bytes.NewReader(head)); {
 	case len(head) == 0, err != nil && openAt == 0:
 		return nil, nil
 	case err != nil:
@@ -85,7 +85,7 @@ func (t *Tail) Read(ctx context.Context, data []byte, line int64, final bool, si
 	w := t.worker
 	w.ctx, w.sink, w.rejects = ctx, sink, rejectBudget{}
 	w.flags.Expanded.Store(0)
-	r := w.newReading(0, t.file)
+	r := w.newReading(piece{File: t.file})
 	r.table, r.partial = t.table, true
 	w.chunker.Reset(unpack.Content{Reader: bytes.NewReader(data)})
 	w.chunker.Cut, w.chunker.Line, w.chunker.Growing = t.cut, line, !final

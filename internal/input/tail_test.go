@@ -49,7 +49,7 @@ func checkTail(t *testing.T, lines int, step func() int) {
 		}
 
 		var got []inputtest.Row
-		var rejects []input.Reject
+		var rejects []rows.Reject
 		var tail *input.Tail
 		var at input.Position
 		sink := func(b *rows.Block) { got = append(got, inputtest.Rows(b)...) }

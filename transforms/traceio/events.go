@@ -68,7 +68,7 @@ func matchSingly(ctx context.Context, s beam.Scope, p EventParams, table spec.Ta
 	if err != nil {
 		return files, o, err
 	}
-	o.Table, o.NegativeTimes = table, true
+	o.Table = table
 	found, err := listing.Find(ctx, "", p.Inputs, o)
 	if err != nil {
 		return files, o, err

@@ -14,6 +14,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
@@ -66,7 +67,7 @@ func taskEventsOf(t *testing.T, path string, l datatypes.Layout) (all []datatype
 	s, err := spec.Parse(spec.Settings{Layout: l})
 	testenv.Must(t, err)
 	g := batch.Group{Files: []store.File{{Name: path, Path: path}}}
-	testenv.Must(t, readEvents(t.Context(), g, input.Options{Spec: s}, taskEvent, func(e datatypes.TaskEvent) { all = append(all, e) }))
+	testenv.Must(t, readEvents(t.Context(), g, input.Options{Request: columns.Request{Spec: s}}, taskEvent, func(e datatypes.TaskEvent) { all = append(all, e) }))
 	return all
 }
 
@@ -82,7 +83,7 @@ func TestWholeEventsOfAnyLog(t *testing.T) {
 func TestParquetGivesWholeEvents(t *testing.T) {
 	want := taskEventsOf(t, testenv.Testdata(t, "rules/task_events.csv"), datatypes.Layout{})
 	for _, tool := range []string{"duckdb", "pandas", "polars", "fastparquet-lz4"} {
-		got := taskEventsOf(t, "../../internal/input/testdata/parquet/"+tool+".parquet", datatypes.Layout{})
+		got := taskEventsOf(t, "../../internal/input/format/parquet/testdata/"+tool+".parquet", datatypes.Layout{})
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%.1000s", tool, diff)
 		}

@@ -20,9 +20,9 @@ import (
 
 // reader is what the readers of both tables share.
 type reader struct {
-	Link    launcher.Link
-	Query   stages.Query
-	Options input.Options
+	Link  launcher.Link
+	Query stages.Query
+	Spec  spec.Spec
 	// Spread means that the groups go to a cluster's workers. SeesAll means that one call sees all SUBMITs.
 	Spread, SeesAll bool
 	// SpillAt is the size at which a fold table is handed on, and a new one begun.
@@ -33,7 +33,7 @@ func newReader(f *Files) reader {
 	s, l := f.Target.Spec, f.Launch
 	return reader{
 		Link: l.Link, Query: f.Query, Spread: l.Workers > 0, SeesAll: len(f.Tasks) == 1 && l.Workers == 0, SpillAt: cmp.Or(l.SpillAt, job.SpillAt),
-		Options: input.Options{Spec: s, Needs: input.Needs{NegativeTimes: true}, KeepGoing: s.Rejects != "", NeedBatchLog: s.NeedsBatchLog()},
+		Spec: s,
 	}
 }
 
@@ -53,13 +53,13 @@ func (r reader) threads() int {
 }
 
 func (r reader) options(table spec.Table) input.Options {
-	o := r.Options
-	o.Table, o.Progress = table, batch.MeterOf(r.Link).Advance
+	o := input.NewOptions(r.Spec, table)
+	o.Progress = batch.MeterOf(r.Link).Advance
 	return o
 }
 
 // filters reports whether a table's rows are tested.
-func (r reader) filters(table spec.Table) bool { return len(r.Options.Spec.Tests[table]) > 0 }
+func (r reader) filters(table spec.Table) bool { return len(r.Spec.Tests[table]) > 0 }
 
 func (r reader) taskFields() *fields { return taskFields(r.Query, r.filters(spec.Tasks)) }
 

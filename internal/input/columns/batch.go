@@ -53,7 +53,7 @@ func NewBatchLayout(titles []string, folders []Folder, given *Flags, s Scheduler
 	l := h.newLayout()
 	l.Custom, l.BatchLog, l.Dated = true, true, s.Dated
 	l.JobsAreUsers = h.places[spec.Job] == h.find(s.User)
-	l.Clock.unit, l.Clock.sizeGivesUnit = cmp.Or(f.timeUnit, "s"), s.Dated
+	l.Clock.unit, l.Clock.sizeGivesUnit = cmp.Or(f.Spec.Layout.TimeUnit, "s"), s.Dated
 	if s.Dated && l.Clock.unit != "s" {
 		l.Clock.unit = "s"
 		l.Warnings = append(l.Warnings, fault.Messagef("{time_unit} has no effect, since this log's times show their unit"))

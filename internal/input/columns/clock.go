@@ -65,7 +65,7 @@ func (c *Clock) IsTime(text []byte) bool { return cell.IsTime(text) || c.IsDateT
 
 // SetUnit takes the unit that the file gives its time column, unless the flags give another.
 func (l *Layout) SetUnit(unit string) error {
-	given, title := l.Flags.timeUnit, l.Title(spec.Time)
+	given, title := l.Flags.Spec.Layout.TimeUnit, l.Title(spec.Time)
 	switch _, known := spec.UnitPowers[unit]; {
 	case unit != "" && !known && given == "":
 		return fault.Errorf("has the time column %q, in %s; times are read in s, ms, us or ns, as {time_unit} says", title, unit)
@@ -133,7 +133,7 @@ func (c *Clock) Latest() datatypes.Micros {
 
 // Time reads a time. It also says whether that is a local one which a clock change makes ambiguous.
 func (l *Layout) Time(text []byte) (t datatypes.Micros, ambiguous bool, err error) {
-	c, signed := &l.Clock, l.Flags.NegativeTimes && !l.Trace
+	c, signed := &l.Clock, !l.Flags.NoNegativeTimes && !l.Trace
 	var n int64
 	if c.kind == dateTimes || c.HasFormat() || (c.kind == eitherTimes && cell.StartsWithDate(text)) {
 		n, ambiguous, err = c.Parse(text)

@@ -106,7 +106,7 @@ func unlessNumber(texts [][]byte) (Value, error) {
 // Complete gives the layout the [spec.InputColumn] that its file came from, and its Warnings. It returns an error if a column is missing.
 func (l *Layout) Complete(input string) error {
 	l.input = input
-	if l.Flags.timeUnit != "" && l.Clock.kind == dateTimes && !l.BatchLog {
+	if l.Flags.Spec.Layout.TimeUnit != "" && l.Clock.kind == dateTimes && !l.BatchLog {
 		l.Warnings = append(l.Warnings, fault.Messagef("{time_unit} has no effect on times that are written as date-times"))
 	}
 	if l.Flags.types != nil && l.AllSubmits && (l.BatchLog || !l.Flags.jobTableMapped) {

@@ -15,24 +15,31 @@ import (
 	"example.com/jobstages/internal/sdk/fault"
 )
 
-// Needs is what a step asks of a table, besides the settings.
-type Needs struct {
+// Request is what a step asks of a table.
+type Request struct {
+	Spec  spec.Spec
 	Table spec.Table
 	// Columns lists those whose values are delivered with the rows.
 	Columns []Column `json:",omitempty"`
+	// Only limits the rows that are delivered. The empty set means all. Every row is checked.
+	Only Types `json:",omitempty"`
+	// WantsJob, if set, says whose rows the step looks at. Those of other jobs are checked and counted, and
+	// may or may not be delivered. It is called from several goroutines.
+	WantsJob func(datatypes.JobID) bool `json:"-"`
 	// NeedTask refuses task events without a task. Outside the traces, only a SUBMIT needs one.
-	NeedTask bool `json:",omitempty"`
-	// NegativeTimes allows times before 0, except in a trace.
-	NegativeTimes bool `json:",omitempty"`
+	// SkipTask says that the step does not look at the tasks, so that they may be left out.
+	NeedTask, SkipTask bool `json:",omitempty"`
+	// NoNegativeTimes refuses times before 0, which otherwise only a trace cannot have.
+	NoNegativeTimes bool `json:",omitempty"`
+	// KeepGoing lists bad rows, where otherwise the first would be an error.
+	KeepGoing bool `json:",omitempty"`
 }
 
-// Flags is the settings as they bear on one table.
+// Flags is a request, with what the settings say of its table. All files of one reading share it.
 type Flags struct {
-	// The Columns go on with the column of each test.
-	Needs
+	// The request's Columns go on with the column of each test.
+	Request
 	spec.Mapping
-	// Year decides for a file that could be of either year. It may be 0.
-	Year  datatypes.Year
 	Where []spec.Test
 	// Expanded counts the tasks that the job arrays of all the files stand for.
 	Expanded *atomic.Int64
@@ -41,18 +48,17 @@ type Flags struct {
 	// jobTableMapped means that the job table's job is mapped, so that it may be the task table's file.
 	jobTableMapped bool
 	// types is nil if the types are codes or names.
-	types *typeMap
-	// timeUnit is empty if it is not given.
-	timeUnit string
+	types    *typeMap
 	calendar *cell.Calendar
 }
 
 // NewFlags fails only if this machine does not know the time zone.
-func NewFlags(s *spec.Spec, needs Needs) (*Flags, error) {
+func NewFlags(r Request) (*Flags, error) {
+	s := &r.Spec
 	calendar, err := spec.NewCalendar(s.Layout)
 	f := &Flags{
-		Needs: needs, Mapping: s.Mappings[needs.Table], Year: s.Year, Where: s.Tests[needs.Table], Expanded: new(atomic.Int64),
-		types: newTypeMap(s.EventTypes), timeUnit: s.Layout.TimeUnit, calendar: calendar,
+		Request: r, Mapping: s.Mappings[r.Table], Where: s.Tests[r.Table], Expanded: new(atomic.Int64),
+		types: newTypeMap(s.EventTypes), calendar: calendar,
 	}
 	f.Columns = slices.Clip(f.Columns)
 	for _, t := range f.Where {

@@ -91,7 +91,7 @@ func (h *Header) year() (datatypes.Year, error) {
 			votes[a.year] = true
 		}
 	}
-	switch given := h.Flags.Year; {
+	switch given := h.Flags.Spec.Year; {
 	case given == y2011 && h.Name(spec.Job) == "collectionid" && !votes[y2011]:
 		return 0, errWrongYear(y2019, given)
 	case given == y2019 && h.Positional:

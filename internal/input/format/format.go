@@ -50,8 +50,8 @@ type Table struct {
 	// after a line end. data goes back to the first row, or further than any row can be long.
 	StartsRow func(data []byte, at int) bool
 
-	// Parts cuts up a binary format's file, and calls share with each part until that returns false.
-	Parts func(share func(Part) bool) error
+	// Parts holds those of a binary format's file, in order. It is nil for text.
+	Parts []Part
 	// Close, if set, is called once the last part is done.
 	Close func()
 }

@@ -40,9 +40,8 @@ type Head struct {
 	// These are for a binary format.
 	Context context.Context
 	Content unpack.Content
-	// Detach stops reading the Content, for a format that fetches parts of the file itself. It returns a
-	// function to call with the share of the file that is done, from 0 to 1.
-	Detach func(size int64) (progress func(done float64))
+	// Detach stops reading the Content, for a format that fetches parts of the file itself.
+	Detach func()
 
 	// end is the place after the Lines.
 	end text.Line

@@ -2,10 +2,11 @@
 package inputtest
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"example.com/jobstages/datatypes"
@@ -26,9 +27,11 @@ type Request struct {
 	Where    []string
 	Columns  []columns.Column
 	Share    input.Share
+	Progress func(bytes int64)
 	Only     columns.Types
+	WantsJob func(datatypes.JobID) bool
 
-	NegativeTimes, NeedTask, KeepGoing bool
+	NegativeTimes, NeedBatchLog, NeedTask, SkipTask, KeepGoing bool
 }
 
 // Options parses the settings.
@@ -36,8 +39,10 @@ func (r Request) Options(t testing.TB) input.Options {
 	t.Helper()
 	s, err := spec.Parse(spec.Settings{Year: r.Year, Layout: r.Layout, From: r.From, To: r.To, Where: r.Where})
 	testenv.Must(t, err)
-	needs := input.Needs{Table: r.Table, Columns: r.Columns, NeedTask: r.NeedTask, NegativeTimes: r.NegativeTimes}
-	return input.Options{Spec: s, Needs: needs, Share: r.Share, Only: r.Only, KeepGoing: r.KeepGoing}
+	return input.Options{Share: r.Share, Progress: r.Progress, NeedBatchLog: r.NeedBatchLog, Request: columns.Request{
+		Spec: s, Table: r.Table, Columns: r.Columns, Only: r.Only, WantsJob: r.WantsJob,
+		NeedTask: r.NeedTask, SkipTask: r.SkipTask, NoNegativeTimes: !r.NegativeTimes, KeepGoing: r.KeepGoing,
+	}}
 }
 
 // Row is a row that outlives its block.
@@ -48,6 +53,8 @@ type Row struct {
 	Type datatypes.EventType
 	// Values has the text or the number of each of the request's Columns.
 	Values []string
+	// Fails means that the row fails a test.
+	Fails bool
 }
 
 // Rows copies those of a block.
@@ -56,6 +63,7 @@ func Rows(b *rows.Block) []Row {
 	for i := range copied {
 		r := &copied[i]
 		r.Time, r.Job, r.Task, r.Type = b.Times[i], b.Jobs[i], b.Tasks[i], b.Types[i]
+		r.Fails = !b.Passes[i]
 		for _, v := range b.Values {
 			switch {
 			case len(v.Texts) > 0:
@@ -70,11 +78,11 @@ func Rows(b *rows.Block) []Row {
 	return copied
 }
 
-// Read reads a file of that name and content on three goroutines, and returns its rows by time.
+// Read reads a file of that name and content on three goroutines, and returns its rows by time and job.
 func Read(t testing.TB, name, content string, r Request) ([]Row, input.Report, error) {
 	t.Helper()
 	rows, report, err := read(t, name, content, r, 3)
-	slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Compare(a.Time, b.Time) })
+	slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Job, b.Job)) })
 	return rows, report, err
 }
 
@@ -86,7 +94,7 @@ func ReadInOrder(t testing.TB, content string, r Request) ([]Row, input.Report, 
 
 func read(t testing.TB, name, content string, r Request, goroutines int) ([]Row, input.Report, error) {
 	t.Helper()
-	file := store.File{Name: name, Path: testenv.WriteFile(t, t.TempDir(), "input", content), Size: int64(len(content))}
+	file := store.File{Name: name, Input: name, Path: testenv.WriteFile(t, t.TempDir(), "input", content), Size: int64(len(content))}
 	found := make([][]Row, goroutines)
 	sinks := make([]func(*rows.Block), goroutines)
 	for i := range sinks {
@@ -99,8 +107,34 @@ func read(t testing.TB, name, content string, r Request, goroutines int) ([]Row,
 	return slices.Concat(found...), reports[0], nil
 }
 
+// Values reads a file named f, and returns each row's values joined by "|", and then the error, if any.
+func Values(t testing.TB, content string, r Request) (lines []string) {
+	t.Helper()
+	rows, _, err := ReadInOrder(t, content, r)
+	for _, row := range rows {
+		lines = append(lines, strings.Join(row.Values, "|"))
+	}
+	if err != nil {
+		lines = append(lines, err.Error())
+	}
+	return lines
+}
+
+// Describe writes each row as time, job and type, with a job's name in quotes.
+func Describe(rows []Row, report input.Report) string {
+	var list []string
+	for _, r := range rows {
+		job := fmt.Sprint(r.Job)
+		if report.Named {
+			job = strconv.Quote(report.Names[r.Job])
+		}
+		list = append(list, fmt.Sprint(int64(r.Time), " ", job, " ", r.Type))
+	}
+	return strings.Join(list, "; ")
+}
+
 // Rejects unpacks those of a report.
-func Rejects(t testing.TB, r input.Report) (all []input.Reject) {
+func Rejects(t testing.TB, r input.Report) (all []rows.Reject) {
 	t.Helper()
 	for run, err := range r.AllRejects() {
 		testenv.Must(t, err)
@@ -108,28 +142,3 @@ func Rejects(t testing.TB, r input.Report) (all []input.Reject) {
 	}
 	return all
 }
-
-// Gzip returns text as an archive.
-func Gzip(text string) string {
-	var archive bytes.Buffer
-	z := gzip.NewWriter(&archive)
-	z.Name = "part.csv"
-	_, _ = z.Write([]byte(text)) // A buffer takes anything.
-	_ = z.Close()
-	return archive.String()
-}
-
-// Two task events of the 2011 trace, a header for them, a header with only the needed columns, and an event
-// of the 2019 trace.
-const (
-	RowA   = "5,,6000000001,7,,0,ann,0,2,0.5,0.25,1e-05,0\n"
-	RowB   = "9,1,12,3,44,4,bob,0,2,,,,\n"
-	Both   = RowA + RowB
-	Titles = "time,missing info,job ID,task index,machine ID,event type,user,scheduling class,priority," +
-		"CPU request,memory request,disk space request,different machines restriction\n"
-	ShortTitles = "time,job_id,task_index,event_type\n"
-	Object      = `{"time":1,"type":0,"collection_id":2,"instance_index":3}` + "\n"
-)
-
-// BothRows is what [Both] holds.
-var BothRows = []Row{{Time: 5, Job: 6000000001, Task: 7, Type: datatypes.Submit}, {Time: 9, Job: 12, Task: 3, Type: datatypes.Finish}}

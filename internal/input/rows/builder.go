@@ -3,29 +3,13 @@ package rows
 import (
 	"slices"
 
-	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
 )
 
-// Selection says which rows are wanted.
-type Selection struct {
-	// From and To pass over good rows outside From ≤ time < To, which are then in no count. 0 is no bound.
-	From, To datatypes.Micros
-	// Only limits the rows that are delivered. Every row is checked.
-	Only columns.Types
-	// WantsJob, if set, lets the rows of other jobs be left out, where that is quicker.
-	WantsJob func(datatypes.JobID) bool
-	// SkipTask says that nobody looks at the tasks.
-	SkipTask bool
-	// KeepGoing makes a bad row a [Reject], where otherwise it is an error.
-	KeepGoing bool
-}
-
 // Builder fills a block with the rows that one goroutine decodes. It keeps its buffers from file to file.
 type Builder struct {
-	Selection
 	// Layout is that of the rows that come next. [Builder.Use] sets it.
 	Layout *columns.Layout
 	// Flush delivers what has been found so far, and reports whether to go on. A format calls it if it makes
@@ -36,6 +20,7 @@ type Builder struct {
 	Block Block
 	Findings
 
+	flags *columns.Flags
 	times timeReader
 	// types and jobs remember what the texts of those roles came to.
 	types, jobs memo
@@ -62,6 +47,11 @@ type Findings struct {
 	NewNames []NamedJob
 }
 
+// NewBuilder returns one for the layouts that are made with these flags.
+func NewBuilder(flags *columns.Flags, flush func() bool) *Builder {
+	return &Builder{Flush: flush, Block: Block{Values: make([]Values, len(flags.Columns)-len(flags.Where))}, flags: flags}
+}
+
 // Start readies the builder for another file.
 func (b *Builder) Start(l *columns.Layout) {
 	b.jobs = memo{}
@@ -77,9 +67,6 @@ func (b *Builder) Use(l *columns.Layout) {
 	b.Layout, b.Block.Log = l, l.Log
 	b.times, b.types = newTimeReader(l), memo{}
 	b.values.use(l)
-	if b.Block.Values == nil {
-		b.Block.Values = make([]Values, len(l.Values)-len(l.Flags.Where))
-	}
 }
 
 // Clear drops the rows and the findings.

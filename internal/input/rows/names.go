@@ -39,7 +39,7 @@ func isPlainName(name []byte) bool {
 // taskNamed returns the index that stands for a task's name, unless nobody will look at it.
 func (b *Builder) taskNamed(name []byte, t datatypes.EventType) int64 {
 	switch {
-	case (b.SkipTask && !b.Layout.BatchLog) || !b.Only.Has(t):
+	case (b.flags.SkipTask && !b.Layout.BatchLog) || !b.flags.Only.Has(t):
 		return NoTask
 	case b.Layout.BatchLog:
 		return batchTaskNamed(name)

@@ -65,7 +65,7 @@ func (b *Builder) Refuse(line int64, text []byte, cause error) *LineError {
 		b.Rows++
 		return nil
 	}
-	if _, fatal := errors.AsType[fatalError](cause); fatal || !b.KeepGoing || errors.Is(cause, columns.ErrEitherYear) {
+	if _, fatal := errors.AsType[fatalError](cause); fatal || !b.flags.KeepGoing || errors.Is(cause, columns.ErrEitherYear) {
 		return &LineError{Line: line, Cause: cause}
 	}
 	if errors.Is(cause, cell.ErrRounded) && bytes.Contains(text, []byte("e+")) {

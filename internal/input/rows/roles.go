@@ -38,7 +38,7 @@ func (b *Builder) Number(r spec.Role, text []byte) (n int64) {
 		t, err = b.eventType(text)
 		n = int64(t)
 	case spec.Task:
-		anyWantedType := datatypes.EventType(bits.TrailingZeros32(uint32(cmp.Or(b.Only, 1))))
+		anyWantedType := datatypes.EventType(bits.TrailingZeros32(uint32(cmp.Or(b.flags.Only, 1))))
 		n, err = b.task(text, anyWantedType)
 	default:
 		n, err = collectionType(text)
@@ -94,7 +94,7 @@ var errJobHasName = [...]error{
 
 // task reads that of an event of the type t. With an error, it returns [NoTask].
 func (b *Builder) task(text []byte, t datatypes.EventType) (int64, error) {
-	l, f := b.Layout, b.Layout.Flags
+	l, f := b.Layout, b.flags
 	if !l.NamedTasks {
 		text = trim(text)
 	}

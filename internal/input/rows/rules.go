@@ -15,7 +15,7 @@ import (
 // Take adds the rows from first on. It returns the first that is odd or bad, which is for [Builder.Add], or v.Len.
 func (b *Builder) Take(v *Vectors, first int) int {
 	minTask, maxTask := int64(NoTask), int64(math.MaxInt64)
-	if f := b.Layout.Flags; f.Table == spec.Jobs {
+	if f := b.flags; f.Table == spec.Jobs {
 		maxTask = NoTask
 	} else if f.NeedTask {
 		minTask = 0
@@ -70,7 +70,8 @@ func (b *Builder) take(v *Vectors, first, end int) (stop int, err error) {
 }
 
 func (b *Builder) inRange(t int64) bool {
-	return (b.From == 0 || t >= int64(b.From)) && (b.To == 0 || t < int64(b.To))
+	s := &b.flags.Spec
+	return (s.From == 0 || t >= int64(s.From)) && (s.To == 0 || t < int64(s.To))
 }
 
 // keep narrows a selection to the rows whose number passes a test.
@@ -105,7 +106,7 @@ func (b *Builder) countTimes(c *Counts, v *Vectors, rows []uint16) {
 // processor could not predict.
 func (b *Builder) keepWantedTypes(rows []uint16, v *Vector) (kept []uint16, submits int64) {
 	const isSubmit = 1 << datatypes.Submit
-	wanted, types, index, selected := uint64(cmp.Or(b.Only, ^columns.Types(0))), v.Values, v.Index, &b.selected
+	wanted, types, index, selected := uint64(cmp.Or(b.flags.Only, ^columns.Types(0))), v.Values, v.Index, &b.selected
 	var count uint64
 	for _, row := range rows {
 		t := uint64(types[index[row]]) & 63
@@ -119,11 +120,11 @@ func (b *Builder) keepWantedTypes(rows []uint16, v *Vector) (kept []uint16, subm
 // keepWantedJobs drops rows only if their jobs are in a dictionary, so that each is asked about once.
 func (b *Builder) keepWantedJobs(rows []uint16, v *Vectors) []uint16 {
 	jobs := &v.Roles[spec.Job]
-	if b.WantsJob == nil || !jobs.Dictionary {
+	if b.flags.WantsJob == nil || !jobs.Dictionary {
 		return rows
 	}
 	for _, id := range jobs.Values[len(v.wantedJobs):] {
-		v.wantedJobs = append(v.wantedJobs, id >= 0 && b.WantsJob(datatypes.JobID(id)))
+		v.wantedJobs = append(v.wantedJobs, id >= 0 && b.flags.WantsJob(datatypes.JobID(id)))
 	}
 	kept, wanted, index := b.selected[:0], v.wantedJobs, jobs.Index
 	for _, row := range rows {

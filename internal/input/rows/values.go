@@ -86,8 +86,8 @@ func (b *Builder) test(cells Cells, rows []uint16, passes []bool) (hasErrors boo
 	copy(passes, allTrue[:])
 	failed := r.failed[:len(rows)]
 	clear(failed)
-	for i := range b.Layout.Flags.Where {
-		test, values := &b.Layout.Flags.Where[i], r.roomForTest()
+	for i := range b.flags.Where {
+		test, values := &b.flags.Where[i], r.roomForTest()
 		var unreadable [MaxRows]bool
 		b.readColumn(&r.columns[len(b.Block.Values)+i], cells, rows, nil, values, func(at int, _ error) bool {
 			unreadable[at], hasErrors = true, true

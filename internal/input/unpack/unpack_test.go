@@ -1,7 +1,6 @@
 package unpack_test
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"strings"
@@ -11,20 +10,10 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 
-	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/inputtest"
 	"example.com/jobstages/internal/input/unpack"
 	"example.com/jobstages/internal/testenv"
 )
-
-func zstded(text string, options ...zstd.EOption) string {
-	var b bytes.Buffer
-	z, _ := zstd.NewWriter(&b, options...)
-	_, _ = z.Write([]byte(text))
-	_ = z.Flush()
-	_ = z.Close()
-	return b.String()
-}
 
 func utf16(text string, order unicode.Endianness, mark unicode.BOMPolicy) string {
 	encoded, _ := unicode.UTF16(order, mark).NewEncoder().String(text)
@@ -35,8 +24,8 @@ func TestEveryFormGivesTheSameRows(t *testing.T) {
 	for name, content := range map[string]string{
 		"gzip members":              inputtest.Gzip(inputtest.RowA[:9]) + inputtest.Gzip("") + inputtest.Gzip(inputtest.RowA[9:]+inputtest.RowB),
 		"gzip twice":                inputtest.Gzip(inputtest.Gzip(inputtest.Both)),
-		"zstd frames":               zstded(inputtest.RowA) + zstded(inputtest.RowB),
-		"zstd after a skipped part": "\x50\x2a\x4d\x18\x01\x00\x00\x00x" + zstded(inputtest.Both),
+		"zstd frames":               inputtest.Zstd(inputtest.RowA) + inputtest.Zstd(inputtest.RowB),
+		"zstd after a skipped part": "\x50\x2a\x4d\x18\x01\x00\x00\x00x" + inputtest.Zstd(inputtest.Both),
 		"bzip2":                     testenv.ReadFile(t, "testdata/two-rows.csv.bz2"),
 		"UTF-16LE":                  utf16(strings.ReplaceAll(inputtest.Titles+inputtest.Both, ",", "\t"), unicode.LittleEndian, unicode.UseBOM),
 		"UTF-16 in gzip":            inputtest.Gzip(utf16(inputtest.Both, unicode.BigEndian, unicode.UseBOM)),
@@ -55,7 +44,7 @@ func TestWhatNoOptionExcuses(t *testing.T) {
 		{"f.gz", "", "f.gz is incomplete: it has 0 bytes"},
 		{"f", inputtest.Gzip(inputtest.Both) + "and then some text", "is damaged"},
 		{"f", inputtest.Gzip(inputtest.Gzip(inputtest.Gzip(inputtest.Gzip(inputtest.Both)))), "compressed more than 3 times"},
-		{"f", zstded(inputtest.Both, zstd.WithWindowSize(256<<20)), "zstd window above the limit"},
+		{"f", inputtest.Zstd(inputtest.Both, zstd.WithWindowSize(256<<20)), "zstd window above the limit"},
 		{"f", "PK\x03\x04...", "zip archive"},
 		{"f", inputtest.Gzip(strings.Repeat("\x00", 257) + "ustar\x0000"), "tar archive"},
 	} {
@@ -79,7 +68,7 @@ func unpackAll(stored string) (string, error) {
 
 func TestOnlyZerosMayFollowAnArchive(t *testing.T) {
 	for name, archive := range map[string]string{
-		"gzip": inputtest.Gzip(inputtest.Both), "zstd": zstded(inputtest.Both), "bzip2": testenv.ReadFile(t, "testdata/two-rows.csv.bz2"),
+		"gzip": inputtest.Gzip(inputtest.Both), "zstd": inputtest.Zstd(inputtest.Both), "bzip2": testenv.ReadFile(t, "testdata/two-rows.csv.bz2"),
 		"gzip with empty members": strings.Repeat(inputtest.Gzip(""), 200) + inputtest.Gzip(inputtest.Both),
 	} {
 		want, err := unpackAll(archive)
@@ -103,10 +92,10 @@ func TestOnlyZerosMayFollowAnArchive(t *testing.T) {
 
 func TestAnArchiveCutAnywhereIsIncomplete(t *testing.T) {
 	bzip2 := testenv.ReadFile(t, "testdata/two-rows.csv.bz2")
-	for _, member := range []string{inputtest.Gzip(inputtest.Both), zstded(inputtest.Both), bzip2} {
+	for _, member := range []string{inputtest.Gzip(inputtest.Both), inputtest.Zstd(inputtest.Both), bzip2} {
 		whole := member + member
 		for n := 1; n < len(whole); n++ {
-			if _, _, err := inputtest.Read(t, "f", whole[:n], inputtest.Request{KeepGoing: true}); n != len(member) && !errors.Is(err, input.ErrCutShort) {
+			if _, _, err := inputtest.Read(t, "f", whole[:n], inputtest.Request{KeepGoing: true}); n != len(member) && !errors.Is(err, unpack.ErrCutShort) {
 				t.Errorf("%.3q, %d of %d bytes: got %v", whole, n, len(whole), err)
 			}
 		}

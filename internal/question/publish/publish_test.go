@@ -15,6 +15,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
@@ -70,7 +71,7 @@ func TestTheOutputTheRejectsAndTheSummaryArePublishedTogether(t *testing.T) {
 	to := newTarget(t, spec.Settings{Paths: spec.Paths{Output: filepath.Join(dir, "out"), Rejects: filepath.Join(dir, "bad")}})
 	to.Readers, to.SummaryFile = 2, filepath.Join(dir, "summary")
 	tasks := file("tasks", spec.Tasks, 5, 0, 9000)
-	tasks.Rejects = []input.PackedRejects{input.PackRejects([]input.Reject{{Line: 3, Reason: "no time", Text: "=1\x1b"}})}
+	tasks.Rejects = []input.PackedRejects{input.PackRejects([]rows.Reject{{Line: 3, Reason: "no time", Text: "=1\x1b"}})}
 	testenv.Must(t, commit(t, to, writeNew, tasks, file("jobs", spec.Jobs, 3, 0, 9000)))
 
 	want := &datatypes.Summary{Formats: []string{"CSV"}, TaskRows: 5, JobRows: 3, Rejects: 1, Repeats: 4}

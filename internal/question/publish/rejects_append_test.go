@@ -10,15 +10,16 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/testenv"
 )
 
 const rejectsHeader = "file,line,reason,text\n"
 
 func badRows(lines ...int64) input.Report {
-	var rejects []input.Reject
+	var rejects []rows.Reject
 	for _, line := range lines {
-		rejects = append(rejects, input.Reject{Line: line, Reason: "bad", Text: "a,b"})
+		rejects = append(rejects, rows.Reject{Line: line, Reason: "bad", Text: "a,b"})
 	}
 	return input.Report{Name: "log", Rejects: []input.PackedRejects{input.PackRejects(rejects)}}
 }

@@ -9,6 +9,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/sdk/coders"
 	"example.com/jobstages/internal/store"
@@ -83,8 +84,8 @@ func addCounts[Key int64 | string](sum, more map[Key]int64) map[Key]int64 {
 }
 
 // Counts sums up one table.
-func (t *Stats) Counts(table spec.Table) input.Counts {
-	var c input.Counts
+func (t *Stats) Counts(table spec.Table) rows.Counts {
+	var c rows.Counts
 	for _, f := range t.Files {
 		if f.Table == table {
 			c.Add(f.Counts)

@@ -3,6 +3,7 @@ package publish
 import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/words"
@@ -31,9 +32,9 @@ func (t Target) warnings(all *Stats) (warnings []fault.Message) {
 
 // coverDifferentTimes reports whether one table stops so far short of the other that it must lack rows.
 // A sparse table gets more slack, since its first and last rows fall far from its bounds by chance.
-func coverDifferentTimes(a, b input.Counts) bool {
+func coverDifferentTimes(a, b rows.Counts) bool {
 	const minSlack, slackInRows = 600e6, 20
-	fallsShort := func(c, other input.Counts) bool {
+	fallsShort := func(c, other rows.Counts) bool {
 		slack := max(minSlack, slackInRows*float64(c.Last-c.First)/float64(c.Rows))
 		return float64(max(c.First-other.First, other.Last-c.Last)) > slack && (c.Rows >= slackInRows ||
 			float64(max(c.First-other.Last, other.First-c.Last)) > minSlack)

@@ -53,7 +53,8 @@ func GroupsWholeJobs(ctx context.Context, s spec.Spec, key string) bool {
 		return true
 	}
 	s.Tests = [2][]spec.Test{}
-	o := input.Options{Spec: s, Needs: input.Needs{NegativeTimes: true, Columns: []columns.Column{{Name: key}}}}
+	o := input.NewOptions(s, spec.Tasks)
+	o.Columns = []columns.Column{{Name: key}}
 	head, err := input.Probe(ctx, found.Files[first], o)
 	return err != nil || head.Rows == 0 || head.Trace || (key == digest.ByUser && head.JobsAreUsers)
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
@@ -208,7 +208,7 @@ func TestBadRowsAreListedOnce(t *testing.T) {
 			must(t, os.Truncate(fn.Params.Spec.Rejects, 60))
 			fn = newWriteFn(fn.Params)
 		}
-		bad := []source.BadRows{{File: file, Rows: []input.Reject{{Line: 2, Reason: "why", Text: "=1,\"x\""}}}}
+		bad := []source.BadRows{{File: file, Rows: []rows.Reject{{Line: 2, Reason: "why", Text: "=1,\"x\""}}}}
 		runBundle(t, fn, statetest.NewKey(), 0, note{Source: &source.Update{BadRows: bad}})
 	}
 	got, err := os.ReadFile(fn.Params.Spec.Rejects)

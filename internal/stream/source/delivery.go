@@ -8,6 +8,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/clock"
 )
@@ -156,7 +157,7 @@ func (p *Poll) moveClock(d *Delivery, r input.Report) {
 }
 
 // Reject counts and lists bad rows under a name, without a warning. [Poll.Accept] does so for those in its report.
-func (p *Poll) Reject(name string, rows []input.Reject) {
+func (p *Poll) Reject(name string, rows []rows.Reject) {
 	p.State.Progress.Rejects += int64(len(rows))
 	p.update.BadRows = append(p.update.BadRows, BadRows{File: name, Rows: rows})
 }

@@ -37,9 +37,8 @@ type Params struct {
 
 // Options says how to decode a table. Rows of every type are wanted, since each one's time counts.
 func (p *Params) Options(table spec.Table) input.Options {
-	o := input.Options{
-		Spec: p.Spec, Needs: input.Needs{Table: table, NeedTask: table == spec.Tasks}, NeedBatchLog: p.Spec.NeedsBatchLog(), KeepGoing: p.Spec.Rejects != "",
-	}
+	o := input.NewOptions(p.Spec, table)
+	o.NeedTask, o.NoNegativeTimes = table == spec.Tasks, true
 	o.Columns = []columns.Column{{NameOf: spec.Job}}
 	if table == spec.Tasks && p.readsValues() {
 		for _, name := range p.Spec.By {

@@ -22,7 +22,7 @@ func TestStoredFormat(t *testing.T) {
 		Serial: 1, Tasks: TableProgress{Files: 2, Rows: 3, Latest: 4}, Jobs: TableProgress{Files: 5, Rows: 6, Latest: 7},
 		Late: 8, Rejects: 9, Backlog: 10, Stuck: []string{"s"}, Waiting: "w",
 	}
-	statetest.Stored(t, Update{Progress: progress, Warnings: []string{"w"}, BadRows: []BadRows{{"f", []input.Reject{{Line: 1, Reason: "r", Text: "t"}}}}},
+	statetest.Stored(t, Update{Progress: progress, Warnings: []string{"w"}, BadRows: []BadRows{{"f", []rows.Reject{{Line: 1, Reason: "r", Text: "t"}}}}},
 		"\x01"+`{"progress":{"serial":1,"task_events":{"files":2,"rows":3,"latest_us":4},"job_events":{"files":5,"rows":6,"latest_us":7},`+
 			`"late_rows":8,"bad_rows":9,"backlog_files":10,"stuck_files":["s"],"waiting":"w"},`+
 			`"warnings":["w"],"bad_rows":[{"file":"f","rows":[{"Line":1,"Reason":"r","Text":"t"}]}]}`, encodeUpdate, decodeUpdate)

@@ -9,7 +9,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/sdk/wire"
 	"example.com/jobstages/transforms/dedup"
 )
@@ -30,8 +30,8 @@ type Update struct {
 
 // BadRows lists the bad rows of one file or record.
 type BadRows struct {
-	File string         `json:"file"`
-	Rows []input.Reject `json:"rows"`
+	File string        `json:"file"`
+	Rows []rows.Reject `json:"rows"`
 }
 
 // Progress is what the source has done since the stream began.

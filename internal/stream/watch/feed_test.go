@@ -430,7 +430,7 @@ func TestAnOutlierAmongUndatedRowsIsNotAFilesStart(t *testing.T) {
 }
 
 func TestWaitsForAParquetFilesFooter(t *testing.T) {
-	whole, err := os.ReadFile("../../input/testdata/parquet/duckdb.parquet")
+	whole, err := os.ReadFile("../../input/format/parquet/testdata/duckdb.parquet")
 	b := newBench(t)
 	b.must(err)
 	b.params.Spec.Year = datatypes.Trace2011

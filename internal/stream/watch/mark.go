@@ -9,6 +9,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/sdk/wire"
 )
 
@@ -48,7 +49,7 @@ func hashOf(text string) int64 {
 
 // count takes in a report of further rows.
 func (m *mark) count(r input.Report) {
-	counts := input.Counts{First: m.first, Last: m.last, Timed: m.last > 0}
+	counts := rows.Counts{First: m.first, Last: m.last, Timed: m.last > 0}
 	counts.Add(r.Counts)
 	m.first, m.last = counts.First, counts.Last
 	m.rows += r.Rows - r.AllocRows

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/jobstages/internal/input/unpack"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/rows"
@@ -120,7 +122,7 @@ func (f *feed) read(ctx context.Context, poll *source.Poll, file *file) error {
 		m := mark{file: file.pathHash, firstRow: file.firstRow}
 		m.count(report)
 		f.marks.put(m, false)
-	case errors.Is(err, input.ErrCutShort) || errors.Is(err, errHalfRow) || input.CutInLastRow(ctx, file.File, err):
+	case errors.Is(err, unpack.ErrCutShort) || errors.Is(err, errHalfRow) || input.CutInLastRow(ctx, file.File, err):
 		poll.Warnf("%v; waiting for the rest, and counting none of it yet", err)
 		f.markStuck(file, cutShort)
 	case input.Passing(ctx, file.File, err):

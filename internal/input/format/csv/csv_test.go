@@ -9,8 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/inputtest"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
 )
 
@@ -127,9 +127,9 @@ func TestABadRowIsAnErrorOrAReject(t *testing.T) {
 			if _, _, err := inputtest.Read(t, "f", content, inputtest.Request{}); err == nil || err.Error() != want {
 				t.Errorf("%s: got %v, want %s", tc.bad, err, want)
 			}
-			rows, report, err := inputtest.Read(t, "f", content, inputtest.Request{KeepGoing: true})
-			if diff := cmp.Diff([]input.Reject{{Line: int64(before + 1), Reason: tc.reason, Text: tc.bad}}, inputtest.Rejects(t, report)); err != nil || diff != "" || len(rows) != before+2 {
-				t.Errorf("%s: %d rows, error %v, rejects (-want +got):\n%s", tc.bad, len(rows), err, diff)
+			found, report, err := inputtest.Read(t, "f", content, inputtest.Request{KeepGoing: true})
+			if diff := cmp.Diff([]rows.Reject{{Line: int64(before + 1), Reason: tc.reason, Text: tc.bad}}, inputtest.Rejects(t, report)); err != nil || diff != "" || len(found) != before+2 {
+				t.Errorf("%s: %d found, error %v, rejects (-want +got):\n%s", tc.bad, len(found), err, diff)
 			}
 		}
 	}
@@ -168,7 +168,7 @@ func wideLog(extra int, delimiter string) string {
 }
 
 func TestAHeaderMayFillTheFirstChunk(t *testing.T) {
-	want := []inputtest.Row{{Time: 1e6, Job: 7, Task: input.NoTask}, {Time: 2e6, Job: 7, Task: input.NoTask}}
+	want := []inputtest.Row{{Time: 1e6, Job: 7, Task: rows.NoTask}, {Time: 2e6, Job: 7, Task: rows.NoTask}}
 	for _, content := range []string{wideLog(15_000, ","), "A title\n" + wideLog(50_000, "\t")} {
 		got, _, err := inputtest.ReadInOrder(t, content, inputtest.Request{})
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
@@ -187,8 +187,8 @@ func TestAnyNumberOfCommentsLeavesRowsToShowTheTimes(t *testing.T) {
 }
 
 func TestACellMayStartLikeJSON(t *testing.T) {
-	rows, _, err := inputtest.ReadInOrder(t, "Our jobs\njob_name,time,type\n{a},5,SUBMIT\n", inputtest.Request{})
-	if err != nil || len(rows) != 1 || rows[0].Name != "{a}" {
+	rows, report, err := inputtest.ReadInOrder(t, "Our jobs\njob_name,time,type\n{a},5,SUBMIT\n", inputtest.Request{})
+	if err != nil || len(rows) != 1 || report.Names[rows[0].Job] != "{a}" {
 		t.Errorf("got %v, %v", rows, err)
 	}
 }

@@ -19,7 +19,7 @@ import (
 // header and no other format can imitate.
 func startsAsPublished(head *format.Head) bool {
 	flags, cells := head.Flags, head.Lines[0].Cells(',')
-	return !flags.MapsAny() && flags.Year != datatypes.Trace2019 &&
+	return !flags.MapsAny() && flags.Spec.Year != datatypes.Trace2019 &&
 		columns.FitsPublished(cells, flags.Table) && len(cells[1]) == 0 && cell.IsNumber(cells[0])
 }
 
@@ -31,7 +31,7 @@ func newPublished(head *format.Head, delimiter byte) (*delimited.File, error) {
 		return nil, fault.Errorf("has no header with the columns that %s names; without a header, give them all by position", setting)
 	case flags.NamedJobs:
 		return nil, fault.Errorf("has no header, and the other table's jobs have names; give the columns by position in %s", setting)
-	case flags.Year == datatypes.Trace2019:
+	case flags.Spec.Year == datatypes.Trace2019:
 		return nil, fault.Errorf("has no header, as in the 2011 trace, but {trace_year} is 2019; CSV of the 2019 trace needs a header")
 	}
 	l, err := head.Layout(columns.Published[flags.Table])
@@ -87,7 +87,7 @@ func arrangePublished(head *format.Head, sample []text.Line, delimiter byte) (*d
 		return nil, columns.Swapped(1 - table)
 	case found.fits == 0 && (width != found.width || delimiter == ' '):
 		return nil, errNotPublished(sample, delimiter, table)
-	case head.Flags.Year == 0 && couldBe2019(sample, delimiter, found, table):
+	case head.Flags.Spec.Year == 0 && couldBe2019(sample, delimiter, found, table):
 		return nil, fault.Errorf("has no header, and could be an export of the 2019 trace; add a header, or set {trace_year} to 2011")
 	}
 	f, err := newPublished(head, delimiter)

@@ -8,10 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/jobstages/internal/input/unpack"
+
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
-	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/inputtest"
 	"example.com/jobstages/internal/testenv"
 )
@@ -85,7 +86,7 @@ func TestABadJSONArray(t *testing.T) {
 	}
 	whole := `{"jobs": [` + row + "," + row + `], "meta": {}}`
 	for end := len(`{"jobs": [`); end < len(whole); end++ {
-		if _, _, err := inputtest.Read(t, "f", whole[:end], inputtest.Request{Layout: appsByTime, KeepGoing: true}); !errors.Is(err, input.ErrCutShort) {
+		if _, _, err := inputtest.Read(t, "f", whole[:end], inputtest.Request{Layout: appsByTime, KeepGoing: true}); !errors.Is(err, unpack.ErrCutShort) {
 			t.Errorf("%s: got %v", whole[:end], err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/inputtest"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
 	"example.com/jobstages/internal/testenv"
 )
@@ -67,9 +68,9 @@ func TestABadRowIsAnErrorOrAReject(t *testing.T) {
 			if _, _, err := inputtest.Read(t, "f", content, inputtest.Request{}); err == nil || err.Error() != want {
 				t.Errorf("%s: got %v, want %s", tc.bad, err, want)
 			}
-			rows, report, err := inputtest.Read(t, "f", content, inputtest.Request{KeepGoing: true})
-			if diff := cmp.Diff([]input.Reject{{Line: int64(before + 1), Reason: tc.reason, Text: tc.bad}}, inputtest.Rejects(t, report)); err != nil || diff != "" || len(rows) != before+2 {
-				t.Errorf("%s: %d rows, error %v, rejects (-want +got):\n%s", tc.bad, len(rows), err, diff)
+			found, report, err := inputtest.Read(t, "f", content, inputtest.Request{KeepGoing: true})
+			if diff := cmp.Diff([]rows.Reject{{Line: int64(before + 1), Reason: tc.reason, Text: tc.bad}}, inputtest.Rejects(t, report)); err != nil || diff != "" || len(found) != before+2 {
+				t.Errorf("%s: %d found, error %v, rejects (-want +got):\n%s", tc.bad, len(found), err, diff)
 			}
 		}
 	}

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/jobstages/internal/spec"
-
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/testenv"
 )
@@ -16,7 +14,7 @@ import (
 var traceTitles = []string{"time", "type", "collection_id", "instance_index"}
 
 func traceScanner(t testing.TB) *scanner {
-	flags, err := columns.NewFlags(&spec.Spec{}, columns.Needs{})
+	flags, err := columns.NewFlags(columns.Request{})
 	testenv.Must(t, err)
 	l, err := columns.NewHeader(traceTitles, nil, flags).Layout("f")
 	testenv.Must(t, err)

@@ -79,7 +79,7 @@ func (f *file) decodeGroup(b *rows.Builder, index int, number, count int64) *row
 func (g *group) isOnlyChecked(place int) bool {
 	l := g.layout
 	r, _ := l.RoleAt(place)
-	return r == spec.Task && g.into.SkipTask && !l.Flags.NeedTask && l.Flags.Table == spec.Tasks && !l.BatchLog &&
+	return r == spec.Task && l.Flags.SkipTask && !l.Flags.NeedTask && l.Flags.Table == spec.Tasks && !l.BatchLog &&
 		!slices.Contains(l.ValuePlaces(), place)
 }
 

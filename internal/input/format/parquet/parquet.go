@@ -37,7 +37,7 @@ func open(head *format.Head) (_ *format.Table, err error) {
 	if !columnar.Is(head.Content.Head) {
 		return nil, nil
 	}
-	stored, progress, err := openRanges(head)
+	stored, err := openRanges(head)
 	if err != nil {
 		return nil, err
 	}
@@ -58,30 +58,27 @@ func open(head *format.Head) (_ *format.Table, err error) {
 	if err := f.findLayout(head); err != nil {
 		return nil, err
 	}
-	return &format.Table{Layout: f.layout, Close: release, Parts: func(share func(format.Part) bool) error {
-		groups, next := f.Groups(), int64(1)
-		for i, count := range groups {
-			first := next
-			next += count
-			if count > 0 && !share(func(b *rows.Builder) *rows.LineError { return f.decodeGroup(b, i, first, count) }) {
-				break
-			}
-			// Most bytes are never read, so each group stands for its share of them.
-			progress(float64(i+1) / float64(len(groups)))
+	t := &format.Table{Layout: f.layout, Close: release, Parts: []format.Part{}}
+	next := int64(1)
+	for i, count := range f.Groups() {
+		if first := next; count > 0 {
+			t.Parts = append(t.Parts, func(b *rows.Builder) *rows.LineError { return f.decodeGroup(b, i, first, count) })
 		}
-		return nil
-	}}, nil
+		next += count
+	}
+	return t, nil
 }
 
 // openRanges returns a file that can be read from its end, where Parquet keeps its index. For a pipe or an
 // archive, that is a temporary copy.
-func openRanges(head *format.Head) (_ store.Ranges, progress func(float64), _ error) {
+func openRanges(head *format.Head) (store.Ranges, error) {
 	if head.Content.Compression == "" {
 		ranges, err := store.OpenRanges(head.Context, head.File.Path)
 		if err == nil {
-			return ranges, head.Detach(ranges.Size), nil
+			head.Detach()
+			return ranges, nil
 		} else if !errors.Is(err, store.ErrSequential) {
-			return ranges, nil, head.Content.Explain(&unpack.SourceError{Cause: err})
+			return ranges, head.Content.Explain(&unpack.SourceError{Cause: err})
 		}
 	}
 	ranges, err := store.Spool(head.Content)
@@ -90,7 +87,7 @@ func openRanges(head *format.Head) (_ store.Ranges, progress func(float64), _ er
 	} else if err != nil {
 		err = head.Content.Explain(err)
 	}
-	return ranges, func(float64) {}, err
+	return ranges, err
 }
 
 // sourceAt marks the errors of the disk or the network.

@@ -1,8 +1,6 @@
-package input
+package parquet_test
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -17,11 +16,13 @@ import (
 	"testing"
 	"time"
 
-	gocmp "github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp"
 	library "github.com/parquet-go/parquet-go"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/inputtest"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/unpack"
 	"example.com/jobstages/internal/spec"
@@ -31,7 +32,7 @@ import (
 
 func parquetSamples(t testing.TB) []string {
 	t.Helper()
-	paths, err := filepath.Glob("testdata/parquet/*.parquet*")
+	paths, err := filepath.Glob("testdata/*.parquet*")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no samples (%v)", err)
 	}
@@ -39,40 +40,22 @@ func parquetSamples(t testing.TB) []string {
 }
 
 func parquetSample(t testing.TB, name string) string {
-	return testenv.ReadFile(t, "testdata/parquet/"+name+".parquet")
-}
-
-func parquetOf[T any](t testing.TB, rows []T, options ...library.WriterOption) string {
-	t.Helper()
-	var b bytes.Buffer
-	testenv.Must(t, library.Write(&b, rows, options...))
-	return b.String()
-}
-
-// readInOrder is [read] with ties in time broken.
-func readInOrder(t testing.TB, content string, o request) ([]Row, Report, error) {
-	t.Helper()
-	rows, report, err := read(t, "f", content, o)
-	slices.SortFunc(rows, func(a, b Row) int {
-		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Job, b.Job), cmp.Compare(a.Task, b.Task), cmp.Compare(a.Type, b.Type),
-			cmp.Compare(a.Index, b.Index))
-	})
-	return rows, report, err
+	return testenv.ReadFile(t, "testdata/"+name+".parquet")
 }
 
 func TestParquetOfEachToolGivesTheRowsOfTheText(t *testing.T) {
 	for _, path := range parquetSamples(t) {
-		name, text, o := filepath.Base(path), "rules/task_events.csv", request{NeedTask: true}
+		name, text, o := filepath.Base(path), "rules/task_events.csv", inputtest.Request{NeedTask: true}
 		if strings.HasPrefix(name, "2019") {
 			text = "rules-2019/instance_events.json"
 		} else if strings.HasPrefix(name, "dated") {
 			o.From, o.To = 1, datatypes.AfterTrace
 		}
-		want, wantReport, err := readInOrder(t, testenv.ReadFile(t, testenv.Testdata(t, text)), o)
+		want, wantReport, err := inputtest.ReadInOrder(t, testenv.ReadFile(t, testenv.Testdata(t, text)), o)
 		testenv.Must(t, err)
-		got, report, err := readInOrder(t, testenv.ReadFile(t, path), o)
+		got, report, err := inputtest.ReadInOrder(t, testenv.ReadFile(t, path), o)
 		dated := strings.HasPrefix(name, "dated") && !strings.Contains(name, "durations")
-		if diff := gocmp.Diff(want, got); err != nil || diff != "" || report.Counts != wantReport.Counts || report.Form != "Parquet" || report.Dated != dated {
+		if diff := cmp.Diff(want, got); err != nil || diff != "" || report.Counts != wantReport.Counts || report.Form != "Parquet" || report.Dated != dated {
 			t.Errorf("%s: error %v, report %+v, rows (-want +got):\n%.500s", name, err, report, diff)
 		}
 	}
@@ -112,20 +95,20 @@ func TestParquetAgreesWithCSVOnRandomRows(t *testing.T) {
 		rows[i] = row{draw(times), draw(50), draw(9), draw(4), draw(kinds), draw(400)}
 		text = append(text, "x\n"...)
 	}
-	content := parquetOf(t, rows, library.MaxRowsPerRowGroup(4500), library.PageBufferSize(30_000))
-	for _, o := range []request{
-		{}, {NeedTask: true, Columns: []columns.Column{priority}}, {From: 200, To: 700}, {From: 2, To: 2999, Only: columns.TypesOf(datatypes.Submit)},
+	content := inputtest.Parquet(t, rows, library.MaxRowsPerRowGroup(4500), library.PageBufferSize(30_000))
+	for _, o := range []inputtest.Request{
+		{}, {NeedTask: true, Columns: []columns.Column{inputtest.Priority}}, {From: 200, To: 700}, {From: 2, To: 2999, Only: columns.TypesOf(datatypes.Submit)},
 		{Layout: datatypes.Layout{TimeUnit: "s", EventTypes: "1=submit,2=finish"}}, {Layout: datatypes.Layout{TimeUnit: "ns"}},
 		{Layout: datatypes.Layout{TaskColumns: "job_name=collection_id,type=none"}},
 	} {
 		o.KeepGoing = true
-		want, wantReport, err := readInOrder(t, string(text), o)
+		want, wantReport, err := inputtest.ReadInOrder(t, string(text), o)
 		testenv.Must(t, err)
-		got, report, err := readInOrder(t, content, o)
+		got, report, err := inputtest.ReadInOrder(t, content, o)
 		testenv.Must(t, err)
-		if !slices.Equal(want, got) || report.Counts != wantReport.Counts || !gocmp.Equal(report.Names, wantReport.Names) ||
-			!slices.EqualFunc(rejectsOf(t, report), rejectsOf(t, wantReport), func(a, b Reject) bool { return a.Line+1 == b.Line && a.Reason == b.Reason }) {
-			t.Errorf("%+v: got %+v with %d rejects, want %+v with %d", o, report.Counts, len(rejectsOf(t, report)), wantReport.Counts, len(rejectsOf(t, wantReport)))
+		if !reflect.DeepEqual(want, got) || report.Counts != wantReport.Counts || !sameNames(got, report, wantReport) ||
+			!sameRejects(t, report, wantReport) {
+			t.Errorf("%+v: got %+v with %d rejects, want %+v with %d", o, report.Counts, len(inputtest.Rejects(t, report)), wantReport.Counts, len(inputtest.Rejects(t, wantReport)))
 		}
 	}
 }
@@ -166,7 +149,7 @@ func FuzzParquetFastPath(f *testing.F) {
 			rows[i] = row{at.UnixMilli(), at.UnixNano(), local, orNull(app), orNull(app), orNull(step), orNull(what), int32(code)}
 			text = fmt.Appendf(text, "%s,%s,%[1]s,\"%[3]s\",\"%[3]s\",\"%s\",\"%s\",%d\n", local, at.Format(time.RFC3339Nano), app, step, what, code)
 		}
-		o := request{KeepGoing: true, NegativeTimes: random.IntN(2) == 0, Layout: datatypes.Layout{
+		o := inputtest.Request{KeepGoing: true, NegativeTimes: random.IntN(2) == 0, Layout: datatypes.Layout{
 			TaskColumns: "time=" + pick("millis", "nanos", "text") + ",job_name=" + pick("app", "plain", "code") + pick("", ",task_name=step", ",task_name=step", ",task=step") + ",type=" + pick("what", "what", "code", "none"),
 			EventTypes:  "queued=submit,0=submit,1=finish,done=" + pick("finish", "other,*=other"), TimeZone: pick("", "Europe/Paris"),
 		}}
@@ -178,19 +161,18 @@ func FuzzParquetFastPath(f *testing.F) {
 		case 2, 3, 4:
 			o.Only, o.SkipTask = columns.TypesOf(datatypes.Submit), true
 		}
-		want, wantReport, wantErr := readInOrder(t, string(text), o)
-		got, report, err := readInOrder(t, parquetOf(t, rows, library.MaxRowsPerRowGroup(1100), library.PageBufferSize(7000)), o)
-		for _, rows := range [][]Row{want, got} {
+		want, wantReport, wantErr := inputtest.ReadInOrder(t, string(text), o)
+		got, report, err := inputtest.ReadInOrder(t, inputtest.Parquet(t, rows, library.MaxRowsPerRowGroup(1100), library.PageBufferSize(7000)), o)
+		for _, rows := range [][]inputtest.Row{want, got} {
 			for i := range rows {
-				rows[i].Index = 0
 				if o.SkipTask {
 					rows[i].Task = noTask
 				}
 			}
 		}
-		if (err == nil) != (wantErr == nil) || !slices.Equal(want, got) || report.Counts != wantReport.Counts || !gocmp.Equal(report.Names, wantReport.Names) ||
+		if (err == nil) != (wantErr == nil) || !reflect.DeepEqual(want, got) || report.Counts != wantReport.Counts || !sameNames(got, report, wantReport) ||
 			len(report.Warnings) != len(wantReport.Warnings) ||
-			!slices.EqualFunc(rejectsOf(t, report), rejectsOf(t, wantReport), func(a, b Reject) bool { return a.Line+1 == b.Line && a.Reason == b.Reason }) {
+			!sameRejects(t, report, wantReport) {
 			t.Errorf("%+v: got %+v, %d rejects and %v; want %+v, %d and %v", o, report.Counts, report.RejectCount(), err, wantReport.Counts, wantReport.RejectCount(), wantErr)
 		}
 	})
@@ -206,15 +188,15 @@ func TestParquetLeavesOutOnlyTheRowsOfUnwantedJobs(t *testing.T) {
 	for i := range rows {
 		rows[i] = row{int64(i + 1), int64(i/100 + random.IntN(9)), random.Int32N(7)}
 	}
-	content := parquetOf(t, rows, library.MaxRowsPerRowGroup(1100), library.PageBufferSize(3000))
-	o := request{Only: columns.TypesOf(datatypes.Submit, datatypes.Kill)}
-	all, wantReport, err := readInOrder(t, content, o)
+	content := inputtest.Parquet(t, rows, library.MaxRowsPerRowGroup(1100), library.PageBufferSize(3000))
+	o := inputtest.Request{Only: columns.TypesOf(datatypes.Submit, datatypes.Kill)}
+	all, wantReport, err := inputtest.ReadInOrder(t, content, o)
 	testenv.Must(t, err)
 	o.WantsJob = func(id datatypes.JobID) bool { return id%3 == 0 }
-	got, report, err := readInOrder(t, content, o)
+	got, report, err := inputtest.ReadInOrder(t, content, o)
 	testenv.Must(t, err)
-	want := slices.DeleteFunc(all, func(r Row) bool { return !o.WantsJob(r.Job) })
-	if diff := gocmp.Diff(want, got) + gocmp.Diff(wantReport.Counts, report.Counts); diff != "" || len(want) == 0 {
+	want := slices.DeleteFunc(all, func(r inputtest.Row) bool { return !o.WantsJob(r.Job) })
+	if diff := cmp.Diff(want, got) + cmp.Diff(wantReport.Counts, report.Counts); diff != "" || len(want) == 0 {
 		t.Errorf("%d rows (-want +got):\n%s", len(want), diff)
 	}
 }
@@ -228,7 +210,7 @@ func TestParquetKeepsTheNamesOfMoreJobsThanAreRemembered(t *testing.T) {
 	for i := range rows {
 		rows[i] = row{int64(i), fmt.Sprint(i % 2 * i)}
 	}
-	got, report, err := read(t, "f", parquetOf(t, rows), request{Layout: appsByTime})
+	got, report, err := inputtest.Read(t, "f", inputtest.Parquet(t, rows), inputtest.Request{Layout: appsByTime})
 	for _, r := range got {
 		if want := rows[r.Time].App; report.Names[r.Job] != want {
 			t.Fatalf("row %d: got the name %q, want %q", r.Time, report.Names[r.Job], want)
@@ -248,14 +230,14 @@ func TestAnyColumnOfParquet(t *testing.T) {
 		Use  *use     `parquet:"use"`
 		Tags []string `parquet:"tags"`
 	}
-	content := parquetOf(t, []row{{1, "a", new(true), &use{1.125}, nil}, {2, "a", nil, nil, nil}, {3, "a", new(false), &use{2}, nil}})
-	o := request{Layout: appsByTime, Columns: []columns.Column{{Name: "ok"}, {Name: "ok", Kind: columns.Number}, {Name: "use.share"}, {Name: "use.share", Kind: columns.Number}, {Name: "1"}}}
-	got, err := valuesAsText(t, content, o)
-	if diff := gocmp.Diff([]string{"true|1|1.125|1.125|1", "||||2", "false|0|2|2|3"}, got); err != nil || diff != "" {
-		t.Errorf("error %v, values (-want +got):\n%s", err, diff)
+	content := inputtest.Parquet(t, []row{{1, "a", new(true), &use{1.125}, nil}, {2, "a", nil, nil, nil}, {3, "a", new(false), &use{2}, nil}})
+	o := inputtest.Request{Layout: appsByTime, Columns: []columns.Column{{Name: "ok"}, {Name: "ok", Kind: columns.Number}, {Name: "use.share"}, {Name: "use.share", Kind: columns.Number}, {Name: "1"}}}
+	got := inputtest.Values(t, content, o)
+	if diff := cmp.Diff([]string{"true|1|1.125|1.125|1", "||||2", "false|0|2|2|3"}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 	o.Columns = []columns.Column{{Name: "tags"}}
-	if _, err := valuesAsText(t, content, o); !strings.Contains(fmt.Sprint(err), `has the column "tags", but it holds lists`) {
+	if _, _, err := inputtest.Read(t, "f", content, o); !strings.Contains(fmt.Sprint(err), `has the column "tags", but it holds lists`) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -265,10 +247,10 @@ func TestAParquetKeyNeedsNoValue(t *testing.T) {
 		Time int64  `parquet:"ts"`
 		App  string `parquet:"app"`
 	}
-	content := parquetOf(t, []row{{1, "a"}}, library.KeyValueMetadata("key", ""))
+	content := inputtest.Parquet(t, []row{{1, "a"}}, library.KeyValueMetadata("key", ""))
 	// The key takes the two bytes of its value's field, so that the footer keeps its length.
 	changed := strings.Replace(content, "\x03key\x18\x00", "\x05keyyy", 1)
-	if rows, _, err := read(t, "f", changed, request{Layout: appsByTime}); changed == content || err != nil || len(rows) != 1 {
+	if rows, _, err := inputtest.Read(t, "f", changed, inputtest.Request{Layout: appsByTime}); changed == content || err != nil || len(rows) != 1 {
 		t.Errorf("got %v and %v", rows, err)
 	}
 }
@@ -282,10 +264,10 @@ func TestSlurmsColumnsInParquet(t *testing.T) {
 		NCPUS  float64 `parquet:"NCPUS"`
 	}
 	const at = 1709542800000
-	content := parquetOf(t, []row{{"7", new("ann"), at, new(int64(at + 5000)), 4}, {"7.batch", nil, at, nil, 4}, {"8_[1-2]", new("bob"), at, nil, 1}})
-	got, err := valuesAsText(t, content, request{Columns: []columns.Column{{Name: "user"}, {Name: "cores"}, {Name: "wait_s", Kind: columns.Number}}})
-	if diff := gocmp.Diff([]string{"ann|4|5", "bob|1|", "bob|1|"}, got); err != nil || diff != "" {
-		t.Errorf("error %v, values (-want +got):\n%s", err, diff)
+	content := inputtest.Parquet(t, []row{{"7", new("ann"), at, new(int64(at + 5000)), 4}, {"7.batch", nil, at, nil, 4}, {"8_[1-2]", new("bob"), at, nil, 1}})
+	got := inputtest.Values(t, content, inputtest.Request{Columns: []columns.Column{{Name: "user"}, {Name: "cores"}, {Name: "wait_s", Kind: columns.Number}}})
+	if diff := cmp.Diff([]string{"ann|4|5", "bob|1|", "bob|1|"}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 
@@ -300,13 +282,13 @@ func TestAUsersOwnLogAsParquet(t *testing.T) {
 		State string   `parquet:"state,dict"`
 	}
 	noon := time.Date(2024, 7, 1, 12, 0, 0, 0, time.UTC)
-	content := parquetOf(t, []row{{[]string{"a", "b"}, noon.UnixMilli(), &meta{"=ada"}, "queued"}, {nil, 0, nil, "queued"}})
+	content := inputtest.Parquet(t, []row{{[]string{"a", "b"}, noon.UnixMilli(), &meta{"=ada"}, "queued"}, {nil, 0, nil, "queued"}})
 	layout := datatypes.Layout{TaskColumns: "time=at,job_name=meta.job,type=state", EventTypes: "queued=submit", TimeZone: "America/New_York"}
-	rows, report, err := read(t, "f", content, request{Layout: layout, KeepGoing: true})
+	rows, report, err := inputtest.Read(t, "f", content, inputtest.Request{Layout: layout, KeepGoing: true})
 	testenv.Must(t, err)
-	want := []Row{{Time: datatypes.Micros(noon.Add(4 * time.Hour).UnixMicro()), Job: datatypes.JobNamed("=ada"), Task: noTask, Type: datatypes.Submit}}
-	if diff := gocmp.Diff(want, rows); diff != "" || report.Names[want[0].Job] != "=ada" || !report.Dated ||
-		len(rejectsOf(t, report)) != 1 || rejectsOf(t, report)[0].Line != 2 || rejectsOf(t, report)[0].Text != "at=1970-01-01T00:00:00 meta.job= state=queued" {
+	want := []inputtest.Row{{Time: datatypes.Micros(noon.Add(4 * time.Hour).UnixMicro()), Job: datatypes.JobNamed("=ada"), Task: noTask, Type: datatypes.Submit}}
+	if diff := cmp.Diff(want, rows); diff != "" || report.Names[want[0].Job] != "=ada" || !report.Dated ||
+		len(inputtest.Rejects(t, report)) != 1 || inputtest.Rejects(t, report)[0].Line != 2 || inputtest.Rejects(t, report)[0].Text != "at=1970-01-01T00:00:00 meta.job= state=queued" {
 		t.Errorf("report %+v, rows (-want +got):\n%s", report, diff)
 	}
 }
@@ -316,8 +298,8 @@ func TestParquetTakesAColumnFromItsFolder(t *testing.T) {
 		Time int64 `parquet:"time"`
 		Job  int64 `parquet:"job_id"`
 	}
-	rows, _, err := read(t, "t/event_type=4/f", parquetOf(t, []row{{5, 6}}), request{})
-	if want := []Row{{Time: 5, Job: 6, Task: noTask, Type: datatypes.Finish}}; err != nil || !slices.Equal(rows, want) {
+	rows, _, err := inputtest.Read(t, "t/event_type=4/f", inputtest.Parquet(t, []row{{5, 6}}), inputtest.Request{})
+	if want := []inputtest.Row{{Time: 5, Job: 6, Task: noTask, Type: datatypes.Finish}}; err != nil || !cmp.Equal(rows, want) {
 		t.Errorf("got %v and %v, want %v", rows, err, want)
 	}
 }
@@ -329,68 +311,55 @@ func TestAnUnwantedTaskColumnIsReadOnlyIfItCouldMakeARowBad(t *testing.T) {
 		Task int64 `parquet:"task_index"`
 		Type int64 `parquet:"event_type"`
 	}
-	if rows, _, err := read(t, "f", parquetOf(t, []row{{Task: 7}}), request{SkipTask: true}); err != nil || rows[0].Task != noTask {
+	if rows, _, err := inputtest.Read(t, "f", inputtest.Parquet(t, []row{{Task: 7}}), inputtest.Request{SkipTask: true}); err != nil || rows[0].Task != noTask {
 		t.Errorf("got %v and %v", rows, err)
 	}
-	if _, _, err := read(t, "f", parquetOf(t, []row{{Task: -7}}), request{SkipTask: true}); !strings.Contains(fmt.Sprint(err), "is negative") {
+	if _, _, err := inputtest.Read(t, "f", inputtest.Parquet(t, []row{{Task: -7}}), inputtest.Request{SkipTask: true}); !strings.Contains(fmt.Sprint(err), "is negative") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestParquetInAPipeOrAnArchive(t *testing.T) {
 	content := parquetSample(t, "polars")
-	want, _, err := readInOrder(t, content, request{})
+	want, _, err := inputtest.ReadInOrder(t, content, inputtest.Request{})
 	testenv.Must(t, err)
-	for _, packed := range []string{gzipped(content), zstded(content)} {
-		if got, _, err := readInOrder(t, packed, request{}); err != nil || !slices.Equal(got, want) {
+	for _, packed := range []string{inputtest.Gzip(content), inputtest.Zstd(content)} {
+		if got, _, err := inputtest.ReadInOrder(t, packed, inputtest.Request{}); err != nil || !cmp.Equal(got, want) {
 			t.Errorf("got %d rows and %v, want %d", len(got), err, len(want))
 		}
 	}
 	pipe := filepath.Join(t.TempDir(), "pipe")
 	testenv.Must(t, syscall.Mkfifo(pipe, 0o600))
 	go func() { _ = os.WriteFile(pipe, []byte(content), 0) }()
-	for path, size := range map[string]int{pipe: len(content), "testdata/parquet/arrow-small-pages.parquet": len(parquetSample(t, "arrow-small-pages"))} {
+	for path, size := range map[string]int{pipe: len(content), "testdata/arrow-small-pages.parquet": len(parquetSample(t, "arrow-small-pages"))} {
 		var progress atomic.Int64
-		reports, err := Read(t.Context(), []store.File{{Name: path, Path: path}}, request{Progress: func(n int64) { progress.Add(n) }}.options(t), func(*rows.Block) {})
+		reports, err := input.Read(t.Context(), []store.File{{Name: path, Path: path}}, inputtest.Request{Progress: func(n int64) { progress.Add(n) }}.Options(t), func(*rows.Block) {})
 		if err != nil || reports[0].Rows != int64(len(want)) || progress.Load() != int64(size) {
 			t.Errorf("%s: got %v and %v, with progress of %d bytes in %d", path, reports, err, progress.Load(), size)
 		}
 	}
 }
 
-func jobsAs[T any](t *testing.T, jobs ...T) string {
-	type row struct {
-		Time int64 `parquet:"time"`
-		Job  T     `parquet:"job_id"`
-		Type int32 `parquet:"event_type"`
-	}
-	rows := make([]row, len(jobs))
-	for i, job := range jobs {
-		rows[i].Job = job
-	}
-	return parquetOf(t, rows, library.MaxRowsPerRowGroup(2))
-}
-
 func TestParquetRefusals(t *testing.T) {
 	whole := parquetSample(t, "duckdb")
 	for want, content := range map[string]string{
-		"f, row 3: the job ID is empty":                     jobsAs(t, new(int64(1)), new(int64(1)), nil),
-		"f, row 2: the job ID is empty":                     jobsAs(t, 1, math.NaN()),
-		`f, row 1: the job ID "1.5" is not a whole number`:  jobsAs(t, 1.5),
-		`f, row 1: the job ID "1.6777216e+07" has lost`:     jobsAs(t, float32(1<<24+1)),
-		`f, row 1: the job ID "1e+18" has lost`:             jobsAs(t, 1e18),
-		`f, row 1: the job ID "9223372036854775808" is lar`: jobsAs(t, uint64(1<<63)),
-		`f has the job ID in the column "job_id", which`:    jobsAs(t, []int64{1, 2}),
+		"f, row 3: the job ID is empty":                     inputtest.JobsAsParquet(t, new(int64(1)), new(int64(1)), nil),
+		"f, row 2: the job ID is empty":                     inputtest.JobsAsParquet(t, 1, math.NaN()),
+		`f, row 1: the job ID "1.5" is not a whole number`:  inputtest.JobsAsParquet(t, 1.5),
+		`f, row 1: the job ID "1.6777216e+07" has lost`:     inputtest.JobsAsParquet(t, float32(1<<24+1)),
+		`f, row 1: the job ID "1e+18" has lost`:             inputtest.JobsAsParquet(t, 1e18),
+		`f, row 1: the job ID "9223372036854775808" is lar`: inputtest.JobsAsParquet(t, uint64(1<<63)),
+		`f has the job ID in the column "job_id", which`:    inputtest.JobsAsParquet(t, []int64{1, 2}),
 		"f is incomplete: its Parquet footer is missing":    whole[:len(whole)-1],
-		"f is incomplete: its gzip data is cut short":       gzipped(whole)[:len(gzipped(whole))-9],
+		"f is incomplete: its gzip data is cut short":       inputtest.Gzip(whole)[:len(inputtest.Gzip(whole))-9],
 		"f is damaged (Parquet: ":                           whole[:100] + whole[101:],
 		"f is encrypted Parquet":                            "PARE" + whole[4:len(whole)-4] + "PARE",
 	} {
-		if _, _, err := read(t, "f", content, request{}); !strings.HasPrefix(fmt.Sprint(err), want) {
+		if _, _, err := inputtest.Read(t, "f", content, inputtest.Request{}); !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
-	_, _, err := read(t, "f", parquetSample(t, "dated-pandas-durations"), request{Layout: datatypes.Layout{TimeUnit: "us"}})
+	_, _, err := inputtest.Read(t, "f", parquetSample(t, "dated-pandas-durations"), inputtest.Request{Layout: datatypes.Layout{TimeUnit: "us"}})
 	if want := "in ns, but `TimeUnit` is us"; !strings.Contains(fmt.Sprint(err), want) {
 		t.Errorf("got %v, want %s", err, want)
 	}
@@ -403,7 +372,7 @@ func TestAChangedByteInParquetIsSeenByTheChecksumOrTheRange(t *testing.T) {
 		"outside the range": parquetSample(t, "arrow-plain"),
 	} {
 		changed := strings.Replace(content, job, job[:6]+"\x01\x00", 1)
-		if _, _, err := read(t, "f", changed, request{KeepGoing: true}); !errors.Is(err, unpack.ErrDamaged) || !strings.Contains(err.Error(), want) {
+		if _, _, err := inputtest.Read(t, "f", changed, inputtest.Request{KeepGoing: true}); !errors.Is(err, unpack.ErrDamaged) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -414,11 +383,11 @@ func readParquetBytes(ctx context.Context, content []byte) error {
 	const address = "fuzz://parquet"
 	store.Embed(address, content)
 	f := store.File{Name: "f", Path: address}
-	var o Options
+	var o input.Options
 	for _, name := range columns.Published[spec.Tasks] {
 		o.Columns = append(o.Columns, columns.Column{Name: name, Optional: true})
 	}
-	_, err := Read(ctx, []store.File{f}, o, func(*rows.Block) {})
+	_, err := input.Read(ctx, []store.File{f}, o, func(*rows.Block) {})
 	return err
 }
 
@@ -428,7 +397,7 @@ func TestDamagedParquetEndsInASentence(t *testing.T) {
 		whole := testenv.ReadFile(t, path)
 		for range 60 {
 			at := 4 + random.IntN(len(whole)-4)
-			if err := readParquetBytes(t.Context(), []byte(whole[:at])); !errors.Is(err, ErrCutShort) {
+			if err := readParquetBytes(t.Context(), []byte(whole[:at])); !errors.Is(err, unpack.ErrCutShort) {
 				t.Fatalf("%s cut at %d: %v", path, at, err)
 			}
 			changed := []byte(whole)
@@ -452,4 +421,17 @@ func FuzzParquet(f *testing.F) {
 			t.Errorf("the error does not name the file: %v", err)
 		}
 	})
+}
+
+const noTask = rows.NoTask
+
+var appsByTime = datatypes.Layout{TaskColumns: "time=ts,job_name=app,type=none"}
+
+func sameNames(found []inputtest.Row, a, b input.Report) bool {
+	return !slices.ContainsFunc(found, func(r inputtest.Row) bool { return a.Names[r.Job] != b.Names[r.Job] })
+}
+
+// sameRejects allows for the header of the text.
+func sameRejects(t *testing.T, parquet, text input.Report) bool {
+	return slices.EqualFunc(inputtest.Rejects(t, parquet), inputtest.Rejects(t, text), func(a, b rows.Reject) bool { return a.Line+1 == b.Line && a.Reason == b.Reason })
 }

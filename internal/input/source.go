@@ -1,11 +1,55 @@
 package input
 
 import (
+	"context"
 	"errors"
 	"hash/crc32"
 	"io"
 	"os"
+
+	"example.com/jobstages/internal/input/unpack"
 )
+
+// source counts the stored bytes of a file, and marks the errors that come from below it.
+type source struct {
+	ctx      context.Context
+	stored   io.Reader
+	progress func(bytes int64)
+	// The bytes from start to done have been read. Those of a share go on to end.
+	start, done, end int64
+	// checksum is that of the bytes read, ended means that there were no more, and detached that a format
+	// reads the file by itself.
+	checksum        uint32
+	ended, detached bool
+}
+
+func (s *source) Read(p []byte) (int, error) {
+	if err := s.ctx.Err(); err != nil {
+		return 0, &unpack.SourceError{Cause: err}
+	}
+	n, err := s.stored.Read(p)
+	s.advanceTo(s.done + int64(n))
+	s.checksum, s.ended = crc32.Update(s.checksum, checksums, p[:n]), err == io.EOF
+	if err != nil && err != io.EOF {
+		return n, &unpack.SourceError{Cause: err}
+	}
+	return n, err
+}
+
+func (s *source) advanceTo(done int64) {
+	if s.progress != nil && done > s.done {
+		s.progress(done - s.done)
+	}
+	s.done = max(s.done, done)
+}
+
+// detach ends the download that showed the file's first bytes.
+func (s *source) detach() {
+	s.detached = true
+	if open, ok := s.stored.(io.Closer); ok {
+		_ = open.Close() // Nothing was written.
+	}
+}
 
 // ErrChanged means that a file was rewritten or truncated while it was read, so that its rows could be a
 // blend of both versions. Appending to it does no harm.

@@ -1,4 +1,4 @@
-package input
+package input_test
 
 import (
 	"cmp"
@@ -13,6 +13,9 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/inputtest"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
@@ -24,9 +27,9 @@ func someLogs(n int) map[string]string {
 	for name, form := range map[string][2]string{
 		"plain":      {"", "%d,,1,7,,0,ann,0,2,,,,\n"},
 		"JSON Lines": {"", `{"time":%d,"type":0,"collection_id":2}` + "\n"},
-		"comments":   {strings.Repeat("# note\n", 300) + short, "%d,1,2,0\r\n"},
-		"line ends":  {"note," + short, "\"a\n,7,7,7,0\n\"\"b\",%d,1,2,0\n"},
-		"in doubt":   {"note," + short, "\",\n,7,7,7,0\n,\",%d,1,2,0\n"},
+		"comments":   {strings.Repeat("# note\n", 300) + inputtest.ShortTitles, "%d,1,2,0\r\n"},
+		"line ends":  {"note," + inputtest.ShortTitles, "\"a\n,7,7,7,0\n\"\"b\",%d,1,2,0\n"},
+		"in doubt":   {"note," + inputtest.ShortTitles, "\",\n,7,7,7,0\n,\",%d,1,2,0\n"},
 	} {
 		content := []byte(form[0])
 		for i := range n {
@@ -43,25 +46,25 @@ func someLogs(n int) map[string]string {
 func TestSharesHoldEachRowOnce(t *testing.T) {
 	for _, n := range []int{3, 60_000} {
 		logs := someLogs(n)
-		logs["gzip"] = gzipped(logs["plain"])
-		logs["Parquet"] = jobsAs(t, new(int64(1)), new(int64(2)), new(int64(3)), nil, new(int64(5)), new(int64(6)), new(int64(7)))
+		logs["gzip"] = inputtest.Gzip(logs["plain"])
+		logs["Parquet"] = inputtest.JobsAsParquet(t, new(int64(1)), new(int64(2)), new(int64(3)), nil, new(int64(5)), new(int64(6)), new(int64(7)))
 		for name, content := range logs {
-			want, wantReport, err := readInOrder(t, content, request{KeepGoing: true})
+			want, wantReport, err := inputtest.Read(t, "f", content, inputtest.Request{KeepGoing: true})
 			testenv.Must(t, err)
-			_, _, wantErr := read(t, "f", content, request{})
+			_, _, wantErr := inputtest.Read(t, "f", content, inputtest.Request{})
 			const count = 5
-			var got []Row
-			var rejects []Reject
+			var got []inputtest.Row
+			var rejects []rows.Reject
 			var gotErr error
 			busy := 0
 			for i := range count {
-				found, report, err := readInOrder(t, content, request{KeepGoing: true, Share: Share{i, count}})
+				found, report, err := inputtest.Read(t, "f", content, inputtest.Request{KeepGoing: true, Share: input.Share{i, count}})
 				testenv.Must(t, err)
-				got, rejects, busy = append(got, found...), append(rejects, rejectsOf(t, report)...), busy+min(len(found), 1)
-				_, _, err = read(t, "f", content, request{Share: Share{i, count}})
+				got, rejects, busy = append(got, found...), append(rejects, inputtest.Rejects(t, report)...), busy+min(len(found), 1)
+				_, _, err = inputtest.Read(t, "f", content, inputtest.Request{Share: input.Share{i, count}})
 				gotErr = cmp.Or(gotErr, err)
 			}
-			if !slices.Equal(want, got) || !slices.Equal(rejectsOf(t, wantReport), rejects) || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) {
+			if !slices.EqualFunc(want, got, sameEvent) || !slices.Equal(inputtest.Rejects(t, wantReport), rejects) || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) {
 				t.Errorf("%s: %d rows of %d, rejects %v, error %v; want %v", name, len(got), len(want), rejects, gotErr, wantErr)
 			}
 			if n > count && busy < count-1 && name != "gzip" && name != "in doubt" {
@@ -72,22 +75,22 @@ func TestSharesHoldEachRowOnce(t *testing.T) {
 }
 
 func TestCoresReadTheSharesOfOneFile(t *testing.T) {
-	usual := minShareBytes
-	t.Cleanup(func() { minShareBytes = usual })
+	usual := *input.MinShareBytes
+	t.Cleanup(func() { *input.MinShareBytes = usual })
 	for _, n := range []int{3, 60_000} {
 		logs := someLogs(n)
-		logs["gzip"] = gzipped(logs["plain"])
+		logs["gzip"] = inputtest.Gzip(logs["plain"])
 		logs["some lone returns"] = strings.Replace(logs["plain"], "\n", "\r", 2)
 		logs["returns in cells"] = strings.ReplaceAll(logs["line ends"], "7,0\n", "7,0\n\r")
 		logs["two bad rows"] = strings.Replace(logs["plain"], fmt.Sprintf("\n%d,", n/3), "\nworse,", 1)
 		for name, content := range logs {
 			for _, content := range []string{content, strings.Replace(content, "bad\n", "", 1)} {
-				minShareBytes = usual
-				want, wantReport, wantErr := readInOrder(t, content, request{})
-				minShareBytes = 1
-				got, report, err := readInOrder(t, content, request{})
+				*input.MinShareBytes = usual
+				want, wantReport, wantErr := inputtest.Read(t, "f", content, inputtest.Request{})
+				*input.MinShareBytes = 1
+				got, report, err := inputtest.Read(t, "f", content, inputtest.Request{})
 				report.Path = wantReport.Path
-				if diff := gocmp.Diff(wantReport, report); !slices.Equal(want, got) || diff != "" || fmt.Sprint(err) != fmt.Sprint(wantErr) {
+				if diff := gocmp.Diff(wantReport, report); !slices.EqualFunc(want, got, sameEvent) || diff != "" || fmt.Sprint(err) != fmt.Sprint(wantErr) {
 					t.Errorf("%s: %d rows of %d, error %v; want %v\n%s", name, len(got), len(want), err, wantErr, diff)
 				}
 			}
@@ -96,30 +99,30 @@ func TestCoresReadTheSharesOfOneFile(t *testing.T) {
 }
 
 func TestOnlyAppendingMayChangeAFileWhileItIsRead(t *testing.T) {
-	content := strings.Repeat(both, 20_000)
+	content := strings.Repeat(inputtest.Both, 20_000)
 	for name, now := range map[string]string{
-		"appended":   content + both,
+		"appended":   content + inputtest.Both,
 		"touched":    content,
 		"truncated":  content[:len(content)/2],
 		"one digit":  "6" + content[1:],
-		"and longer": "6" + content[1:] + both,
-		"other rows": strings.Repeat(short, 100_000),
+		"and longer": "6" + content[1:] + inputtest.Both,
+		"other rows": strings.Repeat(inputtest.ShortTitles, 100_000),
 	} {
 		path := testenv.WriteFile(t, t.TempDir(), "f", content)
 		testenv.Must(t, os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)))
 		change := sync.OnceValue(func() error { return os.WriteFile(path, []byte(now), 0) })
-		_, err := Read(t.Context(), []store.File{{Name: "f", Path: path}}, request{}.options(t), func(*rows.Block) { _ = change() })
+		_, err := input.Read(t.Context(), []store.File{{Name: "f", Path: path}}, inputtest.Request{}.Options(t), func(*rows.Block) { _ = change() })
 		testenv.Must(t, change())
-		if fine := strings.HasPrefix(now, content); (fine && err != nil) || (!fine && !errors.Is(err, ErrChanged)) {
+		if fine := strings.HasPrefix(now, content); (fine && err != nil) || (!fine && !errors.Is(err, input.ErrChanged)) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }
 
 func TestAChangeIsSeenInAnyShare(t *testing.T) {
-	usual := minShareBytes
-	t.Cleanup(func() { minShareBytes = usual })
-	minShareBytes = 1
+	usual := *input.MinShareBytes
+	t.Cleanup(func() { *input.MinShareBytes = usual })
+	*input.MinShareBytes = 1
 	const count = 100_000
 	content := someLogs(count)["plain"]
 	content = strings.Replace(content, "bad\n", "", 1)
@@ -128,12 +131,12 @@ func TestAChangeIsSeenInAnyShare(t *testing.T) {
 		testenv.Must(t, os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)))
 		var changeErr error
 		sink := func(b *rows.Block) {
-			if slices.ContainsFunc(rowsOf(b), func(r Row) bool { return int(r.Time) == row }) {
+			if slices.ContainsFunc(b.Times, func(t datatypes.Micros) bool { return int(t) == row }) {
 				changeErr = overwrite(path, strings.Index(content, fmt.Sprintf("\n%d,", row))+1)
 			}
 		}
-		_, err := Read(t.Context(), []store.File{{Name: "f", Path: path, Size: int64(len(content))}}, request{}.options(t), sink, sink)
-		if testenv.Must(t, changeErr); !errors.Is(err, ErrChanged) {
+		_, err := input.Read(t.Context(), []store.File{{Name: "f", Path: path, Size: int64(len(content))}}, inputtest.Request{}.Options(t), sink, sink)
+		if testenv.Must(t, changeErr); !errors.Is(err, input.ErrChanged) {
 			t.Errorf("at row %d: got %v", row, err)
 		}
 	}
@@ -146,4 +149,8 @@ func overwrite(path string, offset int) error {
 	}
 	_, err = f.WriteAt([]byte("9"), int64(offset))
 	return errors.Join(err, f.Close())
+}
+
+func sameEvent(a, b inputtest.Row) bool {
+	return a.Time == b.Time && a.Job == b.Job && a.Task == b.Task && a.Type == b.Type
 }
