@@ -45,7 +45,7 @@ func (s setup) prepare(w workload) error {
 	if err := s.makeTrace(folder); err != nil {
 		return err
 	}
-	if exists(s.answerPath(w)) {
+	if exists(s.answerPath(w)) || (isLog && ownLogs[w.trace].script == "") {
 		return nil
 	}
 	log.Print("making ", s.answerPath(w))

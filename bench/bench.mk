@@ -2,14 +2,14 @@
 .PHONY: bench bench-inputs bench-follow bench-kafka test-peers
 
 # The other suites are whole, jobs, limits, shapes, commands and flink.
-SUITES ?= main,parquet,logs,cores,columns,release,follow,plans
+SUITES ?= main,parquet,logs,cores,columns,memory,release,follow,plans
 WITH ?= polars,duckdb,igzip
 RUNS ?= 5
 TIME_LIMIT ?= 8s
 PEERS ?= $(CACHE)/peers
 POLARS = $(CACHE)/polars-2.2.0
 # The release that the suites release and follow compare with.
-RELEASE ?= a2d23d5
+RELEASE ?= 8bd25f4
 BENCH_RELEASE = $(CACHE)/jobstages-$(RELEASE)
 BENCH = $(CACHE)/bench -data '$(JOBSTAGES_DATA)' -peers '$(PEERS)' -python '$(POLARS)/bin/python' -cache '$(CACHE)' \
 	-release '$(BENCH_RELEASE)' -with '$(WITH)' -runs $(RUNS) -time_limit $(TIME_LIMIT)

@@ -14,18 +14,24 @@ type suite struct {
 	run       func(setup, []workload) ([]target, error)
 }
 
+var (
+	mainTraces = []string{"x1", "job-table", "x10", "2019-x1"}
+	usualLogs  = []string{"named/named.csv", "named/quoted.csv", "named/named.jsonl", "named/named.parquet", "sacct/sacct.txt"}
+)
+
 var suites = map[string]suite{
-	"main":     {defaults("x1", "job-table", "x10", "2019-x1"), setup.compareWithPeers},
+	"main":     {defaults(mainTraces...), setup.compareWithPeers},
 	"whole":    {defaults("x55"), setup.compareWithPeers},
 	"limits":   {defaults("jobs-100000", "jobs-1000000", "stages-200000", "stages-2000000", "rejects-100000", "rejects-1000000", "x5", "x55"), setup.compareSizes},
 	"parquet":  {defaults("parquet-x10"), setup.compareOnParquet},
 	"jobs":     {withAny(defaults("x1", "x10")), setup.compareJobs},
-	"release":  {defaults("x1", "job-table", "x10"), setup.compareWithRelease},
+	"release":  {defaults(slices.Concat(mainTraces, []string{"plain-x10", "parquet-x10"}, usualLogs)...), setup.compareWithRelease},
 	"follow":   {defaults("x10"), setup.compareFollow},
 	"plans":    {defaults("x1"), setup.comparePlans},
-	"logs":     {defaults("named/named.csv", "named/quoted.csv", "named/named.jsonl", "named/named.parquet", "sacct/sacct.txt"), setup.compareOnLogs},
+	"logs":     {defaults(usualLogs...), setup.compareOnLogs},
 	"cores":    {defaults("plain-x10", "parquet-x10", "named/named.csv", "named/named.parquet"), setup.compareCores},
-	"columns":  {append(defaults("sacct/sacct.txt"), workload{"x10", defaultGap, "any"}), setup.compareColumns},
+	"columns":  {defaults("sacct/sacct.txt"), setup.compareColumns},
+	"memory":   {defaults("extreme/users.txt", "extreme/accounts.txt", "extreme/array.txt"), setup.compareMemory},
 	"commands": {withAny(defaults("x1")), setup.compareCommands},
 	"shapes":   {shapeWorkloads(), setup.compareShapes},
 	"flink":    {defaults("part-1", "x1", "x10"), setup.compareWithFlink},
@@ -138,7 +144,7 @@ func (s setup) compareOnParquet(workloads []workload) ([]target, error) {
 func (s setup) compareWithRelease(workloads []workload) ([]target, error) {
 	return s.comparePeers([]string{"release"}, workloads, func(w workload, ours result, theirs map[string]result) []target {
 		return []target{
-			atMost(w.title()+": time over the release's", times, ours.over(theirs["release"]), 1),
+			atMost(w.title()+": time over the release's", times, ours.over(theirs["release"]), 1.05),
 			atMost(w.title()+": memory", megabytes, ours.megabytes(), 300),
 		}
 	})

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// extremeCalls has, for each of the extreme logs, the flags to give it, and what the column submits must add
+// up to with run, stages and jobs.
+var extremeCalls = map[string]struct {
+	flags   string
+	submits [3]int
+}{
+	"extreme/users.txt":    {"", [3]int{1e6, 2e6, 2e6}},
+	"extreme/accounts.txt": {" --by Account", [3]int{1e6, 2e6, 2e6}},
+	"extreme/array.txt":    {"", [3]int{5e6, 5e6, 5e6}},
+}
+
+func (s setup) compareMemory(workloads []workload) (targets []target, err error) {
+	s.runs = min(s.runs, 3)
+	commands := []string{"run", "stages", "jobs"}
+	printHeader(append([]string{"input"}, commands...)...)
+	for _, w := range workloads {
+		var programs []program
+		for i, command := range commands {
+			p := s.jobstages(command+extremeCalls[w.trace].flags, w)
+			p.check = hasSubmits(extremeCalls[w.trace].submits[i])
+			programs = append(programs, p)
+		}
+		results, err := s.printMeasured(w, programs...)
+		if err != nil {
+			return nil, err
+		}
+		peak := max(results[0].megabytes(), results[1].megabytes(), results[2].megabytes())
+		targets = append(targets, atMost(w.title()+": most memory", megabytes, peak, 600))
+	}
+	return targets, nil
+}
+
+// hasSubmits returns the check that the column of that name in a CSV adds up to want.
+func hasSubmits(want int) func(path string) error {
+	return func(path string) error {
+		total, column := 0, -1
+		err := eachLine(path, func(line string) {
+			cells := strings.Split(line, ",")
+			if column < 0 {
+				column = slices.Index(cells, "submits")
+				return
+			}
+			submits, _ := strconv.Atoi(cells[column]) // The total then shows that it is no number.
+			total += submits
+		})
+		if err == nil && total != want {
+			return fmt.Errorf("its table holds %d SUBMITs, not %d", total, want)
+		}
+		return err
+	}
+}
