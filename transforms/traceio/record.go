@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/sdk/wire"
@@ -73,11 +74,11 @@ func (f *fields) appendRow(b *rows.Block, r record) {
 	values := wire.Buffer{Data: f.valuesOf(r)}
 	for i := range f.latest.from {
 		var text []byte
-		var number rows.Number
+		var number cell.Number
 		switch n := values.Next(); n {
 		case absentValue:
 		case numberValue:
-			number = rows.Number{Digits: values.Next(), Exponent: int32(values.Next()), Present: true}
+			number = cell.Number{Digits: values.Next(), Exponent: int32(values.Next()), Present: true}
 		default:
 			text, values.Data = values.Data[:n], values.Data[n:]
 		}

@@ -101,24 +101,24 @@ func (l *Layout) Define(name string, s Source) {
 // that has not ended.
 func (l *Layout) DefineEnding(ending func(texts [][]byte) []byte, from ...Source) {
 	l.Endings = true
-	l.Define("ending", Derived(func(texts [][]byte) (Value, error) { return Value{Text: ending(texts)}, nil }, from...))
-	l.Define("failed", Derived(func(texts [][]byte) (Value, error) {
+	l.Define("ending", DerivedText(ending, from...))
+	l.Define("failed", DerivedNumber(func(texts [][]byte) (cell.Number, error) {
 		text := ending(texts)
 		if bytes.Equal(text, Fail) {
 			return Whole(1), nil
 		}
-		return Value{Present: text != nil}, nil
+		return cell.Number{Present: text != nil}, nil
 	}, from...))
 }
 
 // defineTimes makes wait_s and run_s, and the start and end by which the latest of a job's records is found.
 func (l *Layout) defineTimes(submit, start, end Source) {
-	instant := func(t []datatypes.Micros) Value {
-		return Value{Number: cell.Decimal{Digits: int64(t[0])}, Present: t[0] != 0}
+	instant := func(t []datatypes.Micros) cell.Number {
+		return cell.Number{Digits: int64(t[0]), Present: t[0] != 0}
 	}
-	length := func(t []datatypes.Micros) Value {
+	length := func(t []datatypes.Micros) cell.Number {
 		if t[0] == 0 || t[1] == 0 {
-			return Value{}
+			return cell.Number{}
 		}
 		return Seconds(t[1] - t[0])
 	}
@@ -147,7 +147,7 @@ func (l *Layout) cores(s Scheduler) Source {
 	if count == nil {
 		count = cell.Whole[[]byte]
 	}
-	return Derived(func(texts [][]byte) (Value, error) {
+	return DerivedNumber(func(texts [][]byte) (cell.Number, error) {
 		for i, text := range texts {
 			text = bytes.TrimSpace(text)
 			if cell.Absent(text) {
@@ -155,11 +155,11 @@ func (l *Layout) cores(s Scheduler) Source {
 			}
 			n, err := count(text)
 			if err != nil {
-				return Value{}, cell.Explain(titles[i], string(text), err)
+				return cell.Number{}, cell.Explain(titles[i], string(text), err)
 			}
 			return Whole(n), nil
 		}
-		return Value{}, nil
+		return cell.Number{}, nil
 	}, from...)
 }
 

@@ -90,17 +90,17 @@ func (l *Layout) nameOf(r spec.Role) Source {
 	case l.IsName(r):
 		return l.Roles[r]
 	case r == spec.Task && l.Custom && !l.Flags.Maps(r): // Nobody said that this log's tasks are numbers.
-		return Derived(unlessNumber, l.Roles[r])
+		return DerivedText(unlessNumber, l.Roles[r])
 	}
 	return absent
 }
 
-func unlessNumber(texts [][]byte) (Value, error) {
+func unlessNumber(texts [][]byte) []byte {
 	text := bytes.TrimSpace(bytes.TrimPrefix(texts[0], []byte("\uFEFF")))
 	if _, err := cell.Whole(text); err == nil || cell.Absent(text) {
-		return Value{}, nil
+		return nil
 	}
-	return Value{Text: text}, nil
+	return text
 }
 
 // Complete gives the layout the [spec.InputColumn] that its file came from, and its Warnings. It returns an error if a column is missing.

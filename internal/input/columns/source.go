@@ -13,22 +13,17 @@ type Source struct {
 	Place int
 	Fixed []byte
 
-	// From lists up to [MaxFrom] cells that one of the two functions derives a value from. A role has none.
-	From    []Source
-	OfTexts func(texts [][]byte) (Value, error)
-	// OfTimes gets the cells as times, with 0 for one that a job has not reached.
-	OfTimes func(times []datatypes.Micros) Value
+	// From lists up to [MaxFrom] cells that one of the functions below derives a value from. A role has none.
+	From []Source
+	// TextOf and NumberOf get those cells as texts.
+	TextOf   func(texts [][]byte) []byte
+	NumberOf func(texts [][]byte) (cell.Number, error)
+	// OfTimes gets them as times, with 0 for one that a job has not reached.
+	OfTimes func(times []datatypes.Micros) cell.Number
 }
 
 // MaxFrom is the most cells that a value is derived from.
 const MaxFrom = 3
-
-// Value is what a [Source] derives: a Text, or else a Number that is Present, or else nothing.
-type Value struct {
-	Text    []byte
-	Number  cell.Decimal
-	Present bool
-}
 
 // absent is the source of a column that a log lacks.
 var absent = Source{Place: -1}
@@ -36,20 +31,25 @@ var absent = Source{Place: -1}
 // At returns the source of the cell at a place.
 func At(place int) Source { return Source{Place: place} }
 
-// Derived returns the source of a value that is made of the texts of some cells.
-func Derived(derive func(texts [][]byte) (Value, error), from ...Source) Source {
-	return Source{Place: -1, From: from, OfTexts: derive}
+// DerivedText returns the source of a text that is made of some cells.
+func DerivedText(derive func(texts [][]byte) []byte, from ...Source) Source {
+	return Source{Place: -1, From: from, TextOf: derive}
+}
+
+// DerivedNumber returns the source of a number that is made of some cells.
+func DerivedNumber(derive func(texts [][]byte) (cell.Number, error), from ...Source) Source {
+	return Source{Place: -1, From: from, NumberOf: derive}
 }
 
 // Whole returns a whole number as a value.
-func Whole(n int64) Value { return Value{Number: cell.Decimal{Digits: n}, Present: true} }
+func Whole(n int64) cell.Number { return cell.Number{Digits: n, Present: true} }
 
 // Seconds returns a length of time as a value in seconds.
-func Seconds(d datatypes.Micros) Value {
+func Seconds(d datatypes.Micros) cell.Number {
 	if d%1e6 == 0 {
 		return Whole(int64(d / 1e6))
 	}
-	return Value{Number: cell.NewDecimal(int64(d), -6), Present: true}
+	return cell.NewDecimal(int64(d), -6).Number()
 }
 
 // Of returns the cell of a row.

@@ -34,18 +34,8 @@ const NoTask = -1
 // Values is a column of Texts or of Numbers, by its kind. An empty cell gives the zero value.
 type Values struct {
 	Texts   [][]byte
-	Numbers []Number
+	Numbers []cell.Number
 }
-
-// Number is a [cell.Decimal] that may be absent.
-type Number struct {
-	Digits   int64
-	Exponent int32
-	Present  bool
-}
-
-// Decimal returns the number, or 0 if it is absent.
-func (n Number) Decimal() cell.Decimal { return cell.Decimal{Digits: n.Digits, Exponent: n.Exponent} }
 
 // Len returns the number of rows.
 func (b *Block) Len() int { return len(b.Times) }

@@ -9,13 +9,13 @@ import (
 	"example.com/jobstages/internal/input/columns"
 )
 
-// timeReader reads a column of times. It remembers the latest day, since most rows repeat it.
+// timeReader reads a column of times. It remembers some recent days, since most rows repeat one.
 type timeReader struct {
 	layout *columns.Layout
 	// A time of bare digits, up to longest, is so many units of microseconds. unit is 0 if that is not so.
 	unit, longest int64
-	day           day
-	// missed is the date of the latest time that was not of the day, and misses how many in a row had it.
+	days          [16]day
+	// missed is the date of the latest time that was not of those days, and misses how many in a row had it.
 	missed date
 	misses int
 }
@@ -44,14 +44,23 @@ func zoneOf(text []byte, n int) uint64 {
 	return cell.Word(text[len(text)-8:]) >> 8 >> ((56 - 8*n) & 63)
 }
 
-// readQuickly reads bare digits, or a date-time of the remembered day.
+// dayOf returns the place of a date among the days. The day of the month chooses it.
+func (r *timeReader) dayOf(d date) *day {
+	return &r.days[(d.tail>>48&0xf+d.tail>>40&0xf*10)%uint64(len(r.days))]
+}
+
+// readQuickly reads bare digits, or a date-time of a remembered day.
 func (r *timeReader) readQuickly(text []byte) (datatypes.Micros, bool) {
 	if r.unit != 0 {
 		n, ok := quickDigits(text)
 		return datatypes.Micros(n * r.unit), ok && n <= r.longest
 	}
-	d := &r.day
-	if len(text) < cell.DateTimeBytes || dateOf(text) != d.date || zoneOf(text, d.zoneBytes) != d.zone {
+	if len(text) < cell.DateTimeBytes {
+		return 0, false
+	}
+	date := dateOf(text)
+	d := r.dayOf(date)
+	if date != d.date || zoneOf(text, d.zoneBytes) != d.zone {
 		return 0, false
 	}
 	micros, ok := cell.TimeOfDay(text[:len(text)-d.zoneBytes])
@@ -81,13 +90,10 @@ func (r *timeReader) read(text []byte) (t datatypes.Micros, ambiguous bool, err 
 
 // reached reads the time of a step in a batch job's life, and returns 0 if the job has not come that far.
 func (r *timeReader) reached(text []byte) (datatypes.Micros, error) {
-	if len(text) < cell.DateTimeBytes && columns.IsNoTime(trim(text)) {
+	if columns.IsNoTime(trim(text)) {
 		return 0, nil
 	}
 	t, _, err := r.read(text)
-	if err != nil && columns.IsNoTime(trim(text)) {
-		return 0, nil
-	}
 	return t, err
 }
 
@@ -105,7 +111,7 @@ func (r *timeReader) learnDay(text []byte) {
 	first, hasFirst := at("00:00:00")
 	last, hasLast := at("23:59:59")
 	if hasFirst && hasLast && last-first == (24*3600-1)*1e6 {
-		r.day = day{known: true, date: dateOf(text), zone: zoneOf(text, len(zone)), zoneBytes: len(zone), midnight: first}
+		*r.dayOf(dateOf(text)) = day{known: true, date: dateOf(text), zone: zoneOf(text, len(zone)), zoneBytes: len(zone), midnight: first}
 		r.misses = 0
 	}
 }

@@ -120,7 +120,7 @@ func (b *Builder) failsTest(row *singleRow) bool {
 func (b *Builder) readColumn(c *valueColumn, cells Cells, rows []uint16, types []datatypes.EventType, into *Values, goOn func(at int, cause error) bool) {
 	r := &b.values
 	var texts [][]byte
-	var numbers []Number
+	var numbers []cell.Number
 	if c.Kind == columns.Text {
 		texts = extend(&into.Texts, len(rows))
 		clear(texts)
@@ -140,16 +140,34 @@ func (b *Builder) readColumn(c *valueColumn, cells Cells, rows []uint16, types [
 	}
 	var previous []byte
 	for i, at := range index {
-		v, err := b.value(c, i)
+		var text []byte
+		var n cell.Number
+		var err error
+		switch {
+		case c.NameOf == spec.Task && b.taskName != nil:
+			text = b.taskName
+		case c.From == nil:
+			text = r.texts[0][i]
+		case c.OfTimes != nil:
+			n, err = b.ofTimes(c, i)
+		case c.NumberOf != nil:
+			n, err = c.NumberOf(r.cellsOf(c, i))
+		default:
+			text = c.TextOf(r.cellsOf(c, i))
+		}
 		switch {
 		case err != nil:
+		case c.Kind == columns.Text && n.Present:
+			texts[at] = r.keep([]byte(n.Decimal().String()))
 		case c.Kind == columns.Text:
-			previous = r.keepText(v, previous)
+			if !bytes.Equal(text, previous) {
+				previous = r.keep(text)
+			}
 			texts[at] = previous
-		case v.Text == nil:
-			numbers[at] = Number{v.Number.Digits, v.Number.Exponent, v.Present}
+		case text == nil:
+			numbers[at] = n
 		default:
-			numbers[at], err = b.number(c.Kind, v.Text)
+			numbers[at], err = b.number(c.Kind, text)
 		}
 		if err != nil && !goOn(int(at), err) {
 			return
@@ -170,42 +188,37 @@ func (r *valueReader) rowsOfTypes(set columns.Types, rows []uint16, types []data
 	return r.rows[:n], r.index[:n]
 }
 
-// value returns the cell, or what is derived from the cells, of row i of the texts.
-func (b *Builder) value(c *valueColumn, i int) (columns.Value, error) {
-	r := &b.values
-	switch {
-	case c.NameOf == spec.Task && b.taskName != nil:
-		return columns.Value{Text: b.taskName}, nil
-	case c.OfTimes != nil:
-		for j := range c.times {
-			t, err := c.times[j].reached(r.texts[j][i])
-			if err != nil {
-				return columns.Value{}, &cellError{b.Layout.TitleAt(c.From[j].Place), trim(r.texts[j][i]), err}
-			}
-			r.rowTimes[j] = t
-		}
-		return c.OfTimes(r.rowTimes[:len(c.times)]), nil
-	case c.OfTexts != nil:
-		for j := range c.From {
-			r.row[j] = r.texts[j][i]
-		}
-		return c.OfTexts(r.row[:len(c.From)])
+// cellsOf returns those that a column is derived from, in row i of the texts.
+func (r *valueReader) cellsOf(c *valueColumn, i int) [][]byte {
+	for j := range c.From {
+		r.row[j] = r.texts[j][i]
 	}
-	return columns.Value{Text: r.texts[0][i]}, nil
+	return r.row[:len(c.From)]
 }
 
-// keepText returns a copy of a value as valid UTF-8, or the previous text if that is the same. A word such as NA
-// is text like any other.
-func (r *valueReader) keepText(v columns.Value, previous []byte) []byte {
-	text := v.Text
-	switch {
-	case text == nil && v.Present:
-		text = []byte(v.Number.String())
-	case len(text) == 0:
+// ofTimes derives a column's number from the times in row i of the texts.
+func (b *Builder) ofTimes(c *valueColumn, i int) (cell.Number, error) {
+	r := &b.values
+	for j := range c.times {
+		text := r.texts[j][i]
+		t, ok := c.times[j].readQuickly(text)
+		if !ok || len(text) < cell.DateTimeBytes { // Some numbers stand for a time that has not come.
+			var err error
+			if t, err = c.times[j].reached(text); err != nil {
+				return cell.Number{}, &cellError{b.Layout.TitleAt(c.From[j].Place), trim(text), err}
+			}
+		}
+		r.rowTimes[j] = t
+	}
+	return c.OfTimes(r.rowTimes[:len(c.times)]), nil
+}
+
+// keep returns a copy of text as valid UTF-8, or nil if it is empty. A word such as NA is text like any other.
+func (r *valueReader) keep(text []byte) []byte {
+	if len(text) == 0 {
 		return nil
-	case bytes.Equal(text, previous):
-		return previous
-	case !isPlainName(text) && !utf8.Valid(text):
+	}
+	if !isPlainName(text) && !utf8.Valid(text) {
 		text = bytes.ToValidUTF8(text, []byte("\uFFFD"))
 	}
 	start := len(r.arena)
@@ -215,15 +228,15 @@ func (r *valueReader) keepText(v columns.Value, previous []byte) []byte {
 
 var groupedWarning = fault.Messagef("in a file with semicolons, numbers such as 1.200 were read as having a decimal point, not a thousands separator")
 
-func (b *Builder) number(kind columns.Kind, text []byte) (Number, error) {
+func (b *Builder) number(kind columns.Kind, text []byte) (cell.Number, error) {
 	if n, ok := quickDigits(text); ok && kind != columns.Boolean {
-		return Number{Digits: n, Present: true}, nil
+		return cell.Number{Digits: n, Present: true}, nil
 	}
 	var d cell.Decimal
 	var err error
 	switch text = trim(text); {
 	case cell.Absent(text):
-		return Number{}, nil
+		return cell.Number{}, nil
 	case kind == columns.Integer:
 		d.Digits, err = cell.Signed(text)
 	case kind == columns.Boolean:
@@ -235,12 +248,12 @@ func (b *Builder) number(kind columns.Kind, text []byte) (Number, error) {
 		d, err = cell.ParseDecimal(text)
 	}
 	if err != nil {
-		return Number{}, &cellError{text: text, cause: err}
+		return cell.Number{}, &cellError{text: text, cause: err}
 	}
 	if b.Layout.DecimalCommas && cell.MayBeGrouped(text) {
 		b.Warn(groupedWarning)
 	}
-	return Number{d.Digits, d.Exponent, true}, nil
+	return d.Number(), nil
 }
 
 // cellError is worded only if it makes a row bad, as wording costs far more than reading.

@@ -153,11 +153,11 @@ func (f *file) findValues() error {
 			return fmt.Errorf("has the column %q, but it holds %s", c.Path, unreadable)
 		}
 		if respell := c.Respell(); respell != nil && wanted.Kind == columns.Text {
-			*source = columns.Derived(func(texts [][]byte) (columns.Value, error) {
+			*source = columns.DerivedText(func(texts [][]byte) []byte {
 				if len(texts[0]) == 0 {
-					return columns.Value{}, nil
+					return nil
 				}
-				return columns.Value{Text: respell(texts[0])}, nil
+				return respell(texts[0])
 			}, *source)
 		}
 	}

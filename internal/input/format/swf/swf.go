@@ -168,27 +168,27 @@ func parseOrigin(start []byte) (datatypes.Micros, error) {
 // defineColumns makes the standard columns that differ here: the log has lengths of time, and no start or end.
 func defineColumns(l *columns.Layout) {
 	l.DefineEnding(func(texts [][]byte) []byte { return endings[string(texts[0])] }, columns.At(status))
-	sum := func(as func(datatypes.Micros) columns.Value, places ...int) columns.Source {
+	sum := func(as func(datatypes.Micros) cell.Number, places ...int) columns.Source {
 		var from []columns.Source
 		for _, place := range places {
 			from = append(from, columns.At(place))
 		}
-		return columns.Derived(func(texts [][]byte) (columns.Value, error) {
+		return columns.DerivedNumber(func(texts [][]byte) (cell.Number, error) {
 			var total datatypes.Micros
 			for i, text := range texts {
 				if text == nil {
-					return columns.Value{}, nil
+					return cell.Number{}, nil
 				}
 				t, _, err := l.Time(text)
 				if err != nil {
-					return columns.Value{}, cell.Explain(titles[places[i]], string(text), err)
+					return cell.Number{}, cell.Explain(titles[places[i]], string(text), err)
 				}
 				total += t - l.Clock.Origin
 			}
 			return as(total), nil
 		}, from...)
 	}
-	instant := func(t datatypes.Micros) columns.Value { return columns.Whole(int64(l.Clock.Origin + t)) }
+	instant := func(t datatypes.Micros) cell.Number { return columns.Whole(int64(l.Clock.Origin + t)) }
 	l.Define("wait_s", sum(columns.Seconds, waitTime))
 	l.Define("run_s", sum(columns.Seconds, runTime))
 	l.Define("start_us", sum(instant, submitTime, waitTime))
