@@ -17,6 +17,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/testenv"
 )
@@ -83,7 +84,7 @@ func check(t *testing.T, cases []listingCase) {
 			}
 			s, err := spec.Parse(tc.settings)
 			testenv.Must(t, err)
-			r, err := Find(t.Context(), trace, patterns, input.Options{Spec: s})
+			r, err := Find(t.Context(), trace, patterns, input.Options{Request: columns.Request{Spec: s}})
 			var names []string
 			for _, f := range r.Files {
 				names = append(names, strings.TrimPrefix(f.Name, dir+"/"))
@@ -191,7 +192,7 @@ func TestAHoleInThePartsIsNamed(t *testing.T) {
 func TestATraceWithoutTheTableSaysSo(t *testing.T) {
 	dir := t.TempDir()
 	testenv.WriteFile(t, dir, "task_events.csv", inputtest.Both)
-	if _, err := Find(t.Context(), dir, nil, input.Options{Needs: input.Needs{Table: spec.Jobs}}); !errors.Is(err, store.ErrNoTable) {
+	if _, err := Find(t.Context(), dir, nil, input.NewOptions(spec.Spec{}, spec.Jobs)); !errors.Is(err, store.ErrNoTable) {
 		t.Errorf("got %v", err)
 	}
 }
