@@ -9,10 +9,11 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
+	"example.com/jobstages/internal/input/text"
 	"example.com/jobstages/internal/input/unpack"
 )
-
-const byteOrderMark = "\uFEFF"
 
 var (
 	arrayStart    = regexp.MustCompile(`^\s*\[\s*(\{|\]\s*(\[|$))`)
@@ -24,8 +25,7 @@ var (
 
 // rewriteArray makes JSON Lines of an array of objects, and of the array "jobs" that sacct --json writes.
 func rewriteArray(c *unpack.Content) bool {
-	// Head is not yet decoded, if it is UTF-16.
-	start := bytes.TrimLeft(bytes.ReplaceAll(c.Head, []byte{0}, nil), byteOrderMark+"\xfe\xff")
+	start := text.SkipMark(c.Head)
 	inEnvelope := envelopeStart.Match(start)
 	if !inEnvelope && !arrayStart.Match(start) {
 		return false
@@ -37,12 +37,13 @@ func rewriteArray(c *unpack.Content) bool {
 		c.Reader = &arrayReader{err: err}
 		return true
 	}
-	object := bytes.TrimPrefix(ahead, []byte(byteOrderMark))
+	object := text.SkipMark(ahead)
 	if inEnvelope && !isEnvelope(object) {
 		return false
 	}
 	_, _ = in.Discard(len(ahead) - len(object)) // Peek has buffered them.
-	c.Reader = &arrayReader{in: in, inEnvelope: inEnvelope}
+	source := &jsonSource{content: in}
+	c.Reader = &arrayReader{source: source, in: jsontext.NewDecoder(source, lenient...), inEnvelope: inEnvelope}
 	return true
 }
 
@@ -56,28 +57,25 @@ func isEnvelope(start []byte) bool {
 }
 
 // arrayReader puts each element of an array on a line of its own: the line where it starts, unless an earlier
-// one has taken that. It follows only strings and brackets, and leaves each element's syntax to the decoder.
-// Several documents may follow each other, as the pages of an API do.
+// one has taken that. Several documents may follow each other, as the pages of an API do.
 type arrayReader struct {
-	in         *bufio.Reader
+	source     *jsonSource
+	in         *jsontext.Decoder
 	inEnvelope bool
-	out        bytes.Buffer
-	err        error
 
-	linesRead, linesWritten int64
-	// depth counts the open brackets. arrayDepth is that of the elements, and stepsDepth that of a job's
-	// steps, which are left out since they can exceed a row's limit. Each is 0 outside its array.
-	depth, arrayDepth, stepsDepth int
-	inElement, inString, escaped  bool
-	// key is the start of the latest string, with its closing quote.
-	key []byte
-	// previous is the latest byte written.
-	previous byte
+	// job is room for one without its steps.
+	job          []byte
+	out          bytes.Buffer
+	linesWritten int
+	err          error
 }
 
 func (r *arrayReader) Read(p []byte) (int, error) {
-	for r.out.Len() == 0 && r.err == nil {
-		r.err = r.convert(p)
+	for r.out.Len() < len(p) && r.err == nil {
+		r.source.pending = 0
+		if err := r.step(); err != nil {
+			r.err = r.explain(err)
+		}
 	}
 	if r.out.Len() == 0 {
 		return 0, r.err
@@ -85,114 +83,145 @@ func (r *arrayReader) Read(p []byte) (int, error) {
 	return r.out.Read(p)
 }
 
-// convert reads more of the input, into scratch, and writes its rows.
-func (r *arrayReader) convert(scratch []byte) error {
-	n, err := r.in.Read(scratch)
-	out := r.out.AvailableBuffer()
-	for _, c := range scratch[:n] {
-		var ok bool
-		if r.inString {
-			out, ok = r.stringByte(out, c)
-		} else {
-			out, ok = r.otherByte(out, c)
-		}
-		if !ok {
-			return fmt.Errorf("%w: its JSON is malformed at line %d", unpack.ErrDamaged, r.linesRead+1)
-		}
+// step takes a bracket, a member of the envelope or an element.
+func (r *arrayReader) step() (err error) {
+	opener, elementDepth := jsontext.KindBeginArray, 1
+	if r.inEnvelope {
+		opener, elementDepth = jsontext.KindBeginObject, 2
 	}
-	r.out.Write(out)
-	if errors.Is(err, io.EOF) && r.depth > 0 {
-		return fmt.Errorf("%w: its JSON ends before the closing bracket, as after a broken download", unpack.ErrCutShort)
+	switch kind, depth := r.in.PeekKind(), r.in.StackDepth(); {
+	case depth == 0 && kind != opener && kind != jsontext.KindInvalid:
+		_, _ = r.in.ReadToken() // That leads to its line.
+		return errSyntax
+	case depth == 0, kind == ']', kind == '}':
+		_, err = r.in.ReadToken()
+		return err
+	case depth < elementDepth:
+		return r.findJobs()
+	case r.inEnvelope && kind == '{':
+		return r.copyJob()
 	}
+	element, err := r.in.ReadValue()
+	if err != nil {
+		return err
+	}
+	return r.writeLine(element, r.linesRead()-bytes.Count(element, []byte{'\n'}))
+}
+
+// findJobs enters a member of the envelope if it is the array of jobs, and otherwise passes over it.
+func (r *arrayReader) findJobs() error {
+	key, err := r.in.ReadToken()
+	switch {
+	case err != nil:
+		return err
+	case key.String() != "jobs" || r.in.PeekKind() != '[':
+		return r.skip()
+	}
+	_, err = r.in.ReadToken()
 	return err
 }
 
-func (r *arrayReader) stringByte(out []byte, c byte) (_ []byte, ok bool) {
-	r.inString = r.escaped || c != '"'
-	r.escaped = !r.escaped && c == '\\'
-	if len(r.key) < len(`steps"`) {
-		r.key = append(r.key, c)
+// copyJob leaves out a job's steps, which can exceed a row's limit.
+func (r *arrayReader) copyJob() error {
+	_, err := r.in.ReadToken()
+	job, line := append(r.job[:0], '{'), r.linesRead()
+	for err == nil && r.in.PeekKind() != '}' {
+		job, err = r.copyMember(job)
 	}
-	return r.keep(out, c), c != '\n' && c != '\r'
+	if err == nil {
+		_, err = r.in.ReadToken()
+	}
+	if err != nil {
+		return err
+	}
+	r.job = append(bytes.TrimSuffix(job, []byte{','}), '}')
+	return r.writeLine(r.job, line)
 }
 
-func (r *arrayReader) otherByte(out []byte, c byte) (_ []byte, ok bool) {
-	betweenElements := r.depth == r.arrayDepth && r.depth > 0
-	switch {
-	case c == ' ' || c == '\n' || c == '\r' || c == '\t':
-		if c == '\n' {
-			r.linesRead++
+func (r *arrayReader) copyMember(job []byte) ([]byte, error) {
+	key, err := r.in.ReadValue()
+	if err != nil {
+		return nil, err
+	}
+	if string(key) == `"steps"` {
+		return job, r.skip()
+	}
+	job = append(append(job, key...), ':')
+	value, err := r.in.ReadValue()
+	return append(append(job, value...), ','), err
+}
+
+// skip passes over a value of any length. It does not count towards an element's limit, as none of it is kept.
+func (r *arrayReader) skip() error {
+	depth, pending := r.in.StackDepth(), r.source.pending
+	for {
+		if _, err := r.in.ReadToken(); err != nil || r.in.StackDepth() == depth {
+			return err
 		}
-		if r.previous != ' ' {
-			out = r.keep(out, ' ')
-		}
-		return out, true
-	case r.depth == 0:
-		r.depth = 1
-		if r.inEnvelope {
-			return out, c == '{'
-		}
-		r.arrayDepth = 1
-		return out, c == '['
-	case betweenElements && (c == ',' || c == ']'):
-		if c == ']' {
-			r.depth, r.arrayDepth = r.depth-1, 0
-		}
-		return r.endElement(out), true
-	case betweenElements && (c == '}' || c == '#'): // The decoder would pass over a # as a comment.
-		return out, false
-	case betweenElements && !r.inElement:
-		out = r.startElement(out)
-	}
-	if (c == ']' || c == '}') && r.depth == r.stepsDepth {
-		r.stepsDepth = 0
-	}
-	out = r.keep(out, c)
-	switch c {
-	case '"':
-		r.inString, r.key = true, r.key[:0]
-	case ']', '}':
-		r.depth--
-	case '{':
-		r.depth++
-	case '[':
-		r.openArray()
-	}
-	return out, true
-}
-
-func (r *arrayReader) openArray() {
-	r.depth++
-	switch {
-	case !r.inEnvelope:
-	case r.depth == 2 && string(r.key) == `jobs"`:
-		r.arrayDepth = r.depth
-	case r.depth == 4 && r.inElement && string(r.key) == `steps"`:
-		r.stepsDepth = r.depth
+		r.source.pending = pending
 	}
 }
 
-func (r *arrayReader) keep(out []byte, c byte) []byte {
-	if !r.inElement || r.stepsDepth > 0 {
-		return out
+// writeLine writes an element that came after so many line ends.
+func (r *arrayReader) writeLine(element jsontext.Value, linesBefore int) (err error) {
+	for ; r.linesWritten < linesBefore; r.linesWritten++ {
+		r.out.WriteByte('\n')
 	}
-	r.previous = c
-	return append(out, c)
-}
-
-func (r *arrayReader) startElement(out []byte) []byte {
-	r.inElement = true
-	for ; r.linesWritten < r.linesRead; r.linesWritten++ {
-		out = append(out, '\n')
+	if bytes.IndexByte(element, '\n') >= 0 || bytes.IndexByte(element, '\r') >= 0 {
+		element, err = jsontext.AppendFormat(r.out.AvailableBuffer(), element, compact...)
 	}
-	return out
-}
-
-func (r *arrayReader) endElement(out []byte) []byte {
-	if !r.inElement {
-		return out
-	}
-	r.inElement = false
+	r.out.Write(element)
+	r.out.WriteByte('\n')
 	r.linesWritten++
-	return append(out, '\n')
+	return err
+}
+
+// compact changes no string.
+var compact = append(slices.Clip(lenient), jsontext.PreserveRawStrings(true))
+
+// linesRead counts the line ends up to the end of the latest token.
+func (r *arrayReader) linesRead() int {
+	return r.source.lines - bytes.Count(r.in.UnreadBuffer(), []byte{'\n'})
+}
+
+func (r *arrayReader) explain(err error) error {
+	switch {
+	case r.source.err != nil:
+		return r.source.err
+	case errors.Is(err, io.EOF):
+		return io.EOF
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%w: its JSON ends before the closing bracket, as after a broken download", unpack.ErrCutShort)
+	}
+	line := r.linesRead() + 1
+	if at, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		unread := r.in.UnreadBuffer()
+		line += bytes.Count(unread[:min(max(int(at.ByteOffset-r.in.InputOffset()), 0), len(unread))], []byte{'\n'})
+	}
+	return fmt.Errorf("%w: its JSON is malformed at line %d", unpack.ErrDamaged, line)
+}
+
+// jsonSource counts the lines that a decoder has fetched, and bounds what it holds, as it has no limit itself.
+type jsonSource struct {
+	content io.Reader
+	// pending counts the bytes fetched for the current element.
+	lines, pending int
+	// err is a failure to read, which the decoder would put in words of its own.
+	err error
+}
+
+func (s *jsonSource) Read(p []byte) (int, error) {
+	// Indentation can make an element many times as long as its row. A short read keeps lines cheap to count.
+	const maxElementBytes, maxReadBytes = 16 * text.MaxRowBytes, 4096
+	if s.pending > maxElementBytes {
+		s.err = fmt.Errorf("%w: its JSON has a value of over %d MiB at line %d", unpack.ErrDamaged, maxElementBytes>>20, s.lines+1)
+		return 0, s.err
+	}
+	n, err := s.content.Read(p[:min(len(p), maxReadBytes)])
+	s.lines += bytes.Count(p[:n], []byte{'\n'})
+	s.pending += n
+	if n == 0 && err != io.EOF {
+		s.err = err
+	}
+	return n, err
 }

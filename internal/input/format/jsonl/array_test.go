@@ -74,14 +74,17 @@ func TestABadJSONArray(t *testing.T) {
 	for content, want := range map[string]string{
 		"[\n " + row + ",\n {\n  \"ts\": 2\n },\n {\n\"ts\": \"x\"}]": "f, line 3: the object has no job name",
 		"[" + row + "," + row + ",null]":                              "f, line 3: the line is not a JSON object",
-		"[" + row + "," + row + " " + row + "]":                       "f, line 2: the JSON is malformed",
-		"[" + row + `,{"ts": 1 2, "app": "a"}]`:                       "f, line 2: the JSON is malformed",
+		"[" + row + "," + row + " " + row + "]":                       "f is damaged: its JSON is malformed at line 1",
+		"[" + row + `,{"ts": 1 2, "app": "a"}]`:                       "f is damaged: its JSON is malformed at line 1",
 		"[" + row + "]\n" + row:                                       "f is damaged: its JSON is malformed at line 2",
 		"{\n \"kind\": 1,\n \"items\": [\n" + row + "\n]}":            "f is not JSON Lines, nor an array",
+		"[\n" + row + ",\n{\n\"ts\": 2,\n\"app\": NaN\n}]":            "f is damaged: its JSON is malformed at line 5",
+		`[{"app":"` + strings.Repeat("x", 17<<20):                     "f is damaged: its JSON has a value of over 16 MiB",
+		`{"jobs":[` + "\n" + row + ",\n\n{\n\"steps\":[],\"ts\":1}]}": "f, line 4: the object has no job name",
 		"[" + row + "}": "f is damaged: its JSON is malformed at line 1",
 	} {
 		if _, _, err := inputtest.Read(t, "f", content, inputtest.Request{Layout: appsByTime}); !strings.HasPrefix(fmt.Sprint(err), want) {
-			t.Errorf("%s: got %v, want %s", content, err, want)
+			t.Errorf("%.100s: got %v, want %s", content, err, want)
 		}
 	}
 	whole := `{"jobs": [` + row + "," + row + `], "meta": {}}`

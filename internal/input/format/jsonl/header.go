@@ -19,7 +19,7 @@ import (
 )
 
 // The limits keep objects whose keys are data, such as IDs, from making endless columns.
-const maxKeys, maxPaths = 100, 500
+const maxKeys, maxPaths, maxPathBytes = 100, 500, 200
 
 // layoutOf takes the keys of some objects for a header.
 func layoutOf(head *format.Head, objects [][]byte) (*columns.Layout, error) {
@@ -75,7 +75,7 @@ func headerOf(head *format.Head, objects [][]byte) *columns.Header {
 // appendPaths adds those inside the value at a path, unless they are seen.
 func appendPaths(paths []string, seen map[string]bool, outer string, value []byte) []string {
 	for key, inner := range members(value) {
-		if len(paths) == maxPaths {
+		if len(paths) == maxPaths || len(outer) > maxPathBytes {
 			break
 		}
 		path := outer + "." + string(key)
@@ -104,11 +104,10 @@ func withWanted(head *format.Head, h *columns.Header) *columns.Header {
 
 // objectsWith returns, for each path, the first valid object in the lines of data that has it.
 func objectsWith(paths []string, data []byte) (objects [][]byte) {
-	checker := newScanner(nil)
 	for _, path := range paths {
 		lastKey := []byte(path[strings.LastIndexByte(path, '.')+1:] + `"`)
 		for line := range bytes.Lines(data) {
-			if bytes.Contains(line, lastKey) && member(line, path) != nil && checker.object(line) == nil {
+			if bytes.Contains(line, lastKey) && member(line, path) != nil && checkObject(line) == nil {
 				objects = append(objects, text.Trim(line))
 				break
 			}

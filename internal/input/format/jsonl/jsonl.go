@@ -46,9 +46,8 @@ func open(head *format.Head) (*format.Table, error) {
 	}
 	var objects [][]byte
 	var firstErr error
-	checker := newScanner(nil)
 	for _, row := range sample {
-		if err := checker.object(text.Trim(row.Text)); err == nil {
+		if err := checkObject(text.Trim(row.Text)); err == nil {
 			objects = append(objects, text.Trim(row.Text))
 		} else if firstErr == nil {
 			firstErr = fmt.Errorf("is not JSON Lines, with one object to a line: at line %d, %w", row.Number, err)
@@ -97,7 +96,7 @@ func openRecord(head *format.Head) (*format.Table, error) {
 	switch err = cmp.Or(checkNoPositions(head.Flags), err); {
 	case err == nil:
 		return newTable(head, l, head.Lines[0]), nil
-	case skipValue(object, 0, 0) != len(object):
+	case checkObject(object) != nil:
 		return nil, fmt.Errorf("cannot be read: %w", errSyntax)
 	}
 	return nil, err

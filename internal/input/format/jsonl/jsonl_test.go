@@ -2,6 +2,7 @@ package jsonl_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,7 +35,6 @@ func TestEveryFormGivesTheSameRows(t *testing.T) {
 
 func TestWhatNoOptionExcuses(t *testing.T) {
 	for _, tc := range []struct{ name, content, want string }{
-		{"f", inputtest.Object + `{"x":` + strings.Repeat("[", 100), "line 2: the JSON nests deeper"},
 		{"f", "{\n  \"error\": {\"code\": 403}\n}", "error page"},
 		{"f", `{"error": {"code": 403}}`, "error page"},
 		{"f", "[[1, 2]]", "JSON array, but not of objects"},
@@ -60,6 +60,7 @@ func TestABadRowIsAnErrorOrAReject(t *testing.T) {
 		{`{"time":1,"type":0,"type":6,"collection_id":2}`, "the object has the event type twice"},
 		{`{"time":1,"type":0,"collection_id":2,"x":[1,]}`, "the JSON is malformed or cut short"},
 		{`{"time":1,"type":0,"collection_id":2,"collection_type":2}`, `the collection type "2" is neither 0 (a job) nor 1 (an alloc set)`},
+		{`{"x":` + strings.Repeat("[", 200), "the JSON is malformed or cut short"},
 		{`[1]`, "the line is not a JSON object"},
 	} {
 		for before := range 2 {
@@ -125,5 +126,16 @@ func TestSharesGiveEachRowOnce(t *testing.T) {
 		if got != count+1 {
 			t.Errorf("%.20s: got %d rows, want %d", content, got, count+1)
 		}
+	}
+}
+
+func TestAnObjectMayHaveManyKeys(t *testing.T) {
+	var keys strings.Builder
+	for i := range 50_000 {
+		fmt.Fprintf(&keys, `"key_%d":1,`, i)
+	}
+	rows, _, err := inputtest.ReadInOrder(t, strings.Repeat("{"+keys.String()+inputtest.Object[1:], 3), inputtest.Request{})
+	if diff := cmp.Diff(slices.Repeat([]inputtest.Row{{Time: 1, Job: 2, Task: 3}}, 3), rows); err != nil || diff != "" {
+		t.Errorf("error %v, (-want +got):\n%s", err, diff)
 	}
 }

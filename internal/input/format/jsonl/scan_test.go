@@ -1,9 +1,7 @@
 package jsonl
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"strings"
 	"testing"
 
@@ -30,12 +28,9 @@ func FuzzJSON(f *testing.F) {
 		s := traceScanner(t)
 		var want map[string]json.RawMessage
 		valid := json.Unmarshal(data, &want) == nil && want != nil
-		// The second time, the keys are known and predicted.
+		// The second time, the keys are known.
 		for range 2 {
 			err := s.object(data)
-			if errors.Is(err, errNesting) && bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxDepth {
-				return
-			}
 			if err != nil && (strings.HasSuffix(err.Error(), " twice") || strings.HasSuffix(err.Error(), " years")) {
 				return
 			}

@@ -5,62 +5,10 @@ import (
 	"math/bits"
 )
 
-// The functions of this file return the index after the JSON that starts at data[i], or one of these.
-const (
-	malformed = -1
-	tooDeep   = -2
-)
+// This file passes over the strings and numbers that lie between the fixed texts of a shape.
 
-// skipValue passes over a value that stands within depth objects or arrays.
-func skipValue(data []byte, i, depth int) int {
-	switch byteAt(data, i) {
-	case '"':
-		return skipString(data, i)
-	case '{':
-		return skipMembers(data, i, depth+1, '}')
-	case '[':
-		return skipMembers(data, i, depth+1, ']')
-	case 't':
-		return skipWord(data, i, "true")
-	case 'f':
-		return skipWord(data, i, "false")
-	case 'n':
-		return skipWord(data, i, "null")
-	}
-	return skipNumber(data, i)
-}
-
-func skipMembers(data []byte, i, depth int, closer byte) int {
-	if depth > maxDepth {
-		return tooDeep
-	}
-	i = skipSpace(data, i+1)
-	if byteAt(data, i) == closer {
-		return i + 1
-	}
-	for {
-		if closer == '}' {
-			if i = skipString(data, i); i < 0 {
-				return i
-			}
-			if i = skipSpace(data, i); byteAt(data, i) != ':' {
-				return malformed
-			}
-			i = skipSpace(data, i+1)
-		}
-		if i = skipValue(data, i, depth); i < 0 {
-			return i
-		}
-		switch i = skipSpace(data, i); byteAt(data, i) {
-		case closer:
-			return i + 1
-		case ',':
-			i = skipSpace(data, i+1)
-		default:
-			return malformed
-		}
-	}
-}
+// malformed is what its functions return in place of the index after the value that starts at data[i].
+const malformed = -1
 
 func skipString(data []byte, i int) int {
 	if byteAt(data, i) != '"' {
@@ -139,13 +87,6 @@ func skipDigits(data []byte, i int) int {
 		return malformed
 	}
 	return i
-}
-
-func skipWord(data []byte, i int, word string) int {
-	if end := i + len(word); end <= len(data) && string(data[i:end]) == word {
-		return end
-	}
-	return malformed
 }
 
 func skipSpace(data []byte, i int) int {
