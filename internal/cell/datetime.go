@@ -45,6 +45,12 @@ type written struct {
 	zoneName  string
 }
 
+// writtenOf takes the clock and the offset of t. Only the layout tells whether the text had that offset.
+func writtenOf(t time.Time) written {
+	_, offset := t.Zone()
+	return written{wall: t.Unix() + int64(offset), micros: t.Nanosecond() / 1000, offset: offset}
+}
+
 var (
 	spaces  = regexp.MustCompile(` +`)
 	padding = regexp.MustCompile(`%(%)|%[-_0]`)
@@ -95,11 +101,14 @@ func (c *Calendar) Parse(text []byte) (micros int64, shownTwice bool, err error)
 		if !ok {
 			return 0, false, c.errFormat
 		}
-	} else if !w.scanCommon(text) && !w.scan(text) {
-		return 0, false, ErrNotDateTime
+	} else if !w.scanISO(text) {
+		w, ok = parseLayouts(text)
+		if !ok {
+			return 0, false, ErrNotDateTime
+		}
 	}
 	switch {
-	case w.hasOffset:
+	case w.hasOffset, w.zoneName == "UTC", w.zoneName == "GMT":
 	case w.zoneName != "":
 		w.offset, err = c.offsetNamed(w.wall, w.zoneName)
 	case c.Zone != time.UTC:
@@ -125,8 +134,8 @@ func (c *Calendar) parseFormat(text []byte) (w written, ok bool) {
 		}
 	}
 	name, offset := t.Zone()
-	w = written{wall: t.Unix() + int64(offset), micros: t.Nanosecond() / 1000, offset: offset}
-	w.hasOffset = offset != 0 || name == "" || name == "UTC" || name == "GMT" || strings.Contains(c.format, "%s")
+	w = writtenOf(t)
+	w.hasOffset = offset != 0 || name == "" || strings.Contains(c.format, "%s")
 	if t.Location() != noZone {
 		w.zoneName = name
 	}

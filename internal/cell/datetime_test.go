@@ -15,22 +15,31 @@ func TestDateTime(t *testing.T) {
 	}
 	calendar := &Calendar{Zone: newYork}
 	for text, want := range map[string]string{
-		"2024/3/4 9:00:00":                 "2024-03-04T14:00:00Z",
-		"2024.03.04 09:00":                 "2024-03-04T14:00:00Z",
-		"2024-Mar-04 09:00":                "2024-03-04T14:00:00Z",
-		"4 Mar 2024 09:00":                 "2024-03-04T14:00:00Z",
-		"4th September 2024":               "2024-09-04T04:00:00Z",
-		"04-MAR-2024 09:00:00.25":          "2024-03-04T14:00:00.25Z",
-		"Mar 4, 2024 9:00:00 AM":           "2024-03-04T14:00:00Z",
-		"Mar 4, 2024 12:04:00 AM":          "2024-03-04T05:04:00Z",
-		"Mar 4, 2024, 12:04:00\u202fPM":    "2024-03-04T17:04:00Z",
-		"Monday, March 4, 2024 at 9:00 pm": "2024-03-05T02:00:00Z",
-		"Mon, 04 Mar 2024 09:00:00 +0100":  "2024-03-04T08:00:00Z",
-		"Mon, 04 Mar 2024 09:00:00 GMT":    "2024-03-04T09:00:00Z",
-		"04/Mar/2024:09:00:00 +0000":       "2024-03-04T09:00:00Z",
-		"Mon Mar  4 09:00:00 2024":         "2024-03-04T14:00:00Z",
-		"Mon Mar  4 09:00:00 UTC 2024":     "2024-03-04T09:00:00Z",
-		"Mon Mar 4 09:00:00 2024 +0100":    "2024-03-04T08:00:00Z",
+		"2024-03-04T09:30:00.25+01:00":        "2024-03-04T08:30:00.25Z",
+		"2024/3/4 9:30":                       "2024-03-04T14:30:00Z",
+		"4 Mar 2024":                          "2024-03-04T05:00:00Z",
+		"Thursday, 1st August 2024 1:05 a.m.": "2024-08-01T05:05:00Z",
+		"Sept. 4, 2024":                       "2024-09-04T04:00:00Z",
+		"04MAR2024:09:00:00":                  "2024-03-04T14:00:00Z",
+		"2016-12-31T23:59:60Z":                "2017-01-01T00:00:00Z",
+		"2024-03-04 09:00:00 +0000 WET":       "2024-03-04T09:00:00Z",
+		"2024-03-04T09:00:00Z[UTC]":           "2024-03-04T09:00:00Z",
+		"2024/3/4 9:00:00":                    "2024-03-04T14:00:00Z",
+		"2024.03.04 09:00":                    "2024-03-04T14:00:00Z",
+		"2024-Mar-04 09:00":                   "2024-03-04T14:00:00Z",
+		"4 Mar 2024 09:00":                    "2024-03-04T14:00:00Z",
+		"4th September 2024":                  "2024-09-04T04:00:00Z",
+		"04-MAR-2024 09:00:00.25":             "2024-03-04T14:00:00.25Z",
+		"Mar 4, 2024 9:00:00 AM":              "2024-03-04T14:00:00Z",
+		"Mar 4, 2024 12:04:00 AM":             "2024-03-04T05:04:00Z",
+		"Mar 4, 2024, 12:04:00\u202fPM":       "2024-03-04T17:04:00Z",
+		"Monday, March 4, 2024 at 9:00 pm":    "2024-03-05T02:00:00Z",
+		"Mon, 04 Mar 2024 09:00:00 +0100":     "2024-03-04T08:00:00Z",
+		"Mon, 04 Mar 2024 09:00:00 GMT":       "2024-03-04T09:00:00Z",
+		"04/Mar/2024:09:00:00 +0000":          "2024-03-04T09:00:00Z",
+		"Mon Mar  4 09:00:00 2024":            "2024-03-04T14:00:00Z",
+		"Mon Mar  4 09:00:00 UTC 2024":        "2024-03-04T09:00:00Z",
+		"Mon Mar 4 09:00:00 2024 +0100":       "2024-03-04T08:00:00Z",
 		"Mon Mar 04 2024 09:00:00 GMT+0100 (Central European Standard Time)": "2024-03-04T08:00:00Z",
 		"Sun Nov  3 01:00:00 EST 2024":                                       "2024-11-03T06:00:00Z",
 		"2024-03-04 09:00:00 CET":                                            "is a date-time in CET, which America/New_York did not use",
@@ -61,6 +70,7 @@ func TestDateTime(t *testing.T) {
 		"", "2023-02-29", "2024-00-10", "2024-13-01", "2024-03-04T25:00", "2024-03-04T09", "2024-03-04 13:00:00 PM", "1900-02-29 00:00:00",
 		"25/03/2024", "04-Mar-24", "Mar 4 09:00:00", "31 Apr 2024", "Mar 2024", "None", "4 Marx 2024",
 		"2024-03-04T09:00:00.", "04/03/2024", "20240304", "2024-03-04T09:00:00+1", "2024-03-0409:00",
+		"2024-03-04-09", "2024-03-04T09:00[Europe/Paris]", "2024-03-04T09:00:00 GMT+1", "03-04-2024", "2024-03-04T24:00:01",
 	} {
 		if got, _, err := calendar.Parse([]byte(text)); !errors.Is(err, ErrNotDateTime) {
 			t.Errorf("%q: got %d, %v", text, got, err)
@@ -115,20 +125,24 @@ func TestEveryDayIsCountedAsPackageTimeDoes(t *testing.T) {
 }
 
 func BenchmarkDateTime(b *testing.B) {
-	calendar, text := &Calendar{Zone: time.UTC}, []byte("2024-03-04 09:00:00.123456")
-	for b.Loop() {
-		_, _, _ = calendar.Parse(text)
+	calendar := &Calendar{Zone: time.UTC}
+	for name, text := range map[string][]byte{"ISO": []byte("2024-03-04 09:00:00.123456"), "layout": []byte("04/Mar/2024:09:30:00 +0000")} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				_, _, _ = calendar.Parse(text)
+			}
+		})
 	}
 }
 
-// FuzzDateTime checks the fast path against the scanner, and the spellings that time.Parse knows too.
+// FuzzDateTime checks the fast path against the layouts, and the spellings that time.Parse knows too.
 func FuzzDateTime(f *testing.F) {
 	for _, seed := range []string{"2024-03-04T09:00:00Z", "2024-02-29T23:59:59.123456789-07:30", "2024-03-04 09:00:00", "2024-03-04 09:00:00.12", "2024-03-04T09:00:00.123456Z", "Mar 4, 2024 9:00 AM"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		var fast, plain written
-		if fast.scanCommon([]byte(text)) && (!plain.scan([]byte(text)) || fast != plain) {
+		var fast written
+		if plain, ok := parseLayouts([]byte(text)); fast.scanISO([]byte(text)) && (!ok || fast != plain) {
 			t.Fatalf("%q: got %+v, want %+v", text, fast, plain)
 		}
 		got, _, err := (&Calendar{Zone: time.UTC}).Parse([]byte(text))
