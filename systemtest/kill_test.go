@@ -32,7 +32,7 @@ func (c *cluster) workers(t *testing.T) map[int]int {
 	for line := range strings.Lines(string(out)) {
 		var pid, parent int
 		_, err := fmt.Sscan(line, &pid, &parent)
-		if err == nil && (parent == one || parent == two) && strings.Contains(line, binary(t)) {
+		if err == nil && (parent == one || parent == two) && strings.Contains(line, "--provision_endpoint=") {
 			workers[pid] = parent
 		}
 	}
