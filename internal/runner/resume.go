@@ -11,7 +11,8 @@ import (
 func stopLine(dir string) string { return shell.Join("jobstages", "stop", "--checkpoint_dir", dir) }
 
 // resumeLine returns the job's command with the savepoint in place of any earlier
-// --restore_from, for a shell whose working directory is here.
+// --restore_from, for a shell whose working directory is here. It repeats the command as it was
+// typed, since a Spec lacks the runner's flags, and the records of earlier releases hold nothing else.
 func resumeLine(record snapshot.Record, savepoint, here string) string {
 	if len(record.Command) == 0 {
 		return ""
