@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/valyala/fastjson"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/columns"
@@ -120,10 +120,9 @@ func instanceEvents() []byte {
 	return data
 }
 
-// BenchmarkScanJSON is the reason why the project has a JSON scanner of its own. "ours" makes rows, while the
-// others only check each line and find the values.
+// BenchmarkScanJSON is the reason why JSON Lines are read by their shapes. "ours" makes rows, while the
+// others only check each line.
 func BenchmarkScanJSON(b *testing.B) {
-	var parser fastjson.Parser
 	peers := map[string]func(data []byte){
 		"encoding-json": func(data []byte) {
 			var row struct{ Time, Type json.Number }
@@ -133,16 +132,10 @@ func BenchmarkScanJSON(b *testing.B) {
 				}
 			}
 		},
-		"fastjson": func(data []byte) {
+		"jsontext": func(data []byte) {
 			for line := range bytes.Lines(data) {
-				row, err := parser.ParseBytes(line)
-				if err != nil {
-					b.Fatal(err)
-				}
-				for _, key := range [...]string{"time", "type", "collection_id", "collection_type", "instance_index"} {
-					if row.GetStringBytes(key) == nil {
-						b.Fatalf("no %s in %s", key, line)
-					}
+				if !jsontext.Value(line).IsValid(jsontext.AllowDuplicateNames(true)) {
+					b.Fatalf("%s is not valid", line)
 				}
 			}
 		},

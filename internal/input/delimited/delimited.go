@@ -66,9 +66,6 @@ func (d *decoder) length(data []byte) int {
 }
 
 func (d *decoder) row(row []byte) error {
-	if d.isEmpty(row) {
-		return nil
-	}
 	cells, err := d.SplitInto(d.into.Cells, row, d.RowWidth)
 	d.into.Cells = cells
 	switch {
@@ -83,11 +80,6 @@ func (d *decoder) row(row []byte) error {
 		return d.skipIfNotData(text.Line{Text: row}, cells, err)
 	}
 	return nil
-}
-
-// isEmpty spares the usual blank rows the cost of an error.
-func (f *File) isEmpty(row []byte) bool {
-	return !slices.ContainsFunc(row, func(c byte) bool { return c != f.Delimiter && c != ' ' && c != '\r' })
 }
 
 // allowsWidth reports whether cells are a row, though they are more or fewer than most rows have.

@@ -75,6 +75,8 @@ type Decoder struct {
 	Length func(data []byte) int
 	// Scanner, if set, takes the rows that it can, many at a time.
 	Scanner *rows.Scanner
+	// Delimiter, if set, may fill a line that is blank, as a spreadsheet writes an empty row.
+	Delimiter byte
 }
 
 // EachLine makes a Table.NewDecoder for a format of one row to a line.
@@ -95,17 +97,15 @@ func (d *Decoder) Next(data []byte) []byte {
 // Decode takes the rows of a chunk.
 func (d *Decoder) Decode(b *rows.Builder, c *text.Chunk) *rows.LineError {
 	for data, line := c.Data, c.Line; len(data) > 0; {
-		for len(data) > 0 && (data[0] == '\n' || bytes.HasPrefix(data, []byte("\r\n"))) { // No format has empty rows.
-			if data[0] == '\n' {
-				line++
-			}
-			data = data[1:]
+		if n := d.blankLength(data); n > 0 {
+			data, line = data[n:], line+1
+			continue
 		}
 		if d.Scanner != nil {
 			length, lines := d.Scanner.Scan(data)
 			data, line = data[length:], line+int64(lines)
 		}
-		if len(data) == 0 || data[0] == '\n' {
+		if len(data) == 0 || d.blankLength(data) > 0 {
 			continue
 		}
 		row := d.Next(data)
@@ -122,4 +122,18 @@ func (d *Decoder) Decode(b *rows.Builder, c *text.Chunk) *rows.LineError {
 		data = data[len(row)+1:]
 	}
 	return nil
+}
+
+// blankLength returns that of the first line of data if it is blank, and otherwise 0. No format has such
+// rows, and an error for each would cost many times more than a row does.
+func (d *Decoder) blankLength(data []byte) int {
+	for i, c := range data {
+		if c == '\n' {
+			return i + 1
+		}
+		if c != ' ' && c != '\r' && (c != d.Delimiter || c == 0) {
+			break
+		}
+	}
+	return 0
 }

@@ -73,9 +73,11 @@ func (d Dialect) Split(cells [][]byte, row []byte) ([][]byte, error) {
 				return cells, errAfterQuote
 			}
 		} else {
-			end := bytes.IndexByte(row, d.Delimiter)
+			var end int
 			if d.aligned {
 				end = bytes.IndexAny(row, " \t")
+			} else {
+				end = bytes.IndexByte(row, d.Delimiter)
 			}
 			if end < 0 {
 				end = len(row)

@@ -75,7 +75,9 @@ func findHeader(head *format.Head, lines []text.Line, delimiter byte) (best cand
 			break
 		}
 		c := candidate{delimiter: delimiter, titles: line.Uncommented().Titles(delimiter), line: i}
-		c.evidence, c.matches = judgeHeader(head, line, c.titles, lines[i+1:], delimiter)
+		if len(c.titles) > 1 || delimiter == text.Delimiters[0] { // A lone title is the same with any.
+			c.evidence, c.matches = judgeHeader(head, line, c.titles, lines[i+1:], delimiter)
+		}
 		if c.evidence > onlyCells && c.beats(best) {
 			best = c
 		}
