@@ -55,7 +55,7 @@ dist:
 		name=jobstages-$(VERSION)-$${platform%/*}-$${platform#*/}; \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(GO) build -trimpath \
 			-ldflags '-s -w -X main.version=$(VERSION)' -o dist/$$name/jobstages ./cmd/jobstages; \
-		cp -R LICENSE README.md docs dist/$$name/; \
+		cp -R LICENSE README.md CHANGELOG.md docs dist/$$name/; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
 	done

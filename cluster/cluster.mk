@@ -8,7 +8,6 @@ flink-up:
 flink-down:
 	@cluster/flink.sh down
 
-# The exported names, against each release's.
 # RUN picks tests by name. The trap ends the tests' cluster however they end.
 test-flink test-dataflow test-recovery: test-%:
 	@dir=$$(mktemp -d) && trap 'FLINK_STATE="$$dir/cluster" cluster/flink.sh down >/dev/null; rm -rf "$$dir"' EXIT && trap exit INT TERM && \
