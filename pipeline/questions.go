@@ -125,17 +125,17 @@ func RunReportWithCharts(ctx context.Context, c Config, dir string) (*datatypes.
 			return nil, err
 		}
 	}
-	if len(s.By) == 1 && report.GroupsWholeJobs(ctx, s, s.By[0]) {
-		q.By, s.By = s.By[0], nil
-	}
-	summary, err := ask(ctx, c, s, q)
+	summary, err := c.launch(ctx, s, q.Needs, func(root beam.Scope, f *batch.Files) error {
+		folded(root, f, q.For(ctx, f))
+		return nil
+	})
 	if len(c.By) > 0 && errors.Is(err, columns.ErrNoColumn) {
 		err = fault.Config(err) // An unknown key of the report is a wrong call.
 	}
 	return summary, err
 }
 
-// ask runs a question other than the main job.
+// ask runs a question on the folded graph.
 func ask[Q question.Question[E], E any](ctx context.Context, c Config, s spec.Spec, q Q) (*datatypes.Summary, error) {
 	if err := q.Check(s); err != nil {
 		return nil, err

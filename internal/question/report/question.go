@@ -15,6 +15,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"example.com/jobstages/internal/batch"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/question"
@@ -41,22 +42,31 @@ var measures = []spec.Measure{
 	digest.FailedMeasure: {Name: "failed", Func: spec.Sum, Column: "failed", Optional: true},
 }
 
-// GroupsWholeJobs reports whether key is a value of each job, for [Question.By], or else a column to split
-// jobs by. Priority, class and user are columns if the log is not a trace and has them, as its first rows show.
-func GroupsWholeJobs(ctx context.Context, s spec.Spec, key string) bool {
-	if digest.CheckBy(key) != nil {
+// For settles what a single column of By means, which takes a look at the input. If it is a value of each
+// job, and no column to split jobs by, it moves from f's query to the question that is returned.
+func (r Question) For(ctx context.Context, f *batch.Files) Question {
+	if by := f.Query.By; len(by) == 1 && digest.CheckBy(by[0]) == nil && !isColumn(ctx, f, by[0]) {
+		r.By, f.Query.By, f.Target.Spec.By = by[0], nil, nil
+		f.Query = r.Needs(f.Query)
+	}
+	return r
+}
+
+// isColumn reports whether the log is not a trace and has the key as a column, as its first rows show.
+func isColumn(ctx context.Context, f *batch.Files, key string) bool {
+	s := f.Target.Spec
+	var tasks []store.File
+	for _, group := range f.Tasks {
+		tasks = append(tasks, group.Files...)
+	}
+	first := slices.IndexFunc(tasks, func(f store.File) bool { return f.Size > 0 && !store.IsStream(f.Path) })
+	if first < 0 || key == digest.ByOutcome && s.NamesJobTable() {
 		return false
 	}
-	found, _ := store.List(ctx, s.TaskInputs...) // The run itself reports what is wrong.
-	first := slices.IndexFunc(found.Files, func(f store.File) bool { return f.Size > 0 && !store.IsStream(f.Path) })
-	if first < 0 || key == digest.ByOutcome && len(s.JobInputs) > 0 {
-		return true
-	}
-	s.Tests = [2][]spec.Test{}
 	o := input.NewOptions(s, spec.Tasks)
 	o.Columns = []columns.Column{{Name: key}}
-	head, err := input.Probe(ctx, found.Files[first], o)
-	return err != nil || head.Rows == 0 || head.Trace || (key == digest.ByUser && head.JobsAreUsers)
+	head, err := input.Probe(ctx, tasks[first], o) // The run itself reports what is wrong.
+	return err == nil && head.Rows > 0 && !head.Trace && (key != digest.ByUser || !head.JobsAreUsers)
 }
 
 // Check refuses a format, a file's ending that promises one, and an unknown By.

@@ -114,6 +114,15 @@ func TestAReportSplitsByAnyColumn(t *testing.T) {
 	}
 }
 
+func TestAFileThatIsSkippedDoesNotDecideWhatByMeans(t *testing.T) {
+	c := accountingConfig(t)
+	folder := filepath.Dir(c.TaskInputs[0])
+	testenv.WriteFile(t, folder, "README", "An export of March.\n")
+	c.TaskInputs, c.By = []string{folder}, []string{"priority"}
+	_, chart := chartsOf(t, c)
+	runtest.SameLines(t, "sizes", "priority,from,to,count,percent\n5,1,1,2,66.6667\n5,2,3,1,33.3333\n7,1,1,1,100\n", chart("stage-sizes"))
+}
+
 func TestAReportComparesLogs(t *testing.T) {
 	c := accountingConfig(t)
 	c.TaskInputs, c.By = append(c.TaskInputs, swfLog(t)), []string{"input"}
