@@ -56,6 +56,7 @@ linters:
             - example.com/jobstages/internal/job
             - example.com/jobstages/internal/spec
             - example.com/jobstages/internal/cell
+            - example.com/jobstages/internal/paths
             - example.com/jobstages/internal/sdk
             - example.com/jobstages/internal/shell
             - example.com/jobstages/internal/words
@@ -79,6 +80,7 @@ linters:
             - example.com/jobstages/internal/spill
             - example.com/jobstages/internal/store
             - example.com/jobstages/internal/cell
+            - example.com/jobstages/internal/paths
             - example.com/jobstages/internal/sdk
             - example.com/jobstages/internal/shell
             - example.com/jobstages/internal/words
@@ -91,18 +93,20 @@ linters:
           allow:
             - example.com/jobstages/internal/spec
             - example.com/jobstages/internal/cell
+            - example.com/jobstages/internal/paths
             - example.com/jobstages/internal/sdk
             - example.com/jobstages/internal/shell
             - example.com/jobstages/internal/words
             - example.com/jobstages/datatypes
         helpers:
           list-mode: lax
-          files: ["${base-path}/internal/{cell,launcher,sdk,shell,spill,store,words}/**", "!$test"]
+          files: ["${base-path}/internal/{cell,launcher,paths,sdk,shell,spill,store,words}/**", "!$test"]
           deny:
             - {pkg: example.com/jobstages, desc: it is in a higher layer}
           allow:
             - example.com/jobstages/internal/store
             - example.com/jobstages/internal/cell
+            - example.com/jobstages/internal/paths
             - example.com/jobstages/internal/sdk
             - example.com/jobstages/internal/shell
             - example.com/jobstages/internal/words

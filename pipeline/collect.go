@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 
+	"example.com/jobstages/internal/paths"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
@@ -29,7 +30,7 @@ type CollectConfig struct {
 // Collect writes a table as it now stands, without the rows that later ones have replaced. After the final
 // flush, the results are those of [Run] with Dedup, and the stages the first columns of [RunStages] with Dedup.
 func Collect(ctx context.Context, c CollectConfig) error {
-	folder := outbox.Folder(store.Abs(c.Input))
+	folder := outbox.Folder(paths.Abs(c.Input))
 	s, err := spec.Parse(spec.Settings{Paths: spec.Paths{Output: c.Output}, Format: spec.Format(c.Format)})
 	format := s.TableFormat("")
 	switch {

@@ -13,6 +13,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/batch"
 	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/paths"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/explain"
 	"example.com/jobstages/internal/question/joblist"
@@ -23,7 +24,6 @@ import (
 	"example.com/jobstages/internal/question/sweep"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
-	"example.com/jobstages/internal/store"
 )
 
 // Run finds the largest stage of each selected job, and writes the results sorted by job. If it fails or
@@ -115,7 +115,7 @@ func RunReport(ctx context.Context, c Config) (*datatypes.Summary, error) {
 
 // RunReportWithCharts is [RunReport], and also writes each chart's data as a CSV file in the folder dir.
 func RunReportWithCharts(ctx context.Context, c Config, dir string) (*datatypes.Summary, error) {
-	q := report.Question{Charts: store.Abs(dir)}
+	q := report.Question{Charts: paths.Abs(dir)}
 	s, err := c.parseFor("report", "by")
 	if err := cmp.Or(err, c.checkRunner(s, dir), q.Check(s), fault.Config(c.runner().Check(false))); err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"example.com/jobstages/internal/paths"
 	"example.com/jobstages/internal/runner/snapshot"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/shell"
@@ -56,7 +57,7 @@ func (r Runner) openSavedState(ctx context.Context, j Job) (*savedState, error) 
 	}}
 	s.record.Directory, _ = os.Getwd()
 	if c.Dir != "" {
-		s.dir = store.Abs(snapshot.Path(c.Dir))
+		s.dir = paths.Abs(snapshot.Path(c.Dir))
 	}
 
 	if c.RestoreFrom != "" {

@@ -8,11 +8,11 @@ import (
 	"io/fs"
 	"os"
 
+	"example.com/jobstages/internal/paths"
 	"example.com/jobstages/internal/runner/flink"
 	"example.com/jobstages/internal/runner/snapshot"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/shell"
-	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/outbox"
 )
 
@@ -40,7 +40,7 @@ func Stop(ctx context.Context, c StopConfig) (Stopped, error) {
 	if dir == "" {
 		return Stopped{}, fault.Configf("{checkpoint_dir} is needed, to name the job")
 	}
-	s := &savedState{dir: store.Abs(snapshot.Path(dir))}
+	s := &savedState{dir: paths.Abs(snapshot.Path(dir))}
 	var err error
 	s.record, err = snapshot.ReadRecord(ctx, s.dir)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && s.record.JobID == "" {

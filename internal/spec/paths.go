@@ -3,8 +3,8 @@ package spec
 import (
 	"slices"
 
+	"example.com/jobstages/internal/paths"
 	"example.com/jobstages/internal/sdk/fault"
-	"example.com/jobstages/internal/store"
 )
 
 // Paths names what a run reads and writes. Each is local, or an address such as gs:// or kafka://.
@@ -48,14 +48,14 @@ func (p Paths) check() error {
 }
 
 func (p Paths) absolute() Paths {
-	each := func(paths []string) (all []string) {
-		for _, path := range paths {
-			all = append(all, store.Abs(path))
+	each := func(names []string) (all []string) {
+		for _, path := range names {
+			all = append(all, paths.Abs(path))
 		}
 		return all
 	}
 	return Paths{
-		Trace: store.Abs(p.Trace), TaskInputs: each(p.TaskInputs), JobInputs: each(p.JobInputs),
-		Output: store.Abs(p.Output), Rejects: store.Abs(p.Rejects),
+		Trace: paths.Abs(p.Trace), TaskInputs: each(p.TaskInputs), JobInputs: each(p.JobInputs),
+		Output: paths.Abs(p.Output), Rejects: paths.Abs(p.Rejects),
 	}
 }

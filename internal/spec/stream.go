@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/paths"
 	"example.com/jobstages/internal/sdk/fault"
-	"example.com/jobstages/internal/store"
 )
 
 // Stream holds the settings that only follow has. pipeline.FollowConfig describes each.
@@ -38,7 +38,7 @@ func ParseStream(settings Settings) (Spec, error) {
 	stream := &s.Stream
 	stream.ForgetAfter = cmp.Or(stream.ForgetAfter, defaultForgetAfter)
 	stream.Settle = cmp.Or(stream.Settle, time.Second)
-	stream.KafkaConfig = store.Abs(stream.KafkaConfig)
+	stream.KafkaConfig = paths.Abs(stream.KafkaConfig)
 	stream.Emit = cmp.Or(stream.Emit, EmitResults)
 	if stream.AlertAt > 0 {
 		stream.Emit |= EmitAlerts

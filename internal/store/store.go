@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"example.com/jobstages/internal/paths"
 )
 
 // File is an input that a listing found.
@@ -63,17 +65,6 @@ func Join(dir, name string) string {
 	return filepath.Join(dir, name)
 }
 
-// Abs returns a path that means the same from any working directory.
-func Abs(path string) string {
-	if path == "" || strings.Contains(path, "://") {
-		return path
-	}
-	if abs, err := filepath.Abs(path); err == nil {
-		return abs
-	}
-	return path
-}
-
 // Stat describes the file or local folder at path, which is also its Name and Path. If there is none,
 // the error matches [fs.ErrNotExist].
 func Stat(ctx context.Context, path string) (f File, err error) {
@@ -114,7 +105,7 @@ func Remove(ctx context.Context, path string) error {
 
 // Same reports whether two paths lead to one file, through links too.
 func Same(a, b string) bool {
-	if Abs(a) == Abs(b) {
+	if paths.Abs(a) == paths.Abs(b) {
 		return true
 	}
 	infoA, errA := os.Stat(a)

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"example.com/jobstages/internal/paths"
 )
 
 // wanted reports whether to list a file or folder below a selection's root, and notes it if it is skipped.
@@ -51,7 +53,7 @@ func (l *Listing) walk(s selection, relative, resolved string, above []string) e
 		if err != nil {
 			f.Path = name // A pipe such as /dev/fd/63 leads to no path.
 		}
-		f.Path = Abs(f.Path)
+		f.Path = paths.Abs(f.Path)
 	}
 	if !isDir && (s.glob == "" || relative != "" && s.has(relative)) {
 		l.Files = append(l.Files, f)

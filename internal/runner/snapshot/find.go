@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/jobstages/internal/paths"
 	"example.com/jobstages/internal/store"
 )
 
@@ -30,7 +31,7 @@ type Snapshot struct {
 // Find returns the snapshot at place, or the newest one if place is a checkpoint
 // folder.
 func Find(ctx context.Context, place string) (Snapshot, error) {
-	dir := strings.TrimSuffix(store.Abs(Path(place)), "/"+metadataName)
+	dir := strings.TrimSuffix(paths.Abs(Path(place)), "/"+metadataName)
 	dir = strings.TrimSuffix(dir, "/")
 	if _, err := store.Modified(ctx, store.Join(dir, metadataName)); err != nil {
 		if dir, err = Newest(ctx, dir); err != nil {
@@ -105,7 +106,7 @@ func URI(place string) string {
 	if store.IsRemote(place) {
 		return place
 	}
-	return "file://" + store.Abs(place)
+	return "file://" + paths.Abs(place)
 }
 
 // Path is the inverse of URI. Flink does not escape the paths in its URIs.
