@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/testenv"
@@ -234,7 +234,7 @@ func TestFollowConfigCheck(t *testing.T) {
 		c := FollowConfig{Trace: "in", Output: "out"}
 		testenv.Must(t, c.Check())
 		spoil(&c)
-		if err := c.Check(); !errors.Is(err, ErrConfig) || !strings.Contains(fmt.Sprint(err), want) {
+		if err := c.Check(); !errors.Is(err, ErrConfig) || !strings.Contains(fault.Of(err).AsFlags(), want) {
 			t.Errorf("got %v, want a wrong call with %q", err, want)
 		}
 	}
