@@ -16,6 +16,8 @@ func TestDateTime(t *testing.T) {
 	calendar := &Calendar{Zone: newYork}
 	for text, want := range map[string]string{
 		"2024-03-04T09:30:00.25+01:00":        "2024-03-04T08:30:00.25Z",
+		"2024-03-04T093001UTC+01:00":          "2024-03-04T08:30:01Z",
+		"Mar 4,2024 9:30":                     "2024-03-04T14:30:00Z",
 		"2024/3/4 9:30":                       "2024-03-04T14:30:00Z",
 		"4 Mar 2024":                          "2024-03-04T05:00:00Z",
 		"Thursday, 1st August 2024 1:05 a.m.": "2024-08-01T05:05:00Z",

@@ -12,13 +12,13 @@ import (
 var (
 	// dateLayouts end in what parts a date from its time of day.
 	dateLayouts = []string{
-		"2006-1-2T", "2006-1-2 ", "2006/1/2T", "2006/1/2 ", "2006.1.2 ", "2006 1 2 ", "2006-Jan-2 ", "2006/Jan/2 ", "2006 Jan 2 ",
+		"2006-1-2T", "2006-1-2 ", "2006-1-2:", "2006/1/2T", "2006/1/2 ", "2006.1.2 ", "2006 1 2 ", "2006-Jan-2 ", "2006/Jan/2 ", "2006 Jan 2 ",
 		"2 Jan 2006 ", "2. Jan 2006 ", "2-Jan-2006 ", "2.Jan.2006 ", "2/Jan/2006 ", "2/Jan/2006:", "2Jan2006 ", "2Jan2006:",
-		"Jan 2 2006 ", "Jan. 2 2006 ", "Jan-2-2006 ", "Jan/2/2006 ",
+		"Jan 2 2006 ", "Jan 2,2006 ", "Jan. 2 2006 ", "Jan-2-2006 ", "Jan/2/2006 ",
 	}
-	clockLayouts = []string{"15:04", "15:04:05", "15:04:05.9", "3:04PM", "3:04:05PM", "3:04:05.9PM"}
+	clockLayouts = []string{"15:04", "15:04:05", "15:04:05.9", "150405", "3:04PM", "3:04:05PM", "3:04:05.9PM"}
 	// basicLayouts are ISO 8601 with no separators, which is no date without its time of day.
-	basicLayouts = []string{"20060102T1504", "20060102T150405", "20060102T150405.9"}
+	basicLayouts = []string{"20060102T1504", "20060102T150405", "20060102T150405.9", "20060102T15:04:05"}
 	zoneLayouts  = []string{"", "Z", " Z", "MST", " MST", "-0700", "-07:00", "-07", "-0700 MST", "-07:00 MST"}
 )
 
@@ -82,7 +82,7 @@ var respell = sync.OnceValue(func() *strings.Replacer {
 	return strings.NewReplacer(append(pairs,
 		"SEPT", "SEP", "1ST", "1", "2ND", "2", "3RD", "3", "TH", "", ", ", " ", " AT ", " ",
 		" AM", "AM", " PM", "PM", "\u202fAM", "AM", "\u202fPM", "PM", " A.M.", "AM", " P.M.", "PM",
-		" +", "+", " -", "-", " GMT+", "+", " GMT-", "-", " UTC+", "+", " UTC-", "-",
+		" +", "+", " -", "-", " GMT+", "+", " GMT-", "-", " UTC+", "+", " UTC-", "-", "GMT+", "+", "GMT-", "-", "UTC+", "+", "UTC-", "-",
 	)...)
 })
 
