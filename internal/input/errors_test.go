@@ -92,7 +92,7 @@ func TestFilesMustAgreeOnNames(t *testing.T) {
 		"the same 63-bit hash":    {named("a"), named("b")},
 		"those of b have numbers": {named("a"), {Name: "b", Counts: rows.Counts{Rows: 1}}},
 	} {
-		if err := input.Disagreement(reports); !strings.Contains(fmt.Sprint(err), want) {
+		if err := input.Disagreement(reports, spec.Spec{}); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

@@ -6,8 +6,6 @@
 package input
 
 import (
-	"errors"
-
 	"example.com/jobstages/internal/spec"
 
 	"example.com/jobstages/internal/input/columns"
@@ -20,6 +18,7 @@ import (
 	"example.com/jobstages/internal/input/format/pbs"
 	"example.com/jobstages/internal/input/format/sacct"
 	"example.com/jobstages/internal/input/format/swf"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // formats are tried in order, on files and on a broker's records. The last takes whatever is left.
@@ -38,8 +37,9 @@ var formats = []format.Format{
 // schemas are tried on the titles of the columns, in any format that has such.
 var schemas = []format.Schema{sacct.Schema, sacct.JSONSchema, gridengine.Schema}
 
-// ErrNotBatchLog is the error of Options.NeedBatchLog.
-var ErrNotBatchLog = errors.New("is not a batch system's log")
+// ErrNotBatchLog is the error of Options.NeedBatchLog. It continues a file's name.
+var ErrNotBatchLog = fault.Configf("is not a batch system's log, so both {task_input} and {job_input} are needed, " +
+	"or {trace} for a folder with both tables; without a job table, set {ended_by} any")
 
 // Options says how to read a table.
 type Options struct {

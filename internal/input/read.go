@@ -58,9 +58,9 @@ func Read(ctx context.Context, files []store.File, o Options, sinks ...func(*row
 		reports[i].UnseenTypes = unseen
 	}
 	if len(pieces) > len(files) {
-		reports, err = JoinShares(reports)
+		return JoinShares(reports)
 	}
-	return reports, cmp.Or(err, Disagreement(reports))
+	return reports, nil
 }
 
 // group is the state that the workers of one [Read] share.

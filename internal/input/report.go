@@ -2,7 +2,6 @@ package input
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -24,8 +23,6 @@ type Report struct {
 	Form string
 	rows.Counts
 	spec.Log
-	// MixNames lets some files have jobs with names, and others jobs with numbers, as each input is a log of its own.
-	MixNames bool `json:",omitempty"`
 	// Rejects holds the bad rows. [Report.AllRejects] yields them.
 	Rejects []PackedRejects `json:",omitempty"`
 	// Names holds the name of each job in a delivered row, and perhaps of others, if jobs have names. A job's ID is then
@@ -94,10 +91,13 @@ func Warnings(reports []Report) []fault.Message {
 	return all.Warnings
 }
 
-// Disagreement returns an error if the files cannot be read together: they are of both traces, or only
-// some give their jobs names, or two names have one ID.
-func Disagreement(reports []Report) error {
-	return cmp.Or(MixedYears(reports), mixedNames(reports))
+// Disagreement returns an error if the files cannot be read together: they are of both traces, or only some give
+// their jobs names, or two names have one ID. Where each input is a log of its own, names and numbers may mix.
+func Disagreement(reports []Report, s spec.Spec) error {
+	if slices.Contains(s.By, spec.InputColumn) {
+		return cmp.Or(MixedYears(reports), clashOfNames(reports))
+	}
+	return cmp.Or(MixedYears(reports), namesBesideNumbers(reports), clashOfNames(reports))
 }
 
 // MixedYears returns an error if the reports are of both traces.
@@ -116,23 +116,21 @@ func MixedYears(reports []Report) error {
 	return nil
 }
 
-func mixedNames(reports []Report) error {
-	var named, numbered []*Report
-	for i := range reports {
-		if r := &reports[i]; r.Rows > 0 && r.Named {
-			named = append(named, r)
-		} else if r.Rows > 0 {
-			numbered = append(numbered, r)
-		}
+func namesBesideNumbers(reports []Report) error {
+	named := slices.IndexFunc(reports, func(r Report) bool { return r.Rows > 0 && r.Named })
+	numbered := slices.IndexFunc(reports, func(r Report) bool { return r.Rows > 0 && !r.Named })
+	if named < 0 || numbered < 0 {
+		return nil
 	}
-	if len(named) > 0 && len(numbered) > 0 && !named[0].MixNames && !numbered[0].MixNames {
-		return errors.New("the jobs of " + named[0].Name + " have names, but those of " + numbered[0].Name + " have numbers; one run cannot mix the two")
-	}
-	if len(named) < 2 {
+	return fmt.Errorf("the jobs of %s have names, but those of %s have numbers; one run cannot mix the two", reports[named].Name, reports[numbered].Name)
+}
+
+func clashOfNames(reports []Report) error {
+	if len(reports) < 2 { // Each report has checked its own.
 		return nil
 	}
 	var all Report
-	for _, r := range named {
+	for _, r := range reports {
 		for id, name := range r.Names {
 			if err := all.addName(id, name); err != nil {
 				return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 
 	"example.com/jobstages/internal/spec"
 
@@ -71,7 +70,7 @@ func (w *worker) readStream(p piece, stored io.Reader) (Report, error) {
 func (w *worker) newReading(p piece) *reading {
 	o := &w.options
 	return &reading{piece: p, options: o, budget: &w.rejects, partial: p.share.Count > 1 || w.firstPartOnly, report: Report{
-		Name: p.Name, Path: p.Path, Table: o.Table, MixNames: slices.Contains(o.Spec.By, spec.InputColumn), Log: spec.Log{Named: w.flags.NamedJobs},
+		Name: p.Name, Path: p.Path, Table: o.Table, Log: spec.Log{Named: w.flags.NamedJobs},
 	}}
 }
 

@@ -3,7 +3,6 @@ package traceio
 import (
 	"cmp"
 	"context"
-	"errors"
 	"runtime"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -67,9 +66,6 @@ func (r reader) taskFields() *fields { return taskFields(r.Query, r.filters(spec
 func (r reader) read(ctx context.Context, g batch.Group, o input.Options, sinks []func(*rows.Block)) (publish.Stats, error) {
 	o.Share = g.Share
 	reports, err := input.Read(ctx, g.Files, o, sinks...)
-	if errors.Is(err, input.ErrNotBatchLog) {
-		err = publish.ErrNoJobTable
-	}
 	return publish.Stats{Readers: 1, Files: reports}, err
 }
 

@@ -30,8 +30,9 @@ const (
 	lengthShift = 7
 )
 
-// A value starts with one of these, or else with the length of its text.
-const absentValue, numberValue = -1, -2
+// A value starts with one of these bytes, or else with twice the length of its text, as a varint. A number goes
+// on with its digits and its exponent.
+const absentValue, numberValue = 1, 3
 
 func (f *fields) appendRecord(data []byte, b *rows.Block, row int) []byte {
 	start := len(data)
@@ -50,13 +51,12 @@ func (f *fields) appendRecord(data []byte, b *rows.Block, row int) []byte {
 	for i := range f.latest.from {
 		switch v := &b.Values[i]; {
 		case len(v.Texts) > 0 && len(v.Texts[row]) > 0:
-			data = append(binary.AppendVarint(data, int64(len(v.Texts[row]))), v.Texts[row]...)
+			data = append(binary.AppendUvarint(data, 2*uint64(len(v.Texts[row]))), v.Texts[row]...)
 		case len(v.Numbers) > 0 && v.Numbers[row].Present:
-			data = binary.AppendVarint(data, numberValue)
-			data = binary.AppendVarint(data, v.Numbers[row].Digits)
+			data = binary.AppendVarint(append(data, numberValue), v.Numbers[row].Digits)
 			data = binary.AppendVarint(data, int64(v.Numbers[row].Exponent))
 		default:
-			data = binary.AppendVarint(data, absentValue)
+			data = append(data, absentValue)
 		}
 	}
 	flags := uint32(wire.Bool(b.Passes[row])*passesFlag | wire.Bool(b.Trace)*traceFlag)
@@ -71,16 +71,19 @@ func (f *fields) appendRow(b *rows.Block, r record) {
 	b.Tasks = append(b.Tasks, int64(r.field(2)))
 	b.Types = append(b.Types, r.eventType())
 	b.Passes = append(b.Passes, r.word()&passesFlag != 0)
-	values := wire.Buffer{Data: f.valuesOf(r)}
+	values := f.valuesOf(r)
 	for i := range f.latest.from {
 		var text []byte
 		var number cell.Number
-		switch n := values.Next(); n {
+		var start, digits, exponent uint64
+		switch start, values = cutVarint(values); start {
 		case absentValue:
 		case numberValue:
-			number = cell.Number{Digits: values.Next(), Exponent: int32(values.Next()), Present: true}
+			digits, values = cutVarint(values)
+			exponent, values = cutVarint(values)
+			number = cell.Number{Digits: signed(digits), Exponent: int32(signed(exponent)), Present: true}
 		default:
-			text, values.Data = values.Data[:n], values.Data[n:]
+			text, values = values[:start/2], values[start/2:]
 		}
 		if v := &b.Values[i]; f.columns[i].Kind == columns.Text {
 			v.Texts = append(v.Texts, text)
@@ -89,6 +92,19 @@ func (f *fields) appendRow(b *rows.Block, r record) {
 		}
 	}
 }
+
+// cutVarint is binary.Uvarint for bytes that are known to be good. Unlike that, it is inlined.
+func cutVarint(data []byte) (n uint64, rest []byte) {
+	for i := 0; ; i++ {
+		n |= uint64(data[i]&0x7f) << (7 * i & 63)
+		if data[i] < 0x80 {
+			return n, data[i+1:]
+		}
+	}
+}
+
+// signed undoes what binary.AppendVarint does to the sign.
+func signed(n uint64) int64 { return int64(n>>1) ^ -int64(n&1) }
 
 func (f *fields) valuesOf(r record) []byte {
 	return r[headerBytes+8*(f.latest.to-f.latest.from) : r.size()]

@@ -93,6 +93,3 @@ func sorted(places []int) []int {
 	slices.Sort(places)
 	return slices.Compact(places)
 }
-
-// Needs reports whether a place is among the [Layout.Places].
-func (l *Layout) Needs(place int) bool { return slices.Contains(l.Places(), place) }

@@ -27,7 +27,7 @@ func TestJobsSortByNameAndThenByTheirGroupsValues(t *testing.T) {
 		parts = append(parts, part)
 		all.Add(part)
 	}
-	testenv.Must(t, all.complete())
+	testenv.Must(t, all.complete(spec.Spec{}))
 	SortByJob(&all, keys, func(k job.Key) job.Key { return k })
 	var got []string
 	for _, k := range keys {

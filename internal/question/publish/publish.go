@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
@@ -30,10 +31,6 @@ type Target struct {
 	Warnings     []fault.Message
 	SkippedFiles map[string]int64 `json:",omitempty"`
 }
-
-// ErrNoJobTable is the error for an input that needs a job table and has none.
-var ErrNoJobTable = fault.Configf("both {task_input} and {job_input} are needed, or {trace} for a folder with both tables; " +
-	"without a job table, set {ended_by} any")
 
 // errReaderFailed is never the cause of a failure, and so is not recorded as one.
 var errReaderFailed = errors.New("nothing was written, since a part of the input was not read")
@@ -57,11 +54,11 @@ func (t Target) Commit(ctx context.Context, stats iter.Seq[Stats], render Render
 
 func (t Target) commit(ctx context.Context, all *Stats, render Render) error {
 	all.Named = t.Spec.NamesJobs()
-	if err := all.complete(); err != nil {
+	if err := all.complete(t.Spec); err != nil {
 		return err
 	}
 	if t.Spec.NeedsBatchLog() && !all.BatchLog {
-		return ErrNoJobTable
+		return fault.Errorf("an input with no rows %w", input.ErrNotBatchLog)
 	}
 	for _, f := range all.Files {
 		if t.Spec.Dates && f.Rows > 0 && !f.Dated {

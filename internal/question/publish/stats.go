@@ -101,7 +101,7 @@ func (t *Stats) Edge() job.Edge {
 }
 
 // complete puts the files in order, gathers what they say, and finds the faults that no single reader can see.
-func (t *Stats) complete() (err error) {
+func (t *Stats) complete(s spec.Spec) (err error) {
 	if t.Files, err = input.JoinShares(t.Files); err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func (t *Stats) complete() (err error) {
 		tables[f.Path] = f.Table
 		t.addTraits(f)
 	}
-	return input.Disagreement(t.Files) // It also refuses two names with one ID.
+	return input.Disagreement(t.Files, s) // It also refuses two names with one ID.
 }
 
 func (t *Stats) addTraits(f input.Report) {

@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -15,9 +14,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/sdf"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/launcher"
-	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/transforms/dedup"
@@ -76,9 +73,7 @@ func (p *Poll) Run(ctx context.Context) (Next, error) {
 		s.NextUpdate, s.NextStopCheck, s.Stopping = start, start, time.Time{}
 	}
 	next, err := p.work(ctx)
-	if errors.Is(err, input.ErrNotBatchLog) {
-		return Stop, publish.ErrNoJobTable
-	} else if err != nil {
+	if err != nil {
 		return Stop, err
 	}
 	if held := p.emit(stamp, before.Watermark()); held && next != ResumeSoon {

@@ -9,7 +9,7 @@ import (
 
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/listing"
-	"example.com/jobstages/internal/question/publish"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/stream/source"
@@ -78,7 +78,7 @@ func Check(ctx context.Context, p source.Params) error {
 		if p.Spec.NeedsBatchLog() && len(files) > 0 {
 			// An error is for the real reading to report.
 			if first, _ := input.Probe(ctx, files[0], p.Options(table)); first.Rows > 0 && !first.BatchLog {
-				return publish.ErrNoJobTable
+				return fault.Errorf("%s %w", first.Name, input.ErrNotBatchLog)
 			}
 		}
 	}

@@ -57,7 +57,7 @@ func fitWidth(f *delimited.File, sample []text.Line) {
 		f.RowWidth, f.Skip = width+1, 1
 	case trailing:
 		f.RowWidth = width + 1
-	case cell.Name(f.Titles[width-1]) == "" && !f.Needs(width-1) && all(width-1, func([][]byte) bool { return true }):
+	case cell.Name(f.Titles[width-1]) == "" && !slices.Contains(f.Places(), width-1) && all(width-1, func([][]byte) bool { return true }):
 		f.RowWidth = width - 1
 	}
 }

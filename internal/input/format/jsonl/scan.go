@@ -38,13 +38,7 @@ type target struct {
 }
 
 func newScanner(f *file) *scanner {
-	s := &scanner{file: f, cells: make([][]byte, len(f.titles)), keys: map[string]*key{}}
-	for place := range s.cells {
-		if f.Needs(place) {
-			s.needed = append(s.needed, place)
-		}
-	}
-	return s
+	return &scanner{file: f, cells: make([][]byte, len(f.titles)), keys: map[string]*key{}, needed: f.Places()}
 }
 
 // object fills s.cells from the one object that data must hold. A null leaves its cell nil.
