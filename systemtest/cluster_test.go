@@ -105,7 +105,7 @@ var jobLine = regexp.MustCompile(`Flink job: \S+/([0-9a-f]{32})`)
 func (c *cluster) own(t *testing.T, p *process) {
 	t.Cleanup(func() {
 		if m := jobLine.FindStringSubmatch(p.stderr.String()); m != nil {
-			_ = flink.Job{Cluster: c.rest, ID: m[1]}.Abandon(t.Context())
+			_ = flink.Job{Cluster: c.rest, ID: m[1]}.Cancel(t.Context())
 		}
 	})
 }

@@ -98,7 +98,7 @@ func (s *submission) executeOnFlink(ctx context.Context, p *beam.Pipeline) error
 		s.Notef("Ctrl-C will not cancel this job, since %s.", fault.Of(err).AsFlags())
 		return portable.Run(ctx, p)
 	}
-	s.warnOfCluster(ctx, s.saved)
+	s.warnOfCluster(ctx)
 	if s.saved != nil {
 		if err := s.saved.claim(ctx); err != nil {
 			return err
@@ -129,7 +129,7 @@ func (s *submission) executeOnFlink(ctx context.Context, p *beam.Pipeline) error
 	}
 	err = s.onFlink.Watch(ctx, s.job.Link, s.noteRestart, nil)
 	if ctx.Err() != nil {
-		return errors.Join(ctx.Err(), s.onFlink.Abandon(ctx))
+		return errors.Join(ctx.Err(), s.onFlink.Cancel(ctx))
 	}
 	return err
 }
@@ -150,20 +150,12 @@ func (r Runner) Running(ctx context.Context, master, id string) (bool, error) {
 }
 
 // warnOfCluster reports what will hamper a job without keeping it from starting.
-func (r Runner) warnOfCluster(ctx context.Context, saved *savedState) {
-	if free, err := r.cluster().FreeSlots(ctx); err == nil && free < max(r.Parallelism, 1) {
-		r.Notef("The cluster has %d free slots, too few: the job will wait for more.", free)
+func (s *submission) warnOfCluster(ctx context.Context) {
+	if free, err := s.cluster().FreeSlots(ctx); err == nil && free < max(s.Parallelism, 1) {
+		s.Notef("The cluster has %d free slots, too few: the job will wait for more.", free)
 	}
-	if saved == nil {
-		return
-	}
-	if saved.unreachable != "" {
-		r.Notef("Flink at %s, where the earlier job ran, does not answer. That job is taken to have ended.", saved.unreachable)
-	}
-	if stateBackends[r.Checkpoints.StateBackend] == stateBackends[""] {
-		if incremental, err := r.cluster().Incremental(ctx); err == nil && !incremental {
-			r.Notef("Every checkpoint will be a full one: set execution.checkpointing.incremental to true in the cluster's configuration.")
-		}
+	if s.saved != nil && s.saved.unreachable != "" {
+		s.Notef("Flink at %s, where the earlier job ran, does not answer. That job is taken to have ended.", s.saved.unreachable)
 	}
 }
 

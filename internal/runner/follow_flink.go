@@ -22,7 +22,7 @@ const (
 func (s *submission) watchStream(ctx context.Context) error {
 	lasting := context.WithoutCancel(ctx)
 	if err := s.recordID(lasting); err != nil {
-		return errors.Join(err, s.onFlink.Abandon(ctx))
+		return errors.Join(err, s.onFlink.Cancel(ctx))
 	}
 
 	// working and endOfTime are since when the job has been seen so.
@@ -48,11 +48,11 @@ func (s *submission) watchStream(ctx context.Context) error {
 	})
 	switch {
 	case finishErr != nil && tries == finishTries:
-		return errors.Join(finishErr, s.onFlink.Abandon(ctx))
+		return errors.Join(finishErr, s.onFlink.Cancel(ctx))
 	case err == nil && tries > 0:
 		return nil
 	case ctx.Err() != nil && s.saved == nil:
-		return errors.Join(ctx.Err(), s.onFlink.Abandon(ctx))
+		return errors.Join(ctx.Err(), s.onFlink.Cancel(ctx))
 	case ctx.Err() != nil:
 		return errors.Join(ctx.Err(), s.stopOnInterrupt(lasting))
 	case errors.Is(err, flink.ErrNoStart):
@@ -60,7 +60,7 @@ func (s *submission) watchStream(ctx context.Context) error {
 	case err != nil:
 		return err
 	case s.Detach && !s.claim.Status(lasting).AtWork(): // Nobody else would notice that it reads nothing.
-		return errors.Join(s.missing("status"), s.onFlink.Abandon(ctx))
+		return errors.Join(s.missing("status"), s.onFlink.Cancel(ctx))
 	case s.Detach:
 		s.Notef("The job is running. To stop it: %s", stopLine(s.saved.dir))
 	case s.claim.Status(lasting).Finished:

@@ -8,10 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"example.com/jobstages/internal/paths"
 	"example.com/jobstages/internal/runner/snapshot"
@@ -73,7 +70,7 @@ func (r Runner) openSavedState(ctx context.Context, j Job) (*savedState, error) 
 			return nil, fault.Errorf("%s is not in a checkpoint folder, so give one in {checkpoint_dir}", from.Path)
 		}
 	}
-	return s, cmp.Or(s.checkPlace(), s.checkFolder(ctx))
+	return s, s.checkFolder(ctx)
 }
 
 // checkSnapshot reports why the job cannot go on from a snapshot.
@@ -92,28 +89,6 @@ func (s *savedState) checkSnapshot(ctx context.Context, from snapshot.Snapshot, 
 		return fault.Errorf("it was taken after the stream's final flush, and holds nothing to go on from: start afresh with an empty {checkpoint_dir}")
 	}
 	return nil
-}
-
-// checkPlace reports a local folder that is not one, or that cannot be made.
-func (s *savedState) checkPlace() error {
-	if store.IsRemote(s.dir) {
-		return nil
-	}
-	for at := s.dir; ; at = filepath.Dir(at) {
-		info, err := os.Stat(at)
-		switch {
-		case errors.Is(err, fs.ErrNotExist), errors.Is(err, unix.ENOTDIR):
-			continue
-		case err == nil && !info.IsDir():
-			err = fmt.Errorf("%s is a file", at)
-		case err == nil:
-			err = unix.Access(at, unix.W_OK)
-		}
-		if err != nil {
-			return fault.Errorf("cannot write to {checkpoint_dir} %s: %w", s.dir, err)
-		}
-		return nil
-	}
 }
 
 // checkFolder keeps a checkpoint folder to one job at a time and one set of settings.

@@ -173,7 +173,7 @@ func TestAdmit(t *testing.T) {
 		"a setting less":             {"CANCELED", func(_ *site, _ *Runner, j *Job) { delete(j.Settings, "gap") }, "saved with --gap 10m0s, not without it"},
 		"a setting more":             {"CANCELED", func(_ *site, _ *Runner, j *Job) { j.Settings["time_unit"] = "ms" }, "saved with no --time_unit, not with ms"},
 		"too many subtasks":          {"CANCELED", func(_ *site, r *Runner, _ *Job) { r.Parallelism = 65 }, "split 64 ways"},
-		"a file for a folder":        {"CANCELED", func(s *site, r *Runner, _ *Job) { r.Checkpoints.Dir = s.saved + "/jobstages.json/a" }, "jobstages.json is a file"},
+		"a file for a folder":        {"CANCELED", func(s *site, r *Runner, _ *Job) { r.Checkpoints.Dir = s.saved + "/jobstages.json/a" }, "not a directory"},
 		"no worker":                  {"CANCELED", func(s *site, r *Runner, _ *Job) { r.EnvironmentType, r.WorkerBinary = "PROCESS", s.saved+"/none" }, "--worker_binary"},
 		"no job server":              {"CANCELED", func(s *site, r *Runner, _ *Job) { r.Endpoint = s.master() }, "no Beam job server answers"},
 	} {

@@ -97,7 +97,7 @@ func (s *savedState) stop(ctx context.Context, onFlink flink.Job) (Stopped, erro
 }
 
 func (s *savedState) cancel(ctx context.Context, onFlink flink.Job) (Stopped, error) {
-	if err := onFlink.Abandon(ctx); err != nil || s.flushed(ctx) {
+	if err := onFlink.Cancel(ctx); err != nil || s.flushed(ctx) {
 		return Stopped{}, err
 	}
 	s.markStopped(ctx)

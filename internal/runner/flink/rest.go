@@ -96,18 +96,6 @@ func (c Cluster) FreeSlots(ctx context.Context) (int, error) {
 	return overview.Free, err
 }
 
-// Incremental reports whether the cluster is set up for incremental checkpoints,
-// which Beam has no option for.
-func (c Cluster) Incremental(ctx context.Context) (bool, error) {
-	settings, err := Get[[]struct{ Key, Value string }](ctx, c, "/jobmanager/config")
-	for _, s := range settings {
-		if s.Key == "execution.checkpointing.incremental" || s.Key == "state.backend.incremental" {
-			return strings.EqualFold(s.Value, "true"), nil
-		}
-	}
-	return false, err
-}
-
 // Job is one job on a cluster.
 type Job struct {
 	Cluster Cluster
@@ -190,15 +178,19 @@ func (j Job) Flushed(ctx context.Context) (bool, error) {
 	return len(answer.Plan.Nodes) > 0, nil
 }
 
-// Cancel ends the job, and waits until it has ended.
+// Cancel ends the job, even if ctx has ended, and waits until it has.
 func (j Job) Cancel(ctx context.Context) error {
-	_, cancelErr := call[struct{}](ctx, j.Cluster, http.MethodPatch, j.path("?mode=cancel"), nil)
-	if cancelErr != nil {
-		if s, err := j.Status(ctx); err != nil || !s.Ended() {
-			return cancelErr
-		}
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), clusterTimeout)
+	defer stop()
+	_, err := call[struct{}](ctx, j.Cluster, http.MethodPatch, j.path("?mode=cancel"), nil)
+	// Flink refuses to cancel a job that has ended by itself.
+	if s, _ := j.Status(ctx); err == nil || s.Ended() {
+		err = j.awaitEnd(ctx)
 	}
-	return j.awaitEnd(ctx)
+	if err != nil {
+		return fmt.Errorf("job %s may still be running, since cancelling it failed: %w", j.ID, err)
+	}
+	return nil
 }
 
 func (j Job) awaitEnd(ctx context.Context) error {

@@ -68,20 +68,10 @@ func (j Job) Watch(ctx context.Context, link launcher.Link, note func(string), r
 			return false, submit.ErrCancelled
 		}
 		if err := w.fatalError(ctx, status); err != nil {
-			return false, errors.Join(err, j.Abandon(ctx))
+			return false, errors.Join(err, j.Cancel(ctx))
 		}
 		return reached != nil && status.Working() && reached(), nil
 	})
-}
-
-// Abandon cancels the job, even if ctx has ended.
-func (j Job) Abandon(ctx context.Context) error {
-	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), clusterTimeout)
-	defer stop()
-	if err := j.Cancel(ctx); err != nil {
-		return fmt.Errorf("job %s may still be running, since cancelling it failed: %w", j.ID, err)
-	}
-	return nil
 }
 
 type watch struct {

@@ -2,7 +2,6 @@ package outbox
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -50,11 +49,10 @@ func (c *Claim) take(ctx context.Context, p Params, onFlink OnFlink) error {
 		return err
 	}
 	earlier, err := readJSON[owner](ctx, f.ownerFile())
-	vacant := errors.Is(err, fs.ErrNotExist)
 	if err == nil {
 		err = f.checkEnded(ctx, earlier, c.lock != nil, onFlink)
 	}
-	if err != nil && !vacant {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	sizes, err := f.checkRows(ctx, settingsOf(p.Spec))
@@ -63,7 +61,8 @@ func (c *Claim) take(ctx context.Context, p Params, onFlink OnFlink) error {
 	}
 	maps.Copy(c.printed, sizes)
 
-	if err := c.writeOwner(ctx, vacant); err != nil {
+	// Of two jobs that get here in the same instant with no lock, the first fails before it writes a row.
+	if err := writeJSON(ctx, f.ownerFile(), c.owner); err != nil {
 		return err
 	}
 	if sizes == nil {
@@ -86,7 +85,7 @@ func (c *Claim) lockLocal(ctx context.Context) error {
 	if strings.Contains(name, "://") {
 		return nil
 	}
-	if info := c.folder.stat(); info != nil && !info.IsDir() {
+	if info, err := os.Stat(name); err == nil && !info.IsDir() {
 		return fmt.Errorf("cannot write to %s: it is a file, and follow needs a folder", name)
 	}
 	if err := os.MkdirAll(name, 0o777); err != nil {
@@ -104,29 +103,9 @@ func (c *Claim) lockLocal(ctx context.Context) error {
 	return nil
 }
 
-// writeOwner refuses one of two jobs that find the folder vacant in the same instant.
-func (c *Claim) writeOwner(ctx context.Context, vacant bool) error {
-	if !vacant {
-		return writeJSON(ctx, c.folder.ownerFile(), c.owner)
-	}
-	data, err := json.Marshal(c.owner)
-	if err != nil {
-		return err
-	}
-	// An upload that is tried again may find its own first try.
-	err = store.Create(ctx, c.folder.ownerFile(), data)
-	if errors.Is(err, fs.ErrExist) {
-		if (&lease{folder: c.folder, run: c.owner.Run}).check(ctx) != nil {
-			return c.folder.inUse(owner{})
-		}
-		return nil
-	}
-	return err
-}
-
 // SetFlinkJob records the job on Flink that holds the folder from now on, even if this process ends.
 func (c *Claim) SetFlinkJob(ctx context.Context, job, master string) error {
-	if err := c.shared.lease.check(ctx); err != nil {
+	if err := c.folder.checkOwner(ctx, c.owner.Run); err != nil {
 		return err
 	}
 	c.owner.FlinkJob, c.owner.FlinkMaster = job, master
@@ -167,7 +146,7 @@ func (c *Claim) Statuses(ctx context.Context, ended <-chan struct{}) iter.Seq[St
 
 // Stop is [Folder.Stop], unless the folder has become another job's.
 func (c *Claim) Stop(ctx context.Context) error {
-	if err := c.shared.lease.check(ctx); err != nil {
+	if err := c.folder.checkOwner(ctx, c.owner.Run); err != nil {
 		return err
 	}
 	return c.folder.Stop(ctx)
@@ -190,7 +169,7 @@ func (c *Claim) End(ctx context.Context, state State, cause error) {
 
 // Release frees a folder that no job writes to. What it fails to remove, the next start does.
 func (c *Claim) Release(ctx context.Context) {
-	if c.shared.lease.check(ctx) == nil {
+	if c.folder.checkOwner(ctx, c.owner.Run) == nil {
 		_ = c.folder.clearStop(ctx)
 		_ = store.Remove(ctx, c.folder.ownerFile())
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -16,7 +17,7 @@ import (
 	"example.com/jobstages/internal/testenv/statetest"
 )
 
-// These are the stored settings of both versions.
+// These are the stored settings of the first two versions.
 const (
 	plainSettings  = "{\n  \"version\": 1,\n  \"gap\": \"10m0s\",\n  \"ended_by\": \"finish\"\n}\n"
 	layoutSettings = "{\n  \"version\": 2,\n  \"gap\": \"10m0s\",\n  \"ended_by\": \"finish\",\n  \"layout\": {\n    \"TimeUnit\": \"ms\"\n  }\n}\n"
@@ -99,7 +100,9 @@ func TestClaimReadiesAFolder(t *testing.T) {
 	for stored, settings := range map[string]spec.Settings{plainSettings: usual, layoutSettings: inMillis} {
 		kept := files{"_settings.json": stored, ".results-of-mine": "", "results-1.txt": "(1,2)\n"}
 		left := files{"_stop": "", ".results-0000000002.txt1234567890123456": "(", "._status.json1234567890123456": ""}
-		for _, f := range []Folder{folderWith(t, kept, left), folderWith(t, files{"_settings.json": "other", ".results-of-mine": ""})} {
+		// The settings of a folder with no row are replaced.
+		for f, version := range map[Folder]string{folderWith(t, kept, left): "$0", folderWith(t, files{"_settings.json": "other", ".results-of-mine": ""}): `"version": 3`} {
+			kept["_settings.json"] = regexp.MustCompile(`"version": \d`).ReplaceAllString(stored, version)
 			c, err := paramsOf(t, f, "run", settings).Claim(t.Context(), runsOnFlink)
 			must(t, err)
 			if _, err := os.Stat(f.StopFile()); err == nil {
@@ -124,7 +127,7 @@ func TestAFolderHasOneJobUntilThatIsKilled(t *testing.T) {
 	second := claim(t, f, "second")
 
 	first.End(t.Context(), Finished, nil)
-	if err := first.Stop(t.Context()); err == nil || second.shared.lease.check(t.Context()) != nil {
+	if err := first.Stop(t.Context()); err == nil || f.checkOwner(t.Context(), second.owner.Run) != nil {
 		t.Errorf("the first job can still change the folder: %v", err)
 	}
 }
@@ -175,12 +178,8 @@ func TestAJobOnAnotherMachineIsKnownByItsStatus(t *testing.T) {
 
 func TestTheWriterNoticesThatItsFolderIsGone(t *testing.T) {
 	for name, spoil := range map[string]func(dir string) error{
-		"removed": os.RemoveAll,
-		"emptied": func(dir string) error { return os.Remove(filepath.Join(dir, "_job.json")) },
-		"copied": func(dir string) error {
-			must(t, os.Rename(dir, dir+".old"))
-			return os.CopyFS(dir, os.DirFS(dir+".old"))
-		},
+		"removed":    os.RemoveAll,
+		"emptied":    func(dir string) error { return os.Remove(filepath.Join(dir, "_job.json")) },
 		"taken over": func(dir string) error { return writeJSON(t.Context(), Folder(dir).ownerFile(), owner{Run: "other"}) },
 	} {
 		f := claimed(t)

@@ -2,7 +2,9 @@ package outbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"time"
 
@@ -79,4 +81,24 @@ func (f Folder) checkEnded(ctx context.Context, earlier owner, locked bool, onFl
 		}
 	}
 	return nil
+}
+
+// finalError is one that no restart can mend.
+type finalError struct{ error }
+
+func (e finalError) Unwrap() error { return e.error }
+
+func isFinal(err error) bool {
+	_, final := errors.AsType[finalError](err)
+	return final
+}
+
+// checkOwner returns a [finalError] if the folder is no longer the run's. Asking before each write keeps
+// a job that was wrongly taken for dead from writing on.
+func (f Folder) checkOwner(ctx context.Context, run string) error {
+	o, err := readJSON[owner](ctx, f.ownerFile())
+	if errors.Is(err, fs.ErrNotExist) || err == nil && o.Run != run {
+		return finalError{fmt.Errorf("the output folder %s was removed or replaced, or taken by another job, or the job's workers do not see it", f)}
+	}
+	return err
 }

@@ -47,7 +47,6 @@ func (f Folder) startPublishing(ctx context.Context, topic string, now Sizes) er
 // publisher sends a folder's new rows to a topic, in the background.
 type publisher struct {
 	params Params
-	lease  *lease
 	stop   func()
 	client *kgo.Client // only for the goroutine at work
 
@@ -59,10 +58,10 @@ type publisher struct {
 	warnings []string
 }
 
-func startPublisher(params Params, l *lease) *publisher {
+func startPublisher(params Params) *publisher {
 	ctx, cancel := context.WithCancel(context.Background()) // It outlives the bundle that starts it.
 	var running sync.WaitGroup
-	p := &publisher{params: params, lease: l}
+	p := &publisher{params: params}
 	p.stop = func() {
 		cancel()
 		running.Wait()
@@ -148,7 +147,7 @@ func (p *publisher) publish(ctx context.Context) error {
 		err = folder.sendNew(ctx, sent, written, func(rows []row, lines []byte) error { return p.produce(ctx, rows, lines) })
 	}
 	if written.filesBeyond(sent) < unsent {
-		if err := p.lease.check(ctx); err != nil {
+		if err := folder.checkOwner(ctx, p.params.Link.Run); err != nil {
 			return err
 		}
 		if err := writeJSON(ctx, folder.publishedFile(), published{p.params.Spec.PublishTo.Name, sent}); err != nil {

@@ -100,24 +100,13 @@ func (s folderSettings) tables() []spec.Emit {
 	return cmp.Or(emit, spec.EmitResults).Each()
 }
 
-// A folder has the lowest version that can hold its settings, so that exactly those builds open it that understand it.
-const (
-	plainVersion  = 1 // gap and ended_by
-	layoutVersion = 2
-	tablesVersion = 3
-)
+// settingsVersion is the one that is written. Each version has only added fields to the one before.
+const settingsVersion = 3
 
 func (f Folder) writeSettings(ctx context.Context, s folderSettings) error {
-	if s.Format == spec.Tuple {
+	s.Version = settingsVersion
+	if s.Format == spec.Tuple { // It is the default, until jobs turn out to have names.
 		s.Format = ""
-	}
-	switch {
-	case s.format() != spec.Tuple, len(s.Where)+len(s.JobWhere) > 0, s.Layout.TimeFormat != "", s.EndedBy == datatypes.AnyJob.String():
-		s.Version = tablesVersion
-	case s.Layout != datatypes.Layout{}:
-		s.Version = layoutVersion
-	default:
-		s.Version = plainVersion
 	}
 	return writeJSON(ctx, f.settingsFile(), s)
 }
@@ -140,8 +129,8 @@ func (s folderSettings) compare(call folderSettings) error {
 // settings reads the settings file. If there is none, the error matches fs.ErrNotExist.
 func (f Folder) settings(ctx context.Context) (folderSettings, error) {
 	s, err := readJSON[folderSettings](ctx, f.settingsFile())
-	if err == nil && (s.Version < plainVersion || s.Version > tablesVersion) {
-		err = fmt.Errorf("%s has the layout of version %d, and this build reads up to version %d", f, s.Version, tablesVersion)
+	if err == nil && (s.Version < 1 || s.Version > settingsVersion) {
+		err = fmt.Errorf("%s has the layout of version %d, and this build reads up to version %d", f, s.Version, settingsVersion)
 	}
 	return s, err
 }

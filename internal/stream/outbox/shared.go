@@ -11,7 +11,6 @@ import (
 // launcher if that is there too. A runner may keep several copies, and use any for the next bundle.
 type shared struct {
 	once   sync.Once
-	lease  lease
 	tables tables
 	status statusWriter
 	// publisher is nil until a writer with a topic has been at work here.
@@ -25,9 +24,8 @@ type shared struct {
 func sharedOf(p Params) *shared {
 	s := launcher.Local[shared](p.Link)
 	s.once.Do(func() {
-		s.lease = lease{folder: p.folder(), run: p.Link.Run, dir: p.folder().stat()}
 		s.tables.folder, s.tables.settings = p.folder(), settingsOf(p.Spec)
-		s.status.lease = &s.lease
+		s.status.folder = p.folder()
 	})
 	return s
 }

@@ -126,5 +126,5 @@ func (f Folder) SetEnded(ctx context.Context, run string, cause error) error {
 	if !s.Finished { // A restore is judged by the time of the final flush.
 		s.Updated = time.Now().UTC()
 	}
-	return (&lease{folder: f, run: run}).writeStatus(ctx, s)
+	return f.writeStatus(ctx, s)
 }

@@ -17,7 +17,7 @@ const statusTimeout = 10 * time.Second
 
 // statusWriter writes a run's status in the background: always the newest, and at the folder's pace.
 type statusWriter struct {
-	lease *lease
+	folder Folder
 
 	// writing is held for the whole of a write, and guards wroteAt and warning.
 	writing sync.Mutex
@@ -49,7 +49,7 @@ func (w *statusWriter) post(ctx context.Context, s Status) {
 func (w *statusWriter) flush(ctx context.Context) {
 	w.writing.Lock()
 	defer w.writing.Unlock()
-	time.Sleep(w.lease.folder.pace() - time.Since(w.wroteAt))
+	time.Sleep(w.folder.pace() - time.Since(w.wroteAt))
 	w.mu.Lock()
 	s := w.next
 	w.next = nil
@@ -58,7 +58,7 @@ func (w *statusWriter) flush(ctx context.Context) {
 		return
 	}
 
-	err := w.lease.writeStatus(context.WithoutCancel(ctx), s.with(w.warning))
+	err := w.folder.writeStatus(context.WithoutCancel(ctx), s.with(w.warning))
 	w.wroteAt = time.Now()
 	var unwritten *Status
 	if err != nil && !isFinal(err) {
@@ -73,16 +73,16 @@ func (w *statusWriter) flush(ctx context.Context) {
 	w.unwritten, w.err = unwritten, err
 }
 
-func (l *lease) writeStatus(ctx context.Context, s Status) error {
+func (f Folder) writeStatus(ctx context.Context, s Status) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, statusTimeout, fmt.Errorf("it did not succeed within %v", statusTimeout))
 	defer cancel()
-	if err := l.check(ctx); err != nil {
+	if err := f.checkOwner(ctx, s.Run); err != nil {
 		return err
 	}
-	if err := writeJSON(ctx, l.folder.statusFile(), s); err != nil {
+	if err := writeJSON(ctx, f.statusFile(), s); err != nil {
 		return err
 	}
-	return store.Write(ctx, store.Output{Path: l.folder.metricsFile(), Data: s.metrics()})
+	return store.Write(ctx, store.Output{Path: f.metricsFile(), Data: s.metrics()})
 }
 
 // with returns the status with a further warning, if that is not nil.

@@ -103,7 +103,7 @@ func (fn *writeFn) open(sp state.Provider) error {
 	if p := fn.shared.publisher.Load(); p != nil {
 		w.Totals.warn(time.Now().UTC(), p.takeWarnings()...)
 	} else if fn.Params.Spec.PublishTo.Name != "" {
-		fn.shared.publisher.Store(startPublisher(fn.Params, &fn.shared.lease))
+		fn.shared.publisher.Store(startPublisher(fn.Params))
 	}
 	fn.bundle = &bundle{state: w, rows: map[spec.Emit][]row{}}
 	return nil
@@ -199,7 +199,7 @@ func (fn *writeFn) write(ctx context.Context, b *bundle) error {
 	source.Written(fn.Params.Link, b.state.Totals.Written, time.Now())
 	// A bundle that changes only the status is spared the requests to a bucket: the status has its own check.
 	if !fn.shared.tables.isOpen() || len(b.rows)+len(b.badRows) > 0 || !store.IsRemote(string(fn.Params.folder())) {
-		if err := fn.shared.lease.check(ctx); err != nil {
+		if err := fn.Params.folder().checkOwner(ctx, fn.Params.Link.Run); err != nil {
 			return err
 		}
 		if err := fn.shared.tables.add(ctx, b.rows, b.named); err != nil {

@@ -90,7 +90,7 @@ func line(job datatypes.JobID, submits int64) note { return note{Job: job, Submi
 func TestWritersAddOnlyCountsThatGrow(t *testing.T) {
 	f := claimed(t)
 	first, second := newWriteFn(paramsOf(t, f, "run", usual)), newWriteFn(paramsOf(t, f, "run", usual))
-	second.shared = &shared{lease: lease{folder: f, run: "run"}, tables: tables{folder: f}, status: statusWriter{closed: true}} // as in another process
+	second.shared = &shared{tables: tables{folder: f}, status: statusWriter{closed: true}} // as in another process
 	runBundle(t, first, statetest.NewKey(), 0, line(10, 1), line(9, 2), line(10, 3), line(10, 2))
 	runBundle(t, first, statetest.NewKey(), 0, line(9, 2))               // a retried bundle
 	runBundle(t, second, statetest.NewKey(), 0, line(10, 2), line(9, 5)) // a restart

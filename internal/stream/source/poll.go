@@ -256,12 +256,8 @@ func (p *Poll) whyWaiting() string {
 		return fmt.Sprintf("waiting for %v, which lag %s behind the %v", slow, Hours(lag), fast)
 	case p.waiting() || p.IdleFor() < idleTimeout:
 		return ""
-	case len(p.Params.tables()) == 1:
-		return "idle, waiting for new rows"
-	case p.Feeds[slow].Backlog().Records != nil || p.Feeds[fast].Backlog().Records != nil:
-		return "idle, waiting for new rows in both tables"
 	}
-	return "idle, waiting for new files in both tables"
+	return "idle, waiting for new rows"
 }
 
 // Hours formats a time in the trace, or a length of such time, to the second.

@@ -224,7 +224,7 @@ func TestSaysWhatItWaitsFor(t *testing.T) {
 	for _, step := range []struct{ name, content, want string }{
 		{"task_events/1.csv", submits(3999, 4000), "waiting for the first job events; no result can come before"},
 		{"job_events/1.csv", finishes(400), "waiting for job events, which lag 1h00m00s behind the task events"},
-		{"job_events/2.csv", finishes(4001), "idle, waiting for new files in both tables"},
+		{"job_events/2.csv", finishes(4001), "idle, waiting for new rows"},
 	} {
 		b.put(step.name, step.content)
 		b.poll(0)
