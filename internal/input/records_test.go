@@ -34,7 +34,7 @@ func TestRecords(t *testing.T) {
 		{datatypes.Layout{}, inputtest.ShortTitles + "1,2,3,0\n4,5,6,4", "1 2 SUBMIT; 4 5 FINISH 2011 []"},
 		{datatypes.Layout{}, inputtest.ShortTitles + "x\n4,5,6,4", "4 5 FINISH 2011 [{2 the row has 1 column, not 4 x}]"},
 		{datatypes.Layout{}, "JobID|User|Submit\n7|ada|2024-03-04T09:00:00\n", "1709542800000000 "},
-		{byPath, `{"at":1,"meta":{}}`, "the object has no job ID"},
+		{byPath, `{"at":1,"meta":{}}`, "the job ID is empty"},
 		{byPath, `{"at":1,"meta":{"job":2}}`, "1 2 SUBMIT 0 []"},
 	} {
 		if decoders[tc.layout] == nil {

@@ -103,9 +103,6 @@ func (f *File) skipIfNotData(line text.Line, cells [][]byte, cause error) error 
 	if trimmed := text.Trim(line.Text); len(trimmed) == 0 || (!hasText && line.IsBlank()) || f.Repeats[string(trimmed)] {
 		return nil
 	}
-	if line.IsObject() && bytes.Contains(line.Text, []byte(`"time"`)) {
-		return rows.Fatalf("JSON Lines begin here, in a file of delimited text; keep the two in separate files")
-	}
 	// A row whose first cell was spoilt, say to #N/A, is not a comment.
 	likeRow := len(cells) == f.RowWidth && slices.ContainsFunc(cells, cell.StartsWithDigit)
 	// Reading a header costs many times more than a row, and there may be a million bad ones.

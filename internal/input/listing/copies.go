@@ -28,8 +28,8 @@ const (
 var archiveEnding = regexp.MustCompile(`(?i)\.(gz|gzip|zst|zstd|bz2)$`)
 
 // dropCopies keeps one of the files that have the same bytes, and one of a file and its archive. It keeps all
-// that were named, and returns those of them that are copies, each with its original.
-func dropCopies(ctx context.Context, files []store.File, s spec.Spec) (kept []store.File, named [][2]store.File) {
+// that were named.
+func dropCopies(ctx context.Context, files []store.File, s spec.Spec) []store.File {
 	// The same bytes are other rows if a folder's name or the input gives them another value in some column.
 	readsInput := slices.Contains(s.By, spec.InputColumn) ||
 		slices.ContainsFunc(slices.Concat(s.Tests[:]...), func(t spec.Test) bool { return t.Column == spec.InputColumn })
@@ -60,11 +60,11 @@ func dropCopies(ctx context.Context, files []store.File, s spec.Spec) (kept []st
 		return digest(ctx, f, func(stored io.Reader) (io.Reader, error) { return new(unpack.Unpacker).Open(f.Name, stored) })
 	}
 
-	kept = slices.SortedFunc(slices.Values(files), func(a, b store.File) int { return originalFirst(a.Name, b.Name, a.Named, b.Named) })
-	kept, named = dropEqual(kept, sizeAndColumns, head, whole)
-	kept, archives := dropEqual(kept, plainName, content)
+	kept := slices.SortedFunc(slices.Values(files), func(a, b store.File) int { return originalFirst(a.Name, b.Name, a.Named, b.Named) })
+	kept = dropEqual(kept, sizeAndColumns, head, whole)
+	kept = dropEqual(kept, plainName, content)
 	slices.SortFunc(kept, func(a, b store.File) int { return strings.Compare(a.Name, b.Name) })
-	return kept, append(named, archives...)
+	return kept
 }
 
 // originalFirst orders two names: what the user typed, and then the shorter, since a copy's has something added.
@@ -80,7 +80,7 @@ func originalFirst(a, b string, isTypedA, isTypedB bool) int {
 
 // dropEqual keeps the first of the files that are equal in all the traits. A trait is looked at only for those
 // that the earlier ones do not tell apart. A pipe has no size, and so is never opened.
-func dropEqual(files []store.File, traits ...func(store.File) string) (kept []store.File, named [][2]store.File) {
+func dropEqual(files []store.File, traits ...func(store.File) string) (kept []store.File) {
 	keys := make([]string, len(files))
 	for _, trait := range traits {
 		counts := map[string]int{}
@@ -99,17 +99,14 @@ func dropEqual(files []store.File, traits ...func(store.File) string) (kept []st
 		}
 		_ = group.Wait() // No trait fails.
 	}
-	originals := map[string]store.File{}
+	seen := map[string]bool{}
 	for i, f := range files {
-		switch original, isCopy := originals[keys[i]]; {
-		case !isCopy || keys[i] == "":
-			originals[keys[i]] = f
+		if !seen[keys[i]] || f.Named || f.Size == 0 {
 			kept = append(kept, f)
-		case f.Named:
-			kept, named = append(kept, f), append(named, [2]store.File{original, f})
 		}
+		seen[keys[i]] = true
 	}
-	return kept, named
+	return kept
 }
 
 // digest returns the MD5 of some view of a file, since that is what a bucket knows of its objects. A file that
@@ -120,7 +117,7 @@ func digest(ctx context.Context, f store.File, view func(stored io.Reader) (io.R
 		return f.Path
 	}
 	defer stored.Close()
-	defer context.AfterFunc(ctx, func() { _ = stored.Close() })()
+	defer context.AfterFunc(ctx, func() { _ = stored.Close() })() // ends the reading of a large file
 	sum := md5.New()
 	r, err := view(stored)
 	if err == nil {

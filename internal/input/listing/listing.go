@@ -43,8 +43,8 @@ func Find(ctx context.Context, trace string, patterns []string, o input.Options)
 		return Result{}, err
 	}
 	parts, forms := OneForm(data)
-	files, copies := dropCopies(ctx, parts, o.Spec)
-	twice, err := checkRepeats(ctx, parts, files, copies, o)
+	files := dropCopies(ctx, parts, o.Spec)
+	twice, err := checkRepeats(ctx, parts, files, o)
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return Result{}, err
 	}

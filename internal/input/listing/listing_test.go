@@ -138,7 +138,7 @@ func TestTheSameBytesAreReadOnce(t *testing.T) {
 		{files: "a/p.csv:1|b/p.csv:1", inputs: "a|b", read: "a/p.csv", skipped: "copies:1"},
 		{files: "a/p.csv:1|b/p.csv:1", inputs: "a|b", settings: spec.Settings{By: []string{"input"}}, read: "a/p.csv|b/p.csv"},
 		{files: "a.csv:1|long.csv:1", inputs: "|long.csv", read: "long.csv", skipped: "copies:1"},
-		{files: "a.csv:1|b.csv:1", inputs: "a.csv|b.csv", read: "a.csv|b.csv", says: "there twice (a.csv and b.csv)"},
+		{files: "a.csv:1|b.csv:1", inputs: "a.csv|b.csv", read: "a.csv|b.csv"},
 		{files: "task_events/p.csv:1|task_events/backup/p.csv:1|task_events_old/p.csv:1", inputs: "trace", read: "task_events/p.csv", skipped: "copies:2"},
 		{files: "part-1.csv:1|part-2.csv:1|part-3.csv", read: "part-1.csv|part-3.csv", skipped: "copies:1"},
 	})
@@ -200,7 +200,7 @@ func TestATraceWithoutTheTableSaysSo(t *testing.T) {
 func TestOnlyFilesThatMayBeEqualAreLookedInto(t *testing.T) {
 	files := []store.File{{Name: "a", Size: 1}, {Name: "b", Size: 2}, {Name: "c", Size: 2}, {Name: "pipe"}, {Name: "other pipe"}}
 	var looks atomic.Int64
-	kept, _ := dropEqual(files, func(f store.File) string { return fmt.Sprint(f.Size) }, func(f store.File) string {
+	kept := dropEqual(files, func(f store.File) string { return fmt.Sprint(f.Size) }, func(f store.File) string {
 		looks.Add(1)
 		return f.Name
 	})
@@ -212,7 +212,7 @@ func TestOnlyFilesThatMayBeEqualAreLookedInto(t *testing.T) {
 func TestABucketsDigestsSpareTheDownload(t *testing.T) {
 	// These cannot be opened, and a file that cannot be read is never a copy.
 	files := []store.File{{Name: "a", Path: "none/a", Size: 9, MD5: "x"}, {Name: "b", Path: "none/b", Size: 9, MD5: "x"}}
-	if kept, _ := dropCopies(t.Context(), files, spec.Spec{}); len(kept) != 1 {
+	if kept := dropCopies(t.Context(), files, spec.Spec{}); len(kept) != 1 {
 		t.Errorf("kept %v", kept)
 	}
 }

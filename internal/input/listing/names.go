@@ -37,9 +37,9 @@ type entry struct {
 }
 
 // checkRepeats refuses a file or folder that is named as another's backup, copy or second form, and was not
-// dropped as having its bytes. If the user typed both, it returns their names instead, with those of copies.
-// Where repeats are dropped, neither does harm.
-func checkRepeats(ctx context.Context, listed, read []store.File, copies [][2]store.File, o input.Options) (twice []string, err error) {
+// dropped as having its bytes. If the user typed both, it returns their names instead. Where repeats are
+// dropped, neither does harm.
+func checkRepeats(ctx context.Context, listed, read []store.File, o input.Options) (twice []string, err error) {
 	// A run has one kind of log, so one file shows whether repeats are dropped by default.
 	dropsRepeats := sync.OnceValue(func() bool {
 		i := slices.IndexFunc(read, func(f store.File) bool { return f.Size > 0 })
@@ -49,29 +49,22 @@ func checkRepeats(ctx context.Context, listed, read []store.File, copies [][2]st
 		report, _ := input.Probe(ctx, read[i], o) // Reading it will report an error.
 		return report.BatchLog
 	})
-	for _, pair := range copies {
-		twice = append(twice, pair[0].Name+" and "+pair[1].Name)
-	}
 	byStem := entriesByStem(listed, read)
 	for _, stem := range slices.Sorted(maps.Keys(byStem)) {
 		alike := byStem[stem]
 		slices.SortFunc(alike, func(a, b *entry) int { return originalFirst(a.name, b.name, a.typed, b.typed) })
 		for _, e := range alike[1:] {
 			switch {
-			case !e.isRead:
+			case !e.isRead, dropsRepeats():
 			case e.typed:
 				twice = append(twice, alike[0].name+" and "+e.name)
-			case !dropsRepeats():
+			default:
 				return nil, fault.Errorf("%s and %s are named as a file and its backup, copy or second form, but their bytes differ; "+
 					"name those to read, or set {dedup} to count a row that is in both once", alike[0].name, e.name)
 			}
 		}
 	}
-	if len(twice) == 0 || dropsRepeats() {
-		return nil, nil
-	}
-	slices.Sort(twice)
-	return slices.Compact(twice), nil
+	return twice, nil
 }
 
 // entriesByStem groups the files, and the folders above them, whose paths are the same less all that may have

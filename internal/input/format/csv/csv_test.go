@@ -79,14 +79,13 @@ func TestWhatNoOptionExcuses(t *testing.T) {
 		{"f", "\x01\x02\x03\n\x04", "binary data"},
 		{"f", "\n <?xml version='1.0'?><Error><Code>NoSuchKey</Code></Error>", "error page"},
 		{"f", "404: Not Found", "error page"},
-		{"f", "Dear reader,\nhello\n", `is in no format that is known: it has neither a header nor a row of task events, and line 1 is "Dear reader,"`},
+		{"f", "Dear reader,\nhello\n", `is in no format that is known: it has no header, and 2 columns where task events as published have 13. Line 1 is "Dear reader,"`},
 		{"f", "1,,2,4,ann,0,name,logical\n", "looks like job events, not task events"},
 		{"f", "time,job_id,event_type,job_name\n", "may be swapped"},
 		{"job_events/part-1", "time,job_id,event_type\n", "may be swapped"},
-		{"f", "1,2,3,4,5" + strings.Repeat(",0.5", 15) + "\n", "task_usage"},
-		{"f", "0,5,0,platform,0.5,0.25\n", "machine_events"},
+		{"f", "1,2,3,4,5" + strings.Repeat(",0.5", 15) + "\n", "no header, and 20 columns where task events as published have 13"},
 		{"f", "start_time,end_time,collection_id,average_usage.cpus\n", "instance_usage"},
-		{"f", "5,6000000001,0\n", "has 3 columns at line 1, and no header"},
+		{"f", "5,6000000001,0\n", "no header, and 3 columns"},
 		{"f", "when,job_id,event_type\n1,2,0\n", "has no time column; its columns are when, job_id, event_type. Say which with `TaskColumns` time=COLUMN"},
 		{"f", "time_hours,job_id,task,event_type\n", `the time column "time_hours", in hours`},
 		{"f", "time_ms,job_id,task,event_type\n1,2,3,0\ntime_s,job_id,task,event_type\n", "line 3: this header differs"},
@@ -97,7 +96,6 @@ func TestWhatNoOptionExcuses(t *testing.T) {
 		{"f", "5,3,6000000001,1,0,0,200,0,7,44,-1,x,y\n", "could be an export of the 2019 trace"},
 		{"f", inputtest.ShortTitles + "1,2,3,0\njob_id,time,task_index,event_type\n2,1,3,0\n", "line 3: this header differs"},
 		{"f", inputtest.ShortTitles + "1,2,3,0\ntime,collection_id,instance_index,type\n1,2,3,4\n", "line 3: this header differs"},
-		{"f", inputtest.RowA + inputtest.Object, "line 2: JSON Lines begin here"},
 	} {
 		if _, _, err := inputtest.Read(t, tc.name, tc.content, inputtest.Request{KeepGoing: true, NeedTask: true}); err == nil || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%.50q: got %v, want %s", tc.content, err, tc.want)

@@ -49,7 +49,7 @@ func newByPosition(head *format.Head, delimiter byte, width int) (*delimited.Fil
 
 // rowWidth returns that of most rows, or of a wider one if they lack a position that is asked for.
 func rowWidth(head *format.Head, sample []text.Line, delimiter byte) int {
-	width, _ := commonWidth(sample, delimiter)
+	width := commonWidth(sample, delimiter)
 	for _, row := range sample {
 		if width < head.Flags.LastPosition() {
 			width = max(width, len(row.Cells(delimiter)))

@@ -13,6 +13,7 @@ import (
 	"example.com/jobstages/internal/input/text"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
+	"example.com/jobstages/internal/words"
 )
 
 // startsAsPublished reports whether the first line is a row of the 2011 trace with no missing info, which no
@@ -79,7 +80,7 @@ var renamedValue = regexp.MustCompile(`Unnamed: [1-9]|_duplicated_\d|\bX\d+\.\d+
 func arrangePublished(head *format.Head, sample []text.Line, delimiter byte) (*delimited.File, error) {
 	table := head.Flags.Table
 	found := findPublished(sample, delimiter, table)
-	switch width, _ := commonWidth(sample, delimiter); {
+	switch width := commonWidth(sample, delimiter); {
 	case renamedValue.Match(sample[0].Text) && findPublished(sample[:1], delimiter, table).fits == 0:
 		return nil, fmt.Errorf("has a spoilt first row at line %d: pandas or a like tool took the first row for a header; "+
 			"read the source again with header=None", sample[0].Number)
@@ -98,23 +99,12 @@ func arrangePublished(head *format.Head, sample []text.Line, delimiter byte) (*d
 	return f, nil
 }
 
-// errNotPublished says what text with no header is, if not the table.
+// errNotPublished is about text with no header that is not the table.
 func errNotPublished(sample []text.Line, delimiter byte, table spec.Table) error {
-	byPosition := fault.Messagef("; for a log of your own, give the columns by position in %s", table.Setting())
-	width, first := commonWidth(sample, delimiter)
-	switch {
-	case !slices.ContainsFunc(sample, text.Line.IsData):
-		return fault.Errorf("%w: it has neither a header nor a row of %v, and line %d is %.60q%s",
-			format.ErrUnknown, table, sample[0].Number, text.Trim(sample[0].Text), byPosition)
-	case (width == 19 || width == 20) && cell.IsNumber(first.Cells(delimiter)[0]):
-		return fault.Errorf("%w%s", columns.OtherTable("task_usage", table), byPosition)
-	case width == 5 || width == 6:
-		other := map[int]string{5: "machine_attributes", 6: "machine_events or task_constraints"}[width]
-		return fault.Errorf("has %d columns and no header: it is another table of the trace (%s), "+
-			"or %v with columns cut, which need a header%s", width, other, table, byPosition)
-	}
-	return fault.Errorf("%w: it has %d columns at line %d, and no header to name them; %v as published have %d%s",
-		format.ErrUnknown, width, first.Number, table, len(columns.Published[table]), byPosition)
+	width := commonWidth(sample, delimiter)
+	return fault.Errorf("%w: it has no header, and %s where %v as published have %d. Line %d is %.60q. "+
+		"For a log of your own, give the columns by position in %s", format.ErrUnknown, words.Count(int64(width), "column"),
+		table, len(columns.Published[table]), sample[0].Number, text.Trim(sample[0].Text), table.Setting())
 }
 
 // couldBe2019 guards against an export that has the published number of columns by chance. There the

@@ -149,18 +149,15 @@ func fitRows(head *format.Head, sample []text.Line, delimiter byte) candidate {
 	return c
 }
 
-// commonWidth returns the number of cells that most of the lines have, and the first line that has it.
-func commonWidth(lines []text.Line, delimiter byte) (width int, first text.Line) {
-	counts, firsts := map[int]int{}, map[int]text.Line{}
+// commonWidth returns the number of cells that most of the lines have.
+func commonWidth(lines []text.Line, delimiter byte) (width int) {
+	counts := map[int]int{}
 	for _, l := range lines {
 		n := len(l.Cells(delimiter))
-		if counts[n] == 0 {
-			firsts[n] = l
-		}
 		counts[n]++
 		if counts[n] > counts[width] {
 			width = n
 		}
 	}
-	return width, firsts[width]
+	return width
 }

@@ -72,7 +72,7 @@ func TestJSONThatIsHardToTell(t *testing.T) {
 func TestABadJSONArray(t *testing.T) {
 	const row = `{"ts": 1, "app": "a"}`
 	for content, want := range map[string]string{
-		"[\n " + row + ",\n {\n  \"ts\": 2\n },\n {\n\"ts\": \"x\"}]": "f, line 3: the object has no job name",
+		"[\n " + row + ",\n {\n  \"ts\": 2\n },\n {\n\"ts\": \"x\"}]": "f, line 3: the job name is empty",
 		"[" + row + "," + row + ",null]":                              "f, line 3: the line is not a JSON object",
 		"[" + row + "," + row + " " + row + "]":                       "f is damaged: its JSON is malformed at line 1",
 		"[" + row + `,{"ts": 1 2, "app": "a"}]`:                       "f is damaged: its JSON is malformed at line 1",
@@ -80,7 +80,7 @@ func TestABadJSONArray(t *testing.T) {
 		"{\n \"kind\": 1,\n \"items\": [\n" + row + "\n]}":            "f is not JSON Lines, nor an array",
 		"[\n" + row + ",\n{\n\"ts\": 2,\n\"app\": NaN\n}]":            "f is damaged: its JSON is malformed at line 5",
 		`[{"app":"` + strings.Repeat("x", 17<<20):                     "f is damaged: its JSON has a value of over 16 MiB",
-		`{"jobs":[` + "\n" + row + ",\n\n{\n\"steps\":[],\"ts\":1}]}": "f, line 4: the object has no job name",
+		`{"jobs":[` + "\n" + row + ",\n\n{\n\"steps\":[],\"ts\":1}]}": "f, line 4: the job name is empty",
 		"[" + row + "}": "f is damaged: its JSON is malformed at line 1",
 	} {
 		if _, _, err := inputtest.Read(t, "f", content, inputtest.Request{Layout: appsByTime}); !strings.HasPrefix(fmt.Sprint(err), want) {

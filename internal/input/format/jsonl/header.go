@@ -3,7 +3,6 @@ package jsonl
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,10 +29,8 @@ func layoutOf(head *format.Head, objects [][]byte) (*columns.Layout, error) {
 	}
 	if head.Record {
 		h = withWanted(head, h)
-	} else if leavesOutZeros(objects, h) && h.Has(spec.Type) {
-		return nil, errZerosLeftOut
 	} else if leavesOutZeros(objects, h) {
-		return nil, fmt.Errorf("%w. Otherwise it %w", errZerosLeftOut, h.ErrMissing(spec.Type))
+		return nil, errZerosLeftOut
 	}
 	return head.EventLayout(h)
 }
@@ -117,7 +114,7 @@ func objectsWith(paths []string, data []byte) (objects [][]byte) {
 }
 
 var errZerosLeftOut = errors.New("seems to leave out fields with the value 0, as Protocol Buffers' JSON does by default, " +
-	"so a SUBMIT has no type; write it again with default values included")
+	"so a SUBMIT has no type; write it again with default values included, or map the type's column")
 
 // leavesOutZeros reports whether objects of a trace lack a type, and no value in them is 0.
 func leavesOutZeros(objects [][]byte, h *columns.Header) bool {

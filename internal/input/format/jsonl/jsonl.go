@@ -10,7 +10,6 @@ import (
 
 	"example.com/jobstages/internal/spec"
 
-	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/rows"
@@ -28,9 +27,6 @@ func recordKey(key, data []byte, _ *columns.Flags) ([]byte, bool) {
 	return key, object[0] == '{'
 }
 
-var errIndented = errors.New("is not JSON Lines, nor an array: its objects span lines; write one to a line with jq -c, " +
-	"or take an array out of its object, as with jq .items")
-
 // open takes the keys of the first objects for a header.
 func open(head *format.Head) (*format.Table, error) {
 	if head.Record {
@@ -41,22 +37,18 @@ func open(head *format.Head) (*format.Table, error) {
 		return nil, nil
 	}
 	sample := head.Rows()
-	if len(sample) > 1 && string(text.Trim(sample[0].Text)) == "{" {
-		return nil, head.NotATable(errIndented)
-	}
 	var objects [][]byte
-	var firstErr error
 	for _, row := range sample {
-		if err := checkObject(text.Trim(row.Text)); err == nil {
-			objects = append(objects, text.Trim(row.Text))
-		} else if firstErr == nil {
-			firstErr = fmt.Errorf("is not JSON Lines, with one object to a line: at line %d, %w", row.Number, err)
+		if object := text.Trim(row.Text); checkObject(object) == nil {
+			objects = append(objects, object)
 		}
 	}
-	if objects == nil && !sample[0].IsObject() {
+	switch first := text.Trim(sample[0].Text); {
+	case objects == nil && first[0] != '{':
 		return nil, nil
-	} else if objects == nil {
-		return nil, head.NotATable(firstErr)
+	case objects == nil, string(first) == "{":
+		return nil, head.NotATable(fmt.Errorf("is not JSON Lines, nor an array: line %d is not one whole object; "+
+			"write one to a line with jq -c, or take an array out of its object, as with jq .items", sample[0].Number))
 	}
 	if err := checkNoPositions(head.Flags); err != nil {
 		return nil, err
@@ -139,24 +131,10 @@ func (d *decoder) row(line []byte) error {
 	}
 	cells := d.scanner.cells
 	if err := d.into.Add(cells); err != nil {
-		return cmp.Or(d.errMissing(), err)
+		return err
 	}
 	for _, s := range d.shapes {
 		s.learn(line[:len(line)+1], cells)
-	}
-	return nil
-}
-
-// errMissing names the role that a bad row lacks, if any.
-func (d *decoder) errMissing() error {
-	l := d.into.Layout
-	if t, err := l.Type(text.Trim(l.Roles[spec.Type].Of(d.scanner.cells))); err == nil && t == datatypes.Other {
-		return nil // Such a row needs nothing else.
-	}
-	for _, r := range [...]spec.Role{spec.Time, spec.Job, spec.Type} {
-		if l.Roles[r].Of(d.scanner.cells) == nil && (r != spec.Type || !l.AllSubmits) {
-			return fmt.Errorf("the object has no %s", l.Describe(r))
-		}
 	}
 	return nil
 }

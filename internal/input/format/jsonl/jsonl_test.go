@@ -56,7 +56,7 @@ func TestWhatNoOptionExcuses(t *testing.T) {
 func TestABadRowIsAnErrorOrAReject(t *testing.T) {
 	const good = inputtest.Object
 	for _, tc := range []struct{ bad, reason string }{
-		{`{"time":1,"collection_id":2}`, "the object has no event type"},
+		{`{"time":1,"collection_id":2}`, "the event type is empty"},
 		{`{"time":1,"type":0,"type":6,"collection_id":2}`, "the object has the event type twice"},
 		{`{"time":1,"type":0,"collection_id":2,"x":[1,]}`, "the JSON is malformed or cut short"},
 		{`{"time":1,"type":0,"collection_id":2,"collection_type":2}`, `the collection type "2" is neither 0 (a job) nor 1 (an alloc set)`},
