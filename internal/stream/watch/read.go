@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"sync"
 
 	"example.com/jobstages/internal/input/unpack"
@@ -74,11 +73,7 @@ func (f *feed) peek(ctx context.Context, file *file, oldest datatypes.Micros) {
 // oldRows finds the rows of a file that were read before. With the same first row it has only grown. If it
 // was rewritten, the times of its earlier rows are all there is to go by.
 func (f *feed) oldRows(file *file) (old source.OldRows) {
-	earlier := slices.Values(append(slices.Clone(f.marks.retired), f.marks.byFile[file.pathHash]))
-	if f.params.Spec.Stream.Tail { // A rotation may have packed it under another name.
-		earlier = f.marks.all
-	}
-	for m := range earlier {
+	for m := range f.marks.all { // A copy or a rotation may have it under another name.
 		if m.firstRow == file.firstRow && m.firstRow != 0 {
 			old.Count = max(old.Count, m.rows)
 		} else if m.file == file.pathHash && m.rows > 0 {
