@@ -33,7 +33,7 @@ test-mutations:
 # By default Go spends up to a minute on shrinking each new input, and so tries few.
 FUZZ_TIME ?= 10m
 fuzz:
-	set -e; for package in $$($(GO) list ./internal/input/... ./cmd/...); do \
+	set -e; for package in $$($(GO) list ./internal/... ./cmd/...); do \
 		for target in $$($(GO) test -list '^Fuzz' $$package | grep '^Fuzz'); do \
 			$(GO) test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 10x $$package; \
 		done; \

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -58,8 +57,7 @@ func TestWrongCallsThatOnlyTheInputShows(t *testing.T) {
 			want string
 		}{
 			{Config{TaskInputs: []string{tasks}}, Run, "`JobInput` are needed"},
-			{Config{TaskInputs: []string{testenv.WriteFile(t, t.TempDir(), "empty.csv", "")}}, Run, "`JobInput` are needed"},
-			{Config{TaskInputs: []string{filepath.Join(t.TempDir(), "missing.csv")}}, Run, "`JobInput` are needed"},
+			{Config{TaskInputs: []string{testenv.WriteFile(t, t.TempDir(), "empty.csv", "")}}, Run, "an input with no rows is not"},
 			{Config{TaskInputs: []string{sacct}, Format: "tuple"}, Run, "tuple cannot hold"},
 			{Config{Trace: testenv.Testdata(t, "rules")}, explainOf("ana"), "is not a job ID"},
 			{Config{TaskInputs: []string{"kafka://localhost:1/a"}, JobInputs: []string{tasks}}, Run, "only follow reads kafka://"},

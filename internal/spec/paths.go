@@ -35,7 +35,7 @@ func (p Paths) RequireInput() error {
 	return nil
 }
 
-func (p Paths) check() error {
+func (p Paths) checkPaths() error {
 	switch inputs := slices.Concat(p.TaskInputs, p.JobInputs); {
 	case p.Trace != "" && len(inputs) > 0:
 		return fault.Errorf("{trace} names both tables, so it cannot go with {task_input} or {job_input}")

@@ -67,7 +67,7 @@ func Parse(settings Settings) (Spec, error) {
 	s := Spec{Settings: settings, Typed: settings.Paths}
 	s.Paths = s.Typed.absolute()
 	s.Gap = cmp.Or(s.Gap, DefaultGap)
-	if err := cmp.Or(s.Paths.check(), s.parseTests(), s.parseLayout(), s.checkRows(), s.checkStages(), s.checkTable()); err != nil {
+	if err := cmp.Or(s.checkPaths(), s.parseTests(), s.parseLayout(), s.checkRows(), s.checkStages(), s.checkTable()); err != nil {
 		return Spec{}, fault.Config(err)
 	}
 	return s, nil
