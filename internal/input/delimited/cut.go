@@ -32,8 +32,9 @@ type cutter struct {
 
 	lines *rows.Lines
 	file  *File
-	// data is that of the last Cut.
-	data []byte
+	// These are of the last Cut.
+	data      []byte
+	hasQuotes bool
 }
 
 // quad is four cells that the assembly reads at once. One may stand several times, to fill it up.
@@ -88,33 +89,49 @@ func (c *cutter) Cut(data []byte, most int) int {
 	}
 	c.data = data
 	lines := c.cutFastest(data, min(most, rows.MaxCut))
-	if c.file.NoQuoting {
-		if before, _, hasQuote := bytes.Cut(data[:c.lines.Starts[lines]], []byte{'"'}); hasQuote {
-			return bytes.Count(before, []byte{'\n'})
-		}
+	if c.stride == 0 { // No cell is kept.
+		return lines
+	}
+	quote := bytes.IndexByte(data[:c.lines.Starts[lines]], '"')
+	c.hasQuotes = quote >= 0
+	if c.hasQuotes && c.file.NoQuoting {
+		return bytes.Count(data[:quote], []byte{'\n'})
 	}
 	return lines
 }
 
 func (c *cutter) Texts(place int, selected []uint16, into [][]byte) {
-	f, data, lines, stride := c.file, c.data, &c.lines.Starts, c.stride
-	starts, into := c.starts[f.Skip+place:], into[:len(selected)]
-	for i, row := range selected {
-		line, bounds := lines[row%rows.MaxCut], starts[int(row)*stride:]
-		start, end := line+bounds[0], line+bounds[1]-1
-		switch text := data[start:end]; {
-		case len(text) == 0 || (isPlainEdge(text[0]) && isPlainEdge(text[len(text)-1])):
-			into[i] = text
+	f := c.file
+	place += f.Skip
+	sliceCells(c.data, &c.lines.Starts, c.starts[place:], c.stride, selected, into)
+	if !c.hasQuotes && !f.Padded && (place > 0 || f.KeepMarks) {
+		return
+	}
+	for i, text := range into {
+		switch last := len(text) - 1; {
+		case last < 0:
 		case text[0] == '"':
-			into[i] = text[1 : len(text)-1]
-		default:
-			into[i] = f.Bare(text, start == line)
+			into[i] = text[1:last]
+		case !isVisible(text[0]) || !isVisible(text[last]):
+			into[i] = f.Bare(text, place == 0)
 		}
 	}
 }
 
-// isPlainEdge reports whether c is ASCII, and neither a space nor a quote.
-func isPlainEdge(c byte) bool { return c-'#' <= '~'-'#' }
+// sliceCells is a function of its own so that its loop stays in registers.
+//
+//go:noinline
+func sliceCells(data []byte, lines *[rows.MaxCut + 1]uint32, starts []uint32, stride int, selected []uint16, into [][]byte) {
+	into = into[:len(selected)]
+	for i := range selected {
+		row := int(selected[i])
+		line, at := lines[row&(rows.MaxCut-1)], row*stride
+		into[i] = data[line+starts[at] : line+starts[at+1]-1]
+	}
+}
+
+// isVisible reports whether c is ASCII, and no space.
+func isVisible(c byte) bool { return c-'!' <= '~'-'!' }
 
 // cutByWords is the portable cutter. data ends in "\n", and text.Lookahead bytes follow it.
 func (c *cutter) cutByWords(data []byte, most int) int {

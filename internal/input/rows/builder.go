@@ -30,6 +30,7 @@ type Builder struct {
 	taskName []byte
 	// selected is room for the rules' selection of rows.
 	selected [MaxRows]uint16
+	tallies  [16]tally
 }
 
 // Findings is what a [Builder] has seen since it was cleared, besides the rows that it delivers.
@@ -49,7 +50,8 @@ type Findings struct {
 
 // NewBuilder returns one for the layouts that are made with these flags.
 func NewBuilder(flags *columns.Flags, flush func() bool) *Builder {
-	return &Builder{Flush: flush, Block: Block{Values: make([]Values, len(flags.Columns)-len(flags.Where))}, flags: flags}
+	asked := len(flags.Columns) - len(flags.Where)
+	return &Builder{Flush: flush, Block: Block{Values: make([]Values, asked)}, flags: flags, tallies: talliesOf(flags.Only)}
 }
 
 // Start readies the builder for another file.

@@ -36,10 +36,14 @@ func isPlainName(name []byte) bool {
 	return all&0x8080808080808080 == 0
 }
 
+// hashesTasks reports whether anybody will look at the index that stands for a task's name. A batch log's repeats
+// are found by it.
+func (b *Builder) hashesTasks() bool { return !b.flags.SkipTask || b.Layout.BatchLog }
+
 // taskNamed returns the index that stands for a task's name, unless nobody will look at it.
 func (b *Builder) taskNamed(name []byte, t datatypes.EventType) int64 {
 	switch {
-	case (b.flags.SkipTask && !b.Layout.BatchLog) || !b.flags.Only.Has(t):
+	case !b.hashesTasks() || !b.flags.Only.Has(t):
 		return NoTask
 	case b.Layout.BatchLog:
 		return batchTaskNamed(name)

@@ -126,7 +126,7 @@ func (s *singleRow) vectors(numbers [NumVectors]int64) *Vectors {
 	if v.Len == 0 {
 		v.Len, v.Cells = 1, s
 		for r := range v.Roles {
-			v.Roles[r] = FlatVector(s.numbers[r:r+1], 0, 0)
+			v.Roles[r].Values = s.numbers[r : r+1]
 		}
 	}
 	for r, n := range numbers {

@@ -1,7 +1,6 @@
 package rows
 
 import (
-	"cmp"
 	"math"
 
 	"example.com/jobstages/datatypes"
@@ -102,19 +101,36 @@ func (b *Builder) countTimes(c *Counts, v *Vectors, rows []uint16) {
 	}
 }
 
+// tally counts wanted rows in its lower half and SUBMITs in its upper half, so that one addition serves both.
+type tally uint32
+
+// talliesOf returns what a row of each type adds.
+func talliesOf(wanted columns.Types) (tallies [16]tally) {
+	for t := range datatypes.Other + 1 {
+		if wanted.Has(t) {
+			tallies[t] = 1
+		}
+	}
+	tallies[datatypes.Submit] += 1 << 16
+	return tallies
+}
+
 // keepWantedTypes also counts the SUBMITs among all the rows. No branch depends on a row's type, which the
 // processor could not predict.
 func (b *Builder) keepWantedTypes(rows []uint16, v *Vector) (kept []uint16, submits int64) {
-	const isSubmit = 1 << datatypes.Submit
-	wanted, types, index, selected := uint64(cmp.Or(b.flags.Only, ^columns.Types(0))), v.Values, v.Index, &b.selected
-	var count uint64
-	for _, row := range rows {
-		t := uint64(types[index[row]]) & 63
-		selected[count%MaxRows] = row
-		count += wanted >> t & 1
-		submits += int64(uint64(isSubmit) >> t & 1)
+	var sum tally
+	if types, index := v.Values, v.Index; index == nil {
+		for _, row := range rows {
+			b.selected[sum%MaxRows] = row
+			sum += b.tallies[types[row]&15]
+		}
+	} else {
+		for _, row := range rows {
+			b.selected[sum%MaxRows] = row
+			sum += b.tallies[types[index[row]]&15]
+		}
 	}
-	return selected[:count], submits
+	return b.selected[:uint16(sum)], int64(sum >> 16)
 }
 
 // keepWantedJobs drops rows only if their jobs are in a dictionary, so that each is asked about once.
@@ -151,7 +167,18 @@ func (b *Builder) deliver(v *Vectors, rows []uint16) (bad int, err error) {
 
 func gather[T ~int64 | datatypes.EventType](column *[]T, v *Vector, rows []uint16) {
 	into, values, index := extend(column, len(rows))[:len(rows)], v.Values, v.Index
-	for i, row := range rows {
-		into[i] = T(values[index[row]])
+	switch {
+	case v.Low == v.High:
+		for i := range into {
+			into[i] = T(v.Low)
+		}
+	case index == nil:
+		for i, row := range rows {
+			into[i] = T(values[row])
+		}
+	default:
+		for i, row := range rows {
+			into[i] = T(values[index[row]])
+		}
 	}
 }

@@ -148,12 +148,17 @@ func (s *scan) column(place int) [][]byte {
 	return texts
 }
 
+// bounded returns numbers as a vector. Four at a time, the comparisons need not wait for each other.
 func bounded(numbers []int64) Vector {
-	low, high := numbers[0], numbers[0]
-	for _, n := range numbers {
+	low, high, rest := numbers[0], numbers[0], numbers
+	for ; len(rest) >= 4; rest = rest[4:] {
+		low = min(low, min(min(rest[0], rest[1]), min(rest[2], rest[3])))
+		high = max(high, max(max(rest[0], rest[1]), max(rest[2], rest[3])))
+	}
+	for _, n := range rest {
 		low, high = min(low, n), max(high, n)
 	}
-	return FlatVector(numbers, low, high)
+	return Vector{Values: numbers, Low: low, High: high}
 }
 
 // convertDigits turns times into microseconds, and codes into types.
@@ -207,12 +212,15 @@ func (s *scan) readTexts(r spec.Role, texts [][]byte, numbers []int64) {
 	case r == spec.Job && l.Named:
 		b.jobs.getAll(texts, numbers, slowly)
 	case r == spec.Task && l.NamedTasks:
-		types := &s.vectors.Roles[spec.Type]
+		types, hashes := &s.vectors.Roles[spec.Type], b.hashesTasks()
 		for i, text := range texts {
-			if isPlainName(text) {
-				numbers[i] = b.taskNamed(text, datatypes.EventType(types.At(uint16(i))))
-			} else {
+			switch {
+			case !isPlainName(text):
 				numbers[i] = slowly(text)
+			case hashes:
+				numbers[i] = b.taskNamed(text, datatypes.EventType(types.At(uint16(i))))
+			default:
+				numbers[i] = NoTask
 			}
 		}
 	default:

@@ -30,7 +30,7 @@ type Vectors struct {
 	wantedJobs []bool
 }
 
-// Vector holds one role's numbers: that of row i is Values[Index[i]].
+// Vector holds one role's numbers: that of row i is Values[Index[i]], or Values[i] if there is no Index.
 type Vector struct {
 	Values []int64
 	Index  []int32
@@ -48,25 +48,22 @@ type Cells interface {
 }
 
 var (
-	everyRow  = countUp[uint16]()
-	inOrder   = countUp[int32]()
+	everyRow = func() (rows [MaxRows]uint16) {
+		for i := range rows {
+			rows[i] = uint16(i)
+		}
+		return rows
+	}()
 	sameIndex [MaxRows]int32
 )
 
-func countUp[T uint16 | int32]() (numbers [MaxRows]T) {
-	for i := range numbers {
-		numbers[i] = T(i)
-	}
-	return numbers
-}
-
-// FlatVector returns a vector that has a number for each row, with its bounds.
-func FlatVector(numbers []int64, low, high int64) Vector {
-	return Vector{Values: numbers, Index: inOrder[:len(numbers)], Low: low, High: high}
-}
-
 // At returns the number of a row.
-func (v *Vector) At(row uint16) int64 { return v.Values[v.Index[row]] }
+func (v *Vector) At(row uint16) int64 {
+	if v.Index == nil {
+		return v.Values[row]
+	}
+	return v.Values[v.Index[row]]
+}
 
 // NewVectors returns vectors in which each role that has no column is filled in. It returns nil if each row of
 // the builder's layout must go through [Builder.Add].

@@ -157,7 +157,7 @@ func (g *group) setTimes(batch columnar.Batch) {
 	if g.scale != nil {
 		first, last = g.scale.toMicros(times, first, last)
 	}
-	g.vectors.Len, g.vectors.Roles[spec.Time] = len(times), rows.FlatVector(times, first, last)
+	g.vectors.Len, g.vectors.Roles[spec.Time] = len(times), rows.Vector{Values: times, Low: first, High: last}
 }
 
 // takePlain takes the batch's rows from first on, and returns the first that is left for [group.takeRow].
