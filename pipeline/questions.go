@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -12,7 +11,6 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/batch"
-	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/paths"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/explain"
@@ -125,14 +123,10 @@ func RunReportWithCharts(ctx context.Context, c Config, dir string) (*datatypes.
 			return nil, err
 		}
 	}
-	summary, err := c.launch(ctx, s, q.Needs, func(root beam.Scope, f *batch.Files) error {
+	return c.launch(ctx, s, q.Needs, func(root beam.Scope, f *batch.Files) error {
 		folded(root, f, q.For(ctx, f))
 		return nil
 	})
-	if len(c.By) > 0 && errors.Is(err, columns.ErrNoColumn) {
-		err = fault.Config(err) // An unknown key of the report is a wrong call.
-	}
-	return summary, err
 }
 
 // ask runs a question on the folded graph.

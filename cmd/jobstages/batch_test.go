@@ -89,7 +89,7 @@ func TestCallsAndTheirStatuses(t *testing.T) {
 		{"demo --from 30d --quiet", 0, `The result is empty: in the range of --from and --to, the task`},
 		{"--trace RULES --ended_by lost --quiet", 0, `^The result is empty: [^\n]*\n$`},
 		{"demo explain --job ann", 2, `--job`},
-		{"demo report --by colour", 2, `has no column "colour"; its columns are`},
+		{"demo report --by colour", 1, `has no column "colour"; its columns are`},
 		{"demo jobs --format tuple", 2, `--format`},
 		{"demo --trace RULES", 2, `no flag --trace`},
 	} {

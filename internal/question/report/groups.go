@@ -54,11 +54,7 @@ func (r report) groupName(key string) string {
 		}
 		return strings.Join(values, ", ")
 	}
-	id, ofJob := digest.JobOfGroup(key)
-	switch {
-	case ofJob && r.Stats.JobsAreUsers:
-		return r.jobName(id)
-	case ofJob, r.sum.Params.By == digest.ByOutcome && !r.Stats.HasJobTable:
+	if r.sum.Params.By == digest.ByOutcome && !r.Stats.HasJobTable {
 		return ""
 	}
 	return key
@@ -83,7 +79,7 @@ func (r report) groups() []group {
 		return cmp.Or(cmp.Compare(r.largestShare(b), r.largestShare(a)), cmp.Compare(b.Submits, a.Submits), strings.Compare(a.name, b.name))
 	})
 	most := mostGroups
-	if r.sum.Params.By == digest.ByUser {
+	if r.key() == digest.ByUser {
 		most = mostUsers
 	}
 	var rest []group
@@ -98,7 +94,7 @@ func (r report) groups() []group {
 	if unknown.Jobs > 0 {
 		rest = append(rest, unknown)
 	}
-	if r.sum.Params.By != digest.ByUser {
+	if r.key() != digest.ByUser {
 		slices.SortFunc(named, byValue)
 	}
 	return slices.Concat(named, rest)
@@ -112,7 +108,7 @@ func (r report) largestShare(g group) float64 {
 }
 
 func (r report) valueNoun() string {
-	if r.sum.Params.By == digest.ByUser {
+	if r.key() == digest.ByUser {
 		return "user"
 	}
 	return "value"

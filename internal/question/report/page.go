@@ -169,7 +169,7 @@ func (r report) page() page {
 		Title: r.title(), Headlines: r.headlines(), Groups: r.groupTable(), Settings: r.describe(), Files: listFiles(r.Stats.Files),
 		Has: map[string]bool{},
 		Facts: facts{
-			Terms: r.terms, Selected: r.selected(), SelectsAll: r.selectsAll(), By: r.by, Splits: r.sum.Params.By == digest.ByColumns, ComparesLogs: r.comparesLogs(),
+			Terms: r.terms, Selected: r.selected(), SelectsAll: r.selectsAll(), By: r.by, Splits: len(r.Query.By) > 0 && r.by != r.terms.Job, ComparesLogs: r.comparesLogs(),
 			Zone: r.clock.Zone.String(), Named: r.Stats.Named, Dated: r.Stats.Dated, Trace: r.Stats.Trace,
 			Outcomes: r.Stats.HasJobTable, Resubmissions: r.hasResubmissions(), BatchLog: r.Stats.BatchLog, Results: r.sum.JobsWithSubmit(),
 			Command: r.explainCommand(), Input: r.inputFlags(nil).String(), Piped: r.isPiped(),

@@ -55,6 +55,9 @@ func (r Question) For(ctx context.Context, f *batch.Files) Question {
 // isColumn reports whether the log is not a trace and has the key as a column, as its first rows show.
 func isColumn(ctx context.Context, f *batch.Files, key string) bool {
 	s := f.Target.Spec
+	if key == digest.ByUser && s.NeedsBatchLog() {
+		return true // So it is for a pipe too, which cannot be probed.
+	}
 	var tasks []store.File
 	for _, group := range f.Tasks {
 		tasks = append(tasks, group.Files...)
@@ -66,7 +69,7 @@ func isColumn(ctx context.Context, f *batch.Files, key string) bool {
 	o := input.NewOptions(s, spec.Tasks)
 	o.Columns = []columns.Column{{Name: key}}
 	head, err := input.Probe(ctx, tasks[first], o) // The run itself reports what is wrong.
-	return err == nil && head.Rows > 0 && !head.Trace && (key != digest.ByUser || !head.JobsAreUsers)
+	return err == nil && head.Rows > 0 && !head.Trace
 }
 
 // Check refuses a format, a file's ending that promises one, and an unknown By.

@@ -93,17 +93,12 @@ func Of(err error) *Error {
 		same.causes = []error{e}
 		return &same
 	}
-	e := &Error{}
-	rest := err.Error()
+	e := &Error{Message: Message{ForLibrary: err.Error(), ForCommand: err.Error()}}
 	for _, cause := range causesOf(err) {
 		inner := Of(cause)
 		e.wrap(cause, inner)
-		if before, after, found := strings.Cut(rest, cause.Error()); found {
-			e.Message = join(e.Message, plain(before), inner.Message)
-			rest = after
-		}
+		e.Message.ForCommand = strings.Replace(e.Message.ForCommand, inner.Error(), inner.AsFlags(), 1)
 	}
-	e.Message = join(e.Message, plain(rest))
 	e.Config = errors.Is(err, ErrConfig)
 	e.causes = []error{err}
 	return e

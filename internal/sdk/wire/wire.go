@@ -28,12 +28,7 @@ func (f Format) Decode(data []byte, fields ...*int64) ([]byte, error) {
 	if data[0] != f.Version {
 		return nil, fmt.Errorf("the stored %s has version %d, and this build reads version %d", f.Name, data[0], f.Version)
 	}
-	return f.Fields(data[1:], fields...)
-}
-
-// Fields goes on where Decode stopped.
-func (f Format) Fields(data []byte, fields ...*int64) ([]byte, error) {
-	b := Buffer{Data: data}
+	b := Buffer{Data: data[1:]}
 	for _, field := range fields {
 		*field = b.Next()
 	}

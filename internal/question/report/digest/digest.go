@@ -19,7 +19,7 @@ type Digest struct {
 	Counts
 	WholeJobs int64
 	// Groups is keyed by the value of Params.By, as [words.Name] shows it, or by a job.Key's Group in digits.
-	// The key is empty for the jobs that lack the value, unless it is one of [JobOfGroup].
+	// The key is empty for the jobs that lack the value.
 	Groups map[string]*Counts
 	// ByLargest and ByStages hold the jobs that the digest lists.
 	ByLargest, ByStages Ranking
@@ -114,20 +114,6 @@ func (d *Digest) group(key string) *Counts {
 	return counts
 }
 
-// ownGroupPrefix starts no value's key, as [words.Name] quotes a name that starts with a space.
-const ownGroupPrefix = " "
-
-// JobOfGroup reports whether a group's key stands for one job that has no job event to name its user. In a
-// batch system's log such a job is itself the user, but a digest is made before that is known.
-func JobOfGroup(key string) (datatypes.JobID, bool) {
-	digits, marked := strings.CutPrefix(key, ownGroupPrefix)
-	if !marked {
-		return 0, false
-	}
-	id, err := strconv.ParseInt(digits, 10, 64)
-	return datatypes.JobID(id), err == nil
-}
-
 func groupOf(by string, state *job.State) string {
 	if by == ByClass {
 		by = "scheduling_class"
@@ -142,8 +128,6 @@ func groupOf(by string, state *job.State) string {
 		return strings.Clone(words.Name(value.Text))
 	case present:
 		return strconv.FormatInt(value.Number, 10)
-	case by == ByUser && len(state.Events) == 0:
-		return ownGroupPrefix + strconv.FormatInt(int64(state.ID), 10)
 	}
 	return ""
 }
