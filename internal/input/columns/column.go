@@ -2,19 +2,14 @@ package columns
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
-	"example.com/jobstages/internal/spec"
-
 	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/spec"
 )
-
-// ErrNoColumn is part of the error for a file that lacks a [Column].
-var ErrNoColumn = errors.New("has no column")
 
 // Column asks for the values of one of a table's columns.
 type Column struct {
@@ -118,7 +113,7 @@ func (l *Layout) Complete(input string) error {
 			*s = l.sourceOf(c)
 		case s.IsAbsent() && !c.Optional && !c.BatchLog && c.NameOf == 0:
 			if _, isStandard := l.Standard[c.Name]; !isStandard {
-				return fmt.Errorf("%w %q; %s", ErrNoColumn, c.Name, l.List(slices.Sorted(maps.Keys(l.Standard))...))
+				return fmt.Errorf("has no column %q; %s", c.Name, l.List(slices.Sorted(maps.Keys(l.Standard))...))
 			}
 		}
 	}
