@@ -25,15 +25,15 @@ func TestRecordsOfSeveralLinesWhereverAChunkEnds(t *testing.T) {
 		}
 		return text
 	}
-	for name, log := range map[string]struct {
-		header string
-		record func(job int) string
+	for _, log := range []struct {
+		name, header string
+		record       func(job int) string
 	}{
-		"sacct": {"JobID|JobName|User|Submit|SubmitLine\n", func(job int) string {
+		{"sacct", "JobID|JobName|User|Submit|SubmitLine\n", func(job int) string {
 			return fmt.Sprintf("%d|%s|ada|2024-03-04T09:00:00|%s%s\n", job, typed(), typed(), []string{"", " | tee"}[job%2])
 		}},
-		"LSF": {"", func(job int) string { return inputtest.LSFRecord(job, typed()) }},
-		"SWF": {"; Preemption: Yes\n", func(job int) string {
+		{"LSF", "", func(job int) string { return inputtest.LSFRecord(job, typed()) }},
+		{"SWF", "; Preemption: Yes\n", func(job int) string {
 			return inputtest.SWFRow(job, 5, 2, 3) + strings.Repeat(inputtest.SWFRow(job, -1, 2, 3), random.IntN(3)) + inputtest.SWFRow(job, -1, 3, 3)
 		}},
 	} {
@@ -47,12 +47,12 @@ func TestRecordsOfSeveralLinesWhereverAChunkEnds(t *testing.T) {
 			tasks[r.Task] = true
 		}
 		if err != nil || len(rows) != jobs || len(tasks) != jobs || len(report.PassedOver) > 0 {
-			t.Errorf("%s: %d rows of %d jobs, want %d; passed over %v; error %v", name, len(rows), len(tasks), jobs, report.PassedOver, err)
+			t.Errorf("%s: %d rows of %d jobs, want %d; passed over %v; error %v", log.name, len(rows), len(tasks), jobs, report.PassedOver, err)
 		}
 		// Asking for sacct's free text turns its fast path off.
 		rows, _, err = inputtest.Read(t, "f", string(content), inputtest.Request{NeedTask: true, Columns: []columns.Column{{Name: "SubmitLine", BatchLog: true}}})
 		if err != nil || len(rows) != jobs || slices.ContainsFunc(rows, func(r inputtest.Row) bool { return !tasks[r.Task] }) {
-			t.Errorf("%s: %d rows with SubmitLine, or other jobs; error %v", name, len(rows), err)
+			t.Errorf("%s: %d rows with SubmitLine, or other jobs; error %v", log.name, len(rows), err)
 		}
 	}
 }

@@ -69,6 +69,7 @@ func matchSingly(ctx context.Context, s beam.Scope, p EventParams, table spec.Ta
 		return files, o, err
 	}
 	o.Table = table
+	o.Spec.KeepRepeats = true // Every row is an event here, so a backup that differs is refused in any log.
 	found, err := listing.Find(ctx, "", p.Inputs, o)
 	if err != nil {
 		return files, o, err
