@@ -46,14 +46,21 @@ func Follow(ctx context.Context, c FollowConfig) (FollowStatus, error) {
 		}
 		return FollowStatus{}, nil
 	}
-	claim, err := f.prepare(ctx)
+	if err := f.checkFiles(ctx); err != nil {
+		return FollowStatus{}, err
+	}
+	job, err := f.runner.Admit(ctx, f.job())
+	if err != nil {
+		return FollowStatus{}, err
+	}
+	claim, err := f.claim(ctx) // Nothing is written before every check has passed.
 	if err != nil {
 		return FollowStatus{}, err
 	}
 	for _, warning := range f.spec.Warnings() {
 		f.runner.Notef("jobstages: warning: %s", warning.AsFlags())
 	}
-	return f.run(ctx, p, claim, c.Print, c.OnStatus)
+	return c.follow(ctx, p, job, claim)
 }
 
 // followRun is one submission of the streaming job.
@@ -96,7 +103,7 @@ func (f followRun) build(s beam.Scope) error {
 	if err != nil {
 		return err
 	}
-	outbox.Write(s, f.output(), outbox.Inputs{Rows: rows, Forgotten: forgotten, Source: updates, Dedup: dedupReports})
+	outbox.Write(s, f.output(), rows, forgotten, updates, dedupReports)
 	return nil
 }
 
@@ -122,18 +129,8 @@ func (f followRun) trackRows(s beam.Scope, batches beam.PCollection) (rows, forg
 	return rows, forgotten, dedupReports, err
 }
 
-// prepare refuses what would fail later, when the operator may no longer be looking. It writes nothing
-// before every check has passed. It does not ask the broker of Publish: one that is away only delays the rows.
-func (f followRun) prepare(ctx context.Context) (*outbox.Claim, error) {
-	if err := cmp.Or(broker.CheckConfig(f.spec.Stream.KafkaConfig), kafka.Check(ctx, f.source()), watch.Check(ctx, f.source())); err != nil {
-		return nil, err
-	}
-	if err := f.checkRejects(ctx); err != nil {
-		return nil, err
-	}
-	if err := f.runner.Admit(ctx, f.job()); err != nil {
-		return nil, err
-	}
+// claim readies the output folder and the rejects file.
+func (f followRun) claim(ctx context.Context) (*outbox.Claim, error) {
 	claim, err := f.output().Claim(ctx, f.runner.Running)
 	if err != nil || f.spec.Rejects == "" {
 		return claim, err
@@ -145,9 +142,12 @@ func (f followRun) prepare(ctx context.Context) (*outbox.Claim, error) {
 	return claim, nil
 }
 
-func (f followRun) checkRejects(ctx context.Context) error {
-	if f.spec.Rejects == "" {
-		return nil
+// checkFiles refuses what would fail later, when the operator may no longer be looking. It does not ask the
+// broker of Publish: one that is away only delays the rows.
+func (f followRun) checkFiles(ctx context.Context) error {
+	err := cmp.Or(broker.CheckConfig(f.spec.Stream.KafkaConfig), kafka.Check(ctx, f.source()), watch.Check(ctx, f.source()))
+	if err != nil || f.spec.Rejects == "" {
+		return err
 	}
 	if err := publish.NewRejectsFile(f.spec.Rejects).Check(ctx); err != nil {
 		return err

@@ -24,7 +24,7 @@ import (
 
 func TestFollowKeepsItsFolderToItself(t *testing.T) {
 	f := startFollower(t, FollowConfig{Trace: testenv.Testdata(t, "rules"), Output: filepath.Join(t.TempDir(), "out")})
-	f.await(t, "both files", func(s FollowStatus) bool { return s.Files == 2 })
+	f.await(t, "both files", func(s FollowStatus) bool { return s.Tasks.Files+s.Jobs.Files == 2 })
 	if _, err := Follow(t.Context(), FollowConfig{Trace: f.Trace, Output: f.Output, StopWhenIdle: 1}); err == nil || !strings.Contains(err.Error(), "in use") {
 		t.Errorf("a second job: %v", err)
 	}
@@ -70,7 +70,7 @@ func TestFollowPacesItsStatusAndCanDoWithout(t *testing.T) {
 		http.Error(w, "no", http.StatusForbidden)
 	})
 	f := startFollower(t, FollowConfig{Trace: testenv.Testdata(t, "rules"), Output: "gs://live/out"})
-	f.await(t, "both files", func(s FollowStatus) bool { return s.Files == 2 })
+	f.await(t, "both files", func(s FollowStatus) bool { return s.Tasks.Files+s.Jobs.Files == 2 })
 	f.interrupt()
 	if err := f.wait(); !errors.Is(err, context.Canceled) || !f.status.Finished || len(f.warnings) != 1 || !strings.Contains(f.warnings[0], "_status.json") {
 		t.Errorf("Follow returned %v after %+v, with the warnings %q", err, f.status, f.warnings)

@@ -94,7 +94,7 @@ func TestFollowGivesTheBatchAnswerOnAGrowingLogWithRepeatsAndDisorder(t *testing
 				testenv.Must(t, err)
 				rows += int64(copies * (1 + len(c.JobInputs)))
 			}
-			f.await(t, "the rows", func(s FollowStatus) bool { return s.Rows == rows })
+			f.await(t, "the rows", func(s FollowStatus) bool { return s.Tasks.Rows+s.Jobs.Rows == rows })
 		}
 		testenv.Must(t, file.Close())
 		testenv.WriteFile(t, c.Output, "_stop", "")
@@ -113,7 +113,7 @@ func TestFollowRemembersABatchLogsSubmissionsForWeeks(t *testing.T) {
 		"1|ann|2024-03-01T09:00:00\n3|ann|2024-03-01T09:08:00\n",
 	} {
 		testenv.Must(t, os.Rename(testenv.WriteFile(t, dir, ".new", "JobID|User|Submit\n"+export), filepath.Join(dir, fmt.Sprint(i))))
-		f.await(t, "the export", func(s FollowStatus) bool { return s.Files > int64(i) && s.Written == s.Watermark })
+		f.await(t, "the export", func(s FollowStatus) bool { return s.Tasks.Files+s.Jobs.Files > int64(i) && s.Written == s.Watermark })
 	}
 	testenv.WriteFile(t, c.Output, "_stop", "")
 	testenv.Must(t, f.wait())

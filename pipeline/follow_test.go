@@ -40,7 +40,10 @@ func startFollower(t *testing.T, c FollowConfig) *follower {
 	c.Settle, c.OnStatus = time.Nanosecond, func(s FollowStatus) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		f.status, f.warnings = s, append(f.warnings, s.Warnings...)
+		f.status = s
+		for _, w := range s.Warnings {
+			f.warnings = append(f.warnings, w.Text)
+		}
 	}
 	f.FollowConfig = c
 	go func() {
@@ -194,7 +197,7 @@ func TestFollowABucket(t *testing.T) {
 	}
 	put("task_events")
 	f := startFollower(t, FollowConfig{TaskInputs: []string{"gs://live/in/task_events"}, JobInputs: []string{"gs://live/in/job_events/*"}, Output: "gs://live/out"})
-	f.await(t, "the first file", func(s FollowStatus) bool { return s.Files == 1 })
+	f.await(t, "the first file", func(s FollowStatus) bool { return s.Tasks.Files+s.Jobs.Files == 1 })
 	put("job_events")
 	f.await(t, "results", func(s FollowStatus) bool { return s.Results > 0 })
 	f.interrupt()

@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/term"
 
-	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/words"
@@ -35,7 +34,7 @@ func (l *statusLine) show(s pipeline.FollowStatus) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, warning := range s.Warnings {
-		l.print("jobstages: warning: " + warning + "\n")
+		l.print("jobstages: warning: " + warning.Text + "\n")
 	}
 	// Before the first watermark the wait is for a table with no rows. Later ones are progress.
 	if s.Waiting != l.waiting && s.Waiting != "" && !s.Finished && (!l.quiet || s.Watermark == 0) {
@@ -51,7 +50,7 @@ func (l *statusLine) show(s pipeline.FollowStatus) {
 	switch since := time.Since(l.loggedAt); {
 	case l.terminal:
 		l.draw(l.text)
-	case since >= watermarkPause, counts != l.counts && (s.Records == 0 || since >= recordsPause):
+	case since >= watermarkPause, counts != l.counts && (s.Tasks.Records+s.Jobs.Records == 0 || since >= recordsPause):
 		l.counts = counts
 		l.log()
 	}
@@ -114,43 +113,38 @@ func (l *statusLine) draw(text string) {
 	l.drawn = true
 }
 
-func describeRead(s pipeline.FollowStatus) string {
-	var read []string
-	if s.Files > 0 || !s.TaskLag.Present && !s.JobLag.Present {
-		read = append(read, words.Count(s.Files, "file"))
-	}
-	if s.TaskLag.Present || s.JobLag.Present {
-		read = append(read, words.Count(s.Records, "record"))
-	}
-	return strings.Join(read, " and ")
-}
-
 func describeStatus(s pipeline.FollowStatus) string {
 	watermark := "none"
 	if s.Watermark > 0 {
 		watermark = source.When(s.Watermark, s.Dated)
 	}
-	var b strings.Builder
-	fmt.Fprintf(&b, "watermark %s, %s read, %s, %s late, %s", watermark, describeRead(s),
-		words.Count(s.Repeats, "repeat"), words.Number(s.Late), words.Count(int64(s.Results), "result"))
-	if s.Stages.Present {
-		b.WriteString(", " + words.Count(s.Stages.Value, "stage"))
+	var read, lags []string
+	if s.Tasks.Lag != nil {
+		lags = append(lags, words.Number(*s.Tasks.Lag)+" in tasks")
 	}
-	if s.Alerts.Present {
-		b.WriteString(", " + words.Count(s.Alerts.Value, "alert"))
+	if s.Jobs.Lag != nil {
+		lags = append(lags, words.Number(*s.Jobs.Lag)+" in jobs")
+	}
+	if files := s.Tasks.Files + s.Jobs.Files; files > 0 || lags == nil {
+		read = append(read, words.Count(files, "file"))
+	}
+	if lags != nil {
+		read = append(read, words.Count(s.Tasks.Records+s.Jobs.Records, "record"))
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "watermark %s, %s read, %s, %s late, %s", watermark, strings.Join(read, " and "),
+		words.Count(s.Repeats, "repeat"), words.Number(s.Late), words.Count(int64(s.Results), "result"))
+	for _, row := range []string{"stage", "alert"} {
+		if size, written := s.Tables[row+"s"]; written {
+			b.WriteString(", " + words.Count(size.Rows, row))
+		}
 	}
 	for _, extra := range []struct {
 		n    int64
 		what string
-	}{{int64(s.Backlog), "to read"}, {int64(len(s.Stuck)), "stuck"}, {s.EmptyRecords, "empty"}, {s.Rejects, "rejected"}, {s.Forgotten, "forgotten"}} {
+	}{{int64(s.Backlog), "to read"}, {int64(len(s.Stuck)), "stuck"}, {s.Tasks.Empty + s.Jobs.Empty, "empty"}, {s.Rejects, "rejected"}, {s.Forgotten, "forgotten"}} {
 		if extra.n > 0 {
 			fmt.Fprintf(&b, ", %s %s", words.Number(extra.n), extra.what)
-		}
-	}
-	var lags []string
-	for table, lag := range []datatypes.Optional[int64]{s.TaskLag, s.JobLag} {
-		if lag.Present {
-			lags = append(lags, words.Number(lag.Value)+[]string{" in tasks", " in jobs"}[table])
 		}
 	}
 	if len(lags) > 0 {

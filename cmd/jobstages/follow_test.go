@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/feed"
 	"example.com/jobstages/pipeline"
@@ -65,7 +66,9 @@ func TestTheStatusLineMakesWayForWarningsOnATerminal(t *testing.T) {
 	var screen strings.Builder
 	line := &statusLine{con: console{err: &screen}, terminal: true}
 	line.show(pipeline.FollowStatus{})
-	last := pipeline.FollowStatus{Watermark: 61e6, Written: 61e6, Files: 1, Stuck: []string{"a.gz"}, Warnings: []string{"\x1b[2J"}, Waiting: "idle"}
+	last := pipeline.FollowStatus{Watermark: 61e6}
+	last.Written, last.Tasks.Files, last.Stuck, last.Waiting = 61e6, 1, []string{"a.gz"}, "idle"
+	last.Warnings = []outbox.Warning{{Text: "\x1b[2J"}}
 	line.show(last)
 	line.finish(last)
 	const status = "watermark 0h01m01s, 1 file read, 0 repeats, 0 late, 0 results, 1 stuck"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,17 +28,7 @@ const (
 	cancelTimeout   = 20 * time.Second
 )
 
-// dataflowName makes a stream's from its folder. Workers take minutes to write their first status, and
-// until then only its name shows that a job has the folder.
-func (s *submission) dataflowName() string {
-	if s.job.isStream() && s.JobName == "" {
-		folder := sha256.Sum256([]byte(strings.TrimRight(string(s.job.Output), "/")))
-		return fmt.Sprintf("%s-%x", s.job.Name, folder[:6])
-	}
-	return s.jobName()
-}
-
-func (s *submission) dataflowOptions() (*dataflowlib.JobOptions, error) {
+func (s *Submission) dataflowOptions() (*dataflowlib.JobOptions, error) {
 	d := s.Dataflow
 	worker, err := submit.DataflowProgram(s.WorkerBinary, d.MachineType)
 	// Dataflow runs Go only on its portable runner, which these choose.
@@ -49,7 +38,7 @@ func (s *submission) dataflowOptions() (*dataflowlib.JobOptions, error) {
 		experiments = append(experiments, "enable_streaming_engine", "enable_windmill_service")
 	}
 	return &dataflowlib.JobOptions{
-		Name: s.dataflowName(), Streaming: s.job.isStream(), Project: s.Project, Region: s.Region,
+		Name: s.JobName, Streaming: s.job.isStream(), Project: s.Project, Region: s.Region,
 		Experiments: experiments, Worker: worker, Options: submit.WorkerOptions(),
 		ContainerImage:   cmp.Or(d.ContainerImage, "gcr.io/cloud-dataflow/v1beta3/beam_go_sdk:"+core.SdkVersion),
 		TemplateLocation: d.TemplateLocation, TempLocation: cmp.Or(d.TempLocation, gcsx.Join(s.StagingLocation, "tmp")),
@@ -60,18 +49,21 @@ func (s *submission) dataflowOptions() (*dataflowlib.JobOptions, error) {
 }
 
 // checkDataflowName refuses the name of a job that is running. Beam would take that job for this one.
-func (s *submission) checkDataflowName(ctx context.Context, name string) error {
+func (s *Submission) checkDataflowName(ctx context.Context) error {
+	if s.Dataflow.DryRun || s.Dataflow.TemplateLocation != "" {
+		return nil
+	}
 	client, err := dataflowlib.NewClient(ctx, s.Dataflow.Endpoint)
 	if err != nil {
 		return fmt.Errorf("cannot sign in to Dataflow: %w", err)
 	}
-	if other, err := dataflowlib.GetRunningJobByName(client, s.Project, s.Region, name); err == nil {
+	if other, err := dataflowlib.GetRunningJobByName(client, s.Project, s.Region, s.JobName); err == nil {
 		return fmt.Errorf("a job named %s is already running on Dataflow, as %s", other.Name, other.Id)
 	}
 	return nil
 }
 
-func (s *submission) executeOnDataflow(ctx context.Context, p *beam.Pipeline) error {
+func (s *Submission) executeOnDataflow(ctx context.Context, p *beam.Pipeline) error {
 	id, err := s.submitToDataflow(ctx, p)
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
@@ -103,7 +95,7 @@ func (s *submission) executeOnDataflow(ctx context.Context, p *beam.Pipeline) er
 
 // submitToDataflow uploads the worker and the graph, and starts the job. After a dry run, which reaches
 // no server, or a template, it returns [ErrNotWaited].
-func (s *submission) submitToDataflow(ctx context.Context, p *beam.Pipeline) (id string, err error) {
+func (s *Submission) submitToDataflow(ctx context.Context, p *beam.Pipeline) (id string, err error) {
 	options, err := s.dataflowOptions()
 	if err != nil {
 		return "", err
@@ -124,19 +116,13 @@ func (s *submission) submitToDataflow(ctx context.Context, p *beam.Pipeline) (id
 		return "", cmp.Or(err, ErrNotWaited)
 	}
 
-	template := options.TemplateLocation
-	if template == "" {
-		if err := s.checkDataflowName(ctx, options.Name); err != nil {
-			return "", err
-		}
-	}
 	const async = true // Beam's own wait ignores ctx, hides a failure's cause, and takes a cancelled job for a success.
 	result, err := dataflowlib.Execute(ctx, model, options, workerURL, modelURL, s.Dataflow.Endpoint, async)
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("submitting to Dataflow: %s", serviceMessage(err))
-	case template != "":
-		s.progressf("Wrote the template to %s.", template)
+	case options.TemplateLocation != "":
+		s.progressf("Wrote the template to %s.", options.TemplateLocation)
 		return "", ErrNotWaited
 	}
 	return result.JobID(), nil
@@ -144,7 +130,7 @@ func (s *submission) submitToDataflow(ctx context.Context, p *beam.Pipeline) (id
 
 // awaitDataflow returns when the job has ended. It cancels the job if ctx ends first, or if isOver reports true:
 // a streaming job neither ends nor fails by itself.
-func (s *submission) awaitDataflow(ctx context.Context, id string, isOver func() bool) error {
+func (s *Submission) awaitDataflow(ctx context.Context, id string, isOver func() bool) error {
 	client, err := dataflowlib.NewClient(context.WithoutCancel(ctx), s.Dataflow.Endpoint)
 	if err != nil {
 		return err
@@ -185,7 +171,7 @@ func (s *submission) awaitDataflow(ctx context.Context, id string, isOver func()
 }
 
 // dataflowErrors returns the errors that the service logged for a job, each once.
-func (s *submission) dataflowErrors(ctx context.Context, jobs *df.ProjectsLocationsJobsService, id string) string {
+func (s *Submission) dataflowErrors(ctx context.Context, jobs *df.ProjectsLocationsJobsService, id string) string {
 	list, err := jobs.Messages.List(s.Project, s.Region, id).MinimumImportance("JOB_MESSAGE_ERROR").Context(ctx).Do()
 	if err != nil {
 		return "its messages cannot be read: " + serviceMessage(err)

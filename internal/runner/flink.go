@@ -69,22 +69,9 @@ func (r Runner) restarts() int {
 	return math.MaxInt32
 }
 
-// reachFlink refuses a job that its saved state or the job server would not let start. It changes nothing.
-func (s *submission) reachFlink(ctx context.Context) (err error) {
-	if s.checkpointing() {
-		if s.saved, err = s.openSavedState(ctx, s.job); err != nil {
-			return err
-		}
-	}
-	return submit.Reach(ctx, s.Endpoint)
-}
-
 // executeOnFlink submits through Beam's job server, and then deals with Flink
 // itself: the job server reports a job cancelled and leaves it running.
-func (s *submission) executeOnFlink(ctx context.Context, p *beam.Pipeline) error {
-	if err := s.reachFlink(ctx); err != nil {
-		return err
-	}
+func (s *Submission) executeOnFlink(ctx context.Context, p *beam.Pipeline) error {
 	portable := s.portable()
 	portable.Options = s.flinkOptions(s.job)
 	if s.job.isStream() {
@@ -150,12 +137,20 @@ func (r Runner) Running(ctx context.Context, master, id string) (bool, error) {
 }
 
 // warnOfCluster reports what will hamper a job without keeping it from starting.
-func (s *submission) warnOfCluster(ctx context.Context) {
+func (s *Submission) warnOfCluster(ctx context.Context) {
 	if free, err := s.cluster().FreeSlots(ctx); err == nil && free < max(s.Parallelism, 1) {
 		s.Notef("The cluster has %d free slots, too few: the job will wait for more.", free)
 	}
-	if s.saved != nil && s.saved.unreachable != "" {
+	if s.saved == nil {
+		return
+	}
+	if s.saved.unreachable != "" {
 		s.Notef("Flink at %s, where the earlier job ran, does not answer. That job is taken to have ended.", s.saved.unreachable)
+	}
+	if stateBackends[s.Checkpoints.StateBackend] == "rocksdb" {
+		if incremental, err := s.cluster().Incremental(ctx); err == nil && !incremental {
+			s.Notef("Every checkpoint will be a full one: set execution.checkpointing.incremental to true in the cluster's configuration.")
+		}
 	}
 }
 

@@ -8,36 +8,14 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/outbox"
-	config "example.com/jobstages/pipeline/runner"
 )
-
-// Admit reports why [Runner.Follow] would refuse a stream before submitting it. It asks the servers and
-// reads the saved state, but writes nothing. The settings must have passed [Runner.Check].
-func (r Runner) Admit(ctx context.Context, j Job) error {
-	s := &submission{Runner: r, job: j}
-	if r.name() == config.Dataflow {
-		return s.checkDataflowName(ctx, s.dataflowName())
-	}
-	_, err := r.workers().Program()
-	switch {
-	case err != nil:
-	case r.name() == config.Flink:
-		if err = s.reachFlink(ctx); err == nil {
-			_, err = r.cluster().Jobs(ctx)
-		}
-	case r.Endpoint != "":
-		err = submit.Reach(ctx, r.Endpoint)
-	}
-	return err
-}
 
 // Follow runs a stream that has claimed its folder, and returns the state that it leaves the job in. If ctx
 // ends, the job flushes, or stops with a savepoint if it keeps checkpoints, and the error wraps ctx's.
-func (r Runner) Follow(ctx context.Context, p *beam.Pipeline, j Job, claim *outbox.Claim) (outbox.State, error) {
-	s := &submission{Runner: r, job: j, claim: claim}
+func (s *Submission) Follow(ctx context.Context, p *beam.Pipeline, claim *outbox.Claim) (outbox.State, error) {
+	s.claim = claim
 	lasting := context.WithoutCancel(ctx)
 	jobCtx, cancel := context.WithCancel(lasting)
 	defer cancel()
@@ -47,7 +25,7 @@ func (r Runner) Follow(ctx context.Context, p *beam.Pipeline, j Job, claim *outb
 	err := s.execute(jobCtx, p)
 	interrupted := !ignoreInterrupt()
 	switch {
-	case errors.Is(err, ErrNotWaited) && r.Detach:
+	case errors.Is(err, ErrNotWaited) && s.Detach:
 		return outbox.Running, nil
 	case errors.Is(err, ErrNotWaited):
 		return outbox.Stopped, nil
@@ -64,7 +42,7 @@ func (r Runner) Follow(ctx context.Context, p *beam.Pipeline, j Job, claim *outb
 }
 
 // interrupt stops the source where it can, since cancelling the job flushes nothing.
-func (s *submission) interrupt(ctx context.Context, cancelJob func()) error {
+func (s *Submission) interrupt(ctx context.Context, cancelJob func()) error {
 	if s.checkpointing() {
 		cancelJob() // That stops it with a savepoint, which keeps what is pending.
 		return nil
@@ -77,7 +55,7 @@ func (s *submission) interrupt(ctx context.Context, cancelJob func()) error {
 }
 
 // finalError judges a stream that has ended. Success takes both the runner's word and the writer's final status.
-func (s *submission) finalError(ctx context.Context, runnerErr error) error {
+func (s *Submission) finalError(ctx context.Context, runnerErr error) error {
 	cause := s.job.Link.Cause(ctx)
 	switch {
 	case errors.Is(runnerErr, context.Canceled):
@@ -93,7 +71,7 @@ func (s *submission) finalError(ctx context.Context, runnerErr error) error {
 }
 
 // missing is the error of a stream that should have written a status by now.
-func (s *submission) missing(status string) error {
+func (s *Submission) missing(status string) error {
 	hint := fault.Messagef("do the workers see the same files?")
 	if s.saved.restores() {
 		hint = fault.Messagef("was %s taken after the stream's final flush? Then start afresh with an empty {checkpoint_dir}", s.saved.restoreFrom)
@@ -101,7 +79,7 @@ func (s *submission) missing(status string) error {
 	return fault.Errorf("the job wrote no %s to %s; %s", status, s.job.Output, hint)
 }
 
-func (s *submission) stateAfter(ctx context.Context, err error) outbox.State {
+func (s *Submission) stateAfter(ctx context.Context, err error) outbox.State {
 	if err == nil {
 		return outbox.Finished
 	}

@@ -19,7 +19,7 @@ const (
 )
 
 // watchStream stays with a stream on Flink until it has flushed, is stopped, or may be left.
-func (s *submission) watchStream(ctx context.Context) error {
+func (s *Submission) watchStream(ctx context.Context) error {
 	lasting := context.WithoutCancel(ctx)
 	if err := s.recordID(lasting); err != nil {
 		return errors.Join(err, s.onFlink.Cancel(ctx))
@@ -72,7 +72,7 @@ func (s *submission) watchStream(ctx context.Context) error {
 }
 
 // recordID stores the job's ID for those who must find it later.
-func (s *submission) recordID(ctx context.Context) error {
+func (s *Submission) recordID(ctx context.Context) error {
 	if s.saved != nil {
 		s.saved.record.JobID = s.onFlink.ID
 		if err := s.saved.record.Write(ctx, s.saved.dir); err != nil {
@@ -86,7 +86,7 @@ func (s *submission) recordID(ctx context.Context) error {
 }
 
 // scratch is where Flink writes the savepoint that ends a flushed job, and removes it.
-func (s *submission) scratch() string {
+func (s *Submission) scratch() string {
 	if s.saved == nil {
 		return "file:///tmp"
 	}
@@ -94,7 +94,7 @@ func (s *submission) scratch() string {
 }
 
 // stopOnInterrupt ends the job in any case, since its workers may be about to end with this process.
-func (s *submission) stopOnInterrupt(ctx context.Context) error {
+func (s *Submission) stopOnInterrupt(ctx context.Context) error {
 	s.progressf("Stopping with a savepoint.")
 	stopped, err := s.saved.stop(ctx, s.onFlink)
 	if err != nil && stopped.Snapshot == "" {

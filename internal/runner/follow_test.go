@@ -12,7 +12,7 @@ import (
 )
 
 func TestAStreamNeedsItsFinalStatusToSucceed(t *testing.T) {
-	s := &submission{job: Job{Link: launcher.New(), Output: outbox.Folder(t.TempDir())}}
+	s := &Submission{job: Job{Link: launcher.New(), Output: outbox.Folder(t.TempDir())}}
 	defer s.job.Link.Close()
 	settings := spec.Settings{Paths: spec.Paths{Output: string(s.job.Output)}}
 	var err error

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
@@ -106,8 +107,8 @@ func (j Job) isStream() bool { return j.Output != "" }
 // a dry run, or left the job running.
 var ErrNotWaited = errors.New("the job was not run to its end")
 
-// submission is one job on its way through a runner.
-type submission struct {
+// Submission is one job on its way through a runner.
+type Submission struct {
 	Runner
 	job Job
 	// claim is a stream's hold on its output folder.
@@ -117,10 +118,49 @@ type submission struct {
 	saved   *savedState
 }
 
-// Execute runs a batch job, or makes a stream's dry run, with settings that have passed [Runner.Check].
-// If ctx ends, the job is cancelled, and the error wraps ctx's.
+// Admit refuses a job that the servers or its saved state would not let start. It writes nothing.
+// The settings must have passed [Runner.Check].
+func (r Runner) Admit(ctx context.Context, j Job) (s *Submission, err error) {
+	s = &Submission{Runner: r, job: j}
+	s.JobName = cmp.Or(r.JobName, s.defaultName())
+	if r.name() == config.Dataflow {
+		return s, s.checkDataflowName(ctx)
+	}
+	if _, err := r.workers().Program(); err != nil {
+		return nil, err
+	}
+	if r.checkpointing() {
+		if s.saved, err = r.openSavedState(ctx, j); err != nil {
+			return nil, err
+		}
+	}
+	if r.Endpoint != "" {
+		err = submit.Reach(ctx, r.Endpoint)
+	}
+	if err == nil && r.name() == config.Flink && j.isStream() {
+		_, err = r.cluster().Jobs(ctx)
+	}
+	return s, err
+}
+
+// defaultName makes that of a stream on Dataflow from its folder. Workers there take minutes to write their
+// first status, and until then only its name shows that a job has the folder.
+func (s *Submission) defaultName() string {
+	if s.name() == config.Dataflow && s.job.isStream() {
+		folder := sha256.Sum256([]byte(strings.TrimRight(string(s.job.Output), "/")))
+		return fmt.Sprintf("%s-%x", s.job.Name, folder[:6])
+	}
+	return s.job.Name + "-" + strings.ToLower(rand.Text()[:8])
+}
+
+// Execute admits and runs a batch job, or makes a stream's dry run. If ctx ends, the job is cancelled, and
+// the error wraps ctx's.
 func (r Runner) Execute(ctx context.Context, p *beam.Pipeline, j Job) error {
-	err := (&submission{Runner: r, job: j}).execute(ctx, p)
+	s, err := r.Admit(ctx, j)
+	if err != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	err = s.execute(ctx, p)
 	// A runner has a DoFn's error only as text. It may also have recovered from one.
 	cause := j.Link.Cause(ctx)
 	if cause != nil && err != nil && ctx.Err() == nil && !errors.Is(err, ErrNotWaited) {
@@ -129,7 +169,7 @@ func (r Runner) Execute(ctx context.Context, p *beam.Pipeline, j Job) error {
 	return err
 }
 
-func (s *submission) execute(ctx context.Context, p *beam.Pipeline) error {
+func (s *Submission) execute(ctx context.Context, p *beam.Pipeline) error {
 	submit.Init()
 	switch s.name() {
 	case config.Direct:
@@ -143,15 +183,11 @@ func (s *submission) execute(ctx context.Context, p *beam.Pipeline) error {
 	}
 }
 
-func (s *submission) portable() submit.Portable {
-	job := submit.Portable{Name: s.jobName(), Endpoint: s.Endpoint, Workers: s.workers(), Retries: s.name() == config.Flink, Experiments: s.Experiments}
+func (s *Submission) portable() submit.Portable {
+	job := submit.Portable{Name: s.JobName, Endpoint: s.Endpoint, Workers: s.workers(), Retries: s.name() == config.Flink, Experiments: s.Experiments}
 	if s.job.isStream() && s.name() == config.Prism {
 		// Without this, Prism delivers elements to stateful steps twice.
 		job.Experiments = append([]string{"prism_disable_sdf_split"}, job.Experiments...)
 	}
 	return job
-}
-
-func (s *submission) jobName() string {
-	return cmp.Or(s.JobName, s.job.Name+"-"+strings.ToLower(rand.Text()[:8]))
 }

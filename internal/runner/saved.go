@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"time"
 
 	"example.com/jobstages/internal/paths"
@@ -70,7 +71,18 @@ func (r Runner) openSavedState(ctx context.Context, j Job) (*savedState, error) 
 			return nil, fault.Errorf("%s is not in a checkpoint folder, so give one in {checkpoint_dir}", from.Path)
 		}
 	}
-	return s, s.checkFolder(ctx)
+	return s, cmp.Or(s.checkFolder(ctx), checkWritable(s.dir))
+}
+
+// checkWritable tries a folder or, if that is still to be made, the nearest one above it.
+func checkWritable(dir string) error {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) && !store.IsRemote(dir) {
+		return checkWritable(filepath.Dir(dir))
+	}
+	if err := store.CheckWithoutWriting(store.Join(dir, snapshot.RecordName)); err != nil {
+		return fault.Errorf("{checkpoint_dir}: %w", err)
+	}
+	return nil
 }
 
 // checkSnapshot reports why the job cannot go on from a snapshot.

@@ -67,6 +67,8 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		answer = fmt.Sprintf(`{"jobs": [{"jid": %q, "state": %q, "tasks": {"total": 1, "running": 1}}]}`, jobID, s.state)
 	case "":
 		s.state = "CANCELED"
+	case "/jobmanager/config":
+		answer = "[]"
 	case "/stop":
 		s.beforeSavepoint()
 		testenv.WriteFile(s.t, s.savepoint(), "_metadata", "")
@@ -174,14 +176,18 @@ func TestAdmit(t *testing.T) {
 		"a setting more":             {"CANCELED", func(_ *site, _ *Runner, j *Job) { j.Settings["time_unit"] = "ms" }, "saved with no --time_unit, not with ms"},
 		"too many subtasks":          {"CANCELED", func(_ *site, r *Runner, _ *Job) { r.Parallelism = 65 }, "split 64 ways"},
 		"a file for a folder":        {"CANCELED", func(s *site, r *Runner, _ *Job) { r.Checkpoints.Dir = s.saved + "/jobstages.json/a" }, "not a directory"},
-		"no worker":                  {"CANCELED", func(s *site, r *Runner, _ *Job) { r.EnvironmentType, r.WorkerBinary = "PROCESS", s.saved+"/none" }, "--worker_binary"},
-		"no job server":              {"CANCELED", func(s *site, r *Runner, _ *Job) { r.Endpoint = s.master() }, "no Beam job server answers"},
+		"a folder for the record": {"CANCELED", func(s *site, r *Runner, _ *Job) {
+			r.Checkpoints.Dir = s.saved + "/other"
+			testenv.WriteFile(s.t, r.Checkpoints.Dir, "jobstages.json/a", "")
+		}, "--checkpoint_dir: cannot write"},
+		"no worker":     {"CANCELED", func(s *site, r *Runner, _ *Job) { r.EnvironmentType, r.WorkerBinary = "PROCESS", s.saved+"/none" }, "--worker_binary"},
+		"no job server": {"CANCELED", func(s *site, r *Runner, _ *Job) { r.Endpoint = s.master() }, "no Beam job server answers"},
 	} {
 		s := newSite(t, c.state)
 		r, j := s.restorer()
 		c.change(s, &r, &j)
 		before := files(t, s.saved)
-		if err := r.Admit(t.Context(), j); (err == nil) != (c.want == "") || err != nil && !strings.Contains(fault.Of(err).AsFlags(), c.want) {
+		if _, err := r.Admit(t.Context(), j); (err == nil) != (c.want == "") || err != nil && !strings.Contains(fault.Of(err).AsFlags(), c.want) {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
 		}
 		if diff := cmp.Diff(before, files(t, s.saved)); diff != "" {
@@ -202,7 +208,7 @@ func TestQuietDropsProgressAndKeepsWarnings(t *testing.T) {
 		if err := r.Execute(t.Context(), p, j); err == nil || !strings.Contains(err.Error(), "the job server refused the job") {
 			t.Fatalf("got %v, want the job server's refusal", err)
 		}
-		for text, want := range map[string]bool{"Restoring from": !quiet, "0 free slots": true, "does not answer": true} {
+		for text, want := range map[string]bool{"Restoring from": !quiet, "0 free slots": true, "does not answer": true, "a full one": true} {
 			if strings.Contains(notes.String(), text) != want {
 				t.Errorf("quiet %v: want %q (%v) in:\n%s", quiet, text, want, &notes)
 			}

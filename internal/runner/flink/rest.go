@@ -96,6 +96,17 @@ func (c Cluster) FreeSlots(ctx context.Context) (int, error) {
 	return overview.Free, err
 }
 
+// Incremental reports whether the cluster is set up for incremental checkpoints, which Beam has no option for.
+func (c Cluster) Incremental(ctx context.Context) (bool, error) {
+	settings, err := Get[[]struct{ Key, Value string }](ctx, c, "/jobmanager/config")
+	for _, s := range settings {
+		if s.Key == "execution.checkpointing.incremental" || s.Key == "state.backend.incremental" {
+			return strings.EqualFold(s.Value, "true"), nil
+		}
+	}
+	return false, err
+}
+
 // Job is one job on a cluster.
 type Job struct {
 	Cluster Cluster

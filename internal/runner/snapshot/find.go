@@ -65,7 +65,7 @@ func Find(ctx context.Context, place string) (Snapshot, error) {
 		}
 	}
 	if s.Record.Version == 0 {
-		return Snapshot{}, fmt.Errorf("there is no %s in or above %s, so the settings of the saved state are unknown", recordName, dir)
+		return Snapshot{}, fmt.Errorf("there is no %s in or above %s, so the settings of the saved state are unknown", RecordName, dir)
 	}
 	return s, nil
 }

@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	recordName = "jobstages.json"
+	// RecordName is the name of the file that holds a [Record].
+	RecordName = "jobstages.json"
 	// recordVersion changes only when an older program must not restore these snapshots.
 	recordVersion = 1
 )
@@ -41,7 +42,7 @@ type Record struct {
 
 // ReadRecord reads the record in dir. If there is none, the error matches fs.ErrNotExist.
 func ReadRecord(ctx context.Context, dir string) (Record, error) {
-	path := store.Join(dir, recordName)
+	path := store.Join(dir, RecordName)
 	data, err := store.ReadFile(ctx, path)
 	if err != nil {
 		return Record{}, err
@@ -63,5 +64,5 @@ func (r Record) Write(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	return store.Write(ctx, store.Output{Path: store.Join(dir, recordName), Data: append(data, '\n')})
+	return store.Write(ctx, store.Output{Path: store.Join(dir, RecordName), Data: append(data, '\n')})
 }

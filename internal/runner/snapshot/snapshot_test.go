@@ -88,9 +88,9 @@ func TestFindRefuses(t *testing.T) {
 		{"nowhere", "", nil, "nowhere"},
 		{jobID + "/chk-11", "", nil, "no complete checkpoint"},
 		{savepoint, savepoint + "/_metadata", remove, "no complete checkpoint"},
-		{"", recordName, remove, "there is no jobstages.json"},
-		{"", recordName, half, "jobstages.json is damaged"},
-		{"", recordName, func([]byte) []byte { return []byte(`{"version": 2, "max_parallelism": 1}`) }, "newer jobstages"},
+		{"", RecordName, remove, "there is no jobstages.json"},
+		{"", RecordName, half, "jobstages.json is damaged"},
+		{"", RecordName, func([]byte) []byte { return []byte(`{"version": 2, "max_parallelism": 1}`) }, "newer jobstages"},
 	} {
 		dir := folder(t)
 		if c.file != "" {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
-	"maps"
 	"os"
 	"strings"
 	"time"
@@ -30,7 +29,7 @@ type Claim struct {
 // Claim makes the folder if need be, and readies it for a run. It refuses one that another job is using,
 // or whose rows were made with other settings or by something else, and then changes nothing.
 func (p Params) Claim(ctx context.Context, onFlink OnFlink) (*Claim, error) {
-	c := &Claim{folder: p.folder(), owner: newOwner(p.Link.Run), printed: Sizes{}}
+	c := &Claim{folder: p.folder(), owner: newOwner(p.Link.Run)}
 	if err := c.take(ctx, p, onFlink); err != nil {
 		c.Leave()
 		return nil, err
@@ -49,29 +48,26 @@ func (c *Claim) take(ctx context.Context, p Params, onFlink OnFlink) error {
 		return err
 	}
 	earlier, err := readJSON[owner](ctx, f.ownerFile())
+	vacant := errors.Is(err, fs.ErrNotExist)
 	if err == nil {
 		err = f.checkEnded(ctx, earlier, c.lock != nil, onFlink)
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil && !vacant {
 		return err
 	}
-	sizes, err := f.checkRows(ctx, settingsOf(p.Spec))
-	if err != nil {
+	if c.printed, err = f.checkRows(ctx, settingsOf(p.Spec)); err != nil {
 		return err
 	}
-	maps.Copy(c.printed, sizes)
-
-	// Of two jobs that get here in the same instant with no lock, the first fails before it writes a row.
-	if err := writeJSON(ctx, f.ownerFile(), c.owner); err != nil {
+	if err := f.setOwner(ctx, c.owner, vacant); err != nil {
 		return err
 	}
-	if sizes == nil {
+	if c.printed == nil {
 		if err := f.writeSettings(ctx, settingsOf(p.Spec)); err != nil {
 			return err
 		}
 	}
 	if p.Spec.PublishTo.Name != "" {
-		if err := f.startPublishing(ctx, p.Spec.PublishTo.Name, sizes); err != nil {
+		if err := f.startPublishing(ctx, p.Spec.PublishTo.Name, c.printed); err != nil {
 			return err
 		}
 	}
@@ -105,7 +101,7 @@ func (c *Claim) lockLocal(ctx context.Context) error {
 
 // SetFlinkJob records the job on Flink that holds the folder from now on, even if this process ends.
 func (c *Claim) SetFlinkJob(ctx context.Context, job, master string) error {
-	if err := c.folder.checkOwner(ctx, c.owner.Run); err != nil {
+	if err := c.shared.checkOwner(ctx); err != nil {
 		return err
 	}
 	c.owner.FlinkJob, c.owner.FlinkMaster = job, master
@@ -115,8 +111,8 @@ func (c *Claim) SetFlinkJob(ctx context.Context, job, master string) error {
 // Status returns the run's latest status, even one that this process has failed to write. It is zero
 // while there is none that can be read.
 func (c *Claim) Status(ctx context.Context) Status {
-	if unwritten, _ := c.shared.status.lastWrite(); unwritten != nil {
-		return *unwritten
+	if s := c.shared.latest.Load(); s != nil {
+		return *s
 	}
 	if s, err := c.folder.Status(ctx); err == nil && s.Run == c.owner.Run {
 		return s
@@ -124,18 +120,21 @@ func (c *Claim) Status(ctx context.Context) Status {
 	return Status{}
 }
 
-// Statuses yields each new status of the run, up to the one that stands once ended is closed.
+// Statuses yields each new status of the run, up to the one that stands once ended is closed. Each
+// has only the warnings that are new.
 func (c *Claim) Statuses(ctx context.Context, ended <-chan struct{}) iter.Seq[Status] {
 	return func(yield func(Status) bool) {
-		var updated time.Time
+		var last Status
 		for running := true; running; {
 			select {
 			case <-ended:
 				running = false
 			case <-time.After(max(2*c.folder.pace(), 200*time.Millisecond)):
 			}
-			if s := c.Status(ctx); s.Run != "" && !s.Updated.Equal(updated) {
-				updated = s.Updated
+			if s := c.Status(ctx); s.Run != "" && !s.Updated.Equal(last.Updated) {
+				news := s.since(last.Totals)
+				last = s
+				s.Warnings = news
 				if !yield(s) {
 					return
 				}
@@ -146,7 +145,7 @@ func (c *Claim) Statuses(ctx context.Context, ended <-chan struct{}) iter.Seq[St
 
 // Stop is [Folder.Stop], unless the folder has become another job's.
 func (c *Claim) Stop(ctx context.Context) error {
-	if err := c.folder.checkOwner(ctx, c.owner.Run); err != nil {
+	if err := c.shared.checkOwner(ctx); err != nil {
 		return err
 	}
 	return c.folder.Stop(ctx)
@@ -169,7 +168,7 @@ func (c *Claim) End(ctx context.Context, state State, cause error) {
 
 // Release frees a folder that no job writes to. What it fails to remove, the next start does.
 func (c *Claim) Release(ctx context.Context) {
-	if c.folder.checkOwner(ctx, c.owner.Run) == nil {
+	if c.shared.checkOwner(ctx) == nil {
 		_ = c.folder.clearStop(ctx)
 		_ = store.Remove(ctx, c.folder.ownerFile())
 	}

@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -132,6 +133,17 @@ func TestAFolderHasOneJobUntilThatIsKilled(t *testing.T) {
 	}
 }
 
+func TestOfTwoJobsThatFindAFolderVacantTheSecondIsRefused(t *testing.T) {
+	f := Folder(t.TempDir())
+	for range 2 { // The second is an upload that is tried again.
+		must(t, f.setOwner(t.Context(), newOwner("first"), true))
+	}
+	if err := f.setOwner(t.Context(), newOwner("second"), true); err == nil || !strings.Contains(err.Error(), "in use") {
+		t.Errorf("the second job got %v", err)
+	}
+	must(t, f.checkOwner(t.Context(), "first"))
+}
+
 // runsOnFlink is a cluster at "flink:8081" that runs the job "abc".
 func runsOnFlink(_ context.Context, master, job string) (bool, error) {
 	return master == "flink:8081" && job == "abc", nil
@@ -178,14 +190,17 @@ func TestAJobOnAnotherMachineIsKnownByItsStatus(t *testing.T) {
 
 func TestTheWriterNoticesThatItsFolderIsGone(t *testing.T) {
 	for name, spoil := range map[string]func(dir string) error{
-		"removed":    os.RemoveAll,
-		"emptied":    func(dir string) error { return os.Remove(filepath.Join(dir, "_job.json")) },
+		"removed": os.RemoveAll,
+		"emptied": func(dir string) error { return os.Remove(filepath.Join(dir, "_job.json")) },
+		"copied": func(dir string) error {
+			return errors.Join(os.Rename(dir, dir+".old"), os.CopyFS(dir, os.DirFS(dir+".old")))
+		},
 		"taken over": func(dir string) error { return writeJSON(t.Context(), Folder(dir).ownerFile(), owner{Run: "other"}) },
 	} {
 		f := claimed(t)
 		fn, key := newWriteFn(Params{Spec: specOf(t, f, usual), Link: link(t, "run"), Restarts: true}), statetest.NewKey()
 		runBundle(t, fn, key, 0, line(1, 1))
-		fn.shared.status.flush(t.Context())
+		fn.shared.statusFile.flush()
 		must(t, spoil(string(f)))
 		fn.StartBundle()
 		must(t, fn.ProcessElement(0, key, key, writerKey, line(2, 1)))

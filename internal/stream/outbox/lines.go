@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,18 +14,18 @@ import (
 	"example.com/jobstages/internal/words"
 )
 
-// sendFunc takes the rows of one file, and the same rows as JSON Lines.
-type sendFunc func(rows []row, lines []byte) error
-
-// sendNew sends each file that the sizes now have and those in sent lack, and moves sent past it. Printing and
-// publishing read the folder in this way, so they give exactly the rows that it has, and never hold it up.
-func (f Folder) sendNew(ctx context.Context, sent, now Sizes, send sendFunc) error {
+// sendNew sends the rows of each file that the sizes now have and those before lack, with the same rows as JSON
+// Lines, and returns how far it got. Printing and publishing read the folder in this way, so they give
+// exactly the rows that it has, and never hold it up.
+func (f Folder) sendNew(ctx context.Context, before, now Sizes, send func(rows []row, lines []byte) error) (Sizes, error) {
+	sent := Sizes{}
+	maps.Copy(sent, before)
 	if now.filesBeyond(sent) == 0 {
-		return nil
+		return sent, nil
 	}
 	settings, err := f.settings(ctx)
 	if err != nil {
-		return err
+		return sent, err
 	}
 	for _, which := range slices.Backward(settings.tables()) { // Alerts are the most urgent.
 		t := folderTable{f, settings, which}
@@ -32,20 +33,20 @@ func (f Folder) sendNew(ctx context.Context, sent, now Sizes, send sendFunc) err
 			size.Files++
 			rows, err := t.read(ctx, t.path(size.Files))
 			if err != nil && !errors.Is(err, fs.ErrNotExist) { // A file that was removed is no longer part of the table.
-				return err
+				return sent, err
 			}
 			lines, err := t.jsonLines(rows)
-			if err != nil {
-				return err
+			if err == nil {
+				err = send(rows, lines)
 			}
-			if err := send(rows, lines); err != nil {
-				return err
+			if err != nil {
+				return sent, err
 			}
 			size.Rows += int64(len(rows))
 			sent[which.String()] = size
 		}
 	}
-	return nil
+	return sent, nil
 }
 
 func (t folderTable) jsonLines(rows []row) ([]byte, error) {
@@ -61,9 +62,10 @@ func (t folderTable) jsonLines(rows []row) ([]byte, error) {
 }
 
 // Print writes the rows that have come since the claim, or since its last call, up to those that a status counts.
-func (c *Claim) Print(ctx context.Context, w io.Writer, s Status) error {
-	return c.folder.sendNew(ctx, c.printed, s.Tables, func(_ []row, lines []byte) error {
+func (c *Claim) Print(ctx context.Context, w io.Writer, s Status) (err error) {
+	c.printed, err = c.folder.sendNew(ctx, c.printed, s.Tables, func(_ []row, lines []byte) error {
 		_, err := w.Write(lines)
 		return err
 	})
+	return err
 }

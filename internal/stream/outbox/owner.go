@@ -2,12 +2,14 @@ package outbox
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"time"
 
+	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/source"
 )
 
@@ -34,6 +36,24 @@ type owner struct {
 func newOwner(run string) owner {
 	host, _ := os.Hostname() // With none, the lock decides.
 	return owner{Run: run, Host: host, PID: os.Getpid(), Since: time.Now().UTC()}
+}
+
+// setOwner refuses one of two jobs that find the folder vacant in the same instant, with no lock to part them.
+func (f Folder) setOwner(ctx context.Context, o owner, vacant bool) error {
+	if !vacant {
+		return writeJSON(ctx, f.ownerFile(), o)
+	}
+	data, err := json.Marshal(o)
+	if err == nil {
+		err = store.Create(ctx, f.ownerFile(), data)
+	}
+	switch {
+	case !errors.Is(err, fs.ErrExist):
+		return err
+	case f.checkOwner(ctx, o.Run) == nil: // An upload that is tried again may find its own first try.
+		return nil
+	}
+	return f.inUse(owner{})
 }
 
 // inUse is the refusal of a second job.
@@ -98,7 +118,11 @@ func isFinal(err error) bool {
 func (f Folder) checkOwner(ctx context.Context, run string) error {
 	o, err := readJSON[owner](ctx, f.ownerFile())
 	if errors.Is(err, fs.ErrNotExist) || err == nil && o.Run != run {
-		return finalError{fmt.Errorf("the output folder %s was removed or replaced, or taken by another job, or the job's workers do not see it", f)}
+		return f.lost()
 	}
 	return err
+}
+
+func (f Folder) lost() error {
+	return finalError{fmt.Errorf("the output folder %s was removed or replaced, or taken by another job, or the job's workers do not see it", f)}
 }

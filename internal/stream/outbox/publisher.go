@@ -4,16 +4,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/broker"
 )
 
@@ -21,8 +18,6 @@ const (
 	// publishTimeout is how long a broker may take over recordsAtOnce, and how long the final flush waits for one that is away.
 	publishTimeout = 10 * time.Second
 	recordsAtOnce  = 5000
-	// publishPause is the time between two tries.
-	publishPause = time.Second
 )
 
 // published is the content of the file that says which rows a topic has. It is written after they are
@@ -46,117 +41,83 @@ func (f Folder) startPublishing(ctx context.Context, topic string, now Sizes) er
 
 // publisher sends a folder's new rows to a topic, in the background.
 type publisher struct {
-	params Params
-	stop   func()
-	client *kgo.Client // only for the goroutine at work
-
-	mu sync.Mutex
-	// sent is nil until the folder has been asked.
-	written, sent Sizes
-	// failedAt is the time of the last try, if that failed.
-	failedAt time.Time
-	warnings []string
+	params  Params
+	warnf   func(format string, args ...any)
+	courier courier
+	cancel  func()
+	// client is only for the courier.
+	client *kgo.Client
+	// sent is empty until the folder has been asked.
+	sent atomic.Pointer[published]
 }
 
-func startPublisher(params Params) *publisher {
-	ctx, cancel := context.WithCancel(context.Background()) // It outlives the bundle that starts it.
-	var running sync.WaitGroup
-	p := &publisher{params: params}
-	p.stop = func() {
-		cancel()
-		running.Wait()
-	}
-	running.Go(func() { p.run(ctx) })
+func newPublisher(params Params, warnf func(string, ...any)) *publisher {
+	ctx, cancel := context.WithCancel(context.Background()) // The work outlives the bundles.
+	p := &publisher{params: params, warnf: warnf, cancel: cancel}
+	p.sent.Store(&published{})
+	p.courier = courier{send: func(s Status) error { return p.try(ctx, s.Tables) }, pace: params.folder().pace()}
 	return p
 }
 
-// update says what the folder holds, and returns how many files are still to be sent.
-func (p *publisher) update(written Sizes) (unsent int64, failedAt time.Time) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.written = written
-	return written.filesBeyond(p.sent), p.failedAt
-}
-
-// flush waits until all is sent, or until the broker has failed for a while.
-func (p *publisher) flush(written Sizes) {
-	for start := time.Now(); ; time.Sleep(localPace) {
-		if unsent, failedAt := p.update(written); unsent == 0 || failedAt.Sub(start) > publishTimeout {
-			return
+// update has the rows of a status sent, and returns how many files are still to go. At the final flush it
+// waits for them, or until the broker has failed for a while.
+func (p *publisher) update(s Status) (unsent int64) {
+	p.courier.post(s)
+	for start := time.Now(); s.Finished; p.courier.post(s) {
+		p.courier.flush()
+		if s.Tables.filesBeyond(p.sent.Load().Tables) == 0 || time.Since(start) > publishTimeout {
+			break
 		}
 	}
+	return s.Tables.filesBeyond(p.sent.Load().Tables)
 }
 
-func (p *publisher) takeWarnings() (warnings []string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	warnings, p.warnings = p.warnings, nil
-	return warnings
+func (p *publisher) close() {
+	p.cancel()
+	p.courier.close()
+	p.disconnect()
 }
 
-func (p *publisher) run(ctx context.Context) {
-	defer p.disconnect()
-	for {
-		pause := p.params.folder().pace()
-		err := p.publish(ctx)
-		if err != nil {
-			p.disconnect() // A new client reads the properties again, and so finds a new password.
-			pause = publishPause
-		}
-		p.record(err)
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-	}
-}
-
-func (p *publisher) record(err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	switch wasFailing := !p.failedAt.IsZero(); {
+// try warns when an outage starts, and when it ends.
+func (p *publisher) try(ctx context.Context, written Sizes) error {
+	err := p.publish(ctx, written)
+	switch wasFailing := p.courier.lastError() != nil; {
 	case err != nil && !wasFailing:
-		warning := fault.Messagef("cannot publish to %v: %w; the rows wait in the folder", p.params.Spec.PublishTo, broker.Explain(err))
-		p.warnings = append(p.warnings, warning.AsFlags())
+		p.warnf("cannot publish to %v: %w; the rows wait in the folder", p.params.Spec.PublishTo, broker.Explain(err))
 	case err == nil && wasFailing:
-		p.warnings = append(p.warnings, fmt.Sprintf("%v can be reached again, and has the rows that waited", p.params.Spec.PublishTo))
+		p.warnf("%v can be reached again, and has the rows that waited", p.params.Spec.PublishTo)
 	}
-	p.failedAt = time.Time{}
 	if err != nil {
-		p.failedAt = time.Now()
+		p.disconnect() // A new client reads the properties again, and so finds a new password.
 	}
+	return err
 }
 
-func (p *publisher) publish(ctx context.Context) error {
+func (p *publisher) publish(ctx context.Context, written Sizes) error {
 	folder := p.params.folder()
-	p.mu.Lock()
-	written, sent := p.written, maps.Clone(p.sent)
-	p.mu.Unlock()
-	if sent == nil {
+	if p.sent.Load().Topic == "" {
 		earlier, err := readJSON[published](ctx, folder.publishedFile())
 		if err != nil {
 			return err
 		}
-		sent = Sizes{}
-		maps.Copy(sent, earlier.Tables)
+		p.sent.Store(&earlier)
 	}
-	unsent := written.filesBeyond(sent)
-	err := p.connect(ctx)
-	if err == nil {
-		err = folder.sendNew(ctx, sent, written, func(rows []row, lines []byte) error { return p.produce(ctx, rows, lines) })
+	if err := p.connect(ctx); err != nil {
+		return err
 	}
-	if written.filesBeyond(sent) < unsent {
-		if err := folder.checkOwner(ctx, p.params.Link.Run); err != nil {
-			return err
-		}
-		if err := writeJSON(ctx, folder.publishedFile(), published{p.params.Spec.PublishTo.Name, sent}); err != nil {
-			return err
-		}
+	before := p.sent.Load().Tables
+	sent, err := folder.sendNew(ctx, before, written, func(rows []row, lines []byte) error { return p.produce(ctx, rows, lines) })
+	if sent.filesBeyond(before) == 0 {
+		return err
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.sent = sent
+	if err := folder.checkOwner(ctx, p.params.Link.Run); err != nil {
+		return err
+	}
+	now := &published{p.params.Spec.PublishTo.Name, sent}
+	if err := writeJSON(ctx, folder.publishedFile(), now); err != nil {
+		return err
+	}
+	p.sent.Store(now)
 	return err
 }
 

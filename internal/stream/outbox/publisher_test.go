@@ -37,7 +37,7 @@ func TestRowsWaitInTheFolderWhileTheBrokerIsDown(t *testing.T) {
 	for _, rows := range [][]stages.Row{{rowOf(spec.EmitResults, "bob", 0, 0, 3)}, nil} {
 		c, write = startWriter(t, p)
 		write(rows...)
-		c.shared.publisher.Load().flush(sizesOf(c.shared.tables.open))
+		c.shared.publisher.courier.flush()
 		c.Leave()
 	}
 

@@ -3,11 +3,14 @@ package outbox
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/source"
 )
 
@@ -81,9 +84,23 @@ type Totals struct {
 func (t *Totals) warn(now time.Time, texts ...string) {
 	for _, text := range texts {
 		t.WarningCount++
-		t.Warnings = append(t.Warnings, Warning{Number: t.WarningCount, At: now, Text: text})
+		t.Warnings = append(slices.Clip(t.Warnings), Warning{Number: t.WarningCount, At: now, Text: text})
 	}
 	t.Warnings = t.Warnings[max(len(t.Warnings)-keptWarnings, 0):]
+}
+
+// since returns the warnings that earlier totals lacked. It goes by more than their numbers, which go back
+// when a job restarts from a checkpoint.
+func (t *Totals) since(before Totals) (news []Warning) {
+	if missed := t.WarningCount - before.WarningCount - int64(len(t.Warnings)); missed > 0 {
+		news = append(news, Warning{Text: fmt.Sprintf("%d warnings came too fast to be shown", missed)})
+	}
+	for _, w := range t.Warnings {
+		if !slices.Contains(before.Warnings, w) {
+			news = append(news, w)
+		}
+	}
+	return news
 }
 
 // Warning is something that the operator should know.
@@ -127,4 +144,19 @@ func (f Folder) SetEnded(ctx context.Context, run string, cause error) error {
 		s.Updated = time.Now().UTC()
 	}
 	return f.writeStatus(ctx, s)
+}
+
+// statusTimeout is how long a write of the status may take, with its retries.
+const statusTimeout = 10 * time.Second
+
+func (f Folder) writeStatus(ctx context.Context, s Status) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, statusTimeout, fmt.Errorf("it did not succeed within %v", statusTimeout))
+	defer cancel()
+	if err := f.checkOwner(ctx, s.Run); err != nil {
+		return err
+	}
+	if err := writeJSON(ctx, f.statusFile(), s); err != nil {
+		return err
+	}
+	return store.Write(ctx, store.Output{Path: f.metricsFile(), Data: s.metrics()})
 }

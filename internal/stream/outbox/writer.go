@@ -35,23 +35,17 @@ type Params struct {
 
 func (p Params) folder() Folder { return Folder(p.Spec.Output) }
 
-// Inputs are the PCollections that the writer takes.
-type Inputs struct {
-	Rows      beam.PCollection // of stages.Row
-	Forgotten beam.PCollection // of int64, numbers of jobs
-	Source    beam.PCollection // of source.Update
-	Dedup     beam.PCollection // of dedup.Report
-}
-
 // Write keeps the folder up to date. All goes to one key, so there is one writer at a time, and it
 // is harmless to send it anything twice, as runners do after a failure.
-func Write(s beam.Scope, params Params, in Inputs) {
+//
+// It takes PCollections of stages.Row, of int64 (numbers of jobs), of source.Update and of dedup.Report.
+func Write(s beam.Scope, params Params, rows, forgotten, updates, dedupReports beam.PCollection) {
 	s = s.Scope("outbox.Write")
 	beam.ParDo0(s, newWriteFn(params), beam.Flatten(s,
-		beam.ParDo(s, resultNote, in.Rows),
-		beam.ParDo(s, forgottenNote, in.Forgotten),
-		beam.ParDo(s, sourceNote, in.Source),
-		beam.ParDo(s, dedupNote, in.Dedup),
+		beam.ParDo(s, resultNote, rows),
+		beam.ParDo(s, forgottenNote, forgotten),
+		beam.ParDo(s, sourceNote, updates),
+		beam.ParDo(s, dedupNote, dedupReports),
 	))
 }
 
@@ -100,13 +94,13 @@ func (fn *writeFn) open(sp state.Provider) error {
 	if w.Buckets == nil {
 		w.Buckets = map[string]int64{}
 	}
-	if p := fn.shared.publisher.Load(); p != nil {
-		w.Totals.warn(time.Now().UTC(), p.takeWarnings()...)
-	} else if fn.Params.Spec.PublishTo.Name != "" {
-		fn.shared.publisher.Store(startPublisher(fn.Params))
-	}
 	fn.bundle = &bundle{state: w, rows: map[spec.Emit][]row{}}
-	return nil
+	warnings := fn.shared.takeWarnings()
+	if len(warnings) == 0 {
+		return nil
+	}
+	fn.bundle.state.Totals.warn(time.Now().UTC(), warnings...)
+	return fn.saveState(sp)
 }
 
 func (fn *writeFn) readState(sp state.Provider) (writerState, error) {
@@ -199,7 +193,7 @@ func (fn *writeFn) write(ctx context.Context, b *bundle) error {
 	source.Written(fn.Params.Link, b.state.Totals.Written, time.Now())
 	// A bundle that changes only the status is spared the requests to a bucket: the status has its own check.
 	if !fn.shared.tables.isOpen() || len(b.rows)+len(b.badRows) > 0 || !store.IsRemote(string(fn.Params.folder())) {
-		if err := fn.Params.folder().checkOwner(ctx, fn.Params.Link.Run); err != nil {
+		if err := fn.shared.checkOwner(ctx); err != nil {
 			return err
 		}
 		if err := fn.shared.tables.add(ctx, b.rows, b.named); err != nil {
@@ -217,25 +211,5 @@ func (fn *writeFn) write(ctx context.Context, b *bundle) error {
 	if b.endOfTime && status.Ended {
 		status.State, status.Finished = Finished, true
 	}
-	if p := fn.shared.publisher.Load(); p != nil {
-		if status.Finished {
-			p.flush(status.Tables)
-		}
-		status.Unpublished, _ = p.update(status.Tables)
-	}
-	return fn.postStatus(ctx, status)
-}
-
-// postStatus waits only for the final status. A failure to write is a warning, unless the folder is
-// lost, or the launcher could never learn that the job has finished.
-func (fn *writeFn) postStatus(ctx context.Context, s Status) error {
-	w := &fn.shared.status
-	w.post(ctx, s)
-	if s.Finished {
-		w.flush(ctx)
-	}
-	if _, err := w.lastWrite(); isFinal(err) || s.Finished && !fn.shared.launcherIsHere.Load() {
-		return err
-	}
-	return nil
+	return fn.shared.post(status)
 }

@@ -90,7 +90,9 @@ func line(job datatypes.JobID, submits int64) note { return note{Job: job, Submi
 func TestWritersAddOnlyCountsThatGrow(t *testing.T) {
 	f := claimed(t)
 	first, second := newWriteFn(paramsOf(t, f, "run", usual)), newWriteFn(paramsOf(t, f, "run", usual))
-	second.shared = &shared{tables: tables{folder: f}, status: statusWriter{closed: true}} // as in another process
+	second.shared = &shared{} // as in another process
+	second.shared.init(second.Params)
+	defer second.shared.close()
 	runBundle(t, first, statetest.NewKey(), 0, line(10, 1), line(9, 2), line(10, 3), line(10, 2))
 	runBundle(t, first, statetest.NewKey(), 0, line(9, 2))               // a retried bundle
 	runBundle(t, second, statetest.NewKey(), 0, line(10, 2), line(9, 5)) // a restart
@@ -193,7 +195,7 @@ func TestTheEndOfTimeIsNoFinalFlushUnlessTheSourceEnded(t *testing.T) {
 		fn.StartBundle()
 		must(t, fn.OnTimer(key, key, writerKey, timers.Context{Tag: endTag}))
 		must(t, fn.FinishBundle(t.Context()))
-		fn.shared.status.flush(t.Context())
+		fn.shared.statusFile.flush()
 		if s, err := f.Status(t.Context()); err != nil || s.Finished != ended {
 			t.Errorf("with input_ended %v: finished is %v, %v", ended, s.Finished, err)
 		}
