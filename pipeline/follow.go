@@ -136,7 +136,7 @@ func (f followRun) claim(ctx context.Context) (*outbox.Claim, error) {
 		return claim, err
 	}
 	if err := publish.NewRejectsFile(f.spec.Rejects).Add(ctx); err != nil {
-		claim.Release(context.WithoutCancel(ctx))
+		claim.End(context.WithoutCancel(ctx), "", nil)
 		return nil, err
 	}
 	return claim, nil

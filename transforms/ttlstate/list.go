@@ -8,6 +8,7 @@ package ttlstate
 import (
 	"context"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -70,19 +71,7 @@ func (l List[T]) Read(sp state.Provider, now beam.EventTime) ([]T, error) {
 // filter drops the entries before oldest in one pass. It works in place, which is safe because
 // Beam makes a new slice for each read: entries before the first expired one are not even moved.
 func filter[T Entry](entries []T, oldest beam.EventTime) []T {
-	for first := range entries {
-		if entries[first].EventTime() >= oldest {
-			continue
-		}
-		live := entries[:first]
-		for _, e := range entries[first+1:] {
-			if e.EventTime() >= oldest {
-				live = append(live, e)
-			}
-		}
-		return live
-	}
-	return entries
+	return slices.DeleteFunc(entries, func(e T) bool { return e.EventTime() < oldest })
 }
 
 // Add appends entries, and sets timers that remove them even if the key is never read again,

@@ -56,7 +56,7 @@ type brokers interface {
 	cleanupPolicy(ctx context.Context) (string, error)
 	// fetch takes and returns maps by partition.
 	fetch(ctx context.Context, v view, offsets map[int32]int64) (map[int32]fetched, error)
-	close()
+	Close()
 }
 
 // client is [brokers] on franz-go.
@@ -70,10 +70,11 @@ type client struct {
 func connect(a spec.Topic, configFile string) (brokers, error) {
 	// The source tries again itself, between polls, so that checkpoints go on meanwhile.
 	c, err := broker.Connect(a, configFile, kgo.RequestRetries(1), kgo.RequestTimeoutOverhead(fetchTimeout), kgo.MetadataMinAge(metadataAge))
-	return &client{Client: c, admin: kadm.NewClient(c), topic: a.Name, decompressor: kgo.DefaultDecompressor()}, err
+	if err != nil {
+		return nil, err
+	}
+	return &client{Client: c, admin: kadm.NewClient(c), topic: a.Name, decompressor: kgo.DefaultDecompressor()}, nil
 }
-
-func (c *client) close() { c.Close() }
 
 func (c *client) describe(ctx context.Context) (v view, err error) {
 	err = broker.Within(ctx, c.Client, describeTimeout, func(ctx context.Context) error {
@@ -203,35 +204,3 @@ func (c *client) fetchRequest(v view, partitions []int32, offsets map[int32]int6
 type fetchByName struct{ *kmsg.FetchRequest }
 
 func (fetchByName) MaxVersion() int16 { return 12 }
-
-// clients holds a worker's connections from poll to poll.
-type clients struct {
-	connect func(spec.Topic) (brokers, error)
-	open    map[spec.Topic]brokers
-}
-
-func newClients(configFile string) *clients {
-	return &clients{connect: func(a spec.Topic) (brokers, error) { return connect(a, configFile) }, open: map[spec.Topic]brokers{}}
-}
-
-func (c *clients) get(a spec.Topic) (brokers, error) {
-	if c.open[a] == nil {
-		b, err := c.connect(a)
-		if err != nil {
-			return nil, err
-		}
-		c.open[a] = b
-	}
-	return c.open[a], nil
-}
-
-func (c *clients) drop(a spec.Topic) {
-	c.open[a].close()
-	delete(c.open, a)
-}
-
-func (c *clients) close() {
-	for a := range c.open {
-		c.drop(a)
-	}
-}

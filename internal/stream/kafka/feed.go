@@ -21,34 +21,36 @@ import (
 // wait, since what is read ahead of the watermark stays in the state.
 const maxPartitionLead = datatypes.Micros(time.Hour / time.Microsecond)
 
-// feed is the [source.Feed] of one table's topics, for one poll.
+// feed is the [source.Feed] of one table's topics. It keeps their connections from poll to poll.
 type feed struct {
 	table   spec.Table
 	topics  []*topic
-	clients *clients
+	connect func(a spec.Topic, configFile string) (brokers, error)
 }
 
-// topic is a position with what this poll has found out.
+// topic is a position with what the present poll has found out.
 type topic struct {
 	*position
-	view    view
 	decoder *input.Records
+	// brokers is nil before the first poll, and after a failure.
+	brokers brokers
+	view    view
 	// readable is set while a fetch is worth a try, and awaited while the stream must not end without it.
 	readable, awaited bool
 }
 
-func newFeed(table spec.Table, positions []position, c *clients, decoders []*input.Records) *feed {
-	f := &feed{table: table, clients: c}
-	for i := range positions {
-		f.topics = append(f.topics, &topic{position: &positions[i], decoder: decoders[i]})
+func (topic *topic) disconnect() {
+	if topic.brokers != nil {
+		topic.brokers.Close()
+		topic.brokers = nil
 	}
-	return f
 }
 
 // Refresh notes where each partition ends. The poll reads no further, so that a partition which was caught
 // up at this moment holds nothing older than what the others give.
 func (f *feed) Refresh(ctx context.Context, poll *source.Poll) error {
 	for _, topic := range f.topics {
+		topic.readable = false
 		if topic.Outage.Run != poll.Params.Link.Run {
 			topic.Outage = outage{}
 		}
@@ -62,18 +64,18 @@ func (f *feed) Refresh(ctx context.Context, poll *source.Poll) error {
 	return nil
 }
 
-func (f *feed) refresh(ctx context.Context, poll *source.Poll, topic *topic) error {
-	b, err := f.clients.get(topic.Topic)
-	if err != nil {
-		return err
+func (f *feed) refresh(ctx context.Context, poll *source.Poll, topic *topic) (err error) {
+	if topic.brokers == nil {
+		if topic.brokers, err = f.connect(topic.Topic, poll.Params.Spec.Stream.KafkaConfig); err != nil {
+			return err
+		}
 	}
-	topic.view, err = b.describe(ctx)
-	if err != nil {
-		return f.failed(ctx, poll, topic, err)
+	if topic.view, err = topic.brokers.describe(ctx); err != nil {
+		return topic.failed(ctx, poll, err)
 	}
 	if run := poll.Params.Link.Run; topic.PolicyChecked != run {
 		topic.PolicyChecked = run
-		warnOfCompaction(ctx, poll, topic.Topic, b)
+		warnOfCompaction(ctx, poll, topic.Topic, topic.brokers)
 	}
 	stopIsNew := !topic.Stop.Equal(poll.State.Stopping)
 	if err := topic.update(topic.view, poll.State.Stopping); err != nil {
@@ -103,8 +105,8 @@ func warnOfCompaction(ctx context.Context, poll *source.Poll, a spec.Topic, b br
 
 // failed takes a failure to talk to the brokers. The next try is with a new client, which reads the
 // file of properties again, and so finds a password that has been changed.
-func (f *feed) failed(ctx context.Context, poll *source.Poll, topic *topic, err error) error {
-	f.clients.drop(topic.Topic)
+func (topic *topic) failed(ctx context.Context, poll *source.Poll, err error) error {
+	topic.disconnect()
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -164,13 +166,9 @@ func (f *feed) Read(ctx context.Context, poll *source.Poll) error {
 			offsets[int32(i)] = p.Next
 		}
 	}
-	b, err := f.clients.get(topic.Topic)
+	parts, err := topic.brokers.fetch(ctx, topic.view, offsets)
 	if err != nil {
-		return err
-	}
-	parts, err := b.fetch(ctx, topic.view, offsets)
-	if err != nil {
-		return f.failed(ctx, poll, topic, err)
+		return topic.failed(ctx, poll, err)
 	}
 	topic.Outage.end(poll, topic.Topic)
 	topic.readable, topic.awaited = false, false // A fetch that gives nothing is not made again at once.

@@ -53,7 +53,7 @@ func checkTopic(ctx context.Context, a spec.Topic, configFile string) error {
 	if err != nil {
 		return err
 	}
-	defer b.close()
+	defer b.Close()
 	ctx, cancel := broker.WithTimeout(ctx, describeTimeout)
 	defer cancel()
 	v, err := b.describe(ctx)
@@ -88,23 +88,23 @@ type sourceFn struct {
 	source.DoFn[checkpoint]
 	Params source.Params
 
-	clients  *clients
-	decoders [2][]*input.Records // as the Spec's Topics
-	files    watch.Feeds
+	feeds []*feed
+	files watch.Feeds
 }
 
 func (fn *sourceFn) Setup(ctx context.Context) error {
-	fn.clients = newClients(fn.Params.Spec.Stream.KafkaConfig)
-	for table, topics := range fn.Params.Spec.Topics {
-		for _, topic := range topics {
-			options := fn.Params.Options(spec.Table(table))
-			options.Input = topic.String()
+	for table, addresses := range fn.Params.Spec.Topics {
+		f := &feed{table: spec.Table(table), connect: connect}
+		for _, a := range addresses {
+			options := fn.Params.Options(f.table)
+			options.Input = a.String()
 			decoder, err := input.NewRecords(options)
 			if err != nil {
 				return outbox.Folder(fn.Params.Spec.Output).Fail(ctx, fn.Params.Link, err)
 			}
-			fn.decoders[table] = append(fn.decoders[table], decoder)
+			f.topics = append(f.topics, &topic{decoder: decoder})
 		}
+		fn.feeds = append(fn.feeds, f)
 	}
 	return nil
 }
@@ -120,10 +120,11 @@ func (fn *sourceFn) ProcessElement(ctx context.Context, watermark *sdf.ManualWat
 // poll gives a poll the feeds of the tables that come from topics, and runs it.
 func (fn *sourceFn) poll(ctx context.Context, saved *checkpoint, poll source.Poll) (source.Next, error) {
 	poll.Params, poll.State = fn.Params, &saved.State
-	for table, topics := range fn.Params.Spec.Topics {
-		saved.Topics[table] = resume(saved.Topics[table], topics)
-		if len(topics) > 0 {
-			poll.Feeds[table] = newFeed(spec.Table(table), saved.Topics[table], fn.clients, fn.decoders[table])
+	for table, f := range fn.feeds {
+		saved.Topics[table] = resume(saved.Topics[table], fn.Params.Spec.Topics[table])
+		for i, topic := range f.topics {
+			topic.position = &saved.Topics[table][i]
+			poll.Feeds[table] = f
 		}
 	}
 	next, err := fn.files.Poll(ctx, poll, &saved.Files)
@@ -133,4 +134,10 @@ func (fn *sourceFn) poll(ctx context.Context, saved *checkpoint, poll source.Pol
 	return next, err
 }
 
-func (fn *sourceFn) Teardown() { fn.clients.close() }
+func (fn *sourceFn) Teardown() {
+	for _, f := range fn.feeds {
+		for _, topic := range f.topics {
+			topic.disconnect()
+		}
+	}
+}

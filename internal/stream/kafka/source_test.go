@@ -75,7 +75,7 @@ func (f *fakeTopic) fetch(_ context.Context, _ view, offsets map[int32]int64) (m
 
 func (*fakeTopic) cleanupPolicy(context.Context) (string, error) { return "delete", nil }
 
-func (*fakeTopic) close() {}
+func (*fakeTopic) Close() {}
 
 func submit(at datatypes.Micros, job int) string {
 	return fmt.Sprintf("%d,,%d,0,,0,u,0,0,,,,", at, job)
@@ -121,11 +121,13 @@ func newRig(t *testing.T) *rig {
 func (r *rig) poll() (source.Next, error) {
 	fn := &sourceFn{Params: r.params}
 	testenv.Must(r.t, fn.Setup(r.t.Context()))
-	fn.clients.connect = func(a spec.Topic) (brokers, error) {
-		if strings.HasPrefix(a.Broker, "127.0.0.1:") {
-			return connect(a, "")
+	for _, f := range fn.feeds {
+		f.connect = func(a spec.Topic, configFile string) (brokers, error) {
+			if strings.HasPrefix(a.Broker, "127.0.0.1:") {
+				return connect(a, configFile)
+			}
+			return map[string]brokers{"tasks": r.tasks, "jobs": r.jobs}[a.Name], nil
 		}
-		return map[string]brokers{"tasks": r.tasks, "jobs": r.jobs}[a.Name], nil
 	}
 	defer fn.Teardown()
 	l, err := decodeCheckpoint(r.saved)

@@ -151,28 +151,24 @@ func (c *Claim) Stop(ctx context.Context) error {
 	return c.folder.Stop(ctx)
 }
 
-// End records the state that the job is left in, and releases the folder unless that is Running.
+// End records the state that the job is left in, and releases the folder unless that is Running. A job
+// that never started has the empty state.
 func (c *Claim) End(ctx context.Context, state State, cause error) {
+	defer c.Leave()
 	c.shared.close()
 	switch state {
 	case Running:
-		c.Leave()
 		return
 	case Stopped:
 		_ = c.folder.SetEnded(ctx, c.owner.Run, nil) // A status that cannot be written has had its warning.
 	case Failed:
 		_ = c.folder.SetEnded(ctx, c.owner.Run, cause)
 	}
-	c.Release(ctx)
-}
-
-// Release frees a folder that no job writes to. What it fails to remove, the next start does.
-func (c *Claim) Release(ctx context.Context) {
+	// What this fails to remove, the next start does.
 	if c.shared.checkOwner(ctx) == nil {
 		_ = c.folder.clearStop(ctx)
 		_ = store.Remove(ctx, c.folder.ownerFile())
 	}
-	c.Leave()
 }
 
 // Leave ends this process's part, and leaves the folder to a job that may go on.

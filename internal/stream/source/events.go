@@ -50,30 +50,6 @@ func (d *Delivery) Add(b *rows.Block) {
 	}
 }
 
-// Start is what the first rows of a file show.
-type Start struct {
-	// Oldest is the earliest time that counts. The caller sets it.
-	Oldest datatypes.Micros
-	// First is the identity of the first row, or nil.
-	First *dedup.Event
-	// Earliest is the least of the Times that count, or 0.
-	Earliest datatypes.Micros
-	Times    int
-}
-
-// Add is a sink for [input.Read].
-func (s *Start) Add(b *rows.Block) {
-	for row, t := range b.Times {
-		if s.First == nil {
-			s.First = new(Event(nil, b.Event(row)))
-		}
-		if t >= s.Oldest && t.InTrace() {
-			s.Earliest = min(cmp.Or(s.Earliest, t), t)
-			s.Times++
-		}
-	}
-}
-
 // events gathers what a poll will emit, so that many small deliveries cost few elements.
 type events struct {
 	packer *dedup.Packer

@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -124,14 +123,6 @@ func (f *feed) Backlog() source.Backlog {
 
 // Refresh is part of [source.Feed].
 func (f *feed) Refresh(ctx context.Context, poll *source.Poll) error {
-	if saved := poll.State.Marks[f.table]; f.marks.byFile == nil || !bytes.Equal(saved, f.marks.encoded) {
-		marks, err := decodeMarks(saved)
-		if err != nil {
-			return err
-		}
-		*f = feed{params: f.params, table: f.table, fingerprints: f.fingerprints, marks: marks}
-	}
-	defer f.saveMarks(poll)
 	if poll.Stopping() {
 		return f.close(ctx, poll)
 	}
@@ -151,8 +142,6 @@ func (f *feed) Refresh(ctx context.Context, poll *source.Poll) error {
 	}
 	return nil
 }
-
-func (f *feed) saveMarks(poll *source.Poll) { poll.State.Marks[f.table] = f.marks.encoded }
 
 // close makes the last listing, of which all is read. Files that are new get a moment to settle first.
 func (f *feed) close(ctx context.Context, poll *source.Poll) error {
@@ -234,7 +223,7 @@ func (f *feed) list(ctx context.Context, poll *source.Poll) error {
 		}
 		files[l.Path] = known
 	}
-	f.marks.compact(files)
+	f.marks.retireGone(files)
 	f.files, f.fingerprints, f.listError = files, fingerprints, ""
 	return nil
 }

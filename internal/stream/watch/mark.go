@@ -5,7 +5,6 @@ import (
 	"hash/fnv"
 	"io"
 	"maps"
-	"slices"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
@@ -81,8 +80,7 @@ type marks struct {
 	byFile map[int64]mark
 	// retired holds the last positions that are no longer in the file at their path, oldest first.
 	retired []mark
-	// encoded is part of the stored format. A change is appended, so that it costs the same however
-	// many files there are, and [marks.compact] drops what it has replaced.
+	// encoded is part of the stored format. It is out of date if changed.
 	encoded []byte
 	changed bool
 }
@@ -90,7 +88,7 @@ type marks struct {
 var marksFormat = wire.Format{Name: "list of marks in files", Version: 1}
 
 func decodeMarks(encoded []byte) (marks, error) {
-	ms := marks{byFile: map[int64]mark{}, encoded: slices.Clip(encoded)}
+	ms := marks{byFile: map[int64]mark{}, encoded: encoded}
 	if len(encoded) == 0 {
 		return ms, nil
 	}
@@ -105,17 +103,29 @@ func decodeMarks(encoded []byte) (marks, error) {
 					offset: b.Next(), lines: b.Next(), checksum: uint32(b.Next()), from: datatypes.Micros(b.Next()),
 				}
 			}
-			ms.apply(m, retired)
+			ms.put(m, retired)
 		}
 	})
+	ms.changed = false
 	return ms, err
 }
 
-func (ms *marks) append(m mark, retired bool) {
-	b := wire.Buffer{Data: ms.encoded}
-	if len(b.Data) == 0 {
-		b.Data = marksFormat.Encode()
+// encode returns the same bytes for as long as nothing changes.
+func (ms *marks) encode() []byte {
+	if ms.changed {
+		b := wire.Buffer{Data: marksFormat.Encode()}
+		for _, m := range ms.retired {
+			m.encode(&b, true)
+		}
+		for _, m := range ms.byFile {
+			m.encode(&b, false)
+		}
+		ms.encoded, ms.changed = b.Data, false
 	}
+	return ms.encoded
+}
+
+func (m mark) encode(b *wire.Buffer, retired bool) {
 	b.Put(wire.Bool(retired), m.file, m.firstRow, m.rows, int64(m.first), int64(m.last-m.first))
 	b.PutText(m.path)
 	if m.path != "" {
@@ -123,22 +133,16 @@ func (ms *marks) append(m mark, retired bool) {
 		b.PutText(m.header)
 		b.Put(wire.Bool(m.rotated), m.sinceNanos, m.offset, m.lines, int64(m.checksum), int64(m.from))
 	}
-	ms.encoded = b.Data
 }
 
-func (ms *marks) apply(m mark, retired bool) {
+func (ms *marks) put(m mark, retired bool) {
+	ms.changed = true
 	if !retired {
 		ms.byFile[m.file] = m
 		return
 	}
 	delete(ms.byFile, m.file)
 	ms.retired = append(ms.retired[max(len(ms.retired)+1-maxRetired, 0):], m)
-}
-
-func (ms *marks) put(m mark, retired bool) {
-	ms.apply(m, retired)
-	ms.append(m, retired)
-	ms.changed = true
 }
 
 // all yields the marks, those retired first.
@@ -151,8 +155,8 @@ func (ms *marks) all(yield func(mark) bool) {
 	maps.Values(ms.byFile)(yield)
 }
 
-// compact retires the marks of files that are gone, and encodes the rest afresh.
-func (ms *marks) compact(files map[string]*file) {
+// retireGone retires the marks of all but the given files.
+func (ms *marks) retireGone(files map[string]*file) {
 	present := make(map[int64]bool, len(files))
 	for _, f := range files {
 		present[f.pathHash] = true
@@ -161,15 +165,5 @@ func (ms *marks) compact(files map[string]*file) {
 		if !present[m.file] {
 			ms.put(m, true)
 		}
-	}
-	if !ms.changed {
-		return
-	}
-	ms.encoded, ms.changed = nil, false
-	for _, m := range ms.retired {
-		ms.append(m, true)
-	}
-	for _, m := range ms.byFile {
-		ms.append(m, false)
 	}
 }

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +28,6 @@ var errHalfRow = errors.New("the file ends in half a row")
 
 // Read is part of [source.Feed]. It reads no file before it knows where all that wait start.
 func (f *feed) Read(ctx context.Context, poll *source.Poll) error {
-	defer f.saveMarks(poll)
 	if len(f.unpeeked) == 0 {
 		next := f.queue[0]
 		f.queue = f.queue[1:]
@@ -49,24 +49,29 @@ func (f *feed) Read(ctx context.Context, poll *source.Poll) error {
 	return nil
 }
 
-// peek finds a file's first row and its start. A file with no start goes first.
+// peek finds a file's first row and its start, of which oldest is the least. A file with no start goes first.
 func (f *feed) peek(ctx context.Context, file *file, oldest datatypes.Micros) {
 	ctx, enough := context.WithCancel(ctx)
 	defer enough()
-	start := source.Start{Oldest: oldest}
 	options := f.params.Options(f.table)
 	options.KeepGoing = options.KeepGoing || file.tailed // It may end in half a row.
+	file.start, file.firstRow, file.peeked = 0, 0, true
+	times := 0
 	// Errors are for the real reading to report.
 	_, _ = input.Read(ctx, []store.File{file.File}, options, func(b *rows.Block) {
-		start.Add(b)
-		if start.Times >= peekRows {
+		for row, t := range b.Times {
+			if file.firstRow == 0 {
+				file.firstRow = hashOf(fmt.Sprint(source.Event(nil, b.Event(row))))
+			}
+			if t >= oldest && t.InTrace() {
+				file.start = min(cmp.Or(file.start, t), t)
+				times++
+			}
+		}
+		if times >= peekRows {
 			enough()
 		}
 	})
-	file.start, file.firstRow, file.peeked = start.Earliest, 0, true
-	if start.First != nil {
-		file.firstRow = hashOf(fmt.Sprint(*start.First))
-	}
 	file.old = f.oldRows(file)
 }
 

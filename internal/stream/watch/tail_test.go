@@ -257,7 +257,7 @@ func TestMarksStoredFormat(t *testing.T) {
 	written.put(whole, true)
 	written.put(tailed, false)
 	read, err := decodeMarks([]byte(golden))
-	if string(written.encoded) != golden || err != nil || !slices.Equal(read.retired, []mark{whole}) || read.byFile[6] != tailed {
+	if string(written.encode()) != golden || err != nil || !slices.Equal(read.retired, []mark{whole}) || read.byFile[6] != tailed {
 		t.Errorf("written as %q, and read as %+v, %v", written.encoded, read, err)
 	}
 	sum, _ := checksumAt(strings.NewReader(strings.Repeat("abc", 1000)), 2500)

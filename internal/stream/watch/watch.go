@@ -55,13 +55,23 @@ type Feeds [2]*feed
 // Poll runs a poll, with files for each table that has no feed yet. read is what a checkpoint keeps of them.
 // An error also goes to the launcher and into the status.
 func (feeds *Feeds) Poll(ctx context.Context, poll source.Poll, read *[2]Fingerprints) (source.Next, error) {
+	next, err := feeds.poll(ctx, poll, read)
+	return next, outbox.Folder(poll.Params.Spec.Output).Fail(ctx, poll.Params.Link, err)
+}
+
+func (feeds *Feeds) poll(ctx context.Context, poll source.Poll, read *[2]Fingerprints) (source.Next, error) {
 	for _, table := range tables {
 		if poll.Feeds[table] != nil {
 			continue
 		}
 		// A runner may repeat a poll, or have another worker make one.
-		if old := feeds[table]; old == nil || !bytes.Equal(old.fingerprints, read[table]) {
-			feeds[table] = &feed{table: table, fingerprints: slices.Clip(read[table])}
+		saved := poll.State.Marks[table]
+		if old := feeds[table]; old == nil || !bytes.Equal(old.fingerprints, read[table]) || !bytes.Equal(old.marks.encode(), saved) {
+			marks, err := decodeMarks(saved)
+			if err != nil {
+				return source.Stop, err
+			}
+			feeds[table] = &feed{table: table, fingerprints: slices.Clip(read[table]), marks: marks}
 		}
 		feeds[table].params = poll.Params
 		poll.Feeds[table] = feeds[table]
@@ -69,8 +79,8 @@ func (feeds *Feeds) Poll(ctx context.Context, poll source.Poll, read *[2]Fingerp
 	next, err := poll.Run(ctx)
 	for table, f := range feeds {
 		if f != nil {
-			read[table] = f.fingerprints
+			read[table], poll.State.Marks[table] = f.fingerprints, f.marks.encode()
 		}
 	}
-	return next, outbox.Folder(poll.Params.Spec.Output).Fail(ctx, poll.Params.Link, err)
+	return next, err
 }
