@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -156,4 +157,24 @@ func tablesAndSettings(t *testing.T, folder string) map[string]string {
 		files[filepath.Base(file)] = testenv.ReadFile(t, file)
 	}
 	return files
+}
+
+func TestFollowReadsTheFilesThatTheBatchJobReads(t *testing.T) {
+	dir := t.TempDir()
+	for name, tasks := range map[string][]int{
+		"a.csv": {1, 2}, "same bytes.csv": {1, 2}, "a.csv.bak": {1, 2, 3}, "a (1).csv": {1, 4}, "_www.csv": {5},
+		"b.csv.crdownload": {6}, "a.csv.tmp": {7}, ".hidden.csv": {8}, "_temporary/c.csv": {9},
+	} {
+		text := "time,job_id,task_index,event_type\n"
+		for _, task := range tasks {
+			text += fmt.Sprintf("%d000000,1,%[1]d,0\n", task)
+		}
+		testenv.WriteFile(t, dir, name, text)
+	}
+	testenv.WriteFile(t, dir, "README.md", "# Our logs\n")
+	for _, tail := range []bool{false, true} {
+		c := FollowConfig{TaskInputs: []string{dir}, EndedBy: datatypes.AnyJob, Tail: tail, Output: t.TempDir(), StopWhenIdle: 1}
+		testenv.Must(t, startFollower(t, c).wait())
+		sameLines(t, fmt.Sprint("the results with tail ", tail), "(1,5)\n", collect(t, c.Output, 0))
+	}
 }

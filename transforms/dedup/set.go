@@ -41,28 +41,13 @@ func (s *set) add(e Event) bool {
 	return len(s.events) > before
 }
 
-// filter adds the batch's events, and returns those that were new. If all were, that is the batch itself.
+// filter adds the batch's events, and returns those that were new.
 func (s *set) filter(b Batch) Batch {
-	var repeats []int
-	i := 0
+	fresh := builder{Batch: Batch{data: make([]byte, 0, len(b.data)), labels: b.labels, minRange: b.minRange}}
 	for e := range b.All() {
-		if !s.add(e) {
-			repeats = append(repeats, i)
-		}
-		i++
-	}
-	if len(repeats) == 0 {
-		return b
-	}
-	fresh := builder{Batch: Batch{labels: b.labels, minRange: b.minRange}}
-	i = 0
-	for e := range b.All() {
-		if len(repeats) > 0 && repeats[0] == i {
-			repeats = repeats[1:]
-		} else {
+		if s.add(e) {
 			fresh.add(e)
 		}
-		i++
 	}
 	return fresh.Batch
 }

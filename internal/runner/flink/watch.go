@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"example.com/jobstages/internal/launcher"
@@ -24,15 +25,11 @@ var ErrNoStart = errors.New("the job could not start")
 // Await returns the job of this name that is not among those that were there
 // before. Beam's job server does not tell Flink's ID for a job.
 func (c Cluster) Await(ctx context.Context, name string, before []Status) (Job, error) {
-	old := map[string]bool{}
-	for _, s := range before {
-		old[s.ID] = true
-	}
 	job := Job{Cluster: c}
 	err := poll(ctx, func() (bool, error) {
 		jobs, _ := c.Jobs(ctx) // If the cluster stays away, the job server will say so.
 		for _, s := range jobs {
-			if s.Name == name && !old[s.ID] {
+			if s.Name == name && !slices.ContainsFunc(before, func(old Status) bool { return old.ID == s.ID }) {
 				job.ID = s.ID
 			}
 		}

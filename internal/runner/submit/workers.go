@@ -3,7 +3,6 @@ package submit
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -90,10 +89,7 @@ func (w Workers) model(ctx context.Context, p *beam.Pipeline, pool *pool) (_ *pi
 	case process:
 		urn = graphx.URNEnvProcess
 		if config == "" {
-			if config, err = commandConfig(binary); err != nil {
-				return nil, "", err
-			}
-			binary = ""
+			config, binary = protojson.Format(&pipepb.ProcessPayload{Command: binary}), ""
 		}
 	case docker:
 		urn, config = graphx.URNEnvDocker, cmp.Or(config, core.DefaultDockerImage)
@@ -109,9 +105,4 @@ func (w Workers) model(ctx context.Context, p *beam.Pipeline, pool *pool) (_ *pi
 		env.Dependencies = nil
 	}
 	return model, "", nil
-}
-
-func commandConfig(command string) (string, error) {
-	config, err := json.Marshal(map[string]string{"command": command})
-	return string(config), err
 }

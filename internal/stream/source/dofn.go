@@ -56,16 +56,10 @@ func (t *Tracker[R]) Run(poll func(*R) (Next, error)) (sdf.ProcessContinuation, 
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.restriction, t.ended, t.done = restriction, true, next == Stop
-	switch next {
-	case Stop:
+	if next == Stop {
 		return sdf.StopProcessing(), nil
-	case ResumeSoon:
-		return sdf.ResumeProcessingIn(soonPause), nil
-	case ResumeIdle:
-		return sdf.ResumeProcessingIn(idlePause), nil
-	default:
-		return sdf.ResumeProcessingIn(0), nil
 	}
+	return sdf.ResumeProcessingIn(time.Duration(next)), nil
 }
 
 func (t *Tracker[R]) current() R {
@@ -73,10 +67,6 @@ func (t *Tracker[R]) current() R {
 	defer t.mu.Unlock()
 	return t.restriction
 }
-
-// These lie between two polls when there is nothing to read, and when that has been so for a while.
-// Even an empty poll costs the runner milliseconds.
-const soonPause, idlePause = 200 * time.Millisecond, 500 * time.Millisecond
 
 // TrySplit is part of [sdf.RTracker].
 func (t *Tracker[R]) TrySplit(float64) (primary, residual any, err error) {

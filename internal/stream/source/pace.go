@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -66,23 +65,11 @@ const maxEmission = maxInFlight / 2
 
 // queue holds the batches that are read and not yet emitted, earliest first. So a huge file reaches the
 // runner a few hours at a time, as small ones do.
-type queue struct{ batches []packed }
+type queue []packed
 
 // packed is a batch with its bucket and the time of its earliest event.
 type packed struct {
 	bucket   string
 	batch    dedup.Batch
 	earliest datatypes.Micros
-}
-
-func (q *queue) add(batches []packed) {
-	q.batches = append(q.batches, batches...)
-	slices.SortStableFunc(q.batches, func(a, b packed) int { return cmp.Compare(a.earliest, b.earliest) })
-}
-
-func (q *queue) next() packed {
-	first := q.batches[0]
-	q.batches[0] = packed{} // Its memory is free once it is emitted.
-	q.batches = q.batches[1:]
-	return first
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -34,15 +35,15 @@ const (
 	idleTimeout = 5 * time.Second
 )
 
-// Next is what the source does after a poll.
-type Next int
+// Next is the pause after a poll, or Stop. Even an empty poll costs the runner milliseconds.
+type Next time.Duration
 
 // The values of Next.
 const (
-	ResumeNow  Next = iota // more input is ready
-	ResumeSoon             // nothing is ready
-	ResumeIdle             // nothing has come for a while
-	Stop                   // the stream ends, which starts the final flush
+	ResumeNow  Next = 0                            // more input is ready
+	ResumeSoon      = Next(200 * time.Millisecond) // nothing is ready
+	ResumeIdle      = Next(500 * time.Millisecond) // nothing has come for a while
+	Stop       Next = -1                           // the stream ends, which starts the final flush
 )
 
 // Poll is one call of a source.
@@ -95,18 +96,20 @@ func (p *Poll) Run(ctx context.Context) (Next, error) {
 // emit sends the events on, and reports whether some are held for later polls. The watermark then waits for them.
 func (p *Poll) emit(stamp beam.EventTime, watermark datatypes.Micros) (held bool) {
 	progress, q := &p.State.Progress, p.queue()
-	q.add(p.events.batches())
-	bytes, paused := 0, p.pacer().overBudget(p.Now())
-	for len(q.batches) > 0 && (!p.Params.InMemory || !paused && bytes < maxEmission) {
-		next := q.next()
+	waiting := append(*q, p.events.batches()...)
+	slices.SortStableFunc(waiting, func(a, b packed) int { return cmp.Compare(a.earliest, b.earliest) })
+	sent, bytes, paused := 0, 0, p.pacer().overBudget(p.Now())
+	for ; sent < len(waiting) && (!p.Params.InMemory || !paused && bytes < maxEmission); sent++ {
+		next := waiting[sent]
 		bytes += next.batch.Size()
 		p.Emit(stamp, next.bucket, next.batch.WithRange(p.Params.Spec.Range(progress.BatchLog)))
 	}
 	p.pacer().add(emission{watermark, bytes})
-	if len(q.batches) == 0 {
+	*q = slices.Delete(waiting, 0, sent)
+	if len(*q) == 0 {
 		return false
 	}
-	limit := max(watermark, q.batches[0].earliest)
+	limit := max(watermark, (*q)[0].earliest)
 	progress.Tasks.Latest, progress.Jobs.Latest = min(progress.Tasks.Latest, limit), min(progress.Jobs.Latest, limit)
 	return true
 }
@@ -152,7 +155,7 @@ func (p *Poll) work(ctx context.Context) (Next, error) {
 	if p.pacer().overBudget(p.Now()) {
 		return ResumeSoon, nil
 	}
-	if len(p.queue().batches) > 0 {
+	if len(*p.queue()) > 0 {
 		return ResumeNow, nil
 	}
 	for start := p.Now(); ; {
