@@ -174,7 +174,9 @@ func TestFollowReadsTheFilesThatTheBatchJobReads(t *testing.T) {
 	testenv.WriteFile(t, dir, "README.md", "# Our logs\n")
 	for _, tail := range []bool{false, true} {
 		c := FollowConfig{TaskInputs: []string{dir}, EndedBy: datatypes.AnyJob, Tail: tail, Output: t.TempDir(), StopWhenIdle: 1}
-		testenv.Must(t, startFollower(t, c).wait())
+		f := startFollower(t, c)
+		testenv.Must(t, f.wait())
+		sameLines(t, "the stuck files", filepath.Join(dir, "b.csv.crdownload"), strings.Join(f.status.Stuck, " "))
 		sameLines(t, fmt.Sprint("the results with tail ", tail), "(1,5)\n", collect(t, c.Output, 0))
 	}
 }

@@ -77,24 +77,24 @@ func (l *Listing) skippedNote() string {
 }
 
 // Present is [List] for a caller that looks again and again: what is missing or empty is no error.
-func Present(ctx context.Context, patterns ...string) ([]File, error) {
+func Present(ctx context.Context, patterns ...string) (Listing, error) {
 	var l Listing
 	for _, pattern := range patterns {
 		// A dangling link below a folder that is there has ended the walk, and so is an error.
 		if err := l.addPattern(ctx, pattern); err != nil && (!errors.Is(err, fs.ErrNotExist) || isGlob(pattern) || existsLocally(pattern)) {
-			return nil, err
+			return Listing{}, err
 		}
 	}
 	l.sort()
-	return l.Files, nil
+	return l, nil
 }
 
 // PresentInTable is to [FindTable] as [Present] is to [List].
-func PresentInTable(ctx context.Context, dir string, prefixes []string) ([]File, error) {
+func PresentInTable(ctx context.Context, dir string, prefixes []string) (Listing, error) {
 	var l Listing
 	err := l.addTable(ctx, dir, prefixes)
 	l.sort()
-	return l.Files, err
+	return l, err
 }
 
 // sort also drops a file that was reached before, under any name.

@@ -84,7 +84,8 @@ func TestAReplacementOfTheSameSizeAndTimeHasAnotherVersion(t *testing.T) {
 	var seen [2]File
 	for i, content := range []string{"a", "b"} {
 		testenv.Must(t, errors.Join(Write(t.Context(), Output{Path: "f", Data: []byte(content)}), os.Chtimes("f", time.Unix(1, 2), time.Unix(1, 2))))
-		files, err := Present(t.Context(), ".", "gone", "gone/*")
+		found, err := Present(t.Context(), ".", "gone", "gone/*")
+		files := found.Files
 		testenv.Must(t, err)
 		seen[i] = files[0]
 	}

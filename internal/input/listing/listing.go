@@ -73,18 +73,25 @@ func (r *Result) warn(format string, table spec.Table, items []string) {
 	}
 }
 
-// checkFinished refuses a table that lacks a part which is still being fetched. A browser may have put an
-// empty file under the finished name.
+// checkFinished refuses a table that lacks a part which is still being fetched.
 func checkFinished(found store.Listing) error {
-	for _, name := range found.Unfinished {
-		finished, _ := store.FinishedName(name)
-		if !slices.ContainsFunc(found.Files, func(f store.File) bool {
-			return isWithin(f.Name, name) || (isWithin(f.Name, finished) && f.Size > 0)
-		}) {
-			return fmt.Errorf("%s is marked as unfinished, and %s is not there yet; wait for it, remove it, or name it as an input", name, finished)
-		}
+	awaited := Awaited(found)
+	if len(awaited) == 0 {
+		return nil
 	}
-	return nil
+	finished, _ := store.FinishedName(awaited[0])
+	return fmt.Errorf("%s is marked as unfinished, and %s is not there yet; wait for it, remove it, or name it as an input", awaited[0], finished)
+}
+
+// Awaited returns what is marked as unfinished, and is not there under its finished name. A browser may have put
+// an empty file under that.
+func Awaited(found store.Listing) []string {
+	return slices.DeleteFunc(slices.Clone(found.Unfinished), func(name string) bool {
+		finished, _ := store.FinishedName(name)
+		return slices.ContainsFunc(found.Files, func(f store.File) bool {
+			return isWithin(f.Name, name) || (isWithin(f.Name, finished) && f.Size > 0)
+		})
+	})
 }
 
 // isWithin reports whether name is the file or folder outer, or lies below it.

@@ -100,6 +100,8 @@ type feed struct {
 	// closing is when the first listing after the stop was made. Once closed, no other follows.
 	closing time.Time
 	closed  bool
+	// unfinished names the downloads that the stop leaves out. Until then they are only waited for.
+	unfinished []string
 
 	// unpeeked holds the files whose start is needed, and queue the ready ones, in the order to read them in.
 	unpeeked, queue []*file
@@ -182,7 +184,7 @@ func (f *feed) hasRest(file *file) bool {
 func (f *feed) list(ctx context.Context, poll *source.Poll) error {
 	start := poll.Now()
 	f.version = versionOf(ctx, f.folder, f.newest)
-	found, err := f.present(ctx)
+	listed, err := f.present(ctx)
 	f.listedAt = poll.Now()
 	f.listTook = f.listedAt.Sub(start)
 	if err != nil {
@@ -193,6 +195,11 @@ func (f *feed) list(ctx context.Context, poll *source.Poll) error {
 		return err
 	}
 
+	found := listed.Files
+	f.unfinished = nil
+	if poll.Stopping() {
+		f.unfinished = listing.Awaited(listed)
+	}
 	if len(found) > 0 && !f.isRemote() {
 		f.folder = filepath.Dir(found[len(found)-1].Name)
 		f.newest = slices.MaxFunc(found, func(a, b store.File) int { return a.Modified.Compare(b.Modified) }).Path
@@ -269,7 +276,7 @@ func (f *feed) warnIfGrowing(poll *source.Poll, file *file) {
 
 // classify sorts the files by what is to be done with them.
 func (f *feed) classify() {
-	f.unpeeked, f.queue, f.stuck, f.settling, f.settlingFrom = nil, nil, nil, 0, source.NoHold
+	f.unpeeked, f.queue, f.stuck, f.settling, f.settlingFrom = nil, nil, slices.Clone(f.unfinished), 0, source.NoHold
 	for _, file := range f.files {
 		switch file.state {
 		case settling:

@@ -21,21 +21,20 @@ func (f *feed) isRemote() bool {
 }
 
 // present returns the table's files as they are now.
-func (f *feed) present(ctx context.Context) ([]store.File, error) {
+func (f *feed) present(ctx context.Context) (found store.Listing, err error) {
 	s := &f.params.Spec
-	files, err := store.Present(ctx, s.FileInputs(f.table)...)
-	if err == nil && s.Trace != "" {
-		var more []store.File
-		more, err = store.PresentInTable(ctx, s.Trace, f.table.Prefixes())
-		files = append(files, more...)
+	if s.Trace != "" {
+		found, err = store.PresentInTable(ctx, s.Trace, f.table.Prefixes())
+	} else {
+		found, err = store.Present(ctx, s.FileInputs(f.table)...)
 	}
-	for i, file := range files {
+	for i, file := range found.Files {
 		if typed := slices.Index(s.TaskInputs, file.Input); typed >= 0 {
-			files[i].Input = s.Typed.TaskInputs[typed]
+			found.Files[i].Input = s.Typed.TaskInputs[typed]
 		}
 	}
-	files, _ = listing.OneForm(slices.DeleteFunc(files, f.ignores)) // Its words would come again at each listing.
-	return files, err
+	found.Files, _ = listing.OneForm(slices.DeleteFunc(found.Files, f.ignores)) // Its words would come again at each listing.
+	return found, err
 }
 
 // versionOf changes when one of the local files does, or a folder gains or loses an entry.
@@ -71,13 +70,13 @@ func Check(ctx context.Context, p source.Params) error {
 				return err
 			}
 		}
-		files, err := (&feed{params: p, table: table}).present(ctx)
+		found, err := (&feed{params: p, table: table}).present(ctx)
 		if err != nil {
 			return err
 		}
-		if p.Spec.NeedsBatchLog() && len(files) > 0 {
+		if p.Spec.NeedsBatchLog() && len(found.Files) > 0 {
 			// An error is for the real reading to report.
-			if first, _ := input.Probe(ctx, files[0], p.Options(table)); first.Rows > 0 && !first.BatchLog {
+			if first, _ := input.Probe(ctx, found.Files[0], p.Options(table)); first.Rows > 0 && !first.BatchLog {
 				return fault.Errorf("%s %w", first.Name, input.ErrNotBatchLog)
 			}
 		}
