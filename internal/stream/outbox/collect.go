@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"slices"
 
 	"example.com/jobstages/internal/question/table"
@@ -33,53 +32,43 @@ func (f Folder) Collect(ctx context.Context, to io.Writer, which spec.Emit, form
 	} else if format == spec.Tuple {
 		return fault.Configf("{format} tuple is for results by number alone; use csv or jsonl")
 	}
-	jobs, err := t.readJobs(ctx)
+	rows, err := t.standingRows(ctx)
 	if err != nil {
 		return err
 	}
-
 	columns := t.columns()
 	if t.table == spec.EmitStages {
-		columns = slices.Concat(t.keyColumns(), table.Ints("stage"), t.spanColumns())
+		columns = slices.Insert(columns, 1+len(settings.By), table.Ints("stage")...)
 	}
-	w := table.NewWriter(to, cmp.Or(format, spec.CSV), columns...)
-	for _, job := range jobs {
-		for i, span := range job.spans {
-			t.writeKey(w, job.row)
-			if t.table == spec.EmitStages {
-				w.Int(int64(i + 1))
-			}
-			t.writeSpan(w, span)
-		}
-	}
-	return w.Close()
+	return t.write(to, cmp.Or(format, spec.CSV), columns, rows)
 }
 
-// jobRows is a job, or one group of it, with the rows that still hold.
-type jobRows struct {
-	row
-	spans spans
-}
-
-func (t folderTable) readJobs(ctx context.Context) ([]*jobRows, error) {
+// standingRows returns, in order, the rows that no others have replaced.
+func (t folderTable) standingRows(ctx context.Context) (standing []row, err error) {
 	files, err := t.list(ctx)
 	if err != nil {
 		return nil, err
 	}
-	jobs := map[string]*jobRows{}
+	var jobs []row // one for each key
+	spansOf := map[string]spans{}
 	for _, file := range files {
 		rows, err := t.read(ctx, file)
 		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 			return nil, err
 		}
 		for _, r := range rows {
-			job := jobs[r.key()]
-			if job == nil {
-				job = &jobRows{row: r}
-				jobs[r.key()] = job
+			if spansOf[r.key()] == nil {
+				jobs = append(jobs, r)
 			}
-			job.spans, _ = job.spans.with(t.table, r.span)
+			spansOf[r.key()], _ = spansOf[r.key()].with(t.table, r.span)
 		}
 	}
-	return slices.SortedFunc(maps.Values(jobs), func(a, b *jobRows) int { return t.compare(a.row, b.row) }), nil
+	slices.SortFunc(jobs, t.compare)
+	for _, r := range jobs {
+		for _, r.span = range spansOf[r.key()] {
+			r.stage++
+			standing = append(standing, r)
+		}
+	}
+	return standing, nil
 }

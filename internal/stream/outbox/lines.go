@@ -35,11 +35,11 @@ func (f Folder) sendNew(ctx context.Context, before, now Sizes, send func(rows [
 			if err != nil && !errors.Is(err, fs.ErrNotExist) { // A file that was removed is no longer part of the table.
 				return sent, err
 			}
-			lines, err := t.jsonLines(rows)
-			if err == nil {
-				err = send(rows, lines)
+			var lines strings.Builder
+			if err := t.write(&lines, spec.JSONL, append(table.Texts("table"), t.columns()...), rows); err != nil {
+				return sent, err
 			}
-			if err != nil {
+			if err := send(rows, []byte(words.EscapeControls(lines.String()))); err != nil {
 				return sent, err
 			}
 			size.Rows += int64(len(rows))
@@ -47,18 +47,6 @@ func (f Folder) sendNew(ctx context.Context, before, now Sizes, send func(rows [
 		}
 	}
 	return sent, nil
-}
-
-func (t folderTable) jsonLines(rows []row) ([]byte, error) {
-	var b strings.Builder
-	w := table.NewWriter(&b, spec.JSONL, append(table.Texts("table"), t.columns()...)...)
-	for _, r := range rows {
-		w.Text(t.table.String())
-		t.writeKey(w, r)
-		t.writeSpan(w, r.span)
-	}
-	err := w.Close()
-	return []byte(words.EscapeControls(b.String())), err
 }
 
 // Print writes the rows that have come since the claim, or since its last call, up to those that a status counts.

@@ -1,10 +1,10 @@
 package outbox
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"path"
 	"regexp"
 	"slices"
@@ -24,6 +24,8 @@ type row struct {
 	by  []string
 	// span is the stage. A result has only its Count.
 	span datatypes.Span
+	// stage is its number within the job, which only [Folder.Collect] knows.
+	stage int64
 }
 
 // key tells the rows of one job and group from all others in a folder.
@@ -88,49 +90,44 @@ func (r row) number() int64 {
 	return number
 }
 
-// keyColumns come first in a row, and spanColumns last.
-func (t folderTable) keyColumns() []table.Column {
-	job := table.Ints("job_id")
+// columns returns those of the table's files.
+func (t folderTable) columns() []table.Column {
+	job, span := table.Ints("job_id"), table.Ints("start_us", "end_us", "submits")
 	if t.settings.Named {
 		job = table.Texts("job_id")
 	}
-	return append(job, table.Texts(t.settings.By...)...)
-}
-
-func (t folderTable) spanColumns() []table.Column {
 	if t.table == spec.EmitResults {
-		return table.Ints("submits")
+		span = table.Ints("submits")
 	}
-	return table.Ints("start_us", "end_us", "submits")
+	return slices.Concat(job, table.Texts(t.settings.By...), span)
 }
 
-func (t folderTable) columns() []table.Column { return append(t.keyColumns(), t.spanColumns()...) }
-
-func (t folderTable) writeKey(w *table.Writer, r row) {
-	if t.settings.Named {
-		w.Text(r.job)
-	} else {
-		w.Int(r.number())
-	}
-	for _, value := range r.by {
-		w.Text(value)
-	}
-}
-
-func (t folderTable) writeSpan(w *table.Writer, span datatypes.Span) {
-	if t.table != spec.EmitResults {
-		w.Int(int64(span.First), int64(span.Last))
-	}
-	w.Int(span.Count)
-}
-
-func (t folderTable) encode(rows []row) ([]byte, error) {
-	var b bytes.Buffer
-	w := table.NewWriter(&b, t.settings.format(), t.columns()...)
+// write fills each column by its name. Any other name is one of --by, which the Spec keeps apart from these.
+func (t folderTable) write(to io.Writer, format spec.Format, columns []table.Column, rows []row) error {
+	w := table.NewWriter(to, format, columns...)
 	for _, r := range rows {
-		t.writeKey(w, r)
-		t.writeSpan(w, r.span)
+		for _, c := range columns {
+			switch c.Name {
+			case "table":
+				w.Text(t.table.String())
+			case "job_id":
+				if t.settings.Named {
+					w.Text(r.job)
+				} else {
+					w.Int(r.number())
+				}
+			case "stage":
+				w.Int(r.stage)
+			case "start_us":
+				w.Int(int64(r.span.First))
+			case "end_us":
+				w.Int(int64(r.span.Last))
+			case "submits":
+				w.Int(r.span.Count)
+			default:
+				w.Text(r.by[slices.Index(t.settings.By, c.Name)])
+			}
+		}
 	}
-	err := w.Close()
-	return b.Bytes(), err
+	return w.Close()
 }

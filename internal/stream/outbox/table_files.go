@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -108,12 +109,12 @@ func (f *tableFiles) add(ctx context.Context, rows []row) error {
 		return nil
 	}
 	slices.SortFunc(added, f.compare)
-	data, err := f.encode(added)
-	if err != nil {
+	var data bytes.Buffer
+	if err := f.write(&data, f.settings.format(), f.columns(), added); err != nil {
 		return err
 	}
 	path := f.path(f.Files + 1)
-	if err := store.Create(ctx, path, data); errors.Is(err, fs.ErrExist) {
+	if err := store.Create(ctx, path, data.Bytes()); errors.Is(err, fs.ErrExist) {
 		return errOvertaken
 	} else if err != nil {
 		return err

@@ -24,8 +24,9 @@ func (t folderTable) read(ctx context.Context, path string) (rows []row, err err
 	if err != nil {
 		return nil, err
 	}
+	columns := len(t.columns())
 	for line, cells := range t.records(string(data)) {
-		r, ok := t.parse(cells)
+		r, ok := t.parse(cells, columns)
 		if !ok {
 			return nil, fault.At(path, int64(line), errNotARow)
 		}
@@ -93,9 +94,9 @@ func jsonCells(line string, columns []table.Column) []string {
 	return cells
 }
 
-func (t folderTable) parse(cells []string) (r row, ok bool) {
+func (t folderTable) parse(cells []string, columns int) (r row, ok bool) {
 	keys := 1 + len(t.settings.By)
-	if len(cells) != keys+len(t.spanColumns()) {
+	if len(cells) != columns {
 		return r, false
 	}
 	ok = true
