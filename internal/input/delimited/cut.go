@@ -40,7 +40,7 @@ type cutter struct {
 // quad is four cells that the assembly reads at once. One may stand several times, to fill it up.
 type quad struct {
 	places  [4]uint32
-	columns [4]*[rows.MaxCut]int64
+	columns [4]*[rows.MaxRows]int64
 }
 
 func (f *File) newCutter(lines *rows.Lines, digits bool) *cutter {
@@ -56,7 +56,7 @@ func (f *File) newCutter(lines *rows.Lines, digits bool) *cutter {
 	if len(kept) > 0 {
 		c.stride = c.leading + 1
 	}
-	c.starts = make([]uint32, rows.MaxCut*c.stride+1+c.leading+text.Lookahead)
+	c.starts = make([]uint32, rows.MaxRows*c.stride+1+c.leading+text.Lookahead)
 	return c
 }
 
@@ -88,7 +88,7 @@ func (c *cutter) Cut(data []byte, most int) int {
 		return 0
 	}
 	c.data = data
-	lines := c.cutFastest(data, min(most, rows.MaxCut))
+	lines := c.cutFastest(data, min(most, rows.MaxRows))
 	if c.stride == 0 { // No cell is kept.
 		return lines
 	}
@@ -121,11 +121,11 @@ func (c *cutter) Texts(place int, selected []uint16, into [][]byte) {
 // sliceCells is a function of its own so that its loop stays in registers.
 //
 //go:noinline
-func sliceCells(data []byte, lines *[rows.MaxCut + 1]uint32, starts []uint32, stride int, selected []uint16, into [][]byte) {
+func sliceCells(data []byte, lines *[rows.MaxRows + 1]uint32, starts []uint32, stride int, selected []uint16, into [][]byte) {
 	into = into[:len(selected)]
 	for i := range selected {
 		row := int(selected[i])
-		line, at := lines[row&(rows.MaxCut-1)], row*stride
+		line, at := lines[row&(rows.MaxRows-1)], row*stride
 		into[i] = data[line+starts[at] : line+starts[at+1]-1]
 	}
 }

@@ -72,7 +72,7 @@ func checkCutters(t *testing.T, content string, delimiter byte, roles []spec.Rol
 	buffer := []byte(content + strings.Repeat("1"+string(delimiter)+"1\n", text.Lookahead/4))[:len(content)]
 	p := cutterFor(delimiter, roles)
 	for name, cut := range map[string]func([]byte, int) int{"fastest": p.Cut, "portable": p.cutByWords} {
-		for _, room := range []int{1, min(len(want)+2, rows.MaxCut)} {
+		for _, room := range []int{1, min(len(want)+2, rows.MaxRows)} {
 			*p.lines = rows.Lines{}
 			got := make([]cutLine, cut(buffer, room))
 			for i := range got {

@@ -39,7 +39,7 @@ func BenchmarkMemo(b *testing.B) {
 		known.put(fmt.Sprint("user", i), i)
 		ids[fmt.Sprint("user", i)] = i
 	}
-	texts, numbers := make([][]byte, MaxCut), make([]int64, MaxCut)
+	texts, numbers := make([][]byte, MaxRows), make([]int64, MaxRows)
 	for i := range texts {
 		texts[i] = fmt.Appendf(make([]byte, 0, shortBytes), "user%d", random.IntN(users))
 	}

@@ -9,15 +9,12 @@ import (
 	"example.com/jobstages/internal/spec"
 )
 
-// MaxCut is the most lines that are cut at once.
-const MaxCut = 128
-
 // Lines is where a [Cutter] leaves what it has found.
 type Lines struct {
 	// Starts has the offset of each line, and then that of the last one's end.
-	Starts [MaxCut + 1]uint32
+	Starts [MaxRows + 1]uint32
 	// Numbers has a column for each role. An empty cell is [NoNumber].
-	Numbers [NumVectors][MaxCut]int64
+	Numbers [NumVectors][MaxRows]int64
 }
 
 // Cutter is a text format's part of a [Scanner].
@@ -91,7 +88,7 @@ type scan struct {
 	pace       int
 	typeOfCode [256]int64
 	// texts is room for a column, and cells for a row, of which those at the places needed are looked at.
-	texts  [MaxCut][]byte
+	texts  [MaxRows][]byte
 	cells  [][]byte
 	needed []int
 }
@@ -108,7 +105,7 @@ func (s *scan) next(data []byte) (length, lines int, more bool) {
 		lines = b.Take(v, lines+1)
 	}
 	more = lines == s.pace
-	s.pace = min(2*lines+1, MaxCut)
+	s.pace = min(2*lines+1, MaxRows)
 	return int(s.lines.Starts[lines]), lines, more
 }
 

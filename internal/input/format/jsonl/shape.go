@@ -91,7 +91,7 @@ func newShapes(f *file, lines *rows.Lines, digits bool) *shapes {
 			}
 		}
 	}
-	s.bounds = make([]uint32, rows.MaxCut*2*len(s.kept))
+	s.bounds = make([]uint32, rows.MaxRows*2*len(s.kept))
 	return s
 }
 
@@ -117,7 +117,7 @@ func (s *shapes) Cut(data []byte, most int) int {
 	return most
 }
 
-var noNumbers = slices.Repeat([]int64{rows.NoNumber}, rows.MaxCut)
+var noNumbers = slices.Repeat([]int64{rows.NoNumber}, rows.MaxRows)
 
 func (s *shapes) Texts(place int, selected []uint16, into [][]byte) {
 	stride, bounds := 2*len(s.kept), s.bounds[2*slices.Index(s.kept, place):]
