@@ -41,18 +41,6 @@ func (s *Sum) Add(o Sum) {
 	s.Count = count
 }
 
-// addValue is [Sum.Add] for one more value, and is quick for the usual one.
-func (s *Sum) addValue(value cell.Decimal) {
-	total := s.digits + value.Digits
-	overflows := (total < s.digits) != (value.Digits < 0)
-	if (s.fn == spec.Sum || s.fn == spec.Mean) && s.exponent == value.Exponent && s.large == nil && !overflows {
-		s.digits = total
-		s.Count++
-	} else {
-		s.Add(NewSum(s.fn, value))
-	}
-}
-
 func (s Sum) decimal() cell.Decimal { return cell.Decimal{Digits: s.digits, Exponent: s.exponent} }
 
 func (s Sum) clone() Sum {

@@ -15,8 +15,8 @@ func TestAWholeSumOutgrowsItsDigits(t *testing.T) {
 	for _, digits := range []int64{math.MaxInt64, -math.MaxInt64} {
 		value := cell.Decimal{Digits: digits}
 		sum := NewSum(spec.Mean, value)
-		sum.addValue(value)
-		sum.addValue(value)
+		sum.Add(NewSum(spec.Mean, value))
+		sum.Add(NewSum(spec.Mean, value))
 		if mean, whole := sum.Int(); !whole || mean != digits {
 			t.Errorf("the mean of three times %d is %d (%t)", digits, mean, whole)
 		}
@@ -31,11 +31,7 @@ func TestASumIsExactInAnyOrder(t *testing.T) {
 		var want *big.Rat
 		for range n {
 			value := cell.NewDecimal((random.Int64()-random.Int64())>>random.IntN(64), int32(random.IntN(1+int(seed%50))-int(seed%25)))
-			if part := &parts[random.IntN(len(parts))]; part.Count > 0 {
-				part.addValue(value)
-			} else {
-				part.Add(NewSum(fn, value))
-			}
+			parts[random.IntN(len(parts))].Add(NewSum(fn, value))
 			switch v := value.Rat(); {
 			case want == nil, fn == spec.Min && v.Cmp(want) < 0, fn == spec.Max && v.Cmp(want) > 0:
 				want = v

@@ -115,7 +115,7 @@ func (e Entry) AddMeasure(at datatypes.Micros, measure int, fn spec.Func, value 
 	isOpen := func(at datatypes.Micros) bool { return at >= e.open.First && at <= e.open.Last }
 	for i := len(r.Sums) - 1; i >= 0 && isOpen(at) && isOpen(r.Sums[i].At); i-- {
 		if sum := &r.Sums[i]; sum.Measure == measure {
-			sum.addValue(value)
+			sum.Add(NewSum(fn, value))
 			return
 		}
 	}

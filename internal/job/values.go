@@ -18,20 +18,18 @@ type Attribute struct {
 	Reduce  Reduce
 }
 
-// Attributes lists the values that a graph keeps. A [Value] refers to its attribute by the index here.
-type Attributes []Attribute
-
-// DefaultAttributes are the columns that Google's traces have. In another log they may be empty.
-var DefaultAttributes = Attributes{
+// Attributes are the values that a query may keep, by whose index a [Value] refers to them. Google's traces have
+// these columns. In another log they may be empty.
+var Attributes = []Attribute{
 	{Name: "user", Column: "user"},
 	{Name: "scheduling_class", Column: "scheduling_class", Integer: true},
 	{Name: "priority", Column: "priority", Integer: true, OfTasks: true, Reduce: Highest},
 	{Name: "logical_name", Column: "logical_job_name"},
 }
 
-// Of returns a job's value of the attribute with this name, if it has one.
-func (list Attributes) Of(s *State, name string) (Value, bool) {
-	return s.Values.Get(slices.IndexFunc(list, func(a Attribute) bool { return a.Name == name }))
+// Attribute returns the job's value of the one with this name, if it has any.
+func (s *State) Attribute(name string) (Value, bool) {
+	return s.Values.Get(slices.IndexFunc(Attributes, func(a Attribute) bool { return a.Name == name }))
 }
 
 // Reduce says which of two values is kept. No order of merging changes that.

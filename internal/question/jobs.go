@@ -4,10 +4,25 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/sdk/wire"
+	"example.com/jobstages/internal/spec"
+	"example.com/jobstages/transforms/stages"
 )
+
+// JobTable is what the questions share that write a table of the jobs as stages.Join gives them.
+type JobTable struct{}
+
+// Check refuses tuples.
+func (JobTable) Check(s spec.Spec) error { return CheckTable(s) }
+
+// Rows are the jobs themselves.
+func (JobTable) Rows(_ beam.Scope, _ stages.Query, jobs beam.PCollection) beam.PCollection {
+	return jobs
+}
 
 // CountJobs adds selected jobs to the summary.
 func (in *Input) CountJobs(withSubmit, withoutSubmit int64) {

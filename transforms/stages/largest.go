@@ -15,11 +15,10 @@ import (
 
 func init() {
 	beam.RegisterType(reflect.TypeFor[datatypes.Result]())
-	beam.RegisterDoFn(&stageSizesFn{})
+	beam.RegisterFunction(stageSize)
 	beam.RegisterFunction(jobSizes)
 	beam.RegisterDoFn(&maxCountFn{})
 	beam.RegisterFunction(emitResults)
-	register.Emitter1[job.Counts]()
 	register.Emitter1[datatypes.Result]()
 }
 
@@ -33,29 +32,11 @@ func LargestPerJob(s beam.Scope, stages beam.PCollection) beam.PCollection {
 		panic(fmt.Errorf("stages.LargestPerJob: the collection %w", err))
 	}
 	s = s.Scope("stages.LargestPerJob")
-	return Results(s, maxCount(s, beam.ParDo(s, &stageSizesFn{}, beam.WindowInto(s, window.NewGlobalWindows(), stages))))
+	return Results(s, maxCount(s, beam.ParDo(s, stageSize, beam.WindowInto(s, window.NewGlobalWindows(), stages))))
 }
 
-// stageSizesFn emits the sizes of stages, many to an element.
-type stageSizesFn struct {
-	sizes []job.Count
-}
-
-func (fn *stageSizesFn) StartBundle(func(job.Counts)) { fn.sizes = nil }
-
-func (fn *stageSizesFn) ProcessElement(stage datatypes.Stage, emit func(job.Counts)) {
-	const maxSizes = 1 << 16
-	fn.sizes = append(fn.sizes, job.Count{Key: job.Key{ID: stage.Job}, Submits: stage.Span.Count})
-	if len(fn.sizes) >= maxSizes {
-		fn.FinishBundle(emit)
-	}
-}
-
-func (fn *stageSizesFn) FinishBundle(emit func(job.Counts)) {
-	if len(fn.sizes) > 0 {
-		emit(job.Counts{Results: fn.sizes})
-	}
-	fn.sizes = nil
+func stageSize(stage datatypes.Stage) job.Counts {
+	return job.Counts{Results: []job.Count{{Key: job.Key{ID: stage.Job}, Submits: stage.Span.Count}}}
 }
 
 // Largest is [LargestPerJob] for jobs that are still packed. It also counts those with no SUBMIT.

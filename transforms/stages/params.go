@@ -67,14 +67,6 @@ type Query struct {
 // Its Func is sum, mean, min or max, over the values that the SUBMITs have in its Column.
 type Measure = spec.Measure
 
-// KeptAttributes lists the named values that the graph keeps of each job.
-func (q Query) KeptAttributes() job.Attributes {
-	if q.Attributes {
-		return job.DefaultAttributes
-	}
-	return nil
-}
-
 // MergeGap is the gap at which spans are merged up to the end of the [Join].
 func (q Query) MergeGap() datatypes.Micros {
 	if q.Pauses {

@@ -153,5 +153,5 @@ func (fn *foldDistinctFn) ProcessElement(_ int64, records func(*[]byte) bool, em
 
 func (fn *foldDistinctFn) FinishBundle(emit func(int64, job.Packed), emitStats func(publish.Stats)) {
 	fn.distinct.table.Emit(false, emit)
-	emitStats(fn.distinct.finish())
+	emitStats(fn.distinct.stats)
 }

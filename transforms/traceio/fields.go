@@ -43,8 +43,8 @@ func (f *fields) addTexts(names []string, of columns.Types) columnRange {
 // attributeFields asks for those of a query's attributes that come from one table.
 func attributeFields(q stages.Query, table spec.Table) *fields {
 	f := &fields{}
-	for i, a := range q.KeptAttributes() {
-		if a.OfTasks != (table == spec.Tasks) {
+	for i, a := range job.Attributes {
+		if !q.Attributes || a.OfTasks != (table == spec.Tasks) {
 			continue
 		}
 		column := columns.Column{Name: a.Column, Optional: true}

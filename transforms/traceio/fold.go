@@ -23,7 +23,6 @@ type taskFold struct {
 	onlySpans bool
 	table     *job.Table
 	stats     publish.Stats
-	minutes   minuteCounter
 	// These are buffers.
 	attributes job.Values
 	by, cells  [][]byte
@@ -34,7 +33,7 @@ func (r reader) newFold() *taskFold {
 	return &taskFold{
 		query: q, gap: q.MergeGap(), fields: fields, grouped: groupedTypes(q), table: newTable(q),
 		onlySpans: !q.Tasks && !q.AllEvents && !q.Pauses && len(fields.columns) == 0 && !r.filters(spec.Tasks),
-		stats:     publish.Stats{Groups: job.Groups{}},
+		stats:     publish.Stats{Groups: job.Groups{}, PerMinute: map[int64]int64{}, SelectedPerMinute: map[int64]int64{}},
 		by:        make([][]byte, len(q.By)),
 	}
 }
@@ -119,7 +118,20 @@ func (f *taskFold) addSubmit(entry job.Entry, b *rows.Block, row int) {
 		entry.AddRow(job.Row{Time: time, Task: b.Tasks[row], Cells: f.cells})
 	}
 	if q.Pauses {
-		f.minutes.addMeasured(b, row)
+		countMinute(f.stats.PerMinute, b, row)
+		countMinute(f.stats.SelectedPerMinute, b, row)
+	}
+}
+
+// countMinute counts a row by its minute, unless it has one of a trace's times before and after it.
+func countMinute(perMinute map[int64]int64, b *rows.Block, row int) {
+	const minute = 60_000_000
+	switch t := b.Times[row]; {
+	case b.Trace && !t.InTrace():
+	case t%minute < 0:
+		perMinute[int64(t/minute)-1]++
+	default:
+		perMinute[int64(t/minute)]++
 	}
 }
 
@@ -145,11 +157,4 @@ func (f *taskFold) addTimes(id datatypes.JobID, times []datatypes.Micros, types 
 			}
 		}
 	}
-}
-
-// finish returns the stats. The table is the caller's to empty.
-func (f *taskFold) finish() publish.Stats {
-	f.stats.SelectedPerMinute = f.minutes.finish()
-	f.stats.Add(publish.Stats{PerMinute: f.stats.SelectedPerMinute})
-	return f.stats
 }

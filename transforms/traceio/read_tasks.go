@@ -109,8 +109,7 @@ func (fn *readTaskTableFn) ProcessElement(ctx context.Context, g batch.Group, se
 
 	for _, t := range threads {
 		sum.Absorb(t.table)
-		stats.Add(t.finish())
-		stats.Add(publish.Stats{PerMinute: t.unselected.finish()})
+		stats.Add(t.stats)
 	}
 	if r.SeesAll {
 		fn.selected = nil // There is no other group to keep it for.
@@ -164,8 +163,7 @@ func taskOptions(r reader) input.Options {
 type taskRows struct {
 	*readTaskTableFn
 	*deduplicator
-	records    partitioner
-	unselected minuteCounter
+	records partitioner
 	// handOn takes over a table that is full.
 	handOn func(*job.Table)
 }
@@ -203,7 +201,7 @@ func (t *taskRows) count(selected []datatypes.EventType) {
 func (t *taskRows) passBy(b *rows.Block, first, end int) {
 	for row := first; t.query.Pauses && row < end; row++ {
 		if b.Types[row] == datatypes.Submit && b.Passes[row] {
-			t.unselected.addMeasured(b, row)
+			countMinute(t.stats.PerMinute, b, row)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package columns
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -91,7 +90,7 @@ func (l *Layout) nameOf(r spec.Role) Source {
 }
 
 func unlessNumber(texts [][]byte) []byte {
-	text := bytes.TrimSpace(bytes.TrimPrefix(texts[0], []byte("\uFEFF")))
+	text := cell.Trim(texts[0])
 	if _, err := cell.Whole(text); err == nil || cell.Absent(text) {
 		return nil
 	}

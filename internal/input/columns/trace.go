@@ -135,7 +135,7 @@ func FitsPublished(cells [][]byte, table spec.Table) bool {
 	return cell.IsTime(cells[0]) && (cell.Absent(cells[1]) || (missingErr == nil && missing < 10)) && cell.IsNumber(cells[2]) && typeErr == nil
 }
 
-// IsAllocSet reads a [CollectionType].
+// IsAllocSet reads a [spec.CollectionType].
 func IsAllocSet(text []byte) (bool, error) {
 	if cell.Absent(text) {
 		return false, nil

@@ -112,7 +112,7 @@ func (c *cutter) Texts(place int, selected []uint16, into [][]byte) {
 		case last < 0:
 		case text[0] == '"':
 			into[i] = text[1:last]
-		case !isVisible(text[0]) || !isVisible(text[last]):
+		case !cell.IsVisible(text[0]) || !cell.IsVisible(text[last]):
 			into[i] = f.Bare(text, place == 0)
 		}
 	}
@@ -129,9 +129,6 @@ func sliceCells(data []byte, lines *[rows.MaxRows + 1]uint32, starts []uint32, s
 		into[i] = data[line+starts[at] : line+starts[at+1]-1]
 	}
 }
-
-// isVisible reports whether c is ASCII, and no space.
-func isVisible(c byte) bool { return c-'!' <= '~'-'!' }
 
 // cutByWords is the portable cutter. data ends in "\n", and text.Lookahead bytes follow it.
 func (c *cutter) cutByWords(data []byte, most int) int {

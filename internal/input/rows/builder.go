@@ -30,7 +30,8 @@ type Builder struct {
 	taskName []byte
 	// selected is room for the rules' selection of rows.
 	selected [MaxRows]uint16
-	tallies  [16]tally
+	// tallies is indexed by a row's type.
+	tallies [16]tally
 }
 
 // Findings is what a [Builder] has seen since it was cleared, besides the rows that it delivers.

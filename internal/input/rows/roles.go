@@ -1,7 +1,6 @@
 package rows
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"math/bits"
@@ -49,25 +48,12 @@ func (b *Builder) Number(r spec.Role, text []byte) (n int64) {
 	return n
 }
 
-// trim drops the spaces around text that is no name, and the byte order mark of a file that was joined.
-func trim(text []byte) []byte {
-	if n := len(text); n > 0 && (!isVisible(text[0]) || !isVisible(text[n-1])) {
-		return trimSlowly(text)
-	}
-	return text
-}
-
-// isVisible reports whether c is ASCII, and no space.
-func isVisible(c byte) bool { return c-'!' <= '~'-'!' }
-
-func trimSlowly(text []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF"))) }
-
 func (b *Builder) eventType(text []byte) (datatypes.EventType, error) {
 	const longestRemembered = 100
 	if t, known := b.types.get(text); known {
 		return datatypes.EventType(t), nil
 	}
-	t, err := b.Layout.Type(trim(text))
+	t, err := b.Layout.Type(cell.Trim(text))
 	if err == nil && len(text) <= longestRemembered {
 		b.types.put(string(text), int64(t))
 	}
@@ -79,7 +65,7 @@ func (b *Builder) job(text []byte) (datatypes.JobID, error) {
 	if l.Named {
 		return b.jobNamed(text)
 	}
-	text = trim(text)
+	text = cell.Trim(text)
 	id, err := cell.Whole(text)
 	if errors.Is(err, cell.ErrNotWhole) && !l.BatchLog && !cell.Absent(text) && !cell.IsNumber(text) {
 		err = errJobHasName[l.Flags.Table]
@@ -96,7 +82,7 @@ var errJobHasName = [...]error{
 func (b *Builder) task(text []byte, t datatypes.EventType) (int64, error) {
 	l, f := b.Layout, b.flags
 	if !l.NamedTasks {
-		text = trim(text)
+		text = cell.Trim(text)
 	}
 	needed := f.NeedTask && f.Table == spec.Tasks && (t == datatypes.Submit || !l.Custom)
 	switch absent := len(text) == 0 || (!l.NamedTasks && cell.Absent(text)); {
@@ -124,7 +110,7 @@ func collectionType(text []byte) (int64, error) {
 	if len(text) == 0 {
 		return NoNumber, nil
 	}
-	isAllocSet, err := columns.IsAllocSet(trim(text))
+	isAllocSet, err := columns.IsAllocSet(cell.Trim(text))
 	if isAllocSet {
 		return allocSet, nil
 	}

@@ -108,7 +108,7 @@ func (b *Builder) lacks(r spec.Role, t datatypes.EventType, cause error) error {
 }
 
 // cell returns the trimmed text of a role in the row that is being added.
-func (b *Builder) cell(r spec.Role) []byte { return trim(b.Layout.Roles[r].Of(b.single.cells)) }
+func (b *Builder) cell(r spec.Role) []byte { return cell.Trim(b.Layout.Roles[r].Of(b.single.cells)) }
 
 func (b *Builder) explain(r spec.Role, cause error) error {
 	return cell.Explain(r.String(), string(b.cell(r)), cause)

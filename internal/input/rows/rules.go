@@ -151,7 +151,7 @@ func (b *Builder) keepWantedJobs(rows []uint16, v *Vectors) []uint16 {
 	return kept
 }
 
-// deliver appends all the rows to the block, or none. Then it returns the index of the first with a bad value.
+// deliver appends all the rows to the block, or none if one has a bad value. Then it returns that row's index.
 func (b *Builder) deliver(v *Vectors, rows []uint16) (bad int, err error) {
 	block, before := &b.Block, b.Block.Len()
 	gather(&block.Times, &v.Roles[spec.Time], rows)

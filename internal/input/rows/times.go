@@ -72,7 +72,7 @@ func (r *timeReader) read(text []byte) (t datatypes.Micros, ambiguous bool, err 
 	if t, ok := r.readQuickly(text); ok {
 		return t, false, nil
 	}
-	text = trim(text)
+	text = cell.Trim(text)
 	t, ambiguous, err = r.layout.Time(text)
 	if err != nil || len(text) < cell.DateTimeBytes {
 		return t, ambiguous, err
@@ -90,7 +90,7 @@ func (r *timeReader) read(text []byte) (t datatypes.Micros, ambiguous bool, err 
 
 // reached reads the time of a step in a batch job's life, and returns 0 if the job has not come that far.
 func (r *timeReader) reached(text []byte) (datatypes.Micros, error) {
-	if columns.IsNoTime(trim(text)) {
+	if columns.IsNoTime(cell.Trim(text)) {
 		return 0, nil
 	}
 	t, _, err := r.read(text)

@@ -205,7 +205,7 @@ func (b *Builder) ofTimes(c *valueColumn, i int) (cell.Number, error) {
 		if !ok || len(text) < cell.DateTimeBytes { // Some numbers stand for a time that has not come.
 			var err error
 			if t, err = c.times[j].reached(text); err != nil {
-				return cell.Number{}, &cellError{b.Layout.TitleAt(c.From[j].Place), trim(text), err}
+				return cell.Number{}, &cellError{b.Layout.TitleAt(c.From[j].Place), cell.Trim(text), err}
 			}
 		}
 		r.rowTimes[j] = t
@@ -234,7 +234,7 @@ func (b *Builder) number(kind columns.Kind, text []byte) (cell.Number, error) {
 	}
 	var d cell.Decimal
 	var err error
-	switch text = trim(text); {
+	switch text = cell.Trim(text); {
 	case cell.Absent(text):
 		return cell.Number{}, nil
 	case kind == columns.Integer:

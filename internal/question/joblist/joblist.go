@@ -6,33 +6,22 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/table"
-	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/transforms/stages"
 )
 
 func init() { question.Register[Question]() }
 
 // Question writes a row for each job, with or without a SUBMIT. What the log cannot tell is empty.
-type Question struct{}
-
-// Check refuses tuples.
-func (Question) Check(s spec.Spec) error { return question.CheckTable(s) }
+type Question struct{ question.JobTable }
 
 // Needs the tasks, all events and the attributes.
 func (Question) Needs(q stages.Query) stages.Query {
 	q.Tasks, q.AllEvents, q.Attributes, q.Pauses = true, true, true, false
 	return q
-}
-
-// Rows are the jobs themselves.
-func (Question) Rows(_ beam.Scope, _ stages.Query, jobs beam.PCollection) beam.PCollection {
-	return jobs
 }
 
 // Render writes the table.
@@ -68,7 +57,7 @@ func addJob(w *table.Writer, in *question.Input, state *job.State) {
 
 // attributeColumns leaves out those that the query groups by, as the table has them already.
 func attributeColumns(in *question.Input) (columns []table.Column) {
-	for _, a := range in.Query.KeptAttributes() {
+	for _, a := range job.Attributes {
 		switch {
 		case slices.Contains(in.Query.By, a.Name):
 		case a.Integer:
@@ -81,7 +70,7 @@ func attributeColumns(in *question.Input) (columns []table.Column) {
 }
 
 func addAttributes(w *table.Writer, in *question.Input, state *job.State) {
-	for i, a := range in.Query.KeptAttributes() {
+	for i, a := range job.Attributes {
 		switch value, present := state.Values.Get(i); {
 		case slices.Contains(in.Query.By, a.Name):
 		case a.Name == "user" && in.Stats.JobsAreUsers:

@@ -6,12 +6,9 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/table"
-	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -19,23 +16,16 @@ func init() { question.Register[Question]() }
 
 // Question writes a row for each stage, by job and then by time.
 type Question struct {
+	question.JobTable
 	// Detail adds the column new_tasks.
 	Detail bool
 }
-
-// Check refuses tuples.
-func (Question) Check(s spec.Spec) error { return question.CheckTable(s) }
 
 // Needs the tasks of each stage, and all endings.
 func (Question) Needs(q stages.Query) stages.Query {
 	q.Tasks, q.NeedTasks, q.Pauses = true, true, false
 	q.Outcomes = q.Outcomes || !q.AllEvents
 	return q
-}
-
-// Rows are the jobs themselves.
-func (Question) Rows(_ beam.Scope, _ stages.Query, jobs beam.PCollection) beam.PCollection {
-	return jobs
 }
 
 // Render writes the table.

@@ -7,13 +7,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/table"
-	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/transforms/stages"
 )
 
@@ -21,22 +18,15 @@ func init() { question.Register[Question]() }
 
 // Question writes a row for each SUBMIT of a selected job, by job, time and task.
 type Question struct {
+	question.JobTable
 	// Keep names the columns of the input that are added at the end.
 	Keep []string
 }
-
-// Check refuses tuples.
-func (Question) Check(s spec.Spec) error { return question.CheckTable(s) }
 
 // Needs the single SUBMITs.
 func (s Question) Needs(q stages.Query) stages.Query {
 	q.Rows, q.Keep, q.Pauses = true, s.Keep, false
 	return q
-}
-
-// Rows are the jobs themselves.
-func (Question) Rows(_ beam.Scope, _ stages.Query, jobs beam.PCollection) beam.PCollection {
-	return jobs
 }
 
 // Render writes the table. It unpacks and sorts one job's SUBMITs at a time.

@@ -17,9 +17,6 @@ import (
 // flushRows is how many rows are read before they are delivered.
 const flushRows = 8192
 
-// A cursor's numbers are those of rows.Vectors. This does not compile if they come to differ.
-var _ = [1]int{}[(columnar.Null^rows.NoNumber)|(columnar.Other^rows.Odd)|(columnar.MaxBatch^rows.MaxRows)]
-
 // group decodes one row group, a batch at a time.
 type group struct {
 	*file
@@ -102,7 +99,6 @@ func (g *group) startVectors() {
 		if !hasRole || isJustNumber || (r == spec.Time && g.scale != nil) {
 			continue
 		}
-		g.cursors[place].OnlyCheck = g.isOnlyChecked(place)
 		g.cursors[place].Number = func(value []byte) int64 {
 			if len(value) > text.MaxRowBytes {
 				return rows.Odd
@@ -146,18 +142,25 @@ func (g *group) nextBatch(count int) (int, error) {
 		case r == spec.Time:
 			g.setTimes(batch)
 		default:
-			g.vectors.Roles[r] = rows.Vector(batch)
+			g.vectors.Roles[r] = batch
 		}
 	}
 	return count, nil
 }
 
-func (g *group) setTimes(batch columnar.Batch) {
-	times, first, last := batch.Flatten(g.times[:])
-	if g.scale != nil {
-		first, last = g.scale.toMicros(times, first, last)
+// setTimes gives the vector of times a value for each row, and exact bounds.
+func (g *group) setTimes(times rows.Vector) {
+	if times.Index != nil {
+		each := g.times[:len(times.Index)]
+		for i, at := range times.Index {
+			each[i] = times.Values[at]
+		}
+		times = rows.Vector{Values: each, Low: slices.Min(each), High: slices.Max(each)}
 	}
-	g.vectors.Len, g.vectors.Roles[spec.Time] = len(times), rows.Vector{Values: times, Low: first, High: last}
+	if g.scale != nil {
+		times.Low, times.High = g.scale.toMicros(times.Values, times.Low, times.High)
+	}
+	g.vectors.Len, g.vectors.Roles[spec.Time] = len(times.Values), times
 }
 
 // takePlain takes the batch's rows from first on, and returns the first that is left for [group.takeRow].

@@ -118,7 +118,7 @@ func groupOf(by string, state *job.State) string {
 	if by == ByClass {
 		by = "scheduling_class"
 	}
-	value, present := job.DefaultAttributes.Of(state, by)
+	value, present := state.Attribute(by)
 	switch {
 	case by == ByColumns:
 		return strconv.FormatInt(state.Group, 10)

@@ -13,6 +13,8 @@ import (
 	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
+
+	"example.com/jobstages/internal/input/rows"
 )
 
 // Column is a leaf of the schema.
@@ -159,7 +161,7 @@ func (c *Column) wholes(into []int64, v *vector, first int) (low, high int64) {
 		}
 	default:
 		for i := range into {
-			n := int64(Other)
+			n := int64(rows.Odd)
 			if c.physical == format.Float || c.physical == format.Double {
 				if f, exact := c.float(data[c.width*i:]); exact && f == math.Trunc(f) {
 					n = int64(f)
@@ -173,10 +175,10 @@ func (c *Column) wholes(into []int64, v *vector, first int) (low, high int64) {
 	}
 	for i, n := range into {
 		if n < 0 {
-			into[i] = Other
+			into[i] = rows.Odd
 		}
 	}
-	return Other, max(high, Other)
+	return rows.Odd, max(high, rows.Odd)
 }
 
 // copyInt64s fills into from data, and returns the least and the greatest value. Four at a time take half as long.

@@ -11,6 +11,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/parquet-go/bitpack"
 	"github.com/parquet-go/parquet-go/format"
+
+	"example.com/jobstages/internal/input/rows"
 )
 
 const (
@@ -23,8 +25,6 @@ type Cursor struct {
 	// Number, if set, gives what [Cursor.Take] returns for the text of a value. It is called once for each
 	// entry of a dictionary.
 	Number func(text []byte) int64
-	// OnlyCheck gives nulls for a page that can hold no value whose number is [Other], and spares decoding it.
-	OnlyCheck bool
 
 	column *Column
 	chunk  *chunkMetaData
@@ -41,7 +41,6 @@ type Cursor struct {
 	// The page has so many rows, of which the last batch were those from first to next.
 	rows, first, next int
 	// source holds the page's values. If indexed, index holds each row's position there, or -1 for a null.
-	// It is nil for a page that was not decoded.
 	source            *vector
 	indexed, hasNulls bool
 	buffers
@@ -53,17 +52,17 @@ type buffers struct {
 	packed, unpacked, spare []byte
 	levels, index           []int32
 	values, dictionary      vector
-	batch                   [MaxBatch]int64
+	batch                   [rows.MaxRows]int64
 	text                    []byte
 	// words is the dictionary as whole numbers.
-	words Batch
+	words rows.Vector
 }
 
 var cursors = sync.Pool{New: func() any { return new(Cursor) }}
 
 // Cursor starts on a column that is [Column.Readable]. The caller must close it.
 func (f *File) Cursor(group, column int) (*Cursor, error) {
-	chunk, rows := &f.groups[group].Columns[column], f.groups[group].NumRows
+	chunk, count := &f.groups[group].Columns[column], f.groups[group].NumRows
 	meta := &chunk.MetaData
 	start := meta.DataPageOffset
 	if offset := meta.DictionaryPageOffset; offset > 0 && offset < start {
@@ -74,13 +73,13 @@ func (f *File) Cursor(group, column int) (*Cursor, error) {
 		return nil, errEncrypted
 	case chunk.FilePath != "":
 		return nil, Unsupported("only sums up other Parquet files; name those, or their folder")
-	case meta.NumValues != rows || meta.Type != f.Columns[column].physical:
+	case meta.NumValues != count || meta.Type != f.Columns[column].physical:
 		return nil, errCounts
 	case start < 0 || meta.TotalCompressedSize < 0 || meta.TotalCompressedSize > f.size-start:
 		return nil, errors.New("a column lies outside the file")
 	}
 	c := cursors.Get().(*Cursor)
-	*c = Cursor{column: &f.Columns[column], chunk: meta, unread: rows, highest: math.MaxInt64, buffers: c.buffers}
+	*c = Cursor{column: &f.Columns[column], chunk: meta, unread: count, highest: math.MaxInt64, buffers: c.buffers}
 	c.dictionary.count = 0
 	if size := max(f.ReadAhead, leastReadAhead); c.stored == nil || c.stored.Size() != size {
 		c.stored = bufio.NewReaderSize(nil, size)
@@ -113,9 +112,6 @@ func (c *Cursor) Ready() (rows int, err error) {
 // AppendText spells the value of a row of the last batch, as a CSV would hold it. A null adds nothing.
 // exact is false for a float so large that it may have been rounded.
 func (c *Cursor) AppendText(text []byte, row int) (_ []byte, exact bool) {
-	if c.source == nil {
-		return text, true
-	}
 	at := c.first + row
 	if c.indexed {
 		if at = int(c.index[at]); at < 0 {
@@ -153,10 +149,6 @@ func (c *Cursor) readPage() error {
 	switch v1, v2 := &h.DataPageHeader, &h.DataPageHeaderV2; {
 	case h.Type == format.DictionaryPage && h.DictionaryPageHeader.Valid && c.dictionary.count == 0:
 		return c.readDictionary(int(h.DictionaryPageHeader.V.NumValues), unpacked)
-	case h.Type == format.DataPage && v1.Valid && c.canSkip(v1.V.Encoding):
-		return c.startPage(int(v1.V.NumValues))
-	case h.Type == format.DataPageV2 && v2.Valid && c.canSkip(v2.V.Encoding):
-		return c.startPage(int(v2.V.NumValues))
 	case h.Type == format.DataPage && v1.Valid:
 		return c.readDataV1(&v1.V, unpacked)
 	case h.Type == format.DataPageV2 && v2.Valid:
@@ -166,25 +158,6 @@ func (c *Cursor) readPage() error {
 }
 
 var errHeader = errors.New("a page's header makes no sense")
-
-func (c *Cursor) canSkip(e format.Encoding) bool {
-	return c.OnlyCheck && usesDictionary(e) && c.dictionary.count > 0 && c.words.Low >= Null
-}
-
-func usesDictionary(e format.Encoding) bool {
-	return e == format.RLEDictionary || e == format.PlainDictionary //nolint:staticcheck // Writers still use it.
-}
-
-// startPage moves on to a page of so many rows, which are not yet decoded.
-func (c *Cursor) startPage(rows int) error {
-	if rows < 0 || int64(rows) > c.unread {
-		return errCounts
-	} else if rows > maxPageValues {
-		return errPastLimit("page", maxPageBytes)
-	}
-	c.rows, c.next, c.unread, c.source = rows, 0, c.unread-int64(rows), nil
-	return nil
-}
 
 func (c *Cursor) unpack(packed []byte, size int) ([]byte, error) {
 	if c.chunk.Codec == format.Uncompressed {
@@ -239,16 +212,19 @@ func (c *Cursor) readDataV2(h *format.DataPageHeaderV2, size int) (err error) {
 }
 
 func (c *Cursor) readData(rows int, levels []byte, encoding format.Encoding, data []byte) (err error) {
-	if err := c.startPage(rows); err != nil {
-		return err
+	if rows < 0 || int64(rows) > c.unread {
+		return errCounts
+	} else if rows > maxPageValues {
+		return errPastLimit("page", maxPageBytes)
 	}
+	c.rows, c.next, c.unread = rows, 0, c.unread-int64(rows)
 	count := rows
 	if c.column.present > 0 {
 		if count, c.levels, err = countPresent(c.levels, levels, rows, c.column.present); err != nil {
 			return err
 		}
 	}
-	inDictionary := usesDictionary(encoding)
+	inDictionary := encoding == format.RLEDictionary || encoding == format.PlainDictionary //nolint:staticcheck // Writers still use it.
 	c.indexed, c.source = inDictionary || count < rows, &c.values
 	if c.indexed {
 		c.index = resize(c.index, rows)

@@ -3,57 +3,19 @@ package columnar
 import (
 	"fmt"
 	"slices"
+
+	"example.com/jobstages/internal/input/rows"
 )
 
-// What a [Cursor] gives in place of a value that is no whole number from 0 up.
-const (
-	Null  = -1
-	Other = -2
-	// outOfRange is for a value that the footer rules out. A sound dictionary may hold one that no row has.
-	outOfRange = -3
-)
+// outOfRange stands for a value that the footer rules out. A sound dictionary may hold one that no row has.
+const outOfRange = rows.Odd - 1
 
-// MaxBatch is the most rows in a [Batch].
-const MaxBatch = 512
-
-// Batch holds, for each of some rows, a whole number, [Null] or [Other]: that of row i is Values[Index[i]].
-type Batch struct {
-	Values []int64
-	Index  []int32
-	// Low and High bound the numbers, but need not be among them.
-	Low, High int64
-	// Dictionary means that the Values are the column's dictionary, and so the same in each such batch.
-	Dictionary bool
-}
-
-// inOrder is the Index of a batch that has no dictionary.
-var inOrder = func() (index [MaxBatch]int32) {
-	for i := range index {
-		index[i] = int32(i)
-	}
-	return index
-}()
-
-// Flatten returns each row's number, in room if need be, and the least and the greatest of them.
-func (b Batch) Flatten(room []int64) (numbers []int64, low, high int64) {
-	if &b.Index[0] == &inOrder[0] {
-		return b.Values, b.Low, b.High
-	}
-	numbers = room[:len(b.Index)]
-	for i, at := range b.Index {
-		numbers[i] = b.Values[at]
-	}
-	return numbers, slices.Min(numbers), slices.Max(numbers)
-}
-
-// Take moves on by a batch of rows, which is good until the next call.
-func (c *Cursor) Take(rows int) (Batch, error) {
-	c.first, c.next = c.next, c.next+rows
-	b := Batch{Values: c.batch[:rows], Index: inOrder[:rows]}
+// Take moves on by a batch of at most [rows.MaxRows] rows, and returns their numbers, which are good until the next
+// call. A null gives [rows.NoNumber], and a value that is no whole number from 0 up gives [rows.Odd].
+func (c *Cursor) Take(count int) (rows.Vector, error) {
+	c.first, c.next = c.next, c.next+count
+	b := rows.Vector{Values: c.batch[:count]}
 	switch {
-	case c.source == nil:
-		b.Values[0] = Null
-		return Batch{Values: b.Values, Index: allFirst[:rows], Low: Null, High: Null}, nil
 	case !c.indexed:
 		b.Low, b.High = c.convert(b.Values, c.source, c.first)
 	case c.source == &c.dictionary && !c.hasNulls && c.words.Low != outOfRange:
@@ -62,7 +24,7 @@ func (c *Cursor) Take(rows int) (Batch, error) {
 	default:
 		for i, at := range c.index[c.first:c.next] {
 			if at < 0 {
-				b.Values[i] = Null
+				b.Values[i] = rows.NoNumber
 			} else if c.source == &c.dictionary {
 				b.Values[i] = c.words.Values[at]
 			} else {
@@ -77,8 +39,6 @@ func (c *Cursor) Take(rows int) (Batch, error) {
 	}
 	return b, nil
 }
-
-var allFirst [MaxBatch]int32
 
 // convert gives the numbers of the values from the position first on, as many as fit, and their least and greatest.
 func (c *Cursor) convert(into []int64, v *vector, first int) (low, high int64) {
@@ -110,7 +70,7 @@ func (c *Cursor) number(stored []byte) int64 {
 	text, exact := c.column.appendText(c.text[:0], stored)
 	c.text = text
 	if !exact {
-		return Other
+		return rows.Odd
 	}
 	return c.Number(text)
 }
