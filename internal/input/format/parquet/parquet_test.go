@@ -201,6 +201,22 @@ func TestParquetLeavesOutOnlyTheRowsOfUnwantedJobs(t *testing.T) {
 	}
 }
 
+func TestABadRowShowsATaskThatNobodyAskedFor(t *testing.T) {
+	type row struct {
+		Time *int64 `parquet:"ts"`
+		App  string `parquet:"app"`
+		Step string `parquet:"step,dict"`
+	}
+	content := inputtest.Parquet(t, []row{{new(int64(5)), "a", "map"}, {nil, "a", "reduce"}})
+	layout := datatypes.Layout{TaskColumns: "time=ts,job_name=app,task_name=step,type=none"}
+	_, report, err := inputtest.ReadInOrder(t, content, inputtest.Request{Layout: layout, SkipTask: true, KeepGoing: true})
+	testenv.Must(t, err)
+	want := []rows.Reject{{Line: 2, Reason: "the time is empty", Text: "ts= app=a step=reduce"}}
+	if diff := cmp.Diff(want, inputtest.Rejects(t, report)); diff != "" {
+		t.Errorf("rejects (-want +got):\n%s", diff)
+	}
+}
+
 func TestParquetKeepsTheNamesOfMoreJobsThanAreRemembered(t *testing.T) {
 	type row struct {
 		Time int64  `parquet:"ts"`
