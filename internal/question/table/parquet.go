@@ -47,6 +47,7 @@ func newParquetFile(to io.Writer, columns []Column) *parquetFile {
 			element.LogicalType, element.ConvertedType = *t.LogicalType(), thrift.New(*t.ConvertedType())
 		}
 		f.footer.Schema = append(f.footer.Schema, element)
+		f.footer.ColumnOrders = append(f.footer.ColumnOrders, *t.ColumnOrder())
 	}
 	_ = f.write([]byte(parquetMagic)) // A bufio.Writer keeps its error for the next call.
 	return f

@@ -60,7 +60,7 @@ func writeRows(to io.Writer, rows []anyRow, groupBytes int) error {
 	return w.Close()
 }
 
-func TestManyRowGroupsHoldTheRows(t *testing.T) {
+func TestRowGroupsHoldTheRowsAndTheirBounds(t *testing.T) {
 	want := randomRows(5000)
 	var b bytes.Buffer
 	if err := writeRows(&b, want, 20_000); err != nil {
@@ -73,6 +73,18 @@ func TestManyRowGroupsHoldTheRows(t *testing.T) {
 	file, err := parquet.OpenFile(bytes.NewReader(b.Bytes()), int64(b.Len()))
 	if err != nil || len(file.RowGroups()) < 10 {
 		t.Fatalf("few row groups, or the error %v", err)
+	}
+	for i, group := range file.RowGroups() {
+		for column, chunk := range group.ColumnChunks()[:4] {
+			page, err := chunk.Pages().ReadPage()
+			if err != nil {
+				t.Fatal(err)
+			}
+			written := chunk.(*parquet.FileColumnChunk)
+			if got, want := fmt.Sprint(written.Bounds()), fmt.Sprint(page.Bounds()); got != want || written.NullCount() != page.NumNulls() {
+				t.Errorf("group %d, column %d: the bounds %s and %d nulls, want %s and %d", i, column, got, written.NullCount(), want, page.NumNulls())
+			}
+		}
 	}
 }
 
