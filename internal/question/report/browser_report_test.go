@@ -43,6 +43,7 @@ func TestTheReportInABrowser(t *testing.T) {
 		"finds what is typed or pasted":    searchFindsJobs,
 		"tells a group from an ID":         searchKnowsGroups,
 		"keeps its box and rows together":  tableKeepsItsView,
+		"keeps its controls after Back":    controlsOutliveBack,
 		"gives commands that work":         func(s session) { commandsWork(s, paste) },
 		"keeps names as text":              func(s session) { namesStayText(s, paste) },
 		"speaks of a batch system's users": func(s session) { batchLogHasUsers(s, paste) },
@@ -267,12 +268,30 @@ func tableKeepsItsView(s session) {
 		for (let i = 0; i < 120; i++) document.querySelector("#search").dispatchEvent(new Event("input"))`)
 	s.searchFor("")
 	s.press("#search", "killedx"+backspace)
-	want := "killed " + s.texts(listedJobs)
+	s.await("the saved view", func() bool { return s.evaluate("history.state?.query") == "killed" })
+}
+
+func controlsOutliveBack(s session) {
+	s.open(sampleConfig, "outcome", desktop)
+	s.press("#groups tbody input", " ")
+	s.press("#shares", " ")
+	s.press("#search", "killed")
 	s.await("the saved view", func() bool { return s.evaluate("history.state?.query") == "killed" })
 	s.checkForProblems()
+	controls := func() string {
+		return s.evaluate(`["#groups tbody input", "#shares"].map(box => document.querySelector(box).checked) + " " + document.querySelector("#search").value`)
+	}
+
+	// Safari resets the controls at some moment after Back, which a test cannot wait for. A form does the same on demand.
+	s.run(`const form = document.body.appendChild(Object.assign(document.createElement("form"), {id: "all"}));
+		d3.selectAll("input").attr("form", "all");
+		form.reset()`)
+	runtest.SameLines(s.T, "after a reset", "false,true killed", controls())
+
+	want := "killed " + s.texts(listedJobs)
 	s.post("/url", object{"url": s.evaluate("location.origin")})
 	s.post("/back", object{})
-	s.await("the query", func() bool { return s.evaluate(`document.querySelector("#search")?.value ?? ""`) != "" })
+	s.await("the rows", func() bool { return s.texts(listedJobs) != "" })
 	runtest.SameLines(s.T, "after Back", want, s.evaluate(`document.querySelector("#search").value`)+" "+s.texts(listedJobs))
 }
 

@@ -227,15 +227,24 @@ const laterStages = {
   },
 };
 
+/**
+ * Keeps a box's default equal to its state, since after Back, Safari resets the box and leaves the charts as they were.
+ * @type {(box: HTMLInputElement) => void}
+ */
+function applyChoice(box) {
+  box.defaultChecked = box.checked;
+  redraws.forEach((draw) => draw());
+}
+
 d3.selectAll("#groups tbody label").data(report.series)
   .call((labels) => labels.insert(swatch, ".name"))
-  .select("input").on("change", (event, series) => {
-    series.hidden = !event.target.checked;
-    redraws.forEach((draw) => draw());
+  .select("input").on("change", ({ target: box }, series) => {
+    series.hidden = !box.checked;
+    applyChoice(box);
   });
-d3.select("#shares").property("checked", choices.shares).on("change", (event) => {
-  choices.shares = event.target.checked;
-  redraws.forEach((draw) => draw());
+d3.select("#shares").property("defaultChecked", choices.shares).on("change", ({ target: box }) => {
+  choices.shares = box.checked;
+  applyChoice(box);
 });
 
 addChart("later-stages", laterStages);

@@ -102,7 +102,8 @@ function addTable() {
   const show = () => {
     const result = search(view.query), { value } = columns[view.column], order = view.descending ? d3.descending : d3.ascending;
     [found, shown] = [d3.sort(result.found, (a, b) => order(value(a), value(b))), 0];
-    box.property("value", view.query);
+    // After Back, Safari resets a control with autocomplete="off" to its default, while the rows stay as they were.
+    box.property("value", view.query).property("defaultValue", view.query);
     heads.attr("aria-sort", (_, i) => (i !== view.column ? null : view.descending ? "descending" : "ascending"));
     d3.select("#matches").text(result.says);
     explainMissing(result.missing);
@@ -133,8 +134,6 @@ function addTable() {
   box.attr("placeholder", hint).attr("aria-label", `Search: ${hint}`).on("input", (event) => change({ query: event.target.value }));
   box.on("blur", saveView);
   d3.select("#more").on("click", () => showMore()[0].focus());
-  // A page that comes back from the browser's cache keeps its rows, but its box may have been cleared.
-  addEventListener("pageshow", () => setTimeout(() => box.property("value", view.query)));
   d3.select("#listed").text(jobs.length === facts.results ? `Every ${facts.job} of the result is listed.` :
     `${number(jobs.length)} of the result's ${count(facts.results, facts.job)} are listed: those with the largest ${facts.stage}s, and with the most. ` +
     "A search for another gives the command that shows it.");
