@@ -127,24 +127,21 @@ func (p *page) appendTo(group *[]byte, c Column) (format.ColumnMetaData, error) 
 		compress = s2.EncodeSnappyBetter // It saves a third of a text, but little of a number, at twice the time.
 	}
 	p.compressed = compress(p.compressed[:cap(p.compressed)], p.body)
+	// The statistics cannot be left out: parquet-go then writes a null count of 0, which DuckDB's count() believes.
+	statistics := format.Statistics{NullCount: int64(bytes.Count(p.levels, []byte{0})), MinValue: p.least, MaxValue: p.greatest}
 	header, err := thrift.Marshal(&thrift.CompactProtocol{}, &format.PageHeader{
 		Type: format.DataPage, UncompressedPageSize: int32(len(p.body)), CompressedPageSize: int32(len(p.compressed)),
 		CRC: int32(crc32.ChecksumIEEE(p.compressed)),
 		DataPageHeader: thrift.New(format.DataPageHeader{
 			NumValues: int32(len(p.levels)), Encoding: format.Plain, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
-			Statistics: p.statistics(),
+			Statistics: statistics,
 		}),
 	})
 	offset := len(*group)
 	*group = append(append(*group, header...), p.compressed...)
 	return format.ColumnMetaData{
 		Type: *parquetTypes[c.Kind].PhysicalType(), PathInSchema: []string{c.Name}, Encoding: []format.Encoding{format.Plain, format.RLE},
-		Codec: format.Snappy, NumValues: int64(len(p.levels)), DataPageOffset: int64(offset), Statistics: p.statistics(),
+		Codec: format.Snappy, NumValues: int64(len(p.levels)), DataPageOffset: int64(offset), Statistics: statistics,
 		TotalUncompressedSize: int64(len(header) + len(p.body)), TotalCompressedSize: int64(len(header) + len(p.compressed)),
 	}, err
-}
-
-// statistics cannot be left out: parquet-go then writes a null count of 0, which DuckDB's count() believes.
-func (p *page) statistics() format.Statistics {
-	return format.Statistics{NullCount: int64(bytes.Count(p.levels, []byte{0})), MinValue: p.least, MaxValue: p.greatest}
 }
