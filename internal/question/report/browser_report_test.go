@@ -42,8 +42,7 @@ func TestTheReportInABrowser(t *testing.T) {
 		"opens a long list at its largest": longListShowsItsLargest,
 		"finds what is typed or pasted":    searchFindsJobs,
 		"tells a group from an ID":         searchKnowsGroups,
-		"keeps its box and rows together":  tableKeepsItsView,
-		"keeps its controls after Back":    controlsOutliveBack,
+		"keeps its controls and its view":  pageKeepsItsView,
 		"gives commands that work":         func(s session) { commandsWork(s, paste) },
 		"keeps names as text":              func(s session) { namesStayText(s, paste) },
 		"speaks of a batch system's users": func(s session) { batchLogHasUsers(s, paste) },
@@ -252,8 +251,10 @@ func longListShowsItsLargest(s session) {
 	})`))
 }
 
-func tableKeepsItsView(s session) {
-	s.open(sampleConfig, "", desktop)
+func pageKeepsItsView(s session) {
+	s.open(sampleConfig, "outcome", desktop)
+	s.press("#groups tbody input", " ")
+	s.press("#shares", " ")
 	s.evaluate(`document.querySelector("#jobs .scroll").scrollTo(0, 300)`)
 	s.press("#job-table th button", enter)
 	runtest.SameLines(s.T, "scrolled by, after sorting", "0", s.evaluate(`document.querySelector("#jobs .scroll").scrollTop`))
@@ -269,24 +270,14 @@ func tableKeepsItsView(s session) {
 	s.searchFor("")
 	s.press("#search", "killedx"+backspace)
 	s.await("the saved view", func() bool { return s.evaluate("history.state?.query") == "killed" })
-}
-
-func controlsOutliveBack(s session) {
-	s.open(sampleConfig, "outcome", desktop)
-	s.press("#groups tbody input", " ")
-	s.press("#shares", " ")
-	s.press("#search", "killed")
-	s.await("the saved view", func() bool { return s.evaluate("history.state?.query") == "killed" })
 	s.checkForProblems()
-	controls := func() string {
-		return s.evaluate(`["#groups tbody input", "#shares"].map(box => document.querySelector(box).checked) + " " + document.querySelector("#search").value`)
-	}
 
 	// Safari resets the controls at some moment after Back, which a test cannot wait for. A form does the same on demand.
 	s.run(`const form = document.body.appendChild(Object.assign(document.createElement("form"), {id: "all"}));
 		d3.selectAll("input").attr("form", "all");
 		form.reset()`)
-	runtest.SameLines(s.T, "after a reset", "false,true killed", controls())
+	runtest.SameLines(s.T, "after a reset", "false,true killed", s.evaluate(
+		`["#groups tbody input", "#shares"].map(box => document.querySelector(box).checked) + " " + document.querySelector("#search").value`))
 
 	want := "killed " + s.texts(listedJobs)
 	s.post("/url", object{"url": s.evaluate("location.origin")})
