@@ -119,7 +119,7 @@ func (f followRun) trackRows(s beam.Scope, batches beam.PCollection) (rows, forg
 		return rows, forgotten, dedupReports, err
 	}
 	params := stages.RowParams{
-		TrackParams: stages.TrackParams{Gap: f.spec.Gap, Range: f.spec.Range(true), ForgetAfter: f.spec.Stream.ForgetAfter},
+		TrackParams: stages.TrackParams{Gap: f.spec.Gap, Range: f.spec.Range(true), ForgetAfter: f.spec.ForgetAfter(), KeepUnended: f.spec.Stream.ForgetAfter == 0},
 		Emit:        f.spec.Stream.Emit, EveryJob: f.spec.EveryJob(), AlertAt: f.spec.Stream.AlertAt, Grouped: len(f.spec.By) > 0,
 	}
 	if f.runner.Can().InMemory {

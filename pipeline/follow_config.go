@@ -33,7 +33,8 @@ type FollowConfig struct {
 	DedupRange time.Duration
 	// MaxDelay, if set, keeps the watermark of a log with dates within that much of the wall clock, once all input is read.
 	MaxDelay time.Duration
-	// ForgetAfter is how long, in event time, a job with no new event is remembered. Zero means 840 hours.
+	// ForgetAfter is how long, in event time, a job with no new event is remembered. Zero means until it
+	// has ended, and then 35 days.
 	ForgetAfter time.Duration
 
 	// Settle is how long a file must stay unchanged before it is read. Zero means one second.

@@ -12,7 +12,7 @@ import (
 
 // Stream holds the settings that only follow has. pipeline.FollowConfig describes each.
 type Stream struct {
-	// DedupRange may be zero. [Spec.Range] gives the one that holds.
+	// DedupRange and ForgetAfter may be zero. [Spec.Range] and [Spec.ForgetAfter] give the ones that hold.
 	DedupRange, ForgetAfter        time.Duration `json:",omitempty"`
 	MaxDelay, Settle, StopWhenIdle time.Duration `json:",omitempty"`
 	Tail                           bool          `json:",omitempty"`
@@ -21,7 +21,7 @@ type Stream struct {
 	Publish, KafkaConfig           string        `json:",omitempty"`
 }
 
-// A scheduler may write a job's record weeks after its SUBMIT, and a job may end as late.
+// A scheduler may write a job's record weeks after its SUBMIT, and a job that has ended may be submitted again as late.
 const (
 	defaultRange         = 24 * time.Hour
 	defaultBatchLogRange = 35 * 24 * time.Hour
@@ -36,7 +36,6 @@ func ParseStream(settings Settings) (Spec, error) {
 		return Spec{}, err
 	}
 	stream := &s.Stream
-	stream.ForgetAfter = cmp.Or(stream.ForgetAfter, defaultForgetAfter)
 	stream.Settle = cmp.Or(stream.Settle, time.Second)
 	stream.KafkaConfig = paths.Abs(stream.KafkaConfig)
 	stream.Emit = cmp.Or(stream.Emit, EmitResults)
@@ -55,7 +54,7 @@ func (s *Spec) checkStream() error {
 		return fault.Errorf("{dedup_range}, {max_delay}, {settle} and {stop_when_idle} cannot be negative")
 	case len(s.JobWhere) > 0 && !s.NamesJobTable():
 		return fault.Errorf("{job_where} needs a job table")
-	case stream.ForgetAfter < s.Gap:
+	case s.ForgetAfter() < s.Gap:
 		return fault.Errorf("{forget_after} %v is less than {gap} %v, which would cut stages short", stream.ForgetAfter, s.Gap)
 	}
 	return nil
@@ -84,6 +83,11 @@ func (s *Spec) checkEmit() error {
 
 // EveryJob reports whether all jobs are selected, ended or not.
 func (s Spec) EveryJob() bool { return s.Endings() == datatypes.AnyJob }
+
+// ForgetAfter returns how long a stream remembers a silent job. Unless it was set, that holds only for a job that has ended.
+func (s Spec) ForgetAfter() time.Duration {
+	return cmp.Or(s.Stream.ForgetAfter, max(defaultForgetAfter, s.Gap))
+}
 
 // Range returns how far a row may lie behind a stream's watermark. batchLog says whether its first rows
 // were a batch system's, which counts where the settings leave that open.

@@ -22,6 +22,8 @@ type TrackParams struct {
 	Range time.Duration
 	// ForgetAfter is how long a job with no new event is remembered.
 	ForgetAfter time.Duration
+	// KeepUnended remembers a job for as long as it has not ended, whatever ForgetAfter is.
+	KeepUnended bool
 	// Shards, if set, keeps the jobs under that many keys, each with one piece of state, and not each under
 	// its own. On Prism, which pays for every key at every move of the watermark, that is many times
 	// faster. A job may then be remembered for a sixteenth longer. Leave it 0 on a runner with checkpoints:

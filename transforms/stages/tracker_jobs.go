@@ -125,15 +125,25 @@ func (fn *trackFn) storeEarlier(sp state.Provider, tp timers.Provider, now beam.
 	return fn.Earlier.Add(sp, tp, now, added...)
 }
 
-func (fn *trackFn) OnTimer(now beam.EventTime, sp state.Provider, _ timers.Provider, id int64, timer timers.Context,
+func (fn *trackFn) OnTimer(now beam.EventTime, sp state.Provider, tp timers.Provider, id int64, timer timers.Context,
 	emit func(Row), forget func(int64),
 ) error {
 	switch timer.Tag {
-	case forgetTag:
+	case forgetTag, forgetStagesTag:
+		r, _, err := fn.Job.Read(sp)
+		if err != nil {
+			return err
+		}
+		// A savepoint's timer may have been set by a job that forgot sooner.
+		if at := r.forgetAt(fn.Config.TrackParams); at > now && len(r.Groups) > 0 {
+			setTimer(tp, timer.Tag, at)
+			return nil
+		}
+		if timer.Tag == forgetStagesTag {
+			return fn.Earlier.Clear(sp)
+		}
 		fn.Config.reportForgotten([]int64{id}, forget)
 		return fn.Job.Clear(sp)
-	case forgetStagesTag:
-		return fn.Earlier.Clear(sp)
 	case dueTag:
 		// If the result has been put off since, it has a timer of its own.
 		r, _, err := fn.Job.Read(sp)

@@ -68,6 +68,9 @@ func (r *record) group(key string) *group {
 
 // forgetAt returns the watermark from which the job may be forgotten.
 func (r *record) forgetAt(p TrackParams) beam.EventTime {
+	if p.KeepUnended && len(r.Groups) > 0 && len(r.Groups[0].Events) == 0 {
+		return eventtime.Horizon
+	}
 	at := after(r.Active, p.ForgetAfter)
 	for i := range r.Groups {
 		at = max(at, beam.EventTime(r.Groups[i].DueMillis)+1)

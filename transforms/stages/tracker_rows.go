@@ -87,6 +87,7 @@ func track(s beam.Scope, c trackConfig, events beam.PCollection) (rows, forgotte
 	if c.EveryJob {
 		// A late SUBMIT in a forgotten stage would give a second, smaller stage in its place.
 		c.ForgetAfter = max(c.ForgetAfter, c.stageLife())
+		c.KeepUnended = false // No job waits for its ending.
 	}
 	s = s.Scope("stages.Track")
 	updates, err := beam.TryParDo(s, &newsFn{Config: c}, events)

@@ -292,3 +292,17 @@ func TestTrackRefusesARunnerWithNoState(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTrackKeepsAnUnendedJobWhateverItsSavedTimersSay(t *testing.T) {
+	j := newTrackedJob(t)
+	j.submit(5, 6, 50)
+	j.fn.Config.KeepUnended = true
+	j.wantAt(5000)
+	j.submit(0)
+	j.finish(5000)
+	j.wantAt(5010.001, 3)
+	j.wantAt(6000.001, 3)
+	if j.forgotten != 1 || len(j.key.State) != 0 {
+		t.Errorf("once it had ended, it was forgotten %d times, leaving %v", j.forgotten, j.key.State)
+	}
+}
