@@ -107,25 +107,19 @@ func (f followRun) build(s beam.Scope) error {
 	return nil
 }
 
-// jobShards is the number of keys for the jobs on Prism. Fewer would make each dear to rewrite, and more
-// would cost more round trips.
-const jobShards = 128
-
 // trackRows adds the part of the graph that lies between the source and the writer.
 func (f followRun) trackRows(s beam.Scope, batches beam.PCollection) (rows, forgotten, dedupReports beam.PCollection, err error) {
-	// The source gives a longer range with each batch of a log that needs one.
-	fresh, dedupReports, err := dedup.Stream(s, dedup.Params{Range: f.spec.Range(false), KeepUndated: true}, batches)
-	if err != nil {
-		return rows, forgotten, dedupReports, err
+	var fresh beam.PCollection
+	params := f.source()
+	if params.InMemory {
+		fresh = beam.DropKey(s, batches) // The source has dropped the repeats, so as not to store them.
+	} else {
+		// The source gives a longer range with each batch of a log that needs one.
+		fresh, dedupReports, err = dedup.Stream(s, dedup.Params{Range: f.spec.Range(false), KeepUndated: true}, batches)
 	}
-	params := stages.RowParams{
-		TrackParams: stages.TrackParams{Gap: f.spec.Gap, Range: f.spec.Range(true), ForgetAfter: f.spec.ForgetAfter(), KeepUnended: f.spec.Stream.ForgetAfter == 0},
-		Emit:        f.spec.Stream.Emit, EveryJob: f.spec.EveryJob(), AlertAt: f.spec.Stream.AlertAt, Grouped: len(f.spec.By) > 0,
+	if err == nil {
+		rows, forgotten, err = stages.TrackRows(s, params.Tracker(), fresh)
 	}
-	if f.runner.Can().InMemory {
-		params.Shards = jobShards
-	}
-	rows, forgotten, err = stages.TrackRows(s, params, fresh)
 	return rows, forgotten, dedupReports, err
 }
 

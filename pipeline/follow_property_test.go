@@ -38,6 +38,8 @@ type fileArrival struct {
 // script is what a test stream plays, and what came of it. Prism plays the next step only when all
 // work on the last is done.
 type script struct {
+	// seen is set for a graph whose source drops the repeats.
+	seen     *dedup.Memory
 	gap      time.Duration
 	arrivals []fileArrival
 	everyJob bool
@@ -61,7 +63,12 @@ func (fn *arriveFn) ProcessElement(step int64, emit func(string, dedup.Batch)) {
 	for _, e := range s.arrivals[step].events {
 		packer.Add(source.Event(nil, datatypes.Event{Time: datatypes.Micros(e.Time), Job: datatypes.JobID(e.Job), Task: e.Task, Type: datatypes.EventType(e.Type)}))
 	}
-	packer.Flush(emit)
+	packer.Flush(func(bucket string, batch dedup.Batch) {
+		if s.seen != nil {
+			batch = s.seen.Filter(bucket, batch)
+		}
+		emit(bucket, batch)
+	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.flushing = int(step) == len(s.arrivals)-1
@@ -114,6 +121,9 @@ func play(t *testing.T, graph runner.Runner, c FollowConfig, arrivals ...fileArr
 	s := launcher.Local[script](link)
 	s.gap, s.arrivals = c.Gap, append(arrivals, fileArrival{watermark: arrivals[len(arrivals)-1].watermark + 1000})
 	s.everyJob, s.largest = c.EndedBy == datatypes.AnyJob, map[datatypes.JobID]int64{}
+	if graph.Name == runner.Prism {
+		s.seen = new(dedup.Memory)
+	}
 	stream, now := teststream.NewConfig(), int64(-1)
 	for step, a := range s.arrivals {
 		if millis := a.watermark / 1000; millis > now {

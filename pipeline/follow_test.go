@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -103,7 +104,10 @@ func TestFollowParts0To13(t *testing.T) {
 
 func TestFollowGivesTheRulesResultOnceHoweverOftenItIsStarted(t *testing.T) {
 	output := t.TempDir()
-	for _, trace := range []string{"rules", "rules-2019"} {
+	for _, trace := range []string{"rules", "rules", "rules-2019"} {
+		if trace == "rules-2019" { // The tables alone are then the memory, as in the folder of an earlier release.
+			testenv.Must(t, os.RemoveAll(outbox.Folder(output).StoreDir()))
+		}
 		testenv.Must(t, startFollower(t, FollowConfig{Trace: testenv.Testdata(t, trace), Output: output, StopWhenIdle: 1}).wait())
 		sameLines(t, trace, testenv.ReadFile(t, testenv.Testdata(t, "rules/expected.txt")), feed.Largest(t, feed.Lines(t, output)))
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/job"
 )
 
 func init() {
@@ -32,6 +33,14 @@ type TrackParams struct {
 }
 
 func (p TrackParams) gap() datatypes.Micros { return datatypes.MicrosOf(p.Gap) }
+
+// keyOf returns the key that a job is kept under.
+func (p TrackParams) keyOf(id datatypes.JobID) int64 {
+	if p.Shards == 0 {
+		return int64(id)
+	}
+	return int64(job.Mix(id) >> 32 % uint64(p.Shards))
+}
 
 // stageLife is how long after its last SUBMIT a stage can still be joined. Timers count whole
 // milliseconds: one more makes up for the microseconds that they drop.

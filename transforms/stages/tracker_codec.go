@@ -100,6 +100,9 @@ func encodeUpdate(u update) []byte {
 		b.Put(int64(u.Jobs[i].ID))
 		u.Jobs[i].Encode(&b)
 	}
+	if u.Written { // No checkpoint holds such an update.
+		b.Put(1)
+	}
 	return b.Data
 }
 
@@ -117,6 +120,7 @@ func decodeUpdate(data []byte) (u update, err error) {
 			u.Jobs[i].ID = datatypes.JobID(b.Next())
 			u.Jobs[i].Decode(b)
 		}
+		u.Written = len(b.Data) > 0 && b.Next() != 0
 	})
 	return u, err
 }

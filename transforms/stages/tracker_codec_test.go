@@ -32,7 +32,7 @@ func stored[T any](t *testing.T, value T, golden string, encode func(T) []byte, 
 func TestTrackStoredFormat(t *testing.T) {
 	stored(t, record{Groups: []group{{storedState, 5, 4}}, Active: 1000, HasEarlier: true}, "\x02\xd0\x0f\x02\x02\x0a\x08"+stateBytes, encodeRecord, decodeRecord)
 	stored(t, earlierStage{Group: "g", Span: storedState.Spans[0], Pinned: true}, "\x02"+spanBytes+"\x02\x02g", encodeEarlierStage, decodeEarlierStage)
-	stored(t, update{[]job.State{storedState}}, "\x02\x02\x00"+stateBytes, encodeUpdate, decodeUpdate)
+	stored(t, update{Jobs: []job.State{storedState}}, "\x02\x02\x00"+stateBytes, encodeUpdate, decodeUpdate)
 	stored(t, Row{StagesTable, 7, "n", []string{"", "b"}, storedState.Spans[0]}, "\x01\x04\x0e"+spanBytes+"\x02n\x00\x02b", encodeRow, decodeRow)
 	stored(t, shard{SweepMillis: 4, Jobs: []shardEntry{{ID: 5, ExpiryMillis: 6, Record: []byte("r")}}}, "\x01\x08\x02"+"\x0a\x0c\x02r", encodeShard, decodeShard)
 
@@ -50,7 +50,7 @@ func TestTrackStoredFormatOfVersion1(t *testing.T) {
 		t.Errorf("the record: %v (-want +got):\n%s", err, diff)
 	}
 	u, err := decodeUpdate([]byte("\x01\x02\x04" + spanBytes))
-	if diff := cmp.Diff(update{[]job.State{storedState}}, u); err != nil || diff != "" {
+	if diff := cmp.Diff(update{Jobs: []job.State{storedState}}, u); err != nil || diff != "" {
 		t.Errorf("the update: %v (-want +got):\n%s", err, diff)
 	}
 }

@@ -2,7 +2,6 @@ package stages
 
 import (
 	"errors"
-	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
@@ -21,6 +20,8 @@ func init() {
 // update holds the new events of the jobs under one key, folded into a state for each job and group.
 type update struct {
 	Jobs []job.State
+	// Written means that they come from a [Recap], and that the output has their rows that are due by now.
+	Written bool
 }
 
 // newsFn folds events into one update for each key: a job, or a shard of jobs. Savepoints hold its name.
@@ -52,11 +53,19 @@ func (fn *newsFn) StartBundle(func(beam.EventTime, int64, update)) {
 }
 
 func (fn *newsFn) ProcessElement(at beam.EventTime, batch dedup.Batch, emit func(beam.EventTime, int64, update)) error {
-	fn.earliest = min(fn.earliest, at)
 	for e := range batch.All() {
 		if len(e.ID) == 0 || e.Micros < 0 {
 			return errors.New("stages: an event has no type or a negative time")
 		}
+		if e.ID[0] == recapType {
+			u, err := decodeUpdate(e.ID[1:])
+			if err != nil {
+				return err
+			}
+			emit(at, e.Key, u)
+			continue
+		}
+		fn.earliest = min(fn.earliest, at)
 		what, task, key := job.ParseEventID(e.ID)
 		if !fn.Config.Grouped {
 			key = nil
@@ -87,21 +96,18 @@ func (fn *newsFn) number(batch dedup.Batch, id int64, key []byte) datatypes.JobI
 }
 
 func (fn *newsFn) FinishBundle(emit func(beam.EventTime, int64, update)) {
-	shardOf, byKey := dedup.ByShard(fn.Config.Shards, time.Hour), map[int64][]job.State{}
+	byKey := map[int64][]job.State{}
 	fn.table.Drain(func(folded *job.State) {
 		g := fn.groups[folded.ID]
 		s := job.State{ID: datatypes.JobID(g.job)}
 		s.Merge(folded, fn.Config.gap())
 		setText(&s, nameValue, g.name)
 		setText(&s, groupValue, g.key)
-		key := g.job
-		if fn.Config.Shards > 0 {
-			key = shardOf(dedup.Event{Key: g.job}).Group
-		}
+		key := fn.Config.keyOf(s.ID)
 		byKey[key] = append(byKey[key], s)
 	})
 	for key, jobs := range byKey {
-		emit(fn.earliest, key, update{jobs})
+		emit(fn.earliest, key, update{Jobs: jobs})
 	}
 	fn.StartBundle(emit)
 }

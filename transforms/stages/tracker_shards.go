@@ -76,8 +76,12 @@ func (fn *trackShardFn) ProcessElement(now beam.EventTime, sp state.Provider, tp
 			i++
 		}
 		old = old[i:]
+		t := tracker{fn.Config.RowParams, now, tp, emit}
+		if u.Written && !known { // If new events have overtaken it, the two together make other rows.
+			t.emit = func(Row) {}
+		}
 		for ; len(rest) > 0 && rest[0].ID == id; rest = rest[1:] {
-			tracker{fn.Config.RowParams, now, tp, emit}.update(&r, &rest[0])
+			t.update(&r, &rest[0])
 		}
 		s.Jobs = append(s.Jobs, fn.entry(id, r))
 	}

@@ -57,7 +57,7 @@ func describeRow(r Row) string {
 
 func (j *trackedJob) send(news job.State) {
 	j.t.Helper()
-	if err := j.fn.ProcessElement(j.now, j.key, j.key, 1, update{[]job.State{news}}, j.emit, nil); err != nil {
+	if err := j.fn.ProcessElement(j.now, j.key, j.key, 1, update{Jobs: []job.State{news}}, j.emit, nil); err != nil {
 		j.t.Fatal(err)
 	}
 	for tag, at := range j.key.Timers {

@@ -19,6 +19,7 @@ import (
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/sdk/wire"
 	"example.com/jobstages/internal/stream/broker"
+	"example.com/jobstages/internal/stream/journal"
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/stream/watch"
@@ -112,9 +113,11 @@ func (fn *sourceFn) Setup(ctx context.Context) error {
 func (fn *sourceFn) ProcessElement(ctx context.Context, watermark *sdf.ManualWatermarkEstimator, tracker *source.Tracker[checkpoint], _ []byte,
 	emit func(beam.EventTime, string, dedup.Batch), update func(beam.EventTime, source.Update),
 ) (sdf.ProcessContinuation, error) {
-	return tracker.Run(func(saved *checkpoint) (source.Next, error) {
-		return fn.poll(ctx, saved, source.Poll{Now: time.Now, Emit: emit, Update: update, Watermark: watermark})
-	})
+	return journal.Source[checkpoint]{
+		Poll:  source.Poll{Params: fn.Params, Now: time.Now, Emit: emit, Update: update, Watermark: watermark},
+		State: func(saved *checkpoint) *source.State { return &saved.State },
+		Work:  func(poll source.Poll, saved *checkpoint) (source.Next, error) { return fn.poll(ctx, saved, poll) },
+	}.Run(ctx, tracker)
 }
 
 // poll gives a poll the feeds of the tables that come from topics, and runs it.

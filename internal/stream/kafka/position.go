@@ -53,7 +53,7 @@ func resume(saved []position, addresses []spec.Topic) []position {
 }
 
 // startAgain is the only way on from a loss.
-var startAgain = fault.Messagef("to go on with what the topic holds now, start follow without {restore_from}")
+var startAgain = fault.Messagef("to go on with what the topic holds now, start follow without {restore_from}, or on Prism remove _store from the output folder")
 
 // update takes in how the topic looks now. Its error says which records are lost. stop is when the
 // stream's stop began, or zero.

@@ -62,6 +62,9 @@ func (c *Claim) take(ctx context.Context, p Params, onFlink OnFlink) error {
 		return err
 	}
 	if c.printed == nil {
+		if err := f.dropOtherStore(ctx, settingsOf(p.Spec)); err != nil {
+			return err
+		}
 		if err := f.writeSettings(ctx, settingsOf(p.Spec)); err != nil {
 			return err
 		}

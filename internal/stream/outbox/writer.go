@@ -11,9 +11,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/timers"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/launcher"
-	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
@@ -38,15 +36,15 @@ func (p Params) folder() Folder { return Folder(p.Spec.Output) }
 // Write keeps the folder up to date. All goes to one key, so there is one writer at a time, and it
 // is harmless to send it anything twice, as runners do after a failure.
 //
-// It takes PCollections of stages.Row, of int64 (numbers of jobs), of source.Update and of dedup.Report.
+// It takes PCollections of stages.Row, of int64 (numbers of jobs), of source.Update and of dedup.Report. The last
+// may be the zero PCollection.
 func Write(s beam.Scope, params Params, rows, forgotten, updates, dedupReports beam.PCollection) {
 	s = s.Scope("outbox.Write")
-	beam.ParDo0(s, newWriteFn(params), beam.Flatten(s,
-		beam.ParDo(s, resultNote, rows),
-		beam.ParDo(s, forgottenNote, forgotten),
-		beam.ParDo(s, sourceNote, updates),
-		beam.ParDo(s, dedupNote, dedupReports),
-	))
+	notes := []beam.PCollection{beam.ParDo(s, resultNote, rows), beam.ParDo(s, forgottenNote, forgotten), beam.ParDo(s, sourceNote, updates)}
+	if dedupReports.IsValid() {
+		notes = append(notes, beam.ParDo(s, dedupNote, dedupReports))
+	}
+	beam.ParDo0(s, newWriteFn(params), beam.Flatten(s, notes...))
 }
 
 // writeFn gathers a bundle and writes it in FinishBundle, before the runner takes the bundle for done.
@@ -55,16 +53,16 @@ type writeFn struct {
 	State  state.Value[writerState]
 	Timers timers.EventTime
 
-	shared  *shared
-	rejects *publish.RejectsFile
-	bundle  *bundle
+	shared *shared
+	lists  *Lists
+	bundle *bundle
 }
 
 type bundle struct {
 	state     writerState
 	rows      map[spec.Emit][]row
 	named     bool
-	badRows   []input.Report
+	badRows   []source.BadRows
 	endOfTime bool
 }
 
@@ -81,8 +79,7 @@ func (fn *writeFn) open(sp state.Provider) error {
 		return nil
 	}
 	if fn.shared == nil {
-		fn.shared = sharedOf(fn.Params)
-		fn.rejects = publish.NewRejectsFile(fn.Params.Spec.Rejects)
+		fn.shared, fn.lists = sharedOf(fn.Params), NewLists(fn.Params.Spec)
 	}
 	w, err := fn.readState(sp)
 	if err != nil {
@@ -131,9 +128,7 @@ func (fn *writeFn) ProcessElement(at beam.EventTime, sp state.Provider, tp timer
 		b.named = b.named || n.Name != ""
 	}
 	if n.Source != nil {
-		for _, bad := range n.Source.BadRows {
-			b.badRows = append(b.badRows, input.Report{Name: bad.File, Rejects: []input.PackedRejects{input.PackRejects(bad.Rows)}})
-		}
+		b.badRows = append(b.badRows, n.Source.BadRows...)
 		b.named = b.named || n.Source.Progress.Named
 		fn.setTimers(tp, at, n.Source.Progress.Watermark())
 	}
@@ -190,7 +185,6 @@ func (fn *writeFn) write(ctx context.Context, b *bundle) error {
 	if !fn.Params.Restarts {
 		fn.shared.state.Store(&b.state)
 	}
-	source.Written(fn.Params.Link, b.state.Totals.Written, time.Now())
 	// A bundle that changes only the status is spared the requests to a bucket: the status has its own check.
 	if !fn.shared.tables.isOpen() || len(b.rows)+len(b.badRows) > 0 || !store.IsRemote(string(fn.Params.folder())) {
 		if err := fn.shared.checkOwner(ctx); err != nil {
@@ -200,11 +194,10 @@ func (fn *writeFn) write(ctx context.Context, b *bundle) error {
 			return err
 		}
 	}
-	if len(b.badRows) > 0 && fn.Params.Spec.Rejects != "" {
-		if err := fn.rejects.Add(ctx, b.badRows...); err != nil {
-			return err
-		}
+	if err := fn.lists.Add(ctx, b.badRows); err != nil {
+		return err
 	}
+	source.Written(fn.Params.Link, b.state.Totals.Written, time.Now()) // The source may now forget what led to those rows.
 	status := b.state.status(time.Now().UTC())
 	fn.shared.tables.count(&status)
 	// Prism also moves to the end of time when the source has failed.

@@ -8,6 +8,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/wire"
+	"example.com/jobstages/internal/stream/source"
 )
 
 func init() {
@@ -21,6 +22,8 @@ type writerState struct {
 	Totals Totals `json:"totals"`
 	// Buckets holds the size of each dedup bucket that has not been cleared.
 	Buckets map[string]int64 `json:"buckets"`
+	// Seen stands in for them where the source drops the repeats.
+	Seen source.Seen `json:"seen,omitzero"`
 }
 
 // add takes a note with the given timestamp, and reports whether that changed anything.
@@ -30,6 +33,9 @@ func (w *writerState) add(n note, at beam.EventTime, now time.Time) bool {
 	case n.Source != nil:
 		if n.Source.Progress.Serial > totals.Serial {
 			totals.Progress = n.Source.Progress
+			if seen := n.Source.Seen; seen != nil {
+				w.Seen, totals.Repeats = *seen, seen.Repeats
+			}
 		}
 		totals.warn(now, n.Source.Warnings...)
 	case n.Bucket != "":
@@ -48,7 +54,8 @@ func (w *writerState) add(n note, at beam.EventTime, now time.Time) bool {
 }
 
 func (w *writerState) status(now time.Time) Status {
-	s := Status{Updated: now, State: Running, Watermark: w.Totals.Watermark(), Totals: w.Totals, DedupBuckets: len(w.Buckets)}
+	s := Status{Updated: now, State: Running, Watermark: w.Totals.Watermark(), Totals: w.Totals, DedupBytes: w.Seen.Bytes}
+	s.DedupBuckets = len(w.Buckets) + w.Seen.Buckets
 	if s.Watermark-s.Written < second {
 		s.Written = s.Watermark
 	}

@@ -21,6 +21,7 @@ type pacer struct {
 	inFlight []emission
 	// writerSeen is when the writer last reported. It stays zero if the writer is in another process.
 	writerSeen time.Time
+	written    datatypes.Micros
 }
 
 type emission struct {
@@ -33,9 +34,17 @@ func Written(link launcher.Link, watermark datatypes.Micros, now time.Time) {
 	p := launcher.Local[pacer](link)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.writerSeen = now
+	p.writerSeen, p.written = now, watermark
 	// What was emitted at that very watermark counts as done too, or a table that stalls would stop the other.
 	p.inFlight = slices.DeleteFunc(p.inFlight, func(e emission) bool { return e.watermark-watermark < datatypes.MicrosOf(time.Second) })
+}
+
+// WrittenSoFar returns the last watermark of [Written], or 0.
+func WrittenSoFar(link launcher.Link) datatypes.Micros {
+	p := launcher.Local[pacer](link)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.written
 }
 
 func (p *pacer) add(e emission) {
@@ -60,12 +69,8 @@ func (p *pacer) bytesInFlight() (bytes int) {
 	return bytes
 }
 
-// maxEmission bounds the bytes of events that one poll emits, where the rest can be held.
+// maxEmission is the bytes of events after which a poll reads no more.
 const maxEmission = maxInFlight / 2
-
-// queue holds the batches that are read and not yet emitted, earliest first. So a huge file reaches the
-// runner a few hours at a time, as small ones do.
-type queue []packed
 
 // packed is a batch with its bucket and the time of its earliest event.
 type packed struct {

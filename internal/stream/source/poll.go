@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -57,6 +56,9 @@ type Poll struct {
 	Update func(beam.EventTime, Update)
 	// Watermark, if set, is the runner's.
 	Watermark *sdf.ManualWatermarkEstimator
+	// Fresh, if set, gets each batch and returns the events to emit. It cannot know the repeats of those before Floor.
+	Fresh func(bucket string, batch dedup.Batch) dedup.Batch
+	Floor datatypes.Micros
 
 	events *events
 	update Update
@@ -66,7 +68,7 @@ type Poll struct {
 // poll as its timestamp. It then moves the runner's watermark.
 func (p *Poll) Run(ctx context.Context) (Next, error) {
 	s, start := p.State, p.Now()
-	stamp, before := s.stamp(), s.Progress
+	stamp, before := Timestamp(s.Progress.Watermark()), s.Progress
 	if s.Run != p.Params.Link.Run {
 		// The time for which the job was down is not time for which the input was idle, and a stop
 		// was asked of the run before.
@@ -77,9 +79,7 @@ func (p *Poll) Run(ctx context.Context) (Next, error) {
 	if err != nil {
 		return Stop, err
 	}
-	if held := p.emit(stamp, before.Watermark()); held && next != ResumeSoon {
-		next = ResumeNow
-	}
+	p.emit(stamp, before.Watermark())
 	p.summarize(next)
 	if len(p.update.Warnings) > 0 || !reflect.DeepEqual(before, s.Progress) || !start.Before(s.NextUpdate) {
 		s.Progress.Serial++
@@ -88,33 +88,25 @@ func (p *Poll) Run(ctx context.Context) (Next, error) {
 		p.Update(stamp, p.update)
 	}
 	if p.Watermark != nil {
-		p.Watermark.UpdateWatermark(s.stamp().ToTime())
+		p.Watermark.UpdateWatermark(Timestamp(s.Progress.Watermark()).ToTime())
 	}
 	return next, nil
 }
 
-// emit sends the events on, and reports whether some are held for later polls. The watermark then waits for them.
-func (p *Poll) emit(stamp beam.EventTime, watermark datatypes.Micros) (held bool) {
-	progress, q := &p.State.Progress, p.queue()
-	waiting := append(*q, p.events.batches()...)
-	slices.SortStableFunc(waiting, func(a, b packed) int { return cmp.Compare(a.earliest, b.earliest) })
-	sent, bytes, paused := 0, 0, p.pacer().overBudget(p.Now())
-	for ; sent < len(waiting) && (!p.Params.InMemory || !paused && bytes < maxEmission); sent++ {
-		next := waiting[sent]
-		bytes += next.batch.Size()
-		p.Emit(stamp, next.bucket, next.batch.WithRange(p.Params.Spec.Range(progress.BatchLog)))
+func (p *Poll) emit(stamp beam.EventTime, watermark datatypes.Micros) {
+	bytes := 0
+	for _, next := range p.events.batches() {
+		batch := next.batch.WithRange(p.Params.Spec.Range(p.State.Progress.BatchLog))
+		if p.Fresh != nil {
+			batch = p.Fresh(next.bucket, batch)
+		}
+		if batch.Len() > 0 {
+			bytes += batch.Size()
+			p.Emit(stamp, next.bucket, batch)
+		}
 	}
 	p.pacer().add(emission{watermark, bytes})
-	*q = slices.Delete(waiting, 0, sent)
-	if len(*q) == 0 {
-		return false
-	}
-	limit := max(watermark, (*q)[0].earliest)
-	progress.Tasks.Latest, progress.Jobs.Latest = min(progress.Tasks.Latest, limit), min(progress.Jobs.Latest, limit)
-	return true
 }
-
-func (p *Poll) queue() *queue { return launcher.Local[queue](p.Params.Link) }
 
 func (p *Poll) pacer() *pacer { return launcher.Local[pacer](p.Params.Link) }
 
@@ -126,7 +118,7 @@ func (p *Poll) Warnf(format string, args ...any) {
 // Oldest returns the earliest time that is not too late.
 func (p *Poll) Oldest() datatypes.Micros {
 	progress := &p.State.Progress
-	return max(progress.Watermark()-datatypes.MicrosOf(p.Params.Spec.Range(progress.BatchLog)), 1)
+	return max(progress.Watermark()-datatypes.MicrosOf(p.Params.Spec.Range(progress.BatchLog)), p.Floor, 1)
 }
 
 // Arrived notes that a table has new input, and so is not idle.
@@ -155,15 +147,12 @@ func (p *Poll) work(ctx context.Context) (Next, error) {
 	if p.pacer().overBudget(p.Now()) {
 		return ResumeSoon, nil
 	}
-	if len(*p.queue()) > 0 {
-		return ResumeNow, nil
-	}
 	for start := p.Now(); ; {
 		feed := p.furthestBehind()
 		if feed == nil {
 			break
 		}
-		if p.Now().Sub(start) >= pollLength {
+		if p.Now().Sub(start) >= pollLength || p.events != nil && p.events.packer.Size() >= maxEmission {
 			return ResumeNow, nil
 		}
 		if err := feed.Read(ctx, p); err != nil {

@@ -21,6 +21,7 @@ import (
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/internal/stream/clock"
+	"example.com/jobstages/transforms/stages"
 )
 
 // Params is what a source is given. It is part of the graph, and so holds no secret.
@@ -29,7 +30,7 @@ type Params struct {
 	// Link takes a source's error to the launcher, and the writer's progress to the source. Its Run differs
 	// between two submissions of the job, also when the second restores the first.
 	Link launcher.Link
-	// InMemory means that the runner never restores or moves the source, which may then hold events between polls.
+	// InMemory means that the runner saves no state, so the source stores what it has read, and drops the repeats.
 	InMemory bool
 	// StopFile ends the stream when it exists.
 	StopFile string
@@ -47,6 +48,23 @@ func (p *Params) Options(table spec.Table) input.Options {
 		o.Columns = append(o.Columns, columns.Latest...)
 	}
 	return o
+}
+
+// jobShards is the number of keys for the jobs in memory. Fewer would make each dear to rewrite, and more
+// would cost more round trips.
+const jobShards = 128
+
+// Tracker returns the settings of the step that takes the source's events.
+func (p *Params) Tracker() stages.RowParams {
+	s := &p.Spec
+	params := stages.RowParams{
+		TrackParams: stages.TrackParams{Gap: s.Gap, Range: s.Range(true), ForgetAfter: s.ForgetAfter(), KeepUnended: s.Stream.ForgetAfter == 0},
+		Emit:        s.Stream.Emit, EveryJob: s.EveryJob(), AlertAt: s.Stream.AlertAt, Grouped: len(s.By) > 0,
+	}
+	if p.InMemory {
+		params.Shards = jobShards
+	}
+	return params
 }
 
 // readsValues reports whether more than a SUBMIT's identity matters.
@@ -111,7 +129,7 @@ type State struct {
 	Stopping      time.Time `json:"stopping,omitzero"`
 }
 
-// stamp returns the watermark on Beam's clock. It stays short of the timers that wait for the end.
-func (s *State) stamp() beam.EventTime {
-	return min(eventtime.FromMicros(int64(s.Progress.Watermark())), eventtime.Horizon-1)
+// Timestamp returns a watermark on Beam's clock. It stays short of the timers that wait for the end.
+func Timestamp(watermark datatypes.Micros) beam.EventTime {
+	return min(eventtime.FromMicros(int64(watermark)), eventtime.Horizon-1)
 }

@@ -26,6 +26,15 @@ type Update struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// BadRows holds the reports of the files that had any.
 	BadRows []BadRows `json:"bad_rows,omitempty"`
+	// Seen is set by a source that drops the repeats itself.
+	Seen *Seen `json:"seen,omitempty"`
+}
+
+// Seen counts the repeats since the stream began, and what is held now to know them.
+type Seen struct {
+	Repeats int64 `json:"repeats"`
+	Buckets int   `json:"buckets"`
+	Bytes   int64 `json:"bytes"`
 }
 
 // BadRows lists the bad rows of one file or record.

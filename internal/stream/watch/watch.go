@@ -13,6 +13,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/sdf"
 
+	"example.com/jobstages/internal/stream/journal"
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/transforms/dedup"
@@ -44,9 +45,11 @@ type sourceFn struct {
 func (fn *sourceFn) ProcessElement(ctx context.Context, watermark *sdf.ManualWatermarkEstimator, tracker *source.Tracker[checkpoint], _ []byte,
 	emit func(beam.EventTime, string, dedup.Batch), update func(beam.EventTime, source.Update),
 ) (sdf.ProcessContinuation, error) {
-	return tracker.Run(func(c *checkpoint) (source.Next, error) {
-		return fn.feeds.Poll(ctx, source.Poll{Params: fn.Params, State: &c.State, Now: time.Now, Emit: emit, Update: update, Watermark: watermark}, &c.Read)
-	})
+	return journal.Source[checkpoint]{
+		Poll:  source.Poll{Params: fn.Params, Now: time.Now, Emit: emit, Update: update, Watermark: watermark},
+		State: func(c *checkpoint) *source.State { return &c.State },
+		Work:  func(poll source.Poll, c *checkpoint) (source.Next, error) { return fn.feeds.Poll(ctx, poll, &c.Read) },
+	}.Run(ctx, tracker)
 }
 
 // Feeds holds those of the tables that come from files. A DoFn keeps it from poll to poll.
