@@ -106,6 +106,30 @@ func Endings(endedBy datatypes.Endings) string {
 	return strings.ReplaceAll(strings.ToUpper(endedBy.String()), ",", " or ")
 }
 
+// Limits are the settings that can leave a run with no result, and that its summary does not show.
+type Limits struct {
+	EndedBy datatypes.Endings
+	// JobWhere means that jobs must pass tests, and Range that times are bounded.
+	JobWhere, Range bool
+}
+
+// WhyEmpty says why a run has no result.
+func WhyEmpty(s *datatypes.Summary, l Limits) fault.Message {
+	why := EmptyReason(s, l.EndedBy)
+	switch {
+	case s.Filtered > 0 && s.SelectedSubmits > 0 && s.BatchLog:
+		why = fault.Messagef("no submission passes {where}")
+	case s.Filtered > 0 && s.SelectedSubmits > 0:
+		why = fault.Messagef("no SUBMIT of a selected job passes {where}")
+	case l.JobWhere:
+		why = fault.Messagef("with {job_where}, %s", why)
+	}
+	if l.Range {
+		return fault.Messagef("in the range of {from} and {to}, %s", why)
+	}
+	return why
+}
+
 // EmptyReason says why a run has no result.
 func EmptyReason(s *datatypes.Summary, endedBy datatypes.Endings) fault.Message {
 	switch {
@@ -115,6 +139,8 @@ func EmptyReason(s *datatypes.Summary, endedBy datatypes.Endings) fault.Message 
 		return fault.Messagef("the task input has no SUBMIT")
 	case s.JobRows == 0 && endedBy != datatypes.AnyJob:
 		return fault.Messagef("the job input has no rows")
+	case endedBy == datatypes.AnyJob:
+		return fault.Messagef("no selected job has a SUBMIT in the input")
 	case s.Jobs == 0:
 		return fault.Messagef("no job in the input has a %s event (see {ended_by})", Endings(endedBy))
 	}

@@ -59,6 +59,9 @@ func (f *taskFold) add(b *rows.Block, first, end int) {
 	for row := first; row < end; row++ {
 		if !b.Passes[row] {
 			f.stats.Filtered++
+			if f.query.Pauses && b.Types[row] == datatypes.Submit {
+				countMinute(f.stats.PerMinute, b, row)
+			}
 			continue
 		}
 		key := job.Key{ID: b.Jobs[row]}

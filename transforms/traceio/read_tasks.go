@@ -200,7 +200,7 @@ func (t *taskRows) count(selected []datatypes.EventType) {
 // passBy takes rows of a job that is not selected.
 func (t *taskRows) passBy(b *rows.Block, first, end int) {
 	for row := first; t.query.Pauses && row < end; row++ {
-		if b.Types[row] == datatypes.Submit && b.Passes[row] {
+		if b.Types[row] == datatypes.Submit {
 			countMinute(t.stats.PerMinute, b, row)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -47,6 +48,11 @@ func TestTheReportInABrowser(t *testing.T) {
 		"keeps names as text":              func(s session) { namesStayText(s, paste) },
 		"speaks of a batch system's users": func(s session) { batchLogHasUsers(s, paste) },
 		"compares logs and columns":        func(s session) { groupsAreColumns(s, paste) },
+		"reads the dot under the pointer":  readoutFollowsTheDots,
+		"counts pairs as pairs":            pairsAreNotUsers,
+		"knows the names of its key":       searchKnowsTheKey,
+		"draws shares in every chart":      allChartsTakeShares,
+		"labels each time once":            timeLabelsDiffer,
 	}
 	for browser := range browsers {
 		t.Run(browser, func(t *testing.T) {
@@ -380,4 +386,108 @@ func groupsAreColumns(s session, paste pasteFunc) {
 	}
 	s.searchFor("7")
 	runtest.SameLines(s.T, "explained", "User 7 has the line (7,2): its only session has 2 submissions.", paste(s.T, s.texts(".detail code")))
+}
+
+// sacctLog writes a job for each line of user, partition and submit time.
+func sacctLog(t *testing.T, dir, name string, lines ...string) string {
+	rows := "JobID|User|Partition|Submit\n"
+	for id, line := range lines {
+		rows += fmt.Sprintf("%d|%s\n", id+1, strings.ReplaceAll(line, " ", "|"))
+	}
+	return testenv.WriteFile(t, dir, name, rows)
+}
+
+func readoutFollowsTheDots(s session) {
+	// The three largest sessions start within a pixel of each other.
+	lines := []string{"dan q 2024-04-01T00:00:00"}
+	for i, user := range []string{"ada", "bob", "cy"} {
+		lines = append(lines, slices.Repeat([]string{fmt.Sprintf("%s q 2024-03-01T09:0%d:00", user, i)}, 64>>(2*i))...)
+	}
+	s.open(pipeline.Config{TaskInputs: []string{sacctLog(s.T, s.TempDir(), "log", lines...)}}, "", desktop)
+	for i, want := range []string{"ada, 64", "bob, 16", "cy, 4", "dan, 1"} {
+		s.point("mouse", fmt.Sprintf("#largest-stages [aria-label=dot] > :nth-child(%d)", i+1))
+		if got := s.texts("#largest-stages .readout"); !strings.Contains(got, "user "+want+" submission") {
+			s.Errorf("the dot of %s shows %q", want, got)
+		}
+	}
+
+	c := pipeline.Config{TaskInputs: []string{testenv.Shared(s.T, "logs/torque-20130819.gz")}}
+	_, chart := chartsOf(s.T, c)
+	s.open(c, "", desktop)
+	for i, row := range strings.Fields(chart("largest-stages"))[1:6] {
+		s.point("mouse", fmt.Sprintf("#largest-stages [aria-label=dot] > :nth-child(%d)", i+1))
+		if got, cells := s.texts("#largest-stages .readout"), strings.Split(row, ","); !strings.Contains(got, fmt.Sprintf("user %s, %s submissions", cells[0], cells[3])) {
+			s.Errorf("the dot of %s shows %q", row, got)
+		}
+	}
+}
+
+func pairsAreNotUsers(s session) {
+	s.open(accountingConfig(s.T), "queue", desktop)
+	runtest.SameLines(s.T, "words", "Sessions per pair|Every pair of the result is listed.", s.texts("#stages-per-job h2, #listed"))
+	s.searchFor("ada")
+	runtest.SameLines(s.T, "found", "2 of 3 listed pairs", s.texts("#matches"))
+	s.press("#changes-by-gap .chart", end)
+	runtest.SameLines(s.T, "all queues", "together: 1 pair (33.3%)", s.texts("#changes-by-gap .readout div:last-child"))
+}
+
+func searchKnowsTheKey(s session) {
+	const long = "accounting-export-of-the-cluster-in-the-month-of-"
+	dir := s.TempDir()
+	c := pipeline.Config{TaskInputs: []string{
+		sacctLog(s.T, dir, long+"May", "ada q 2024-05-01T09:00:00"), sacctLog(s.T, dir, long+"June", "bob q 2024-06-01T09:00:00"),
+		sacctLog(s.T, dir, "a b,1", "cy q 2024-06-01T09:00:00"), sacctLog(s.T, dir, "data b,1", "dan q 2024-06-01T09:00:00"),
+	}}
+	s.open(c, "input", desktop)
+	runtest.SameLines(s.T, "the key", "a b,1|"+long+"June|"+long+"May|data b,1", s.texts("#groups .name"))
+	runtest.SameLines(s.T, "the column", long+"May|"+long+"June|a b,1|data b,1", s.texts(jobRows+" > td > .name"))
+	runtest.SameLines(s.T, "cut cells", "0", s.evaluate(`[...document.querySelectorAll("td > .name")].filter(e => e.scrollWidth > e.clientWidth).length`))
+	cut := strings.Split(s.texts("#pauses .key text, #stage-sizes .key text"), "|")[1]
+	for query, want := range map[string]string{
+		long + "May": "ada", "input " + long + "May": "ada", "input=" + c.TaskInputs[0]: "ada", c.TaskInputs[0]: "ada", cut: "bob", "a b,1": "cy", "dan input a b,1": "",
+	} {
+		s.searchFor(query)
+		runtest.SameLines(s.T, query, want, s.texts(listedJobs+", #elsewhere p"))
+	}
+
+	var lines []string
+	for queue := range 13 {
+		lines = append(lines, fmt.Sprintf("u%d q%02[1]d 2024-05-01T09:00:00", queue))
+	}
+	s.open(pipeline.Config{TaskInputs: []string{sacctLog(s.T, dir, "queues", append(lines, "eve  2024-05-01T09:00:00")...)}}, "queue", desktop)
+	for query, want := range map[string]string{"other (2 values)": "u11|u12", "unknown queue": "eve"} {
+		s.searchFor(query)
+		runtest.SameLines(s.T, query, want, s.texts(listedJobs+", #elsewhere p"))
+	}
+}
+
+func allChartsTakeShares(s session) {
+	// A mean wait is no count.
+	const inCounts = `[...document.querySelectorAll("section:has(.chart):not(#waits-by-size)")]
+		.filter(c => ![...c.querySelectorAll("[aria-label$='axis label']")].some(label => /Share|%/.test(label.textContent))).map(c => c.id)`
+	for by, c := range map[string]pipeline.Config{"outcome": sampleConfig, "queue": accountingConfig(s.T)} {
+		s.open(c, by, desktop)
+		charts := s.evaluate(drawnCharts)
+		s.press("#shares", " ")
+		runtest.SameLines(s.T, "charts, and those still in counts, by "+by, charts+" ", s.evaluate(drawnCharts+` + " " + `+inCounts))
+	}
+	s.open(accountingConfig(s.T), "queue", desktop)
+	s.press("#shares", " ")
+	s.evaluate(`document.querySelector("#largest-stages .chart").focus()`)
+	if got := s.texts("#largest-stages .readout"); !strings.Contains(got, "2 submissions (50.0%)") {
+		s.Errorf("the first session shows %q", got)
+	}
+}
+
+func timeLabelsDiffer(s session) {
+	for _, last := range []string{"01T00:00:00", "01T00:01:10", "01T00:04:00", "01T23:58:00", "02T00:00:00", "03T06:00:00", "20T00:00:00"} {
+		log := sacctLog(s.T, s.TempDir(), "log", "ada q 2024-03-01T00:00:00", "ada q 2024-03-"+last)
+		s.open(pipeline.Config{TaskInputs: []string{log}}, "", desktop)
+		for _, id := range []string{"#largest-stages", "#submits-over-time"} {
+			labels := strings.Split(s.texts(id+" [aria-label='x-axis tick label'] text"), "|")
+			if len(labels) < 2 || len(slices.Compact(slices.Sorted(slices.Values(labels)))) < len(labels) {
+				s.Errorf("up to %s, %s has the labels %q", last, id, labels)
+			}
+		}
+	}
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -39,9 +40,7 @@ func (r report) charts() []chart {
 		r.pauses(), r.stagesByGap(), r.changesByGap(), overTime,
 	}
 	if r.by != "" && r.hasResubmissions() {
-		all = append(all, chart{"later-stages", table.Ints("later_stages", "with_new_tasks"), func(g group, row func() *table.Writer) {
-			row().Int(g.LaterStages(), g.LaterWithNewTasks)
-		}})
+		all = append(all, laterStages)
 	}
 	if r.showsLargest() {
 		all = append(all, r.largestStages())
@@ -53,6 +52,21 @@ func (r report) charts() []chart {
 		all = append(all, failuresBySize)
 	}
 	return all
+}
+
+// leftOut says why each chart that [report.charts] does not list is missing.
+func (r report) leftOut() (sentences []string) {
+	t := r.terms
+	add := func(missing bool, format string, args ...any) {
+		if missing {
+			sentences = append(sentences, fmt.Sprintf(format, args...))
+		}
+	}
+	add(!r.showsLargest(), "There is no chart of the largest %ss, since in a trace many of them have no time.", t.Stage)
+	add(!r.Stats.Trace && !r.hasWaits(), "There is no chart of waits, since the input does not say how long these %ss waited.", t.Task)
+	add(!r.Stats.Trace && !r.hasEndings(), "There is no chart of failures, since the input does not say whether these %ss failed.", t.Task)
+	add(r.by != "" && r.sum.JobsWithoutTasks > 0, "There is no chart of the later %ss that bring new %ss, since the input does not tell %[2]ss apart.", t.Stage, t.Task)
+	return sentences
 }
 
 // csv returns a chart's rows for some groups. If by is set, a first column of that name holds the group.
@@ -220,6 +234,13 @@ func (r report) groupsOverTime() chart {
 	}}
 }
 
+var laterStages = chart{"later-stages", append(table.Ints("later_stages", "with_new_tasks"), table.Numbers("percent_later", "percent_with_new_tasks")...), func(g group, row func() *table.Writer) {
+	w := row()
+	w.Int(g.LaterStages(), g.LaterWithNewTasks)
+	writeRatio(w, 100, g.LaterStages(), g.Stages)
+	writeRatio(w, 100, g.LaterWithNewTasks, g.Stages)
+}}
+
 func (r report) largestStages() chart {
 	columns := slices.Concat(table.Texts("job_id"), r.timeColumn("start"), table.Numbers("length_s"), table.Ints("submits"))
 	if r.hasWaits() {
@@ -227,6 +248,9 @@ func (r report) largestStages() chart {
 	}
 	if r.hasEndings() {
 		columns = append(columns, table.Numbers("percent_failed")...)
+	}
+	if r.by != "" {
+		columns = append(columns, table.Numbers("percent")...)
 	}
 	return chart{"largest-stages", columns, func(g group, row func() *table.Writer) {
 		for _, s := range g.Largest {
@@ -240,6 +264,9 @@ func (r report) largestStages() chart {
 			}
 			if r.hasEndings() {
 				writeRatio(w, 100, s.Failed, s.Ended)
+			}
+			if r.by != "" {
+				writeRatio(w, 100, s.Count, g.Submits)
 			}
 		}
 	}}
@@ -273,8 +300,10 @@ type drawings struct {
 }
 
 type series struct {
-	Name string `json:"name"`
-	Rest bool   `json:"rest"`
+	Name   string `json:"name"`
+	Label  string `json:"label"`
+	Rest   bool   `json:"rest"`
+	Joined bool   `json:"joined"`
 	// CSV holds each chart's rows, by its id.
 	CSV map[string]string `json:"csv"`
 	// These count the pauses that have no length, as they lie next to a stage outside the trace, or within one.
@@ -286,7 +315,7 @@ func (r report) drawings() (d drawings, err error) {
 	d = drawings{GapSeconds: seconds(r.sum.Params.Gap), GapLabel: words.Duration(r.sum.Params.Gap), StepMinutes: r.step}
 	charts := r.charts()
 	for _, g := range r.series {
-		s := series{Name: g.name, Rest: g.rest, CSV: map[string]string{}, PausesBeside: g.AtLimits.Pauses.Total(), PausesWithin: g.AtLimits.ShortPauses}
+		s := series{Name: g.name, Label: g.label, Rest: g.rest, Joined: g.joined, CSV: map[string]string{}, PausesBeside: g.AtLimits.Pauses.Total(), PausesWithin: g.AtLimits.ShortPauses}
 		for _, c := range charts {
 			text, csvErr := c.csv(r.by, g)
 			s.CSV[c.id] = text

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/question/report/digest"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/words"
 )
 
@@ -19,9 +21,10 @@ const mostGroups, mostUsers = 12, 8
 
 // group is the jobs that the charts draw in one colour.
 type group struct {
-	name string
-	// rest marks "other" and "unknown", which are no value of the input.
-	rest bool
+	// name is for the charts' data, and label for the page.
+	name, label string
+	// rest marks "other" and "unknown", which are no value of the input. Only "other" is joined from several values.
+	rest, joined bool
 	*digest.Counts
 }
 
@@ -43,13 +46,33 @@ func (r report) groupValues(key string) []string {
 }
 
 // groupName returns what a key of the digest's groups stands for, or "" for jobs that lack the value.
-func (r report) groupName(key string) string {
+func (r report) groupName(key string) string { return r.nameWithout("", key) }
+
+// groupLabel is the name with no more of an input's path than tells it from the others.
+func (r report) groupLabel(key string) string { return r.nameWithout(r.folder, key) }
+
+// sharedFolder returns the longest start of all paths that ends in a slash, and is not all of any.
+func sharedFolder(paths []string) string {
+	if len(paths) == 0 {
+		return ""
+	}
+	folder := paths[0]
+	for folder != "" && slices.ContainsFunc(paths, func(p string) bool { return p == folder || !strings.HasPrefix(p, folder) }) {
+		folder, _ = path.Split(strings.TrimSuffix(folder, "/"))
+	}
+	return folder
+}
+
+func (r report) nameWithout(folder, key string) string {
 	if r.sum.Params.By == digest.ByColumns {
 		values := slices.Clone(r.groupValues(key))
 		if strings.Join(values, "") == "" {
 			return ""
 		}
 		for i, value := range values {
+			if r.Query.By[i] == spec.InputColumn {
+				value = strings.TrimPrefix(value, folder)
+			}
 			values[i] = words.Name(value)
 		}
 		return strings.Join(values, ", ")
@@ -64,12 +87,12 @@ func (r report) groupName(key string) string {
 // lack the value. It returns none if the jobs are not grouped, or no job has the value.
 func (r report) groups() []group {
 	var named []group
-	unknown := group{name: "unknown " + r.key(), rest: true, Counts: &digest.Counts{}}
+	unknown := restGroup("unknown " + r.key())
 	for key, counts := range r.sum.Groups {
 		if name := r.groupName(key); name == "" {
 			unknown.Add(counts)
 		} else {
-			named = append(named, group{name: name, Counts: counts})
+			named = append(named, group{name: name, label: r.groupLabel(key), Counts: counts})
 		}
 	}
 	if len(named) == 0 {
@@ -84,7 +107,8 @@ func (r report) groups() []group {
 	}
 	var rest []group
 	if len(named) > most {
-		other := group{name: fmt.Sprintf("other (%s)", words.Count(int64(len(named)-most+1), r.valueNoun())), rest: true, Counts: &digest.Counts{}}
+		other := restGroup(fmt.Sprintf("other (%s)", words.Count(int64(len(named)-most+1), r.valueNoun())))
+		other.joined = true
 		for _, g := range named[most-1:] {
 			other.Add(g.Counts)
 		}
@@ -98,6 +122,10 @@ func (r report) groups() []group {
 		slices.SortFunc(named, byValue)
 	}
 	return slices.Concat(named, rest)
+}
+
+func restGroup(name string) group {
+	return group{name: name, label: name, rest: true, Counts: &digest.Counts{}}
 }
 
 // largestShare ranks a group. Those with the most jobs are seldom those with the most SUBMITs or later
@@ -138,10 +166,15 @@ func (r report) groupTable() groupTable {
 	column := func(head string, cell func(g group) string) {
 		t.Heads = append(t.Heads, words.Capital(head))
 		for i, g := range r.series {
-			t.Rows[i] = groupRow{g.name, append(t.Rows[i].Cells, cell(g))}
+			t.Rows[i] = groupRow{g.label, append(t.Rows[i].Cells, cell(g))}
 		}
 	}
-	column(r.terms.Job+"s", func(g group) string { return words.Number(g.Jobs) })
+	column(r.terms.Job+"s", func(g group) string {
+		if g.joined && r.sum.Jobs > r.sum.Whole.Jobs {
+			return words.Count(g.Jobs, "pair")
+		}
+		return words.Number(g.Jobs)
+	})
 	column(r.terms.Submit+"s", func(g group) string { return words.Number(g.Submits) })
 	column("share of "+r.terms.Submit+"s", func(g group) string { return words.Share(g.Submits, r.sum.Submits) })
 	column(r.terms.Stage+"s", func(g group) string { return words.Number(g.Stages) })

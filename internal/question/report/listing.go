@@ -19,6 +19,8 @@ type listing struct {
 
 type groupValue struct {
 	Name string `json:"name"`
+	// Label is set where the page shows less than the name.
+	Label string `json:"label,omitempty"`
 	// Input stands in for that of the facts, if the group is a part of the input.
 	Input string `json:"input,omitempty"`
 }
@@ -61,6 +63,9 @@ func (r report) listing(room int) (listing, error) {
 			}
 			row := r.jobRow(job)
 			value := groupValue{Name: r.groupName(job.Group)}
+			if label := r.groupLabel(job.Group); label != value.Name {
+				value.Label = label
+			}
 			if cells := r.groupValues(job.Group); cells != nil {
 				value.Input = r.inputFlags(cells).String()
 			}

@@ -41,6 +41,8 @@ type report struct {
 	// by names what the charts are split by, if they are. Otherwise series is one group of all jobs.
 	by     string
 	series []group
+	// folder is the one that all inputs share, which their labels leave out.
+	folder string
 	// step is the width of the bars over time, in minutes.
 	step int64
 }
@@ -56,6 +58,7 @@ func newReport(in *question.Input, sum *digest.Digest) report {
 		Input: in, sum: sum, terms: in.Terms(), clock: in.Clock(),
 		edge: job.Edge{First: rows.First, Last: rows.Last, Trace: in.Stats.Trace},
 	}
+	r.folder = sharedFolder(in.Typed.TaskInputs)
 	r.series = r.groups()
 	if len(r.series) > 0 && sum.Stages > 0 {
 		r.by = r.key()
@@ -88,7 +91,25 @@ func (r report) hasEndings() bool {
 	return len(r.sum.Ended) > 0 && slices.Equal(r.Query.Measures, measures)
 }
 
-func (r report) selectsAll() bool { return r.Query.Endings() == datatypes.AnyJob || r.Stats.BatchLog }
+func (r report) endings() datatypes.Endings {
+	if r.Stats.BatchLog {
+		return datatypes.AnyJob
+	}
+	return r.Query.Endings()
+}
+
+func (r report) selectsAll() bool { return r.endings() == datatypes.AnyJob }
+
+// hasPairs reports whether some job has SUBMITs in several groups, so that a count over groups is not one of jobs.
+func (r report) hasPairs() bool { return r.sum.JobsWithSubmit() > r.sum.Whole.WithSubmit }
+
+// part names what has stages of its own: a job, or a pair of a job and a group's value.
+func (r report) part() string {
+	if r.hasPairs() {
+		return "pair"
+	}
+	return r.terms.Job
+}
 
 // hasResubmissions reports whether the page tells new tasks from old. A batch system gives each submission
 // an ID of its own, so that there is mostly nothing to tell.
@@ -104,16 +125,18 @@ type page struct {
 	// Has holds the ids of the charts.
 	Has               map[string]bool
 	Opening, Warnings []string
-	Headlines         []headline
-	Groups            groupTable
-	Settings          []setting
-	Files             []string
-	Facts             facts
-	Charts            drawings
-	Listing           listing
-	Licences          string
-	Style             template.CSS
-	Scripts           []template.JS
+	// LeftOut says which charts the input has no data for.
+	LeftOut   []string
+	Headlines []headline
+	Groups    groupTable
+	Settings  []setting
+	Files     []string
+	Facts     facts
+	Charts    drawings
+	Listing   listing
+	Licences  string
+	Style     template.CSS
+	Scripts   []template.JS
 }
 
 // facts is what both the template and the scripts choose their words by.
@@ -121,9 +144,9 @@ type facts struct {
 	words.Terms
 	Selected   string `json:"selected"`
 	SelectsAll bool   `json:"selectsAll"`
-	// By is empty unless the charts are split. Splits means that a job may be in several groups.
+	// Part names what a row of the table is, and By what the charts are split by, if they are.
+	Part         string `json:"part"`
 	By           string `json:"by"`
-	Splits       bool   `json:"splits"`
 	ComparesLogs bool   `json:"comparesLogs"`
 	// Zone is that of all dates.
 	Zone          string `json:"zone"`
@@ -133,7 +156,7 @@ type facts struct {
 	Outcomes      bool   `json:"outcomes"`
 	Resubmissions bool   `json:"resubmissions"`
 	BatchLog      bool   `json:"batchLog"`
-	// Results counts the jobs that have a result.
+	// Results counts the parts that have a result.
 	Results int64 `json:"results"`
 	// Command lacks only the flags of the Input and the job. Piped means that the input cannot be read again as it is named there.
 	Command string `json:"command"`
@@ -169,7 +192,7 @@ func (r report) page() page {
 		Title: r.title(), Headlines: r.headlines(), Groups: r.groupTable(), Settings: r.describe(), Files: listFiles(r.Stats.Files),
 		Has: map[string]bool{},
 		Facts: facts{
-			Terms: r.terms, Selected: r.selected(), SelectsAll: r.selectsAll(), By: r.by, Splits: len(r.Query.By) > 0 && r.by != r.terms.Job, ComparesLogs: r.comparesLogs(),
+			Terms: r.terms, Selected: r.selected(), SelectsAll: r.selectsAll(), By: r.by, Part: r.part(), ComparesLogs: r.comparesLogs(),
 			Zone: r.clock.Zone.String(), Named: r.Stats.Named, Dated: r.Stats.Dated, Trace: r.Stats.Trace,
 			Outcomes: r.Stats.HasJobTable, Resubmissions: r.hasResubmissions(), BatchLog: r.Stats.BatchLog, Results: r.sum.JobsWithSubmit(),
 			Command: r.explainCommand(), Input: r.inputFlags(nil).String(), Piped: r.isPiped(),
@@ -185,9 +208,9 @@ func (r report) page() page {
 		p.Warnings = append(p.Warnings, "the results leave out "+words.Count(r.Summary.Rejects, "bad row")+", listed in the rejects file")
 	}
 	if r.sum.Stages == 0 {
-		p.Empty = words.EmptyReason(r.Summary, r.Query.Endings()).AsFlags()
+		p.Empty = words.WhyEmpty(r.Summary, words.Limits{EndedBy: r.endings(), JobWhere: len(r.JobWhere) > 0, Range: r.From != 0 || r.To != 0}).AsFlags()
 	} else {
-		p.Opening = r.opening()
+		p.Opening, p.LeftOut = r.opening(), r.leftOut()
 	}
 	return p
 }

@@ -68,10 +68,21 @@ func TestRarerUsersAreGathered(t *testing.T) {
 	}
 }
 
+func TestInputsShareAFolderAndNoPartOfAName(t *testing.T) {
+	for paths, want := range map[string]string{
+		"": "", "a.txt": "", "/l/a.txt": "/l/", "/l/a1 /l/a2": "/l/", "/l/a/x /l/ab/x": "/l/", "l/a/ l/a/x": "l/", "/a /b": "/", "/a b": "", "/ /a": "", "l//a m//a": "",
+		"gs://b/l/* gs://b/m/*": "gs://b/",
+	} {
+		if got := sharedFolder(strings.Fields(paths)); got != want {
+			t.Errorf("%s share %q, want %q", paths, got, want)
+		}
+	}
+}
+
 func TestOneOfEachIsSingular(t *testing.T) {
 	d := digest.New(byUser)
 	d.AddJob(jobOf(1, "", 2))
-	r := reportOn(&d, datatypes.Summary{Submits: 8})
+	r := reportOn(&d, datatypes.Summary{Submits: 8, SelectedSubmits: 2})
 	want := []string{
 		"The 1 finished job holds 25.0% of the 8 SUBMITs read. To take in the rest, use --ended_by any.",
 		"1 stage comes after a job's first: 0 bring new tasks, and 1 only resubmits earlier ones.",

@@ -109,7 +109,7 @@ func (r Question) Render(w io.Writer, in *question.Input, rows iter.Seq[digest.D
 	for one := range rows {
 		sum.Add(one)
 	}
-	in.Summary.Jobs, in.Summary.JobsWithoutSubmit = sum.WholeJobs, sum.JobsWithoutSubmit
+	in.Summary.Jobs, in.Summary.JobsWithoutSubmit = sum.Whole.Jobs, sum.Whole.Jobs-sum.Whole.WithSubmit
 	report := newReport(in, &sum)
 	page, err := report.html()
 	if err == nil && r.Charts != "" {

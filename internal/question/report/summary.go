@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"strings"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/fault"
@@ -22,10 +23,14 @@ func (r report) selected() string {
 }
 
 func (r report) title() string {
-	if r.selectsAll() {
-		return fmt.Sprintf("%ss of all %ss", words.Capital(r.terms.Stage), r.terms.Job)
+	stages := words.Capital(r.terms.Stage)
+	switch {
+	case len(r.Where) > 0:
+		return fmt.Sprintf("%ss of %ss, where %s", stages, r.selected(), words.Name(strings.Join(r.Where, " and ")))
+	case r.selectsAll():
+		return fmt.Sprintf("%ss of all %ss", stages, r.terms.Job)
 	}
-	return fmt.Sprintf("%ss of %ss", words.Capital(r.terms.Stage), r.selected())
+	return fmt.Sprintf("%ss of %ss", stages, r.selected())
 }
 
 // plural and verb agree with a count of n.
@@ -48,8 +53,11 @@ func (r report) opening() (sentences []string) {
 	if r.showsLargest() {
 		sentences = append(sentences, r.largest())
 	}
-	if r.sum.Submits+r.Summary.Repeats < r.Summary.Submits || !r.selectsAll() {
+	if !r.selectsAll() {
 		sentences = append(sentences, r.share())
+	}
+	if len(r.Where) > 0 {
+		sentences = append(sentences, r.shareThatPasses())
 	}
 	if r.hasResubmissions() || !r.Stats.BatchLog {
 		sentences = append(sentences, r.laterStages())
@@ -75,27 +83,50 @@ func (r report) largest() string {
 	return text
 }
 
-// share says how much of the input the page is about.
+// share says how much of the input the selected jobs hold. Both counts include repeats, since those of other jobs are not known.
 func (r report) share() string {
-	held := r.sum.Submits
-	if len(r.Where) == 0 { // Otherwise the repeats may be of rows that were left out.
-		held += r.Summary.Repeats
-	}
-	text := fmt.Sprintf("The %s %s %s of the %s read.", words.Count(r.sum.WholeJobs, r.selected()), verb(r.sum.WholeJobs, "hold"),
-		words.Share(held, r.Summary.Submits), words.Count(r.Summary.Submits, r.terms.Submit))
-	if 2*held < r.Summary.Submits && !r.selectsAll() {
+	jobs, held, read := r.sum.Whole.Jobs, r.Summary.SelectedSubmits, r.Summary.Submits
+	text := fmt.Sprintf("The %s %s %s of the %s read.", words.Count(jobs, r.selected()), verb(jobs, "hold"), words.Share(held, read), words.Count(read, r.terms.Submit))
+	if 2*held < read {
 		text += fault.Messagef(" To take in the rest, use {ended_by} any.").AsFlags()
 	}
 	return text
 }
 
+// distinctSubmits counts those of the selected jobs, without repeats, whether they pass the tests of Where or not.
+func (r report) distinctSubmits() int64 { return r.Summary.SelectedSubmits - r.Summary.Repeats }
+
+// shareThatPasses says how much the tests of Where keep.
+func (r report) shareThatPasses() string {
+	all := words.Count(r.distinctSubmits(), r.terms.Submit)
+	whose := "the " + all + " read"
+	if !r.selectsAll() {
+		whose = fmt.Sprintf("the %ss' %s", r.selected(), all)
+	}
+	return fault.Messagef("{where} keeps %s of %s.", words.Share(r.sum.Submits, r.distinctSubmits()), whose).AsFlags()
+}
+
+// submitsRead is what the count of the page's SUBMITs is set against.
+func (r report) submitsRead() string {
+	switch {
+	case r.selectsAll():
+		return "of " + words.Number(r.distinctSubmits()) + " read"
+	case r.Summary.Repeats > 0:
+		return "of " + words.Number(r.Summary.Submits) + " read, with repeats"
+	}
+	return "of " + words.Number(r.Summary.Submits) + " read"
+}
+
 // laterStages says whether the stages after a job's first are new work.
 func (r report) laterStages() string {
 	t, later, fresh := r.terms, r.sum.LaterStages(), r.sum.LaterWithNewTasks
-	if later == 0 {
+	switch {
+	case later == 0 && r.hasPairs():
+		return fmt.Sprintf("No %s has more than one %s.", r.part(), t.Stage)
+	case later == 0:
 		return fmt.Sprintf("No %s has more than one %s.", r.selected(), t.Stage)
 	}
-	text := fmt.Sprintf("%s %s after a %s's first", words.Count(later, t.Stage), verb(later, "come"), t.Job)
+	text := fmt.Sprintf("%s %s after a %s's first", words.Count(later, t.Stage), verb(later, "come"), r.part())
 	switch {
 	case r.sum.JobsWithoutTasks > 0:
 		return fmt.Sprintf("%s. Which of them bring new %ss is not known, since the input does not tell %[2]ss apart.", text, t.Task)
@@ -116,13 +147,13 @@ func (r report) headlines() []headline {
 		return headline{words.Number(n), plural(n, noun) + rest, detail}
 	}
 	without := ""
-	if d.JobsWithoutSubmit > 0 || !r.selectsAll() {
-		without = words.Number(d.JobsWithoutSubmit) + " with no " + t.Submit
+	if n := d.Whole.Jobs - d.Whole.WithSubmit; n > 0 || !r.selectsAll() {
+		without = words.Number(n) + " with no " + t.Submit
 	}
 	all := []headline{
-		count(d.WholeJobs, r.selected(), "", without),
-		count(d.Submits, t.Submit, "", "of "+words.Number(r.Summary.Submits)+" read"),
-		count(d.Stages, t.Stage, "", words.Count(d.SplitJobs, t.Job)+" with more than one"),
+		count(d.Whole.Jobs, r.selected(), "", without),
+		count(d.Submits, t.Submit, "", r.submitsRead()),
+		count(d.Stages, t.Stage, "", words.Count(d.Whole.WithSeveralStages, t.Job)+" with more than one"),
 	}
 	if len(d.Largest) > 0 {
 		all = append(all, count(d.Largest[0].Count, t.Submit, " in the largest "+t.Stage, t.Job+" "+r.jobName(d.Largest[0].Job)))

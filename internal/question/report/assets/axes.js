@@ -47,8 +47,9 @@ const timeOf = (row) => row.minute - row.series.origin;
 function timeAxis(width) {
   const [from, last] = d3.extent(rowsOf("submits-over-time", facts.comparesLogs ? shownSeries() : report.series), timeOf), to = last + report.stepMinutes;
   if (facts.dated && !facts.comparesLogs) {
-    const dates = d3.scaleUtc([from * 6e4, to * 6e4], [0, 1]), ticks = dates.ticks(Math.max(3, width / 100));
-    const days = ticks.every((tick) => tick % 864e5 === 0), format = d3.utcFormat(days ? "%Y-%m-%d" : "%H:%M");
+    const dates = d3.scaleUtc([from * 6e4, to * 6e4], [0, 1]), ticks = dates.ticks(Math.max(3, width / 100)).filter((tick) => tick % 6e4 === 0);
+    // A time of day alone would come twice on an axis of a day or more.
+    const days = to - from >= 1440 && ticks.every((tick) => tick % 864e5 === 0), format = d3.utcFormat(days ? "%Y-%m-%d" : to - from < 1440 ? "%H:%M" : "%m-%d %H:%M");
     return {
       type: "linear", domain: [from, to], ticks: ticks.map((tick) => tick / 6e4), tickFormat: (minute) => format(new Date(minute * 6e4)),
       label: days ? `Date (${facts.zone})` : `Time (${facts.zone}), from ${instant(from * 60e6, "%H:%M")}`,

@@ -9,6 +9,7 @@
  * @property {(rows: Row[], width: number) => Drawing} draw
  * @property {(row: Row) => any} at The row's place on the x axis, or on the y axis if the chart is `upright`.
  * @property {(row: Row) => string} place That place in words.
+ * @property {(row: Row) => number | undefined} [height] The row's place on the y axis, where dots lie so close that x alone cannot tell them apart.
  * @property {(row: Row) => string} value
  * @property {boolean} [upright]
  */
@@ -47,8 +48,9 @@ function addReadout(holder, chart) {
   };
   holder.on("pointerdown pointermove", (event) => {
     if (!stops.length) return;
-    const [x, y] = d3.pointer(event, drawn.svg), pixel = chart.upright ? y - drawn.top : x;
-    const nearest = d3.minIndex(stops, (stop) => Math.abs(stop.pixel - pixel));
+    const [x, fromTop] = d3.pointer(event, drawn.svg), y = fromTop - drawn.top;
+    const along = (stop) => stop.pixel - (chart.upright ? y : x), across = (stop) => d3.min(stop.heights, (height) => Math.abs(height - y)) ?? 0;
+    const nearest = d3.minIndex(stops, (stop) => Math.hypot(along(stop), across(stop)));
     if (nearest !== current) show(nearest);
   });
   holder.on("pointerleave", (event) => event.pointerType === "mouse" && show(-1));
@@ -65,8 +67,10 @@ function addReadout(holder, chart) {
   });
   return (rows, figure) => {
     drawn = figure;
-    const scale = drawn?.inner.scale(chart.upright ? "y" : "x");
-    stops = d3.sort(d3.groups(rows, chart.at).map(([at, rows]) => ({ pixel: scale.apply(at) + (scale.bandwidth ?? 0) / 2, rows })), (stop) => stop.pixel);
+    const yScale = drawn?.inner.scale("y"), scale = chart.upright ? yScale : drawn?.inner.scale("x");
+    stops = d3.sort(d3.groups(rows, chart.at).map(([at, rows]) => ({
+      pixel: scale.apply(at) + (scale.bandwidth ?? 0) / 2, heights: rows.map((row) => yScale.apply(chart.height?.(row))), rows,
+    })), (stop) => stop.pixel);
     cursor = drawn && d3.select(drawn.inner).append("path").attr("class", "cursor").attr("stroke", ink).attr("stroke-opacity", 0.5);
     show(-1);
   };

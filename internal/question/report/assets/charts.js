@@ -6,26 +6,23 @@ const blue = "#3569a8", orange = "#d9730d", grey = "#a9b4c0";
 // Symbols tell the series apart in grey print, and for those who do not see all colours.
 const palette = [blue, orange, "#2e9960", "#c8324b", "#8552b8", "#17a9bd", "#8a5a3c", "#e377c2", "#9aa514", "#0b2c5c", "#e8b600", "#7fb2f0"];
 report.series.forEach((series, i) => Object.assign(series, {
-  label: /^-?\d+$/.test(series.name) ? `${facts.by} ${series.name}` : facts.comparesLogs ? withoutFolder(series.name) : series.name,
-  cut: !series.rest && !/^-?\d+$/.test(series.name),
-  colour: !series.rest ? palette[i] : series.name.startsWith("other") ? "#98a2ad" : "#555b61",
+  label: /^-?\d+$/.test(series.label) ? `${facts.by} ${series.label}` : series.label,
+  cut: !series.rest && !/^-?\d+$/.test(series.label),
+  colour: !series.rest ? palette[i] : series.joined ? "#98a2ad" : "#555b61",
   symbol: d3.symbolsFill[i % d3.symbolsFill.length],
 }));
-
-/**
- * Leaves out the folder that all inputs share.
- * @type {(name: string) => string}
- */
-function withoutFolder(name) {
-  const folders = [...name.matchAll(/\/(?=.)/g)].map((slash) => name.slice(0, slash.index + 1));
-  return name.slice(folders.findLast((folder) => report.series.every((series) => series.rest || series.name.startsWith(folder)))?.length);
-}
 
 /** @type {(rows: Row[]) => KeyEntry[]} */
 const keyOf = (rows) => (facts.by ? seriesIn(rows) : []);
 
 /** @type {(part: number) => string} */
 const percent = (part) => share(part, 100);
+
+/**
+ * Ends a count in a readout with its share, if shares are drawn.
+ * @type {(part: number) => string}
+ */
+const withShare = (part) => (choices.shares && part !== undefined ? ` (${percent(part)})` : "");
 
 /** @type {() => object[]} */
 const gapMarks = () => [
@@ -35,7 +32,7 @@ const gapMarks = () => [
 
 /**
  * Draws a line with dots for each series. A line breaks between rows that are not `neighbours`.
- * @type {(rows: Row[], x: (row: Row) => number, y: string, neighbours?: (a: Row, b: Row) => boolean, r?: number) => object[]}
+ * @type {(rows: Row[], x: (row: Row) => number, y: string | ((row: Row) => number), neighbours?: (a: Row, b: Row) => boolean, r?: number) => object[]}
  */
 function lines(rows, x, y, neighbours = () => true, r = 3) {
   return d3.groups(rows, (row) => row.series).reverse().flatMap(([{ colour, symbol }, own]) => [
@@ -52,7 +49,7 @@ function lines(rows, x, y, neighbours = () => true, r = 3) {
 function histogram(noun, { low, high, x, place, dot, fill = blue, key, marks = () => [] }) {
   const at = facts.by && dot ? dot : (row) => Math.sqrt(low(row) * high(row));
   return {
-    at, place, value: (row) => count(row.count, noun) + (choices.shares ? ` (${percent(row.percent)})` : ""),
+    at, place, value: (row) => count(row.count, noun) + withShare(row.percent),
     draw: (rows) => ({
       x: x(d3.min(rows, low), d3.max(rows, high)), key: facts.by ? seriesIn(rows) : key,
       y: choices.shares ? shareAxis(d3.min(rows, (row) => row.percent), `Share of its ${noun}s`) : countAxis(d3.max(rows, (row) => row.count), `${capital(noun)}s`),
@@ -121,11 +118,11 @@ const laterByGap = byGap("later_stages", "stages", "percent_later", (rows) => {
   if (choices.shares) return ["percent_later", linearAxis(100, `Later ${facts.stage}s (% of its ${facts.stage}s)`)];
   const axis = countAxis(d3.max(rows, (row) => row.later_stages), `Later ${facts.stage}s`);
   return ["later_stages", { ...axis, type: "symlog", constant: 0.5, domain: [0, axis.domain[1]], ticks: [0, ...axis.ticks] }];
-}, (row) => `${number(row.later_stages)} later, of ${count(row.stages, facts.stage)}`);
+}, (row) => `${number(row.later_stages)} later, of ${count(row.stages, facts.stage)}${withShare(row.percent_later)}`);
 
 const differingByGap = byGap("jobs_differing", "jobs", "percent_differing",
-  (rows) => ["percent_differing", linearAxis(d3.max(rows, (row) => row.percent_differing), `${Jobs} with another result (%)`, false)],
-  (row) => `${count(row.jobs_differing, facts.job)} (${share(row.jobs_differing, row.jobs)})`);
+  (rows) => ["percent_differing", linearAxis(d3.max(rows, (row) => row.percent_differing), `${capital(facts.part)}s with another result (%)`, false)],
+  (row) => `${count(row.jobs_differing, facts.part)} (${share(row.jobs_differing, row.jobs)})`);
 
 // A bar may be thinner than a pixel, and without the inset would then vanish.
 const step = { x1: timeOf, x2: (row) => timeOf(row) + report.stepMinutes, insetRight: -0.6, shapeRendering: "crispEdges" };
@@ -149,43 +146,47 @@ const overTime = {
   },
 };
 
+/** @type {(row: Row) => number} */
+const submitsOrShare = (row) => (choices.shares ? row.percent : row.submits);
+
+/** @type {(rows: Row[], within: string) => object} */
+const submitsAxis = (rows, within) => (choices.shares ?
+  shareAxis(d3.min(rows, submitsOrShare), `Share of its ${facts.submit}s ${within}`) : countAxis(d3.max(rows, submitsOrShare), `${Submits} ${within}`));
+
+// Shares of different totals cannot be stacked, nor can logs that each count from their own start.
+const isStacked = () => !choices.shares && !facts.comparesLogs;
+
 /** @type {Chart} */
 const groupsOverTime = {
-  ...inTime, value: (row) => count(row.submits, facts.submit),
-  draw: (rows, width) => ({
+  at: inTime.at, height: (row) => (isStacked() ? undefined : submitsOrShare(row)),
+  place: (row) => (facts.comparesLogs ? `${stepLength} from ${duration(timeOf(row) * 60)} in` : inTime.place(row)),
+  value: (row) => count(row.submits, facts.submit) + withShare(row.percent) + (facts.comparesLogs ? `, ${instant(row.minute * 60e6, "%H:%M")}` : ""),
+  draw: (rows, width) => (isStacked() ? {
     x: timeAxis(width), y: linearAxis(d3.max(d3.rollup(rows, (all) => d3.sum(all, (row) => row.submits), inTime.at).values()), perStep),
     key: seriesIn(rows).map((series) => ({ ...series, symbol: undefined })),
     marks: [Plot.rectY(rows, Plot.stackY({ ...step, x: inTime.at, y: "submits", fill: (row) => row.series.colour }))],
-  }),
-};
-
-/** @type {Chart} */
-const logsOverTime = {
-  at: inTime.at, place: (row) => `${stepLength} from ${duration(timeOf(row) * 60)} in`,
-  value: (row) => `${count(row.submits, facts.submit)} (${percent(row.percent)}), ${instant(row.minute * 60e6, "%H:%M")}`,
-  draw: (rows, width) => ({
-    x: timeAxis(width), key: seriesIn(rows),
-    y: choices.shares ? shareAxis(d3.min(rows, (row) => row.percent), `Share of its ${facts.submit}s per ${stepLength}`) : countAxis(d3.max(rows, (row) => row.submits), perStep),
-    marks: lines(rows, inTime.at, choices.shares ? "percent" : "submits", () => false, 2),
+  } : {
+    x: timeAxis(width), y: submitsAxis(rows, `per ${stepLength}`), key: seriesIn(rows), marks: lines(rows, inTime.at, submitsOrShare, () => false, 2),
   }),
 };
 
 /** @type {Chart} */
 const largestStages = {
-  at: timeOf, place: (row) => instant(row.minute * 60e6, "%H:%M"),
+  at: timeOf, height: submitsOrShare, place: (row) => instant(row.minute * 60e6, "%H:%M"),
   value: (row) => [
-    `${facts.job} ${shorten(row.name, 24)}`, `${count(row.submits, facts.submit)} in ${duration(row.length_s)}`,
+    `${facts.job} ${shorten(row.name, 24)}`, `${count(row.submits, facts.submit)}${withShare(row.percent)} in ${duration(row.length_s)}`,
     row.mean_wait_s !== undefined && `mean wait ${duration(row.mean_wait_s)}`, row.percent_failed !== undefined && `${percent(row.percent_failed)} failed`,
   ].filter(Boolean).join(", "),
   draw: (rows, width) => {
-    const x = timeAxis(width), largest = d3.greatest(rows, (row) => row.submits), late = timeOf(largest) > d3.mean(x.domain);
+    const x = timeAxis(width), y = submitsAxis(rows, `in the ${facts.stage}`), largest = d3.greatest(rows, (row) => row.submits);
     return {
-      x, y: countAxis(largest.submits, `${Submits} in the ${facts.stage}`), key: keyOf(rows),
+      x, y, key: keyOf(rows),
       marks: [
-        Plot.ruleX(rows, { x: timeOf, y1: 0.5, y2: "submits", stroke: (row) => row.series.colour, strokeOpacity: 0.3 }),
-        ...lines(rows, timeOf, "submits", () => false),
+        Plot.ruleX(rows, { x: timeOf, y1: y.domain[0], y2: submitsOrShare, stroke: (row) => row.series.colour, strokeOpacity: 0.3 }),
+        ...lines(rows, timeOf, submitsOrShare, () => false),
         Plot.text([largest], {
-          x: timeOf, y: "submits", text: (row) => `${facts.job} ${shorten(row.name, 14)}: ${number(row.submits)}`, textAnchor: late ? "end" : "start", dy: -10, stroke: "white", fill: ink,
+          x: timeOf, y: submitsOrShare, text: (row) => `${facts.job} ${shorten(row.name, 14)}: ${number(row.submits)}`,
+          textAnchor: timeOf(largest) > d3.mean(x.domain) ? "end" : "start", dy: -10, stroke: "white", fill: ink,
         }),
       ],
     };
@@ -195,6 +196,10 @@ const largestStages = {
 /** @type {(column: string, y: (most: number) => object, value: (row: Row) => string) => Chart} */
 const bySize = (column, y, value) => ({
   at: stageSizes.dot, place: (row) => `${Stages} of ${stageSizes.place(row)}`, value: (row) => `${value(row)}, in ${count(row.stages, facts.stage)}`,
+  note: (rows) => {
+    const without = shownSeries().filter((series) => !seriesIn(rows).includes(series));
+    return without.length ? `There is no data for ${without.map((series) => series.label).join("; ")}.` : "";
+  },
   draw: (rows) => ({
     x: stageSizes.x(1, d3.max(rows, stageSizes.high)), y: y(d3.max(rows, (row) => row[column])), key: keyOf(rows), marks: lines(rows, stageSizes.dot, column),
   }),
@@ -211,17 +216,20 @@ const failuresBySize = bySize("percent_failed", (most) => linearAxis(most, `${Ta
 /** @type {Chart} */
 const laterStages = {
   upright: true, at: (row) => report.series.indexOf(row.series), place: (row) => labelOf(row.series, 48),
-  value: (row) => `${count(row.later_stages, `later ${facts.stage}`)}, ${number(row.with_new_tasks)} with new ${facts.task}s`,
+  value: (row) => `${count(row.later_stages, `later ${facts.stage}`)}${withShare(row.percent_later)}, ${number(row.with_new_tasks)} with new ${facts.task}s`,
   draw: (rows, width) => {
-    const y = laterStages.at, places = rows.map(y), text = (row) => `${number(row.later_stages)} (${number(row.with_new_tasks)})`;
+    const [later, fresh, show] = choices.shares ?
+      [(row) => row.percent_later ?? 0, (row) => row.percent_with_new_tasks ?? 0, percent] : [(row) => row.later_stages, (row) => row.with_new_tasks, number];
+    const y = laterStages.at, places = rows.map(y), text = (row) => `${show(later(row))} (${show(fresh(row))})`;
+    const label = choices.shares ? `% of its ${facts.stage}s` : `Later ${facts.stage}s`;
     return {
-      x: linearAxis(d3.max(rows, (row) => row.later_stages), `Later ${facts.stage}s (with new ${facts.task}s)`),
+      x: linearAxis(d3.max(rows, later), `${label} (with new ${facts.task}s)`, !choices.shares),
       y: { type: "band", domain: places, ticks: places, tickFormat: (i) => labelOf(report.series[i], Math.max(14, width / 20)), label: null },
       key: [{ label: "only resubmit", colour: grey }, { label: `bring new ${facts.task}s`, colour: ink }],
       height: 50 + 24 * rows.length, marginRight: Math.ceil(d3.max(rows, (row) => textWidth(text(row)))) + 8,
       marks: [
-        Plot.barX(rows, { y, x1: 0, x2: "later_stages", fill: grey }), Plot.barX(rows, { y, x1: 0, x2: "with_new_tasks", fill: ink }),
-        Plot.text(rows, { y, x: "later_stages", text, textAnchor: "start", dx: 4 }),
+        Plot.barX(rows, { y, x1: 0, x2: later, fill: grey }), Plot.barX(rows, { y, x1: 0, x2: fresh, fill: ink }),
+        Plot.text(rows, { y, x: later, text, textAnchor: "start", dx: 4 }),
       ],
     };
   },
@@ -252,8 +260,8 @@ addChart("largest-stages", largestStages);
 addChart("waits-by-size", waitsBySize);
 addChart("failures-by-size", failuresBySize);
 addChart("stage-sizes", histogram(facts.stage, stageSizes));
-addChart("stages-per-job", histogram(facts.job, doublings(facts.job, facts.stage)));
+addChart("stages-per-job", histogram(facts.part, doublings(facts.part, facts.stage)));
 addChart("pauses", pauses);
 addChart("stages-by-gap", laterByGap);
 addChart("changes-by-gap", differingByGap);
-addChart("submits-over-time", facts.comparesLogs ? logsOverTime : facts.by ? groupsOverTime : overTime);
+addChart("submits-over-time", facts.by ? groupsOverTime : overTime);

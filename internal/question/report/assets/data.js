@@ -2,7 +2,7 @@
 "use strict";
 
 /**
- * @typedef {KeyEntry & {name: string, csv: Object<string, string>, hidden?: boolean}} Series The jobs of one colour.
+ * @typedef {KeyEntry & {name: string, rest: boolean, joined: boolean, csv: Object<string, string>, hidden?: boolean}} Series The jobs of one colour.
  * @typedef {{series: Series, minute?: number}} Row One point of a chart, with the columns of its CSV. `minute` is its time, on the wall clock.
  */
 

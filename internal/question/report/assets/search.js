@@ -26,23 +26,40 @@ function namesIn(query) {
 
 /** @typedef {{says: string, test?: (job: Job) => boolean}} Term A part of a query. One with no test is not understood, and says why. */
 
-/** The groups' values, the longest first, as a query would have them. */
-const groupValues = d3.sort(new Set(jobs.map((job) => job.value.toLowerCase())), (value) => -value.length).filter(Boolean);
+/** @type {(name: string) => string} */
+const asTyped = (name) => name.toLowerCase().replace(/\s+/g, " ");
+
+/** The listed groups by their names and their labels, as a query would have them. The longest come first. */
+const groupValues = d3.sort(new Set(jobs.flatMap((job) => [job.value, job.label]).map(asTyped)), (value) => -value.length).filter(Boolean);
+
+/** @type {(job: Job) => Series | undefined} */
+const seriesOf = (job) => report.series.find((series) => (job.value ? series.joined || !series.rest && series.name === job.value : series.rest && !series.joined));
 
 /**
- * Takes "priority 9" or "priority=9" out of a query.
+ * Finds the jobs of an entry of a key, by its name there. A chart's key may have cut that.
+ * @type {(text: string) => Term | undefined}
+ */
+function keyTerm(text) {
+  const named = report.series.filter(({ label }) => facts.by && shorten(asTyped(label), [...text].length) === text);
+  return named.length ? { says: named.map((series) => series.label).join(" or "), test: (job) => named.includes(seriesOf(job)) } : undefined;
+}
+
+/**
+ * Takes "priority 9", "priority=9" or a name from a key out of a query.
  * @type {(text: string) => [Term | undefined, string]}
  */
 function takeGroup(text) {
   const escaped = facts.by.toLowerCase().replace(/[^\w\s]/g, "\\$&");
   const match = [facts.job, "outcome", ""].includes(facts.by) ? null : new RegExp(`(?:^|\\s)${escaped}(?:\\s*[:=]\\s*|\\s+|$)(.*)`).exec(text);
+  if (keyTerm(text)) return [keyTerm(text), ""];
   if (!match) return [undefined, text];
+  if (keyTerm(match[1])) return [keyTerm(match[1]), text.slice(0, match.index)];
   const value = groupValues.find((value) => `${match[1]} `.startsWith(`${value} `)), [word] = match[1].split(" ");
   if (value === undefined) {
-    const some = report.series.filter((series) => !series.rest).map((series) => series.name).join(", ");
+    const some = report.series.filter((series) => !series.rest).map((series) => series.label.replace(`${facts.by} `, "")).join(", ");
     return [{ says: `No listed ${facts.job} has ${facts.by} “${word}”. Try one of: ${some}.` }, ""];
   }
-  const term = { says: `${facts.by} ${value}`, test: (job) => job.value.toLowerCase() === value };
+  const term = { says: `${facts.by} ${value}`, test: (job) => [job.value, job.label].some((name) => asTyped(name) === value) };
   return [term, `${text.slice(0, match.index)} ${match[1].slice(value.length)}`];
 }
 
@@ -53,7 +70,7 @@ function takeGroup(text) {
 function termOf(word) {
   const outcomes = facts.outcomes ? Object.keys(outcomeWords).filter((outcome) => outcomeWords[outcome].startsWith(word)) : [];
   const isNumber = /^\d+$/.test(word);
-  const inName = (job) => job.name.toLowerCase().includes(word), inValue = (job) => !isNumber && job.value.toLowerCase().includes(word);
+  const inName = (job) => job.name.toLowerCase().includes(word), inValue = (job) => !isNumber && (word.includes("/") ? job.value : job.label).toLowerCase().includes(word);
   const meanings = [
     ...outcomes.map((outcome) => outcomeWords[outcome]),
     (jobs.some(inName) || isNumber) && `“${word}” in the ${facts.named ? "name" : "ID"}`,
@@ -70,11 +87,11 @@ function termOf(word) {
  * @type {(query: string) => {found: Job[], says: string, missing?: string}}
  */
 function search(query) {
-  const text = query.trim(), counted = (found) => `${number(found.length)} of ${count(jobs.length, `listed ${facts.job}`)}`;
+  const text = query.trim(), counted = (found) => `${number(found.length)} of ${count(jobs.length, `listed ${facts.part}`)}`;
   if (!text) return { found: jobs, says: "" };
-  const [name] = namesIn(text);
+  const [name] = !jobsNamed.has(text) && keyTerm(asTyped(text)) ? [] : namesIn(text);
   if (jobsNamed.has(name)) return { found: jobsNamed.get(name), says: counted(jobsNamed.get(name)) };
-  const [group, rest] = takeGroup(text.toLowerCase().replace(/\s+/g, " "));
+  const [group, rest] = takeGroup(asTyped(text));
   const all = rest.split(" ").filter(Boolean), fillers = ["job", "jobs", "id", "outcome", "and", facts.job, `${facts.job}s`];
   const words = all.length > 1 || group ? all.filter((word) => !fillers.includes(word)) : all;
   const terms = [group, ...words.map(termOf)].filter(Boolean), unclear = terms.find((term) => !term.test);

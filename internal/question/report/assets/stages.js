@@ -5,8 +5,8 @@
  * @typedef {{number: number, stages: number, start: number, length: number, submits: number, tasks: number, newTasks: number}} Stretch
  *   A stage, or several joined. Times are in microseconds. In a trace, a start of 0 is before it, and -1 after it. A length of -1
  *   is unknown, as are 0 tasks. The length of one that starts before the trace counts from the trace's start.
- * @typedef {{order: number, name: string, raw: string, word: string, outcome: string, value: string, input?: string, from: number, micros: number, atLeast: boolean,
- *   stretches: Stretch[], largest: Stretch, stages: number, submits: number, tasks: number}} Job
+ * @typedef {{order: number, name: string, raw: string, word: string, outcome: string, value: string, label: string, input?: string,
+ *   from: number, micros: number, atLeast: boolean, stretches: Stretch[], largest: Stretch, stages: number, submits: number, tasks: number}} Job
  */
 
 /** @type {Job[]} */
@@ -17,9 +17,10 @@ const jobs = (listing.jobs ?? []).map((row, order) => {
     next += stages;
     return { number, stages, start, length, submits, tasks, newTasks };
   });
+  const value = listing.values?.[row.value - 1] ?? { name: "" };
   return {
     order, name: row.name, raw: row.raw ?? row.name, word: row.word ?? row.name, outcome: row.outcome ?? "",
-    value: listing.values?.[row.value - 1]?.name ?? "", input: listing.values?.[row.value - 1]?.input,
+    value: value.name, label: value.label ?? value.name, input: value.input,
     from: row.from, micros: row.us ?? 0, atLeast: row.open ?? false,
     stretches, largest: d3.greatest(stretches, (s) => (s.stages === 1 ? s.submits : 0)),
     stages: next - 1, submits: d3.sum(stretches, (s) => s.submits), tasks: d3.sum(stretches, (s) => s.newTasks),

@@ -21,7 +21,7 @@ const columns = [
   { title: capital(facts.job), value: (job) => job.order, show: (job) => job.name, text: true },
   facts.outcomes && { title: "Outcome", value: (job) => job.outcome, show: (job) => job.outcome, text: true },
   ![facts.job, "outcome", ""].includes(facts.by) && {
-    title: capital(facts.by), value: (job) => (groupsAreNumbers ? Number(job.value || -Infinity) : job.value), show: (job) => job.value, text: true,
+    title: capital(facts.by), value: (job) => (groupsAreNumbers ? Number(job.value || -Infinity) : job.value), show: (job) => job.label, text: true,
   },
   largestColumn,
   showsTasks && counted(`Its ${facts.task}s`, (job) => job.largest.tasks),
@@ -57,7 +57,7 @@ function addRows(more) {
   buttons.append("span").attr("class", "name").text(columns[0].show);
   for (const { title, text, show } of columns.slice(1)) {
     const cells = rows.append("td").classed("text", text).attr("data-head", title);
-    (text ? cells.append("span").attr("class", "name").attr("title", show) : cells).text(show);
+    (text ? cells.append("span").attr("class", "name") : cells).text(show);
   }
   rows.append("td").append(timeline);
   return buttons.nodes();
@@ -134,8 +134,8 @@ function addTable() {
   box.attr("placeholder", hint).attr("aria-label", `Search: ${hint}`).on("input", (event) => change({ query: event.target.value }));
   box.on("blur", saveView);
   d3.select("#more").on("click", () => showMore()[0].focus());
-  d3.select("#listed").text(jobs.length === facts.results ? `Every ${facts.job} of the result is listed.` :
-    `${number(jobs.length)} of the result's ${count(facts.results, facts.job)} are listed: those with the largest ${facts.stage}s, and with the most. ` +
+  d3.select("#listed").text(jobs.length === facts.results ? `Every ${facts.part} of the result is listed.` :
+    `${number(jobs.length)} of the result's ${count(facts.results, facts.part)} are listed: those with the largest ${facts.stage}s, and with the most. ` +
     "A search for another gives the command that shows it.");
   show();
 }

@@ -10,8 +10,8 @@ const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 /** @type {(term: string) => string} */
 const capital = (term) => term[0].toUpperCase() + term.slice(1);
 
-/** The terms as the heads of columns and axes: Jobs, Tasks, Stages and SUBMITs, unless the log has others. */
-const [Jobs, Tasks, Stages, Submits] = [facts.job, facts.task, facts.stage, facts.submit].map((term) => `${capital(term)}s`);
+/** The terms as the heads of columns and axes: Tasks, Stages and SUBMITs, unless the log has others. */
+const [Tasks, Stages, Submits] = [facts.task, facts.stage, facts.submit].map((term) => `${capital(term)}s`);
 
 /**
  * Gives three digits. A lower bound needs Math.floor for `round`.

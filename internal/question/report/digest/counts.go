@@ -9,7 +9,7 @@ import (
 
 // Counts sums up a set of jobs. There may be one for each of very many users, so what is zero takes no room.
 type Counts struct {
-	Jobs, JobsWithoutSubmit, SplitJobs, Stages, Submits int64 `json:",omitempty"`
+	Jobs, JobsWithoutSubmit, Stages, Submits int64 `json:",omitempty"`
 	// Resubmits counts the SUBMITs of a task that its job had submitted before, and LaterWithNewTasks the
 	// stages after a job's first that hold a task's first SUBMIT. Both leave out the JobsWithoutTasks,
 	// whose input has no task index.
@@ -38,7 +38,6 @@ func (c *Counts) LaterStages() int64 { return c.Stages - c.JobsWithSubmit() }
 func (c *Counts) Add(o *Counts) {
 	c.Jobs += o.Jobs
 	c.JobsWithoutSubmit += o.JobsWithoutSubmit
-	c.SplitJobs += o.SplitJobs
 	c.Stages += o.Stages
 	c.Submits += o.Submits
 	c.Resubmits += o.Resubmits
@@ -63,9 +62,6 @@ func countJob(p Params, state *job.State, stages job.Submits) Counts {
 		return Counts{Jobs: 1, JobsWithoutSubmit: 1}
 	}
 	c := Counts{Jobs: 1, Stages: int64(len(stages.Spans)), Submits: job.CountSubmits(spans)}
-	if c.Stages > 1 {
-		c.SplitJobs = 1
-	}
 	c.StagesPerJob.add(bitLength(c.Stages), 1)
 	c.countStages(state.ID, stages)
 	c.countTasks(stages)

@@ -15,17 +15,44 @@ import (
 // the number of groups, and not with that of jobs.
 type Digest struct {
 	Params Params
-	// Counts is of all jobs. It takes each part of a job that is split by columns for a job, and WholeJobs does not.
+	// Counts is of all jobs. It takes each part of a job that is split by columns for a job, and Whole does not.
 	Counts
-	WholeJobs int64
+	Whole Whole
 	// Groups is keyed by the value of Params.By, as [words.Name] shows it, or by a job.Key's Group in digits.
 	// The key is empty for the jobs that lack the value.
 	Groups map[string]*Counts
 	// ByLargest and ByStages hold the jobs that the digest lists.
 	ByLargest, ByStages Ranking
+}
 
-	// previous is the job that was added last. The parts of a job come together.
-	previous datatypes.Optional[int64]
+// Whole counts each job once, however many parts it is split into.
+type Whole struct {
+	Jobs, WithSubmit, WithSeveralStages int64
+
+	// latest is the job that was added last, and stages counts its stages so far. The parts of a job come together.
+	latest datatypes.Optional[int64]
+	stages int64
+}
+
+func (w *Whole) addPart(id datatypes.JobID, stages int64) {
+	if job := (datatypes.Optional[int64]{Value: int64(id), Present: true}); job != w.latest {
+		w.latest, w.stages = job, 0
+		w.Jobs++
+	}
+	before := w.stages
+	w.stages += stages
+	if before == 0 && w.stages > 0 {
+		w.WithSubmit++
+	}
+	if before <= 1 && w.stages > 1 {
+		w.WithSeveralStages++
+	}
+}
+
+func (w *Whole) add(o Whole) {
+	w.Jobs += o.Jobs
+	w.WithSubmit += o.WithSubmit
+	w.WithSeveralStages += o.WithSeveralStages
 }
 
 // New returns the digest of no jobs.
@@ -35,14 +62,11 @@ func New(p Params) Digest {
 
 // AddJob takes in a job that is merged at the FoldGap of [Params.Bins]. It keeps none of the job's memory.
 func (d *Digest) AddJob(state *job.State) {
-	if id := (datatypes.Optional[int64]{Value: int64(state.ID), Present: true}); id != d.previous {
-		d.previous = id
-		d.WholeJobs++
-	}
 	stages := stagesOf(state.Submits, d.Params.Gap)
 	counts := countJob(d.Params, state, stages)
 	key := groupOf(d.Params.By, state)
 	d.Counts.Add(&counts)
+	d.Whole.addPart(state.ID, counts.Stages)
 	if d.Params.By != "" {
 		d.group(key).Add(&counts)
 	}
@@ -78,7 +102,7 @@ func stagesOf(s job.Submits, gap datatypes.Micros) job.Submits {
 // Add takes in another digest of the same parameters, which must not be used afterwards.
 func (d *Digest) Add(o Digest) {
 	d.Counts.Add(&o.Counts)
-	d.WholeJobs += o.WholeJobs
+	d.Whole.add(o.Whole)
 	if len(d.Groups) < len(o.Groups) {
 		d.Groups, o.Groups = o.Groups, d.Groups
 	}
