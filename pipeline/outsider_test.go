@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -12,29 +13,30 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/runner/submit"
+	"example.com/jobstages/internal/runner/prism"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/oracle"
 	"example.com/jobstages/pipeline/runner"
 )
 
 // buildOutsider builds testdata/outsider as a module of its own, which cannot import our internal packages.
+// It returns the folder of the two programs.
 func buildOutsider(t *testing.T) string {
 	root, dir := testenv.Root(t), t.TempDir()
 	module := strings.Replace(testenv.ReadFile(t, filepath.Join(root, "go.mod")), "module example.com/jobstages", "module example.org/outsider", 1)
 	testenv.WriteFile(t, dir, "go.mod", fmt.Sprintf("%s\nrequire example.com/jobstages v0.0.0\nreplace example.com/jobstages => %q\n", module, root))
 	testenv.WriteFile(t, dir, "go.sum", testenv.ReadFile(t, filepath.Join(root, "go.sum")))
-	testenv.WriteFile(t, dir, "main.go", testenv.ReadFile(t, testenv.Testdata(t, "outsider/main.go")))
-	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", "outsider", ".")
+	testenv.Must(t, os.CopyFS(dir, os.DirFS(testenv.Testdata(t, "outsider"))))
+	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", "bin/", "./...")
 	build.Dir = dir
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	return filepath.Join(dir, "outsider")
+	return filepath.Join(dir, "bin")
 }
 
 func TestAProgramInAnotherModule(t *testing.T) {
-	program, trace, rules := buildOutsider(t), oracle.Random(11, 600e6), testenv.Testdata(t, "rules")
+	bin, trace, rules := buildOutsider(t), oracle.Random(11, 600e6), testenv.Testdata(t, "rules")
 	events, err := json.Marshal(trace)
 	testenv.Must(t, err)
 	want := []string{""}
@@ -50,11 +52,12 @@ func TestAProgramInAnotherModule(t *testing.T) {
 		var log strings.Builder
 		args := []string{"--runner", r.Name}
 		if r.Name == runner.Prism { // The one that Beam would start listens on every interface.
-			endpoint, err := submit.PrismEndpoint()
+			socket, err := prism.OpenSocket(t.Context())
 			testenv.Must(t, err)
-			args = append(args, "--endpoint", endpoint, "--environment_type", "LOOPBACK")
+			defer socket.Close()
+			args = append(args, "--endpoint", socket.Target(), "--environment_type", "LOOPBACK")
 		}
-		run := exec.CommandContext(t.Context(), program, append(args, testenv.WriteFile(t, dir, "events.json", string(events)), rules, dir)...)
+		run := exec.CommandContext(t.Context(), filepath.Join(bin, "outsider"), append(args, testenv.WriteFile(t, dir, "events.json", string(events)), rules, dir)...)
 		run.Stderr = &log
 		got, err := run.Output()
 		if err != nil {
@@ -69,4 +72,10 @@ func TestAProgramInAnotherModule(t *testing.T) {
 			sameLines(t, name, want, testenv.ReadFile(t, filepath.Join(dir, name)))
 		}
 	})
+
+	// Package pipeline has go:linkname, which must link with no flag.
+	got, err := exec.CommandContext(t.Context(), filepath.Join(bin, "whole"), rules).Output()
+	testenv.Must(t, err)
+	results, _ := outputOf(t, Run, Config{Trace: rules})
+	sameLines(t, "package pipeline on Prism", results, string(got))
 }

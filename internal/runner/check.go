@@ -40,7 +40,14 @@ func (r Runner) Check(streaming bool) error {
 			return fault.Errorf("%s %q is not a host:port", setting, address)
 		}
 	}
-	return r.workers().Check()
+	if err := r.workers().Check(); err != nil {
+		return err
+	}
+	if r.Endpoint == "" && r.workers().NeedPort() {
+		return fault.Errorf("the Prism in this process has no port for these workers to reach; " +
+			"use {environment_type} LOOPBACK or PROCESS with no {environment_config}, or name a Prism of your own in {endpoint}")
+	}
+	return nil
 }
 
 // checkSettingsApply refuses a setting of another runner: one who gives it has

@@ -27,7 +27,12 @@ func TestRunnerCheck(t *testing.T) {
 		{Runner{Name: "prism"}, stream, ""},
 		{flink(Runner{EnvironmentType: "process", Parallelism: 500}), batch, ""},
 		{flink(Runner{Checkpoints: saving, Detach: true, Parallelism: 128}), stream, ""},
+		{Runner{Name: "prism", EnvironmentType: "PROCESS"}, stream, ""},
+		{Runner{Name: "prism", EnvironmentType: "DOCKER", Endpoint: "localhost:8073"}, batch, ""},
 
+		{Runner{Name: "prism", EnvironmentType: "DOCKER"}, batch, "has no port"},
+		{Runner{Name: "prism", EnvironmentType: "EXTERNAL", EnvironmentConfig: "localhost:50000"}, batch, "has no port"},
+		{Runner{Name: "prism", EnvironmentType: "PROCESS", EnvironmentConfig: `{"command": "/opt/beam/boot"}`}, stream, "has no port"},
 		{Runner{Name: "spark"}, batch, "not one of direct"},
 		{Runner{}, stream, "follow runs on --runner prism, flink or dataflow"},
 		{Runner{Endpoint: "localhost:8099"}, batch, "--endpoint is for --runner flink or prism, not direct"},

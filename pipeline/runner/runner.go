@@ -28,7 +28,8 @@ type Runner struct {
 	Experiments []string
 
 	// Endpoint is the host:port of Beam's job server. Flink needs one; without
-	// one, Prism runs inside this process, and listens on loopback alone.
+	// one, Prism runs inside this process, with no port. Its workers are then
+	// LOOPBACK, or PROCESS with no EnvironmentConfig.
 	Endpoint string
 	// EnvironmentType is LOOPBACK (the default), PROCESS, DOCKER or EXTERNAL.
 	// PROCESS with no EnvironmentConfig starts this program at its present path.

@@ -2,14 +2,10 @@ package submit
 
 import (
 	"context"
-	"math"
 	"sync"
-	"time"
 
 	fnpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/fnexecution_v1"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/util/grpcx"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
 )
 
 // Prism takes a failed bundle for one that ended with no output, and starts the steps after it until
@@ -22,18 +18,6 @@ const failFastOption = "jobstages_fail_fast"
 
 // failFastKey marks the context of such a worker.
 type failFastKey struct{}
-
-// grpcx.Dial is Beam's hook into a worker's connections. Those of other workers stay as they were.
-func init() {
-	usual := grpcx.Dial
-	grpcx.Dial = func(ctx context.Context, endpoint string, timeout time.Duration) (*grpc.ClientConn, error) {
-		if ctx.Value(failFastKey{}) == nil {
-			return usual(ctx, endpoint, timeout)
-		}
-		return grpc.NewClient("passthrough:///"+endpoint, grpc.WithTransportCredentials(insecure.NewCredentials()),
-			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)), grpc.WithStreamInterceptor(interceptControl))
-	}
-}
 
 func interceptControl(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
 	stream, err := open(ctx, desc, conn, method, options...)

@@ -10,6 +10,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 	fnpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/fnexecution_v1"
 	"google.golang.org/grpc"
+
+	"example.com/jobstages/internal/runner/prism"
 )
 
 // pool runs a job's LOOPBACK workers as goroutines. Beam's own pool refuses a
@@ -24,10 +26,16 @@ type pool struct {
 	called  atomic.Bool
 }
 
-func startPool(ctx context.Context) (*pool, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+// startPool listens in memory for this process's Prism. A runner outside can reach only a port.
+func startPool(ctx context.Context, ownPrism bool) (_ *pool, err error) {
+	var listener net.Listener
+	if ownPrism {
+		listener, err = prism.Listen()
+	} else {
+		listener, err = new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	}
 	if err != nil {
-		return nil, fmt.Errorf("opening a port for the workers: %w", err)
+		return nil, fmt.Errorf("starting the workers' pool: %w", err)
 	}
 	p := &pool{address: listener.Addr().String(), server: grpc.NewServer()}
 	p.ctx, p.cancel = context.WithCancel(context.WithoutCancel(ctx))

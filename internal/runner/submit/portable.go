@@ -15,8 +15,9 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/runnerlib"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/connectivity"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/protobuf/types/known/structpb"
+
+	"example.com/jobstages/internal/runner/prism"
 )
 
 const (
@@ -28,7 +29,7 @@ const (
 type Portable struct {
 	Name string
 	// Endpoint is the job server's host:port. If empty, the job runs on a Prism
-	// inside this process, which all such jobs share.
+	// inside this process, which all such jobs share, and no port stays open.
 	Endpoint string
 	Workers  Workers
 	// Retries means that the runner runs failed work again, as Flink does. Otherwise the first
@@ -64,7 +65,8 @@ type Running struct {
 	id     string
 	client jobpb.JobServiceClient
 	conn   *grpc.ClientConn
-	pool   *pool // nil unless the workers run in this process
+	pool   *pool         // nil unless the workers run in this process
+	socket *prism.Socket // nil unless they are other processes, and Prism runs in this one
 }
 
 // Start submits p. The caller must Close the result.
@@ -75,21 +77,27 @@ func (j Portable) Start(ctx context.Context, p *beam.Pipeline) (_ *Running, err 
 			r.Close()
 		}
 	}()
-	if j.Endpoint == "" {
-		if j.Endpoint, err = PrismEndpoint(); err != nil {
+	ownPrism := j.Endpoint == ""
+	if ownPrism {
+		if j.Endpoint, err = prism.Target(); err != nil {
 			return nil, err
 		}
+		ctx = context.WithValue(ctx, prismKey{}, j.Endpoint)
 	}
 	if r.conn, err = connect(ctx, j.Endpoint); err != nil {
 		return nil, err
 	}
 	r.client = jobpb.NewJobServiceClient(r.conn)
-	if j.Workers.InProcess() {
-		if r.pool, err = startPool(ctx); err != nil {
-			return nil, err
-		}
+	switch {
+	case j.Workers.InProcess():
+		r.pool, err = startPool(ctx, ownPrism)
+	case ownPrism:
+		r.socket, err = prism.OpenSocket(ctx)
 	}
-	model, binary, err := j.Workers.model(ctx, p, r.pool)
+	if err != nil {
+		return nil, err
+	}
+	model, binary, err := j.Workers.model(ctx, p, r)
 	if err != nil {
 		return nil, err
 	}
@@ -201,6 +209,9 @@ func (r *Running) Close() {
 	if r.pool != nil {
 		r.pool.close()
 	}
+	if r.socket != nil {
+		_ = r.socket.Close()
+	}
 	if r.conn != nil {
 		_ = r.conn.Close()
 	}
@@ -217,7 +228,7 @@ func Reach(ctx context.Context, endpoint string) error {
 
 // connect gives up at the first refusal, where Beam would try for two minutes.
 func connect(ctx context.Context, endpoint string) (*grpc.ClientConn, error) {
-	conn, err := grpc.NewClient("passthrough:///"+endpoint, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	conn, err := newClient(endpoint)
 	if err != nil {
 		return nil, fmt.Errorf("endpoint %s: %w", endpoint, err)
 	}

@@ -63,6 +63,9 @@ func (w Workers) Check() error {
 	return nil
 }
 
+// NeedPort reports whether the workers start as another program than this, which can reach a runner by its port alone.
+func (w Workers) NeedPort() bool { return w.Kind() == docker || w.Config != "" }
+
 // Program returns the path of what the workers run, or "" if they are goroutines.
 func (w Workers) Program() (string, error) {
 	switch w.Kind() {
@@ -78,18 +81,22 @@ func (w Workers) Program() (string, error) {
 }
 
 // model returns p bound to these workers, and the binary to send along, if any.
-func (w Workers) model(ctx context.Context, p *beam.Pipeline, pool *pool) (_ *pipepb.Pipeline, binary string, err error) {
+func (w Workers) model(ctx context.Context, p *beam.Pipeline, r *Running) (_ *pipepb.Pipeline, binary string, err error) {
 	if binary, err = w.Program(); err != nil {
 		return nil, "", err
 	}
 	urn, config := graphx.URNEnvExternal, w.Config
 	switch w.Kind() {
 	case loopback:
-		config = pool.address
+		config = r.pool.address
 	case process:
 		urn = graphx.URNEnvProcess
 		if config == "" {
-			config, binary = protojson.Format(&pipepb.ProcessPayload{Command: binary}), ""
+			payload := &pipepb.ProcessPayload{Command: binary}
+			if r.socket != nil {
+				payload.Env = map[string]string{prismVariable: r.socket.Target()}
+			}
+			config, binary = protojson.Format(payload), ""
 		}
 	case docker:
 		urn, config = graphx.URNEnvDocker, cmp.Or(config, core.DefaultDockerImage)
