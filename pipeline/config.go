@@ -16,6 +16,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/batch"
+	"example.com/jobstages/internal/paths"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/pipeline/runner"
@@ -31,8 +32,8 @@ type Error = fault.Error
 // Config describes a batch job. Its fields follow the command's flags. Errors and warnings name them in
 // backquotes, as in `TraceYear`.
 type Config struct {
-	// TaskInputs and JobInputs are files, folders, globs or gs:// addresses. JobInputs may be empty with
-	// [datatypes.AnyJob], and for a batch system's log, in which every job is selected.
+	// TaskInputs and JobInputs are files, folders, globs, gs:// addresses, or "-" for standard input. JobInputs
+	// may be empty with [datatypes.AnyJob], and for a batch system's log, in which every job is selected.
 	TaskInputs, JobInputs []string
 	// Trace is a folder that holds both tables, and takes the place of TaskInputs and JobInputs.
 	Trace string
@@ -40,8 +41,11 @@ type Config struct {
 	TraceYear datatypes.Year
 	// Layout describes a log that is not one of Google's traces.
 	Layout datatypes.Layout
-	// From and To limit both tables to the rows with From ≤ time < To. A To of zero means no end.
-	From, To datatypes.Micros
+	// From and To limit both tables to the rows with From ≤ time < To. Zero is no bound, unless it has a kind.
+	From, To         datatypes.Micros
+	FromKind, ToKind datatypes.BoundKind
+	// AllowMissingParts reads a table of Google's traces though some of its numbered parts are left out.
+	AllowMissingParts bool
 
 	// Gap is the longest pause within a stage. Zero means ten minutes.
 	Gap time.Duration
@@ -99,7 +103,8 @@ func (c Config) parse() (spec.Spec, error) {
 	measures, measuresErr := spec.ParseMeasures(c.Measures)
 	s, err := spec.Parse(spec.Settings{
 		Paths: spec.Paths{Trace: c.Trace, TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Output: c.Output, Rejects: c.Rejects},
-		Year:  c.TraceYear, Layout: c.Layout, From: c.From, To: c.To, Where: c.Where, JobWhere: c.JobWhere,
+		Year:  c.TraceYear, Layout: c.Layout, Where: c.Where, JobWhere: c.JobWhere,
+		From: c.From, To: c.To, FromKind: c.FromKind, ToKind: c.ToKind, AllowMissingParts: c.AllowMissingParts,
 		Dedup: c.Dedup, KeepRepeats: c.KeepRepeats, Gap: c.Gap, EndedBy: c.EndedBy, By: c.By, Measures: measures,
 		Format: spec.Format(c.Format), Top: c.Top, Dates: c.Dates,
 	})
@@ -135,6 +140,9 @@ func (c Config) checkRunner(s spec.Spec, morePaths ...string) error {
 	r := c.runner()
 	if !r.Known() {
 		return fault.Config(r.Check(false))
+	}
+	if !r.Can().InProcess && slices.Contains(slices.Concat(s.TaskInputs, s.JobInputs), paths.StandardInputFile) {
+		return fault.Configf("standard input cannot be an input when the workers are other processes; name a file")
 	}
 	return fault.Config(r.CheckReach(s, morePaths...))
 }

@@ -41,7 +41,7 @@ func TestTheLiteralPlanOnALogWithNames(t *testing.T) {
 	onLocalRunners(t, func(t *testing.T, r runner.Runner) {
 		got := samePlans(t, "names", Config{
 			TaskInputs: []string{log}, EndedBy: datatypes.AnyJob, Runner: r, Rejects: log + ".rejects",
-			Layout: datatypes.Layout{TaskColumns: "time=ts,job_name=app,type=none"},
+			Layout: datatypes.Layout{TaskColumns: "time=ts,job_name=app,type=none", TimeUnit: "us"},
 		})
 		sameLines(t, "names", "job_id,submits\nbackup,1\netl,3\n", got)
 	})

@@ -73,7 +73,7 @@ func namedLog(t *testing.T, trace oracle.Trace) []string {
 	for i, part := range parts {
 		testenv.WriteFile(t, dir, fmt.Sprintf("log-%d.csv", i), part)
 	}
-	return []string{"--task_input", dir, "--task_columns", "time=at,job_name=who,task_name=what,type=none", "--ended_by", "any"}
+	return []string{"--task_input", dir, "--task_columns", "time=at,job_name=who,task_name=what,type=none", "--time_unit", "us", "--ended_by", "any"}
 }
 
 func partName(part int) string { return fmt.Sprintf("part-%d.csv", part) }

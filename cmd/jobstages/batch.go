@@ -52,11 +52,12 @@ func (q question) command(con console, demo bool) *cli.Command {
 			valueFlag(&c.from, "from T", "only rows from T on: a duration (2d) or a date-time", notEmpty),
 			valueFlag(&c.to, "to T", "only rows before T", notEmpty),
 			switchFlag(&c.Dedup, "dedup", "count a repeated event once (on for batch logs)"),
+			switchFlag(&c.AllowMissingParts, "allow_missing_parts", "go on though numbered parts have a hole"),
 			rejectsFlag(&c.Rejects),
 		), runnerFlags(&c.Runner, "direct (default), prism, flink or dataflow"), c.flags()),
-		Action: func(ctx context.Context, cmd *cli.Command) (err error) {
+		Action: func(ctx context.Context, cmd *cli.Command) error {
 			c.KeepRepeats = cmd.IsSet("dedup") && !c.Dedup
-			if c.From, c.To, err = c.resolve(c.Layout); err != nil {
+			if err := c.resolve(&c.Config); err != nil {
 				return err
 			}
 			switch {

@@ -102,11 +102,14 @@ func TestALineToResumeWithTakesFurtherFlags(t *testing.T) {
 func TestTheCommandReadsTheFlagsThatASpecWrites(t *testing.T) {
 	layout := datatypes.Layout{
 		TaskColumns: "time=a b,job=2", JobColumns: "job=j", EventTypes: "q=submit,*=other", TimeUnit: "ms", TimeZone: "Asia/Tokyo", TimeFormat: "%d/%m/%Y %H:%M",
+		Header: "a b|j", Decimal: "comma", RepeatedHour: "later",
 	}
 	for _, want := range []pipeline.Config{
-		{Trace: "/a, b", Gap: 10 * time.Minute, Dedup: true, From: 1, To: 90_000e6},
+		{Trace: "/a, b", Gap: 10 * time.Minute, Dedup: true, FromKind: datatypes.AsDuration, To: 1809280000e6, ToKind: datatypes.AsDuration},
+		{Trace: "/a", Gap: time.Second, From: 1, FromKind: datatypes.AsDate, AllowMissingParts: true},
 		{
 			TaskInputs: []string{"/t1", "gs://b/t*"}, JobInputs: []string{"/j"}, TraceYear: 2019, Layout: layout, From: 1709280000_000001, To: 1809280000e6,
+			FromKind: datatypes.AsDate, ToKind: datatypes.AsDate,
 			Where: []string{"a=b,c", "-d>=1"}, JobWhere: []string{"e!="}, By: []string{"f", "g"}, Measures: []string{"w=mean(wait s)"},
 			Gap: 36*time.Hour + time.Microsecond, EndedBy: datatypes.EndedByFail | datatypes.EndedByKill, KeepRepeats: true,
 			Top: 3, Dates: true, Format: "jsonl", Output: "/out", Rejects: "/bad",
@@ -117,6 +120,7 @@ func TestTheCommandReadsTheFlagsThatASpecWrites(t *testing.T) {
 		s, err := spec.Parse(spec.Settings{
 			Paths: spec.Paths{Trace: want.Trace, TaskInputs: want.TaskInputs, JobInputs: want.JobInputs, Output: want.Output, Rejects: want.Rejects},
 			Year:  want.TraceYear, Layout: want.Layout, From: want.From, To: want.To, Where: want.Where, JobWhere: want.JobWhere,
+			FromKind: want.FromKind, ToKind: want.ToKind, AllowMissingParts: want.AllowMissingParts,
 			Dedup: want.Dedup, KeepRepeats: want.KeepRepeats, Gap: want.Gap, EndedBy: want.EndedBy, By: want.By, Measures: measures,
 			Format: spec.Format(want.Format), Top: want.Top, Dates: want.Dates,
 		})

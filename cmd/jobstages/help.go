@@ -30,7 +30,7 @@ Example:  {{.FullName}} {{.UsageText}}
   {{.Name}}{{"\t"}}{{.Usage}}{{end}}
 {{if and .Commands $plain}}
 {{wrap (print "Each has its own --help. Those of run:" $plain $reading) 0}}
-{{else if $reading}}{{wrap (print "See jobstages help flags for each runner's flags, and" $reading) 0}}
+{{else if $reading}}{{wrap (print "See jobstages help flags for" $reading) 0}}
 {{end}}`
 
 const (

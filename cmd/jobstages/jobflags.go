@@ -15,15 +15,18 @@ import (
 func inputFlags(trace *string, tasks, jobs *[]string, year *datatypes.Year, layout *datatypes.Layout) []cli.Flag {
 	return append([]cli.Flag{
 		valueFlag(trace, "trace DIR", "a folder with task_events and job_events, or else:", notEmpty),
-		funcFlag("task_input PATH", "a file, folder, glob or gs:// address; may be repeated", appendTo(tasks)),
+		funcFlag("task_input PATH", "a file, folder, glob, gs:// address or -; may be repeated", appendTo(tasks)),
 		funcFlag("job_input PATH", "the same, for the job events", appendTo(jobs)),
 	}, category(readingCategory,
 		valueFlag(year, "trace_year YEAR", "2011 or 2019, for a file that could be either", parseYear),
 		funcFlag("task_columns LIST", "ROLE=COLUMN, as in time=ts,job_name=9,type=none", joinTo(&layout.TaskColumns)),
 		funcFlag("job_columns LIST", "the same, for the job events", joinTo(&layout.JobColumns)),
 		funcFlag("event_types LIST", "VALUE=TYPE, as in queued=submit,done=finish,*=other", joinTo(&layout.EventTypes)),
-		valueFlag(&layout.TimeUnit, "time_unit UNIT", "s, ms, us (default) or ns, for times that are numbers", notEmpty),
+		valueFlag(&layout.Header, "header LINE", "for files that have none, as in 'JobID|User|Submit'", notEmpty),
+		valueFlag(&layout.Decimal, "decimal MARK", "point or comma; the other sign groups thousands", notEmpty),
+		valueFlag(&layout.TimeUnit, "time_unit UNIT", "s, ms, us or ns, for times that are numbers", notEmpty),
 		valueFlag(&layout.TimeZone, "time_zone NAME", "an IANA zone, for dates with no offset (default UTC)", notEmpty),
+		valueFlag(&layout.RepeatedHour, "repeated_hour WHICH", "earlier or later, for a time that clocks showed twice", notEmpty),
 		valueFlag(&layout.TimeFormat, "time_format LAYOUT", "of date-times, as in '%d/%m/%Y %H:%M'", notEmpty),
 	)...)
 }

@@ -47,7 +47,7 @@ func (s summaryPrinter) text(quiet bool, took time.Duration) string {
 		} else if len(s.config.JobWhere) > 0 {
 			why = "with --job_where, " + why
 		}
-		if s.config.From > 0 || s.config.To > 0 {
+		if s.config.FromKind != 0 || s.config.ToKind != 0 {
 			why = "in the range of --from and --to, " + why
 		}
 		fmt.Fprintf(&b, "The result is empty: %s.\n", why)

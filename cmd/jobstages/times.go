@@ -12,6 +12,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
+	"example.com/jobstages/pipeline"
 )
 
 var (
@@ -63,39 +64,40 @@ func parseWait(text string) (time.Duration, error) {
 // timeRange holds --from and --to as typed, since a date-time depends on a --time_zone that may come later.
 type timeRange struct{ from, to string }
 
-func (r timeRange) resolve(layout datatypes.Layout) (from, to datatypes.Micros, err error) {
-	if _, err := spec.NewCalendar(layout); err != nil {
-		return 0, 0, fault.Configf("%w", err)
+// resolve sets the bounds of c.
+func (r timeRange) resolve(c *pipeline.Config) (err error) {
+	if _, err := spec.NewCalendar(c.Layout); err != nil {
+		return fault.Configf("%w", err)
 	}
-	if from, err = parseBound(r.from, layout); err != nil {
-		return 0, 0, fault.Configf("invalid value %q for flag --from: %w", r.from, err)
+	if c.From, c.FromKind, err = parseBound(r.from, c.Layout); err != nil {
+		return fault.Configf("invalid value %q for flag --from: %w", r.from, err)
 	}
-	if to, err = parseBound(r.to, layout); err != nil {
-		return 0, 0, fault.Configf("invalid value %q for flag --to: %w", r.to, err)
+	if c.To, c.ToKind, err = parseBound(r.to, c.Layout); err != nil {
+		return fault.Configf("invalid value %q for flag --to: %w", r.to, err)
 	}
-	if r.to != "" && to <= from {
-		return 0, 0, fault.Configf("--to %s is not after --from %s, so no row could be in the range", r.to, cmp.Or(r.from, "0"))
+	if r.to != "" && c.To <= c.From {
+		return fault.Configf("--to %s is not after --from %s, so no row could be in the range", r.to, cmp.Or(r.from, "0"))
 	}
-	return from, to, nil
+	return nil
 }
 
 // parseBound reads a duration since time 0, or a date-time.
-func parseBound(text string, layout datatypes.Layout) (datatypes.Micros, error) {
+func parseBound(text string, layout datatypes.Layout) (datatypes.Micros, datatypes.BoundKind, error) {
 	if text == "" {
-		return 0, nil
+		return 0, 0, nil
 	}
 	d, err := parseDuration(text)
 	if errors.Is(err, errNotDuration) || (err != nil && layout.TimeFormat != "") {
 		instant, err := spec.ParseInstant(text, layout)
 		if err != nil {
-			return 0, fmt.Errorf("it is not a duration such as 90m or 2d, and %w", err)
+			return 0, 0, fmt.Errorf("it is not a duration such as 90m or 2d, and %w", err)
 		}
-		return instant, nil
+		return instant, datatypes.AsDate, nil
 	}
 	// Times are whole microseconds, so rounding up keeps the same rows at either end.
 	bound := datatypes.MicrosOf(d)
 	if d%time.Microsecond != 0 {
 		bound++
 	}
-	return bound, err
+	return bound, datatypes.AsDuration, err
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/pipeline"
 )
 
 func TestDurationsTakeDays(t *testing.T) {
@@ -43,8 +44,9 @@ func TestARangeIsDurationsOrDateTimes(t *testing.T) {
 		{timeRange{"1970-01-02T00:00:00", "1970-01-03T00:00:00.5Z"}, "", [2]datatypes.Micros{86400e6, 172800.5e6}},
 		{timeRange{"1970-01-02 09:00:00", "1970-01-03T00:00:00Z"}, "Asia/Tokyo", [2]datatypes.Micros{86400e6, 172800e6}},
 	} {
-		if from, to, err := tc.resolve(datatypes.Layout{TimeZone: tc.zone}); err != nil || [2]datatypes.Micros{from, to} != tc.want {
-			t.Errorf("%v: got %d, %d, %v", tc, from, to, err)
+		c := pipeline.Config{Layout: datatypes.Layout{TimeZone: tc.zone}}
+		if err := tc.resolve(&c); err != nil || [2]datatypes.Micros{c.From, c.To} != tc.want {
+			t.Errorf("%v: got %d, %d, %v", tc, c.From, c.To, err)
 		}
 	}
 }

@@ -18,6 +18,9 @@ var (
 	ErrNotDateTime = fault.Errorf("is not a date-time that can be read one way only, such as 2024-03-04T09:30:00 or 4 Mar 2024 09:30; " +
 		"{time_format} says how others are written")
 	ErrBefore1970 = errors.New("lies before 1970")
+	errShortYear  = fault.Errorf("has no year of four digits, which %%Y in {time_format} stands for; %%y is for two")
+	errNoClock    = errors.New("has no time of day, so a day's jobs would pass for one session; " +
+		"export the log again with full times, and from Slurm without SLURM_TIME_FORMAT")
 )
 
 const secondsPerDay = 24 * 3600
@@ -30,6 +33,8 @@ type Calendar struct {
 	// format is as timefmt takes it, and errFormat is for text that does not match it.
 	format    string
 	errFormat error
+	// dateOnly means that the format has no time of day.
+	dateOnly bool
 	// steadyDays caches days with no clock change near them, each as its number<<32 + the offset<<1 + 1.
 	steadyDays [1024]atomic.Int64
 }
@@ -43,6 +48,8 @@ type written struct {
 	offset    int
 	hasOffset bool
 	zoneName  string
+	// dateOnly means that the text has no time of day.
+	dateOnly bool
 }
 
 // writtenOf takes the clock and the offset of t. Only the layout tells whether the text had that offset.
@@ -66,12 +73,14 @@ func NewCalendar(zone *time.Location, format string) (*Calendar, error) {
 	c.format = spaces.ReplaceAllString(padding.ReplaceAllString(strings.TrimSpace(format), "%$1"), "%t")
 	c.errFormat = fault.Errorf("is not a date-time in the {time_format} %q", format)
 	want := time.Date(2024, time.November, 25, 15, 0, 0, 0, time.UTC)
-	switch got, err := timefmt.ParseInLocation(timefmt.Format(want, c.format), c.format, time.UTC); {
+	got, err := timefmt.ParseInLocation(timefmt.Format(want, c.format), c.format, time.UTC)
+	c.dateOnly = got.Hour() == 0
+	switch {
 	case err != nil:
 		return nil, fault.Errorf("{time_format} %q is not a layout of strptime: %w", format, errors.Unwrap(err))
 	case got.Format(time.DateOnly) != want.Format(time.DateOnly):
 		return nil, fault.Errorf("{time_format} %q lacks the year, the month or the day; write it as for strptime, as in %q", format, "%d/%m/%Y %H:%M")
-	case got.Hour() != want.Hour() && got.Hour() != 0:
+	case got.Hour() != want.Hour() && !c.dateOnly:
 		return nil, fault.Errorf("{time_format} %q has a 12-hour clock, but no %s for AM or PM", format, "%p")
 	}
 	return c, nil
@@ -94,12 +103,24 @@ func (c *Calendar) IsDateTime(text []byte) bool {
 
 // Parse reads a date-time. If it has no offset and the zone's clocks showed it twice, it is the earlier instant.
 func (c *Calendar) Parse(text []byte) (micros int64, shownTwice bool, err error) {
+	return c.parse(text, false)
+}
+
+// ParseWithClock is [Calendar.Parse] for a batch system's log, and refuses a date with no time of day.
+func (c *Calendar) ParseWithClock(text []byte) (micros int64, shownTwice bool, err error) {
+	return c.parse(text, true)
+}
+
+func (c *Calendar) parse(text []byte, needsClock bool) (micros int64, shownTwice bool, err error) {
+	const year1000 = -30610224000
 	var w written
 	var ok bool
 	if c.HasFormat() {
 		w, ok = c.parseFormat(text)
 		if !ok {
 			return 0, false, c.errFormat
+		} else if w.wall < year1000 { // To timefmt, the digits of %Y may be fewer than four.
+			return 0, false, errShortYear
 		}
 	} else if !w.scanISO(text) {
 		w, ok = parseLayouts(text)
@@ -108,6 +129,8 @@ func (c *Calendar) Parse(text []byte) (micros int64, shownTwice bool, err error)
 		}
 	}
 	switch {
+	case w.dateOnly && needsClock:
+		return 0, false, errNoClock
 	case w.hasOffset, w.zoneName == "UTC", w.zoneName == "GMT":
 	case w.zoneName != "":
 		w.offset, err = c.offsetNamed(w.wall, w.zoneName)
@@ -115,6 +138,18 @@ func (c *Calendar) Parse(text []byte) (micros int64, shownTwice bool, err error)
 		w.offset, shownTwice, err = c.Offset(w.wall)
 	}
 	return (w.wall-int64(w.offset))*1e6 + int64(w.micros), shownTwice, err
+}
+
+// Later returns the second instant at which the zone's clocks showed what they did at micros, or else micros.
+func (c *Calendar) Later(micros int64) int64 {
+	t := time.UnixMicro(micros).In(c.Zone)
+	_, change := t.ZoneBounds()
+	_, before := t.Zone()
+	_, after := change.Zone()
+	if later := t.Add(time.Duration(before-after) * time.Second); !change.IsZero() && !later.Before(change) {
+		return later.UnixMicro()
+	}
+	return micros
 }
 
 // noZone marks a time for which timefmt found no zone.
@@ -135,6 +170,7 @@ func (c *Calendar) parseFormat(text []byte) (w written, ok bool) {
 	}
 	name, offset := t.Zone()
 	w = writtenOf(t)
+	w.dateOnly = c.dateOnly
 	w.hasOffset = offset != 0 || name == "" || strings.Contains(c.format, "%s")
 	if t.Location() != noZone {
 		w.zoneName = name

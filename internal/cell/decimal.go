@@ -107,6 +107,9 @@ func (d *decimal[T]) shift(power int) (n uint64, rest remainder, err error) {
 
 // MayBeGrouped reports whether the mark in a number could be a thousands separator.
 func MayBeGrouped(text []byte) bool {
+	if n := len(text); n < len("1.000") || isDigit(text[n-4]) {
+		return false
+	}
 	d, err := scanDecimal(bytes.TrimPrefix(text, []byte("-")))
 	return err == nil && d.mayBeGrouped()
 }

@@ -118,6 +118,7 @@ func tryLayouts(text string) (w written, ok bool) {
 			continue
 		}
 		w = writtenOf(t)
+		w.dateOnly = !strings.Contains(layout, "04")
 		w.hasOffset = strings.Contains(layout, "Z") || strings.Contains(layout, "-07")
 		if !w.hasOffset && strings.Contains(layout, "MST") {
 			w.zoneName, _ = t.Zone()

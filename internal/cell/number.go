@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // Each of these errors continues a sentence that starts with the column and its text: see [Explain].
@@ -19,11 +21,11 @@ var (
 	ErrTooLarge = errors.New("is larger than 2^63-1")
 	ErrRounded  = errors.New("has lost digits, as happens when a spreadsheet or a float rounds a long number; " +
 		"export the column again as whole numbers")
-	ErrGrouped   = errors.New("has thousands separators; export the column again as plain digits")
-	ErrAmbiguous = errors.New("could have a decimal mark or a thousands separator; export the column again as plain digits")
+	ErrGrouped   = fault.Errorf("has thousands separators; if they are points or commas, set {decimal} to the other sign, or else export the column again as plain digits")
+	ErrAmbiguous = fault.Errorf("could have a decimal mark or a thousands separator; set {decimal} to point or comma")
 )
 
-var grouped = regexp.MustCompile(`^\d{1,3}([,.'_ \x{a0}\x{202f}]\d{3})+$`)
+var grouped = regexp.MustCompile(`^\d{1,3}([,.'_ \x{a0}\x{202f}]\d{3})+([.,]\d+)?$`)
 
 // Text is a cell's content.
 type Text interface{ string | []byte }

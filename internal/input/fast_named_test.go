@@ -111,6 +111,7 @@ func someNamedOptions(seed uint64) inputtest.Request {
 	d := newDice(seed)
 	sometimes := func() bool { return d.IntN(3) == 0 }
 	o := inputtest.Request{KeepGoing: d.IntN(8) > 0, NegativeTimes: sometimes(), NeedTask: sometimes(), Layout: datatypes.Layout{TimeZone: d.pick("", "Europe/Paris")}}
+	o.Layout.RepeatedHour, o.Layout.Decimal = d.pick("", "earlier", "later"), d.pick("", "", "point", "comma")
 	o.SkipTask = !o.NeedTask && sometimes()
 	if sometimes() {
 		o.From, o.To = 1709164800e6, 1729994400e6 // Each lies within some logs.

@@ -37,5 +37,5 @@ func (r *Report) addShare(o Report) error {
 			return err
 		}
 	}
-	return r.add(&rows.Findings{Counts: o.Counts, Warnings: o.Warnings, PassedOver: o.PassedOver})
+	return r.add(&rows.Findings{Counts: o.Counts, Marks: o.Marks, Warnings: o.Warnings, PassedOver: o.PassedOver})
 }

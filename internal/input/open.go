@@ -12,7 +12,9 @@ import (
 
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
+	"example.com/jobstages/internal/input/format/csv"
 	"example.com/jobstages/internal/input/unpack"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 // formError says that a file's start is not that of the table.
@@ -42,7 +44,11 @@ func (w *worker) open(r *reading, stored io.Reader) (err error) {
 	}
 	err = head.Foreign()
 	if err == nil {
+		isGiven := csv.GiveHeader(head)
 		r.table, err = w.tryFormats(head, false)
+		if isGiven && err != nil {
+			err = fault.Errorf("(with {header} as its first line) %w", err)
+		}
 	}
 	if err != nil {
 		return &formError{err}

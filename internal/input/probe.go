@@ -11,7 +11,7 @@ import (
 // rows, whatever the range of times, and bad rows among them are no error. For a file in no format that we know,
 // the error is an unpack.ForeignError. A pipe cannot be probed, as that would use up its first bytes.
 func Probe(ctx context.Context, f store.File, o Options) (Report, error) {
-	o.Spec.From, o.Spec.To = 0, 0
+	o.Spec.ClearRange()
 	o.KeepGoing, o.NeedBatchLog, o.Progress = true, false, nil
 	g, err := newGroup(o, 1)
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/rows"
@@ -36,7 +35,7 @@ type reading struct {
 	mu     sync.Mutex
 	report Report
 	// outside counts the good rows outside the range of times.
-	outside               int64
+	outside               rows.Counts
 	firstBad, firstReject *rows.LineError
 }
 
@@ -73,7 +72,7 @@ func (r *reading) add(found *rows.Findings) *rows.LineError {
 		r.report.Rejects = append(r.report.Rejects, packed)
 		r.firstReject = earlier(r.firstReject, found.FirstReject)
 	}
-	r.outside += found.Outside
+	r.outside.Add(found.Outside)
 	if err := r.report.add(found); err != nil {
 		return &rows.LineError{Cause: fmt.Errorf("cannot be read: %w", err), OfFile: true}
 	}
@@ -89,10 +88,13 @@ func (r *reading) finish() (Report, error) {
 	if t == nil {
 		return *report, nil
 	}
+	if err := cmp.Or(r.checkRange(), report.Marks.Check()); err != nil {
+		return Report{}, r.locate(err)
+	}
 	slices.SortFunc(report.Rejects, func(a, b PackedRejects) int { return cmp.Compare(a.FirstLine, b.FirstLine) })
 	report.Log = t.Log
 	report.Dated = t.Dated || columns.SinceEpoch(report.First, report.Last)
-	_ = report.add(&rows.Findings{Warnings: slices.Concat(t.Warnings, r.rangeWarnings())}) // Only names can clash.
+	_ = report.add(&rows.Findings{Warnings: t.Warnings}) // Only names can clash.
 	if report.Rows > 0 || len(report.PassedOver) > 0 {
 		report.Year, report.Form = t.Year, t.Form
 		if r.content.Compression != "" && t.Parts == nil {
@@ -102,18 +104,14 @@ func (r *reading) finish() (Report, error) {
 	return *report, nil
 }
 
-// rangeWarnings are about a bound such as 1d, which on a log with dates lies in 1970.
-func (r *reading) rangeWarnings() (warnings []fault.Message) {
-	const year1971 = 365 * 24 * 3600e6
-	if !r.report.Dated || (r.report.Timed && r.report.First < year1971) {
-		return nil
+// checkRange refuses a bound such as 1d, which on a log with dates would lie in 1970.
+func (r *reading) checkRange() error {
+	all := r.outside
+	all.Add(r.report.Counts)
+	if r.table.Dated || columns.SinceEpoch(all.First, all.Last) {
+		return r.options.Spec.CheckRangeOnDates()
 	}
-	for setting, bound := range map[fault.Setting]datatypes.Micros{"from": r.options.Spec.From, "to": r.options.Spec.To} {
-		if bound > 0 && bound < year1971 {
-			warnings = append(warnings, fault.Messagef("the log has dates, so %s counts from 1970, and not from its start; give it as a date-time", setting))
-		}
-	}
-	return warnings
+	return nil
 }
 
 func (r *reading) finalError() error {
@@ -127,7 +125,7 @@ func (r *reading) finalError() error {
 		return r.locate(r.preferChecksumError(r.firstBad))
 	case stopped != nil:
 		return r.locate(stopped)
-	case first != nil && !r.partial && r.report.Rows+r.outside == 0 && len(r.report.PassedOver) == 0:
+	case first != nil && !r.partial && r.report.Rows+r.outside.Rows == 0 && len(r.report.PassedOver) == 0:
 		err := fault.Errorf("has no good row, which {rejects} does not excuse; at %s %d, %w", r.lineWord(), first.Line, first.Cause)
 		return r.locate(&rows.LineError{Line: first.Line, Cause: err, OfFile: true})
 	}

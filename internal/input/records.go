@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
@@ -25,6 +26,8 @@ type Records struct {
 	// header is the latest one that a value began with, and underHeader the form of the rows after it.
 	header      []byte
 	underHeader *recordForm
+	// underGiven is the form of delimited rows under the header of the flags, once one has come.
+	underGiven *recordForm
 }
 
 // recordForm is how some rows are decoded, or the reason why they cannot be.
@@ -129,6 +132,24 @@ func (r *Records) findHeader() bool {
 	return true
 }
 
+// givenForm opens the header of the flags as a file with no rows.
+func (r *Records) givenForm() *recordForm {
+	if r.underGiven != nil {
+		return r.underGiven
+	}
+	file := r.newReading(piece{})
+	err := r.open(file, strings.NewReader(r.flags.Spec.Layout.Header+"\n"))
+	if err == nil && file.table == nil {
+		err = format.ErrUnknown
+	}
+	if err != nil {
+		r.underGiven = &recordForm{err: fault.Errorf("the record, under {header}, %w", err)}
+	} else {
+		r.underGiven = r.newForm(file.table)
+	}
+	return r.underGiven
+}
+
 func (r *Records) newForm(t *format.Table) *recordForm {
 	t.Clock.AllowEither()
 	r.builder.Use(t.Layout)
@@ -147,6 +168,9 @@ func (r *Records) formOf(data, first []byte) *recordForm {
 				chosen = f
 			}
 		}
+	}
+	if chosen == &formats[len(formats)-1] && r.flags.Spec.Layout.Header != "" && !r.flags.ByPosition() {
+		return r.givenForm()
 	}
 	if form, ok := r.forms[string(r.key)]; ok {
 		return form

@@ -10,12 +10,14 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/inputtest"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/testenv"
 )
 
 func TestRecords(t *testing.T) {
-	byPosition := datatypes.Layout{TaskColumns: "time=2,job=1,type=none"}
-	byPath := datatypes.Layout{TaskColumns: "time=at,job=meta.job,type=none"}
+	byPosition := datatypes.Layout{TaskColumns: "time=2,job=1,type=none", TimeUnit: "us"}
+	byPath := datatypes.Layout{TaskColumns: "time=at,job=meta.job,type=none", TimeUnit: "us"}
+	sacct := datatypes.Layout{Header: "JobID|User|Submit"}
 	decoders := map[datatypes.Layout]*input.Records{}
 	for _, tc := range []struct {
 		layout      datatypes.Layout
@@ -34,6 +36,12 @@ func TestRecords(t *testing.T) {
 		{datatypes.Layout{}, inputtest.ShortTitles + "1,2,3,0\n4,5,6,4", "1 2 SUBMIT; 4 5 FINISH 2011 []"},
 		{datatypes.Layout{}, inputtest.ShortTitles + "x\n4,5,6,4", "4 5 FINISH 2011 [{2 the row has 1 column, not 4 x}]"},
 		{datatypes.Layout{}, "JobID|User|Submit\n7|ada|2024-03-04T09:00:00\n", "1709542800000000 "},
+		{sacct, "7_[1-2]|ada|2024-03-04T09:00:00\n7.batch||2024-03-04T09:00:00", "SUBMIT; 1709542800000000 "},
+		{sacct, "JobID|User|Submit\n7|ada|2024-03-04T09:00:00", "SUBMIT 0 []"},
+		{sacct, "User|Submit|JobID\nada|2024-03-04T09:00:00|7", "SUBMIT 0 []"},
+		{sacct, "7|ada", "the row has 2 columns, not 3"},
+		{datatypes.Layout{Header: "job_id,event_type,time"}, "2,4,1", "1 2 FINISH 2011 []"},
+		{datatypes.Layout{Header: "a,b"}, "2,4", "the record, under --header, "},
 		{byPath, `{"at":1,"meta":{}}`, "the job ID is empty"},
 		{byPath, `{"at":1,"meta":{"job":2}}`, "1 2 SUBMIT 0 []"},
 	} {
@@ -54,7 +62,9 @@ func TestRecords(t *testing.T) {
 }
 
 func TestARecordHasItsWarnings(t *testing.T) {
-	r, err := input.NewRecords(inputtest.Request{Layout: datatypes.Layout{TaskColumns: "time=1,job=2,type=none", TimeZone: "Europe/Paris"}}.Options(t))
+	o := inputtest.Request{Layout: datatypes.Layout{TaskColumns: "time=1,job=2,type=none", TimeZone: "Europe/Paris"}}.Options(t)
+	o.Spec.Stream.Emit = spec.EmitResults
+	r, err := input.NewRecords(o)
 	testenv.Must(t, err)
 	for value, want := range map[string]int{"2024-10-27 02:30:00,1": 1, "2024-10-27 04:30:00,1": 0} {
 		if record, err := r.Decode([]byte(value)); err != nil || len(record.Warnings) != want || !record.Dated {

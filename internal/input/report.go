@@ -33,6 +33,8 @@ type Report struct {
 	PassedOver map[string]int64 `json:",omitempty"`
 	// UnseenTypes lists the values of Layout.EventTypes that no file of its [Read] had, if * stands beside them.
 	UnseenTypes []string `json:",omitempty"`
+	// Marks is for [Disagreement].
+	Marks rows.Marks `json:",omitempty"`
 	// Warnings name no file, so that the same one from several files is shown once.
 	Warnings []fault.Message `json:",omitempty"`
 }
@@ -40,6 +42,7 @@ type Report struct {
 // add takes in what a builder has found, but for its rejects.
 func (r *Report) add(found *rows.Findings) error {
 	r.Add(found.Counts)
+	r.Marks.Add(found.Marks)
 	for _, warning := range found.Warnings {
 		i, known := slices.BinarySearchFunc(r.Warnings, warning, func(a, b fault.Message) int { return cmp.Compare(a.String(), b.String()) })
 		if !known {
@@ -92,12 +95,24 @@ func Warnings(reports []Report) []fault.Message {
 }
 
 // Disagreement returns an error if the files cannot be read together: they are of both traces, or only some give
-// their jobs names, or two names have one ID. Where each input is a log of its own, names and numbers may mix.
+// their jobs names, or two names have one ID, or a column's decimal mark is in doubt. Where each input is a log
+// of its own, names and numbers may mix.
 func Disagreement(reports []Report, s spec.Spec) error {
 	if slices.Contains(s.By, spec.InputColumn) {
-		return cmp.Or(MixedYears(reports), clashOfNames(reports))
+		return cmp.Or(MixedYears(reports), clashOfNames(reports), mixedMarks(reports))
 	}
-	return cmp.Or(MixedYears(reports), namesBesideNumbers(reports), clashOfNames(reports))
+	return cmp.Or(MixedYears(reports), namesBesideNumbers(reports), clashOfNames(reports), mixedMarks(reports))
+}
+
+func mixedMarks(reports []Report) error {
+	var marks [2]rows.Marks
+	for _, r := range reports {
+		marks[r.Table].Add(r.Marks)
+		if err := marks[r.Table].Check(); err != nil {
+			return fault.Located(r.Name, 0, fault.Errorf("the input, up to %s, %w", r.Name, err))
+		}
+	}
+	return nil
 }
 
 // MixedYears returns an error if the reports are of both traces.

@@ -23,6 +23,8 @@ type Tail struct {
 	worker *worker
 	table  *format.Table
 	cut    text.Cut
+	// marks are those of the pieces so far.
+	marks rows.Marks
 }
 
 // ErrNoTail is about a file that can only be read whole: an archive, Parquet, UTF-16 or one JSON value.
@@ -86,10 +88,12 @@ func (t *Tail) Read(ctx context.Context, data []byte, line int64, final bool, si
 	w.ctx, w.sink, w.rejects = ctx, sink, rejectBudget{}
 	w.flags.Expanded.Store(0)
 	r := w.newReading(piece{File: t.file})
-	r.table, r.partial = t.table, true
+	r.table, r.partial, r.report.Marks = t.table, true, t.marks
 	w.chunker.Reset(unpack.Content{Reader: bytes.NewReader(data)})
 	w.chunker.Cut, w.chunker.Line, w.chunker.Growing = t.cut, line, !final
 	r.stopped = w.cut(r)
+	t.marks = r.report.Marks
 	report, err := r.finish()
+	report.Marks = nil // The next piece may change them.
 	return Position{min(w.chunker.Offset, int64(len(data))), w.chunker.Line}, report, cmp.Or(context.Cause(ctx), err)
 }

@@ -42,7 +42,7 @@ func checkTail(t *testing.T, lines int, step func() int) {
 			}
 		}
 		content = strings.TrimSuffix(content, "\n")
-		request := inputtest.Request{KeepGoing: true, Layout: datatypes.Layout{TaskColumns: log.columns}}
+		request := inputtest.Request{KeepGoing: true, Layout: datatypes.Layout{TaskColumns: log.columns, TimeUnit: "us"}}
 		want, wantReport, err := inputtest.ReadInOrder(t, content, request)
 		if err != nil || len(want) != lines {
 			t.Fatalf("%s: the whole file has %d rows, and the error %v", log.name, len(want), err)

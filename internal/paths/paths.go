@@ -6,6 +6,12 @@ import (
 	"strings"
 )
 
+// StandardInput is how a user names that among the inputs, and StandardInputFile is its path.
+const (
+	StandardInput     = "-"
+	StandardInputFile = "/dev/stdin"
+)
+
 // Abs returns a path that means the same from any working directory.
 func Abs(path string) string {
 	if path == "" || strings.Contains(path, "://") {

@@ -33,13 +33,19 @@ func (s Spec) Flags() Flags {
 	f.Add("task_columns", s.Layout.TaskColumns)
 	f.Add("job_columns", s.Layout.JobColumns)
 	f.Add("event_types", s.Layout.EventTypes)
+	f.Add("header", s.Layout.Header)
+	f.Add("decimal", s.Layout.Decimal)
 	f.Add("time_unit", s.Layout.TimeUnit)
 	f.Add("time_zone", s.Layout.TimeZone)
+	f.Add("repeated_hour", s.Layout.RepeatedHour)
 	f.Add("time_format", s.Layout.TimeFormat)
 	f.Add("where", s.Where...)
 	f.Add("job_where", s.JobWhere...)
-	f.addBound("from", s.From)
-	f.addBound("to", s.To)
+	f.addBound("from", s.From, s.FromKind)
+	f.addBound("to", s.To, s.ToKind)
+	if s.AllowMissingParts {
+		f.addSwitch("allow_missing_parts", true)
+	}
 	f.Add("gap", words.Duration(datatypes.MicrosOf(s.Gap)))
 	f.Add("ended_by", s.EndedBy.String())
 	if s.Dedup || s.KeepRepeats {
@@ -78,11 +84,11 @@ func (f *Flags) addSwitch(name fault.Setting, on bool) {
 	*f = append(*f, Flag{Name: name, Value: strconv.FormatBool(on), Switch: true})
 }
 
-// addBound writes a time as a date if it is a likely one, and else as a duration. Both give the same bound.
-func (f *Flags) addBound(name fault.Setting, t datatypes.Micros) {
-	if date := time.UnixMicro(int64(t)).UTC(); date.Year() >= 1990 {
-		f.Add(name, date.Format(time.RFC3339Nano))
-	} else if t != 0 {
+func (f *Flags) addBound(name fault.Setting, t datatypes.Micros, kind datatypes.BoundKind) {
+	switch kind {
+	case datatypes.AsDate:
+		f.Add(name, time.UnixMicro(int64(t)).UTC().Format(time.RFC3339Nano))
+	case datatypes.AsDuration:
 		f.Add(name, words.Duration(t))
 	}
 }

@@ -47,9 +47,20 @@ func (p Paths) checkPaths() error {
 	return nil
 }
 
+// checkStandardInput is for the paths as they were typed.
+func (p Paths) checkStandardInput() error {
+	if slices.Contains(p.TaskInputs, paths.StandardInput) && slices.Contains(p.JobInputs, paths.StandardInput) {
+		return fault.Errorf("standard input can be read only once, so {task_input} and {job_input} cannot both be -")
+	}
+	return nil
+}
+
 func (p Paths) absolute() Paths {
 	each := func(names []string) (all []string) {
 		for _, path := range names {
+			if path == paths.StandardInput {
+				path = paths.StandardInputFile
+			}
 			all = append(all, paths.Abs(path))
 		}
 		return all

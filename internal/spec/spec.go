@@ -5,9 +5,11 @@ package spec
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/sdk/fault"
 )
 
@@ -20,8 +22,11 @@ type Settings struct {
 	// Year decides for a file that could be of either of Google's traces. It may be 0.
 	Year   datatypes.Year   `json:",omitempty"`
 	Layout datatypes.Layout `json:",omitzero"`
-	// From and To limit both tables to the rows with From ≤ time < To. 0 is no bound.
-	From, To datatypes.Micros `json:",omitempty"`
+	// From and To limit both tables to the rows with From ≤ time < To. After [Parse], each is a bound if it has a kind.
+	From, To         datatypes.Micros    `json:",omitempty"`
+	FromKind, ToKind datatypes.BoundKind `json:",omitempty"`
+	// AllowMissingParts reads a table whose numbered parts have a hole.
+	AllowMissingParts bool `json:",omitempty"`
 	// Where and JobWhere keep the rows of each table that pass all their tests, such as "cores>=8".
 	Where, JobWhere []string `json:",omitempty"`
 	// Dedup counts a repeated event once. A batch system's log gets that anyway, unless KeepRepeats is set.
@@ -67,17 +72,33 @@ func Parse(settings Settings) (Spec, error) {
 	s := Spec{Settings: settings, Typed: settings.Paths}
 	s.Paths = s.Typed.absolute()
 	s.Gap = cmp.Or(s.Gap, DefaultGap)
-	if err := cmp.Or(s.checkPaths(), s.parseTests(), s.parseLayout(), s.checkRows(), s.checkStages(), s.checkTable()); err != nil {
+	s.FromKind, s.ToKind = cmp.Or(s.FromKind, kindOf(s.From)), cmp.Or(s.ToKind, kindOf(s.To))
+	err := cmp.Or(s.checkPaths(), s.Typed.checkStandardInput(), s.parseTests(), s.parseLayout(), s.checkSpellings(),
+		s.checkRows(), s.checkStages(), s.checkTable())
+	if err != nil {
 		return Spec{}, fault.Config(err)
 	}
 	return s, nil
+}
+
+func (s *Spec) checkSpellings() error {
+	l := s.Layout
+	switch _, isMark := cell.Marks[l.Decimal]; {
+	case !isMark:
+		return fault.Errorf("{decimal} %q is neither point nor comma", l.Decimal)
+	case !slices.Contains([]string{"", "earlier", "later"}, l.RepeatedHour):
+		return fault.Errorf("{repeated_hour} %q is neither earlier nor later", l.RepeatedHour)
+	case l.Header != "" && (strings.TrimSpace(l.Header) == "" || strings.ContainsAny(strings.TrimSpace(l.Header), "\r\n")):
+		return fault.Errorf("{header} must be one line of titles")
+	}
+	return nil
 }
 
 func (s *Spec) checkRows() error {
 	switch {
 	case s.Year != 0 && s.Year != datatypes.Trace2011 && s.Year != datatypes.Trace2019:
 		return fault.Errorf("{trace_year} %d is neither 2011 nor 2019", s.Year)
-	case s.From < 0 || (s.To != 0 && s.To <= s.From):
+	case s.From < 0 || (s.ToKind != 0 && s.To <= s.From):
 		return fault.Errorf("{from} must not be negative, and {to} must be later")
 	case s.Dedup && s.KeepRepeats:
 		return fault.Errorf("{dedup} cannot go with KeepRepeats")
@@ -128,6 +149,9 @@ func (s Spec) Endings() datatypes.Endings {
 	}
 	return cmp.Or(s.EndedBy, datatypes.EndedByFinish)
 }
+
+// IsStream reports whether the settings come from [ParseStream].
+func (s *Spec) IsStream() bool { return s.Stream.Emit != 0 }
 
 // Warnings names the settings that can have no effect.
 func (s Spec) Warnings() []fault.Message {

@@ -23,7 +23,7 @@ func (s *Spec) parseTests() error {
 	settings := [2]fault.Setting{Tasks: "where", Jobs: "job_where"}
 	for table, texts := range [2][]string{Tasks: s.Where, Jobs: s.JobWhere} {
 		for _, text := range texts {
-			test, err := parseTest(text)
+			test, err := parseTest(text, cell.Marks[s.Layout.Decimal])
 			if err != nil {
 				return fault.Errorf("%v %w", settings[table], err)
 			}
@@ -34,7 +34,7 @@ func (s *Spec) parseTests() error {
 }
 
 // parseTest reads a test such as queue=short,long or cores>=8. Its error continues the name of a setting.
-func parseTest(text string) (Test, error) {
+func parseTest(text string, mark cell.Mark) (Test, error) {
 	at := strings.IndexAny(text, "=<>")
 	if at > 0 && text[at-1:at+1] == "!=" {
 		at--
@@ -51,8 +51,13 @@ func parseTest(text string) (Test, error) {
 		return Test{}, fmt.Errorf("%q has ==; write one =, or put the value in double quotes", text)
 	}
 	if t.ByNumber() {
+		// A number that can be read in one way only may have either mark, whichever the files have.
+		number := []byte(strings.TrimSpace(rest))
+		if plain, err := mark.Plain(nil, number); err == nil {
+			number = plain
+		}
 		var err error
-		t.Number, err = cell.ParseDecimal(strings.TrimSpace(rest))
+		t.Number, err = cell.ParseAmount(number)
 		if err != nil {
 			return Test{}, fmt.Errorf("%q compares with %q, which %w", text, rest, err)
 		}

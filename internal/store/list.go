@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/jobstages/internal/paths"
 	"example.com/jobstages/internal/words"
 )
 
@@ -115,6 +116,9 @@ func (l *Listing) sort() {
 func (l *Listing) addPattern(ctx context.Context, pattern string) error {
 	defer l.setInput(len(l.Files), pattern)
 	switch {
+	case pattern == paths.StandardInput:
+		l.Files = append(l.Files, File{Name: "standard input", Path: paths.StandardInputFile})
+		return nil
 	case IsEmbedded(pattern):
 		l.Files = append(l.Files, File{Name: pattern, Path: pattern, Size: int64(len(embedded[pattern]))})
 		return nil
@@ -142,7 +146,7 @@ func (l *Listing) addPattern(ctx context.Context, pattern string) error {
 // setInput notes which pattern found the files from an index on.
 func (l *Listing) setInput(from int, pattern string) {
 	for i := from; i < len(l.Files); i++ {
-		l.Files[i].Input, l.Files[i].Named = pattern, l.Files[i].Name == pattern
+		l.Files[i].Input, l.Files[i].Named = pattern, l.Files[i].Name == pattern || pattern == paths.StandardInput
 	}
 }
 

@@ -1,19 +1,22 @@
 package store
 
 import (
+	"bufio"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
 	"syscall"
 
+	"example.com/jobstages/internal/paths"
 	"example.com/jobstages/internal/words"
 )
 
 // IsStream reports whether path is a device, a pipe or an open descriptor, which a rename must not replace.
 func IsStream(path string) bool {
-	if path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") {
+	if path == paths.StandardInputFile || path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") {
 		return true
 	}
 	info, err := os.Stat(path)
@@ -44,6 +47,18 @@ func openLocal(ctx context.Context, path string, flag int) (*os.File, error) {
 		_ = bothEnds.Close()
 	}
 	return nil, context.Cause(ctx)
+}
+
+// openStandardInput goes on where the process's own descriptor stands. Opening its path would start a file
+// again, fail for a socket, and wait for a named pipe's next writer.
+func openStandardInput() io.ReadCloser {
+	// Closing the descriptor would not wake a read that waits on it, but closing this pipe does.
+	r, w := io.Pipe()
+	go func() {
+		_, err := io.Copy(w, bufio.NewReaderSize(struct{ io.Reader }{os.Stdin}, 256<<10))
+		w.CloseWithError(err)
+	}()
+	return r
 }
 
 func writeStream(ctx context.Context, o Output) error {

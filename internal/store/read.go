@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"example.com/jobstages/internal/paths"
 )
 
 // Open opens a file for reading. If there is none, the error matches [fs.ErrNotExist].
@@ -18,6 +20,8 @@ func Open(ctx context.Context, path string) (io.ReadCloser, error) {
 		r, err = openObject(ctx, path, latest, 0, toTheEnd)
 	case IsEmbedded(path):
 		r = io.NopCloser(bytes.NewReader(embedded[path]))
+	case path == paths.StandardInputFile:
+		r = openStandardInput()
 	default:
 		r, err = openLocal(ctx, path, os.O_RDONLY)
 	}

@@ -24,7 +24,7 @@ func TestAClusterSharesOneLargeFile(t *testing.T) {
 			text = append(text, "soon"...)
 			wantLines += fmt.Sprintln(i + 2)
 		}
-		text = fmt.Appendf(text, "%d,%d,submit,%0120d\n", 1e9+i, i%2, 0)
+		text = fmt.Appendf(text, "%d,%d,submit,%0120d\n", 1e15+i, i%2, 0)
 	}
 	p := Params{TaskInputs: []string{filepath.Join(dir, "in.csv")}, Output: filepath.Join(dir, "out"), Rejects: filepath.Join(dir, "bad"), Workers: 2}
 	testenv.Must(t, os.WriteFile(p.TaskInputs[0], text, 0o666))

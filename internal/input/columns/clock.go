@@ -1,6 +1,7 @@
 package columns
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"math"
@@ -58,6 +59,10 @@ type Clock struct {
 	recent bool
 	// sizeGivesUnit reads a time since 1970 in a finer unit if it has too many digits for seconds.
 	sizeGivesUnit bool
+	// traceTitles means that the columns are certainly a trace's, even if the flags read its types in their own way.
+	traceTitles bool
+	// decimalCommas means that some of the first times have one.
+	decimalCommas bool
 }
 
 // IsTime reports whether text looks like a time of the file.
@@ -73,6 +78,7 @@ func (l *Layout) SetUnit(unit string) error {
 		return fault.Errorf("has the time column %q, in %s, but {time_unit} is %s", title, unit, given)
 	}
 	l.Clock.unit = cmp.Or(given, unit)
+	l.Clock.traceTitles = l.Positional || l.Name(spec.Job) == "collectionid" || l.hasField("missing_info")
 	l.Clock.power, l.BareTimes = spec.UnitPowers[l.Clock.unit], l.Clock.unit == "" && !l.Dated
 	return nil
 }
@@ -88,6 +94,7 @@ func (l *Layout) SeeTimes(samples ...[]byte) {
 		}
 	}
 	c := &l.Clock
+	c.decimalCommas = slices.ContainsFunc(samples, func(text []byte) bool { return cell.IsNumber(text) && bytes.ContainsRune(text, ',') })
 	if lead > 0 || (lead == 0 && slices.ContainsFunc(samples, cell.StartsWithDate)) || cell.StartsWithDate(l.Roles[spec.Time].Fixed) || c.HasFormat() {
 		c.kind = max(c.kind, dateTimes)
 		l.Dated, l.Trace, l.BareTimes = true, false, false
@@ -110,8 +117,8 @@ var (
 const (
 	// earliest keeps the distance between two real times from overflowing.
 	earliest = -1 << 60
-	// Year10000 is when the year 9999 ends.
-	Year10000 = 253402300800e6
+	// These are when those years start.
+	Year1990, Year2100, Year10000 = 631152000e6, 4102444800e6, 253402300800e6
 )
 
 // NumberUnit returns the unit of a time if that is just a number of them, and otherwise 0.
@@ -131,12 +138,25 @@ func (c *Clock) Latest() datatypes.Micros {
 	return Year10000 - 1
 }
 
-// Time reads a time. It also says whether that is a local one which a clock change makes ambiguous.
+// NeedsUnit reports whether nothing gives the unit of a time that is a number, so that only its size can show it.
+func (l *Layout) NeedsUnit() bool {
+	return l.Clock.unit == "" && l.Clock.kind != dateTimes && !l.Trace && !l.Clock.traceTitles
+}
+
+// Time reads a time. ambiguous means that it is a local one which the clocks showed twice. It is then the
+// earlier instant, and [cell.Calendar.Later] gives the other.
 func (l *Layout) Time(text []byte) (t datatypes.Micros, ambiguous bool, err error) {
 	c, signed := &l.Clock, !l.Flags.NoNegativeTimes && !l.Trace
 	var n int64
 	if c.kind == dateTimes || c.HasFormat() || (c.kind == eitherTimes && cell.StartsWithDate(text)) {
-		n, ambiguous, err = c.Parse(text)
+		if l.BatchLog {
+			n, ambiguous, err = c.ParseWithClock(text)
+		} else {
+			n, ambiguous, err = c.Parse(text)
+		}
+		if ambiguous && l.Flags.Spec.Layout.RepeatedHour == "later" {
+			n, ambiguous = c.Later(n), false
+		}
 		if err != nil && !c.HasFormat() && cell.IsNumber(text) {
 			err = errAmongDates
 		}
@@ -145,11 +165,17 @@ func (l *Layout) Time(text []byte) (t datatypes.Micros, ambiguous bool, err erro
 		}
 		return datatypes.Micros(n), ambiguous, err
 	}
+	plain, err := l.Plain(nil, l.Roles[spec.Time].Place, text, c.decimalCommas)
+	if err != nil && !cell.StartsWithDate(text) && !otherDateTime.Match(text) {
+		return 0, false, err
+	} else if err != nil {
+		plain = text
+	}
 	if signed && len(text) > 1 && text[0] == '-' {
-		n, err = c.number(text[1:])
+		n, err = c.number(plain[1:])
 		n = -n
 	} else {
-		n, err = c.number(text)
+		n, err = c.number(plain)
 	}
 	switch t = datatypes.Micros(n); {
 	case err != nil:
@@ -158,6 +184,8 @@ func (l *Layout) Time(text []byte) (t datatypes.Micros, ambiguous bool, err erro
 		return 0, false, errors.New("lies too far before 0")
 	case c.recent && !SinceEpoch(t, t):
 		return 0, false, cell.ErrNotDateTime
+	case l.NeedsUnit() && !SinceEpoch(t, t):
+		return 0, false, errWhichUnit(plain)
 	case t > c.Latest() && t <= datatypes.AfterTrace-1e6: // A trace's 2^63-1 may have been cut to whole seconds.
 		return 0, false, fault.Errorf("lies past the year 9999 if it is in %s; check {time_unit}", c.unit)
 	}
@@ -179,8 +207,10 @@ func (c *Clock) explain(text []byte, err error) error {
 		return errAmongNumbers
 	case c.recent, errors.Is(err, cell.ErrNotWhole) && otherDateTime.Match(text):
 		return cell.ErrNotDateTime
-	case c.unit == "" && scaledErr == nil && errors.Is(err, cell.ErrAmbiguous):
-		return fault.Errorf("%w, or set {time_unit} if it is not in microseconds", err)
+	case c.unit == "" && errors.Is(err, cell.ErrAmbiguous):
+		return fault.Errorf("%w, and {time_unit} if it is not in microseconds", err)
+	case c.unit == "" && scaledErr == nil && unitThatFits(text) != "":
+		return errWhichUnit(text)
 	case c.unit == "" && scaledErr == nil:
 		return errNoUnit
 	case c.unit != "" && errors.Is(err, cell.ErrNotWhole):
@@ -191,13 +221,25 @@ func (c *Clock) explain(text []byte, err error) error {
 	return err
 }
 
-// SinceEpoch reports whether times that are numbers evidently count from 1970: all lie between 1990 and 2100.
-func SinceEpoch(first, last datatypes.Micros) bool {
-	const year1990, year2100 = 631152000e6, 4102444800e6
-	return first >= year1990 && last < year2100
+// errWhichUnit is for a number that is no recent date in microseconds.
+func errWhichUnit(number []byte) error {
+	unit := unitThatFits(number)
+	if unit == "" {
+		return fault.Errorf("is a number with no unit, and in none is it a date from 1990 to 2100; set {time_unit} to s, ms, us or ns")
+	}
+	micros, _ := cell.Scaled(number, spec.UnitPowers[unit])
+	return fault.Errorf("is a number with no unit; with {time_unit} %s it is %s", unit, time.UnixMicro(micros).UTC().Format(time.RFC3339))
 }
 
-// AmbiguityWarning is for a file in which [Layout.Time] found an ambiguous time.
-func (c *Clock) AmbiguityWarning() fault.Message {
-	return fault.Messagef("some local times are ambiguous, since the clocks of %v went back over them; each was taken as the earlier instant", c.Zone)
+// unitThatFits returns the one in which a number is a date from 1990 to 2100, or "". No two units overlap there.
+func unitThatFits(number []byte) string {
+	for unit, power := range spec.UnitPowers {
+		if n, err := cell.Scaled(number, power); err == nil && SinceEpoch(datatypes.Micros(n), datatypes.Micros(n)) {
+			return unit
+		}
+	}
+	return ""
 }
+
+// SinceEpoch reports whether times that are numbers evidently count from 1970: all lie between 1990 and 2100.
+func SinceEpoch(first, last datatypes.Micros) bool { return first >= Year1990 && last < Year2100 }

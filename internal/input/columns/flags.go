@@ -50,6 +50,7 @@ type Flags struct {
 	// types is nil if the types are codes or names.
 	types    *typeMap
 	calendar *cell.Calendar
+	mark     cell.Mark
 }
 
 // NewFlags fails only if this machine does not know the time zone.
@@ -58,7 +59,7 @@ func NewFlags(r Request) (*Flags, error) {
 	calendar, err := spec.NewCalendar(s.Layout)
 	f := &Flags{
 		Request: r, Mapping: s.Mappings[r.Table], Where: s.Tests[r.Table], Expanded: new(atomic.Int64),
-		types: newTypeMap(s.EventTypes), calendar: calendar,
+		types: newTypeMap(s.EventTypes), calendar: calendar, mark: cell.Marks[s.Layout.Decimal],
 	}
 	f.Columns = slices.Clip(f.Columns)
 	for _, t := range f.Where {

@@ -32,9 +32,8 @@ type cutter struct {
 
 	lines *rows.Lines
 	file  *File
-	// These are of the last Cut.
-	data      []byte
-	hasQuotes bool
+	// data is that of the last Cut.
+	data []byte
 }
 
 // quad is four cells that the assembly reads at once. One may stand several times, to fill it up.
@@ -89,12 +88,10 @@ func (c *cutter) Cut(data []byte, most int) int {
 	}
 	c.data = data
 	lines := c.cutFastest(data, min(most, rows.MaxRows))
-	if c.stride == 0 { // No cell is kept.
+	if c.stride == 0 || !c.file.NoQuoting { // No cell is kept, or the cutter knows the quotes.
 		return lines
 	}
-	quote := bytes.IndexByte(data[:c.lines.Starts[lines]], '"')
-	c.hasQuotes = quote >= 0
-	if c.hasQuotes && c.file.NoQuoting {
+	if quote := bytes.IndexByte(data[:c.lines.Starts[lines]], '"'); quote >= 0 {
 		return bytes.Count(data[:quote], []byte{'\n'})
 	}
 	return lines
@@ -104,9 +101,6 @@ func (c *cutter) Texts(place int, selected []uint16, into [][]byte) {
 	f := c.file
 	place += f.Skip
 	sliceCells(c.data, &c.lines.Starts, c.starts[place:], c.stride, selected, into)
-	if !c.hasQuotes && !f.Padded && (place > 0 || f.KeepMarks) {
-		return
-	}
 	for i, text := range into {
 		switch last := len(text) - 1; {
 		case last < 0:

@@ -24,6 +24,7 @@ type Request struct {
 	Year     datatypes.Year
 	Layout   datatypes.Layout
 	From, To datatypes.Micros
+	FromKind datatypes.BoundKind
 	Where    []string
 	Columns  []columns.Column
 	Share    input.Share
@@ -37,7 +38,7 @@ type Request struct {
 // Options parses the settings.
 func (r Request) Options(t testing.TB) input.Options {
 	t.Helper()
-	s, err := spec.Parse(spec.Settings{Year: r.Year, Layout: r.Layout, From: r.From, To: r.To, Where: r.Where})
+	s, err := spec.Parse(spec.Settings{Year: r.Year, Layout: r.Layout, From: r.From, FromKind: r.FromKind, To: r.To, Where: r.Where})
 	testenv.Must(t, err)
 	return input.Options{Share: r.Share, Progress: r.Progress, NeedBatchLog: r.NeedBatchLog, Request: columns.Request{
 		Spec: s, Table: r.Table, Columns: r.Columns, Only: r.Only, WantsJob: r.WantsJob,

@@ -45,7 +45,8 @@ func Find(ctx context.Context, trace string, patterns []string, o input.Options)
 	parts, forms := OneForm(data)
 	files := dropCopies(ctx, parts, o.Spec)
 	twice, err := checkRepeats(ctx, parts, files, o)
-	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+	missing, holeErr := checkParts(parts, o)
+	if err := cmp.Or(context.Cause(ctx), err, holeErr); err != nil {
 		return Result{}, err
 	}
 
@@ -54,7 +55,7 @@ func Find(ctx context.Context, trace string, patterns []string, o input.Options)
 	r.skip("unfinished", len(found.Unfinished))
 	r.skip("not data", len(found.Files)-len(data))
 	r.skip("copies", len(data)-len(files))
-	r.warn("the numbered parts of the %s have a hole (missing: %s), so stages may be cut and jobs left out", o.Table, missingParts(parts))
+	r.warn("the numbered parts that you picked of the %s have a hole (missing: %s), so stages may be cut and jobs left out", o.Table, missing)
 	r.warn("the %s are there in two forms, of which one was read (%s)", o.Table, forms)
 	r.warn("files that hold no %s were skipped (%s)", o.Table, doubts)
 	r.warn("some %s seem to be there twice (%s); you named them, so all were read, and a row that is in both counts twice without {dedup}", o.Table, twice)

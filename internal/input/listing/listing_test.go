@@ -184,9 +184,22 @@ func TestOneFormOfThe2019TraceIsRead(t *testing.T) {
 	})
 }
 
-func TestAHoleInThePartsIsNamed(t *testing.T) {
-	const parts = "part-1.csv|part-3.csv|part-7.csv"
-	check(t, []listingCase{{files: parts, read: parts, says: "missing: part 2, parts 4 to 6"}})
+func TestAHoleInThePartsIsRefusedUnlessItIsMeant(t *testing.T) {
+	const parts, published = "part-1.csv|part-3.csv|part-7.csv", "instance_events-000000000000.json|instance_events-000000000002.json"
+	noSeries := func(files string) listingCase { return listingCase{files: files, read: files} }
+	check(t, []listingCase{
+		{files: parts, says: "(missing: part 2, parts 4 to 6), which would cut stages"},
+		{files: parts, inputs: "part-*", says: "set `AllowMissingParts`"},
+		{files: published, says: "(missing: part 1), which"},
+		{files: "k=1/part-00000-of-00009.csv|k=1/part-00002-of-00009.csv", says: "(missing: part 1), which"},
+		{files: parts, settings: spec.Settings{AllowMissingParts: true}, read: parts},
+		{files: parts, inputs: parts, read: parts, says: "that you picked of the task events have a hole"},
+		{files: parts, inputs: "part-[13].csv", read: "part-1.csv|part-3.csv", says: "that you picked"},
+		noSeries("part-3.csv|part-4.csv"),
+		noSeries("events-20240131.csv|events-20240201.csv|part-20240131.csv|part-20240201.csv"),
+		noSeries("part-00000-0a1b2c3d-0000-c000.csv|part-00002-0a1b2c3d-0000-c000.csv"),
+		noSeries("k=1/part-0.csv|k=1/part-2.csv"),
+	})
 }
 
 func TestATraceWithoutTheTableSaysSo(t *testing.T) {

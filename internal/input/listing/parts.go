@@ -7,21 +7,43 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
+	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/words"
 )
 
-// partName matches part-00003-of-00500.csv.gz, instance_events-000000000003.json.gz, and Spark's
-// part-00003-UUID-c000.csv.
-var partName = regexp.MustCompile(`^(.*(?:part|shard|events)[-_.]?)(\d+)(-of-\d+|-[0-9a-f]{8}-[^.]*)?(?:\.[a-z][a-z0-9.]*)?$`)
+// partName matches the name of a part in a series that skips no number: part-00003-of-00500.csv.gz, part-3.csv
+// or instance_events-000000000003.json.gz. It leaves out numbers that could be dates, and Spark's
+// part-00003-UUID-c000.csv, since Spark writes no file for an empty partition.
+var partName = regexp.MustCompile(`^(.*(?:part|shard)[-_.]?|.*events-0{7})(\d{1,5})(-of-\d+)?(?:\.[a-z][a-z0-9.]*)?$`)
+
+// checkParts refuses a hole in numbered parts, which would cut the stages that reach over it with nothing to
+// show that. If the user has picked the parts, by their names or by a glob's list, it returns the hole instead.
+func checkParts(files []store.File, o input.Options) (missing []string, err error) {
+	if o.Spec.AllowMissingParts {
+		return nil, nil
+	}
+	missing = missingParts(files)
+	isUnpicked := func(f store.File) bool {
+		return !f.Named && !strings.ContainsAny(f.Input, "[{") && partName.MatchString(path.Base(f.Name))
+	}
+	if len(missing) == 0 || !slices.ContainsFunc(files, isUnpicked) {
+		return missing, nil
+	}
+	return nil, fault.Errorf("the numbered parts of the %s have a hole (missing: %s), which would cut stages and leave out jobs; "+
+		"fetch what is missing, name the parts to read, or set {allow_missing_parts}", o.Table, words.FirstFew(missing))
+}
 
 func missingParts(files []store.File) []string {
 	series := map[string][]int{}
 	for _, f := range files {
-		if m := partName.FindStringSubmatch(path.Base(f.Name)); m != nil {
-			if n, err := strconv.Atoi(m[2]); err == nil {
-				series[m[1]+m[3]] = append(series[m[1]+m[3]], n)
-			}
+		// The writer of a partitioned table may number the files of all its folders together, and only some may be read.
+		if m := partName.FindStringSubmatch(path.Base(f.Name)); m != nil && (m[3] != "" || !strings.Contains(f.Name, "=")) {
+			n, _ := strconv.Atoi(m[2]) // It has few digits.
+			series[m[1]+m[3]] = append(series[m[1]+m[3]], n)
 		}
 	}
 	var missing []string

@@ -28,6 +28,8 @@ type Builder struct {
 	// single holds the row that is being added. taskName, if set, is the name that the layout's Rule gave its task.
 	single   singleRow
 	taskName []byte
+	// plain is room for a number that is spelt anew.
+	plain [32]byte
 	// selected is room for the rules' selection of rows.
 	selected [MaxRows]uint16
 	// tallies is indexed by a row's type.
@@ -37,8 +39,10 @@ type Builder struct {
 // Findings is what a [Builder] has seen since it was cleared, besides the rows that it delivers.
 type Findings struct {
 	Counts
-	// Outside counts the good rows outside the range of times.
-	Outside int64
+	// Outside counts the good rows outside the range of times. Its span takes in theirs.
+	Outside Counts
+	// Marks is keyed by the name of a column of numbers.
+	Marks   Marks
 	Rejects []Reject
 	// FirstReject is the error that the first of the Rejects would have been.
 	FirstReject *LineError
@@ -83,7 +87,7 @@ func (b *Builder) Clear() {
 // PassOver takes a good row that is no event, such as a job's step.
 func (b *Builder) PassOver(what string, cells [][]byte) {
 	if t, _, err := b.times.read(b.Layout.Roles[spec.Time].Of(cells)); err == nil && !b.inRange(int64(t)) {
-		b.Outside++
+		b.Outside.Add(Counts{Rows: 1, First: t, Last: t, Timed: true})
 		return
 	}
 	if b.PassedOver == nil {

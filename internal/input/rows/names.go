@@ -11,10 +11,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/cell"
-	"example.com/jobstages/internal/sdk/fault"
 )
-
-var paddedNamesWarning = fault.Messagef("some job names start or end with a space, which counts as part of the name")
 
 // isPlainName reports quickly whether name is ASCII and has no space around it, and so is good as it stands.
 func isPlainName(name []byte) bool {
@@ -94,10 +91,6 @@ func (b *Builder) jobNamed(text []byte) (datatypes.JobID, error) {
 	name := string(text)
 	id := datatypes.JobNamed(name)
 	b.NewNames = append(b.NewNames, NamedJob{id, name})
-	if !isPadded(text) { // Each row with such a name must reach the warning in Add.
-		b.jobs.put(name, int64(id))
-	}
+	b.jobs.put(name, int64(id))
 	return id, nil
 }
-
-func isPadded(name []byte) bool { return len(bytes.TrimSpace(name)) != len(name) }

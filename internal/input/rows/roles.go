@@ -26,7 +26,7 @@ func (b *Builder) Number(r spec.Role, text []byte) (n int64) {
 		}
 		return int64(t)
 	case spec.Job:
-		if len(text) == 0 || (b.Layout.Named && isPadded(text)) {
+		if len(text) == 0 {
 			return Odd
 		}
 		var id datatypes.JobID
@@ -66,7 +66,7 @@ func (b *Builder) job(text []byte) (datatypes.JobID, error) {
 		return b.jobNamed(text)
 	}
 	text = cell.Trim(text)
-	id, err := cell.Whole(text)
+	id, err := b.whole(spec.Job, text)
 	if errors.Is(err, cell.ErrNotWhole) && !l.BatchLog && !cell.Absent(text) && !cell.IsNumber(text) {
 		err = errJobHasName[l.Flags.Table]
 	}
@@ -96,7 +96,7 @@ func (b *Builder) task(text []byte, t datatypes.EventType) (int64, error) {
 		}
 		return b.taskNamed(text, t), nil
 	}
-	n, err := cell.Whole(text)
+	n, err := b.whole(spec.Task, text)
 	switch {
 	case err == nil:
 		return n, nil

@@ -5,6 +5,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/cell"
+	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
 )
@@ -39,6 +40,9 @@ func (b *Builder) add(cells [][]byte) error {
 	l, row := b.Layout, &b.single
 	row.cells = cells
 	t, typeErr := b.eventType(l.Roles[spec.Type].Of(cells))
+	if errors.Is(typeErr, columns.ErrEitherYear) { // In a trace, the time would need no unit.
+		return b.explain(spec.Type, typeErr)
+	}
 	time, ambiguous, err := b.times.read(l.Roles[spec.Time].Of(cells))
 	if err != nil {
 		return b.lacks(spec.Time, t, err)
@@ -62,6 +66,10 @@ func (b *Builder) add(cells [][]byte) error {
 	if err != nil && kind != allocSet && t != datatypes.Other && !b.failsTest(row) {
 		return err
 	}
+	if ambiguous && b.mustKnowHour(time, t) {
+		return b.explain(spec.Time, fault.Errorf("was shown twice by the clocks of %v, which went back over it; "+
+			"export the log in UTC or with offsets, or set {repeated_hour} to earlier or later", l.Clock.Zone))
+	}
 	events := b.Rows - b.AllocRows
 	numbers := [NumVectors]int64{spec.Time: int64(time), spec.Job: int64(job), spec.Type: int64(t), spec.Task: task, spec.CollectionType: kind}
 	if _, err := b.take(row.vectors(numbers), 0, 1); err != nil {
@@ -73,14 +81,22 @@ func (b *Builder) add(cells [][]byte) error {
 	return nil
 }
 
+// mustKnowHour reports whether a row is bad for a time that came twice. In a batch system's log the order of
+// a job's times is the guide, and a stream must not stop at each autumn's change of the clocks.
+func (b *Builder) mustKnowHour(earlier datatypes.Micros, t datatypes.EventType) bool {
+	s := &b.flags.Spec
+	if s.Layout.RepeatedHour != "" || b.Layout.BatchLog || s.IsStream() || t == datatypes.Other || !b.flags.Only.Has(t) {
+		return false
+	}
+	return (s.InRange(earlier) || b.inRange(b.Layout.Clock.Later(int64(earlier)))) && !b.failsTest(&b.single)
+}
+
 // warnOfDoubts is for a row that counts.
 func (b *Builder) warnOfDoubts(t datatypes.EventType, ambiguousTime bool) {
 	l := b.Layout
-	if ambiguousTime {
-		b.Warn(l.Clock.AmbiguityWarning())
-	}
-	if l.Named && isPadded(l.Roles[spec.Job].Of(b.single.cells)) {
-		b.Warn(paddedNamesWarning)
+	if s := &b.flags.Spec; ambiguousTime && s.Layout.RepeatedHour == "" && (l.BatchLog || s.IsStream()) {
+		b.Warn(fault.Messagef("some local times are ambiguous, since the clocks of %v went back over them; "+
+			"where nothing shows which is meant, the earlier instant was taken, as with {repeated_hour} earlier", l.Clock.Zone))
 	}
 	if l.Has(spec.TypeName) {
 		if named, ok := spec.EventTypeNamed(string(b.cell(spec.TypeName))); ok && named != t {

@@ -19,7 +19,7 @@ func (b *Builder) Take(v *Vectors, first int) int {
 	} else if f.NeedTask {
 		minTask = 0
 	}
-	end := v.Roles[spec.Time].firstOutside(0, int64(datatypes.AfterTrace-1), first, v.Len)
+	end := v.Roles[spec.Time].firstOutside(b.times.earliest, b.times.latest, first, v.Len)
 	end = v.Roles[spec.Job].firstOutside(0, math.MaxInt64, first, end)
 	end = v.Roles[spec.Type].firstOutside(0, math.MaxInt64, first, end)
 	end = v.Roles[spec.Task].firstOutside(minTask, maxTask, first, end)
@@ -47,7 +47,9 @@ func (b *Builder) take(v *Vectors, first, end int) (stop int, err error) {
 		return end, nil
 	}
 	rows := everyRow[first:end]
+	var unranged Counts
 	if times := &v.Roles[spec.Time]; !b.inRange(times.Low) || !b.inRange(times.High) {
+		b.countTimes(&unranged, v, rows)
 		rows = b.keep(rows, times, b.inRange)
 	}
 	counts := Counts{Rows: int64(len(rows))}
@@ -63,15 +65,13 @@ func (b *Builder) take(v *Vectors, first, end int) (stop int, err error) {
 		_, _ = b.take(v, first, stop) // The rows before the first bad one are good.
 		return stop, err
 	}
-	b.Outside += int64(end-first) - counts.Rows
+	unranged.Rows = int64(end-first) - counts.Rows
+	b.Outside.Add(unranged)
 	b.Counts.Add(counts)
 	return end, nil
 }
 
-func (b *Builder) inRange(t int64) bool {
-	s := &b.flags.Spec
-	return (s.From == 0 || t >= int64(s.From)) && (s.To == 0 || t < int64(s.To))
-}
+func (b *Builder) inRange(t int64) bool { return b.flags.Spec.InRange(datatypes.Micros(t)) }
 
 // keep narrows a selection to the rows whose number passes a test.
 func (b *Builder) keep(rows []uint16, v *Vector, test func(int64) bool) []uint16 {

@@ -44,7 +44,7 @@ func TestWhere(t *testing.T) {
 
 func TestRowsThatNeedLess(t *testing.T) {
 	type layout = datatypes.Layout
-	others, positions := layout{EventTypes: "a=submit,*=other"}, layout{TaskColumns: "time=2,job=3,type=1", EventTypes: "a=submit,*=other"}
+	others, positions := layout{EventTypes: "a=submit,*=other", TimeUnit: "us"}, layout{TaskColumns: "time=2,job=3,type=1", EventTypes: "a=submit,*=other", TimeUnit: "us"}
 	for _, tc := range []struct {
 		layout        layout
 		content, want string
@@ -54,7 +54,7 @@ func TestRowsThatNeedLess(t *testing.T) {
 		{others, "time,job,type\n1,1,a\njob,time,type\n", "f, line 3: this header differs"},
 		{positions, "a,1,1\na,2,1,x,y\nb\nb\nb\na,3,1,x\n", "1|2|3"},
 		{positions, "a,1,1\na,2\na,3,1\n", "f, line 2: the row has 2 columns, not 3"},
-		{layout{TaskColumns: "time=2,job=3,type=none"}, "; Version: 2\n; 9 9 9\nx 1 1\nx 2 1 y\n;\n", "1|2"},
+		{layout{TaskColumns: "time=2,job=3,type=none", TimeUnit: "us"}, "; Version: 2\n; 9 9 9\nx 1 1\nx 2 1 y\n;\n", "1|2"},
 	} {
 		found, _, err := inputtest.Read(t, "f", tc.content, inputtest.Request{Layout: tc.layout})
 		var times []string
@@ -85,7 +85,7 @@ func TestRowsOutsideTheRangeAreInNoCount(t *testing.T) {
 func TestValuesAreReadOnlyWhenAskedFor(t *testing.T) {
 	const tasks = "time,job_id,task,event_type,priority\n1,1,0,0,9\n2,1,0,0,\n3,1,0,0,-2\n4,1,0,4,x\n5,1,0,0,high\n"
 	for mapping, want := range map[string][]string{"": {"9", "", "-2", ""}, "type=none": {"9", "", "-2", "", ""}} {
-		o := inputtest.Request{Layout: datatypes.Layout{TaskColumns: mapping}, Columns: []columns.Column{inputtest.Priority}, KeepGoing: true}
+		o := inputtest.Request{Layout: datatypes.Layout{TaskColumns: mapping, TimeUnit: "us"}, Columns: []columns.Column{inputtest.Priority}, KeepGoing: true}
 		found, report, err := inputtest.Read(t, "f", tasks, o)
 		var got []string
 		for _, r := range found {
@@ -117,7 +117,7 @@ func TestValuesAreReadOnlyWhenAskedFor(t *testing.T) {
 func TestDateTimesOfOneDayAreReadAsEachAlone(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
-	layout := datatypes.Layout{TaskColumns: "type=none", TimeZone: "Europe/Paris"}
+	layout := datatypes.Layout{TaskColumns: "type=none", TimeZone: "Europe/Paris", RepeatedHour: "earlier"}
 	content, day, zone := "time,job\n", "2024-03-04T", ""
 	someZone := func() string { return pick("", "", "Z", "+01:00", "-05", " +0530", " PM", " UTC", "0") }
 	var want []string

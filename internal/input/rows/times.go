@@ -12,6 +12,8 @@ import (
 // timeReader reads a column of times. It remembers some recent days, since most rows repeat one.
 type timeReader struct {
 	layout *columns.Layout
+	// The times from earliest to latest are good however they are written.
+	earliest, latest int64
 	// A time of bare digits, up to longest, is so many units of microseconds. unit is 0 if that is not so.
 	unit, longest int64
 	days          [16]day
@@ -22,7 +24,11 @@ type timeReader struct {
 
 func newTimeReader(l *columns.Layout) timeReader {
 	unit := l.Clock.NumberUnit().Microseconds()
-	return timeReader{layout: l, unit: unit, longest: int64(l.Clock.Latest()) / max(unit, 1)}
+	r := timeReader{layout: l, latest: int64(datatypes.AfterTrace - 1), unit: unit, longest: int64(l.Clock.Latest()) / max(unit, 1)}
+	if l.NeedsUnit() {
+		r.earliest, r.latest, r.longest = columns.Year1990, columns.Year2100-1, columns.Year2100-1
+	}
+	return r
 }
 
 // date is the start of a date-time such as 2024-03-04T09:30:00, up to its hour.
@@ -53,7 +59,7 @@ func (r *timeReader) dayOf(d date) *day {
 func (r *timeReader) readQuickly(text []byte) (datatypes.Micros, bool) {
 	if r.unit != 0 {
 		n, ok := quickDigits(text)
-		return datatypes.Micros(n * r.unit), ok && n <= r.longest
+		return datatypes.Micros(n * r.unit), ok && n >= r.earliest && n <= r.longest
 	}
 	if len(text) < cell.DateTimeBytes {
 		return 0, false

@@ -10,7 +10,6 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
-	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
 )
 
@@ -36,6 +35,8 @@ type valueColumn struct {
 	// strict means that a cell which cannot be read makes its row bad.
 	strict bool
 	times  []timeReader
+	// marked holds what has been noted in the findings already.
+	marked MarkedNumbers
 }
 
 func (r *valueReader) use(l *columns.Layout) {
@@ -167,7 +168,7 @@ func (b *Builder) readColumn(c *valueColumn, cells Cells, rows []uint16, types [
 		case text == nil:
 			numbers[at] = n
 		default:
-			numbers[at], err = b.number(c.Kind, text)
+			numbers[at], err = b.number(c, text)
 		}
 		if err != nil && !goOn(int(at), err) {
 			return
@@ -224,36 +225,6 @@ func (r *valueReader) keep(text []byte) []byte {
 	start := len(r.arena)
 	r.arena = append(r.arena, text...)
 	return slices.Clip(r.arena[start:])
-}
-
-var groupedWarning = fault.Messagef("in a file with semicolons, numbers such as 1.200 were read as having a decimal point, not a thousands separator")
-
-func (b *Builder) number(kind columns.Kind, text []byte) (cell.Number, error) {
-	if n, ok := quickDigits(text); ok && kind != columns.Boolean {
-		return cell.Number{Digits: n, Present: true}, nil
-	}
-	var d cell.Decimal
-	var err error
-	switch text = cell.Trim(text); {
-	case cell.Absent(text):
-		return cell.Number{}, nil
-	case kind == columns.Integer:
-		d.Digits, err = cell.Signed(text)
-	case kind == columns.Boolean:
-		var set bool
-		if set, err = cell.Flag(text); set {
-			d.Digits = 1
-		}
-	default:
-		d, err = cell.ParseDecimal(text)
-	}
-	if err != nil {
-		return cell.Number{}, &cellError{text: text, cause: err}
-	}
-	if b.Layout.DecimalCommas && cell.MayBeGrouped(text) {
-		b.Warn(groupedWarning)
-	}
-	return d.Number(), nil
 }
 
 // cellError is worded only if it makes a row bad, as wording costs far more than reading.

@@ -15,11 +15,9 @@ const (
 	noBreakSpace  = "\xc2\xa0"
 )
 
-// Dialect is a way of writing a row's cells.
+// Dialect is a way of writing a row's cells. In each, the spaces around a cell with no quotes are no part of it.
 type Dialect struct {
 	Delimiter byte
-	// Padded means that spaces around a bare cell are not part of it.
-	Padded bool
 	// KeepMarks makes a byte order mark at a row's start part of its first cell, unless a quote follows.
 	KeepMarks bool
 	// aligned means that any run of spaces and tabs is one delimiter.
@@ -82,10 +80,7 @@ func (d Dialect) Split(cells [][]byte, row []byte) ([][]byte, error) {
 			if end < 0 {
 				end = len(row)
 			}
-			text, row = row[:end], row[end:]
-			if d.Padded {
-				text = bytes.TrimSpace(text)
-			}
+			text, row = bytes.TrimSpace(row[:end]), row[end:]
 		}
 		cells = append(cells, text)
 		if len(row) == 0 {
@@ -103,10 +98,7 @@ func (d Dialect) Bare(text []byte, first bool) []byte {
 	if first && !d.KeepMarks {
 		text = SkipMark(text)
 	}
-	if d.Padded {
-		return bytes.TrimSpace(text)
-	}
-	return text
+	return bytes.TrimSpace(text)
 }
 
 func (d Dialect) unescape(text []byte) []byte {

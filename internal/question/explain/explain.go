@@ -49,7 +49,7 @@ func (e explanation) where() string {
 	if len(e.Where)+len(e.JobWhere) > 0 {
 		return "in the rows that pass the tests"
 	}
-	if e.From != 0 || e.To != 0 {
+	if e.HasRange() {
 		return "in the range read"
 	}
 	return "in the input"

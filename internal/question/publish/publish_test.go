@@ -135,7 +135,7 @@ func TestAMissingReaderDoesNotHideTheErrorThatItRecorded(t *testing.T) {
 
 func TestWarningsThatTakeAllFiles(t *testing.T) {
 	bare := file("tasks", spec.Tasks, 100, 0, 30)
-	bare.BareTimes = true
+	bare.Trace, bare.BareTimes = true, true
 	for name, c := range map[string]struct {
 		from  datatypes.Micros
 		files []input.Report

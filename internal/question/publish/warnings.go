@@ -20,10 +20,10 @@ func (t Target) warnings(all *Stats) (warnings []fault.Message) {
 	}
 	both := tasks
 	both.Add(jobs)
-	switch ranged := t.Spec.From != 0 || t.Spec.To != 0; {
+	switch ranged := t.Spec.HasRange(); {
 	case ranged && both.Rows == 0:
 		warnings = append(warnings, fault.Messagef("no row lies in the range of {from} and {to}"))
-	case !ranged && all.BareTimes && tasks.Timed && both.Last < both.First.Plus(datatypes.MicrosOf(t.Spec.Gap)):
+	case !ranged && all.Trace && all.BareTimes && tasks.Timed && both.Last < both.First.Plus(datatypes.MicrosOf(t.Spec.Gap)):
 		warnings = append(warnings, fault.Messagef("the whole input spans %s, less than one gap; if its times are not in microseconds, set {time_unit}",
 			words.Duration(both.Last-both.First)))
 	}

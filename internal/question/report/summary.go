@@ -135,7 +135,7 @@ func (r report) laterStages() string {
 	}
 	text = fmt.Sprintf("%s: %s %s new %ss, and %s only %s earlier ones.", text, words.Number(fresh), verb(fresh, "bring"), t.Task,
 		words.Number(later-fresh), verb(later-fresh, "resubmit"))
-	if r.From != 0 && fresh > 0 {
+	if r.FromKind != 0 && fresh > 0 {
 		text += fault.Messagef(" A %s from before {from} counts as new when it comes back.", t.Task).AsFlags()
 	}
 	return text

@@ -381,7 +381,7 @@ func TestAValueMayHaveAHeader(t *testing.T) {
 
 func TestTheReadersWarningsArePassedOnOnce(t *testing.T) {
 	r := underWay(t)
-	r.params.Spec.Layout.TimeZone = "Europe/Oslo"
+	r.params.Spec.Layout.TimeZone, r.params.Spec.Stream.Emit = "Europe/Oslo", spec.EmitResults
 	const twiceThatNight = `{"time": "2024-10-27 02:30:00", "job_id": 1, "task_index": 0, "event_type": "SUBMIT"}`
 	r.tasks.publish(0, twiceThatNight, twiceThatNight)
 	r.settle()

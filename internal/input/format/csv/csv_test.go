@@ -185,7 +185,7 @@ func TestAnyNumberOfCommentsLeavesRowsToShowTheTimes(t *testing.T) {
 }
 
 func TestACellMayStartLikeJSON(t *testing.T) {
-	rows, report, err := inputtest.ReadInOrder(t, "Our jobs\njob_name,time,type\n{a},5,SUBMIT\n", inputtest.Request{})
+	rows, report, err := inputtest.ReadInOrder(t, "Our jobs\njob_name,time,type\n{a},1709542800000000,SUBMIT\n", inputtest.Request{})
 	if err != nil || len(rows) != 1 || report.Names[rows[0].Job] != "{a}" {
 		t.Errorf("got %v, %v", rows, err)
 	}

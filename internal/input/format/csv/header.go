@@ -37,7 +37,6 @@ func openWithHeader(head *format.Head, header candidate) (*format.Table, error) 
 			sample = append(sample, row)
 		}
 	}
-	f.Padded = len(f.PaddedPlaces(head.Lines[at])) > 0
 	fitWidth(f, sample)
 	return f.Table(first, sample), nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
@@ -52,14 +53,21 @@ func checkCSV(t *testing.T, random *rand.Rand, names, notes []string) {
 	} else {
 		write("time", "job_name", "type", "note")
 	}
+	// The writer does not quote a cell for the spaces at its end, which are then no part of it.
+	asRead := func(cell string) string {
+		if strings.ContainsAny(cell, "\"\r\n"+string(w.Comma)) || cell != strings.TrimLeftFunc(cell, unicode.IsSpace) {
+			return cell
+		}
+		return strings.TrimSpace(cell)
+	}
 	var want [][2]string
 	for i, name := range names {
-		at := strconv.Itoa(i)
+		at := strconv.Itoa(1e15 + i)
 		if dated {
 			at = time.Unix(1e9+int64(i), 0).UTC().Format(time.RFC3339)
 		}
 		write(at, name, "submit", notes[i])
-		want = append(want, [2]string{name, notes[i]})
+		want = append(want, [2]string{asRead(name), asRead(notes[i])})
 	}
 
 	peer := stdcsv.NewReader(bytes.NewReader(file.Bytes()))

@@ -79,7 +79,7 @@ func open(head *format.Head) (*format.Table, error) {
 		}
 	}
 	l.SeeTimes(times...)
-	return newTable(head, l, sample[0]), nil
+	return newTable(head, l, sample[0], objects), nil
 }
 
 func openRecord(head *format.Head) (*format.Table, error) {
@@ -87,7 +87,7 @@ func openRecord(head *format.Head) (*format.Table, error) {
 	l, err := layoutOf(head, [][]byte{object})
 	switch err = cmp.Or(checkNoPositions(head.Flags), err); {
 	case err == nil:
-		return newTable(head, l, head.Lines[0]), nil
+		return newTable(head, l, head.Lines[0], [][]byte{object}), nil
 	case checkObject(object) != nil:
 		return nil, fmt.Errorf("cannot be read: %w", errSyntax)
 	}
@@ -101,8 +101,17 @@ type file struct {
 	titles []string
 }
 
-func newTable(head *format.Head, l *columns.Layout, first text.Line) *format.Table {
+func newTable(head *format.Head, l *columns.Layout, first text.Line, objects [][]byte) *format.Table {
 	f := &file{l, l.AllowLate()}
+	for _, place := range l.Places() {
+		hasString := func(object []byte) bool {
+			value := member(object, f.titles[place])
+			return len(value) > 0 && value[0] == '"' && bytes.ContainsAny(value, "0123456789")
+		}
+		if !slices.ContainsFunc(objects, hasString) {
+			l.Typed = append(l.Typed, place)
+		}
+	}
 	t := &format.Table{Layout: l, First: first}
 	if head.Rewritten {
 		t.Form = "JSON array"

@@ -17,7 +17,7 @@ import (
 	"example.com/jobstages/internal/testenv"
 )
 
-var appsByTime = datatypes.Layout{TaskColumns: "time=ts,job_name=app,type=none"}
+var appsByTime = datatypes.Layout{TaskColumns: "time=ts,job_name=app,type=none", TimeUnit: "us"}
 
 func TestEveryFormGivesTheSameRows(t *testing.T) {
 	for name, content := range map[string]string{
@@ -78,7 +78,7 @@ func TestABadRowIsAnErrorOrAReject(t *testing.T) {
 }
 
 func TestAJSONRowOfAnotherTypeNeedsNoTimeAndNoJob(t *testing.T) {
-	o := inputtest.Request{Only: columns.TypesOf(datatypes.Submit), Layout: datatypes.Layout{TaskColumns: "time=task.at,job_name=app,type=ev", EventTypes: "go=submit,*=other"}}
+	o := inputtest.Request{Only: columns.TypesOf(datatypes.Submit), Layout: datatypes.Layout{TaskColumns: "time=task.at,job_name=app,type=ev", EventTypes: "go=submit,*=other", TimeUnit: "us"}}
 	content := strings.Repeat(`{"ev":"start"}`+"\n", 200) + `{"ev":"go","task":{"at":1},"app":"a"}` + "\n" + `{"ev":"stop","task":{"at":"never"}}`
 	if rows, report, err := inputtest.Read(t, "f", content, o); err != nil || len(rows) != 1 || report.Rows != 202 {
 		t.Errorf("got %v, %+v and %v", rows, report.Counts, err)
@@ -87,7 +87,7 @@ func TestAJSONRowOfAnotherTypeNeedsNoTimeAndNoJob(t *testing.T) {
 
 func TestTheLimitOnARowHoldsWhereColumnsWereLookedFor(t *testing.T) {
 	content := strings.Repeat(`{"type":"start"}`+"\n", 20_000) + `{"time":1,"job":2,"type":"submit","note":"%s"}` + "\n"
-	o := inputtest.Request{Layout: datatypes.Layout{TaskColumns: "time=time,job=job,type=type", EventTypes: "submit=submit,*=other"}}
+	o := inputtest.Request{Layout: datatypes.Layout{TaskColumns: "time=time,job=job,type=type", EventTypes: "submit=submit,*=other", TimeUnit: "us"}}
 	if _, report, err := inputtest.Read(t, "f", fmt.Sprintf(content, "short"), o); err != nil || report.Rows != 20_001 || report.Submits != 1 {
 		t.Errorf("got %+v, %v", report.Counts, err)
 	}

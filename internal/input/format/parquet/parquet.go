@@ -129,6 +129,9 @@ func (f *file) findLayout(head *format.Head) (err error) {
 		if r, hasRole := f.layout.RoleAt(i); hasRole && (!c.Readable() || c.IsTimeOfDay()) {
 			return fmt.Errorf("has the %s in the column %q, which holds %s", r, c.Path, unreadable)
 		}
+		if !c.IsText() {
+			f.layout.Typed = append(f.layout.Typed, i)
+		}
 		if c.Readable() {
 			f.needed = append(f.needed, i)
 		}

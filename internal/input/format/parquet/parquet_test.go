@@ -49,7 +49,7 @@ func TestParquetOfEachToolGivesTheRowsOfTheText(t *testing.T) {
 		if strings.HasPrefix(name, "2019") {
 			text = "rules-2019/instance_events.json"
 		} else if strings.HasPrefix(name, "dated") {
-			o.From, o.To = 1, datatypes.AfterTrace
+			o.From, o.FromKind, o.To = 1, datatypes.AsDate, datatypes.AfterTrace
 		}
 		want, wantReport, err := inputtest.ReadInOrder(t, testenv.ReadFile(t, testenv.Testdata(t, text)), o)
 		testenv.Must(t, err)
@@ -99,7 +99,7 @@ func TestParquetAgreesWithCSVOnRandomRows(t *testing.T) {
 	for _, o := range []inputtest.Request{
 		{}, {NeedTask: true, Columns: []columns.Column{inputtest.Priority}}, {From: 200, To: 700}, {From: 2, To: 2999, Only: columns.TypesOf(datatypes.Submit)},
 		{Layout: datatypes.Layout{TimeUnit: "s", EventTypes: "1=submit,2=finish"}}, {Layout: datatypes.Layout{TimeUnit: "ns"}},
-		{Layout: datatypes.Layout{TaskColumns: "job_name=collection_id,type=none"}},
+		{Layout: datatypes.Layout{TaskColumns: "job_name=collection_id,type=none", TimeUnit: "us"}},
 	} {
 		o.KeepGoing = true
 		want, wantReport, err := inputtest.ReadInOrder(t, string(text), o)
@@ -152,12 +152,13 @@ func FuzzParquetFastPath(f *testing.F) {
 		o := inputtest.Request{KeepGoing: true, NegativeTimes: random.IntN(2) == 0, Layout: datatypes.Layout{
 			TaskColumns: "time=" + pick("millis", "nanos", "text") + ",job_name=" + pick("app", "plain", "code") + pick("", ",task_name=step", ",task_name=step", ",task=step") + ",type=" + pick("what", "what", "code", "none"),
 			EventTypes:  "queued=submit,0=submit,1=finish,done=" + pick("finish", "other,*=other"), TimeZone: pick("", "Europe/Paris"),
+			RepeatedHour: pick("", "earlier", "later"),
 		}}
 		switch random.IntN(6) {
 		case 0:
 			o.Columns = []columns.Column{{Name: "code", Kind: columns.Number}, {Name: "step"}}
 		case 1:
-			o.From = datatypes.Micros(at.Add(-time.Hour).UnixMicro())
+			o.From, o.FromKind = datatypes.Micros(at.Add(-time.Hour).UnixMicro()), datatypes.AsDate
 		case 2, 3, 4:
 			o.Only, o.SkipTask = columns.TypesOf(datatypes.Submit), true
 		}
@@ -208,7 +209,7 @@ func TestABadRowShowsATaskThatNobodyAskedFor(t *testing.T) {
 		Step string `parquet:"step,dict"`
 	}
 	content := inputtest.Parquet(t, []row{{new(int64(5)), "a", "map"}, {nil, "a", "reduce"}})
-	layout := datatypes.Layout{TaskColumns: "time=ts,job_name=app,task_name=step,type=none"}
+	layout := datatypes.Layout{TaskColumns: "time=ts,job_name=app,task_name=step,type=none", TimeUnit: "us"}
 	_, report, err := inputtest.ReadInOrder(t, content, inputtest.Request{Layout: layout, SkipTask: true, KeepGoing: true})
 	testenv.Must(t, err)
 	want := []rows.Reject{{Line: 2, Reason: "the time is empty", Text: "ts= app=a step=reduce"}}
@@ -441,7 +442,7 @@ func FuzzParquet(f *testing.F) {
 
 const noTask = rows.NoTask
 
-var appsByTime = datatypes.Layout{TaskColumns: "time=ts,job_name=app,type=none"}
+var appsByTime = datatypes.Layout{TaskColumns: "time=ts,job_name=app,type=none", TimeUnit: "us"}
 
 func sameNames(found []inputtest.Row, a, b input.Report) bool {
 	return !slices.ContainsFunc(found, func(r inputtest.Row) bool { return a.Names[r.Job] != b.Names[r.Job] })

@@ -104,7 +104,7 @@ func (f *file) table(first text.Line) *format.Table {
 	isNeeded := func(place int) bool { return slices.Contains(f.needed, place) }
 	if len(f.delimiter) == 1 && !slices.ContainsFunc(f.free, isNeeded) {
 		asCSV := delimited.New(f.Layout, f.delimiter[0])
-		asCSV.Padded, asCSV.NoQuoting = true, true
+		asCSV.NoQuoting = true
 		slow, fast := t.NewDecoder, asCSV.Table(first, nil).NewDecoder
 		t.NewDecoder = func(b *rows.Builder) format.Decoder {
 			d := slow(b)
