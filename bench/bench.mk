@@ -36,6 +36,7 @@ bench: build bench-inputs $(BENCH_RELEASE)
 bench-follow bench-kafka: SUITES = follow
 bench-follow: build bench-inputs
 	$(GO) run ./bench/follow named bin/jobstages follow
+	$(GO) run ./bench/follow restart '$(CACHE)/traces/x10' bin/jobstages follow
 	$(GO) run ./bench/follow files bin/jobstages follow
 	$(GO) run ./bench/follow parts '$(CACHE)/traces/x10' bin/jobstages follow --dedup_range 6h --settle 0s
 

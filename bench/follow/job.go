@@ -61,6 +61,12 @@ func (j *job) stop(ctx context.Context) error {
 	return errors.Join(j.out.Stop(ctx), <-j.ended)
 }
 
+func (j *job) kill() error {
+	err := j.Process.Kill()
+	<-j.ended
+	return err
+}
+
 // proc returns a file of the running process. After its end, the figures are 0.
 func (j *job) proc(name string) string {
 	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", j.Process.Pid, name))

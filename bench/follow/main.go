@@ -2,6 +2,7 @@
 //
 //	go run ./bench/follow files bin/jobstages follow
 //	go run ./bench/follow named bin/jobstages follow
+//	go run ./bench/follow restart TRACE bin/jobstages follow
 //	go run ./bench/follow parts TRACE bin/jobstages follow --dedup_range 6h --settle 0s
 package main
 
@@ -22,7 +23,7 @@ func main() {
 }
 
 func run(ctx context.Context, args []string) (err error) {
-	usage := errors.New("usage: follow {files | named | parts TRACE} JOBSTAGES follow [FLAGS]")
+	usage := errors.New("usage: follow {files | named | restart TRACE | parts TRACE} JOBSTAGES follow [FLAGS]")
 	if len(args) < 3 {
 		return usage
 	}
@@ -39,6 +40,8 @@ func run(ctx context.Context, args []string) (err error) {
 		return measureFiles(ctx, dir, args[1:])
 	case args[0] == "named":
 		return measureNamed(ctx, dir, args[1:])
+	case args[0] == "restart":
+		return measureRestart(ctx, trace, dir, args[2:])
 	case args[0] == "parts":
 		return measureParts(ctx, trace, dir, args[2:])
 	}

@@ -39,10 +39,7 @@ func measureNamed(ctx context.Context, dir string, command []string) error {
 	}{{1000, &small}, {16_000_000, &large}} {
 		rows := size.rows
 		log := filepath.Join(dir, "log.csv")
-		if err := os.WriteFile(log, []byte("at,app,step,what,queue\n"), 0o666); err != nil {
-			return err
-		}
-		if err := writeRows(log, 0, rows, false); err != nil {
+		if err := writeLog(log, rows); err != nil {
 			return err
 		}
 		for _, tail := range []bool{false, true} {
@@ -55,11 +52,11 @@ func measureNamed(ctx context.Context, dir string, command []string) error {
 	fmt.Printf("seconds to an alert,at most 2,%.2f\n", max(small.slowestAlert, large.slowestAlert))
 	fmt.Printf("rows a second of a backlog,at least 500000,%.0f\n", large.rate)
 	fmt.Printf("cost of an append to 1 GB over that to a small file,at most 1,%.2f\n", large.appendCPU.Seconds()/small.appendCPU.Seconds())
-	fmt.Printf("peak MB,at most 400,%d\n", large.peakMegabytes)
+	fmt.Printf("peak MB with or without --tail,at most 400,%d\n", large.peakMegabytes)
 	return nil
 }
 
-// figures are those of the last run on one log.
+// figures are those of the last run on one log, and the peak of both runs.
 type figures struct {
 	rate, slowestAlert float64
 	peakMegabytes      int
@@ -81,8 +78,8 @@ func (f *figures) measure(ctx context.Context, log string, rows int64, tail bool
 		return err
 	}
 	busy := j.cpu()
-	f.rate, f.peakMegabytes = float64(rows)/time.Since(began).Seconds(), j.megabytes("VmHWM")
-	fmt.Printf("%d,%v,%.0f,%.1f,%d,", info.Size()/1e6, tail, f.rate, busy.Seconds(), f.peakMegabytes)
+	f.rate, f.peakMegabytes = float64(rows)/time.Since(began).Seconds(), max(f.peakMegabytes, j.megabytes("VmHWM"))
+	fmt.Printf("%d,%v,%.0f,%.1f,%d,", info.Size()/1e6, tail, f.rate, busy.Seconds(), j.megabytes("VmHWM"))
 	if !tail {
 		fmt.Println(",,")
 		return nil
@@ -111,6 +108,13 @@ func (f *figures) measure(ctx context.Context, log string, rows int64, tail bool
 
 // timeOf spreads the rows at the 2011 trace's rate.
 func timeOf(row int64) datatypes.Micros { return datatypes.Micros(1_700_000_000e6 + row*27_000) }
+
+func writeLog(log string, rows int64) error {
+	if err := os.WriteFile(log, []byte("at,app,step,what,queue\n"), 0o666); err != nil {
+		return err
+	}
+	return writeRows(log, 0, rows, false)
+}
 
 // writeRows appends rows, of which a third are SUBMITs and each 150 of one job, as in that trace. A burst is all
 // SUBMITs of one job.
