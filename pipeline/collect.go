@@ -29,6 +29,7 @@ type CollectConfig struct {
 
 // Collect writes a table as it now stands, without the rows that later ones have replaced. After the final
 // flush, the results are those of [Run] with Dedup, and the stages the first columns of [RunStages] with Dedup.
+// If the table lacks some of the input, it is written all the same, and the error matches [ErrIncomplete].
 func Collect(ctx context.Context, c CollectConfig) error {
 	folder := outbox.Folder(paths.Abs(c.Input))
 	s, err := spec.Parse(spec.Settings{Paths: spec.Paths{Output: c.Output}, Format: spec.Format(c.Format)})
@@ -42,12 +43,16 @@ func Collect(ctx context.Context, c CollectConfig) error {
 		return fault.Configf("{table} is one table, not %v", c.Table)
 	case folder.Owns(s.Output):
 		return fault.Configf("{output} names a file in the folder of {input} that would pass for one of its tables")
-	case c.Output == "":
-		return folder.Collect(ctx, cmp.Or[io.Writer](c.Writer, os.Stdout), c.Table, format)
 	}
 	var collected bytes.Buffer
-	if err := folder.Collect(ctx, &collected, c.Table, format); err != nil {
+	if c.Output == "" {
+		err = folder.Collect(ctx, cmp.Or[io.Writer](c.Writer, os.Stdout), c.Table, format)
+	} else if err = folder.Collect(ctx, &collected, c.Table, format); err == nil {
+		err = store.Write(ctx, store.Output{Path: c.Output, Data: collected.Bytes()})
+	}
+	if err != nil {
 		return err
 	}
-	return store.Write(ctx, store.Output{Path: c.Output, Data: collected.Bytes()})
+	status, _ := folder.Status(ctx) // The tables stand without it.
+	return folder.CheckComplete(ctx, status)
 }

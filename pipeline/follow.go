@@ -28,7 +28,8 @@ import (
 //
 // It ends when the input has been idle for c.StopWhenIdle, or when ctx ends. In both cases it first
 // reads the input that is there and writes all that is pending, unless the job has checkpoints to go
-// on from. After ctx has ended, the error wraps ctx's.
+// on from. After ctx has ended, the error wraps ctx's. If the final flush lacks late rows or a stuck file, the
+// error matches [ErrIncomplete].
 func Follow(ctx context.Context, c FollowConfig) (FollowStatus, error) {
 	f, err := c.parse()
 	if err != nil {

@@ -175,8 +175,13 @@ func TestFollowReadsTheFilesThatTheBatchJobReads(t *testing.T) {
 	for _, tail := range []bool{false, true} {
 		c := FollowConfig{TaskInputs: []string{dir}, EndedBy: datatypes.AnyJob, Tail: tail, Output: t.TempDir(), StopWhenIdle: 1}
 		f := startFollower(t, c)
-		testenv.Must(t, f.wait())
+		var collected strings.Builder
+		for _, err := range []error{f.wait(), Collect(t.Context(), CollectConfig{Input: c.Output, Writer: &collected})} {
+			if !errors.Is(err, ErrIncomplete) {
+				t.Errorf("without the unfinished file: %v", err)
+			}
+		}
 		sameLines(t, "the stuck files", filepath.Join(dir, "b.csv.crdownload"), strings.Join(f.status.Stuck, " "))
-		sameLines(t, fmt.Sprint("the results with tail ", tail), "(1,5)\n", collect(t, c.Output, 0))
+		sameLines(t, fmt.Sprint("the results with tail ", tail), "(1,5)\n", collected.String())
 	}
 }

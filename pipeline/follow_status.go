@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"example.com/jobstages/internal/paths"
 	"example.com/jobstages/internal/runner"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/stream/outbox"
@@ -17,6 +18,10 @@ import (
 // docs/output-folder.md describes, but its Warnings are only those that are new since the last status. The
 // counts, such as Results, Late and Tasks.Rows, run from the start of the stream, through any restores.
 type FollowStatus = outbox.Status
+
+// ErrIncomplete matches the error of a [Follow] that has made its final flush, or a [Collect] that has written its
+// table, without some of the input: rows that came too late, or a file that was cut short or unreadable.
+var ErrIncomplete = outbox.ErrIncomplete
 
 // follow has the runner follow the stream, passes on each new status and its rows, and then records how the job
 // has ended. It learns all that from the folder, which works wherever the job runs.
@@ -50,5 +55,20 @@ func (c FollowConfig) follow(ctx context.Context, p *beam.Pipeline, job *runner.
 			c.Output, words.Count(last.Unpublished, "file"), c.Publish))
 	}
 	claim.End(lasting, state, err)
+	if state == outbox.Finished {
+		if incomplete := outbox.Folder(paths.Abs(c.Output)).CheckComplete(lasting, last); incomplete != nil {
+			err = incompleteError{incomplete, err}
+		}
+	}
 	return last, cmp.Or(printErr, err)
+}
+
+// incompleteError reads as what is missing, and also wraps the interruption that asked for the flush, if any.
+type incompleteError struct {
+	error
+	interruption error
+}
+
+func (e incompleteError) Is(target error) bool {
+	return errors.Is(e.error, target) || errors.Is(e.interruption, target)
 }

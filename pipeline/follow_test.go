@@ -177,8 +177,7 @@ func TestFollowAndBadInput(t *testing.T) {
 	}
 
 	f := startFollower(t, config("cut-short.csv.gz"))
-	testenv.Must(t, f.wait())
-	if len(f.status.Stuck) != 1 || len(f.warnings) != 1 || len(feed.Lines(t, f.Output)) != 0 {
+	if !errors.Is(f.wait(), ErrIncomplete) || len(f.status.Stuck) != 1 || len(f.warnings) != 1 || len(feed.Lines(t, f.Output)) != 0 {
 		t.Errorf("a file that is cut short gave %+v and the warnings %q", f.status, f.warnings)
 	}
 

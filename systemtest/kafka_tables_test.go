@@ -41,7 +41,7 @@ func TestKafkaRealBatchLogs(t *testing.T) {
 	}
 }
 
-func TestKafkaACompactedTopicGetsAWarning(t *testing.T) {
+func TestKafkaACompactedTopicIsRefused(t *testing.T) {
 	k := newTopics(t)
 	k.tasks += "-compacted"
 	_, err := k.admin.CreateTopic(t.Context(), 1, 1, map[string]*string{"cleanup.policy": new("compact")}, k.tasks)
@@ -49,7 +49,7 @@ func TestKafkaACompactedTopicGetsAWarning(t *testing.T) {
 	await(t, "the topic", func() bool {
 		return k.client.ProduceSync(t.Context(), &kgo.Record{Topic: k.tasks, Key: []byte("1")}).FirstErr() == nil
 	})
-	k.drain(k.plain, "--quiet").exits(0, k.tasks+" is compacted")
+	k.drain(k.plain, "--quiet").exits(1, k.tasks+" is compacted")
 }
 
 func TestKafkaPublishingOutlastsTheBroker(t *testing.T) {

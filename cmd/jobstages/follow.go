@@ -32,8 +32,8 @@ func followCommand(con console) *cli.Command {
 			c.OnStatus, c.Runner.Notes, c.Runner.Quiet = line.show, notesTo(line.notef), d.quiet
 			defer context.AfterFunc(ctx, func() { line.notef("jobstages: stopping; interrupt again to quit at once\n") })()
 			return d.around(func() error {
-				status, err := pipeline.Follow(ctx, c)
-				line.finish(status)
+				_, err := pipeline.Follow(ctx, c)
+				line.finish()
 				return err
 			})
 		},

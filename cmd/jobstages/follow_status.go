@@ -10,22 +10,21 @@ import (
 
 	"golang.org/x/term"
 
-	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/words"
 	"example.com/jobstages/pipeline"
 )
 
-// statusLine shows a stream's status: in place on a terminal, and elsewhere as a line for each change.
+// statusLine shows a stream's status: in place on a terminal, and elsewhere as a line a minute at most.
 type statusLine struct {
 	con             console
 	quiet, terminal bool
 
 	mu            sync.Mutex
 	text, waiting string
-	// logged is the last line of the log, and counts the same without its watermark.
-	logged, counts string
-	loggedAt       time.Time
+	// logged is the last line of the log.
+	logged   string
+	loggedAt time.Time
 	// drawn is set while the terminal's last line holds the status.
 	drawn bool
 }
@@ -36,8 +35,9 @@ func (l *statusLine) show(s pipeline.FollowStatus) {
 	for _, warning := range s.Warnings {
 		l.print("jobstages: warning: " + warning.Text + "\n")
 	}
-	// Before the first watermark the wait is for a table with no rows. Later ones are progress.
-	if s.Waiting != l.waiting && s.Waiting != "" && !s.Finished && (!l.quiet || s.Watermark == 0) {
+	// Before the first watermark the wait is for a table with no rows. Later ones are progress, which a log has in its lines.
+	isProgress := s.Watermark != 0
+	if s.Waiting != l.waiting && s.Waiting != "" && !s.Finished && (!isProgress || l.terminal && !l.quiet) {
 		l.print("jobstages: " + s.Waiting + "\n")
 	}
 	l.waiting = s.Waiting
@@ -45,20 +45,20 @@ func (l *statusLine) show(s pipeline.FollowStatus) {
 		return
 	}
 	l.text = describeStatus(s)
-	s.Watermark, s.Written = 0, 0
-	counts := describeStatus(s)
-	switch since := time.Since(l.loggedAt); {
-	case l.terminal:
+	if l.terminal {
 		l.draw(l.text)
-	case since >= watermarkPause, counts != l.counts && (s.Tasks.Records+s.Jobs.Records == 0 || since >= recordsPause):
-		l.counts = counts
+		return
+	}
+	if isProgress && s.Waiting != "" && !s.Finished {
+		l.text += "; " + s.Waiting
+	}
+	if time.Since(l.loggedAt) >= logPause {
 		l.log()
 	}
 }
 
-// These are the least times between two lines of a log: about topics, whose counts change several times a
-// second, and about a watermark alone, which may follow the clock.
-const recordsPause, watermarkPause = 2 * time.Second, time.Minute
+// logPause is the least time between two lines of a log, but for the last.
+const logPause = time.Minute
 
 func (l *statusLine) log() {
 	if l.text != l.logged {
@@ -67,21 +67,14 @@ func (l *statusLine) log() {
 	}
 }
 
-// finish leaves the last status on the screen, and names the input that was never counted.
-func (l *statusLine) finish(s pipeline.FollowStatus) {
+// finish leaves the last status on the screen.
+func (l *statusLine) finish() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.terminal {
 		l.log()
 	} else if l.text != "" {
 		l.print(l.text + "\n")
-	}
-	for _, name := range s.Stuck {
-		trouble := " is still incomplete or unreadable, so the results lack all or part of it\n"
-		if spec.IsTopic(name) {
-			trouble = " could not be reached, so the results may lack its last records\n"
-		}
-		l.print("jobstages: warning: " + name + trouble)
 	}
 }
 

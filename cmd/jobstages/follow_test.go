@@ -70,12 +70,12 @@ func TestTheStatusLineMakesWayForWarningsOnATerminal(t *testing.T) {
 	last.Written, last.Tasks.Files, last.Stuck, last.Waiting = 61e6, 1, []string{"a.gz"}, "idle"
 	last.Warnings = []outbox.Warning{{Text: "\x1b[2J"}}
 	line.show(last)
-	line.finish(last)
+	line.finish()
 	const status = "watermark 0h01m01s, 1 file read, 0 repeats, 0 late, 0 results, 1 stuck"
 	want := []string{
 		"", "watermark none, 0 files read, 0 repeats, 0 late, 0 results",
 		"jobstages: warning: \\u001b[2J\njobstages: idle\n", status,
-		status + "\njobstages: warning: a.gz is still incomplete or unreadable, so the results lack all or part of it\n",
+		status + "\n",
 	}
 	if diff := cmp.Diff(want, strings.Split(screen.String(), eraseLine)); diff != "" {
 		t.Error(diff)

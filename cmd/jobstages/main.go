@@ -77,7 +77,7 @@ func execute(ctx context.Context, con console, args []string) int {
 		}
 		con.notef("jobstages: %v (see %s --help)\n", err, root.FullName())
 		return exitWrongCall
-	case ctx.Err() != nil:
+	case ctx.Err() != nil && !errors.Is(err, pipeline.ErrIncomplete):
 		_, more, _ := strings.Cut(fault.Of(err).AsFlags(), "\n")
 		con.notef("jobstages: %s\n", strings.TrimSpace("interrupted\n"+more))
 		return exitInterrupted

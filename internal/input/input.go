@@ -52,6 +52,9 @@ type Options struct {
 	NeedBatchLog bool `json:",omitempty"`
 	// Progress, if set, is called with the stored bytes read, from several goroutines.
 	Progress func(bytes int64) `json:"-"`
+	// OnRow, if set, is called before each row of text is decoded, and the next blocks hold only what that row
+	// gives. It is for a reading with one sink, which it makes several times slower.
+	OnRow func(line int64, text []byte) `json:"-"`
 }
 
 // NewOptions returns those that deliver every row of a table, as the settings have it.

@@ -23,6 +23,7 @@ type Records struct {
 	// forms is keyed by a format's index and its RecordKey.
 	forms      map[string]*recordForm
 	key, value []byte
+	lines      []RecordLine
 	// header is the latest one that a value began with, and underHeader the form of the rows after it.
 	header      []byte
 	underHeader *recordForm
@@ -48,6 +49,15 @@ type Record struct {
 	Warnings []fault.Message
 	// Year is 0 if nothing in the value depends on it.
 	Year datatypes.Year
+	// Lines holds the value's rows as they were written.
+	Lines []RecordLine
+}
+
+// RecordLine is a row of a value. End is the length of the Block after it.
+type RecordLine struct {
+	Number int64
+	Text   []byte
+	End    int
 }
 
 // NewRecords returns a decoder of the records of one table.
@@ -68,6 +78,7 @@ func (r *Records) Decode(value []byte) (Record, error) {
 	b.Clear()
 	r.flags.Expanded.Store(0)
 	r.value = append(append(r.value[:0], value...), '\n')
+	r.lines = r.lines[:0]
 	var record Record
 	var form *recordForm
 	for data, line := r.value, int64(1); len(data) > 0; {
@@ -81,9 +92,10 @@ func (r *Records) Decode(value []byte) (Record, error) {
 			}
 			b.Rejects = append(b.Rejects, rows.NewReject(line, row, cause)) // There is no file to put in doubt.
 		}
+		r.lines = append(r.lines, RecordLine{line, row, b.Block.Len()})
 		data, line = data[len(row)+1:], line+1+int64(bytes.Count(row, []byte{'\n'}))
 	}
-	record.Counts, record.Rejects, record.Warnings = b.Counts, b.Rejects, b.Warnings
+	record.Counts, record.Rejects, record.Warnings, record.Lines = b.Counts, b.Rejects, b.Warnings, r.lines
 	record.Dated = record.Dated || columns.SinceEpoch(b.First, b.Last)
 	return record, nil
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/format/parquet/columnar"
@@ -55,7 +56,7 @@ func NewTail(ctx context.Context, f store.File, o Options, head []byte) (*Tail, 
 	}
 	t := &Tail{Position: Position{w.chunker.Offset, w.chunker.Line}, file: f, worker: w, table: r.table, cut: w.chunker.Cut}
 	// Only a whole row shows how the times are written.
-	_, report, err := t.Read(ctx, head[min(int(t.Offset), len(head)):], t.Line, false, func(*rows.Block) {})
+	_, report, err := t.Read(ctx, bytes.NewReader(head[min(int(t.Offset), len(head)):]), t.Line, false, func(*rows.Block) {})
 	hasGoodRow := report.Rows > 0 || len(report.PassedOver) > 0
 	hasBadRow := (err != nil || len(report.Rejects) > 0) && int64(openAt) != t.Offset
 	if !hasGoodRow && !hasBadRow {
@@ -81,19 +82,25 @@ func wholeLines(head []byte) (lines []byte, openAt int) {
 // Position is a place between two rows.
 type Position struct{ Offset, Line int64 }
 
+// Section is some of a file's bytes.
+type Section interface {
+	io.Reader
+	Size() int64
+}
+
 // Read takes the whole rows at the start of data, which starts with a row at the given line. If final, the
 // file ends there, and its last row needs no line end. It returns where it stopped in data.
-func (t *Tail) Read(ctx context.Context, data []byte, line int64, final bool, sink func(*rows.Block)) (Position, Report, error) {
+func (t *Tail) Read(ctx context.Context, data Section, line int64, final bool, sink func(*rows.Block)) (Position, Report, error) {
 	w := t.worker
 	w.ctx, w.sink, w.rejects = ctx, sink, rejectBudget{}
 	w.flags.Expanded.Store(0)
 	r := w.newReading(piece{File: t.file})
 	r.table, r.partial, r.report.Marks = t.table, true, t.marks
-	w.chunker.Reset(unpack.Content{Reader: bytes.NewReader(data)})
+	w.chunker.Reset(unpack.Content{Reader: data})
 	w.chunker.Cut, w.chunker.Line, w.chunker.Growing = t.cut, line, !final
 	r.stopped = w.cut(r)
 	t.marks = r.report.Marks
 	report, err := r.finish()
 	report.Marks = nil // The next piece may change them.
-	return Position{min(w.chunker.Offset, int64(len(data))), w.chunker.Line}, report, cmp.Or(context.Cause(ctx), err)
+	return Position{min(w.chunker.Offset, data.Size()), w.chunker.Line}, report, cmp.Or(context.Cause(ctx), err)
 }

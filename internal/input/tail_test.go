@@ -65,7 +65,7 @@ func checkTail(t *testing.T, lines int, step func() int) {
 				}
 				at = tail.Position
 			}
-			end, report, err := tail.Read(t.Context(), []byte(content[at.Offset:size]), at.Line, size == len(content), sink)
+			end, report, err := tail.Read(t.Context(), strings.NewReader(content[at.Offset:size]), at.Line, size == len(content), sink)
 			testenv.Must(t, err)
 			at = input.Position{Offset: at.Offset + end.Offset, Line: end.Line}
 			rejects = append(rejects, inputtest.Rejects(t, report)...)

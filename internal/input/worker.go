@@ -135,7 +135,7 @@ func (w *worker) decode(p part) {
 		w.current = p.of
 		w.builder.Start(p.of.table.Layout)
 		if p.chunk != nil {
-			w.decoder = p.of.table.NewDecoder(w.builder)
+			w.decoder = w.newDecoder(p.of.table)
 		}
 	}
 	var err *rows.LineError
@@ -151,6 +151,20 @@ func (w *worker) decode(p part) {
 		return
 	}
 	w.flush()
+}
+
+func (w *worker) newDecoder(t *format.Table) format.Decoder {
+	d := t.NewDecoder(w.builder)
+	if onRow := w.options.OnRow; onRow != nil {
+		d.Scanner = nil
+		d.OnRow = func(line int64, row []byte) {
+			if w.builder.Block.Len() > 0 {
+				w.flush()
+			}
+			onRow(line, row)
+		}
+	}
+	return d
 }
 
 func (w *worker) flush() bool {

@@ -77,6 +77,8 @@ type Decoder struct {
 	Scanner *rows.Scanner
 	// Delimiter, if set, may fill a line that is blank, as a spreadsheet writes an empty row.
 	Delimiter byte
+	// OnRow, if set, is called before Row.
+	OnRow func(line int64, row []byte)
 }
 
 // EachLine makes a Table.NewDecoder for a format of one row to a line.
@@ -109,6 +111,9 @@ func (d *Decoder) Decode(b *rows.Builder, c *text.Chunk) *rows.LineError {
 			continue
 		}
 		row := d.Next(data)
+		if d.OnRow != nil {
+			d.OnRow(line, row)
+		}
 		if cause := d.Row(row); cause != nil {
 			if err := b.Refuse(line, row, cause); err != nil {
 				return err

@@ -25,6 +25,7 @@ const maxConfigBytes = 4 << 20
 // error holds any of the file's text: a password may stand where it should not.
 type config struct {
 	protocol, mechanism, username, password, authority string
+	allowCompacted                                     string
 }
 
 // securityProperty matches the properties that it would be unsafe to pass over.
@@ -36,21 +37,39 @@ func CheckConfig(path string) error {
 	return err
 }
 
-// loadConfig returns the client's options for TLS and SASL. An empty path means neither.
-func loadConfig(path string) ([]kgo.Opt, error) {
+// AllowCompacted is the property with which a user accepts a compacted topic.
+const AllowCompacted = "jobstages.allow.compacted"
+
+// AllowsCompacted reports whether a file of properties sets [AllowCompacted].
+func AllowsCompacted(path string) (bool, error) {
+	c, err := readConfig(path)
+	return strings.EqualFold(c.allowCompacted, "true"), err
+}
+
+// readConfig takes an empty path for an empty file.
+func readConfig(path string) (config, error) {
 	if path == "" {
-		return nil, nil
+		return config{}, nil
 	}
 	text, err := readSmallFile(path)
 	if err != nil {
-		return nil, fault.Errorf("cannot read {kafka_config}: %w", err)
+		return config{}, fault.Errorf("cannot read {kafka_config}: %w", err)
 	}
 	c, err := parseConfig(string(text))
 	if err != nil {
-		return nil, fmt.Errorf("%s, %w", path, err)
+		return config{}, fmt.Errorf("%s, %w", path, err)
 	}
 	if c.authority != "" && !filepath.IsAbs(c.authority) {
 		c.authority = filepath.Join(filepath.Dir(path), c.authority) // Workers have working folders of their own.
+	}
+	return c, nil
+}
+
+// loadConfig returns the client's options for TLS and SASL.
+func loadConfig(path string) ([]kgo.Opt, error) {
+	c, err := readConfig(path)
+	if err != nil {
+		return nil, err
 	}
 	options, err := c.options()
 	if err != nil {
@@ -71,6 +90,7 @@ func parseConfig(text string) (c config, err error) {
 	fields := map[string]*string{
 		"security.protocol": &c.protocol, "ssl.ca.location": &c.authority,
 		"sasl.mechanism": &c.mechanism, "sasl.mechanisms": &c.mechanism, "sasl.username": &c.username, "sasl.password": &c.password,
+		AllowCompacted: &c.allowCompacted,
 	}
 	for i, line := range strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n") {
 		line = strings.TrimSpace(line)

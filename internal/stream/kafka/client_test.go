@@ -53,12 +53,37 @@ func onCluster(t *testing.T, topicConfig map[string]*string, options ...kfake.Op
 	return r, cluster
 }
 
-func TestACompactedTopicGetsOneWarning(t *testing.T) {
-	for policy, want := range map[string][]string{"delete": nil, "compact": {"tasks is compacted"}, "delete,compact": {"tasks is compacted"}} {
+func TestACompactedTopicIsRefusedUnlessAllowed(t *testing.T) {
+	for policy, refused := range map[string]bool{"delete": false, "compact": true, "delete,compact": true} {
 		r, _ := onCluster(t, map[string]*string{"cleanup.policy": &policy})
+		if refused {
+			_, err := r.poll()
+			for _, err := range []error{err, Check(t.Context(), r.params)} {
+				if err == nil || !strings.Contains(err.Error(), "tasks is compacted") || r.events > 0 {
+					t.Errorf("%s: %d events, and the error %v", policy, r.events, err)
+				}
+			}
+			r.params.Spec.Stream.KafkaConfig = testenv.WriteFile(t, t.TempDir(), "client", "jobstages.allow.compacted=true\n")
+		}
+		testenv.Must(t, Check(t.Context(), r.params))
 		r.want(2, hour)
-		r.want(2, hour)
-		r.wantWarnings(want...)
+		r.wantWarnings()
+	}
+}
+
+func TestALateRowIsListedByItsRecordAndLine(t *testing.T) {
+	r := newRig(t)
+	r.params.Spec.Topics[spec.Jobs], r.params.Spec.EndedBy = nil, datatypes.AnyJob
+	r.tasks.publish(0, hourly(submit, 1, 9)...)
+	r.want(9, 9*hour)
+	r.tasks.publish(0, submit(9*hour+1, 1)+"\n\n"+submit(hour, 2)+"\n"+submit(9*hour+2, 3))
+	_, err := r.poll()
+	testenv.Must(t, err)
+	if len(r.badRows) != 1 || len(r.badRows[0].Rows) != 1 {
+		t.Fatalf("listed %+v", r.badRows)
+	}
+	if got := r.badRows[0]; !strings.HasSuffix(got.File, "partition 0 offset 9") || got.Rows[0].Line != 3 || got.Rows[0].Text != submit(hour, 2) {
+		t.Errorf("listed %+v", got)
 	}
 }
 

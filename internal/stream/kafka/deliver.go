@@ -3,6 +3,7 @@ package kafka
 import (
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -24,15 +25,21 @@ func (f *feed) deliver(poll *source.Poll, decoder *input.Records, partitionName 
 	}
 	delivery := poll.NewDelivery(table)
 	progress := poll.State.Progress.Of(table)
+	var r *kgo.Record
+	var decoded input.Record
+	delivery.Origin = func(row int) (string, int64, []byte) {
+		line := decoded.Lines[sort.Search(len(decoded.Lines), func(i int) bool { return decoded.Lines[i].End > row })]
+		return nameOf(r), line.Number, line.Text
+	}
 	bad := 0
-	for _, r := range records {
+	for _, r = range records {
 		progress.Records++
 		if len(r.Value) == 0 {
 			progress.Empty++
 			continue
 		}
-		decoded, err := decoder.Decode(r.Value)
-		if err != nil {
+		var err error
+		if decoded, err = decoder.Decode(r.Value); err != nil {
 			return fault.Errorf("%s, %w", nameOf(r), err)
 		}
 		if decoded.Year != poll.State.Year { // That spares most records the making of a name.

@@ -14,6 +14,8 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
+	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/stream/broker"
 	"example.com/jobstages/internal/stream/source"
 )
 
@@ -75,7 +77,12 @@ func (f *feed) refresh(ctx context.Context, poll *source.Poll, topic *topic) (er
 	}
 	if run := poll.Params.Link.Run; topic.PolicyChecked != run {
 		topic.PolicyChecked = run
-		warnOfCompaction(ctx, poll, topic.Topic, topic.brokers)
+		unknown, err := refuseCompacted(ctx, topic.Topic, topic.brokers, poll.Params.Spec.Stream.KafkaConfig)
+		if err != nil {
+			return err
+		} else if unknown != nil {
+			poll.Warnf("cannot tell whether %v is compacted, and so may have lost records: asking for its cleanup.policy failed: %w", topic.Topic, unknown)
+		}
 	}
 	stopIsNew := !topic.Stop.Equal(poll.State.Stopping)
 	if err := topic.update(topic.view, poll.State.Stopping); err != nil {
@@ -93,14 +100,18 @@ func (f *feed) refresh(ctx context.Context, poll *source.Poll, topic *topic) (er
 	return nil
 }
 
-// warnOfCompaction is all that can be done: the gaps that compaction leaves look like those of transactions.
-func warnOfCompaction(ctx context.Context, poll *source.Poll, a spec.Topic, b brokers) {
-	switch policy, err := b.cleanupPolicy(ctx); {
-	case err != nil:
-		poll.Warnf("cannot tell whether %v is compacted, and so may have lost records: asking for its cleanup.policy failed: %w", a, err)
-	case strings.Contains(policy, "compact"):
-		poll.Warnf("%v is compacted (cleanup.policy=%s): it keeps only the last record of each key, so counts may be too low; use a topic with cleanup.policy=delete", a, policy)
+// refuseCompacted goes by a topic's policy, since the gaps that compaction leaves look like those of transactions.
+// unknown says why the brokers did not tell it.
+func refuseCompacted(ctx context.Context, a spec.Topic, b brokers, configFile string) (unknown, err error) {
+	if allowed, err := broker.AllowsCompacted(configFile); allowed || err != nil {
+		return nil, err
 	}
+	policy, unknown := b.cleanupPolicy(ctx)
+	if strings.Contains(policy, "compact") {
+		err = fault.Errorf("%v is compacted (cleanup.policy=%s): it keeps only the last record of each key, so counts may be too low; "+
+			"use a topic with cleanup.policy=delete or, if no two records share a key, put %s=true into a {kafka_config}", a, policy, broker.AllowCompacted)
+	}
+	return unknown, err
 }
 
 // failed takes a failure to talk to the brokers. The next try is with a new client, which reads the

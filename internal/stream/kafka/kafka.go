@@ -62,10 +62,11 @@ func checkTopic(ctx context.Context, a spec.Topic, configFile string) error {
 		// The right to see a topic is not the right to read it.
 		_, err = b.fetch(ctx, v, map[int32]int64{0: v.partitions[0].committed})
 	}
-	if err == nil || kerr.IsRetriable(err) { // A partition that is between leaders can be waited for.
-		return nil
+	if err != nil && !kerr.IsRetriable(err) { // A partition that is between leaders can be waited for.
+		return explain(a, err)
 	}
-	return explain(a, err)
+	_, err = refuseCompacted(ctx, a, b, configFile) // The source warns of a policy that is unknown.
+	return err
 }
 
 // checkpoint is all that the source must remember. Both arrays are indexed by [spec.Table].

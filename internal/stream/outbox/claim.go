@@ -146,12 +146,12 @@ func (c *Claim) Statuses(ctx context.Context, ended <-chan struct{}) iter.Seq[St
 	}
 }
 
-// Stop is [Folder.Stop], unless the folder has become another job's.
+// Stop is [Folder.Stop] for a signal, unless the folder has become another job's.
 func (c *Claim) Stop(ctx context.Context) error {
 	if err := c.shared.checkOwner(ctx); err != nil {
 		return err
 	}
-	return c.folder.Stop(ctx)
+	return store.Write(ctx, store.Output{Path: c.folder.StopFile(), Data: []byte(interruption)})
 }
 
 // End records the state that the job is left in, and releases the folder unless that is Running. A job

@@ -53,6 +53,15 @@ func (f Folder) Stop(ctx context.Context) error {
 	return store.Write(ctx, store.Output{Path: f.StopFile()})
 }
 
+// interruption is the content of a stop file that stands for a signal.
+const interruption = "interrupted\n"
+
+// Interrupted reports whether it is a signal that has asked the job to stop, and not the end of the input.
+func (f Folder) Interrupted(ctx context.Context) bool {
+	content, _ := store.ReadFile(ctx, f.StopFile()) // A job that stops when idle has none.
+	return string(content) == interruption
+}
+
 // clearStop takes back a request to stop, if there is one.
 func (f Folder) clearStop(ctx context.Context) error {
 	if err := store.Remove(ctx, f.StopFile()); !errors.Is(err, fs.ErrNotExist) {

@@ -2,8 +2,10 @@ package outbox
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -155,8 +157,34 @@ func (f Folder) writeStatus(ctx context.Context, s Status) error {
 	if err := f.checkOwner(ctx, s.Run); err != nil {
 		return err
 	}
-	if err := writeJSON(ctx, f.statusFile(), s); err != nil {
+	err := writeJSON(ctx, f.statusFile(), s)
+	if err == nil {
+		err = store.Write(ctx, store.Output{Path: f.metricsFile(), Data: s.metrics()})
+	}
+	if err != nil && s.State != Running && !store.IsRemote(string(f)) && f.overwriteStatus(s) == nil {
+		return nil
+	}
+	return err
+}
+
+// overwriteStatus is for a job's last status on a full disk, which has no room for a new file, but keeps that of
+// the old ones. A file that cannot be written even so is removed, rather than left to say that the job is running.
+func (f Folder) overwriteStatus(s Status) (failures error) {
+	s.Warnings = []Warning{} // They make room for the error.
+	status, err := json.MarshalIndent(s, "", "  ")
+	if err != nil {
 		return err
 	}
-	return store.Write(ctx, store.Output{Path: f.metricsFile(), Data: s.metrics()})
+	for path, data := range map[string][]byte{f.statusFile(): append(status, '\n'), f.metricsFile(): s.metrics()} {
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			failures = errors.Join(failures, err)
+			continue
+		}
+		_, err = file.Write(data)
+		if err = errors.Join(err, file.Truncate(int64(len(data))), file.Close()); err != nil {
+			failures = errors.Join(failures, err, os.Remove(path))
+		}
+	}
+	return failures
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -10,19 +11,27 @@ import (
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/clock"
 )
 
-// maxWarned bounds State.Warned.
-const maxWarned = 20
+const (
+	// maxWarned bounds State.Warned.
+	maxWarned = 20
+	// maxListed bounds the late rows of one delivery that are listed each by itself.
+	maxListed = 100_000
+)
 
-// Delivery holds rows that came together: a file, a part of one, or what a partition gave in one poll.
-// Nothing of it counts until it is accepted, within the same call of Feed.Read.
+// Delivery holds rows that came together: a file, what was added to one, or what a partition gave in one poll.
+// Nothing of it counts until it is accepted, which must begin within the same call of Feed.Read.
 type Delivery struct {
-	// lateOrOld counts the late rows of a rewritten file that lie among its earlier times.
-	lateOrOld int64
-	// Old describes rows that an earlier reading of the same file had. They are never counted as late.
-	Old OldRows
+	// Origin says where a row of the block that is being added stands in the input. It is asked about late rows.
+	Origin func(row int) (name string, line int64, text []byte)
+	// ReadBefore, if set, tells the rows that are too old, but not late, since an earlier reading had them.
+	// They are numbered from 0 through all blocks.
+	ReadBefore func(number int64, t datatypes.Micros) bool
+	// InParts lets a large delivery wait on disk. It must then be accepted again while it has a [Delivery.Rest].
+	InParts bool
 
 	poll  *Poll
 	table spec.Table
@@ -31,15 +40,13 @@ type Delivery struct {
 	events *events
 	times  *clock.Times
 	oldest datatypes.Micros
+	// sorter is nil while the delivery is small.
+	sorter *sorter
 
 	earliest   datatypes.Micros
 	rows, late int64
-}
-
-// OldRows is the first Count rows of a file, and those with times from First to Last.
-type OldRows struct {
-	Count       int64
-	First, Last datatypes.Micros
+	lateRows   []BadRows
+	begun      bool
 }
 
 // NewDelivery returns a delivery with no rows.
@@ -57,23 +64,94 @@ func (d *Delivery) start(log spec.Log) {
 	d.times = clock.NewTimes(datatypes.MicrosOf(max(p.Params.Spec.Range(batchLog), p.Params.Spec.Gap, time.Microsecond)))
 }
 
-// Accept takes a delivery's events, and moves its table's clock. The report's Name stands in warnings.
-// It returns the Backlog.From for input that comes after the delivery in time order.
+// Add is a sink for [input.Read]. It must not be called twice at once.
+func (d *Delivery) Add(b *rows.Block) {
+	if b.Len() == 0 {
+		return
+	}
+	if d.events == nil {
+		d.start(b.Log)
+	}
+	params, endings := &d.poll.Params, d.poll.Params.Spec.Endings()
+	for row, t := range b.Times {
+		if t >= d.oldest {
+			d.times.Add(t)
+			d.earliest = min(d.earliest, t)
+		}
+		switch what := b.Types[row]; {
+		case d.table == spec.Tasks && what != datatypes.Submit, d.table == spec.Jobs && !endings.Has(what):
+		case t >= d.oldest || t == datatypes.BeforeTrace:
+			d.events.add(params, b, row)
+		case b.Passes[row] && (d.ReadBefore == nil || !d.ReadBefore(d.rows+int64(row), t)):
+			d.addLate(row, t)
+		}
+	}
+	d.rows += int64(b.Len())
+	if d.InParts && d.events.packer.Size() >= partBytes {
+		if d.sorter == nil {
+			d.sorter = &sorter{}
+		}
+		d.sorter.add(d.events.packer)
+	}
+}
+
+// addLate leaves the watermark out of the reason, so that a row which is read again is not listed again.
+func (d *Delivery) addLate(row int, t datatypes.Micros) {
+	d.late++
+	if d.late > maxListed+1 {
+		return
+	}
+	p, progress := d.poll, &d.poll.State.Progress
+	cause := fault.Errorf("the row came too late: its time, %s, lies more than {dedup_range} %v behind the watermark",
+		When(t, progress.Dated), p.Params.Spec.Range(progress.BatchLog))
+	if d.late > maxListed {
+		cause = fault.Errorf("%w; later rows that did so too are counted, and not listed", cause)
+	}
+	name, line, text := d.Origin(row)
+	if len(d.lateRows) == 0 || d.lateRows[len(d.lateRows)-1].File != name {
+		d.lateRows = append(d.lateRows, BadRows{File: name})
+	}
+	last := &d.lateRows[len(d.lateRows)-1]
+	last.Rows = append(last.Rows, rows.NewReject(line, text, cause))
+}
+
+// Rest returns the time before which all events have been accepted, or [NoHold] if there are no others.
+func (d *Delivery) Rest() datatypes.Micros {
+	if d.sorter == nil {
+		return NoHold
+	}
+	return d.sorter.until
+}
+
+// Accept takes a delivery's events, or the next part of them, and moves its table's clock. The report's Name
+// stands in warnings. It returns the Backlog.From for input that comes after the delivery in time order.
 func (p *Poll) Accept(d *Delivery, r input.Report) (from datatypes.Micros, err error) {
-	s := p.State
 	if err := p.checkKind(d, r); err != nil {
 		return 0, err
 	}
-	s.Progress.Of(d.table).Rows += r.Rows
 	p.Arrived(d.table)
-	if err := p.passOn(d, r); err != nil {
-		return 0, err
-	}
-	if d.events != nil {
-		p.events = p.events.join(d.events)
+	if d.events != nil && !d.begun {
+		d.begun = true
+		p.passOnLate(d, r.Name)
 		p.moveClock(d, r)
+		if d.sorter != nil {
+			d.sorter.add(d.events.packer)
+		}
+		p.events = p.events.join(d.events)
 	}
-	return min(d.earliest, s.Clocks[d.table].Now), nil
+	if d.sorter != nil {
+		part := newEvents(p.State.Progress.BatchLog)
+		part.names = d.events.names
+		if err := d.sorter.take(part.packer); err != nil {
+			return 0, err
+		}
+		p.events = p.events.join(part)
+	}
+	if d.Rest() == NoHold { // A restart before that reads the input again.
+		p.State.Progress.Of(d.table).Rows += r.Rows
+		err = p.passOn(r)
+	}
+	return min(d.earliest, p.State.Clocks[d.table].Now), err
 }
 
 // CheckYear notes the trace that the stream is of, and refuses input of the other. A year of 0 fits both.
@@ -112,17 +190,23 @@ func (p *Poll) checkKind(d *Delivery, r input.Report) error {
 	return nil
 }
 
-// passOn reports a delivery's late rows, its bad rows and the reader's warnings.
-func (p *Poll) passOn(d *Delivery, r input.Report) error {
+func (p *Poll) passOnLate(d *Delivery, name string) {
+	if d.late == 0 {
+		return
+	}
+	progress := &p.State.Progress
+	progress.Late += d.late
+	p.update.BadRows = append(p.update.BadRows, d.lateRows...)
+	p.Warnf("%s: %d of its rows came too late, and are listed in %s; they lie more than {dedup_range} %v behind the watermark, %s",
+		name, d.late, cmp.Or(p.Params.Spec.Rejects, LateFile(p.Params.Spec.Output)), p.Params.Spec.Range(progress.BatchLog), When(progress.Watermark(), progress.Dated))
+}
+
+// LateFile returns the file of an output folder that lists the late rows of a job with no rejects file.
+func LateFile(output string) string { return store.Join(output, "_late.csv") }
+
+// passOn reports a delivery's bad rows and the reader's warnings.
+func (p *Poll) passOn(r input.Report) error {
 	s := p.State
-	if d.late > 0 {
-		s.Progress.Late += d.late
-		p.Warnf("%s: %d of its rows came too late and were left out; they lie more than {dedup_range} %v behind the watermark, %s",
-			r.Name, d.late, p.Params.Spec.Range(s.Progress.BatchLog), When(s.Progress.Watermark(), s.Progress.Dated))
-	}
-	if d.lateOrOld > 0 {
-		p.Warnf("%s was rewritten; %d of its rows are too old to tell from those read before, and were left out", r.Name, d.lateOrOld)
-	}
 	for rejects, err := range r.AllRejects() {
 		if err != nil {
 			return err

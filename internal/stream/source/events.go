@@ -26,30 +26,6 @@ func Event(buf []byte, e datatypes.Event) dedup.Event {
 	return dedup.Event{Micros: int64(e.Time), Key: int64(e.Job), ID: job.EventID(buf[:0], e.Type, e.Task)}
 }
 
-// Add is a sink for [input.Read]. It must not be called twice at once.
-func (d *Delivery) Add(b *rows.Block) {
-	if d.events == nil && b.Len() > 0 {
-		d.start(b.Log)
-	}
-	params, endings := &d.poll.Params, d.poll.Params.Spec.Endings()
-	for row, t := range b.Times {
-		d.rows++
-		d.times.Add(t)
-		if t >= d.oldest {
-			d.earliest = min(d.earliest, t)
-		}
-		switch what := b.Types[row]; {
-		case d.table == spec.Tasks && what != datatypes.Submit, d.table == spec.Jobs && !endings.Has(what):
-		case t >= d.oldest || t == datatypes.BeforeTrace:
-			d.events.add(params, b, row)
-		case b.Passes[row] && d.rows > d.Old.Count && (t < d.Old.First || t > d.Old.Last):
-			d.late++
-		case b.Passes[row] && d.rows > d.Old.Count:
-			d.lateOrOld++
-		}
-	}
-}
-
 // events gathers what a poll will emit, so that many small deliveries cost few elements.
 type events struct {
 	packer *dedup.Packer

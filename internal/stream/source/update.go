@@ -37,7 +37,7 @@ type Seen struct {
 	Bytes   int64 `json:"bytes"`
 }
 
-// BadRows lists the bad rows of one file or record.
+// BadRows lists the bad or late rows of one file or record.
 type BadRows struct {
 	File string        `json:"file"`
 	Rows []rows.Reject `json:"rows"`

@@ -17,6 +17,7 @@ import (
 	"example.com/jobstages/internal/input/listing"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/stream/source"
 )
 
@@ -31,8 +32,6 @@ const (
 	retryPause = 5 * time.Second
 	// A file that has changed warnChanges times, over more than warnAfter, is taken to be a growing log.
 	warnChanges, warnAfter = 3, 2 * time.Second
-	// halfRowTimeout is how long a tailed file may end in half a row before it is reported as stuck.
-	halfRowTimeout = time.Minute
 	// lastSettle is the longest that a stop waits for files to settle.
 	lastSettle = time.Second
 	// stopTimeout is how long a stop waits for a listing that fails.
@@ -45,6 +44,7 @@ const (
 	settling fileState = iota
 	ready
 	done
+	unended    // all is read but a last row that may go on
 	cutShort   // tried again when it changes
 	unreadable // tried again after a while
 )
@@ -60,13 +60,10 @@ type file struct {
 	stillChanging bool
 	// failed means that a failure to read it has been reported.
 	failed bool
-	// start is the earliest time among its first rows that is not too late, or 0 if it shows none.
-	start       datatypes.Micros
-	peeked      bool
+	// survey is known if surveyed.
+	survey
+	surveyed    bool
 	fingerprint fingerprint
-	// firstRow is as in a [mark], and old describes the rows that were read before, here or under another name.
-	firstRow int64
-	old      source.OldRows
 	// changes counts those since the path was first listed, at firstSeen.
 	changes   int
 	firstSeen time.Time
@@ -74,6 +71,12 @@ type file struct {
 	tailed, hasRow bool
 	// contentSize is as in [openContent].
 	contentSize int64
+	// openSince is since when lines have stood behind an open quote at its position.
+	openSince time.Time
+	// hold is the furthest that the watermark may go before the last row of an unended file is too late.
+	hold datatypes.Micros
+	// overdue means that its last row has been reported as waiting.
+	overdue bool
 }
 
 func (f *file) same(now store.File) bool {
@@ -87,6 +90,10 @@ type feed struct {
 	table        spec.Table
 	fingerprints Fingerprints
 	marks        marks
+	// earlier holds the fingerprints from before the last listing, which may have missed a file as it was renamed.
+	earlier Fingerprints
+	// neighbours holds what is known of the files beside the tailed ones, by path.
+	neighbours map[string]neighbour
 
 	// files holds the last listing by path. It is nil until one has succeeded.
 	files    map[string]*file
@@ -100,26 +107,37 @@ type feed struct {
 	// closing is when the first listing after the stop was made. Once closed, no other follows.
 	closing time.Time
 	closed  bool
+	// resumes means that a signal asked for the stop, so that the input may well go on.
+	resumes bool
 	// unfinished names the downloads that the stop leaves out. Until then they are only waited for.
 	unfinished []string
 
-	// unpeeked holds the files whose start is needed, and queue the ready ones, in the order to read them in.
-	unpeeked, queue []*file
-	settling        int
-	settlingFrom    datatypes.Micros
-	stuck           []string
+	// unsurveyed holds the files whose start is needed, and queue the ready ones, in the order to read them in.
+	unsurveyed, queue []*file
+	// pending is a large file that is being handed over in parts. Nothing else is done meanwhile.
+	pending *reading
+	// stale means that a file was not as it was listed, so that its rows may now be in any other.
+	stale    bool
+	settling int
+	// hold is the furthest that the watermark may go for the files that are settling or unended.
+	hold  datatypes.Micros
+	stuck []string
 }
 
 // Backlog is part of [source.Feed].
 func (f *feed) Backlog() source.Backlog {
-	b := source.Backlog{Ready: len(f.unpeeked)+len(f.queue) > 0, Files: f.settling + len(f.queue), Stuck: f.stuck}
-	b.Waiting = b.Files > 0 || !f.closing.IsZero() && !f.closed
-	if f.files != nil && len(f.unpeeked) == 0 {
-		b.From = f.settlingFrom
+	b := source.Backlog{Ready: f.pending != nil || !f.stale && len(f.unsurveyed)+len(f.queue) > 0, Files: f.settling + len(f.queue), Stuck: f.stuck}
+	if f.files != nil && !f.stale && len(f.unsurveyed) == 0 {
+		b.From = f.hold
 		if len(f.queue) > 0 {
 			b.From = min(b.From, f.queue[0].start)
 		}
 	}
+	if f.pending != nil {
+		b.Files++
+		b.From = min(b.From, f.pending.delivery.Rest())
+	}
+	b.Waiting = b.Files > 0 || f.stale || !f.closing.IsZero() && !f.closed
 	return b
 }
 
@@ -129,8 +147,11 @@ func (f *feed) Refresh(ctx context.Context, poll *source.Poll) error {
 		return f.close(ctx, poll)
 	}
 	f.closing, f.closed = time.Time{}, false
+	if f.pending != nil {
+		return nil
+	}
 	pause := busyPause * f.listTook
-	if f.settling == 0 && f.version == versionOf(ctx, f.folder, f.newest) {
+	if f.settling == 0 && !f.stale && f.version == versionOf(ctx, f.folder, f.newest) {
 		pause = max(pause, min(poll.IdleFor(), idlePause*f.listTook, time.Duration(len(f.files))*idlePerFile, longestListPause))
 	}
 	if f.isRemote() {
@@ -150,9 +171,10 @@ func (f *feed) close(ctx context.Context, poll *source.Poll) error {
 	first := f.closing.IsZero()
 	if first {
 		f.closing = poll.Now()
+		f.resumes = outbox.Folder(f.params.Spec.Output).Interrupted(ctx)
 	}
 	settled := poll.Now().Sub(f.closing) >= min(f.params.Spec.Stream.Settle, lastSettle)
-	if f.closed || !first && !settled {
+	if f.closed || f.pending != nil || !first && !settled {
 		return nil
 	}
 	if err := f.list(ctx, poll); err != nil {
@@ -163,21 +185,16 @@ func (f *feed) close(ctx context.Context, poll *source.Poll) error {
 	}
 	f.classify()
 	if settled || f.settling == 0 {
-		for _, file := range f.files {
-			// A last row needs no line end now.
-			if file.state == settling || file.state == unreadable || f.hasRest(file) {
-				file.state, file.tailed = ready, file.hasRow
-			}
-		}
 		f.closed = true
+		for _, file := range f.files {
+			if file.state == settling || file.state == unreadable || file.state == unended && f.isEnded(poll, file) {
+				file.state = ready
+			}
+			file.overdue = false // Either it is read now, or by the next start.
+		}
 		f.classify()
 	}
 	return nil
-}
-
-// hasRest reports whether a tailed file goes on after its position.
-func (f *feed) hasRest(file *file) bool {
-	return file.tailed && file.contentSize > f.marks.byFile[file.pathHash].offset
 }
 
 // list brings the files up to date. If that fails, they stay as they were.
@@ -208,10 +225,11 @@ func (f *feed) list(ctx context.Context, poll *source.Poll) error {
 	for _, l := range slices.Backward(found) { // The first input that names a file is its own.
 		all.files[l.Path] = l
 	}
+	all.retireMoved(ctx)
 	if f.params.Spec.Stream.Tail {
-		all.followRotations(ctx)
+		all.addRotated(ctx)
 	}
-	read := sync.OnceValue(f.fingerprints.byKey)
+	read := sync.OnceValue(func() fingerprintIndex { return slices.Concat(f.fingerprints, f.earlier).index() })
 	files, fingerprints := make(map[string]*file, len(found)), make(Fingerprints, 0, len(f.fingerprints))
 	for _, l := range all.files {
 		known := f.files[l.Path]
@@ -223,26 +241,23 @@ func (f *feed) list(ctx context.Context, poll *source.Poll) error {
 			fingerprints = fingerprints.add(known.fingerprint)
 		case known.state == settling && waited >= f.params.Spec.Stream.Settle, known.state == unreadable && waited >= retryPause:
 			known.state = ready
-		}
-		if known.state == done && known.hasRow && f.hasRest(known) && f.listedAt.Sub(known.since) >= halfRowTimeout {
-			poll.Warnf("%s has no line end after its last row, which waits for one", known.Name)
-			known.state = cutShort
+		case known.state == unended:
+			f.checkUnended(poll, known)
 		}
 		files[l.Path] = known
 	}
 	f.marks.retireGone(files)
-	f.files, f.fingerprints, f.listError = files, fingerprints, ""
+	f.earlier, f.fingerprints = f.fingerprints, fingerprints
+	f.files, f.stale, f.listError = files, false, ""
 	return nil
 }
 
 // register returns the entry for a file that is new to this feed, or has changed.
-func (f *feed) register(ctx context.Context, poll *source.Poll, l store.File, read map[fileKey]fingerprint, rotated bool) *file {
+func (f *feed) register(ctx context.Context, poll *source.Poll, l store.File, read fingerprintIndex, rotated bool) *file {
 	next := &file{File: l, pathHash: hashOf(l.Path), since: f.listedAt, firstSeen: f.listedAt}
-	if old, ok := read[fingerprintOf(l).key]; ok {
-		if now, same := old.covers(ctx, l); same {
-			next.state, next.fingerprint = done, now
-			return next
-		}
+	if now, found := read.find(ctx, l); found {
+		next.state, next.fingerprint = done, now
+		return next
 	}
 	before := f.files[l.Path]
 	if (before == nil || !before.hasRow) && listing.NotData(ctx, l, f.params.Options(f.table)) {
@@ -250,10 +265,10 @@ func (f *feed) register(ctx context.Context, poll *source.Poll, l store.File, re
 		return next
 	}
 	poll.Arrived(f.table)
-	if f.params.Spec.Stream.Tail && !store.IsRemote(l.Path) {
+	if !store.IsRemote(l.Path) {
 		f.startTail(ctx, next, before, rotated)
 	}
-	if before != nil && !next.tailed {
+	if before != nil && next.state == settling {
 		next.stillChanging = before.state == settling
 		next.changes, next.firstSeen = before.changes+1, before.firstSeen
 		f.warnIfGrowing(poll, next)
@@ -276,27 +291,34 @@ func (f *feed) warnIfGrowing(poll *source.Poll, file *file) {
 
 // classify sorts the files by what is to be done with them.
 func (f *feed) classify() {
-	f.unpeeked, f.queue, f.stuck, f.settling, f.settlingFrom = nil, nil, slices.Clone(f.unfinished), 0, source.NoHold
+	f.unsurveyed, f.queue, f.stuck, f.settling, f.hold = nil, nil, slices.Clone(f.unfinished), 0, source.NoHold
 	for _, file := range f.files {
 		switch file.state {
 		case settling:
 			f.settling++
 			if file.start != 0 {
-				f.settlingFrom = min(f.settlingFrom, file.start)
+				f.hold = min(f.hold, file.start)
 			}
 		case ready:
 			f.queue = append(f.queue, file)
+		case unended:
+			f.hold = min(f.hold, file.hold)
+			if file.overdue {
+				f.stuck = append(f.stuck, file.Name)
+			}
 		case cutShort, unreadable:
 			f.stuck = append(f.stuck, file.Name)
 		}
-		if !file.peeked && (file.state == ready || file.state == settling && !file.stillChanging) {
-			f.unpeeked = append(f.unpeeked, file)
+		if !file.surveyed && (file.state == ready || file.state == settling && !file.stillChanging) {
+			f.unsurveyed = append(f.unsurveyed, file)
 		}
 	}
-	slices.SortFunc(f.queue, func(a, b *file) int {
-		if a.start != b.start {
-			return cmp.Compare(a.start, b.start)
-		}
-		return strings.Compare(a.Path, b.Path)
-	})
+	slices.SortFunc(f.queue, byStart)
+}
+
+func byStart(a, b *file) int {
+	if a.start != b.start {
+		return cmp.Compare(a.start, b.start)
+	}
+	return strings.Compare(a.Path, b.Path)
 }

@@ -31,6 +31,8 @@ type bench struct {
 	clock      time.Time
 	// events holds "time@timestamp" for each event emitted.
 	events, warnings []string
+	// leftOut holds "name:line:text" for each late or bad row.
+	leftOut []string
 }
 
 func newBench(t *testing.T) *bench {
@@ -42,11 +44,12 @@ func newBench(t *testing.T) *bench {
 	return b
 }
 
-func rowsAt(format string, seconds []int64) (text string) {
+func rowsAt(format string, seconds []int64) string {
+	var text strings.Builder
 	for _, s := range seconds {
-		text += fmt.Sprintf(format, max(s*1e6, s>>63&int64(datatypes.AfterTrace)))
+		fmt.Fprintf(&text, format, max(s*1e6, s>>63&int64(datatypes.AfterTrace)))
 	}
-	return text
+	return text.String()
 }
 
 // In submits and finishes, -1 stands for "after the trace".
@@ -74,7 +77,14 @@ func (b *bench) put(name, content string) {
 func (b *bench) try(after time.Duration) (source.Next, error) {
 	b.clock = b.clock.Add(after)
 	poll := source.Poll{Params: b.params, State: &b.checkpoint.State, Now: func() time.Time { return b.clock }}
-	poll.Update = func(_ beam.EventTime, u source.Update) { b.warnings = append(b.warnings, u.Warnings...) }
+	poll.Update = func(_ beam.EventTime, u source.Update) {
+		b.warnings = append(b.warnings, u.Warnings...)
+		for _, bad := range u.BadRows {
+			for _, row := range bad.Rows {
+				b.leftOut = append(b.leftOut, fmt.Sprintf("%s:%d:%s", filepath.Base(bad.File), row.Line, row.Text))
+			}
+		}
+	}
 	poll.Emit = func(at beam.EventTime, _ string, batch dedup.Batch) {
 		for e := range batch.All() {
 			b.events = append(b.events, fmt.Sprintf("%d@%d", e.Micros/1e6, at/1000))
@@ -161,7 +171,6 @@ func TestWaitsForTheRestOfAFile(t *testing.T) {
 	}{
 		{"task_events.gz", archive.String(), archive.Len() - 4},
 		{"task_events.gz", archive.String(), 0},
-		{"task_events.csv", text, len(text) - 9},
 		{"task_events.csv", text, 9},
 	} {
 		b := newBench(t)
@@ -404,12 +413,18 @@ func TestHalfARowIsNoBadRow(t *testing.T) {
 		b := newBench(t)
 		b.params.Spec.Rejects = "bad.csv"
 		b.put("task_events.csv", submits(4)+whole[:cut])
-		b.want()
-		b.wantWarning("line 4", "waiting for the rest")
+		b.want("4@0", "2@0")
+		b.poll(time.Hour)
+		if got := b.checkpoint.State.Progress; got.Rejects != 1 || len(got.Stuck) != 1 {
+			t.Errorf("progress: %+v", got)
+		}
+		b.warnings = b.warnings[1:]
+		b.wantWarning("task_events.csv", "waiting for the rest")
 		b.put("task_events.csv", submits(4)+whole)
 		b.want("4@0", "2@0", "3@0")
-		if got := b.checkpoint.State.Progress; got.Rejects != 1 || len(got.Stuck) != 0 {
-			t.Errorf("progress: %+v", got)
+		b.wantLeftOut("task_events.csv:2:x"+strings.TrimSpace(submits(1)), "task_events.csv:2:x"+strings.TrimSpace(submits(1)))
+		if got := b.checkpoint.State.Progress.Stuck; len(got) != 0 {
+			t.Errorf("still stuck: %v", got)
 		}
 	}
 }

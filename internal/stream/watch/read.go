@@ -1,132 +1,138 @@
 package watch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"sync"
-
-	"example.com/jobstages/internal/input/unpack"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/rows"
+	"example.com/jobstages/internal/input/unpack"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/source"
-)
-
-const (
-	// peeksAtOnce hides the delay of a bucket's answers.
-	peeksAtOnce = 8
-	// peekRows is the number of rows with a time that a peek wants, so that they are not all outliers.
-	peekRows = 200
 )
 
 var errHalfRow = errors.New("the file ends in half a row")
 
 // Read is part of [source.Feed]. It reads no file before it knows where all that wait start.
 func (f *feed) Read(ctx context.Context, poll *source.Poll) error {
-	if len(f.unpeeked) == 0 {
-		next := f.queue[0]
-		f.queue = f.queue[1:]
-		if next.tailed {
-			return f.readTail(ctx, poll, next)
-		}
-		return f.read(ctx, poll, next)
+	if f.pending != nil {
+		return f.handOver(ctx, poll, f.pending)
 	}
-	some := f.unpeeked[:min(len(f.unpeeked), peeksAtOnce)]
-	var peeks sync.WaitGroup
-	for _, file := range some {
-		peeks.Go(func() { f.peek(ctx, file, poll.Oldest()) })
+	if len(f.unsurveyed) > 0 {
+		f.surveySome(ctx, poll)
+		return nil
 	}
-	peeks.Wait()
-	f.unpeeked = f.unpeeked[len(some):]
-	if len(f.unpeeked) == 0 {
-		f.classify()
+	next := f.queue[0]
+	f.queue = f.queue[1:]
+	switch {
+	case next.hasRow:
+		return f.readTail(ctx, poll, next)
+	case next.tailed && !f.isEnded(poll, next):
+		f.awaitEnd(poll, next)
+		return nil
+	}
+	next.tailed = false
+	return f.readWhole(ctx, poll, next)
+}
+
+// reading is what is taken of a file at once: all of it, or all whole rows from its position on.
+type reading struct {
+	file     *file
+	options  input.Options
+	delivery *source.Delivery
+	summer   *summer
+	report   input.Report
+	// mark is the file's once all is handed over.
+	mark mark
+	// block is the one that is being added. In a text file, it is what the row with that line and text gives.
+	block *rows.Block
+	line  int64
+	text  []byte
+}
+
+// newReading returns one that goes on from a mark.
+func (f *feed) newReading(ctx context.Context, poll *source.Poll, file *file, from mark) *reading {
+	r := &reading{file: file, options: f.params.Options(f.table), delivery: poll.NewDelivery(f.table), summer: from.resume(), mark: from}
+	r.delivery.InParts, r.delivery.Origin = true, r.origin
+	if file.earliest == 0 || file.earliest >= poll.Oldest() {
+		return r
+	}
+	r.options.OnRow = func(line int64, text []byte) { r.line, r.text = line, append(r.text[:0], text...) }
+	if readBefore := f.readBefore(ctx, poll, file); readBefore != nil {
+		r.delivery.ReadBefore = func(number int64, t datatypes.Micros) bool { return readBefore(from.rows+number, t) }
+	}
+	return r
+}
+
+func (r *reading) add(b *rows.Block) {
+	r.block = b
+	r.delivery.Add(b)
+	r.summer.add(b)
+}
+
+func (r *reading) origin(row int) (name string, line int64, text []byte) {
+	if r.line > 0 {
+		return r.file.Name, r.line, r.text
+	}
+	// Parquet has neither lines nor text.
+	job := r.block.Values[0].Texts[row]
+	if len(job) == 0 {
+		job = fmt.Append(nil, int64(r.block.Jobs[row]))
+	}
+	return r.file.Name, r.summer.summary.rows + int64(row) + 1, fmt.Appendf(nil, "time %d, job %s", int64(r.block.Times[row]), job)
+}
+
+// handOver passes on what has been read, or its next part. The file counts as read only after the last.
+func (f *feed) handOver(ctx context.Context, poll *source.Poll, r *reading) error {
+	if _, err := poll.Accept(r.delivery, r.report); err != nil {
+		return err
+	}
+	file, isFirst := r.file, r.mark.rows == 0
+	m := r.mark
+	m.summary = r.summer.finish()
+	f.marks.putPartial(m, r.delivery.Rest())
+	if r.delivery.Rest() != source.NoHold {
+		f.pending = r
+		return nil
+	}
+	f.pending, file.state = nil, done
+	f.marks.put(m, false)
+	if !file.tailed || isFirst && m.rows > 0 {
+		poll.State.Progress.Of(f.table).Files++
+	}
+	if !file.tailed {
+		f.fingerprints = f.fingerprints.add(file.fingerprint)
+	} else if m.offset < file.contentSize {
+		f.requeue(ctx, poll, file)
 	}
 	return nil
 }
 
-// peek finds a file's first row and its start, of which oldest is the least. A file with no start goes first.
-func (f *feed) peek(ctx context.Context, file *file, oldest datatypes.Micros) {
-	ctx, enough := context.WithCancel(ctx)
-	defer enough()
-	options := f.params.Options(f.table)
-	options.KeepGoing = options.KeepGoing || file.tailed // It may end in half a row.
-	file.start, file.firstRow, file.peeked = 0, 0, true
-	times := 0
-	// Errors are for the real reading to report.
-	_, _ = input.Read(ctx, []store.File{file.File}, options, func(b *rows.Block) {
-		for row, t := range b.Times {
-			if file.firstRow == 0 {
-				file.firstRow = hashOf(fmt.Sprint(source.Event(nil, b.Event(row))))
-			}
-			if t >= oldest && t.InTrace() {
-				file.start = min(cmp.Or(file.start, t), t)
-				times++
-			}
-		}
-		if times >= peekRows {
-			enough()
-		}
-	})
-	file.old = f.oldRows(file)
-}
-
-// oldRows finds the rows of a file that were read before. With the same first row it has only grown. If it
-// was rewritten, the times of its earlier rows are all there is to go by.
-func (f *feed) oldRows(file *file) (old source.OldRows) {
-	for m := range f.marks.all { // A copy or a rotation may have it under another name.
-		if m.firstRow == file.firstRow && m.firstRow != 0 {
-			old.Count = max(old.Count, m.rows)
-		} else if m.file == file.pathHash && m.rows > 0 {
-			old.First, old.Last = m.first, m.last
-		}
-	}
-	return old
-}
-
-// newDelivery returns one for a file's rows after those that are skipped.
-func (f *feed) newDelivery(poll *source.Poll, file *file, skipped int64) *source.Delivery {
-	delivery := poll.NewDelivery(f.table)
-	delivery.Old = file.old
-	delivery.Old.Count -= skipped
-	return delivery
-}
-
-// read takes one file, or notes why it must wait. Nothing of it is emitted unless all of it can be read.
-func (f *feed) read(ctx context.Context, poll *source.Poll, file *file) error {
-	delivery := f.newDelivery(poll, file, 0)
+// readWhole takes one file, or notes why it must wait. Nothing of it is emitted unless all of it can be read.
+func (f *feed) readWhole(ctx context.Context, poll *source.Poll, file *file) error {
 	file.fingerprint = fingerprintOf(file.File)
-	report, err := f.scan(ctx, file, delivery)
+	// A failure here shows in the reading too. If not, it costs a second reading at worst.
+	file.fingerprint.checksum, _ = checksum(ctx, file.Path)
+	r := f.newReading(ctx, poll, file, mark{file: file.fingerprint.id(), readAt: file.pathHash})
+	err := r.scan(ctx)
 	now, statErr := store.Stat(ctx, file.Path)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil && errors.Is(statErr, fs.ErrNotExist):
 		poll.Warnf("%s was removed before it could be read", file.Name)
-		delete(f.files, file.Path)
+		f.listAgain(file)
 	case statErr == nil && !file.same(now) && !f.closed:
-		// It changed while it was read. The next listing finds it so, and lets it settle again.
-		file.state, file.stillChanging, file.start = settling, true, 0
-		f.settling++
+		f.listAgain(file)
 	case err == nil:
-		if _, err := poll.Accept(delivery, report); err != nil {
-			return err
-		}
-		poll.State.Progress.Of(f.table).Files++
-		file.state = done
-		f.fingerprints = f.fingerprints.add(file.fingerprint)
-		m := mark{file: file.pathHash, firstRow: file.firstRow}
-		m.count(report)
-		f.marks.put(m, false)
+		return f.handOver(ctx, poll, r)
 	case errors.Is(err, unpack.ErrCutShort) || errors.Is(err, errHalfRow) || input.CutInLastRow(ctx, file.File, err):
-		poll.Warnf("%v; waiting for the rest, and counting none of it yet", err)
-		f.markStuck(file, cutShort)
+		f.markCutShort(poll, file, fault.Errorf("%w, and none of the file counts yet", err))
 	case input.Passing(ctx, file.File, err):
-		file.peeked = false
 		f.retryLater(poll, file, err)
 	default:
 		return err
@@ -134,29 +140,40 @@ func (f *feed) read(ctx context.Context, poll *source.Poll, file *file) error {
 	return nil
 }
 
+func (r *reading) scan(ctx context.Context) error {
+	reports, err := input.Read(ctx, []store.File{r.file.File}, r.options, r.add)
+	if err != nil {
+		return err
+	}
+	r.report = reports[0]
+	if last, ok := r.report.LastReject(); ok && input.EndsInLine(ctx, r.file.File, last.Line) {
+		return fmt.Errorf("%s, line %d: %w (%s)", r.report.Name, last.Line, errHalfRow, last.Reason)
+	}
+	return nil
+}
+
+// listAgain gives up a file that is no longer as it was listed. The next listing finds where its rows went.
+func (f *feed) listAgain(file *file) {
+	file.Version = ""
+	f.stale, f.closed = true, false
+}
+
 func (f *feed) retryLater(poll *source.Poll, file *file, err error) {
 	if !file.failed {
 		poll.Warnf("%v; trying again", err)
 	}
-	file.since, file.failed = poll.Now(), true
+	file.since, file.failed, file.surveyed = poll.Now(), true, false
 	f.markStuck(file, unreadable)
+}
+
+func (f *feed) markCutShort(poll *source.Poll, file *file, err error) {
+	if !file.overdue {
+		poll.Warnf("%v; waiting for the rest", err)
+	}
+	f.markStuck(file, cutShort)
 }
 
 func (f *feed) markStuck(file *file, state fileState) {
 	file.state = state
 	f.stuck = append(f.stuck, file.Name)
-}
-
-func (f *feed) scan(ctx context.Context, file *file, delivery *source.Delivery) (input.Report, error) {
-	// A failure here shows in the reading too. If not, it costs a second reading at worst.
-	file.fingerprint.checksum, _ = checksum(ctx, file.Path)
-	reports, err := input.Read(ctx, []store.File{file.File}, f.params.Options(f.table), delivery.Add)
-	if err != nil {
-		return input.Report{}, err
-	}
-	r := reports[0]
-	if last, ok := r.LastReject(); ok && input.EndsInLine(ctx, file.File, last.Line) {
-		return r, fmt.Errorf("%s, line %d: %w (%s)", r.Name, last.Line, errHalfRow, last.Reason)
-	}
-	return r, nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/stream/source"
 )
 
@@ -88,7 +89,7 @@ func TestAStopTakesALastRowWithNoLineEndButNotHalfARow(t *testing.T) {
 	b.put("b", submits(3)+submits(4)[:12])
 	b.put("c", strings.TrimSpace(submits(5)))
 	b.want("1@0", "3@0")
-	b.poll(halfRowTimeout)
+	b.poll(lineEndTimeout)
 	if got := b.checkpoint.State.Progress.Stuck; len(got) != 2 || len(b.warnings) != 2 {
 		t.Errorf("stuck files %q, warnings %q", got, b.warnings)
 	}
@@ -198,8 +199,8 @@ func TestReadingAFileAgainCountsOnlyNewRowsAsLate(t *testing.T) {
 	for _, tail := range []bool{false, true} {
 		b := newLog(t, ".", tail)
 		pack := map[bool]func(string) string{false: strings.Clone, true: zipped}[tail]
-		rows := submits(10, 60, 110, 160, 210, 260)
-		for i, content := range []string{rows, rows + submits(270), submits(280) + rows, submits(280) + rows + submits(50)} {
+		old := submits(10, 60, 110, 160, 210, 260)
+		for i, content := range []string{old, old + submits(270), submits(280) + old, submits(280) + old + submits(50)} {
 			b.put("log", pack(content))
 			b.restore("first")
 			b.poll(0)
@@ -250,19 +251,35 @@ func TestMaxDelayMovesAQuietLogsWatermark(t *testing.T) {
 
 // Savepoints hold these bytes. If this test fails, add a version; do not edit the values.
 func TestMarksStoredFormat(t *testing.T) {
-	const golden = "\x01" + "\x02\x02\x04\x06\x08\x02\x00" + "\x00\x0c\x00\x00\x00\x00" + "\x02p\x02i\x02h\x02\x0e\x10\x12\x14\x16"
-	whole := mark{file: 1, firstRow: 2, rows: 3, first: 4, last: 5}
-	tailed := mark{file: 6, position: position{path: "p", input: "i", header: "h", rotated: true, sinceNanos: 7, offset: 8, lines: 9, checksum: 10, from: 11}}
+	const (
+		first  = "\x01" + "\x02\x02\x04\x06\x08\x02\x00" + "\x00\x0c\x00\x00\x00\x00" + "\x02p\x02i\x02h\x02\x0e\x10\x12\x14\x16"
+		second = "\x02" + "\x02\x02\x04\x06\x08\x02\x00" + "\x18\x1c\x00\x1e\x02d" +
+			"\x00\x0c\x00\x00\x00\x00" + "\x02p\x02i\x02h\x02\x0e\x10\x12\x14\x16" + "\x00\x00\x00\x00\x00"
+	)
+	whole := mark{file: 1, readAt: 1, summary: summary{firstRow: 2, rows: 3, first: 4, last: 5, unsummed: true}}
+	tailed := mark{file: 6, readAt: 6, position: position{path: "p", input: "i", header: "h", rotated: true, sinceNanos: 7, offset: 8, lines: 9, checksum: 10}}
+	check := func(golden string) {
+		if read, err := decodeMarks([]byte(golden)); err != nil || !slices.Equal(read.retired, []mark{whole}) || read.byFile[6] != tailed {
+			t.Errorf("version %d is read as %+v, %v", golden[0], read, err)
+		}
+	}
+	check(first)
+	whole.readAt, whole.until, whole.unsummed, whole.sum, whole.digest, tailed.head = 13, 14, false, 15, "d", 11
+	check(second)
 	written := marks{byFile: map[int64]mark{}}
 	written.put(whole, true)
 	written.put(tailed, false)
-	read, err := decodeMarks([]byte(golden))
-	if string(written.encode()) != golden || err != nil || !slices.Equal(read.retired, []mark{whole}) || read.byFile[6] != tailed {
-		t.Errorf("written as %q, and read as %+v, %v", written.encoded, read, err)
+	if string(written.encode()) != second {
+		t.Errorf("written as %q", written.encoded)
 	}
-	sum, _ := checksumAt(strings.NewReader(strings.Repeat("abc", 1000)), 2500)
-	if sum != 0xdc712d7e || hashOf("a") != -0x509c23b379fe1374 {
-		t.Errorf("the checksum is %#x, and the hash %#x", sum, hashOf("a"))
+	sum, head, _ := checksumsAt(strings.NewReader(strings.Repeat("abc", 1000)), 2500)
+	if sum != 0xdc712d7e || head != 0x7460426c || hashOf("a") != -0x509c23b379fe1374 {
+		t.Errorf("the checksums are %#x and %#x, and the hash %#x", sum, head, hashOf("a"))
+	}
+	summed := summary{}.resume()
+	summed.add(&rows.Block{Times: []datatypes.Micros{1, 3}, Jobs: []datatypes.JobID{4, 5}, Tasks: []int64{6, 7}, Types: []datatypes.EventType{0, 4}})
+	if got := summed.finish(); got != (summary{firstRow: 8524938238787231665, rows: 2, first: 1, last: 3, sum: 0xec4cbcf4, digest: "\x00\x02\x02\xee\xe0\xfb\x8a\b\x04\x02\x85\xed\x95\xc6\n"}) {
+		t.Errorf("the summary is %#v", got)
 	}
 }
 
