@@ -41,16 +41,8 @@ func (s summaryPrinter) text(quiet bool, took time.Duration) string {
 		fmt.Fprintf(&b, "jobstages: warning: %s rejected, listed in %s\n", words.Count(s.Rejects, "row"), s.config.Rejects)
 	}
 	if !s.prose && s.Lines == 0 {
-		why := words.EmptyReason(s.Summary, s.endedBy()).AsFlags()
-		if s.Filtered > 0 {
-			why = "no SUBMIT of a selected job passes --where"
-		} else if len(s.config.JobWhere) > 0 {
-			why = "with --job_where, " + why
-		}
-		if s.config.FromKind != 0 || s.config.ToKind != 0 {
-			why = "in the range of --from and --to, " + why
-		}
-		fmt.Fprintf(&b, "The result is empty: %s.\n", why)
+		limits := words.Limits{EndedBy: s.endedBy(), JobWhere: len(s.config.JobWhere) > 0, Range: s.config.FromKind != 0 || s.config.ToKind != 0}
+		fmt.Fprintf(&b, "The result is empty: %s.\n", words.WhyEmpty(s.Summary, limits).AsFlags())
 	}
 	if !quiet && !s.prose {
 		b.WriteString(s.advice() + s.gapTable())

@@ -115,7 +115,7 @@ type Limits struct {
 
 // WhyEmpty says why a run has no result.
 func WhyEmpty(s *datatypes.Summary, l Limits) fault.Message {
-	why := EmptyReason(s, l.EndedBy)
+	why := whatIsMissing(s, l.EndedBy)
 	switch {
 	case s.Filtered > 0 && s.SelectedSubmits > 0 && s.BatchLog:
 		why = fault.Messagef("no submission passes {where}")
@@ -130,8 +130,7 @@ func WhyEmpty(s *datatypes.Summary, l Limits) fault.Message {
 	return why
 }
 
-// EmptyReason says why a run has no result.
-func EmptyReason(s *datatypes.Summary, endedBy datatypes.Endings) fault.Message {
+func whatIsMissing(s *datatypes.Summary, endedBy datatypes.Endings) fault.Message {
 	switch {
 	case s.TaskRows == 0:
 		return fault.Messagef("the task input has no rows")

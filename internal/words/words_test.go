@@ -16,7 +16,7 @@ func TestDurationIsExactAndReadsBack(t *testing.T) {
 	}
 }
 
-func TestEmptyReason(t *testing.T) {
+func TestWhyEmpty(t *testing.T) {
 	for want, s := range map[string]datatypes.Summary{
 		"the task input has no rows":                                    {JobRows: 1},
 		"the task input has no SUBMIT":                                  {TaskRows: 1},
@@ -24,7 +24,7 @@ func TestEmptyReason(t *testing.T) {
 		"no job in the input has a FAIL or KILL event (see --ended_by)": {TaskRows: 1, Submits: 1, JobRows: 1},
 		"no job with a FAIL or KILL event has a SUBMIT in the input":    {TaskRows: 1, Submits: 1, JobRows: 1, Jobs: 1},
 	} {
-		if got := EmptyReason(&s, datatypes.EndedByKill|datatypes.EndedByFail).AsFlags(); got != want {
+		if got := WhyEmpty(&s, Limits{EndedBy: datatypes.EndedByKill | datatypes.EndedByFail}).AsFlags(); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

@@ -208,7 +208,7 @@ func (r report) page() page {
 		p.Warnings = append(p.Warnings, "the results leave out "+words.Count(r.Summary.Rejects, "bad row")+", listed in the rejects file")
 	}
 	if r.sum.Stages == 0 {
-		p.Empty = words.WhyEmpty(r.Summary, words.Limits{EndedBy: r.endings(), JobWhere: len(r.JobWhere) > 0, Range: r.From != 0 || r.To != 0}).AsFlags()
+		p.Empty = words.WhyEmpty(r.Summary, words.Limits{EndedBy: r.endings(), JobWhere: len(r.JobWhere) > 0, Range: r.HasRange()}).AsFlags()
 	} else {
 		p.Opening, p.LeftOut = r.opening(), r.leftOut()
 	}
