@@ -105,3 +105,15 @@ func TestALargeFileIsHandedOverInTimeOrderThroughRestarts(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileThatIsStillBeingCopiedHoldsTheWatermark(t *testing.T) {
+	b := newLog(t, ".", false)
+	b.put("later", submits(upTo(510, 1000)...))
+	for _, s := range upTo(10, 500) {
+		b.add("earlier", submits(s))
+		b.poll(100 * time.Millisecond)
+	}
+	if got := b.drain(); !slices.Equal(got, upTo(10, 1000)) {
+		t.Errorf("%d rows counted, with the warnings %q", len(got), b.warnings)
+	}
+}

@@ -56,7 +56,7 @@ type file struct {
 	state    fileState
 	// since is when it was first listed so, or last found unreadable.
 	since time.Time
-	// stillChanging means that it changed while it settled. It may never settle, so it holds nothing back.
+	// stillChanging means that it changed while it settled. Until it has, its start is that of its first survey.
 	stillChanging bool
 	// failed means that a failure to read it has been reported.
 	failed bool
@@ -81,6 +81,12 @@ type file struct {
 
 func (f *file) same(now store.File) bool {
 	return f.Size == now.Size && f.Modified.Equal(now.Modified) && f.Version == now.Version
+}
+
+// isInode tells a local file that has changed from another that has taken its name.
+func (f *file) isInode(now store.File) bool {
+	inode, _, _ := strings.Cut(now.Version, "-")
+	return strings.HasPrefix(f.Version, inode+"-")
 }
 
 // feed is the [source.Feed] of one table's files. It lives from poll to poll, so that a poll costs what
@@ -213,6 +219,9 @@ func (f *feed) list(ctx context.Context, poll *source.Poll) error {
 	}
 
 	found := listed.Files
+	if f.files == nil && f.params.InMemory {
+		f.warnOfAbsent(ctx, poll)
+	}
 	f.unfinished = nil
 	if poll.Stopping() {
 		f.unfinished = listing.Awaited(listed)
@@ -268,8 +277,10 @@ func (f *feed) register(ctx context.Context, poll *source.Poll, l store.File, re
 	if !store.IsRemote(l.Path) {
 		f.startTail(ctx, next, before, rotated)
 	}
-	if before != nil && next.state == settling {
-		next.stillChanging = before.state == settling
+	if before != nil && next.state == settling && before.isInode(l) {
+		if before.state == settling && before.start != 0 {
+			next.stillChanging, next.start = true, before.start
+		}
 		next.changes, next.firstSeen = before.changes+1, before.firstSeen
 		f.warnIfGrowing(poll, next)
 	}

@@ -3,6 +3,7 @@ package watch
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -59,14 +60,30 @@ func (f *feed) ignores(file store.File) bool {
 	return file.Size == 0 && store.IsStream(file.Path)
 }
 
-// Check refuses files that cannot be listed. A folder may be empty, and a glob may match nothing yet.
+// warnOfAbsent is for a start that goes on from an earlier one, at which an input may be gone, or misspelt.
+func (f *feed) warnOfAbsent(ctx context.Context, poll *source.Poll) {
+	for _, pattern := range f.params.Spec.FileInputs(f.table) {
+		if _, err := store.List(ctx, pattern); isAbsent(err) {
+			poll.Warnf("%v; waiting for it", err)
+		}
+	}
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) && !errors.Is(err, store.ErrNoFiles)
+}
+
+// Check refuses files that cannot be listed. A folder may be empty, and a glob may match nothing yet. Once the
+// output folder has stored what was read, an input may be gone.
 func Check(ctx context.Context, p source.Params) error {
+	stored, _ := store.Entries(ctx, outbox.Folder(p.Spec.Output).StoreDir(), "") // A first start finds none.
+	resumes := p.InMemory && len(stored) > 0
 	for _, table := range tables {
 		for _, pattern := range p.Spec.FileInputs(table) {
 			if store.IsStream(pattern) {
 				return errors.New("cannot follow " + pattern + ": it is a pipe or a device, not a file")
 			}
-			if _, err := store.List(ctx, pattern); err != nil && !errors.Is(err, store.ErrNoFiles) {
+			if _, err := store.List(ctx, pattern); err != nil && !errors.Is(err, store.ErrNoFiles) && (!resumes || !isAbsent(err)) {
 				return err
 			}
 		}

@@ -42,7 +42,7 @@ func (f *feed) readBefore(ctx context.Context, poll *source.Poll, file *file) fu
 	if sameStart == nil && previous.rows == 0 {
 		return nil
 	}
-	changes := newChanges(previous.summary)
+	changes := newChanges(previous)
 	var prefixes []mark
 	var sum uint32
 	f.eachRow(ctx, file, func(r fileRow) {
@@ -64,7 +64,7 @@ func (f *feed) readBefore(ctx context.Context, poll *source.Poll, file *file) fu
 }
 
 // forerunners returns the marks with the file's first row, shortest first, and the one that is most likely of
-// an earlier version of it.
+// an earlier version of it. Each export may have a name of its own, so the latest rows are a hint too.
 func (f *feed) forerunners(file *file) (sameStart []mark, previous mark) {
 	var best int64
 	for m := range f.marks.all {
@@ -76,7 +76,8 @@ func (f *feed) forerunners(file *file) (sameStart []mark, previous mark) {
 			sameStart = append(sameStart, m)
 		}
 		likeness := 2*wire.Bool(m.firstRow == file.firstRow) + wire.Bool(m.readAt == file.pathHash)
-		if likeness > 0 && likeness >= best && m.until == 0 {
+		isLikelier := likeness > best || likeness == best && (likeness > 0 || m.digest != "" && m.last >= previous.last)
+		if isLikelier && m.until == 0 {
 			previous, best = m, likeness
 		}
 	}
@@ -86,13 +87,13 @@ func (f *feed) forerunners(file *file) (sameStart []mark, previous mark) {
 
 // changes compares a file with an earlier version, period by period.
 type changes struct {
-	earlier  summary
+	earlier  mark
 	was, now *digest
 	// old holds the periods whose rows were read before, but for those that are added.
 	old, added map[int64]bool
 }
 
-func newChanges(earlier summary) *changes {
+func newChanges(earlier mark) *changes {
 	was := decodeDigest(earlier.digest)
 	if earlier.digest == "" { // All is one period.
 		was = &digest{shift: 63, periods: map[int64]*tally{0: {earlier.rows, earlier.sum}}}
@@ -118,10 +119,11 @@ func (c *changes) isOld(number int64, t datatypes.Micros) bool {
 // settle decides on each period that is too old to count. Where it cannot tell the new rows, all are late.
 func (f *feed) settle(ctx context.Context, poll *source.Poll, file *file, c *changes) {
 	// Another file at the same path, as after a rotation, has nothing in common with the one before.
-	isVersion := file.firstRow == c.earlier.firstRow
+	same := 0
 	for key, now := range c.now.periods {
-		isVersion = isVersion || *now == *c.was.periods[key]
+		same += int(wire.Bool(*now == *c.was.periods[key]))
 	}
+	isVersion := file.firstRow == c.earlier.firstRow || same > 0 && file.pathHash == c.earlier.readAt || same > 1 && 2*same > len(c.now.periods)
 	grown := map[int64][]fileRow{}
 	var searched, thinned int64
 	for key, now := range c.now.periods {
@@ -158,10 +160,10 @@ func (f *feed) settle(ctx context.Context, poll *source.Poll, file *file, c *cha
 		}
 	}
 	if mixed > 0 {
-		poll.Warnf("%s was rewritten, and its new rows cannot be told from the old ones around them; up to %d rows are taken for late, though some were counted before", file.Name, mixed)
+		poll.Warnf("%s is a new export, and its new rows cannot be told from the old ones around them; up to %d rows are taken for late, though some were counted before", file.Name, mixed)
 	}
 	if thinned > 0 {
-		poll.Warnf("%s was rewritten without some of its old rows; the %d around them are taken to have been read before", file.Name, thinned)
+		poll.Warnf("%s is a new export that lacks some old rows; the %d around them are taken to have been read before", file.Name, thinned)
 	}
 }
 

@@ -111,3 +111,17 @@ func TestARotatedLogsSuccessorIsNoVersionOfIt(t *testing.T) {
 	b.drain()
 	b.wantLeftOut("log:2:" + strings.TrimSpace(submits(55)))
 }
+
+func TestExportsThatOverlapUnderNewNamesHaveNoLateRows(t *testing.T) {
+	b := newLog(t, ".", false)
+	for day := range int64(12) {
+		b.put(fmt.Sprint("export-", day), submits(upTo(10+day*1000, 10_000+day*1000)...))
+		b.drain()
+	}
+	b.wantLeftOut()
+	b.put("stragglers", submits(15_001, 15_010))
+	b.drain()
+	if len(b.leftOut) != 2 {
+		t.Errorf("listed %q", b.leftOut)
+	}
+}

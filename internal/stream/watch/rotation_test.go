@@ -2,12 +2,17 @@ package watch
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/testenv"
 )
 
 func (b *bench) compress(from, to string) {
@@ -95,6 +100,65 @@ func TestRenumberedArchivesAreNotReadAgain(t *testing.T) {
 		b.want()
 		if got := b.checkpoint.State.Progress; got.Late > 0 || got.Tasks.Files != archives+4 || b.warnings != nil {
 			t.Errorf("tail %v: %+v, with the warnings %q", tail, got, b.warnings)
+		}
+	}
+}
+
+func TestAnInputMayBeGoneOnceTheFolderHasAStore(t *testing.T) {
+	b := newLog(t, "a.log", true)
+	b.params.InMemory = true
+	if Check(t.Context(), b.params) == nil {
+		t.Error("a first start has no input")
+	}
+	testenv.WriteFile(t, b.params.Spec.Output, "_store/000000000001.events", "")
+	b.must(Check(t.Context(), b.params))
+	b.want()
+	b.wantWarning("a.log", "waiting for it")
+	b.put("a.log", submits(1))
+	b.want("1@0")
+}
+
+// Each step is one that logrotate, the log's writer or the runner may take, in any order.
+func TestNoOrderOfRotationsAndRestartsLosesARow(t *testing.T) {
+	for seed := range uint64(12) {
+		r := rand.New(rand.NewPCG(seed, 1))
+		b := newLog(t, []string{".", "a.log"}[seed%2], true)
+		b.params.Spec.Year = datatypes.Trace2011
+		name := func(n int) string { return fmt.Sprintf([]string{"a.log.%d", "a.%d.log"}[seed/2%2], n) }
+		b.put("a.log", header+noted(10))
+		b.poll(0)
+		now, rest, archives := int64(10), "", 0
+		for range 80 {
+			switch step := r.IntN(10); {
+			case step < 4:
+				text := rest + noted(upTo(now+10, now+80)...)
+				cut := len(text) - r.IntN(2)*r.IntN(20)
+				b.add("a.log", text[:cut])
+				now, rest = now+80, text[cut:]
+			case step < 6:
+				b.add("a.log", rest)
+				for n := archives; n > 0; n-- {
+					for _, ext := range []string{"", ".gz"} {
+						if b.read(name(n)+ext) != "" {
+							b.rename(name(n)+ext, name(n+1)+ext)
+						}
+					}
+				}
+				if b.read(name(2)) != "" {
+					b.compress(name(2), name(2)+".gz")
+				}
+				b.rename("a.log", name(1))
+				b.put("a.log", header)
+				rest, archives = "", archives+1
+			case step < 7:
+				b.restore("first")
+			default:
+				b.poll(time.Duration(r.IntN(1500)) * time.Millisecond)
+			}
+		}
+		b.add("a.log", rest)
+		if diff := cmp.Diff(upTo(10, now), slices.Compact(b.drain())); diff != "" || b.leftOut != nil {
+			t.Errorf("seed %d: %d rows are left out, with the warnings %q (-want +got):\n%s", seed, len(b.leftOut), b.warnings, diff)
 		}
 	}
 }
