@@ -69,7 +69,7 @@ func followFlags(c *pipeline.FollowConfig, printRows *bool) []cli.Flag {
 		rejectsFlag(&c.Rejects),
 		valueFlag(&c.KafkaConfig, "kafka_config FILE", "TLS and SASL for kafka:// addresses", notEmpty),
 		valueFlag(&c.DedupRange, "dedup_range 1d", "how far behind a row may be (35d for a batch log)", parseWait),
-		valueFlag(&c.ForgetAfter, "forget_after 35d", "how long, in log time, a silent job is remembered", parseGap),
+		valueFlag(&c.ForgetAfter, "forget_after D", "forget a job that is silent this long, even if unended", parseGap),
 		valueFlag(&c.Settle, "settle 1s", "how long a file must stay unchanged before it is read", parseWait),
 	))
 }

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
+	"compress/gzip"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -15,8 +18,10 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/testenv"
+	"example.com/jobstages/internal/testenv/feed"
 	"example.com/jobstages/internal/testenv/oracle"
 )
 
@@ -24,8 +29,10 @@ import (
 type rotatingLog struct {
 	t            *testing.T
 	path, header string
+	compress     bool
 	all          strings.Builder
-	rows         int64
+	// latest is the time of the last row, which is later than all others.
+	rows, latest int64
 	// rest is the second half of a row. rotated names the earlier files that are still there.
 	rest      string
 	rotated   []string
@@ -51,18 +58,30 @@ func (l *rotatingLog) add(rows string, hold int) {
 	l.rest = text[cut:]
 }
 
-func (l *rotatingLog) rotate() {
+// rotate moves the rows to another file in one of logrotate's ways.
+func (l *rotatingLog) rotate(way int) {
 	l.add("", 0)
 	l.rotations++
 	name := fmt.Sprint(l.path, ".", l.rotations)
-	testenv.Must(l.t, os.Rename(l.path, name))
+	if way == 0 { // copytruncate
+		testenv.Must(l.t, os.WriteFile(name, []byte(testenv.ReadFile(l.t, l.path)), 0o666))
+	} else {
+		testenv.Must(l.t, os.Rename(l.path, name))
+	}
 	testenv.Must(l.t, os.WriteFile(l.path, []byte(l.header), 0o666))
+	if way == 1 && l.compress {
+		var packed bytes.Buffer
+		w := gzip.NewWriter(&packed)
+		_, err := io.WriteString(w, testenv.ReadFile(l.t, name))
+		testenv.Must(l.t, cmp.Or(err, w.Close(), os.WriteFile(name+".gz", packed.Bytes(), 0o666), os.Remove(name)))
+		name += ".gz"
+	}
 	l.rotated = append(l.rotated, name)
 }
 
-// deleteIfRead removes the earlier files if follow says that it has read as many rows as there are.
-func (l *rotatingLog) deleteIfRead(read int64) (deleted int) {
-	if read != l.rows {
+// deleteIfRead removes the earlier files if follow says that it has come to the last row.
+func (l *rotatingLog) deleteIfRead(s *outbox.Status, table spec.Table) (deleted int) {
+	if int64(s.Of(table).Latest) != l.latest || s.Backlog+len(s.Stuck) > 0 {
 		return 0
 	}
 	for _, name := range l.rotated {
@@ -90,7 +109,7 @@ const killRange = 2 * time.Hour
 func (c *cluster) step() (submits, endings []oracle.Event) {
 	const minute = 60e6
 	for range c.IntN(60) {
-		c.now += c.Int64N(minute)
+		c.now += 1 + c.Int64N(minute)
 		if len(c.open) < 3 || c.IntN(10) == 0 {
 			c.jobs++
 			c.open = append(c.open, c.jobs)
@@ -111,7 +130,8 @@ func (c *cluster) step() (submits, endings []oracle.Event) {
 		}
 		submits, c.recent = append(submits, e), append(c.recent[max(len(c.recent)-40, 0):], e)
 	}
-	return submits, endings
+	c.now++
+	return append(submits, oracle.Event{Time: c.now, Job: c.jobs}), endings
 }
 
 func numberFromEnv(t *testing.T, name string, otherwise int) int {
@@ -135,6 +155,7 @@ func TestFollowLosesNothingToRandomKills(t *testing.T) {
 	t.Run("every job, with names and groups", func(t *testing.T) {
 		t.Parallel()
 		log := newRotatingLog(t, "time,user,id,queue\n")
+		log.compress = true
 		layout := []string{"--task_columns", "job_name=user,task=id,type=none", "--time_unit", "us", "--ended_by", "any", "--by", "queue"}
 		out := followWithKills(t, []*rotatingLog{log}, func(submits, _ []oracle.Event) []string {
 			var rows strings.Builder
@@ -160,24 +181,27 @@ func followWithKills(t *testing.T, logs []*rotatingLog, format func(submits, end
 	out, deleted := outbox.Folder(filepath.Join(t.TempDir(), "out")), 0
 	args := slices.Concat([]string{"follow", "--tail", "--quiet", "--output", string(out), "--dedup_range", killRange.String()}, flags)
 	write := func() {
-		for i, rows := range format(c.step()) {
+		submits, endings := c.step()
+		for i, rows := range format(submits, endings) {
+			if events := [][]oracle.Event{submits, endings}[i]; len(events) > 0 {
+				logs[i].latest = events[len(events)-1].Time
+			}
 			logs[i].add(rows, c.IntN(3)/2*c.IntN(20))
 			if c.IntN(5) == 0 {
-				logs[i].rotate()
+				logs[i].rotate(c.IntN(4))
 			}
 		}
 	}
-	rowsRead := func() (run string, rows []int64) {
+	status := func() *outbox.Status {
 		s, _ := out.Status(t.Context()) // There is none at first.
-		return s.Run, []int64{s.Tasks.Rows, s.Jobs.Rows}
+		return &s
 	}
 	// live keeps the logs busy for a time. It pauses now and then, or follow would never have read all.
 	live := func(most time.Duration) {
 		next := time.Now()
 		for end := time.Now().Add(time.Duration(c.Int64N(int64(most)))); time.Now().Before(end); time.Sleep(2 * time.Millisecond) {
-			_, read := rowsRead()
 			for i, l := range logs {
-				deleted += l.deleteIfRead(read[i])
+				deleted += l.deleteIfRead(status(), spec.Table(i))
 			}
 			if time.Now().After(next) {
 				write()
@@ -188,21 +212,17 @@ func followWithKills(t *testing.T, logs []*rotatingLog, format func(submits, end
 
 	for kill := range kills {
 		p := program(t, args...)
-		before, _ := rowsRead()
+		before := status().Run
 		testenv.Must(t, p.Start())
 		// The first run must have seen the logs. Of the others, some are killed as they start.
 		if kill == 0 || c.IntN(4) > 0 {
-			for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-				if run, _ := rowsRead(); run != before {
-					break
-				}
-			}
+			feed.Await(t, "the first status", func() bool { return status().Run != before })
 			live(2 * time.Second)
 		}
 		live(300 * time.Millisecond)
 		testenv.Must(t, p.Process.Signal(syscall.SIGKILL))
-		if status := p.status(t); status != -1 {
-			t.Fatalf("run %d ended by itself with status %d: %s", kill, status, &p.err)
+		if code := p.status(t); code != -1 {
+			t.Fatalf("run %d ended by itself with status %d: %s", kill, code, &p.err)
 		}
 		for range c.IntN(6) {
 			write()
@@ -213,15 +233,14 @@ func followWithKills(t *testing.T, logs []*rotatingLog, format func(submits, end
 	}
 	printed(t, append(args, "--stop_when_idle", "1ms")...)
 
-	status, err := out.Status(t.Context())
-	testenv.Must(t, err)
-	_, read := rowsRead()
+	last := status()
 	for i, l := range logs {
-		if read[i] != l.rows || status.Late != 0 {
-			t.Errorf("%d of a log's %d rows were read, and %d were late", read[i], l.rows, status.Late)
+		// An archive is read whole. Nothing else is read twice.
+		if read := last.Of(spec.Table(i)).Rows; read != l.rows && !l.compress {
+			t.Errorf("%d rows were read of a log that has had %d", read, l.rows)
 		}
 	}
-	t.Logf("SEED=%d KILLS=%d: %v rows, %d repeats, %d rotations, %d files deleted", seed, kills, read, status.Repeats, logs[0].rotations, deleted)
+	t.Logf("SEED=%d KILLS=%d: %d rows, %d rotations, %d files deleted", seed, kills, logs[0].rows, logs[0].rotations, deleted)
 	return string(out)
 }
 

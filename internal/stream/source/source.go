@@ -2,7 +2,7 @@
 // only step that judges time, since a Go DoFn cannot read the watermark.
 //
 // A source is a splittable DoFn that never splits. Its restriction holds a [State] and what its feeds
-// have read, which is how the runner comes to checkpoint them. Each call is one [Poll] of a [Feed]
+// have read, which is how the runner, or package journal, comes to save them. Each call is one [Poll] of a [Feed]
 // for each table, and yields KV<string, dedup.Batch> and [Update].
 package source
 
