@@ -3,6 +3,8 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -70,8 +72,27 @@ func TestWrongCallsThatOnlyTheInputShows(t *testing.T) {
 	})
 }
 
+func TestALogWithATracesTitlesMayHaveAnotherUnit(t *testing.T) {
+	const weak, strong = "time,job_id,event_type,n\n", "time,job_id,event_type,task_index\n"
+	for _, tc := range []struct{ titles, zeros, unit, want string }{
+		{weak, "", "", "`TimeUnit` s they start at 2023-11-14T22:13:20Z"},
+		{weak, "000", "", "`TimeUnit` ms they start at 2023-11-14T22:13:20Z"},
+		{weak, "000000000", "", "`TimeUnit` ns they start at 2023-11-14T22:13:20Z"},
+		{weak, "000000", "", "<nil>"},
+		{weak, "0", "", "<nil>"},
+		{weak, "000", "us", "<nil>"},
+		{strong, "000", "", "<nil>"},
+	} {
+		log := testenv.WriteFile(t, t.TempDir(), "log.csv", tc.titles+"1700000000"+tc.zeros+",1,SUBMIT,0\n")
+		c := Config{TaskInputs: []string{log}, EndedBy: datatypes.AnyJob, Layout: datatypes.Layout{TimeUnit: tc.unit}, Writer: io.Discard}
+		if _, err := Run(t.Context(), c); !strings.Contains(fmt.Sprint(err), tc.want) {
+			t.Errorf("%+v: got %v", tc, err)
+		}
+	}
+}
+
 func TestAnInputShorterThanTheGapIsSuspect(t *testing.T) {
-	log := testenv.WriteFile(t, t.TempDir(), "log.csv", "time,job_id,event_type\n1700000000,1,SUBMIT\n1700086400,1,SUBMIT\n")
+	log := testenv.WriteFile(t, t.TempDir(), "log.csv", "time,job_id,event_type\n600,1,SUBMIT\n86400,1,SUBMIT\n")
 	for unit, warns := range map[string]bool{"": true, "s": false} {
 		_, summary := outputOf(t, Run, Config{TaskInputs: []string{log}, EndedBy: datatypes.AnyJob, Layout: datatypes.Layout{TimeUnit: unit}})
 		if got := strings.Contains(warningsOf(summary), "`TimeUnit`"); got != warns {

@@ -44,9 +44,11 @@ func (w *worker) open(r *reading, stored io.Reader) (err error) {
 	}
 	err = head.Foreign()
 	if err == nil {
-		isGiven := csv.GiveHeader(head)
+		r.hasGivenHeader, err = csv.GiveHeader(head)
+	}
+	if err == nil {
 		r.table, err = w.tryFormats(head, false)
-		if isGiven && err != nil {
+		if r.hasGivenHeader && err != nil {
 			err = fault.Errorf("(with {header} as its first line) %w", err)
 		}
 	}

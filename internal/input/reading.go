@@ -23,6 +23,8 @@ type reading struct {
 	content unpack.Content
 	table   *format.Table
 	budget  *rejectBudget
+	// hasGivenHeader means that the header is that of the flags.
+	hasGivenHeader bool
 	// partial means that only some of the file is read.
 	partial bool
 	// linesBefore, if set, counts those before the share, whose own are numbered from 1.
@@ -93,6 +95,7 @@ func (r *reading) finish() (Report, error) {
 	}
 	slices.SortFunc(report.Rejects, func(a, b PackedRejects) int { return cmp.Compare(a.FirstLine, b.FirstLine) })
 	report.Log = t.Log
+	report.MayBeNoTrace, report.DecimalCommas = t.MayBeNoTrace(), t.DecimalCommas
 	report.Dated = t.Dated || columns.SinceEpoch(report.First, report.Last)
 	_ = report.add(&rows.Findings{Warnings: t.Warnings}) // Only names can clash.
 	if report.Rows > 0 || len(report.PassedOver) > 0 {
@@ -159,7 +162,10 @@ func (r *reading) locate(err error) error {
 	case at.OfFile:
 		return fault.Located(name, at.Line, fault.Errorf("%s %w", name, at.Cause))
 	default:
-		line := r.lineInFile(at.Line)
-		return fault.Located(name, line, fault.Errorf("%s, %s %d: %w", name, r.lineWord(), line, at.Cause))
+		line, cause := r.lineInFile(at.Line), at.Cause
+		if r.hasGivenHeader && r.table != nil && line == r.table.First.Number {
+			cause = fault.Errorf("%w; check that {header} has the columns of the rows", cause)
+		}
+		return fault.Located(name, line, fault.Errorf("%s, %s %d: %w", name, r.lineWord(), line, cause))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
+	"example.com/jobstages/internal/input/format/csv"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
 	"example.com/jobstages/internal/sdk/fault"
@@ -144,8 +145,11 @@ func (r *Records) findHeader() bool {
 	return true
 }
 
-// givenForm opens the header of the flags as a file with no rows.
-func (r *Records) givenForm() *recordForm {
+// givenForm opens the header of the flags as a file with no rows, and returns the form of a row below it.
+func (r *Records) givenForm(row []byte) *recordForm {
+	if !csv.HasDelimiterOf(r.flags.Spec.Layout.Header, row) {
+		return &recordForm{err: fault.Errorf("the record %w", csv.ErrOtherDelimiter)}
+	}
 	if r.underGiven != nil {
 		return r.underGiven
 	}
@@ -182,7 +186,7 @@ func (r *Records) formOf(data, first []byte) *recordForm {
 		}
 	}
 	if chosen == &formats[len(formats)-1] && r.flags.Spec.Layout.Header != "" && !r.flags.ByPosition() {
-		return r.givenForm()
+		return r.givenForm(first)
 	}
 	if form, ok := r.forms[string(r.key)]; ok {
 		return form

@@ -39,6 +39,7 @@ func TestRecords(t *testing.T) {
 		{sacct, "7_[1-2]|ada|2024-03-04T09:00:00\n7.batch||2024-03-04T09:00:00", "SUBMIT; 1709542800000000 "},
 		{sacct, "JobID|User|Submit\n7|ada|2024-03-04T09:00:00", "SUBMIT 0 []"},
 		{sacct, "User|Submit|JobID\nada|2024-03-04T09:00:00|7", "SUBMIT 0 []"},
+		{sacct, "7,ada,2024-03-04T09:00:00", "lacks the delimiter"},
 		{sacct, "7|ada", "the row has 2 columns, not 3"},
 		{datatypes.Layout{Header: "job_id,event_type,time"}, "2,4,1", "1 2 FINISH 2011 []"},
 		{datatypes.Layout{Header: "a,b"}, "2,4", "the record, under --header, "},

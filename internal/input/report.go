@@ -33,8 +33,11 @@ type Report struct {
 	PassedOver map[string]int64 `json:",omitempty"`
 	// UnseenTypes lists the values of Layout.EventTypes that no file of its [Read] had, if * stands beside them.
 	UnseenTypes []string `json:",omitempty"`
-	// Marks is for [Disagreement].
-	Marks rows.Marks `json:",omitempty"`
+	// Marks and MayBeNoTrace are for [Disagreement].
+	Marks        rows.Marks `json:",omitempty"`
+	MayBeNoTrace bool       `json:",omitempty"`
+	// DecimalCommas means that the file may come from where 1.200 is twelve hundred.
+	DecimalCommas bool `json:",omitempty"`
 	// Warnings name no file, so that the same one from several files is shown once.
 	Warnings []fault.Message `json:",omitempty"`
 }
@@ -95,24 +98,13 @@ func Warnings(reports []Report) []fault.Message {
 }
 
 // Disagreement returns an error if the files cannot be read together: they are of both traces, or only some give
-// their jobs names, or two names have one ID, or a column's decimal mark is in doubt. Where each input is a log
-// of its own, names and numbers may mix.
+// their jobs names, or two names have one ID, or a decimal mark or the unit of time is in doubt. Where each
+// input is a log of its own, names and numbers may mix.
 func Disagreement(reports []Report, s spec.Spec) error {
 	if slices.Contains(s.By, spec.InputColumn) {
-		return cmp.Or(MixedYears(reports), clashOfNames(reports), mixedMarks(reports))
+		return cmp.Or(MixedYears(reports), clashOfNames(reports), checkDoubts(reports))
 	}
-	return cmp.Or(MixedYears(reports), namesBesideNumbers(reports), clashOfNames(reports), mixedMarks(reports))
-}
-
-func mixedMarks(reports []Report) error {
-	var marks [2]rows.Marks
-	for _, r := range reports {
-		marks[r.Table].Add(r.Marks)
-		if err := marks[r.Table].Check(); err != nil {
-			return fault.Located(r.Name, 0, fault.Errorf("the input, up to %s, %w", r.Name, err))
-		}
-	}
-	return nil
+	return cmp.Or(MixedYears(reports), namesBesideNumbers(reports), clashOfNames(reports), checkDoubts(reports))
 }
 
 // MixedYears returns an error if the reports are of both traces.

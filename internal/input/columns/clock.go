@@ -143,6 +143,13 @@ func (l *Layout) NeedsUnit() bool {
 	return l.Clock.unit == "" && l.Clock.kind != dateTimes && !l.Trace && !l.Clock.traceTitles
 }
 
+// MayBeNoTrace reports whether the times are read as a trace's microseconds for no better reason than the
+// titles job_id and event_type, which any log may have.
+func (l *Layout) MayBeNoTrace() bool {
+	hasYear := func(a alias) bool { return a.year != 0 }
+	return l.Trace && l.BareTimes && l.Flags.Spec.Year == 0 && !l.Clock.traceTitles && !l.Flags.ByPosition() && !slices.ContainsFunc(l.aliases, hasYear)
+}
+
 // Time reads a time. ambiguous means that it is a local one which the clocks showed twice. It is then the
 // earlier instant, and [cell.Calendar.Later] gives the other.
 func (l *Layout) Time(text []byte) (t datatypes.Micros, ambiguous bool, err error) {

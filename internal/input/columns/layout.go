@@ -24,8 +24,8 @@ type Layout struct {
 	Clock Clock
 	// DecimalCommas means that the file may come from where 1.200 is twelve hundred.
 	DecimalCommas bool
-	// Typed lists the places of the columns that the format stores as numbers, and not as text.
-	Typed []int
+	// IsTyped, if set, reports whether the format stores a cell as a number, so that its point is a decimal one.
+	IsTyped func(place int, cell []byte) bool
 	// Custom means that the flags or the titles describe a log of the user's own.
 	Custom bool
 

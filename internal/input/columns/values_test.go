@@ -146,6 +146,8 @@ func TestTheDecimalMark(t *testing.T) {
 		N    float64 `parquet:"n"`
 	}
 	const doubt, other = "!set --decimal to point or comma", "!does not have the decimal mark that --decimal gives"
+	nested := mark("comma")
+	nested.Columns[0].Name = "a.n"
 	far := strings.Repeat("7\n1\t1\t", 100_000)
 	checkValues(t, []valueCase{
 		{mark(""), table(";", "0,5", "1.5", "0.125", "1234.567", "1.2345"), "0.5 1.5 0.125 1234.567 1.2345"},
@@ -163,7 +165,10 @@ func TestTheDecimalMark(t *testing.T) {
 		{mark("comma"), table(";", "1,5.000"), other},
 		{mark("point"), table(";", "1234,567"), other},
 		{mark("comma"), objects(`"1.200"`), "1200"},
-		{mark("comma"), objects(`1.125`, `0.5`), "1.125 0.5"},
+		{mark("comma"), objects(`1.125`, `1.125`, `"1.125"`, `"1.125"`, `0.5 `, `"0,5"`, `"1.125 "`, `"1\u002e125"`), "1.125 1.125 1125 1125 0.5 0.5 1125 1125"},
+		{nested, strings.Repeat(`{"time":1,"job":1,"a":{"n":1.125}}`+"\n"+`{"time":1,"job":1,"a":{"n":"1.125"}}`+"\n", 2), "1.125 1125 1.125 1125"},
+		{nested, `[{"time":1,"job":1,"a":{"n":1.125` + "\n}}]", "1.125"},
+		{mark(""), objects(`1.200`, `"0,5"`), "1.2 0.5"},
 		{mark("comma"), inputtest.Parquet(t, []typed{{1, 1, 1.125}}), "1.125"},
 		{mark(""), table(",", "01:02:03", "2-00:00:01", "100:00:00", "0:00:01.50", "05:30.250"), "3723 172801 360000 1.5 330.25"},
 		{mark(""), table(",", "05:30"), "!is not a number"},
@@ -201,7 +206,8 @@ func TestTheHeaderOfTheFlagsIsForFilesThatHaveNone(t *testing.T) {
 		{own, inputtest.Gzip("a;1\n"), "1"},
 		{own, "", ""},
 		{own, "a;1\nb\n", "!f, line 2: the row has 1 column, not 2"},
-		{own, "a;x\n", "!f, line 1: "},
+		{own, "a;1;2\n", "!f, line 1: the row has 3 columns, not 2; check that --header has"},
+		{with(datatypes.Layout{Header: "JobID,User,Submit,JobName"}), "7|ann|1709542800|x\n", "!f lacks the delimiter that --header has"},
 		{with(datatypes.Layout{Header: "app;when"}), "a;1\n", "!f (with --header as its first line) has no time column"},
 		{with(datatypes.Layout{Header: "time,job"}), inputtest.Both, "5 9"},
 		{sacct, "ann^|^7_[1-2]^|^1709542800\n^|^7_1.batch^|^1709542800\n", "1709542800000000 1709542800000000"},

@@ -58,7 +58,7 @@ func (b *Builder) noteMark(c *valueColumn, number []byte) {
 	switch {
 	case b.flags.Spec.Layout.Decimal != "":
 		return
-	case c.marked.Point == "" && cell.MayBeGrouped(number) && !b.Layout.IsTyped(c.Place):
+	case c.marked.Point == "" && cell.MayBeGrouped(number) && b.Layout.IsText(c.Place, number):
 		found.Point, c.marked.Point = string(number), string(number)
 	case c.marked.Comma == "" && bytes.IndexByte(number, ',') >= 0:
 		found.Comma, c.marked.Comma = string(number), string(number)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question/table"
 )
@@ -22,8 +23,8 @@ const (
 )
 
 // kindsOf returns the kind of each of the kept columns. It takes a pass over all rows, as a table's
-// columns are fixed before its first row.
-func kindsOf(jobs []job.Packed, columns int) []kind {
+// columns are fixed before its first row. With pointMayGroup, 1.234 is text, since it may be a whole number.
+func kindsOf(jobs []job.Packed, columns int, pointMayGroup bool) []kind {
 	kinds := make([]kind, columns)
 	for _, packed := range jobs {
 		if !slices.ContainsFunc(kinds, func(k kind) bool { return k != text }) {
@@ -33,6 +34,9 @@ func kindsOf(jobs []job.Packed, columns int) []kind {
 			for row := range state.Rows.All() {
 				for i := range kinds {
 					kinds[i].widen(row.Cells[1+i])
+					if pointMayGroup && cell.MayBeGrouped(row.Cells[1+i]) {
+						kinds[i] = text
+					}
 				}
 			}
 		}

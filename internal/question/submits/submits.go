@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question"
@@ -37,7 +38,8 @@ func (s Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Pac
 	}
 	columns := slices.Concat(in.JobColumns(), task, in.TimeColumns("time"), table.Ints("stage", "stage_submits", "pause_us"))
 	jobs := slices.Collect(rows)
-	kinds := kindsOf(jobs, len(s.Keep))
+	hasSemicolons := slices.ContainsFunc(in.Stats.Files, func(f input.Report) bool { return f.DecimalCommas })
+	kinds := kindsOf(jobs, len(s.Keep), in.Layout.Decimal == "comma" || (in.Layout.Decimal == "" && hasSemicolons))
 	for i, name := range s.Keep {
 		columns = append(columns, kinds[i].column(name)...)
 	}

@@ -29,7 +29,7 @@ func newPublished(head *format.Head, delimiter byte) (*delimited.File, error) {
 	flags := head.Flags
 	switch setting := flags.Table.Setting(); {
 	case flags.MapsAny():
-		return nil, fault.Errorf("has no header with the columns that %s names; without a header, give them all by position", setting)
+		return nil, fault.Errorf("has no header with the columns that %s names; give its titles in {header}, or all columns by position", setting)
 	case flags.NamedJobs:
 		return nil, fault.Errorf("has no header, and the other table's jobs have names; give the columns by position in %s", setting)
 	case flags.Spec.Year == datatypes.Trace2019:
@@ -103,7 +103,7 @@ func arrangePublished(head *format.Head, sample []text.Line, delimiter byte) (*d
 func errNotPublished(sample []text.Line, delimiter byte, table spec.Table) error {
 	width := commonWidth(sample, delimiter)
 	return fault.Errorf("%w: it has no header, and %s where %v as published have %d. Line %d is %.60q. "+
-		"For a log of your own, give the columns by position in %s", format.ErrUnknown, words.Count(int64(width), "column"),
+		"Give the line of titles that it lacks in {header}, or the columns by position in %s", format.ErrUnknown, words.Count(int64(width), "column"),
 		table, len(columns.Published[table]), sample[0].Number, text.Trim(sample[0].Text), table.Setting())
 }
 

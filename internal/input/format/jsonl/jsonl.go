@@ -79,7 +79,7 @@ func open(head *format.Head) (*format.Table, error) {
 		}
 	}
 	l.SeeTimes(times...)
-	return newTable(head, l, sample[0], objects), nil
+	return newTable(head, l, sample[0]), nil
 }
 
 func openRecord(head *format.Head) (*format.Table, error) {
@@ -87,7 +87,7 @@ func openRecord(head *format.Head) (*format.Table, error) {
 	l, err := layoutOf(head, [][]byte{object})
 	switch err = cmp.Or(checkNoPositions(head.Flags), err); {
 	case err == nil:
-		return newTable(head, l, head.Lines[0], [][]byte{object}), nil
+		return newTable(head, l, head.Lines[0]), nil
 	case checkObject(object) != nil:
 		return nil, fmt.Errorf("cannot be read: %w", errSyntax)
 	}
@@ -101,23 +101,22 @@ type file struct {
 	titles []string
 }
 
-func newTable(head *format.Head, l *columns.Layout, first text.Line, objects [][]byte) *format.Table {
+func newTable(head *format.Head, l *columns.Layout, first text.Line) *format.Table {
 	f := &file{l, l.AllowLate()}
-	for _, place := range l.Places() {
-		hasString := func(object []byte) bool {
-			value := member(object, f.titles[place])
-			return len(value) > 0 && value[0] == '"' && bytes.ContainsAny(value, "0123456789")
-		}
-		if !slices.ContainsFunc(objects, hasString) {
-			l.Typed = append(l.Typed, place)
-		}
-	}
+	l.IsTyped = isBare
 	t := &format.Table{Layout: l, First: first}
 	if head.Rewritten {
 		t.Form = "JSON array"
 	}
 	t.NewDecoder = func(b *rows.Builder) format.Decoder { return f.newDecoder(b, head.Record) }
 	return t
+}
+
+// isBare tells a number from a string's content by what follows it in its line, between the length and the
+// capacity of the cell. So the fast paths need not note which cells had quotes.
+func isBare(place int, cell []byte) bool {
+	after := bytes.TrimLeft(cell[len(cell):cap(cell)], " \t\r")
+	return place >= 0 && len(after) > 0 && (after[0] == ',' || after[0] == '}')
 }
 
 type decoder struct {

@@ -124,13 +124,11 @@ func (f *file) findLayout(head *format.Head) (err error) {
 	if err != nil {
 		return err
 	}
+	f.layout.IsTyped = func(place int, _ []byte) bool { return place >= 0 && !f.Columns[place].IsText() }
 	for _, i := range f.layout.Places() {
 		c := &f.Columns[i]
 		if r, hasRole := f.layout.RoleAt(i); hasRole && (!c.Readable() || c.IsTimeOfDay()) {
 			return fmt.Errorf("has the %s in the column %q, which holds %s", r, c.Path, unreadable)
-		}
-		if !c.IsText() {
-			f.layout.Typed = append(f.layout.Typed, i)
 		}
 		if c.Readable() {
 			f.needed = append(f.needed, i)
