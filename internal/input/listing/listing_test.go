@@ -108,7 +108,9 @@ func TestHiddenFilesAreSkipped(t *testing.T) {
 func TestOnlyANameAndAnUnknownFormatMakeAFileNoData(t *testing.T) {
 	const companions = "|_SUCCESS:empty|_committed_7:json|LICENSE:text|README.md:text|SHA256SUM:sums|a.csv.md5:sums|schema.csv:schema|paper.pdf:pdf"
 	byPosition := spec.Settings{Layout: datatypes.Layout{TaskColumns: "time=1,job=2,type=none"}}
+	underHeader := spec.Settings{Layout: datatypes.Layout{Header: "time_s,job", TaskColumns: "type=none"}}
 	check(t, []listingCase{
+		{files: "_www:bare|a.csv:bare|license.csv:text" + companions, settings: underHeader, read: "_www|a.csv|license.csv", skipped: "not data:8"},
 		{files: "a.csv" + companions, read: "a.csv", skipped: "not data:8"},
 		{files: "a.csv:bare" + companions, settings: byPosition, read: "a.csv", skipped: "not data:8"},
 		{files: "_www.csv|checksums.csv|license-server.csv:bad|readme.txt:sacct1", read: "_www.csv|checksums.csv|license-server.csv|readme.txt"},

@@ -33,9 +33,20 @@ func probeCompanion(ctx context.Context, f store.File, o input.Options) (notData
 	if f.Named || !companionName.MatchString(path.Base(f.Name)) || store.IsStream(f.Path) {
 		return false, nil
 	}
-	report, err := input.Probe(ctx, f, o)
+	// Under the header of the flags, any text would be a table, if only one of bad rows.
+	asItIs := o
+	asItIs.Spec.Layout.Header = ""
+	report, err := input.Probe(ctx, f, asItIs)
 	_, isForeign := errors.AsType[*unpack.ForeignError](err)
+	if isForeign && o.Spec.Layout.Header != "" {
+		underHeader, _ := input.Probe(ctx, f, o) // Reading it will report an error.
+		isForeign = underHeader.Form == "" && !hasTableName(f)
+	}
 	return isForeign || (err == nil && report.Form == "" && report.RejectCount() == 0), err
+}
+
+func hasTableName(f store.File) bool {
+	return tableName.MatchString(f.Name) && path.Base(f.Name) != "schema.csv"
 }
 
 // dropNotData refuses an input that is left with no file. doubts says why those with a table's name went.
@@ -47,7 +58,7 @@ func dropNotData(ctx context.Context, files []store.File, o input.Options) (kept
 		case !notData:
 			kept = append(kept, f)
 			hasData[f.Input] = true
-		case cause != nil && tableName.MatchString(f.Name) && path.Base(f.Name) != "schema.csv":
+		case cause != nil && hasTableName(f):
 			doubts = append(doubts, fault.Of(cause).AsFlags())
 		}
 	}
