@@ -9,4 +9,6 @@ const (
 	AsDuration BoundKind = iota + 1
 	// AsDate counts from 1970.
 	AsDate
+	// AsLocalDate is a date that was given with no offset and no zone. It is in UTC, unless the log names a zone.
+	AsLocalDate
 )

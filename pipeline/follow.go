@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/runner"
@@ -116,7 +117,7 @@ func (f followRun) trackRows(s beam.Scope, batches beam.PCollection) (rows, forg
 		fresh = beam.DropKey(s, batches) // The source has dropped the repeats, so as not to store them.
 	} else {
 		// The source gives a longer range with each batch of a log that needs one.
-		fresh, dedupReports, err = dedup.Stream(s, dedup.Params{Range: f.spec.Range(false), KeepUndated: true}, batches)
+		fresh, dedupReports, err = dedup.Stream(s, dedup.Params{Range: f.spec.Range(false), KeepUndated: true, Split: job.SplitEventID}, batches)
 	}
 	if err == nil {
 		rows, forgotten, err = stages.TrackRows(s, params.Tracker(), fresh)

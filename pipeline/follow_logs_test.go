@@ -49,9 +49,10 @@ func TestFollowGivesTheBatchAnswerOnRealLogs(t *testing.T) {
 	}{
 		{"NASA-iPSC-1993-3.1-cln.swf.gz", FollowConfig{EndedBy: datatypes.AnyJob}},
 		{"phillips.log.gz", FollowConfig{EndedBy: datatypes.AnyJob, Layout: slurm}},
-		{"torque-20130819.gz", FollowConfig{By: []string{"ending", "input"}}},
-		{"torque-20130819.gz", FollowConfig{Where: []string{"ending="}}},
-		{"lsb.acct.gz", FollowConfig{By: []string{"queue"}}},
+		{"torque-20130819.gz", FollowConfig{By: []string{"queue", "input"}}},
+		{"torque-20130819.gz", FollowConfig{Where: []string{"cores>1"}}},
+		{"lsb.acct.gz", FollowConfig{By: []string{"queue", "ending"}}},
+		{"eagle-sample.csv.gz", FollowConfig{By: []string{"queue"}}},
 		{"lsf-array.acct", FollowConfig{Tail: true}},
 		{"sacct-with-steps.txt", FollowConfig{Tail: true}},
 		{"univa-accounting.txt", FollowConfig{Tail: true}},

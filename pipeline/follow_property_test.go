@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/runner/submit"
 	"example.com/jobstages/internal/stream/source"
@@ -122,7 +123,7 @@ func play(t *testing.T, graph runner.Runner, c FollowConfig, arrivals ...fileArr
 	s.gap, s.arrivals = c.Gap, append(arrivals, fileArrival{watermark: arrivals[len(arrivals)-1].watermark + 1000})
 	s.everyJob, s.largest = c.EndedBy == datatypes.AnyJob, map[datatypes.JobID]int64{}
 	if graph.Name == runner.Prism {
-		s.seen = new(dedup.Memory)
+		s.seen = &dedup.Memory{Split: job.SplitEventID}
 	}
 	stream, now := teststream.NewConfig(), int64(-1)
 	for step, a := range s.arrivals {

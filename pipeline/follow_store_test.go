@@ -77,7 +77,9 @@ func TestAJobMayFinishMonthsAfterItsLastSubmit(t *testing.T) {
 }
 
 func TestAStartGoesOnFromItsOffsets(t *testing.T) {
-	event := func(minute int) string { return fmt.Sprintf(`{"time":"1970-01-01T00:%02d:00Z","user":"ann","id":1}`, minute) }
+	event := func(minute int) string {
+		return fmt.Sprintf(`{"time":"1970-01-01T00:%02d:00Z","user":"ann","id":1}`, minute)
+	}
 	address, client := startBroker(t, event(1), event(2))
 	c := FollowConfig{
 		TaskInputs: []string{address + "/in"}, Layout: datatypes.Layout{TaskColumns: "job_name=user,task=id,type=none"},

@@ -10,6 +10,7 @@ import (
 func TestRealLogsOfSchedulers(t *testing.T) {
 	for log, want := range map[string]string{
 		"torque-20130819.gz":   testenv.ReadFile(t, testenv.Shared(t, "expected/torque.csv")),
+		"eagle-sample.csv.gz":  testenv.ReadFile(t, testenv.Shared(t, "expected/eagle.csv")),
 		"lsb.acct.gz":          testenv.ReadFile(t, testenv.Shared(t, "expected/lsf.csv")),
 		"lsf-array.acct":       "job_id,submits\nu001,323\n",
 		"univa-accounting.txt": "job_id,submits\ngpuowner,1\njdoe,1\n",

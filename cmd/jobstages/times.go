@@ -92,6 +92,12 @@ func parseBound(text string, layout datatypes.Layout) (datatypes.Micros, datatyp
 		if err != nil {
 			return 0, 0, fmt.Errorf("it is not a duration such as 90m or 2d, and %w", err)
 		}
+		if layout.TimeZone == "" {
+			layout.TimeZone = "Asia/Tokyo" // Only a date with no offset depends on the zone.
+			if other, _ := spec.ParseInstant(text, layout); other != instant {
+				return instant, datatypes.AsLocalDate, nil
+			}
+		}
 		return instant, datatypes.AsDate, nil
 	}
 	// Times are whole microseconds, so rounding up keeps the same rows at either end.

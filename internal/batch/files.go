@@ -103,6 +103,9 @@ func (f *Files) list(ctx context.Context, table spec.Table) ([]store.File, error
 	for why, n := range found.Skipped {
 		f.Target.SkippedFiles[why] += n
 	}
+	for i := range found.Files {
+		found.Files[i].Rank = int64(i)
+	}
 	return found.Files, err
 }
 

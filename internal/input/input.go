@@ -12,6 +12,7 @@ import (
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/format/csv"
 	"example.com/jobstages/internal/input/format/gridengine"
+	"example.com/jobstages/internal/input/format/jobtable"
 	"example.com/jobstages/internal/input/format/jsonl"
 	"example.com/jobstages/internal/input/format/lsf"
 	"example.com/jobstages/internal/input/format/parquet"
@@ -35,7 +36,7 @@ var formats = []format.Format{
 }
 
 // schemas are tried on the titles of the columns, in any format that has such.
-var schemas = []format.Schema{sacct.Schema, sacct.JSONSchema, gridengine.Schema}
+var schemas = []format.Schema{sacct.Schema, sacct.JSONSchema, gridengine.Schema, jobtable.Schema}
 
 // ErrNotBatchLog is the error of Options.NeedBatchLog. It continues a file's name.
 var ErrNotBatchLog = fault.Configf("is not a batch system's log, so both {task_input} and {job_input} are needed, " +

@@ -13,6 +13,7 @@ import (
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/format/csv"
+	"example.com/jobstages/internal/input/format/jsonl"
 	"example.com/jobstages/internal/input/unpack"
 	"example.com/jobstages/internal/sdk/fault"
 )
@@ -35,7 +36,9 @@ func (w *worker) open(r *reading, stored io.Reader) (err error) {
 	if r.table != nil || err != nil {
 		return err
 	}
-	head.Rewritten = w.rewrite(&r.content)
+	if head.Rewritten = w.rewrite(&r.content); head.Rewritten && jsonl.IsSlurms(r.content.Head) {
+		r.report.BatchLog, r.report.Named = true, true // It may have no jobs.
+	}
 	head.Ahead = w.chunker.Peek
 	w.chunker.Reset(r.content)
 	first, err := head.Sample(&w.chunker)

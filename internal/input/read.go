@@ -97,4 +97,6 @@ type part struct {
 	of     *reading
 	chunk  *text.Chunk
 	binary format.Part
+	// number counts the parts of the reading.
+	number int64
 }

@@ -29,8 +29,10 @@ type reading struct {
 	partial bool
 	// linesBefore, if set, counts those before the share, whose own are numbered from 1.
 	linesBefore func() int64
-	pending     sync.WaitGroup
-	failed      atomic.Bool
+	// parts counts those that were dealt.
+	parts   int64
+	pending sync.WaitGroup
+	failed  atomic.Bool
 	// stopped is the error, if any, of finding the format or of cutting the parts.
 	stopped error
 

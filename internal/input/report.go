@@ -104,7 +104,7 @@ func Disagreement(reports []Report, s spec.Spec) error {
 	if slices.Contains(s.By, spec.InputColumn) {
 		return cmp.Or(MixedYears(reports), clashOfNames(reports), checkDoubts(reports))
 	}
-	return cmp.Or(MixedYears(reports), namesBesideNumbers(reports), clashOfNames(reports), checkDoubts(reports))
+	return cmp.Or(MixedYears(reports), namesBesideNumbers(reports), rawIDsBesideOthers(reports), clashOfNames(reports), checkDoubts(reports))
 }
 
 // MixedYears returns an error if the reports are of both traces.
@@ -130,6 +130,18 @@ func namesBesideNumbers(reports []Report) error {
 		return nil
 	}
 	return fmt.Errorf("the jobs of %s have names, but those of %s have numbers; one run cannot mix the two", reports[named].Name, reports[numbered].Name)
+}
+
+// rawIDsBesideOthers refuses two of Slurm's exports in which one job may have two IDs.
+func rawIDsBesideOthers(reports []Report) error {
+	for _, raw := range reports {
+		for i := 0; raw.IDs == "JobIDRaw" && raw.Timed && i < len(reports); i++ {
+			if r := &reports[i]; r.IDs == "JobID" && r.Timed && r.First <= raw.Last && raw.First <= r.Last {
+				return fmt.Errorf("%s has JobIDRaw, and %s has JobID for some of the same time, so an array's members cannot be matched; export both with JobID", raw.Name, r.Name)
+			}
+		}
+	}
+	return nil
 }
 
 func clashOfNames(reports []Report) error {

@@ -11,6 +11,7 @@ import (
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
 	"example.com/jobstages/internal/input/unpack"
+	"example.com/jobstages/internal/job/batchjob"
 	"example.com/jobstages/internal/store"
 )
 
@@ -108,6 +109,8 @@ func (w *worker) deal(p part) bool {
 		queue = w.queue
 	}
 	p.of.pending.Add(1)
+	p.of.parts++
+	p.number = p.of.parts
 	select {
 	case queue <- p:
 	default:
@@ -138,6 +141,7 @@ func (w *worker) decode(p part) {
 			w.decoder = w.newDecoder(p.of.table)
 		}
 	}
+	w.builder.Place = batchjob.Place{File: p.of.Rank, Row: int64(p.of.share.Index)<<50 | p.number<<28}
 	var err *rows.LineError
 	if p.chunk != nil {
 		err = w.decoder.Decode(w.builder, p.chunk)

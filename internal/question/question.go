@@ -70,20 +70,21 @@ type writeFn[Q Question[E], E any] struct {
 	Question Q
 	Query    stages.Query
 	To       publish.Target
-
-	zone *time.Location
 }
 
 // Setup refuses a graph that was put together for another question, whose rows would lack values.
-func (fn *writeFn[Q, E]) Setup(ctx context.Context) (err error) {
-	fn.zone, err = spec.LoadZone(fn.To.Spec.Layout)
-	return fn.To.Link.Fail(ctx, cmp.Or(err, fn.Question.Check(fn.To.Spec), checkFit(fn.Query, fn.Question.Needs(fn.Query))))
+func (fn *writeFn[Q, E]) Setup(ctx context.Context) error {
+	return fn.To.Link.Fail(ctx, cmp.Or(fn.Question.Check(fn.To.Spec), checkFit(fn.Query, fn.Question.Needs(fn.Query))))
 }
 
 func (fn *writeFn[Q, E]) ProcessElement(ctx context.Context, _ []byte, rows func(*E) bool, stats func(*publish.Stats) bool) error {
 	return fn.To.Commit(ctx, elements.Of(stats), func(w io.Writer, all *publish.Stats, s *datatypes.Summary) ([]store.Output, error) {
-		in := &Input{Spec: fn.To.Spec, Query: fn.Query, Zone: fn.zone, Stats: all, Summary: s}
-		err := fn.Question.Render(w, in, elements.Of(rows))
+		zone, err := spec.LoadZone(fn.To.Spec.InZoneOfLog(all.Zone).Layout)
+		if err != nil {
+			return nil, err
+		}
+		in := &Input{Spec: fn.To.Spec, Query: fn.Query, Zone: zone, Stats: all, Summary: s}
+		err = fn.Question.Render(w, in, elements.Of(rows))
 		return in.Files, err
 	})
 }

@@ -11,7 +11,9 @@ import (
 func TestAWrongLayoutIsRefused(t *testing.T) {
 	for l, want := range map[datatypes.Layout]string{
 		{TaskColumns: "time"}:                            "is not ROLE=COLUMN",
-		{TaskColumns: "user=u"}:                          `the role "user"`,
+		{TaskColumns: "owner=u"}:                         `the role "owner"`,
+		{TaskColumns: "user=u,type=what"}:                "a type beside the roles of a batch log",
+		{TaskColumns: "start=a,start=b"}:                 "the start twice",
 		{TaskColumns: "job=a,job_name=b"}:                "gives the job twice",
 		{TaskColumns: "time=0"}:                          "count from 1",
 		{JobColumns: "type=none"}:                        "`JobColumns` has type=none",

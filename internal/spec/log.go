@@ -20,6 +20,10 @@ type Log struct {
 	JobsAreUsers bool `json:",omitempty"`
 	// Endings means that it is a batch system's log that says how its jobs ended.
 	Endings bool `json:",omitempty"`
+	// IDs is the column that Slurm's jobs are known by: JobID or JobIDRaw.
+	IDs string `json:",omitempty"`
+	// Zone is the time zone that the log names.
+	Zone string `json:",omitempty"`
 	// Joined means that each row holds an event of both tables, so one file may be given as both.
 	Joined bool `json:",omitempty"`
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,7 +38,22 @@ type Mapping struct {
 	// Mapped holds the columns as they were written, and "" for one that is to be found by its title.
 	Mapped [NumRoles]string `json:",omitzero"`
 	// NamedJobs, NamedTasks and AllSubmits stand for job_name, task_name and type=none.
-	NamedJobs, NamedTasks, AllSubmits bool `json:",omitempty"`
+	NamedJobs, NamedTasks, AllSubmits bool       `json:",omitempty"`
+	Batch                             BatchRoles `json:",omitzero"`
+}
+
+// BatchRoles holds the columns that are given for the roles of a batch log. The User makes any table one.
+type BatchRoles struct {
+	User, Start, End, State, Queue, Cores, GPUs string `json:",omitempty"`
+}
+
+// Columns lists those that are given.
+func (b BatchRoles) Columns() []string {
+	return slices.DeleteFunc([]string{b.User, b.Start, b.End, b.State, b.Queue, b.Cores, b.GPUs}, func(column string) bool { return column == "" })
+}
+
+func (b *BatchRoles) named(role string) *string {
+	return map[string]*string{"user": &b.User, "start": &b.Start, "end": &b.End, "state": &b.State, "queue": &b.Queue, "cores": &b.Cores, "gpus": &b.GPUs}[role]
 }
 
 var rolesByName = map[string]Role{"time": Time, "job": Job, "job_name": Job, "task": Task, "task_name": Task, "type": Type}
@@ -48,8 +64,15 @@ func parseMapping(list string, table Table) (Mapping, error) {
 	for _, item := range items {
 		err = cmp.Or(err, m.add(item, table))
 	}
+	if err == nil && m.Maps(Type) && m.Batch != (BatchRoles{}) {
+		err = errors.New("has a type beside the roles of a batch log, in which each row is a SUBMIT")
+	}
 	if err != nil {
 		return m, fault.Errorf("%s %w", table.Setting(), err)
+	}
+	if m.Batch.User != "" {
+		m.AllSubmits, m.NamedJobs = true, m.NamedJobs || !m.Maps(Job)
+		m.Mapped[Job] = cmp.Or(m.Mapped[Job], m.Batch.User)
 	}
 	return m, nil
 }
@@ -72,15 +95,20 @@ func (m *Mapping) add(item string, table Table) error {
 	name, column, _ := strings.Cut(item, "=")
 	name, column = strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(column)
 	r, known := rolesByName[name]
+	ofBatchLog := m.Batch.named(name)
 	switch n, err := strconv.Atoi(column); {
 	case column == "":
 		return fmt.Errorf("has %q, which is not ROLE=COLUMN", item)
-	case !known:
-		return fmt.Errorf("has the role %q, which is not one of time, job, job_name, task, task_name and type", name)
-	case m.Maps(r) || (r == Type && m.AllSubmits):
+	case !known && (ofBatchLog == nil || table == Jobs):
+		return fmt.Errorf("has the role %q, which is not one of time, job, job_name, task, task_name and type, "+
+			"or for a batch log's tasks user, start, end, state, queue, cores and gpus", name)
+	case known && (m.Maps(r) || (r == Type && m.AllSubmits)), !known && *ofBatchLog != "":
 		return fmt.Errorf("gives the %s twice", strings.TrimSuffix(name, "_name"))
 	case err == nil && n < 1:
 		return fmt.Errorf("has the position %d, but positions count from 1", n)
+	case !known:
+		*ofBatchLog = column
+		return nil
 	case table == Jobs && r == Task:
 		return errors.New("has a task, but a job event has none")
 	case table == Jobs && r == Type && column == "none":

@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"time"
+
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/fault"
 )
@@ -38,4 +40,20 @@ func (s *Spec) CheckRangeOnDates() error {
 		return nil
 	}
 	return fault.Configf("has dates, so %s must be a date-time such as 2024-03-04T09:00:00, and not a length of time", setting)
+}
+
+// InZoneOfLog returns the settings for a log that names its time zone, which serves unless they name one.
+func (s Spec) InZoneOfLog(name string) Spec {
+	zone, err := time.LoadLocation(name)
+	if name == "" || err != nil || s.Layout.TimeZone != "" {
+		return s
+	}
+	s.Layout.TimeZone = name
+	for bound, kind := range map[*datatypes.Micros]*datatypes.BoundKind{&s.From: &s.FromKind, &s.To: &s.ToKind} {
+		if t := time.UnixMicro(int64(*bound)).UTC(); *kind == datatypes.AsLocalDate {
+			local := time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
+			*bound, *kind = datatypes.Micros(local.UnixMicro()), datatypes.AsDate
+		}
+	}
+	return s
 }

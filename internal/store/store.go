@@ -27,6 +27,8 @@ type File struct {
 	Input string `json:",omitempty"`
 	// Named means that the user gave the file itself, and not only a folder or a glob that holds it.
 	Named bool `json:"-"`
+	// Rank is its place among the files of a run, which are in the order of their names.
+	Rank int64 `json:",omitempty"`
 	// Size counts stored bytes. It is 0 for a pipe.
 	Size int64
 	// MD5 is the digest of the stored bytes, if a bucket knows it.

@@ -81,7 +81,7 @@ func TestSetComparesExactly(t *testing.T) {
 		{}, {Micros: 1}, {Key: 1}, {ID: []byte{0}}, {ID: []byte{0, 0}},
 		{ID: long[:15]}, {ID: long}, {ID: append(long[:16:16], 2)},
 	}
-	got := newSet(0).filter(batchOf(slices.Concat(distinct, distinct)...))
+	got := newSet(0, nil).filter(batchOf(slices.Concat(distinct, distinct)...))
 	if diff := diffEvents(distinct, got); diff != "" {
 		t.Error(diff)
 	}
@@ -108,7 +108,7 @@ func TestNoAllocationPerEvent(t *testing.T) {
 		for i := range int64(events) {
 			p.Add(Event{Micros: i + 1, ID: id})
 		}
-		p.Flush(func(_ string, b Batch) { newSet(b.Len()).filter(b) })
+		p.Flush(func(_ string, b Batch) { newSet(b.Len(), nil).filter(b) })
 	})
 	if allocs > events/50 {
 		t.Errorf("%v allocations for %d events", allocs, events)
@@ -123,7 +123,7 @@ func BenchmarkPackAndSift(b *testing.B) {
 		for i := range int64(events) {
 			p.Add(Event{Micros: i * 70_000, Key: i / 50, ID: id})
 		}
-		p.Flush(func(_ string, batch Batch) { newSet(batch.Len()).filter(batch) })
+		p.Flush(func(_ string, batch Batch) { newSet(batch.Len(), nil).filter(batch) })
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/events, "ns/event")
 }

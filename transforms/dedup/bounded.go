@@ -33,7 +33,7 @@ func filterBucket(ctx context.Context, _ string, next func(*Batch) bool, emit fu
 	var seen *set
 	for b := (Batch{}); next(&b); {
 		if seen == nil {
-			seen = newSet(b.Len())
+			seen = newSet(b.Len(), nil)
 		}
 		fresh := seen.filter(b)
 		count(ctx, b.Len(), fresh.Len())

@@ -10,6 +10,9 @@ import (
 // Memory does what [Stream] does, in one process and outside the graph, for a source that stores its own
 // events. It keeps events with Micros 0 for ever. The zero value is empty.
 type Memory struct {
+	// Split is as in [Params].
+	Split Split
+
 	buckets map[string]*heldBucket
 	bytes   int
 }
@@ -36,7 +39,7 @@ func hold(b Batch) heldBatch {
 
 // Filter returns those of a batch's events that are new to its bucket, and remembers them.
 func (m *Memory) Filter(bucket string, b Batch) Batch {
-	seen, incoming := newSet(b.Len()), hold(b)
+	seen, incoming := newSet(b.Len(), m.Split), hold(b)
 	if held := m.buckets[bucket]; held != nil {
 		for _, old := range held.batches {
 			if old.first > incoming.last || old.last < incoming.first {

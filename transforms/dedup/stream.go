@@ -4,11 +4,14 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"reflect"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/state"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/timers"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/util/reflectx"
 
 	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/internal/sdk/stateful"
@@ -25,6 +28,8 @@ type Params struct {
 	Range time.Duration
 	// KeepUndated remembers events with Micros 0 for ever, for inputs where 0 means "unknown".
 	KeepUndated bool
+	// Split, if set, says which part of an ID identifies its event.
+	Split Split `json:"-"`
 }
 
 func (p Params) check() error {
@@ -67,15 +72,30 @@ func Stream(s beam.Scope, params Params, batches beam.PCollection) (fresh, repor
 
 type streamFn struct {
 	Params Params
-	Seen   state.Bag[Batch]
-	Expiry timers.EventTime
+	// SplitName takes the Split to the workers.
+	SplitName string `json:",omitempty"`
+	Seen      state.Bag[Batch]
+	Expiry    timers.EventTime
 }
 
 func newStreamFn(params Params) *streamFn {
-	return &streamFn{Params: params, Seen: state.MakeBagState[Batch]("seen"), Expiry: timers.InEventTime("expiry")}
+	fn := &streamFn{Params: params, Seen: state.MakeBagState[Batch]("seen"), Expiry: timers.InEventTime("expiry")}
+	if params.Split != nil {
+		fn.SplitName = reflectx.FunctionName(params.Split)
+	}
+	return fn
 }
 
-func (*streamFn) Setup(ctx context.Context) error { return stateful.Check(ctx, "dedup.Stream") }
+func (fn *streamFn) Setup(ctx context.Context) error {
+	if fn.SplitName != "" {
+		split, err := runtime.ResolveFunction(fn.SplitName, reflect.TypeFor[Split]())
+		if err != nil {
+			return fmt.Errorf("dedup: %w", err)
+		}
+		fn.Params.Split, _ = split.(Split)
+	}
+	return stateful.Check(ctx, "dedup.Stream")
+}
 
 func (fn *streamFn) ProcessElement(ctx context.Context, now beam.EventTime, sp state.Provider, tp timers.Provider,
 	bucket string, batch Batch, emit func(Batch), report func(Report),
@@ -107,7 +127,7 @@ func (fn *streamFn) load(sp state.Provider) (seen *set, size int, err error) {
 		events += b.Len()
 		size += len(b.data)
 	}
-	seen = newSet(events)
+	seen = newSet(events, fn.Params.Split)
 	for _, b := range stored {
 		for e := range b.All() {
 			seen.add(e)

@@ -67,6 +67,9 @@ func (fn *newsFn) ProcessElement(at beam.EventTime, batch dedup.Batch, emit func
 		}
 		fn.earliest = min(fn.earliest, at)
 		what, task, key := job.ParseEventID(e.ID)
+		if what == datatypes.Other {
+			continue
+		}
 		if !fn.Config.Grouped {
 			key = nil
 		}

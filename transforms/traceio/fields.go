@@ -5,6 +5,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/distinct"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/spec"
@@ -17,9 +18,10 @@ type fields struct {
 	attributes, by, measures, cells columnRange
 	// templates has, for each of the attributes, the job's value to fill in.
 	templates []job.Value
-	// ending is how a batch job ended. latest is when it ended and started, and input the file's input: these
-	// are for telling repeats apart.
-	ending, latest, input columnRange
+	// ending is how a batch job ended.
+	ending columnRange
+	// schema is that of the task table's records.
+	schema *distinct.Schema
 }
 
 // columnRange is some neighbouring columns. It is empty if they are not asked for.
@@ -61,11 +63,12 @@ func attributeFields(q stages.Query, table spec.Table) *fields {
 }
 
 // taskFields asks for all that a query needs of the task table.
-func taskFields(q stages.Query, filtered bool) *fields {
+func taskFields(q stages.Query, tests []spec.Test) *fields {
 	f, submits := attributeFields(q, spec.Tasks), columns.TypesOf(datatypes.Submit)
 	f.by = f.addTexts(q.By, groupedTypes(q))
-	if i := slices.Index(q.By, spec.InputColumn); i >= 0 {
-		f.input = columnRange{f.by.from + i, f.by.from + i + 1}
+	input := slices.Index(q.By, spec.InputColumn)
+	if input >= 0 {
+		input += f.by.from
 	}
 	var measures []columns.Column
 	for _, m := range q.Measures {
@@ -79,11 +82,7 @@ func taskFields(q stages.Query, filtered bool) *fields {
 	if q.Attributes {
 		f.ending = f.add(columns.Column{Name: "ending", Optional: true, BatchLog: true})
 	}
-	var latest []columns.Column
-	if !q.KeepRepeats && (filtered || len(f.columns) > 0) {
-		latest = columns.Latest
-	}
-	f.latest = f.add(latest...)
+	f.schema = distinct.NewSchema(f.columns, input, tests)
 	return f
 }
 

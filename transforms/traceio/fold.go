@@ -8,6 +8,7 @@ import (
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/job/batchjob"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/transforms/stages"
@@ -107,9 +108,9 @@ func (f *taskFold) addSubmit(entry job.Entry, b *rows.Block, row int) {
 			entry.AddValue(v)
 		}
 		switch ending := f.fields.ending.of(b)[0].Texts[row]; {
-		case bytes.Equal(ending, columns.Fail):
+		case bytes.Equal(ending, batchjob.Fail.Text()):
 			entry.Count(datatypes.Fail)
-		case bytes.Equal(ending, columns.Kill):
+		case bytes.Equal(ending, batchjob.Kill.Text()):
 			entry.Count(datatypes.Kill)
 		}
 	}

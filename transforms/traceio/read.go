@@ -60,7 +60,7 @@ func (r reader) options(table spec.Table) input.Options {
 // filters reports whether a table's rows are tested.
 func (r reader) filters(table spec.Table) bool { return len(r.Spec.Tests[table]) > 0 }
 
-func (r reader) taskFields() *fields { return taskFields(r.Query, r.filters(spec.Tasks)) }
+func (r reader) taskFields() *fields { return taskFields(r.Query, r.Spec.Tests[spec.Tasks]) }
 
 // read gives a group's rows to the sinks, each on a goroutine of its own.
 func (r reader) read(ctx context.Context, g batch.Group, o input.Options, sinks []func(*rows.Block)) (publish.Stats, error) {

@@ -15,6 +15,7 @@ import (
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/job/batchjob"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/sdk/elements"
 	"example.com/jobstages/internal/sdk/wire"
@@ -77,7 +78,7 @@ func (fn *readTaskTableFn) ProcessElement(ctx context.Context, g batch.Group, se
 		sinks := make([]func(*rows.Block), len(threads))
 		for i := range threads {
 			t := &taskRows{readTaskTableFn: fn, deduplicator: r.newDeduplicator()}
-			t.records.fields, t.records.take = t.fields, records.put
+			t.records.schema, t.records.take = t.fields.schema, records.put
 			if !r.SeesAll {
 				t.records.take = func(partition int64, full []byte) {
 					full = slices.Clone(full)
@@ -146,7 +147,7 @@ func foldShelf(ctx context.Context, s *shelf, threads []*taskRows) error {
 
 func taskOptions(r reader) input.Options {
 	q, o := r.Query, r.options(spec.Tasks)
-	o.Columns = r.taskFields().columns
+	o.Columns, o.Folds = r.taskFields().schema.Columns, !q.KeepRepeats
 	o.NeedTask = q.NeedTasks || q.Dedup
 	o.SkipTask = !o.NeedTask && !q.Tasks && !q.Rows
 	switch {
@@ -169,7 +170,10 @@ type taskRows struct {
 }
 
 func (t *taskRows) take(b *rows.Block) {
-	dedups := t.query.Dedup || (b.BatchLog && !t.query.KeepRepeats)
+	if len(b.Records) > 0 {
+		t.takeRecords(b)
+		return
+	}
 	for first, end := 0, 0; first < b.Len(); first = end {
 		end = burstEnd(b, first)
 		selected := t.selected.has(b.Jobs[first])
@@ -179,13 +183,29 @@ func (t *taskRows) take(b *rows.Block) {
 		switch {
 		case !selected && !t.AllJobs:
 			t.passBy(b, first, end)
-		case dedups:
+		case t.query.Dedup:
 			t.holdBack(b, first, end)
 		default:
 			t.add(b, first, end)
 		}
 	}
 	t.handOnIfFull()
+}
+
+// takeRecords keeps a batch log's until all are read. A note need not say whose job it is about.
+func (t *taskRows) takeRecords(b *rows.Block) {
+	for row := range b.Records {
+		switch {
+		case b.Records[row].Kind.Has(batchjob.Note):
+		case t.selected.has(b.Jobs[row]):
+			t.stats.SelectedRows++
+			t.stats.SelectedSubmits++
+		case !t.AllJobs:
+			t.passBy(b, row, row+1)
+			continue
+		}
+		t.records.add(b, row)
+	}
 }
 
 func (t *taskRows) count(selected []datatypes.EventType) {
@@ -208,9 +228,8 @@ func (t *taskRows) passBy(b *rows.Block, first, end int) {
 
 // holdBack keeps the rows whose repeats would count, until all are read. It folds the others.
 func (t *taskRows) holdBack(b *rows.Block, first, end int) {
-	q := &t.query
 	for row := first; row < end; row++ {
-		if (b.Types[row] == datatypes.Submit || q.AllEvents) && (q.Dedup || b.Tasks[row] != rows.NoTask) {
+		if b.Types[row] == datatypes.Submit || t.query.AllEvents {
 			t.records.add(b, row)
 		} else {
 			t.add(b, row, row+1)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/jobstages/internal/input/distinct"
 	"example.com/jobstages/internal/spill"
 )
 
@@ -24,8 +25,7 @@ func (s *shelf) put(partition int64, piece []byte) {
 	}
 }
 
-// passBytes is the size from which a partition is read in several passes. A job array's members share a job
-// and a time, and so a partition.
+// passBytes is the size from which a partition is read in several passes. A job array's members share one.
 const passBytes = 64 << 20
 
 // readPartition gives take the records of a partition, once all are on the shelf. Those of one event come in
@@ -47,23 +47,10 @@ func (s *shelf) readPartition(buffer []byte, partition int, passBytes int64, tak
 				return nil, err
 			}
 			if passes > 1 {
-				buffer = appendPass(buffer[:start], buffer[start:], pass, passes)
+				buffer = distinct.AppendPass(buffer[:start], buffer[start:], pass, passes)
 			}
 		}
 		take(buffer)
 	}
 	return buffer, nil
-}
-
-// appendPass appends the records that belong to one of several passes. They may lie in the spare room of to.
-func appendPass(to, records []byte, pass, passes int64) []byte {
-	for len(records) > 0 {
-		r := record(records)
-		size := r.size()
-		if int64(uint16(r.hash()>>16))%passes == pass { // The highest bits pick the slot.
-			to = append(to, records[:size]...)
-		}
-		records = records[size:]
-	}
-	return to
 }

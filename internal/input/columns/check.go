@@ -14,6 +14,9 @@ import (
 // Check returns an error unless the header has the columns that the flags ask for.
 func (h *Header) Check(fileName string) error {
 	table := h.Flags.Table
+	if h.Flags.Batch != (spec.BatchRoles{}) {
+		return fault.Errorf("is not known to be a batch log, though {task_columns} has the roles of one; name the role user too")
+	}
 	if r, missing := h.Missing(); missing {
 		if other := h.otherTable(); other != "" {
 			return OtherTable(other, table)
@@ -80,6 +83,9 @@ func (h *Header) ErrMissing(r spec.Role) error {
 	advice := strings.Join(roles, ",")
 	if len(notes) > 0 {
 		advice += " (" + strings.Join(notes, "; ") + ")"
+	}
+	if f.Table == spec.Tasks && r != spec.Task && !f.AllSubmits {
+		advice += ", or if each row is a batch job, user=COLUMN,time=COLUMN,task_name=COLUMN"
 	}
 	return fault.Errorf("has no %s; %s. Say which with %s %s", what, h.List(), setting, advice)
 }

@@ -38,9 +38,17 @@ const (
 	Boolean
 )
 
+// Tested returns the column that a test looks at.
+func Tested(t spec.Test) Column {
+	if t.ByNumber() {
+		return Column{Name: t.Column, Kind: Number}
+	}
+	return Column{Name: t.Column}
+}
+
 // Wanted lists the columns that the flags name, for a format whose rows name their own cells.
 func (f *Flags) Wanted() []string {
-	wanted := append(slices.Clone(f.Mapped[:]), f.otherJob)
+	wanted := slices.Concat(f.Mapped[:], f.Batch.Columns(), []string{f.otherJob})
 	for _, c := range f.Columns {
 		if !c.Optional && !c.BatchLog && c.Name != spec.InputColumn {
 			wanted = append(wanted, c.Name)
@@ -49,7 +57,7 @@ func (f *Flags) Wanted() []string {
 	return slices.DeleteFunc(wanted, func(name string) bool { return name == "" })
 }
 
-// PlaceValues finds the column of each value. A format calls it again if it has changed Standard or the titles.
+// PlaceValues finds the column of each value. A format calls it again if it has changed the titles.
 func (l *Layout) PlaceValues() {
 	for i, c := range l.Flags.Columns {
 		l.Values[i] = l.sourceOf(c)
@@ -65,7 +73,7 @@ func (l *Layout) sourceOf(c Column) Source {
 		return Source{Place: -1, Fixed: []byte(l.input)}
 	case c.BatchLog && !l.BatchLog:
 		return absent
-	case isStandard && (c.Optional || c.BatchLog || !slices.Contains(l.Titles, c.Name)):
+	case isStandard && (c.Optional || !slices.Contains(l.Titles, c.Name)):
 		return standard
 	}
 	place := -1

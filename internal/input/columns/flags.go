@@ -29,6 +29,9 @@ type Request struct {
 	// NeedTask refuses task events without a task. Outside the traces, only a SUBMIT needs one.
 	// SkipTask says that the step does not look at the tasks, so that they may be left out.
 	NeedTask, SkipTask bool `json:",omitempty"`
+	// Folds asks for a batch log's records and notes, of which the step makes jobs. It then gets the standard
+	// columns from those. AsFirstRead means that it cannot wait for a job's later records.
+	Folds, AsFirstRead bool `json:",omitempty"`
 	// NoNegativeTimes refuses times before 0, which otherwise only a trace cannot have.
 	NoNegativeTimes bool `json:",omitempty"`
 	// KeepGoing lists bad rows, where otherwise the first would be an error.
@@ -63,11 +66,7 @@ func NewFlags(r Request) (*Flags, error) {
 	}
 	f.Columns = slices.Clip(f.Columns)
 	for _, t := range f.Where {
-		column := Column{Name: t.Column}
-		if t.ByNumber() {
-			column.Kind = Number
-		}
-		f.Columns = append(f.Columns, column)
+		f.Columns = append(f.Columns, Tested(t))
 	}
 	// Tests on the job table may pick its rows out of the task table's file.
 	f.jobTableMapped = s.Mappings[spec.Jobs].Maps(spec.Job) || (f.Table == spec.Jobs && len(f.Where) > 0)

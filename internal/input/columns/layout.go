@@ -31,10 +31,11 @@ type Layout struct {
 
 	// Standard has the columns that every batch log gives, beside its own.
 	Standard map[string]Source
+	Record   RecordSources
 	// Rule, if set, gets each row first, and says what events it stands for.
 	Rule func(cells [][]byte, out Output) error
-	// Exempt may spare most rows the Rule.
-	Exempt Exemption
+	// Exempt, if set, spares a row the Rule if it passes each test.
+	Exempt []Exemption
 	// Warnings are about flags that have no effect on the file.
 	Warnings []fault.Message
 
@@ -45,7 +46,7 @@ type Layout struct {
 	late map[string]int
 }
 
-// Exemption knows by one cell that a Layout.Rule would add a row just as it is.
+// Exemption is a test of one cell, which a row fails unless a Layout.Rule would add it just as it is.
 type Exemption struct {
 	Place int
 	Test  func(cell []byte) bool
@@ -53,11 +54,10 @@ type Exemption struct {
 
 // Output takes what a Layout.Rule makes of a row. After an error, the rule must return it.
 type Output interface {
-	// Add takes the row as an event. The task has the given name, or the one in its column if that is nil.
-	Add(cells [][]byte, task []byte) error
+	// AddRecord takes the row as a record of a batch job.
+	AddRecord(cells [][]byte, told Told) error
 	// PassOver takes a good row that is no event, such as a job's step.
 	PassOver(what string, cells [][]byte)
-	Warn(warning fault.Message)
 }
 
 // Layout returns that of a log of events, if the header passes [Header.Check].
@@ -77,11 +77,15 @@ func (h *Header) Layout(fileName string) (l *Layout, err error) {
 	}
 	l.Trace = l.Year != 0 && (!l.Named || f.ByPosition())
 	l.PlaceValues()
+	return l, l.setUnitByTitle()
+}
+
+func (l *Layout) setUnitByTitle() error {
 	unit := ""
-	if title := h.Title(spec.Time); title != "time" {
+	if title := l.Title(spec.Time); title != "time" {
 		_, unit = cutUnit(title)
 	}
-	return l, l.SetUnit(unit)
+	return l.SetUnit(unit)
 }
 
 func (h *Header) newLayout() *Layout {

@@ -3,8 +3,8 @@ package columns
 import (
 	"slices"
 
-	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/cell"
+	"example.com/jobstages/internal/job/batchjob"
 )
 
 // Source is where a row has some cell, or how a value is derived from several.
@@ -18,8 +18,11 @@ type Source struct {
 	// TextOf and NumberOf get those cells as texts.
 	TextOf   func(texts [][]byte) []byte
 	NumberOf func(texts [][]byte) (cell.Number, error)
-	// OfTimes gets them as times, with 0 for one that a job has not reached.
-	OfTimes func(times []datatypes.Micros) cell.Number
+	// OfTask gets a batch job's ID, which is in the first unless the format has told another.
+	OfTask func(id []byte) []byte
+
+	// OfRecord, if set, is the value. It follows from what a batch log's row tells of its job.
+	OfRecord batchjob.Column
 }
 
 // MaxFrom is the most cells that a value is derived from.
@@ -41,17 +44,6 @@ func DerivedNumber(derive func(texts [][]byte) (cell.Number, error), from ...Sou
 	return Source{Place: -1, From: from, NumberOf: derive}
 }
 
-// Whole returns a whole number as a value.
-func Whole(n int64) cell.Number { return cell.Number{Digits: n, Present: true} }
-
-// Seconds returns a length of time as a value in seconds.
-func Seconds(d datatypes.Micros) cell.Number {
-	if d%1e6 == 0 {
-		return Whole(int64(d / 1e6))
-	}
-	return cell.NewDecimal(int64(d), -6).Number()
-}
-
 // Of returns the cell of a row.
 func (s *Source) Of(cells [][]byte) []byte {
 	if uint(s.Place) < uint(len(cells)) {
@@ -61,7 +53,9 @@ func (s *Source) Of(cells [][]byte) []byte {
 }
 
 // IsAbsent reports whether no row has a value.
-func (s *Source) IsAbsent() bool { return s.Place < 0 && s.Fixed == nil && s.From == nil }
+func (s *Source) IsAbsent() bool {
+	return s.Place < 0 && s.Fixed == nil && s.From == nil && s.OfRecord == 0
+}
 
 func (h *Header) source(place int) Source {
 	if place >= h.Width {
@@ -83,11 +77,13 @@ func placesOf(places []int, sources []Source) []int {
 
 // Places lists, in rising order, those of the cells that are looked at. A format may leave out the others.
 func (l *Layout) Places() []int {
-	return sorted(placesOf(nil, slices.Concat(l.Roles[:], l.Values, l.ruleReads)))
+	return sorted(placesOf(nil, slices.Concat(l.Roles[:], l.Values, l.ruleReads, l.recordSources())))
 }
 
 // ValuePlaces is [Layout.Places] for the values alone.
-func (l *Layout) ValuePlaces() []int { return sorted(placesOf(nil, l.Values)) }
+func (l *Layout) ValuePlaces() []int {
+	return sorted(placesOf(nil, slices.Concat(l.Values, l.recordSources())))
+}
 
 func sorted(places []int) []int {
 	slices.Sort(places)

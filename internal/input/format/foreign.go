@@ -14,6 +14,8 @@ var (
 	markup       = regexp.MustCompile(`(?i)^<(!doctype|\?xml|!--|html|head|body|title|h1|error)`)
 	errorMessage = regexp.MustCompile(`(?i)^(\{\s*"(error|message)"\s*:|(HTTP\S* )?[45]\d\d\b.*[a-z]{3}|.{0,40}(not found|access denied|forbidden|unauthorized|no such object|anonymous caller))`)
 	jsonFrame    = regexp.MustCompile(`^\{\s*("[^"]*"\s*:\s*(\{\s*"\d+"\s*:|\[)|"\d+"\s*:\s*\{|"schema"\s*:)`)
+	classAdStart = regexp.MustCompile(`^(\w+ = |\d{3} \()`)
+	classAds     = regexp.MustCompile(`(?m)^(\*\*\* .*ClusterId = \d+|ClusterId = \d+\r?$|000 \([\d.]+\) .* Job submitted from)`)
 	jsonArray    = regexp.MustCompile(`^\[\s*\[`)
 )
 
@@ -27,7 +29,9 @@ var (
 	errJSONArray = foreign(`is a JSON array, but not of objects; in pandas, write it with orient="records"`)
 	errMarkup    = foreign("is an HTML or XML page, not a trace; it is probably an error page saved by a failed download")
 	errErrorPage = foreign("is an error page saved by a failed download, not a trace")
-	errBinary    = foreign("is binary data in a format that is not supported, not a trace")
+	errHTCondor  = foreign("is one of HTCondor's own files, which are not read; export a table with condor_history -af GlobalJobId Owner QDate, " +
+		"and give it with --task_columns task_name=1,user=2,time=3 --time_unit s")
+	errBinary = foreign("is binary data in a format that is not supported, not a trace")
 )
 
 func foreign(what string) error { return unpack.Foreign(errors.New(what)) }
@@ -53,6 +57,8 @@ func (h *Head) Foreign() error {
 		return errMarkup
 	case jsonArray.Match(start):
 		return errJSONArray
+	case classAdStart.Match(start) && classAds.Match(h.Data):
+		return errHTCondor
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/distinct"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
@@ -32,6 +33,9 @@ type Request struct {
 	Only     columns.Types
 	WantsJob func(datatypes.JobID) bool
 
+	// Folds gives jobs in place of records. It is for one goroutine.
+	Folds bool
+
 	NegativeTimes, NeedBatchLog, NeedTask, SkipTask, KeepGoing bool
 }
 
@@ -42,7 +46,7 @@ func (r Request) Options(t testing.TB) input.Options {
 	testenv.Must(t, err)
 	return input.Options{Share: r.Share, Progress: r.Progress, NeedBatchLog: r.NeedBatchLog, Request: columns.Request{
 		Spec: s, Table: r.Table, Columns: r.Columns, Only: r.Only, WantsJob: r.WantsJob,
-		NeedTask: r.NeedTask, SkipTask: r.SkipTask, NoNegativeTimes: !r.NegativeTimes, KeepGoing: r.KeepGoing,
+		NeedTask: r.NeedTask, SkipTask: r.SkipTask, NoNegativeTimes: !r.NegativeTimes, KeepGoing: r.KeepGoing, Folds: r.Folds,
 	}}
 }
 
@@ -101,10 +105,20 @@ func read(t testing.TB, name, content string, r Request, goroutines int) ([]Row,
 	for i := range sinks {
 		sinks[i] = func(b *rows.Block) { found[i] = append(found[i], Rows(b)...) }
 	}
+	fold, take := distinct.NewFold(distinct.NewSchema(r.Columns, -1, nil)), sinks[0]
+	var records []byte
+	if r.Folds {
+		sinks[0] = func(b *rows.Block) {
+			for row := range b.Len() {
+				records = fold.Append(records, b, row)
+			}
+		}
+	}
 	reports, err := input.Read(t.Context(), []store.File{file}, r.Options(t), sinks...)
 	if err != nil {
 		return nil, input.Report{}, err
 	}
+	fold.Run(records, take)
 	return slices.Concat(found...), reports[0], nil
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/cell"
+	"example.com/jobstages/internal/job/batchjob"
 	"example.com/jobstages/internal/spec"
 )
 
@@ -26,6 +27,8 @@ type Block struct {
 	Passes []bool
 	// Values has the columns that were asked for, in that order.
 	Values []Values
+	// Records is filled in for a batch log, if the step folds.
+	Records []batchjob.Record
 }
 
 // NoTask stands for an absent task.
@@ -35,6 +38,16 @@ const NoTask = -1
 type Values struct {
 	Texts   [][]byte
 	Numbers []cell.Number
+	// Derived, if set, is the standard column that they are of. For a step that folds they are then empty.
+	Derived batchjob.Column
+}
+
+// Passes reports whether a row's value passes a test.
+func (v *Values) Passes(test *spec.Test, row int) bool {
+	if test.ByNumber() {
+		return v.Numbers[row].Present && test.PassesNumber(v.Numbers[row].Decimal())
+	}
+	return test.PassesText(v.Texts[row])
 }
 
 // Len returns the number of rows.
@@ -48,6 +61,7 @@ func (b *Block) Event(row int) datatypes.Event {
 // Truncate keeps the first n rows, and the memory of the others.
 func (b *Block) Truncate(n int) {
 	b.Times, b.Jobs, b.Tasks, b.Types, b.Passes = b.Times[:n], b.Jobs[:n], b.Tasks[:n], b.Types[:n], b.Passes[:n]
+	b.Records = b.Records[:min(n, len(b.Records))]
 	for i := range b.Values {
 		v := &b.Values[i]
 		v.Texts, v.Numbers = v.Texts[:min(n, len(v.Texts))], v.Numbers[:min(n, len(v.Numbers))]

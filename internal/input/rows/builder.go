@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/job/batchjob"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
 )
@@ -17,6 +18,8 @@ type Builder struct {
 	Flush func() bool
 	// Cells is room for a format to cut a row in.
 	Cells [][]byte
+	// Place is that of the last row.
+	Place batchjob.Place
 	Block Block
 	Findings
 
@@ -25,9 +28,10 @@ type Builder struct {
 	// types and jobs remember what the texts of those roles came to.
 	types, jobs memo
 	values      valueReader
-	// single holds the row that is being added. taskName, if set, is the name that the layout's Rule gave its task.
-	single   singleRow
-	taskName []byte
+	records     recordReader
+	// single holds the row that is being added, and told what its format knows of it.
+	single singleRow
+	told   columns.Told
 	// plain is room for a number that is spelt anew.
 	plain [32]byte
 	// selected is room for the rules' selection of rows.
@@ -74,6 +78,10 @@ func (b *Builder) Use(l *columns.Layout) {
 	b.Layout, b.Block.Log = l, l.Log
 	b.times, b.types = newTimeReader(l), memo{}
 	b.values.use(l)
+	b.records.use(l)
+	for i := range b.Block.Values {
+		b.Block.Values[i].Derived = l.Values[i].OfRecord
+	}
 }
 
 // Clear drops the rows and the findings.

@@ -65,13 +65,15 @@ func hashTask(name []byte) int64 {
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
 }
 
+// hashedTask is the least index that stands for a scheduler's ID which is no number.
+const hashedTask = 1 << 62
+
 // batchTaskNamed is for a scheduler's IDs. Most are numbers. Checkpoints hold what it and [hashTask] return.
 func batchTaskNamed(name []byte) int64 {
-	const hashed = 1 << 62
-	if n, ok := cell.BareDigits(name); ok && n < hashed && name[0] != '0' {
+	if n, ok := cell.BareDigits(name); ok && n < hashedTask && name[0] != '0' {
 		return int64(n)
 	}
-	return int64(xxhash.Sum64(name)>>2) | hashed
+	return int64(xxhash.Sum64(name)>>2) | hashedTask
 }
 
 // NamedJob is a job's name, and the ID that stands for it.

@@ -6,6 +6,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/job/batchjob"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
 )
@@ -15,21 +16,22 @@ var typeNameWarning = fault.Messagef("the column `event` disagrees with the code
 // Add checks one row in any spelling, and takes it if it is good.
 func (b *Builder) Add(cells [][]byte) error {
 	if rule := b.Layout.Rule; rule != nil {
-		return rule(cells, ruleOutput{b})
+		return rule(cells, b)
 	}
 	return b.add(cells)
 }
 
-// ruleOutput is the builder as a layout's Rule sees it.
-type ruleOutput struct{ *Builder }
-
 var errStopped = Fatalf("the reading was stopped")
 
-func (b ruleOutput) Add(cells [][]byte, task []byte) error {
+// AddRecord is [Builder.Add] for a batch job's record, with no Rule.
+func (b *Builder) AddRecord(cells [][]byte, told columns.Told) (err error) {
 	const fullBlock = 1 << 13 // One row can stand for millions.
-	b.taskName = task
-	err := b.add(cells)
-	b.taskName = nil
+	if b.told = told; told.Kind.Has(batchjob.Note) {
+		err = b.addNote(cells, 0, 0)
+	} else {
+		err = b.add(cells)
+	}
+	b.told = columns.Told{}
 	if err == nil && b.Block.Len() >= fullBlock && !b.Flush() {
 		return errStopped
 	}
@@ -58,11 +60,7 @@ func (b *Builder) add(cells [][]byte) error {
 	if err != nil {
 		return b.explain(spec.CollectionType, err)
 	}
-	taskText := b.taskName
-	if taskText == nil {
-		taskText = l.Roles[spec.Task].Of(cells)
-	}
-	task, err := b.task(taskText, t)
+	task, err := b.task(b.taskOr(l.Roles[spec.Task].Of(cells)), t)
 	if err != nil && kind != allocSet && t != datatypes.Other && !b.failsTest(row) {
 		return err
 	}
@@ -77,8 +75,29 @@ func (b *Builder) add(cells [][]byte) error {
 	}
 	if b.Rows-b.AllocRows > events {
 		b.warnOfDoubts(t, ambiguous)
+	} else if b.told.Kind.Has(batchjob.Resized) { // It is out of range, but the job's next record may not be.
+		return b.addNote(cells, job, time)
 	}
 	return nil
+}
+
+// addNote delivers a record that counts for nothing, if the step can use it.
+func (b *Builder) addNote(cells [][]byte, job datatypes.JobID, time datatypes.Micros) error {
+	task, err := b.task(b.taskOr(b.Layout.Roles[spec.Task].Of(cells)), datatypes.Submit)
+	if err == nil && b.flags.Folds && !b.flags.AsFirstRead {
+		b.single.cells, b.told.Kind = cells, b.told.Kind|batchjob.Note
+		numbers := [NumVectors]int64{spec.Time: int64(time), spec.Job: int64(job), spec.Type: int64(datatypes.Submit), spec.Task: task}
+		_, err = b.deliver(b.single.vectors(numbers), everyRow[:1])
+	}
+	return err
+}
+
+// taskOr returns the ID that the format has told, or else the one in the row's cell.
+func (b *Builder) taskOr(own []byte) []byte {
+	if b.told.Task != nil {
+		return b.told.Task
+	}
+	return own
 }
 
 // mustKnowHour reports whether a row is bad for a time that came twice. In a batch system's log the order of

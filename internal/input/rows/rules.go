@@ -71,7 +71,7 @@ func (b *Builder) take(v *Vectors, first, end int) (stop int, err error) {
 	return end, nil
 }
 
-func (b *Builder) inRange(t int64) bool { return b.flags.Spec.InRange(datatypes.Micros(t)) }
+func (b *Builder) inRange(t int64) bool { return b.Layout.Flags.Spec.InRange(datatypes.Micros(t)) }
 
 // keep narrows a selection to the rows whose number passes a test.
 func (b *Builder) keep(rows []uint16, v *Vector, test func(int64) bool) []uint16 {
@@ -158,6 +158,9 @@ func (b *Builder) deliver(v *Vectors, rows []uint16) (bad int, err error) {
 	gather(&block.Jobs, &v.Roles[spec.Job], rows)
 	gather(&block.Tasks, &v.Roles[spec.Task], rows)
 	gather(&block.Types, &v.Roles[spec.Type], rows)
+	if b.Layout.BatchLog {
+		b.readRecords(v.Cells, rows, block.Times[before:], block.Tasks[before:])
+	}
 	bad, err = b.readValues(v.Cells, rows, block.Types[before:])
 	if err != nil {
 		block.Truncate(before)

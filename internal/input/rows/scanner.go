@@ -134,8 +134,8 @@ func (s *scan) readRoles() {
 		}
 		v.Roles[r] = bounded(numbers)
 	}
-	if l.Rule != nil {
-		s.leaveToRule(s.column(l.Exempt.Place))
+	for _, exemption := range l.Exempt {
+		s.leaveToRule(s.column(exemption.Place), exemption.Test)
 	}
 }
 
@@ -232,8 +232,8 @@ func (s *scan) readTexts(r spec.Role, texts [][]byte, numbers []int64) {
 }
 
 // leaveToRule marks the rows that are not exempt from the layout's Rule as odd.
-func (s *scan) leaveToRule(texts [][]byte) {
-	isExempt, times := s.into.Layout.Exempt.Test, &s.vectors.Roles[spec.Time]
+func (s *scan) leaveToRule(texts [][]byte, isExempt func([]byte) bool) {
+	times := &s.vectors.Roles[spec.Time]
 	for i, text := range texts {
 		if !isExempt(text) {
 			times.Values[i], times.Low = Odd, Odd

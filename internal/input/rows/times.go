@@ -94,15 +94,6 @@ func (r *timeReader) read(text []byte) (t datatypes.Micros, ambiguous bool, err 
 	return t, ambiguous, nil
 }
 
-// reached reads the time of a step in a batch job's life, and returns 0 if the job has not come that far.
-func (r *timeReader) reached(text []byte) (datatypes.Micros, error) {
-	if columns.IsNoTime(cell.Trim(text)) {
-		return 0, nil
-	}
-	t, _, err := r.read(text)
-	return t, err
-}
-
 // learnDay remembers the day of a date-time, unless it is spelt in another way or its clocks were changed.
 func (r *timeReader) learnDay(text []byte) {
 	zone := bytes.TrimLeft(text[cell.DateTimeBytes:], ".0123456789")

@@ -23,7 +23,6 @@ type valueReader struct {
 	// These are room for a column's cells, for those of one row, and for the rows that have the column.
 	texts       [columns.MaxFrom][MaxRows][]byte
 	row         [columns.MaxFrom][]byte
-	rowTimes    [columns.MaxFrom]datatypes.Micros
 	rows, index [MaxRows]uint16
 	tested      Values
 }
@@ -34,7 +33,8 @@ type valueColumn struct {
 	*columns.Source
 	// strict means that a cell which cannot be read makes its row bad.
 	strict bool
-	times  []timeReader
+	// folded means that the step derives the values itself.
+	folded bool
 	// marked holds what has been noted in the findings already.
 	marked MarkedNumbers
 }
@@ -44,9 +44,7 @@ func (r *valueReader) use(l *columns.Layout) {
 	for i := range l.Values {
 		c := valueColumn{Column: &l.Flags.Columns[i], Source: &l.Values[i]}
 		c.strict = !c.Optional || (l.Trace && !l.Custom)
-		if c.OfTimes != nil {
-			c.times = slices.Repeat([]timeReader{newTimeReader(l)}, len(c.From))
-		}
+		c.folded = l.Flags.Folds && i < len(l.Values)-len(l.Flags.Where)
 		r.columns = append(r.columns, c)
 	}
 }
@@ -94,15 +92,10 @@ func (b *Builder) test(cells Cells, rows []uint16, passes []bool) (hasErrors boo
 			unreadable[at], hasErrors = true, true
 			return true
 		})
-		note := func(at int, passed bool) {
+		for at := range rows {
+			passed := values.Passes(test, at)
 			passes[at] = passes[at] && passed
 			failed[at] = failed[at] || (!passed && !unreadable[at])
-		}
-		for at, text := range values.Texts {
-			note(at, test.PassesText(text))
-		}
-		for at, n := range values.Numbers {
-			note(at, n.Present && test.PassesNumber(n.Decimal()))
 		}
 	}
 	return hasErrors
@@ -112,6 +105,9 @@ var allTrue = [MaxRows]bool(slices.Repeat([]bool{true}, MaxRows))
 
 // failsTest reports whether a row fails a test whose value can be read.
 func (b *Builder) failsTest(row *singleRow) bool {
+	if b.records.needs != 0 {
+		return false // Its record is not read yet.
+	}
 	b.test(row, everyRow[:1], make([]bool, 1))
 	return b.values.failed[0]
 }
@@ -133,7 +129,7 @@ func (b *Builder) readColumn(c *valueColumn, cells Cells, rows []uint16, types [
 		return
 	}
 	rows, index := r.rowsOfTypes(c.Column.Of, rows, types)
-	if c.From == nil {
+	if c.From == nil && c.OfRecord == 0 {
 		textsOf(c.Source, cells, rows, &r.texts[0])
 	}
 	for i := range c.From {
@@ -145,12 +141,14 @@ func (b *Builder) readColumn(c *valueColumn, cells Cells, rows []uint16, types [
 		var n cell.Number
 		var err error
 		switch {
-		case c.NameOf == spec.Task && b.taskName != nil:
-			text = b.taskName
+		case c.NameOf == spec.Task && b.told.Task != nil:
+			text = b.told.Task
+		case c.OfRecord != 0:
+			text, n, err = b.derive(c, int(at))
 		case c.From == nil:
 			text = r.texts[0][i]
-		case c.OfTimes != nil:
-			n, err = b.ofTimes(c, i)
+		case c.OfTask != nil:
+			text = c.OfTask(b.taskOr(r.texts[0][i]))
 		case c.NumberOf != nil:
 			n, err = c.NumberOf(r.cellsOf(c, i))
 		default:
@@ -158,8 +156,6 @@ func (b *Builder) readColumn(c *valueColumn, cells Cells, rows []uint16, types [
 		}
 		switch {
 		case err != nil:
-		case c.Kind == columns.Text && n.Present:
-			texts[at] = r.keep([]byte(n.Decimal().String()))
 		case c.Kind == columns.Text:
 			if !bytes.Equal(text, previous) {
 				previous = r.keep(text)
@@ -195,23 +191,6 @@ func (r *valueReader) cellsOf(c *valueColumn, i int) [][]byte {
 		r.row[j] = r.texts[j][i]
 	}
 	return r.row[:len(c.From)]
-}
-
-// ofTimes derives a column's number from the times in row i of the texts.
-func (b *Builder) ofTimes(c *valueColumn, i int) (cell.Number, error) {
-	r := &b.values
-	for j := range c.times {
-		text := r.texts[j][i]
-		t, ok := c.times[j].readQuickly(text)
-		if !ok || len(text) < cell.DateTimeBytes { // Some numbers stand for a time that has not come.
-			var err error
-			if t, err = c.times[j].reached(text); err != nil {
-				return cell.Number{}, &cellError{b.Layout.TitleAt(c.From[j].Place), cell.Trim(text), err}
-			}
-		}
-		r.rowTimes[j] = t
-	}
-	return c.OfTimes(r.rowTimes[:len(c.times)]), nil
 }
 
 // keep returns a copy of text as valid UTF-8, or nil if it is empty. A word such as NA is text like any other.

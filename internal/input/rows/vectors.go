@@ -69,7 +69,7 @@ func (v *Vector) At(row uint16) int64 {
 // the builder's layout must go through [Builder.Add].
 func (b *Builder) NewVectors(cells Cells) *Vectors {
 	l := b.Layout
-	if (l.Rule != nil && l.Exempt.Test == nil) || l.Has(spec.TypeName) || l.Roles[spec.Time].Place < 0 {
+	if (l.Rule != nil && l.Exempt == nil) || l.Has(spec.TypeName) || l.Roles[spec.Time].Place < 0 {
 		return nil
 	}
 	v := &Vectors{Cells: cells}

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -127,6 +128,7 @@ func (t *Stats) addTraits(f input.Report) {
 	t.BareTimes = t.BareTimes || f.BareTimes
 	t.NamedTasks = t.NamedTasks || f.NamedTasks
 	t.Endings = t.Endings || f.Endings
+	t.Zone = cmp.Or(t.Zone, f.Zone)
 	if f.Table == spec.Jobs {
 		t.HasJobTable = true
 	} else if f.Rows > 0 {

@@ -19,6 +19,7 @@ import (
 	"strconv"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/transforms/dedup"
 	"example.com/jobstages/transforms/stages"
@@ -54,6 +55,7 @@ type journal struct {
 
 // load reads the files from the last snapshot on. A folder may have none.
 func (j *journal) load(ctx context.Context) error {
+	j.seen.Split = job.SplitEventID
 	paths, err := store.Entries(ctx, j.dir, "")
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -87,11 +87,11 @@ func (d *Delivery) Add(b *rows.Block) {
 		}
 	}
 	d.rows += int64(b.Len())
-	if d.InParts && d.events.packer.Size() >= partBytes {
+	if d.InParts && d.events.size() >= partBytes {
 		if d.sorter == nil {
 			d.sorter = &sorter{}
 		}
-		d.sorter.add(d.events.packer)
+		d.sorter.add(d.events.pack())
 	}
 }
 
@@ -135,7 +135,7 @@ func (p *Poll) Accept(d *Delivery, r input.Report) (from datatypes.Micros, err e
 		p.passOnLate(d, r.Name)
 		p.moveClock(d, r)
 		if d.sorter != nil {
-			d.sorter.add(d.events.packer)
+			d.sorter.add(d.events.pack())
 		}
 		p.events = p.events.join(d.events)
 	}

@@ -1,19 +1,25 @@
 package source
 
 import (
-	"cmp"
+	"hash/crc32"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
 	"example.com/jobstages/internal/spec"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/distinct"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/job"
+	"example.com/jobstages/internal/job/batchjob"
 	"example.com/jobstages/internal/sdk/wire"
 	"example.com/jobstages/transforms/dedup"
 )
+
+func init() { beam.RegisterFunction(job.SplitEventID) }
 
 // The buckets are part of the stored format. A bucket for each job and hour would make a thousand elements
 // of an hour of the 2011 trace; these make 16, which is still enough to spread over subtasks. A batch log
@@ -30,78 +36,87 @@ func Event(buf []byte, e datatypes.Event) dedup.Event {
 type events struct {
 	packer *dedup.Packer
 	names  map[int64]string
-	// submissions holds those of a batch log apart, where it matters which of their records is taken.
-	submissions map[submissionID]submission
-	id          []byte
-}
-
-type submissionID struct {
-	time, job, task int64
-	input           string
-}
-
-// submission is the record with the latest end, or else the latest start, among some copies.
-type submission struct {
-	end, start int64
-	copies     int
-	passes     bool
-	id         string
-}
-
-// compare decides ties as the batch job does, so that the order of the records does not.
-func (s submission) compare(o submission) int {
-	return cmp.Or(cmp.Compare(s.end, o.end), cmp.Compare(s.start, o.start), cmp.Compare(wire.Bool(s.passes), wire.Bool(o.passes)), cmp.Compare(s.id, o.id))
+	// records holds a batch log's until [events.pack] makes jobs of them. fold is set with the first.
+	records []byte
+	fold    *distinct.Fold
+	by      []string
+	id      []byte
 }
 
 func newEvents(batchLog bool) *events {
-	e := &events{packer: dedup.NewPacker(buckets), names: map[int64]string{}, submissions: map[submissionID]submission{}}
+	e := &events{packer: dedup.NewPacker(buckets), names: map[int64]string{}}
 	if batchLog {
 		e.packer = dedup.NewPacker(batchLogBuckets)
 	}
 	return e
 }
 
-// add takes a SUBMIT or an ending, with the columns of [Params.Options]. A SUBMIT's ID goes on with the values to split by.
+// add takes a SUBMIT or an ending, with the columns of [Params.Options].
 func (e *events) add(p *Params, b *rows.Block, row int) {
-	event, names, values := Event(e.id, b.Event(row)), b.Values[0].Texts, b.Values[1:]
-	hasValues := b.Types[row] == datatypes.Submit && len(values) > 0
-	if hasValues {
-		id := wire.Buffer{Data: event.ID}
-		for _, by := range values[:len(p.Spec.By)] {
-			id.PutText(string(by.Texts[row]))
-		}
-		event.ID = id.Data
+	e.by = p.Spec.By
+	if name, key := b.Values[len(b.Values)-1].Texts[row], int64(b.Jobs[row]); len(name) > 0 && e.names[key] == "" {
+		e.names[key] = string(name)
 	}
-	e.id = event.ID
-	if len(names[row]) > 0 && e.names[event.Key] == "" {
-		e.names[event.Key] = string(names[row])
-	}
-
-	if b.BatchLog && hasValues {
-		id := submissionID{time: event.Micros, job: event.Key, task: b.Tasks[row]}
-		if i := slices.Index(p.Spec.By, spec.InputColumn); i >= 0 {
-			id.input = string(values[i].Texts[row])
+	if !b.BatchLog {
+		if b.Passes[row] {
+			e.addEvent(b.Event(row), b, row, job.Origin{})
 		}
-		latest := values[len(p.Spec.By):]
-		end, start := latest[0].Numbers[row].Digits, latest[1].Numbers[row].Digits
-		e.addSubmission(id, submission{end: end, start: start, copies: 1, passes: b.Passes[row], id: string(event.ID)})
-	} else if b.Passes[row] {
-		e.packer.Add(event)
+		return
+	}
+	if e.fold == nil {
+		e.fold = distinct.NewFold(p.schema(spec.Tasks))
+		e.fold.WithRecords = true
+	}
+	e.records = e.fold.Append(e.records, b, row)
+	// The next record of a resized job is no submission, and may come alone.
+	if r := &b.Records[row]; r.Kind.Has(batchjob.Resized) && r.End > r.Submit {
+		next := b.Event(row)
+		next.Time = r.End
+		e.addEvent(next, b, row, job.Origin{Cluster: r.Cluster, Void: true})
 	}
 }
 
-func (e *events) addSubmission(id submissionID, s submission) {
-	old, known := e.submissions[id]
-	copies := old.copies + s.copies
-	if known && old.compare(s) > 0 {
-		s = old
+func (e *events) addEvent(what datatypes.Event, b *rows.Block, row int, origin job.Origin) {
+	var by []rows.Values
+	if what.Type == datatypes.Submit {
+		by = b.Values[:len(e.by)]
 	}
-	s.copies = copies
-	e.submissions[id] = s
+	if i := slices.Index(e.by[:len(by)], spec.InputColumn); i >= 0 {
+		origin.Input = crc32.ChecksumIEEE(by[i].Texts[row])
+	}
+	event := Event(e.id, what)
+	id := wire.Buffer{Data: origin.Append(event.ID)}
+	for i := range by {
+		id.PutText(string(by[i].Texts[row]))
+	}
+	event.ID, e.id = id.Data, id.Data
+	e.packer.Add(event)
+}
+
+// size returns the bytes that are held.
+func (e *events) size() int { return e.packer.Size() + len(e.records) }
+
+// pack moves the jobs of the records into the packer, and returns that. A job that fails the tests goes on as
+// void, so that no later record of it counts. Every copy goes on, for dedup to count.
+func (e *events) pack() *dedup.Packer {
+	if len(e.records) == 0 {
+		return e.packer
+	}
+	e.fold.Run(e.records, func(b *rows.Block) {
+		for row, r := range b.Records {
+			for range r.Copies {
+				e.addEvent(b.Event(row), b, row, job.Origin{Cluster: r.Cluster, Void: !b.Passes[row]})
+			}
+		}
+	})
+	e.records = e.records[:0]
+	return e.packer
 }
 
 // join returns the events of both. e may be nil, and other cannot be used afterwards.
 func (e *events) join(other *events) *events {
+	other.pack()
+	other.records, other.fold = nil, nil
 	if e == nil {
 		return other
 	}
@@ -111,29 +126,12 @@ func (e *events) join(other *events) *events {
 		}
 	})
 	maps.Copy(e.names, other.names)
-	for id, s := range other.submissions {
-		e.addSubmission(id, s)
-	}
 	return e
 }
 
-// batches returns all events. e may be nil.
-func (e *events) batches() (all []packed) {
-	if e == nil {
-		return nil
+// flush gives emit all events. e may be nil.
+func (e *events) flush(emit func(bucket string, batch dedup.Batch)) {
+	if e != nil {
+		e.packer.Flush(func(bucket string, batch dedup.Batch) { emit(bucket, batch.WithLabels(e.names)) })
 	}
-	for id, s := range e.submissions {
-		// Every copy goes on, for dedup to count.
-		for i := 0; s.passes && i < s.copies; i++ {
-			e.packer.Add(dedup.Event{Micros: id.time, Key: id.job, ID: []byte(s.id)})
-		}
-	}
-	e.packer.Flush(func(bucket string, batch dedup.Batch) {
-		earliest := datatypes.AfterTrace
-		for event := range batch.All() {
-			earliest = min(earliest, datatypes.Micros(event.Micros))
-		}
-		all = append(all, packed{bucket, batch.WithLabels(e.names), earliest})
-	})
-	return all
 }

@@ -7,7 +7,6 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/launcher"
-	"example.com/jobstages/transforms/dedup"
 )
 
 // maxInFlight bounds the bytes of events that are emitted and not yet processed.
@@ -71,10 +70,3 @@ func (p *pacer) bytesInFlight() (bytes int) {
 
 // maxEmission is the bytes of events after which a poll reads no more.
 const maxEmission = maxInFlight / 2
-
-// packed is a batch with its bucket and the time of its earliest event.
-type packed struct {
-	bucket   string
-	batch    dedup.Batch
-	earliest datatypes.Micros
-}

@@ -95,16 +95,16 @@ func (p *Poll) Run(ctx context.Context) (Next, error) {
 
 func (p *Poll) emit(stamp beam.EventTime, watermark datatypes.Micros) {
 	bytes := 0
-	for _, next := range p.events.batches() {
-		batch := next.batch.WithRange(p.Params.Spec.Range(p.State.Progress.BatchLog))
+	p.events.flush(func(bucket string, batch dedup.Batch) {
+		batch = batch.WithRange(p.Params.Spec.Range(p.State.Progress.BatchLog))
 		if p.Fresh != nil {
-			batch = p.Fresh(next.bucket, batch)
+			batch = p.Fresh(bucket, batch)
 		}
 		if batch.Len() > 0 {
 			bytes += batch.Size()
-			p.Emit(stamp, next.bucket, batch)
+			p.Emit(stamp, bucket, batch)
 		}
-	}
+	})
 	p.pacer().add(emission{watermark, bytes})
 }
 
@@ -152,7 +152,7 @@ func (p *Poll) work(ctx context.Context) (Next, error) {
 		if feed == nil {
 			break
 		}
-		if p.Now().Sub(start) >= pollLength || p.events != nil && p.events.packer.Size() >= maxEmission {
+		if p.Now().Sub(start) >= pollLength || p.events != nil && p.events.size() >= maxEmission {
 			return ResumeNow, nil
 		}
 		if err := feed.Read(ctx, p); err != nil {

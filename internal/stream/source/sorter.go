@@ -51,7 +51,7 @@ func (s *sorter) add(packer *dedup.Packer) {
 // take moves the next part into the packer. Each part moves until forward, and the last one to [NoHold].
 func (s *sorter) take(into *dedup.Packer) error {
 	if s.until == 0 {
-		slices.SortFunc(s.runs, func(a, b run) int { return cmp.Compare(a.earliest, b.earliest) })
+		slices.SortStableFunc(s.runs, func(a, b run) int { return cmp.Compare(a.earliest, b.earliest) })
 	}
 	var data []byte
 	for ; len(s.runs) > 0 && s.err == nil; s.runs = s.runs[1:] {

@@ -18,6 +18,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/input/distinct"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/internal/stream/clock"
@@ -40,13 +41,8 @@ type Params struct {
 func (p *Params) Options(table spec.Table) input.Options {
 	o := input.NewOptions(p.Spec, table)
 	o.NeedTask, o.NoNegativeTimes = table == spec.Tasks, true
-	o.Columns = []columns.Column{{NameOf: spec.Job}}
-	if table == spec.Tasks && p.readsValues() {
-		for _, name := range p.Spec.By {
-			o.Columns = append(o.Columns, columns.Column{Name: name, Of: columns.TypesOf(datatypes.Submit)})
-		}
-		o.Columns = append(o.Columns, columns.Latest...)
-	}
+	o.Folds, o.AsFirstRead = true, true
+	o.Columns = append(slices.Clip(p.schema(table).Columns), columns.Column{NameOf: spec.Job})
 	return o
 }
 
@@ -67,8 +63,17 @@ func (p *Params) Tracker() stages.RowParams {
 	return params
 }
 
-// readsValues reports whether more than a SUBMIT's identity matters.
-func (p *Params) readsValues() bool { return len(p.Spec.By)+len(p.Spec.Tests[spec.Tasks]) > 0 }
+// schema has the columns to group a table's SUBMITs by, and those of its tests.
+func (p *Params) schema(table spec.Table) *distinct.Schema {
+	if table == spec.Jobs {
+		return distinct.NewSchema(nil, -1, nil)
+	}
+	var by []columns.Column
+	for _, name := range p.Spec.By {
+		by = append(by, columns.Column{Name: name, Of: columns.TypesOf(datatypes.Submit)})
+	}
+	return distinct.NewSchema(by, -1, p.Spec.Tests[table])
+}
 
 func (p *Params) byInput() bool { return slices.Contains(p.Spec.By, spec.InputColumn) }
 

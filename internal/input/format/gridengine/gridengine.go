@@ -20,6 +20,7 @@ import (
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/job/batchjob"
 )
 
 // Format is the accounting file with colons.
@@ -41,7 +42,7 @@ const (
 
 var scheduler = columns.Scheduler{
 	Submit: "submission_time", User: "owner", Task: "job_number", Start: "start_time", End: "end_time", Queue: "qname",
-	Cores: []string{"slots"}, Named: true, Dated: true,
+	Account: "account", Cores: columns.Count{Titles: []string{"slots"}}, Named: true, Dated: true, AtEnd: true,
 }
 
 // partID is a pe_taskid, such as 1.node7.
@@ -62,13 +63,8 @@ func newLayout(head *format.Head, titles []string, failedTitle string) (*columns
 	if err != nil {
 		return nil, err
 	}
-	l.DefineEnding(func(texts [][]byte) []byte {
-		if isZero(texts[0]) && isZero(texts[1]) {
-			return columns.Finish
-		}
-		return columns.Fail
-	}, l.Own(failedTitle), l.Own("exit_status"))
-	job, index, part := l.Read("job_number"), l.Read("task_number"), l.Read("pe_taskid")
+	read := func(title string) columns.Source { return l.Read(l.Own(title)) }
+	job, index, part, failed, exit := read("job_number"), read("task_number"), read("pe_taskid"), read(failedTitle), read("exit_status")
 	l.Rule = func(cells [][]byte, out columns.Output) error {
 		number, err := cell.Whole(job.Of(cells))
 		switch part := part.Of(cells); {
@@ -77,21 +73,52 @@ func newLayout(head *format.Head, titles []string, failedTitle string) (*columns
 		case string(part) != "NONE" && !cell.Absent(part):
 			out.PassOver("parts of parallel jobs", cells)
 			return nil
+		case isZero(l.Roles[spec.Time].Of(cells)) && !isZero(failed.Of(cells)):
+			out.PassOver("attempts that could not start", cells)
+			return nil
 		case isZero(l.Roles[spec.Time].Of(cells)):
 			return format.ErrNoSubmitTime("0")
-		case isZero(index.Of(cells)) || head.Flags.Maps(spec.Task):
-			return out.Add(cells, nil)
 		}
-		return out.Add(cells, fmt.Appendf(nil, "%d.%s", number, index.Of(cells)))
+		told := columns.Told{Status: batchjob.Status{Phase: batchjob.Ended, Ending: ending(failed.Of(cells), exit.Of(cells))}}
+		if isZero(l.Record.End.Of(cells)) { // The attempt could not start, and any other is later.
+			told.Phase = batchjob.Queued
+		}
+		if !isZero(index.Of(cells)) && !head.Flags.Maps(spec.Task) {
+			told.Task = fmt.Appendf(nil, "%d.%s", number, index.Of(cells))
+		}
+		return out.AddRecord(cells, told)
 	}
 	return l, nil
 }
 
 func isZero(text []byte) bool { return string(text) == "0" }
 
+func ending(failed, exit []byte) batchjob.Ending {
+	if isZero(failed) && isZero(exit) {
+		return batchjob.Finish
+	}
+	return batchjob.Fail
+}
+
 func isRecord(line []byte) bool {
 	fields := bytes.Split(line, []byte{':'})
-	return len(fields) >= len(titles) && cell.IsNumber(fields[jobNumber]) && cell.IsNumber(fields[submitted])
+	return len(fields) >= len(titles) && endOfName(fields) > 0
+}
+
+// endOfName returns the place of the job's number, or -1. The name before it may hold colons. After it come the
+// account, a priority and three times, which are since 1970 or, from some one on, 0.
+func endOfName(fields [][]byte) int {
+	isTime := func(text []byte) bool { return isZero(text) || (len(text) >= len("100000000") && cell.IsNumber(text)) }
+	for at := jobNumber; len(fields)-at >= len(titles)-jobNumber; at++ {
+		times := fields[at+submitted-jobNumber:]
+		if cell.IsNumber(fields[at]) && isTime(times[0]) && isTime(times[1]) && isTime(times[2]) && (!isZero(times[0]) || isZero(times[1])) {
+			return at
+		}
+	}
+	if cell.IsNumber(fields[jobNumber]) && cell.IsNumber(fields[submitted]) {
+		return jobNumber
+	}
+	return -1
 }
 
 func open(head *format.Head) (*format.Table, error) {
@@ -111,6 +138,9 @@ func decode(b *rows.Builder, line []byte) error {
 	b.Cells = cells
 	if len(cells) < len(titles) {
 		return rows.ErrWidth(len(cells), len(titles))
+	}
+	if end := endOfName(cells); end > jobNumber {
+		cells = slices.Replace(cells, jobNumber-1, end, bytes.Join(cells[jobNumber-1:end], []byte{':'}))
 	}
 	// The category may hold colons, and later versions add fields, so neither end tells where it stops.
 	end := category + 1

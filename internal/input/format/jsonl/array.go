@@ -47,6 +47,9 @@ func rewriteArray(c *unpack.Content) bool {
 	return true
 }
 
+// IsSlurms reports whether text that was rewritten, and started so, is what a command of Slurm writes with --json.
+func IsSlurms(start []byte) bool { return envelopeStart.Match(text.SkipMark(start)) }
+
 func isEnvelope(start []byte) bool {
 	for key := range members(start) {
 		if !slices.Contains(envelopeKeys, string(key)) {

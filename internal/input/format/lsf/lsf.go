@@ -17,7 +17,7 @@ import (
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
-	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/job/batchjob"
 )
 
 // Format is lsb.acct.
@@ -27,8 +27,12 @@ var (
 	recordStart = regexp.MustCompile(`^"(JOB|EVENT)_[A-Z_0-9]+" "\d[^"]*" \d`)
 	errRecord   = errors.New(`the line is not one of LSF's records, which start with a type such as "JOB_FINISH"`)
 	errHosts    = errors.New("the record is cut short, or its lists of hosts are not as long as their counts say")
-
-	rangesWarning = fault.Messagef("a record stands for several members of a job array that never ran, and does not say which; they count as one")
+	errMembers  = errors.New("the record stands for the members of a job array that never ran, and neither it nor the job's name says which")
+	errEvents   = errors.New("is LSF's lsb.events, which is not read; give the files lsb.acct* that lie beside it")
+	// ofEvents matches a record that lsb.acct does not have.
+	ofEvents = regexp.MustCompile(`(?m)^"JOB_(NEW|START|STATUS|CLEAN)" `)
+	// arrayName matches the name of an array, such as sweep[1-100]%5.
+	arrayName = regexp.MustCompile(`\[([\d,:-]+)\](%\d+)?$`)
 )
 
 // titles are the manual's. The lists of hosts are left out, so that each field has one place.
@@ -46,25 +50,41 @@ const (
 	numAskedHosts = 22
 	numExHosts    = 23
 	status        = 24
+	jobName       = 26
 	firstUsage    = 28
 	lastUsage     = 46
 	arrayIndex    = 53
+	exitInfo      = 62
 )
 
 var scheduler = columns.Scheduler{
 	Submit: "submitTime", User: "userName", Task: "jobId", Start: "startTime", End: "eventTime", Queue: "queue",
-	Cores: []string{"numProcessors"}, Named: true, Dated: true,
+	Account: "projectName", Cores: columns.Count{Titles: []string{"numProcessors"}}, Named: true, Dated: true, AtEnd: true,
 }
 
-var endings = map[string][]byte{"64": columns.Finish, "32": columns.Fail}
+// kills holds the values of exitInfo for preemption, and for the kinds of bkill.
+var kills = []string{"1", "8", "9", "14", "15", "23"}
+
+func ending(cells [][]byte) batchjob.Ending {
+	switch {
+	case string(cells[status]) == "64":
+		return batchjob.Finish
+	case string(cells[status]) != "32":
+		return 0
+	case len(cells) > exitInfo && slices.Contains(kills, string(cells[exitInfo])):
+		return batchjob.Kill
+	}
+	return batchjob.Fail
+}
 
 func open(head *format.Head) (*format.Table, error) {
+	if !head.Record && !bytes.Contains(head.Data, []byte(`"JOB_FINISH" `)) && ofEvents.Match(head.Data) {
+		return nil, errEvents
+	}
 	l, err := head.BatchLayout(titles, scheduler)
 	if err != nil {
 		return nil, err
 	}
-	l.DefineEnding(func(texts [][]byte) []byte { return endings[string(texts[0])] }, columns.At(status))
-	l.Rule = func(cells [][]byte, out columns.Output) error { return addJob(l, cells, out) }
 	return format.Multiline{Continues: inString, Starts: recordStart.Match}.Table(l, head.Lines[0], decode), nil
 }
 
@@ -105,7 +125,7 @@ func decode(b *rows.Builder, record []byte) error {
 			cells[i] = nil
 		}
 	}
-	return b.Add(cells)
+	return addJob(b, cells)
 }
 
 // split appends a record's fields to cells. In a string, a quote is written twice.
@@ -146,24 +166,40 @@ func cutList(fields [][]byte, place, itemFields int) (list, rest [][]byte, ok bo
 	return fields[:end], fields[end:], true
 }
 
-func addJob(l *columns.Layout, cells [][]byte, out columns.Output) error {
+func addJob(b *rows.Builder, cells [][]byte) error {
+	told := columns.Told{Status: batchjob.Status{Phase: batchjob.Ended, Ending: ending(cells)}}
 	index, err := cell.Signed(cells[arrayIndex])
 	switch {
 	case err != nil:
 		return cell.Explain("array index", string(cells[arrayIndex]), err)
 	case !cell.IsNumber(cells[jobID]):
 		return cell.Explain("jobId", string(cells[jobID]), cell.ErrNotWhole)
-	case string(l.Roles[spec.Time].Of(cells)) == "0":
+	case string(b.Layout.Roles[spec.Time].Of(cells)) == "0":
 		return format.ErrNoSubmitTime("0")
-	case index > 0:
-		return out.Add(cells, fmt.Appendf(nil, "%s[%d]", cells[jobID], index))
 	case index < 0:
-		if members := unrunMembers(cells); members != nil {
-			return format.AddMembers(l, out, cells, string(cells[jobID])+"[", "]", members)
-		}
-		out.Warn(rangesWarning)
+		return addArray(b, cells, told)
+	case index > 0:
+		told.Task = fmt.Appendf(nil, "%s[%d]", cells[jobID], index)
 	}
-	return out.Add(cells, nil)
+	return b.AddRecord(cells, told)
+}
+
+// addArray takes a record of the members that never ran. Before LSF 10 it does not say which they are. The name
+// then has all members, of which those that ran have records of their own.
+func addArray(b *rows.Builder, cells [][]byte, told columns.Told) (err error) {
+	array := format.Array{Before: string(cells[jobID]) + "[", After: "]", Indexes: unrunMembers(cells)}
+	if array.Indexes == nil {
+		name := arrayName.FindSubmatch(cells[jobName])
+		if name == nil {
+			return errMembers
+		}
+		if array.Indexes, err = format.ParseIndexes(string(name[1])); err != nil {
+			return errMembers
+		}
+		told = columns.Told{Status: batchjob.Status{Phase: batchjob.Queued}, Kind: batchjob.Dropped}
+		told.Logged, _, _ = b.Layout.Time(b.Layout.Record.End.Of(cells)) // A bad time is found where it is needed.
+	}
+	return array.Add(b.Layout, b, cells, told)
 }
 
 // unrunMembers finds the ranges of indexes near the end of a record of LSF 10, or returns nil.

@@ -8,11 +8,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
+	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
-	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
 )
 
@@ -33,15 +34,32 @@ const (
 	user
 	created
 	exitStatus
+	arrayIndexes
+	enqueued
+	started
+	ended
 )
 
 // usualTitles are the three fields that start a record, and the keys that a day's file need not have.
-var usualTitles = strings.Fields(`logged record_type id user ctime Exit_status queue start end Resource_List.ncpus
-	Resource_List.nodes group account project jobname owner qtime etime exec_host session run_count`)
+var usualTitles = strings.Fields(`logged record_type id user ctime Exit_status array_indices qtime start end queue Resource_List.ncpus
+	Resource_List.nodes Resource_List.procs Resource_List.ngpus group account project jobname owner etime exec_host session run_count`)
 
 var scheduler = columns.Scheduler{
-	Submit: "ctime", User: "user", Task: "id", Start: "start", End: "end", Queue: "queue", Named: true, Dated: true,
-	Cores: []string{"Resource_List.ncpus", "Resource_List.nodes"}, CountCores: countCores,
+	Submit: "ctime", User: "user", Task: "id", Start: "start", End: "end", Queue: "queue", Account: "project",
+	// On Torque, ncpus=1 may stand beside what the job got.
+	Cores: columns.Count{Titles: []string{"Resource_List.ncpus", "Resource_List.nodes", "Resource_List.procs"}, Most: true, Read: countCores},
+	GPUs:  columns.Count{Titles: []string{"Resource_List.ngpus"}},
+	Later: []string{"record_type", "Exit_status", "exec_host", "resources_used.walltime", "resources_used.cput", "resources_used.mem"},
+	Named: true, Dated: true,
+}
+
+// file is what the parts of one file share.
+type file struct {
+	*columns.Layout
+	// places has that of each key.
+	places map[string]int
+	// zone is that of the stamps.
+	zone *time.Location
 }
 
 func open(head *format.Head) (*format.Table, error) {
@@ -49,16 +67,42 @@ func open(head *format.Head) (*format.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.DefineEnding(ending, columns.At(recordType), columns.At(exitStatus))
-	places := map[string]int{}
+	f := &file{Layout: l, places: map[string]int{}, zone: l.Clock.Zone}
 	for place, title := range l.Titles[:l.Width] {
 		if place > id {
-			places[title] = place
+			f.places[title] = place
 		}
 	}
-	return &format.Table{Layout: l, First: head.Lines[0], NewDecoder: format.EachLine(func(b *rows.Builder, line []byte) error {
-		return decode(b, text.Trim(line), places)
-	})}, nil
+	if head.Flags.Spec.Layout.TimeZone == "" {
+		f.findZone(head.Data)
+	}
+	return &format.Table{Layout: l, First: head.Lines[0], NewDecoder: format.EachLine(f.decode)}, nil
+}
+
+// findZone compares the first stamp that it can with the same time since 1970. A file holds one day.
+func (f *file) findZone(data []byte) {
+	const step, most = 15 * time.Minute, 14 * time.Hour
+	for line := range bytes.Lines(data) {
+		cells, err := f.cut(nil, text.Trim(line))
+		if err != nil {
+			continue
+		}
+		place, known := map[byte]int{'Q': enqueued, 'S': started, 'E': ended}[cells[recordType][0]]
+		seconds, err := cell.Whole(cells[place])
+		if offset := int64(f.logged(cells))/1e6 - seconds; known && err == nil && max(offset, -offset) <= int64((most+step).Seconds()) {
+			f.zone = time.FixedZone("", int((time.Duration(offset) * time.Second).Round(step).Seconds()))
+			return
+		}
+	}
+}
+
+// logged returns the time of a record's stamp, or 0.
+func (f *file) logged(cells [][]byte) datatypes.Micros {
+	t, err := time.ParseInLocation("01/02/2006 15:04:05", string(cells[stamp]), f.zone)
+	if err != nil {
+		return 0
+	}
+	return datatypes.Micros(t.Unix() * 1e6)
 }
 
 // titlesOf adds the keys of the first records, and any resource that is asked for, since sites define their own.
@@ -82,39 +126,24 @@ func titlesOf(head *format.Head) []string {
 	return titles
 }
 
-func decode(b *rows.Builder, line []byte, places map[string]int) error {
-	if len(line) == 0 {
-		return nil
-	}
+// cut returns the cells of a line, in room.
+func (f *file) cut(room [][]byte, line []byte) (cells [][]byte, err error) {
 	fields := bytes.SplitN(line, []byte{';'}, id+2)
 	if len(fields) < id+2 || len(fields[recordType]) != 1 || !cell.StartsWithDigit(fields[stamp]) {
-		return errRecord
+		return room, errRecord
 	}
-	cells := slices.Grow(b.Cells[:0], b.Layout.Width)[:b.Layout.Width]
-	b.Cells = cells
+	cells = slices.Grow(room[:0], f.Width)[:f.Width]
 	clear(cells)
 	copy(cells, fields[:id+1])
 	for rest := fields[id+1]; len(rest) > 0; {
 		var key, value []byte
 		key, value, rest = cutPair(rest)
 		// The first counts, since a job's name may hold what looks like more pairs.
-		if place, ok := places[string(key)]; ok && cells[place] == nil {
+		if place, ok := f.places[string(key)]; ok && cells[place] == nil {
 			cells[place] = value
 		}
 	}
-	switch {
-	case !bytes.ContainsAny(cells[recordType], "QSRE"):
-		b.PassOver("records of other events", cells)
-	case bytes.Contains(cells[id], []byte("[]")):
-		b.PassOver("parents of job arrays", cells)
-	case cells[user] == nil || cells[created] == nil:
-		b.PassOver("records with no user or ctime", cells)
-	case len(cells[created]) < len("1000000000") && bytes.HasSuffix(line, cells[created]):
-		return cell.Explain("ctime", string(cells[created]), errors.New("is no recent time since 1970; the record may be cut short"))
-	default:
-		return b.Add(cells)
-	}
-	return nil
+	return cells, nil
 }
 
 // cutPair takes the first key=value. Nothing is escaped in quotes, so they end before a space or with the line.
@@ -132,16 +161,6 @@ func cutPair(pairs []byte) (key, value, rest []byte) {
 		return key, inside, nil
 	}
 	return key, value, rest
-}
-
-func ending(texts [][]byte) []byte {
-	switch record, status := texts[0], texts[1]; {
-	case string(record) != "E" || status == nil:
-		return nil
-	case string(status) == "0":
-		return columns.Finish
-	}
-	return columns.Fail
 }
 
 // countCores reads a list such as 2:ppn=12+n7:ppn=4, whose items start with a number of nodes or name one. A

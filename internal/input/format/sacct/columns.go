@@ -2,6 +2,7 @@ package sacct
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -12,23 +13,20 @@ import (
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/job/batchjob"
 	"example.com/jobstages/internal/sdk/fault"
 )
 
-const advice = "export it with sacct --allusers --allocations --duplicates --parsable2 --format JobID,User,Submit"
+const advice = "export it with sacct --allusers --allocations --duplicates --parsable2 --format JobID,User,Submit,Start,End,State"
 
 // ownTitles are those that make a table with a JobID one of sacct's.
 var ownTitles = []string{"Submit", "State", "Elapsed", "Partition", "ExitCode"}
 
-var endings = map[string][]byte{
-	"COMPLETED": columns.Finish, "CANCELLED": columns.Kill, "PREEMPTED": columns.Kill,
-	"FAILED": columns.Fail, "TIMEOUT": columns.Fail, "OUT_OF_MEMORY": columns.Fail,
-	"NODE_FAIL": columns.Fail, "BOOT_FAIL": columns.Fail, "DEADLINE": columns.Fail,
-}
-
 var (
-	errNotID     = errors.New("is not one of Slurm's")
-	errStepOrJob = errors.New("could be a job or its step, since a data frame has made the IDs into decimals; keep the column User, or read JobID as text")
+	errNotID       = errors.New("is not one of Slurm's")
+	errStrayQuotes = errors.New("a quote opens a cell that seems to hold further rows, as sacct quotes nothing; export it with the delimiter |")
+	errRawArray    = errors.New("is of a job that waits, and could stand for a whole array; export JobID in its place")
+	errStepOrJob   = errors.New("could be a job or its step, since a data frame has made the IDs into decimals; keep the column User, or read JobID as text")
 )
 
 // Schema knows sacct's columns in a table that another program has saved.
@@ -83,8 +81,11 @@ func newLayout(head *format.Head, titles []string, ids [][]byte) (*columns.Layou
 	}
 	id := titles[idPlace(titles)]
 	l, err := head.BatchLayout(titles, columns.Scheduler{
-		Submit: "Submit", User: "User", Task: id, Start: "Start", End: "End", Queue: "Partition",
-		Cores: []string{"NCPUS", "AllocCPUS", "ReqCPUS"}, CountCores: countCores, Named: true, Dated: true,
+		Submit: "Submit", User: "User", Task: id, Start: "Start", End: "End", State: "State", Nodes: "NodeList",
+		Queue: "Partition", Account: "Account", Cluster: "Cluster", Later: []string{"Elapsed", "ElapsedRaw", "ExitCode", "NodeList"},
+		Cores: columns.Count{Titles: []string{"NCPUS", "AllocCPUS", "ReqCPUS"}, Read: countCores},
+		GPUs:  columns.Count{Titles: []string{"AllocTRES", "ReqTRES"}, Read: CountGPUs},
+		Named: true, Dated: true,
 	})
 	if r, missing := l.Missing(); missing && !head.Flags.Maps(r) {
 		return nil, fault.Errorf("looks like sacct's output, but has no %s column; %s. Either %s, or map the columns with %s",
@@ -94,43 +95,51 @@ func newLayout(head *format.Head, titles []string, ids [][]byte) (*columns.Layou
 	}
 	// With SLURM_TIME_FORMAT=%s, the times are seconds since 1970.
 	l.Clock.AllowRecent()
-	defineEnding(l, l.Own("State"))
-	r := &rules{layout: l, id: l.Read(id), user: l.Own("User"), binary: head.Lines == nil}
+	l.IDs = id
+	r := &rules{Jobs: NewJobs(l, l.Own(id)), user: l.Own("User"), binary: head.Lines == nil}
 	r.decimals = !slices.ContainsFunc(ids, func(id []byte) bool { return isID(id) && !cell.IsNumber(id) || isBareID(id) })
 	if r.decimals {
-		l.Read("User")
+		l.Read(r.user)
 	}
 	r.allDecimals = r.decimals && slices.ContainsFunc(ids, isID)
 	l.Rule = r.apply
-	if !r.binary && r.id.Place >= 0 {
-		l.Exempt = columns.Exemption{Place: r.id.Place, Test: isOneJob}
+	if !r.binary {
+		r.Exempt(isOneJob)
 	}
 	return l, nil
 }
 
-func defineEnding(l *columns.Layout, state columns.Source) {
-	if state.IsAbsent() {
-		return
+// countCores allows for sacct's writing 1536 as 1.50K. It has 0 for a job that was given none yet.
+func countCores(text []byte) (count int64, err error) {
+	if thousands, short := bytes.CutSuffix(text, []byte("K")); short {
+		count, err = cell.Scaled(thousands, 2)
+		count = (count*1024 + 50) / 100
+	} else {
+		count, err = cell.Whole(text)
 	}
-	l.DefineEnding(func(texts [][]byte) []byte {
-		// The state may go on, as in CANCELLED by 501. In JSON it may be a list.
-		word := bytes.TrimLeft(texts[0], "[\"' \t\r\n")
-		if end := bytes.IndexAny(word, " \"'+"); end >= 0 {
-			word = word[:end]
-		}
-		return endings[string(word)]
-	}, state)
+	return cmp.Or(count, batchjob.Unknown), err
 }
 
-// countCores allows for sacct's writing 1536 as 1.50K.
-func countCores(count []byte) (int64, error) {
-	thousands, short := bytes.CutSuffix(count, []byte("K"))
-	if !short {
-		return cell.Whole(count)
+// CountGPUs reads a list such as cpu=32,gres/gpu:a100=1,gres/gpu=1. The entries with a type repeat the total.
+func CountGPUs(list []byte) (typed int64, err error) {
+	for item := range bytes.SplitSeq(list, []byte(",")) {
+		name, count, _ := bytes.Cut(item, []byte("="))
+		if string(name) == "gres/gpu" {
+			return cell.Whole(count)
+		} else if bytes.HasPrefix(name, []byte("gres/gpu:")) {
+			n, countErr := cell.Whole(count)
+			typed, err = typed+n, cmp.Or(err, countErr)
+		}
 	}
-	hundredths, err := cell.Scaled(thousands, 2)
-	return (hundredths*1024 + 50) / 100, err
+	return typed, err
 }
+
+// holdsRows is for a file that passes for CSV, where two names with a stray quote each join the rows between them.
+func holdsRows(cells [][]byte) bool {
+	return slices.ContainsFunc(cells, func(text []byte) bool { return bytes.IndexByte(text, '\n') >= 0 && timeInRow.Match(text) })
+}
+
+var timeInRow = regexp.MustCompile(`[,;\t](\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|1\d{9})[,;\t\r\n]`)
 
 func isID(id []byte) bool { return cell.StartsWithDigit(id) }
 
@@ -151,8 +160,8 @@ func isBareID(id []byte) bool {
 
 // rules says what a row stands for: a job, a step of one, or the pending members of an array.
 type rules struct {
-	layout   *columns.Layout
-	id, user columns.Source
+	Jobs
+	user columns.Source
 	// decimals means that a data frame may have taken the IDs for numbers, so that job 101 and its step 101.0
 	// differ only in that a step has no user. allDecimals means that it did. In a binary file both are 101.
 	decimals, allDecimals, binary bool
@@ -163,18 +172,10 @@ func (r *rules) apply(cells [][]byte, out columns.Output) error {
 	if !isID(id) {
 		return cell.Explain("JobID", string(id), errNotID)
 	}
-	if open := bytes.IndexByte(id, '['); open >= 0 {
-		indexes, closed := bytes.CutSuffix(id[open+1:], []byte("]"))
-		members, err := parseIndexes(string(indexes))
-		if !closed {
-			err = errArrayCut
-		}
-		if err != nil {
-			return cell.Explain("JobID", string(id), err)
-		}
-		return format.AddMembers(r.layout, out, cells, string(id[:open]), "", members)
+	if !r.binary && holdsRows(cells) {
+		return errStrayQuotes
 	}
-	isStep := bytes.IndexByte(id, '.') >= 0
+	isStep := bytes.IndexByte(id, '.') >= 0 && bytes.IndexByte(id, '[') < 0
 	var name []byte
 	if r.decimals {
 		job, wholeNumber := bytes.CutSuffix(id, []byte(".0"))
@@ -193,5 +194,8 @@ func (r *rules) apply(cells [][]byte, out columns.Output) error {
 		out.PassOver("job steps", cells)
 		return nil
 	}
-	return out.Add(cells, name)
+	if r.layout.IDs == "JobIDRaw" && batchjob.SlurmStatus(r.state.Of(cells)).Phase == batchjob.Queued {
+		return cell.Explain("JobIDRaw", string(id), errRawArray)
+	}
+	return r.Add(cells, out, name)
 }

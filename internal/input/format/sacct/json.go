@@ -1,6 +1,8 @@
 package sacct
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -9,6 +11,7 @@ import (
 	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/format"
+	"example.com/jobstages/internal/job/batchjob"
 )
 
 // noValue is Slurm's mark for a number that is not set.
@@ -26,37 +29,81 @@ func JSONSchema(head *format.Head, paths []string) (*columns.Layout, error) {
 	if !slices.Contains(paths, "job_id") || !slices.Contains(paths, number("time.submission")) || head.Flags.Maps(spec.Type) {
 		return nil, nil
 	}
-	l, err := head.BatchLayout(head.WithKeys(paths, "array.job_id", "array.task", "array.task_id"), columns.Scheduler{
+	sometimes := []string{"array.job_id", "array.task", "array.task_id", "het.job_id", "het.job_offset"}
+	l, err := head.BatchLayout(head.WithKeys(paths, sometimes...), columns.Scheduler{
 		Submit: number("time.submission"), User: "user", Task: "job_id", Start: number("time.start"), End: number("time.end"),
-		Queue: "partition", Cores: []string{number("required.CPUs")}, Named: true, Dated: true,
+		State: "state.current", Nodes: "nodes", Queue: "partition", Account: "account", Cluster: "cluster",
+		Cores: columns.Count{Titles: []string{number("required.CPUs")}, Read: countCores},
+		GPUs:  columns.Count{Titles: []string{"tres.allocated", "tres.requested"}, Read: countListedGPUs},
+		Named: true, Dated: true,
 	})
 	if err != nil {
 		return nil, err
 	}
-	defineEnding(l, l.Own("state.current"))
-	array, pending := l.Read("array.job_id"), l.Read("array.task")
-	index, indexSet := l.Read(number("array.task_id")), l.Read("array.task_id.set")
+	l.IDs = "JobID"
+	read := func(path string) jsonNumber {
+		return jsonNumber{l.Read(l.Own(number(path))), l.Read(l.Own(path + ".set"))}
+	}
+	ids := jsonIDs{
+		array: read("array.job_id"), index: read("array.task_id"), pending: l.Read(l.Own("array.task")),
+		het: read("het.job_id"), offset: read("het.job_offset"),
+	}
+	jobs := NewJobs(l, l.Own("job_id"))
 	l.Rule = func(cells [][]byte, out columns.Output) error {
 		if string(l.Roles[spec.Time].Of(cells)) == "0" {
 			return format.ErrNoSubmitTime("0")
 		}
-		arrayID, _ := cell.Whole(array.Of(cells))
-		if arrayID == 0 {
-			return out.Add(cells, nil)
-		}
-		set, setErr := cell.Flag(indexSet.Of(cells))
-		if n, err := cell.Whole(index.Of(cells)); err == nil && n < noValue && (set || setErr != nil) {
-			return out.Add(cells, fmt.Appendf(nil, "%d_%d", arrayID, n))
-		}
-		indexes := string(pending.Of(cells))
-		if cell.Absent(indexes) {
-			return out.Add(cells, nil)
-		}
-		members, err := parseIndexes(indexes)
-		if err != nil {
-			return cell.Explain("array.task", indexes, err)
-		}
-		return format.AddMembers(l, out, cells, fmt.Sprint(arrayID, "_"), "", members)
+		return jobs.Add(cells, out, ids.of(cells))
 	}
 	return l, nil
+}
+
+// jsonNumber is one of Slurm's, which may say whether it is set.
+type jsonNumber struct{ number, set columns.Source }
+
+func (n *jsonNumber) of(cells [][]byte) (_ int64, isSet bool) {
+	number, err := cell.Whole(n.number.Of(cells))
+	set, setErr := cell.Flag(n.set.Of(cells))
+	return number, err == nil && number < noValue && (set || setErr != nil)
+}
+
+// jsonIDs is where an object has the parts of a job's ID.
+type jsonIDs struct {
+	array, index, het, offset jsonNumber
+	pending                   columns.Source
+}
+
+// of returns the ID as sacct's text has it, or nil if that is the job's own number.
+func (ids *jsonIDs) of(cells [][]byte) []byte {
+	array, inArray := ids.array.of(cells)
+	index, hasIndex := ids.index.of(cells)
+	het, inHet := ids.het.of(cells)
+	offset, hasOffset := ids.offset.of(cells)
+	switch pending := ids.pending.Of(cells); {
+	case inArray && array != 0 && hasIndex:
+		return fmt.Appendf(nil, "%d_%d", array, index)
+	case inArray && array != 0 && !cell.Absent(pending):
+		return fmt.Appendf(nil, "%d_[%s]", array, pending)
+	case inHet && het != 0 && hasOffset:
+		return fmt.Appendf(nil, "%d+%d", het, offset)
+	}
+	return nil
+}
+
+// countListedGPUs is [CountGPUs] for a list of objects.
+func countListedGPUs(list []byte) (int64, error) {
+	var resources []struct {
+		Type, Name string
+		Count      int64
+	}
+	if json.Unmarshal(list, &resources) != nil {
+		return 0, errors.New("is not a list of resources")
+	} else if len(resources) == 0 {
+		return batchjob.Unknown, nil
+	}
+	var text []byte
+	for _, r := range resources {
+		text = fmt.Appendf(text, "%s/%s=%d,", r.Type, r.Name, r.Count)
+	}
+	return CountGPUs(text)
 }

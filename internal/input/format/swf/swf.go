@@ -17,6 +17,7 @@ import (
 	"example.com/jobstages/internal/input/format"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
+	"example.com/jobstages/internal/job/batchjob"
 	"example.com/jobstages/internal/sdk/fault"
 )
 
@@ -36,23 +37,25 @@ const (
 	status     = 10
 )
 
-// The statuses of a job that ran in parts: of a part that more follow, and of the last.
-const (
-	continued     = "2"
-	lastCompleted = "3"
-	lastFailed    = "4"
-)
-
-var endings = map[string][]byte{"1": columns.Finish, "0": columns.Fail, "5": columns.Kill, lastCompleted: columns.Finish, lastFailed: columns.Fail}
+// statuses says what each means. A job that was preempted has a row for each part that it ran in. Only the first
+// has its submit time, and only the last its ending.
+var statuses = map[int64]struct {
+	ending batchjob.Ending
+	kind   batchjob.Kind
+}{
+	0: {ending: batchjob.Fail}, 1: {ending: batchjob.Finish}, 5: {ending: batchjob.Kill},
+	2: {kind: batchjob.Part}, 3: {batchjob.Finish, batchjob.Part}, 4: {batchjob.Fail, batchjob.Part},
+}
 
 var scheduler = columns.Scheduler{
-	Submit: "submit_time", User: "user_id", Task: "job_number", Queue: "queue_number",
-	Cores: []string{"allocated_processors", "requested_processors"},
+	Submit: "submit_time", User: "user_id", Task: "job_number", Queue: "queue_number", AtEnd: true,
+	Cores: columns.Count{Titles: []string{"allocated_processors", "requested_processors"}},
 }
 
 var (
 	label      = regexp.MustCompile(`^;\s*(Version|Computer|Installation|MaxJobs|MaxRecords|MaxNodes|MaxProcs|UnixStartTime|Preemption)\s*:`)
 	startTime  = regexp.MustCompile(`(?i)^;\s*UnixStartTime\s*:\s*(\S*)`)
+	timeZone   = regexp.MustCompile(`(?i)^;\s*TimeZoneString\s*:\s*(\S+)`)
 	preemption = regexp.MustCompile(`(?i)^;\s*Preemption\s*:\s*Double`)
 )
 
@@ -61,13 +64,16 @@ type file struct {
 	labelled bool
 	// start is the text of UnixStartTime, if it is there.
 	start []byte
+	zone  string
 	// double means that a job that ran in parts has a row of its own as well.
 	double bool
 	// rows holds the fields of the lines that are SWF's rows, and others counts the rest.
 	rows   [][][]byte
 	others int
-	// width is the number of fields of the first row. Some logs add their own after the 18th.
-	width int
+	// width is the number of fields of the first row. Some logs add their own after the 18th, and if ragged is
+	// set those are text, which may hold spaces or be left out.
+	width  int
+	ragged bool
 }
 
 func recordKey(key, data []byte, flags *columns.Flags) ([]byte, bool) {
@@ -84,7 +90,7 @@ func open(head *format.Head) (*format.Table, error) {
 	// With no SWF header, a user who maps all the roles has some other log of 18 numbers.
 	mapped := head.Flags.Maps(spec.Time) && head.Flags.Maps(spec.Job)
 	switch mostlyRows := len(f.rows) > f.others; {
-	case !f.labelled && (!mostlyRows || mapped || f.width != len(titles)):
+	case !f.labelled && (!mostlyRows || mapped || (f.width != len(titles) && !f.ragged)):
 		return nil, nil
 	case len(f.rows) == 0 && f.others > 0 && (mapped || f.width == 0):
 		return nil, nil
@@ -108,9 +114,13 @@ func survey(data []byte) *file {
 			if m := startTime.FindSubmatch(line); m != nil && f.start == nil && f.rows == nil {
 				f.start = m[1]
 			}
+			if m := timeZone.FindSubmatch(line); m != nil {
+				f.zone = string(m[1])
+			}
 		case isRow(fields):
 			f.rows = append(f.rows, fields)
 			f.width = len(f.rows[0])
+			f.ragged = f.ragged || slices.ContainsFunc(fields[len(titles):], func(field []byte) bool { return !isNumber(field) })
 		default:
 			f.others++
 			if f.width == 0 && len(fields) > 1 && cell.IsNumber(fields[0]) {
@@ -122,9 +132,10 @@ func survey(data []byte) *file {
 }
 
 func isRow(fields [][]byte) bool {
-	return len(fields) >= len(titles) &&
-		!slices.ContainsFunc(fields[:len(titles)], func(field []byte) bool { return !cell.IsNumber(bytes.TrimPrefix(field, []byte("-"))) })
+	return len(fields) >= len(titles) && !slices.ContainsFunc(fields[:len(titles)], func(field []byte) bool { return !isNumber(field) })
 }
+
+func isNumber(field []byte) bool { return cell.IsNumber(bytes.TrimPrefix(field, []byte("-"))) }
 
 func isUnknown(field []byte) bool {
 	rest, ok := bytes.CutPrefix(field, []byte("-1"))
@@ -147,10 +158,10 @@ func (f *file) open(head *format.Head) (*format.Table, error) {
 		return nil, err
 	}
 	l.Dated = l.Clock.Origin > 0
-	defineColumns(l)
+	l.Zone, l.Flags.Spec = f.zone, l.Flags.Spec.InZoneOfLog(f.zone)
 	l.Endings = len(f.rows) == 0 || slices.ContainsFunc(f.rows, func(row [][]byte) bool { return !isUnknown(row[status]) })
 	f.rows = nil // They lie in a chunk that is used again.
-	return format.Multiline{Continues: isNextPart, Starts: isWholeJob}.Table(l, head.Lines[0], f.decode), nil
+	return &format.Table{Layout: l, First: head.Lines[0], NewDecoder: format.EachLine(f.decode)}, nil
 }
 
 // parseOrigin reads UnixStartTime.
@@ -165,36 +176,6 @@ func parseOrigin(start []byte) (datatypes.Micros, error) {
 	return datatypes.Micros(micros), nil
 }
 
-// defineColumns makes the standard columns that differ here: the log has lengths of time, and no start or end.
-func defineColumns(l *columns.Layout) {
-	l.DefineEnding(func(texts [][]byte) []byte { return endings[string(texts[0])] }, columns.At(status))
-	sum := func(as func(datatypes.Micros) cell.Number, places ...int) columns.Source {
-		var from []columns.Source
-		for _, place := range places {
-			from = append(from, columns.At(place))
-		}
-		return columns.DerivedNumber(func(texts [][]byte) (cell.Number, error) {
-			var total datatypes.Micros
-			for i, text := range texts {
-				if text == nil {
-					return cell.Number{}, nil
-				}
-				t, _, err := l.Time(text)
-				if err != nil {
-					return cell.Number{}, cell.Explain(titles[places[i]], string(text), err)
-				}
-				total += t - l.Clock.Origin
-			}
-			return as(total), nil
-		}, from...)
-	}
-	instant := func(t datatypes.Micros) cell.Number { return columns.Whole(int64(l.Clock.Origin + t)) }
-	l.Define("wait_s", sum(columns.Seconds, waitTime))
-	l.Define("run_s", sum(columns.Seconds, runTime))
-	l.Define("start_us", sum(instant, submitTime, waitTime))
-	l.Define("end_us", sum(instant, submitTime, waitTime, runTime))
-}
-
 func (f *file) decode(b *rows.Builder, row []byte) error {
 	row = text.Trim(row)
 	switch {
@@ -205,32 +186,55 @@ func (f *file) decode(b *rows.Builder, row []byte) error {
 	}
 	cells := slices.AppendSeq(b.Cells[:0], bytes.FieldsSeq(row))
 	b.Cells = cells
-	if lines := 1 + bytes.Count(row, []byte{'\n'}); len(cells) != lines*f.width {
-		return rows.ErrWidth(len(cells)-(lines-1)*f.width, f.width)
+	if len(cells) < len(titles) || (len(cells) != f.width && !f.ragged) {
+		return rows.ErrWidth(len(cells), f.width)
 	}
-	if _, err := cell.Signed(cells[status]); err != nil {
-		return cell.Explain("status", string(cells[status]), err)
+	told, err := tell(b.Layout, cells)
+	if err != nil {
+		return err
 	}
 	for i := range cells {
 		if isUnknown(cells[i]) {
 			cells[i] = nil
 		}
 	}
-	job := joinParts(cells, f.width)
-	switch {
-	case isPart(job) && (f.double || job[submitTime] == nil):
-		b.PassOver("parts of jobs", job)
-		if !f.double {
-			b.Warn(fault.Messagef("some jobs' parts are not on adjacent lines, so their run_s and ending are those of the first part"))
-		}
-	case b.Layout.Roles[spec.Job].Of(job) == nil:
-		b.PassOver("jobs with no user", job)
-	case job[submitTime] == nil:
+	switch isPart := told.Kind.Has(batchjob.Part); {
+	case isPart && f.double:
+		b.PassOver("parts of jobs", cells)
+		return nil
+	case isPart && cells[submitTime] == nil:
+		told.Kind |= batchjob.Note
+	case b.Layout.Roles[spec.Job].Of(cells) == nil:
+		b.PassOver("jobs with no user", cells)
+		return nil
+	case cells[submitTime] == nil:
 		return format.ErrNoSubmitTime("-1")
-	default:
-		return b.Add(job)
 	}
-	return nil
+	return b.AddRecord(cells, told)
+}
+
+// tell reads a row's status, wait and run. Every job in the log has ended.
+func tell(l *columns.Layout, cells [][]byte) (told columns.Told, err error) {
+	code, err := cell.Signed(cells[status])
+	if err != nil {
+		return told, cell.Explain("status", string(cells[status]), err)
+	}
+	told = columns.Told{Status: batchjob.Status{Phase: batchjob.Ended, Ending: statuses[code].ending}, Kind: statuses[code].kind, Lengths: true}
+	length := func(place int) datatypes.Micros {
+		if isUnknown(cells[place]) {
+			return batchjob.Never
+		}
+		d, lengthErr := l.Clock.Length(cells[place])
+		if lengthErr != nil {
+			err = cell.Explain(titles[place], string(cells[place]), lengthErr)
+		}
+		return d
+	}
+	told.Wait, told.Run = length(waitTime), length(runTime)
+	if told.Ending == batchjob.Kill && told.Run == batchjob.Never && told.Wait != batchjob.Never {
+		told.Run = 0 // It was cancelled while it waited.
+	}
+	return told, err
 }
 
 func checkComment(line []byte, origin datatypes.Micros) error {

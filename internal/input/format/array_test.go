@@ -1,4 +1,4 @@
-package sacct
+package format
 
 import (
 	"testing"
@@ -10,7 +10,7 @@ func FuzzArray(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		members, err := parseIndexes(text)
+		members, err := ParseIndexes(text)
 		if (err == nil) == (len(members) == 0) {
 			t.Fatalf("%q has the members %v, and the error %v", text, members, err)
 		}
