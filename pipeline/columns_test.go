@@ -25,7 +25,7 @@ type batchJob struct {
 	cost            string
 }
 
-// randomExports writes overlapping exports, and returns the latest record of each job.
+// randomExports writes overlapping exports, and returns each job with the latest value that it had in each column.
 func randomExports(t *testing.T, random *rand.Rand) (folder string, latest []batchJob) {
 	date := func(seconds int) string {
 		if seconds == 0 {
@@ -37,8 +37,9 @@ func randomExports(t *testing.T, random *rand.Rand) (folder string, latest []bat
 	for id := range 60 {
 		job := batchJob{user: []string{"ann", "bob", "Cy"}[random.IntN(3)], id: 100 + id, submit: 1e9 + 300*random.IntN(60)}
 		for range 1 + random.IntN(3) {
-			job.queue, job.cost = []string{"cpu", "gpu", ""}[random.IntN(3)], []string{"", "0.1", "0.2", "7", "1e-3"}[random.IntN(5)]
-			line := fmt.Sprintf("%d|%s|%s|%s|%s|%s\n", job.id, job.user, date(job.submit), date(job.end), job.queue, job.cost)
+			queue, cost := []string{"cpu", "gpu", ""}[random.IntN(3)], []string{"", "0.1", "0.2", "7", "1e-3"}[random.IntN(5)]
+			job.queue, job.cost = cmp.Or(queue, job.queue), cmp.Or(cost, job.cost)
+			line := fmt.Sprintf("%d|%s|%s|%s|%s|%s\n", job.id, job.user, date(job.submit), date(job.end), queue, cost)
 			for range 1 + random.IntN(2) {
 				i := random.IntN(len(exports))
 				exports[i] = slices.Insert(exports[i], random.IntN(len(exports[i])+1), line)

@@ -2,12 +2,12 @@ package format
 
 import (
 	"bytes"
-	"errors"
 	"regexp"
 
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/input/text"
 	"example.com/jobstages/internal/input/unpack"
+	"example.com/jobstages/internal/sdk/fault"
 )
 
 var (
@@ -30,11 +30,11 @@ var (
 	errMarkup    = foreign("is an HTML or XML page, not a trace; it is probably an error page saved by a failed download")
 	errErrorPage = foreign("is an error page saved by a failed download, not a trace")
 	errHTCondor  = foreign("is one of HTCondor's own files, which are not read; export a table with condor_history -af GlobalJobId Owner QDate, " +
-		"and give it with --task_columns task_name=1,user=2,time=3 --time_unit s")
+		"and give it with {task_columns} task_name=1,user=2,time=3 and {time_unit} s")
 	errBinary = foreign("is binary data in a format that is not supported, not a trace")
 )
 
-func foreign(what string) error { return unpack.Foreign(errors.New(what)) }
+func foreign(what string) error { return unpack.Foreign(fault.Errorf(what)) }
 
 // NotATable gives the likeliest cause for text in which no row was found.
 func (h *Head) NotATable(otherwise error) error {

@@ -110,7 +110,7 @@ func TestOnlyANameAndAnUnknownFormatMakeAFileNoData(t *testing.T) {
 	byPosition := spec.Settings{Layout: datatypes.Layout{TaskColumns: "time=1,job=2,type=none"}}
 	underHeader := spec.Settings{Layout: datatypes.Layout{Header: "time_s,job", TaskColumns: "type=none"}}
 	check(t, []listingCase{
-		{files: "_www:bare|a.csv:bare|license.csv:text" + companions, settings: underHeader, read: "_www|a.csv|license.csv", skipped: "not data:8"},
+		{files: "_www:bare|a.csv|license.csv:text" + companions, settings: underHeader, read: "_www|a.csv|license.csv", skipped: "not data:8"},
 		{files: "a.csv" + companions, read: "a.csv", skipped: "not data:8"},
 		{files: "a.csv:bare" + companions, settings: byPosition, read: "a.csv", skipped: "not data:8"},
 		{files: "_www.csv|checksums.csv|license-server.csv:bad|readme.txt:sacct1", read: "_www.csv|checksums.csv|license-server.csv|readme.txt"},
