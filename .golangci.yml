@@ -21,7 +21,7 @@ linters:
       rules:
         runner:
           list-mode: lax
-          files: ["${base-path}/internal/runner/**", "!$test"]
+          files: ["${base-path}/internal/runner/**", "${base-path}/internal/slurm/**", "!$test"]
           deny:
             - {pkg: example.com/jobstages/pipeline$, desc: it is in a higher layer}
         stream:
@@ -47,10 +47,11 @@ linters:
             - {pkg: example.com/jobstages/transforms/traceio, desc: it is in a higher layer}
         stages:
           list-mode: lax
-          files: ["${base-path}/transforms/stages/**", "!$test"]
+          files: ["${base-path}/transforms/stages/**", "${base-path}/internal/tracker/**", "!$test"]
           deny:
             - {pkg: example.com/jobstages, desc: its steps know nothing of files or reports}
           allow:
+            - example.com/jobstages/internal/tracker
             - example.com/jobstages/transforms/dedup
             - example.com/jobstages/transforms/ttlstate
             - example.com/jobstages/internal/job
@@ -91,6 +92,7 @@ linters:
           deny:
             - {pkg: example.com/jobstages, desc: they know nothing of files}
           allow:
+            - example.com/jobstages/internal/job
             - example.com/jobstages/internal/spec
             - example.com/jobstages/internal/cell
             - example.com/jobstages/internal/paths

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 
+	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/paths"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
@@ -25,6 +26,9 @@ type CollectConfig struct {
 	Output string
 	Writer io.Writer
 	Format string
+	// Dates writes times as dates: in TimeZone, or else in the zone that the folder was written with.
+	Dates    bool
+	TimeZone string
 }
 
 // Collect writes a table as it now stands, without the rows that later ones have replaced. After the final
@@ -32,8 +36,7 @@ type CollectConfig struct {
 // If the table lacks some of the input, it is written all the same, and the error matches [ErrIncomplete].
 func Collect(ctx context.Context, c CollectConfig) error {
 	folder := outbox.Folder(paths.Abs(c.Input))
-	s, err := spec.Parse(spec.Settings{Paths: spec.Paths{Output: c.Output}, Format: spec.Format(c.Format)})
-	format := s.TableFormat("")
+	s, err := spec.Parse(spec.Settings{Paths: spec.Paths{Output: c.Output}, Format: spec.Format(c.Format), Dates: c.Dates, Layout: datatypes.Layout{TimeZone: c.TimeZone}})
 	switch {
 	case err != nil:
 		return err
@@ -46,8 +49,8 @@ func Collect(ctx context.Context, c CollectConfig) error {
 	}
 	var collected bytes.Buffer
 	if c.Output == "" {
-		err = folder.Collect(ctx, cmp.Or[io.Writer](c.Writer, os.Stdout), c.Table, format)
-	} else if err = folder.Collect(ctx, &collected, c.Table, format); err == nil {
+		err = folder.Collect(ctx, cmp.Or[io.Writer](c.Writer, os.Stdout), c.Table, s)
+	} else if err = folder.Collect(ctx, &collected, c.Table, s); err == nil {
 		err = store.Write(ctx, store.Output{Path: c.Output, Data: collected.Bytes()})
 	}
 	if err != nil {

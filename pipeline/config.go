@@ -1,8 +1,8 @@
 // Package pipeline builds and runs the jobstages jobs on Apache Beam.
 //
 // [Run] finds the largest stage of each finished job, and [Add] puts that job into a pipeline of your
-// own. [RunStages], [RunJobs], [RunSubmits], [RunSweep], [RunExplain] and [RunReport] answer other questions from the same graph.
-// Any number of runs may share a process.
+// own. [RunStages], [RunJobs], [RunSubmits], [RunSessions], [RunUsers], [RunSweep], [RunExplain] and [RunReport] answer
+// other questions from the same graph. Any number of runs may share a process.
 //
 // Beam logs through its own log package, to standard error unless you set another logger there.
 package pipeline
@@ -12,6 +12,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/jobstages/datatypes"
@@ -37,6 +38,8 @@ type Config struct {
 	TaskInputs, JobInputs []string
 	// Trace is a folder that holds both tables, and takes the place of TaskInputs and JobInputs.
 	Trace string
+	// Slurm takes the place of all three: the jobs come from this machine's sacct and squeue. From is then 31 days ago by default.
+	Slurm bool
 	// TraceYear decides for a file that could be of either trace. It may be 0.
 	TraceYear datatypes.Year
 	// Layout describes a log that is not one of Google's traces.
@@ -60,10 +63,16 @@ type Config struct {
 	Where, JobWhere []string
 	// By finds each job's stages apart for each value of these columns of the task table.
 	By []string
-	// Measures add columns to [RunStages] and [RunJobs]. Each is NAME=F(COLUMN), with sum, min, max or mean.
+	// Measures add columns to [RunStages], [RunJobs], [RunSessions] and [RunUsers]. Each is NAME=F(COLUMN), with sum,
+	// min, max, mean, median or a percentile such as p95.
 	Measures []string
 	// Top, if set, keeps that many rows of [Run], [RunStages] or [RunJobs]: those with the most SUBMITs.
+	// Of [RunSessions] and [RunUsers] it keeps the first.
 	Top int
+	// Sort is the column that orders the rows of those two. Empty means peak_jobs, or jobs if the log has no ends.
+	Sort string
+	// Definition says when their sessions end: arrival, which is the default, last or max.
+	Definition string
 	// Dates writes the times of [RunStages], [RunJobs] and [RunSubmits] as dates, in the Layout's zone.
 	Dates bool
 
@@ -75,11 +84,14 @@ type Config struct {
 	Plan Plan
 
 	// Output is the file that the result replaces, atomically. If it is empty, the result goes to Writer.
+	// One that ends in a slash is a folder, into which every worker writes parts of a table.
 	Output string
 	// Writer gets the result if there is no Output. Nil means standard output.
 	Writer io.Writer
-	// Format is tuple, csv, jsonl or parquet. If it is empty, Output's ending or else the job decides.
+	// Format is tuple, csv, jsonl, parquet or table. If it is empty, Output's ending or else the job decides.
 	Format string
+	// Shown, if set, ends the format table after so many rows.
+	Shown int
 	// Rejects, if set, is a CSV file that lists the bad rows, which then do not end the run.
 	Rejects string
 
@@ -88,8 +100,10 @@ type Config struct {
 	// several goroutines, and only if the workers are in this process.
 	Progress func(done, total int64)
 
-	// filesPerReader and spillAt let tests divide the work as finely as a cluster and a huge input would.
-	filesPerReader, spillAt int
+	// inParts means that the graph writes its output in parts.
+	inParts bool
+	// filesPerReader, spillAt and parts let tests divide the work as finely as a cluster and a huge input would.
+	filesPerReader, spillAt, parts int
 }
 
 // Check reports settings that cannot work. It looks at no file. Its error matches [ErrConfig].
@@ -102,11 +116,11 @@ func (c Config) Check() error {
 func (c Config) parse() (spec.Spec, error) {
 	measures, measuresErr := spec.ParseMeasures(c.Measures)
 	s, err := spec.Parse(spec.Settings{
-		Paths: spec.Paths{Trace: c.Trace, TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Output: c.Output, Rejects: c.Rejects},
+		Paths: spec.Paths{Trace: c.Trace, Slurm: c.Slurm, TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Output: c.Output, Rejects: c.Rejects},
 		Year:  c.TraceYear, Layout: c.Layout, Where: c.Where, JobWhere: c.JobWhere,
 		From: c.From, To: c.To, FromKind: c.FromKind, ToKind: c.ToKind, AllowMissingParts: c.AllowMissingParts,
 		Dedup: c.Dedup, KeepRepeats: c.KeepRepeats, Gap: c.Gap, EndedBy: c.EndedBy, By: c.By, Measures: measures,
-		Format: spec.Format(c.Format), Top: c.Top, Dates: c.Dates,
+		Format: spec.Format(c.Format), Top: c.Top, Shown: c.Shown, Dates: c.Dates,
 	})
 	return s, cmp.Or(measuresErr, err, batch.CheckInput(s), c.checkPlan(), c.checkRunner(s))
 }
@@ -115,7 +129,7 @@ func (c Config) parse() (spec.Spec, error) {
 func (c Config) parseFor(command string, taken ...fault.Setting) (spec.Spec, error) {
 	given := map[fault.Setting]bool{
 		"by": len(c.By) > 0, "measure": len(c.Measures) > 0, "top": c.Top != 0, "dates": c.Dates,
-		"detail": c.Detail, "summary": c.Summary, "plan": c.Plan == Literal,
+		"detail": c.Detail, "summary": c.Summary, "plan": c.Plan == Literal, "sort": c.Sort != "", "definition": c.Definition != "",
 	}
 	for _, setting := range slices.Sorted(maps.Keys(given)) {
 		if given[setting] && !slices.Contains(taken, setting) {
@@ -131,6 +145,8 @@ func (c Config) checkPlan() error {
 		return fault.Configf("{plan} %q is neither folded nor literal", c.Plan)
 	case c.Plan == Literal && len(c.By) > 0:
 		return fault.Configf("{plan} literal keys by job ID alone, so it cannot go with {by}")
+	case c.Plan == Literal && strings.HasSuffix(c.Output, "/"):
+		return fault.Configf("{plan} literal has one writer, so {output} must name a file")
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ func ExampleConfig_Check() {
 	fmt.Println(pipeline.Config{Trace: "trace", Format: "xml"}.Check())
 	// Output:
 	// <nil>
-	// `Format` "xml" is not one of tuple, csv, jsonl and parquet
+	// `Format` "xml" is not one of tuple, csv, jsonl, parquet and table
 }
 
 func ExampleRun() {

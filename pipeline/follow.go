@@ -14,6 +14,7 @@ import (
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/runner"
 	"example.com/jobstages/internal/runner/submit"
+	"example.com/jobstages/internal/slurm"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/store"
 	"example.com/jobstages/internal/stream/broker"
@@ -21,8 +22,9 @@ import (
 	"example.com/jobstages/internal/stream/outbox"
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/stream/watch"
+	"example.com/jobstages/internal/stream/webhook"
+	"example.com/jobstages/internal/tracker/stages"
 	"example.com/jobstages/transforms/dedup"
-	"example.com/jobstages/transforms/stages"
 )
 
 // Follow runs the main job over input that keeps arriving, and returns its last status.
@@ -48,7 +50,14 @@ func Follow(ctx context.Context, c FollowConfig) (FollowStatus, error) {
 		}
 		return FollowStatus{}, nil
 	}
-	if err := f.checkFiles(ctx); err != nil {
+	var hook *webhook.Hook
+	if c.Webhook != "" {
+		hook, err = webhook.Open(c.Webhook)
+	}
+	if err == nil {
+		err = f.checkFiles(ctx)
+	}
+	if err != nil {
 		return FollowStatus{}, err
 	}
 	job, err := f.runner.Admit(ctx, f.job())
@@ -62,7 +71,12 @@ func Follow(ctx context.Context, c FollowConfig) (FollowStatus, error) {
 	for _, warning := range f.spec.Warnings() {
 		f.runner.Notef("jobstages: warning: %s", warning.AsFlags())
 	}
-	return c.follow(ctx, p, job, claim)
+	helpers, err := f.startHelpers(ctx, claim, hook)
+	if err != nil {
+		claim.End(context.WithoutCancel(ctx), "", nil)
+		return FollowStatus{}, err
+	}
+	return c.follow(ctx, p, job, claim, helpers)
 }
 
 // followRun is one submission of the streaming job.
@@ -120,7 +134,7 @@ func (f followRun) trackRows(s beam.Scope, batches beam.PCollection) (rows, forg
 		fresh, dedupReports, err = dedup.Stream(s, dedup.Params{Range: f.spec.Range(false), KeepUndated: true, Split: job.SplitEventID}, batches)
 	}
 	if err == nil {
-		rows, forgotten, err = stages.TrackRows(s, params.Tracker(), fresh)
+		rows, forgotten = stages.TrackRows(s, params.Tracker(), fresh)
 	}
 	return rows, forgotten, dedupReports, err
 }
@@ -141,7 +155,12 @@ func (f followRun) claim(ctx context.Context) (*outbox.Claim, error) {
 // checkFiles refuses what would fail later, when the operator may no longer be looking. It does not ask the
 // broker of Publish: one that is away only delays the rows.
 func (f followRun) checkFiles(ctx context.Context) error {
-	err := cmp.Or(broker.CheckConfig(f.spec.Stream.KafkaConfig), kafka.Check(ctx, f.source()), watch.Check(ctx, f.source()))
+	err := broker.CheckConfig(f.spec.Stream.KafkaConfig)
+	if f.spec.Slurm {
+		err = cmp.Or(err, slurm.Check())
+	} else {
+		err = cmp.Or(err, kafka.Check(ctx, f.source()), watch.Check(ctx, f.source()))
+	}
 	if err != nil || f.spec.Rejects == "" {
 		return err
 	}

@@ -2,7 +2,9 @@ package pipeline
 
 import (
 	"cmp"
+	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"example.com/jobstages/datatypes"
@@ -19,6 +21,9 @@ type FollowConfig struct {
 	TaskInputs, JobInputs []string
 	Trace                 string
 	TraceYear             datatypes.Year
+	// Slurm takes the place of the inputs: this machine's is asked every Poll, by default 30 seconds, and its answers are kept in Output.
+	Slurm bool
+	Poll  time.Duration
 	// Layout, Where, JobWhere and By are as in [Config].
 	Layout              datatypes.Layout
 	Where, JobWhere, By []string
@@ -51,6 +56,10 @@ type FollowConfig struct {
 	Emit stages.Table
 	// AlertAt, if set, is the number of SUBMITs at which a stage raises an alert. It adds the alerts to Emit.
 	AlertAt int64
+	// AlertRules is a list of further such rules, as in "200/10m,2000". The first of those is a rate.
+	AlertRules string
+	// Webhook, if set, is an address that gets each new alert as a POST, or @FILE for a file that holds one.
+	Webhook string
 	// Format is tuple, csv or jsonl. Empty means tuple for the results alone, by number, and otherwise csv.
 	Format string
 	// Print, if set, also gets each new row, as a line of JSON with the field "table".
@@ -74,13 +83,17 @@ func (c FollowConfig) Check() error {
 
 // parse checks the settings, and returns the run that they describe.
 func (c FollowConfig) parse() (followRun, error) {
+	rules := c.AlertRules
+	if c.AlertAt != 0 {
+		rules = strings.TrimSuffix(fmt.Sprint(c.AlertAt, ",", rules), ",")
+	}
 	s, err := spec.ParseStream(spec.Settings{
-		Paths: spec.Paths{Trace: c.Trace, TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Output: c.Output, Rejects: c.Rejects},
+		Paths: spec.Paths{Trace: c.Trace, Slurm: c.Slurm, TaskInputs: c.TaskInputs, JobInputs: c.JobInputs, Output: c.Output, Rejects: c.Rejects},
 		Year:  c.TraceYear, Layout: c.Layout, Where: c.Where, JobWhere: c.JobWhere, By: c.By,
 		Gap: c.Gap, EndedBy: c.EndedBy, Format: spec.Format(c.Format),
 		Stream: spec.Stream{
 			DedupRange: c.DedupRange, ForgetAfter: c.ForgetAfter, MaxDelay: c.MaxDelay, Settle: c.Settle, StopWhenIdle: c.StopWhenIdle,
-			Tail: c.Tail, Emit: c.Emit, AlertAt: c.AlertAt, Publish: c.Publish, KafkaConfig: c.KafkaConfig,
+			Tail: c.Tail, Emit: c.Emit, AlertAt: rules, Poll: c.Poll, Publish: c.Publish, KafkaConfig: c.KafkaConfig,
 		},
 	})
 	c.Runner.Name = cmp.Or(c.Runner.Name, runner.Prism)
@@ -89,6 +102,10 @@ func (c FollowConfig) parse() (followRun, error) {
 	case err != nil:
 	case c.Print != nil && c.Runner.Detach:
 		err = fault.Errorf("{print} cannot go with {detach}, which leaves no process to print; use {publish}, or collect")
+	case (c.Webhook != "" || c.Slurm) && c.Runner.Detach:
+		err = fault.Errorf("{webhook} and {slurm} cannot go with {detach}, which leaves no process to do their work")
+	case c.Webhook != "" && len(s.AlertRules) == 0:
+		err = fault.Errorf("{webhook} gets the alerts, so it needs {alert_at}")
 	case f.folder().Owns(s.Rejects):
 		err = fault.Errorf("{rejects} names a file in the output folder that would pass for results")
 	default:

@@ -20,6 +20,7 @@ import (
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/feed"
 	"example.com/jobstages/internal/testenv/oracle"
+	tracker "example.com/jobstages/internal/tracker/stages"
 	"example.com/jobstages/pipeline/runner"
 	"example.com/jobstages/transforms/dedup"
 	"example.com/jobstages/transforms/stages"
@@ -51,7 +52,7 @@ type script struct {
 	// live holds the lines from before that, and all holds every line.
 	live, all []string
 	// rows holds the stages and the alerts.
-	rows    []stages.Row
+	rows    []tracker.Row
 	largest map[datatypes.JobID]int64
 }
 
@@ -77,7 +78,7 @@ func (fn *arriveFn) ProcessElement(step int64, emit func(string, dedup.Batch)) {
 
 type collectFn struct{ Link launcher.Link }
 
-func (fn *collectFn) ProcessElement(r stages.Row) {
+func (fn *collectFn) ProcessElement(r tracker.Row) {
 	s := launcher.Local[script](fn.Link)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -100,7 +101,7 @@ func (fn *collectFn) ProcessElement(r stages.Row) {
 // standing returns a table's rows that no larger one overlaps.
 func (s *script) standing(table stages.Table) (lines []string) {
 	for _, r := range s.rows {
-		replaces := func(o stages.Row) bool {
+		replaces := func(o tracker.Row) bool {
 			return o.Table == table && o.Job == r.Job && !o.Span.Apart(r.Span, 0) && o.Span.Count > r.Span.Count
 		}
 		if r.Table == table && !slices.ContainsFunc(s.rows, replaces) {

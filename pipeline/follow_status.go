@@ -20,12 +20,13 @@ import (
 type FollowStatus = outbox.Status
 
 // ErrIncomplete matches the error of a [Follow] that has made its final flush, or a [Collect] that has written its
-// table, without some of the input: rows that came too late, or a file that was cut short or unreadable.
+// table, without some of the input: rows that came too late, or a file that was cut short or unreadable. It also
+// matches if Slurm or the webhook was away at the end.
 var ErrIncomplete = outbox.ErrIncomplete
 
 // follow has the runner follow the stream, passes on each new status and its rows, and then records how the job
 // has ended. It learns all that from the folder, which works wherever the job runs.
-func (c FollowConfig) follow(ctx context.Context, p *beam.Pipeline, job *runner.Submission, claim *outbox.Claim) (FollowStatus, error) {
+func (c FollowConfig) follow(ctx context.Context, p *beam.Pipeline, job *runner.Submission, claim *outbox.Claim, h helpers) (FollowStatus, error) {
 	lasting := context.WithoutCancel(ctx)
 	ctx, interrupt := context.WithCancel(ctx)
 	defer interrupt()
@@ -39,6 +40,7 @@ func (c FollowConfig) follow(ctx context.Context, p *beam.Pipeline, job *runner.
 
 	var last FollowStatus
 	for last = range claim.Statuses(lasting, ended) {
+		h.update(last)
 		if c.Print != nil && printErr == nil {
 			printErr = claim.Print(lasting, c.Print, last)
 		}
@@ -54,9 +56,10 @@ func (c FollowConfig) follow(ctx context.Context, p *beam.Pipeline, job *runner.
 		err = errors.Join(err, fault.Errorf("%s has all rows, but those of %s could not be sent to %s; the next start with {publish} sends them",
 			c.Output, words.Count(last.Unpublished, "file"), c.Publish))
 	}
+	left := h.end(last)
 	claim.End(lasting, state, err)
 	if state == outbox.Finished {
-		if incomplete := outbox.Folder(paths.Abs(c.Output)).CheckComplete(lasting, last); incomplete != nil {
+		if incomplete := errors.Join(outbox.Folder(paths.Abs(c.Output)).CheckComplete(lasting, last), left); incomplete != nil {
 			err = incompleteError{incomplete, err}
 		}
 	}
@@ -70,5 +73,5 @@ type incompleteError struct {
 }
 
 func (e incompleteError) Is(target error) bool {
-	return errors.Is(e.error, target) || errors.Is(e.interruption, target)
+	return target == ErrIncomplete || errors.Is(e.interruption, target)
 }

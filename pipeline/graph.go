@@ -8,6 +8,7 @@ import (
 	"example.com/jobstages/internal/batch"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/results"
+	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/transforms/stages"
 	"example.com/jobstages/transforms/traceio"
 )
@@ -21,6 +22,9 @@ func Add(ctx context.Context, s beam.Scope, c Config) (beam.PCollection, error) 
 	settings, err := c.parseFor("Add", "top", "plan")
 	if err != nil {
 		return beam.PCollection{}, err
+	}
+	if c.Slurm {
+		return beam.PCollection{}, fault.Configf("Add does not take {slurm}")
 	}
 	f, err := c.open(ctx, settings, results.Question{}.Needs, batch.Launch{})
 	if err != nil {
@@ -52,14 +56,20 @@ func (p Plan) build(s beam.Scope, f *batch.Files) (beam.PCollection, error) {
 	return folded(s, f, results.Question{}), nil
 }
 
-// folded is the graph of every question.
-func folded[Q question.Question[E], E any](s beam.Scope, f *batch.Files, q Q) (rows beam.PCollection) {
+// joined is the graph of every question, up to its jobs.
+func joined(s beam.Scope, f *batch.Files) (jobs, stats beam.PCollection) {
 	endings, selected, jobStats := traceio.ReadJobEndings(s, f) // job events
 	spans, taskStats := traceio.ReadSubmitSpans(s, f, selected) // task events, folded into spans
 	spans = stages.Sessions(s, f.Query, spans)                  // event time, and Sessions by job
-	jobs := stages.Join(s, f.Query, spans, endings)             // CoGroupByKey with the endings, and the stages
-	rows = q.Rows(s, f.Query, jobs)                             // for the main job, the max-count combine
-	question.Write(s, f, q, rows, beam.Flatten(s, jobStats, taskStats))
+	jobs = stages.Join(s, f.Query, spans, endings)              // CoGroupByKey with the endings, and the stages
+	return jobs, beam.Flatten(s, jobStats, taskStats)
+}
+
+// folded goes on to one output.
+func folded[Q question.Question[E], E any](s beam.Scope, f *batch.Files, q Q) (rows beam.PCollection) {
+	jobs, stats := joined(s, f)
+	rows = q.Rows(s, f.Query, jobs) // for the main job, the max-count combine
+	question.Write(s, f, q, rows, stats)
 	return rows
 }
 

@@ -32,9 +32,9 @@ func (c Config) open(ctx context.Context, s spec.Spec, needs needs, l batch.Laun
 	const usualWorkers = 8
 	can := c.runner().Can()
 	if can.Spread {
-		l.Workers = cmp.Or(max(c.Runner.Parallelism, 0), usualWorkers)
+		l.Workers = cmp.Or(max(c.Runner.Parallelism, int(c.Runner.Dataflow.NumWorkers), int(c.Runner.Dataflow.MaxNumWorkers), 0), usualWorkers)
 	}
-	l.FilesPerReader, l.SpillAt = c.filesPerReader, c.spillAt
+	l.FilesPerReader, l.SpillAt, l.Parts = c.filesPerReader, c.spillAt, c.parts
 	query := needs(batch.QueryOf(s))
 	query.SkipSessions = !can.Sessions
 	return batch.Open(ctx, s, query, l)
@@ -42,24 +42,47 @@ func (c Config) open(ctx context.Context, s spec.Spec, needs needs, l batch.Laun
 
 // launch opens the files, has build make the graph, runs that, and collects the summary.
 func (c Config) launch(ctx context.Context, s spec.Spec, needs needs, build func(beam.Scope, *batch.Files) error) (*datatypes.Summary, error) {
-	r := c.runner()
+	r, lasting := c.runner(), context.WithoutCancel(ctx)
 	if err := r.Check(false); err != nil {
 		return nil, fault.Config(err)
 	}
-	l := batch.Launch{Link: launcher.New(), Progress: c.Progress, DryRun: r.Dataflow.DryRun}
+	l := batch.Launch{Link: launcher.New(), Progress: c.Progress, DryRun: r.Dataflow.DryRun, MayBeParts: c.inParts}
 	defer l.Link.Close()
+	output := s.Output
+	if c.inParts {
+		output = publish.SuccessFile(output)
+	}
 	if !r.Can().InProcess {
-		if s.Output == "" || store.IsStream(s.Output) {
+		if output == "" || store.IsStream(output) {
 			return nil, fault.Configf("{output} must name a file when the workers are other processes")
 		}
 		if r.Waits() {
-			l.SummaryFile = store.Beside(s.Output, "summary-"+l.Link.Run)
-			l.Link.ErrorFile = store.Beside(s.Output, "error-"+l.Link.Run)
+			l.SummaryFile = store.Beside(output, "summary-"+l.Link.Run)
+			l.Link.ErrorFile = store.Beside(output, "error-"+l.Link.Run)
+		}
+	}
+	if r.Can().Spread && r.Waits() && s.Rejects != "" && !store.IsStream(s.Rejects) {
+		l.RejectsDir = store.Beside(s.Rejects, "rejects-"+l.Link.Run)
+	}
+	if s.Slurm {
+		warnings, remove, err := c.askSlurm(ctx, &s, output)
+		defer remove()
+		if l.Warnings = warnings; err != nil {
+			return nil, err
 		}
 	}
 	files, err := c.open(ctx, s, needs, l)
 	if err != nil {
 		return nil, err
+	}
+	if l.RejectsDir != "" {
+		if err := store.MakeFolder(l.RejectsDir); err != nil {
+			return nil, err
+		}
+		defer store.RemoveFolder(lasting, l.RejectsDir) //nolint:errcheck // It is hidden, and no other run has its name.
+	}
+	if c.inParts && r.Waits() {
+		defer files.Target.EndParts(lasting)
 	}
 	submit.Init()
 	graph, root := beam.NewPipelineWithRoot()

@@ -98,3 +98,17 @@ print(*table.job_id, table.end_us.dtype, table.end_us.isna().all())`
 	sameLines(t, "DuckDB", "first,type,ends\n=lin,BIGINT,0",
 		duckDB(t, dir, `SELECT min(job_id) AS "first", typeof(min(end_us)) AS "type", count(end_us) AS ends FROM 'jobs.parquet'`))
 }
+
+func TestAFolderOfPartsIsOneTableInOtherTools(t *testing.T) {
+	const pandas = `
+import glob, pandas
+csv = pandas.concat(map(pandas.read_csv, glob.glob("csv/part-*")))
+print(len(csv), csv.submits.sum(), pandas.read_parquet("parquet").submits.sum())`
+	dir := t.TempDir()
+	for _, format := range []string{"csv", "jsonl", "parquet"} {
+		outputOf(t, Run, Config{Trace: testenv.Shared(t, "trace-2011"), Format: format, Output: filepath.Join(dir, format) + "/"})
+		sameLines(t, format+" in DuckDB", "jobs,submits,parts\n9644,18060,8",
+			duckDB(t, dir, "SELECT count(*) AS jobs, sum(submits) AS submits, count(DISTINCT filename) AS parts FROM '"+format+"/*."+format+"'"))
+	}
+	sameLines(t, "pandas", "9644 18060 18060", runTool(t, dir, nil, "python3", "-c", pandas))
+}

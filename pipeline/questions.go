@@ -17,6 +17,7 @@ import (
 	"example.com/jobstages/internal/question/joblist"
 	"example.com/jobstages/internal/question/report"
 	"example.com/jobstages/internal/question/results"
+	"example.com/jobstages/internal/question/sessions"
 	"example.com/jobstages/internal/question/stagelist"
 	"example.com/jobstages/internal/question/submits"
 	"example.com/jobstages/internal/question/sweep"
@@ -33,6 +34,9 @@ func Run(ctx context.Context, c Config) (*datatypes.Summary, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.Plan != Literal {
+		return tabulate(ctx, c, s, results.Question{})
+	}
 	return c.launch(ctx, s, results.Question{}.Needs, func(root beam.Scope, f *batch.Files) error {
 		_, err := c.Plan.build(root, f)
 		return err
@@ -46,7 +50,7 @@ func RunStages(ctx context.Context, c Config) (*datatypes.Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ask(ctx, c, s, stagelist.Question{Detail: c.Detail})
+	return tabulate(ctx, c, s, stagelist.Question{Detail: c.Detail})
 }
 
 // RunJobs writes a row for each selected job, with its attributes, times, outcome, task events and stages,
@@ -56,7 +60,7 @@ func RunJobs(ctx context.Context, c Config) (*datatypes.Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ask(ctx, c, s, joblist.Question{})
+	return tabulate(ctx, c, s, joblist.Question{})
 }
 
 // RunSubmits writes each SUBMIT of a selected job with its stage, as CSV by default, and with the columns
@@ -69,7 +73,35 @@ func RunSubmits(ctx context.Context, c Config, keep ...string) (*datatypes.Summa
 	if err != nil {
 		return nil, err
 	}
-	return ask(ctx, c, s, submits.Question{Keep: keep})
+	return tabulate(ctx, c, s, submits.Question{Keep: keep})
+}
+
+// RunSessions writes a row for each session of a batch system's log, the highest peak first, as CSV by default.
+// In all else it is like [Run].
+func RunSessions(ctx context.Context, c Config) (*datatypes.Summary, error) {
+	return c.runSessions(ctx, "sessions")
+}
+
+// RunUsers is [RunSessions] with a row for each user.
+func RunUsers(ctx context.Context, c Config) (*datatypes.Summary, error) {
+	return c.runSessions(ctx, "users")
+}
+
+func (c Config) runSessions(ctx context.Context, command string) (*datatypes.Summary, error) {
+	c.EndedBy = 0 // Every user is selected.
+	if len(c.TaskInputs) == 0 && !c.Slurm && c.Trace == "" {
+		return nil, fault.Configf("%s needs a scheduler's log, or {slurm}", command)
+	}
+	s, err := c.parseFor(command, "by", "measure", "top", "dates", "sort", "definition")
+	if err != nil {
+		return nil, err
+	}
+	if s.InParts() && c.Sort != "" {
+		return nil, fault.Configf("{sort} cannot go with an {output} in parts, each of which has only some of the rows")
+	}
+	s.BatchLogOnly = true
+	definition := cmp.Or(spec.Definition(c.Definition), spec.Arrival)
+	return tabulate(ctx, c, s, sessions.Question{Users: command == "users", Definition: definition, Sort: c.Sort, Measures: s.Measures})
 }
 
 // RunSweep is [Run] for each of gaps in place of c.Gap, from one read of the input. It writes CSV by
@@ -125,6 +157,22 @@ func RunReportWithCharts(ctx context.Context, c Config, dir string) (*datatypes.
 	}
 	return c.launch(ctx, s, q.Needs, func(root beam.Scope, f *batch.Files) error {
 		folded(root, f, q.For(ctx, f))
+		return nil
+	})
+}
+
+// tabulate is [ask] for a table, which may go to a folder.
+func tabulate[Q question.Tabular[E], E any](ctx context.Context, c Config, s spec.Spec, q Q) (*datatypes.Summary, error) {
+	if !s.InParts() {
+		return ask(ctx, c, s, q)
+	}
+	if err := q.Check(s); err != nil {
+		return nil, err
+	}
+	c.inParts = true
+	return c.launch(ctx, s, q.Needs, func(root beam.Scope, f *batch.Files) error {
+		jobs, stats := joined(root, f)
+		question.WriteParts(root, f, q, jobs, stats)
 		return nil
 	})
 }

@@ -54,7 +54,9 @@ func TestKafkaACompactedTopicIsRefused(t *testing.T) {
 
 func TestKafkaPublishingOutlastsTheBroker(t *testing.T) {
 	k, in := newTopics(t), t.TempDir()
-	deliver := func(job string) { feed.Deliver(t, in, "log", job+".csv", "time_us,job,task\n1,"+job+",1\n2,"+job+",2\n") }
+	deliver := func(job string) {
+		feed.Deliver(t, in, "log", job+".csv", "time_us,job,task\n1,"+job+",1\n2,"+job+",2\n")
+	}
 	deliver("ann")
 	p := start(t, "follow", "--task_input", filepath.Join(in, "log"), "--task_columns", "job_name=job,task=task,type=none", "--ended_by", "any",
 		"--output", k.out, "--emit", "alerts", "--alert_at", "2", "--publish", "kafka://"+k.plain+"/"+k.jobs)

@@ -1,4 +1,4 @@
-//go:build flink || recovery || dataflow || kafka
+//go:build flink || recovery || dataflow || kafka || slurm
 
 package systemtest
 

@@ -4,6 +4,9 @@ package systemtest
 
 import (
 	"fmt"
+	"io/fs"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -66,7 +69,7 @@ func namedLog(t *testing.T, trace oracle.Trace) []string {
 	t.Helper()
 	dir, parts := t.TempDir(), slices.Repeat([]string{"at,who,what\n"}, 5)
 	for i, e := range trace.Tasks {
-		if e.Type == oracle.Submit {
+		if e.Type == oracle.Submit && e.Time < 1<<57 { // Only a trace has times past the year 9999.
 			parts[i%len(parts)] += fmt.Sprintf("%d,\"Zoë, %x\",step-%d\n", e.Time, e.Job, e.Task)
 		}
 	}
@@ -93,6 +96,7 @@ func TestEveryRunnerWritesTheSameBytes(t *testing.T) {
 	testenv.Must(t, trace.Write(dir, 7))
 	numbered, named := []string{"--trace", dir}, namedLog(t, trace)
 	bursts := append([]string{"--task_input", writeLog(t, burstLog(3, 5))}, burstFlags...)
+	batchLog := []string{"--task_input", filepath.Join(testenv.Root(t), "internal/input/sample/sacct.txt.gz")}
 	for _, call := range []struct {
 		output, holds  string
 		command, input []string
@@ -105,6 +109,9 @@ func TestEveryRunnerWritesTheSameBytes(t *testing.T) {
 			"--measure total=sum(cores) --measure mean=mean(cores) --measure most=max(cores)"), bursts},
 		{"submits.csv", "pause_us,cores,queue\n", strings.Fields("submits --keep cores,queue --where cores<32"), bursts},
 		{"by-priority.csv", "job_id,priority,", strings.Fields("run --by priority --top 20"), numbered},
+		{"sessions.csv", "looper,cpu,1,", strings.Fields("sessions --definition last --by queue --measure p=p95(wait_s)"), batchLog},
+		{"users.csv", "trainer,2024-03,", strings.Fields("users --by month --sort gpu_hours"), batchLog},
+		{"floods.html", "The highest peak", []string{"report"}, batchLog},
 		{"detail.parquet", "PAR1", []string{"stages", "--detail"}, numbered},
 	} {
 		t.Run(call.output, func(t *testing.T) {
@@ -125,5 +132,31 @@ func TestEveryRunnerWritesTheSameBytes(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// The input is large enough for several parts, and each file has a bad row.
+func TestPartsAndRejectsAreTheSameOnFlink(t *testing.T) {
+	c, log := upCluster(t), slices.Repeat([]string{"JobID|User|Submit|Partition\nbad\n"}, 6)
+	for job := range 18_000 {
+		log[job%len(log)] += fmt.Sprintf("%d|user%d|%d|q%d\n", job+1, job%97, 1700000000+job*7, job%3)
+	}
+	args := []string{"submits", "--task_input", writeLog(t, log), "--by", "queue", "--output", "out/", "--rejects", "bad.csv"}
+	filesOf := func(p *process) map[string]string {
+		files := map[string]string{"summary": summaryOf(p.exits(0))}
+		testenv.Must(t, fs.WalkDir(os.DirFS(p.cmd.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
+			if files[name] = ""; err == nil && !entry.IsDir() {
+				files[name] = testenv.ReadFile(t, filepath.Join(p.cmd.Dir, name))
+			}
+			return err
+		}))
+		return files
+	}
+	want := filesOf(start(t, args...))
+	if _, done := want["out/_SUCCESS"]; !done || !strings.Contains(want["out/part-00003.csv"], "user") || strings.Count(want["bad.csv"], "\n") != 1+len(log) {
+		t.Fatalf("the direct runner wrote %v", slices.Sorted(maps.Keys(want)))
+	}
+	if diff := cmp.Diff(want, filesOf(c.start(t, append(args, "--parallelism", "3", "--environment_type", "PROCESS")...))); diff != "" {
+		t.Errorf("(-direct +flink):\n%.3000s", diff)
 	}
 }

@@ -71,3 +71,16 @@ func hasFlag(cmd *cli.Command, name string) bool {
 	return slices.ContainsFunc(cmd.Flags, func(f cli.Flag) bool { return slices.Contains(f.Names(), name) }) ||
 		slices.ContainsFunc(cmd.Commands, func(sub *cli.Command) bool { return hasFlag(sub, name) })
 }
+
+// hidden keeps some of the flags out of the help.
+func hidden(flags []cli.Flag, names ...string) []cli.Flag {
+	for _, f := range flags {
+		switch f := f.(type) {
+		case *cli.StringFlag:
+			f.Hidden = f.Hidden || slices.Contains(names, f.Name)
+		case *cli.BoolFlag:
+			f.Hidden = f.Hidden || slices.Contains(names, f.Name)
+		}
+	}
+	return flags
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
@@ -25,6 +26,9 @@ func followCommand(con console) *cli.Command {
 			if printRows {
 				c.Print = con.results(context.WithoutCancel(ctx)) // The final flush has rows too.
 			}
+			if !strings.HasPrefix(c.Webhook, "@") { // The line to resume with is kept in the checkpoint folder, and printed.
+				c.Runner.Checkpoints.Command = withoutSecret(c.Runner.Checkpoints.Command, c.Webhook)
+			}
 			if err := c.Check(); err != nil {
 				return err
 			}
@@ -40,6 +44,16 @@ func followCommand(con console) *cli.Command {
 	}
 }
 
+func withoutSecret(args []string, secret string) (safe []string) {
+	for _, arg := range args {
+		if secret != "" {
+			arg = strings.ReplaceAll(arg, secret, "YOUR_URL")
+		}
+		safe = append(safe, arg)
+	}
+	return safe
+}
+
 // followCategory holds the flags that only "help flags" describes.
 const followCategory = "Further flags of follow"
 
@@ -53,16 +67,19 @@ func followFlags(c *pipeline.FollowConfig, printRows *bool) []cli.Flag {
 	}}
 	return slices.Concat(inputFlags(&c.Trace, &c.TaskInputs, &c.JobInputs, &c.TraceYear, &c.Layout), []cli.Flag{
 		dedup,
+		slurmFlag(&c.Slurm),
 		switchFlag(&c.Tail, "tail", "read plain files as they grow"),
 		valueFlag(&c.Output, "output DIR", "the folder for the tables and _status.json", parseOutput),
 		valueFlag(&c.Emit, "emit TABLES", "out of results (default), stages, alerts", spec.ParseEmit),
-		valueFlag(&c.AlertAt, "alert_at N", "raise an alert when a stage has this many SUBMITs", parseCount),
+		valueFlag(&c.AlertRules, "alert_at RULES", "a stage's sizes or rates that raise an alert: 200/10m,2000", notEmpty),
+		valueFlag(&c.Webhook, "webhook URL", "POST each alert there; @FILE for a file that holds it", notEmpty),
 		switchFlag(printRows, "print", "also write each new row to standard output, as JSON"),
 		gapFlag(&c.Gap),
-		endedByFlag(&c.EndedBy),
-		valueFlag(&c.MaxDelay, "max_delay D", "in a quiet log, move on to the wall clock less this", parseWait),
 	}, whereFlags(&c.Where, &c.JobWhere), category(followCategory,
+		endedByFlag(&c.EndedBy),
 		byFlag(&c.By),
+		valueFlag(&c.MaxDelay, "max_delay D", "in a quiet log, move on to the wall clock less this", parseWait),
+		valueFlag(&c.Poll, "poll 30s", "the time between two questions to Slurm", parseGap),
 		valueFlag(&c.StopWhenIdle, "stop_when_idle D", "after this long with nothing new, flush and exit", parseWait),
 		valueFlag(&c.Format, "format FORMAT", "tuple, csv or jsonl, for the folder's tables", notEmpty),
 		valueFlag(&c.Publish, "publish TOPIC", "also send each new row to kafka://HOST:PORT/TOPIC", notEmpty),

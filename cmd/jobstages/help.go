@@ -19,7 +19,7 @@ const readingCategory = "How to read the input"
 const helpTemplate = `{{.Usage}}.{{with .Description}}
 {{.}}{{end}}
 
-Usage:    {{.FullName}}{{if .Commands}} [COMMAND]{{end}}{{if .UsageText}} FLAGS
+Usage:    {{.FullName}}{{if .Commands}} [COMMAND]{{end}}{{if .Arguments}} LOG...{{end}}{{if .UsageText}} FLAGS
 Example:  {{.FullName}} {{.UsageText}}
 {{end}}
 {{- $plain := ""}}{{$reading := ""}}{{range .VisibleFlags}}
@@ -29,7 +29,7 @@ Example:  {{.FullName}} {{.UsageText}}
 {{- range .VisibleCommands}}
   {{.Name}}{{"\t"}}{{.Usage}}{{end}}
 {{if and .Commands $plain}}
-{{wrap (print "Each has its own --help. Those of run:" $plain $reading) 0}}
+{{wrap (print "Each has its own --help. Those of run:" $plain " and those of jobstages help flags.") 0}}
 {{else if $reading}}{{wrap (print "See jobstages help flags for" $reading) 0}}
 {{end}}`
 

@@ -31,6 +31,10 @@ func inputFlags(trace *string, tasks, jobs *[]string, year *datatypes.Year, layo
 	)...)
 }
 
+func slurmFlag(slurm *bool) cli.Flag {
+	return switchFlag(slurm, "slurm", "ask this machine's Slurm, in place of the inputs")
+}
+
 // whereFlags keep some of the rows.
 func whereFlags(tasks, jobs *[]string) []cli.Flag {
 	return append([]cli.Flag{funcFlag("where TEST", "only task rows with COLUMN=A,B, !=, >, >=, < or <=", appendTo(tasks))},

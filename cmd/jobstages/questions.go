@@ -25,12 +25,14 @@ type question struct {
 	prose bool
 	// page means that the output is not for a terminal.
 	page bool
+	// ofBatchLog means that the command takes a scheduler's logs as its arguments, and writes for people on a terminal.
+	ofBatchLog bool
 }
 
-var questions = []func(*batchCall) question{askLargest, askStages, askJobs, askSubmits, askSweep, askExplain, askReport}
+var questions = []func(*batchCall) question{askLargest, askSessions, askUsers, askStages, askJobs, askSubmits, askSweep, askExplain, askReport}
 
 func tableFlag(c *batchCall) cli.Flag {
-	return textFlag(&c.Format, "format NAME", "csv (default), jsonl or parquet")
+	return textFlag(&c.Format, "format NAME", "csv (default), jsonl, parquet or table")
 }
 
 func topFlag(c *batchCall) cli.Flag {
@@ -44,8 +46,38 @@ func datesFlag(c *batchCall) cli.Flag {
 // listFlags are those of the commands that list stages or jobs.
 func listFlags(c *batchCall) []cli.Flag {
 	return []cli.Flag{
-		gapFlag(&c.Gap), tableFlag(c), byFlag(&c.By), topFlag(c), datesFlag(c),
-		funcFlag("measure NAME=F(C)", "add a column's sum, min, max or mean: w=mean(wait_s)", appendTo(&c.Measures)),
+		gapFlag(&c.Gap), tableFlag(c), byFlag(&c.By), topFlag(c), datesFlag(c), measureFlag(c),
+	}
+}
+
+func measureFlag(c *batchCall) cli.Flag {
+	return funcFlag("measure NAME=F(C)", "add a sum, min, max, mean, median or p95: w=p95(wait_s)", appendTo(&c.Measures))
+}
+
+func askSessions(c *batchCall) question {
+	return question{
+		name: "sessions", usage: "Lists the sessions in a scheduler's log, the floods first", example: "--slurm",
+		flags: sessionFlags(c), call: c, ofBatchLog: true, run: pipeline.RunSessions,
+	}
+}
+
+func askUsers(c *batchCall) question {
+	return question{
+		name: "users", usage: "Lists the users in a scheduler's log: peaks, waits and hours", example: "accounting/ --by month --sort gpu_hours",
+		flags: sessionFlags(c), call: c, ofBatchLog: true, run: pipeline.RunUsers,
+	}
+}
+
+func sessionFlags(c *batchCall) []cli.Flag {
+	return []cli.Flag{
+		valueFlag(&c.Gap, "gap 10m", "the silence that ends a session", parseGap),
+		valueFlag(&c.Definition, "definition NAME", "silence after: arrival (default), last or max end", notEmpty),
+		funcFlag("by COLUMN", "apart for each value, as of queue, account or month", appendTo(&c.By)),
+		measureFlag(c),
+		valueFlag(&c.Sort, "sort COLUMN", "the highest first (default: peak_jobs)", notEmpty),
+		valueFlag(&c.Top, "top N", "only the first N rows", parseCount),
+		textFlag(&c.Format, "format NAME", "table (on a terminal), csv, jsonl or parquet"),
+		&cli.BoolFlag{Name: "dates", Hidden: true, Destination: &c.Dates, Local: true}, // A log with dates gets them anyway.
 	}
 }
 

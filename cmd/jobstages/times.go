@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
-	"regexp"
-	"strconv"
 	"time"
 
 	"example.com/jobstages/datatypes"
@@ -15,37 +12,9 @@ import (
 	"example.com/jobstages/pipeline"
 )
 
-var (
-	dayCount       = regexp.MustCompile(`([\d.]+)d`)
-	errNotDuration = errors.New("it is not a duration such as 500ms, 90s, 10m, 1h30m or 2d, of at most 292 years")
-)
-
-// parseDuration reads a Go duration that may have days of 24 hours, as in 1d12h or 1.5d.
-func parseDuration(text string) (time.Duration, error) {
-	// Each day is read as an hour first, and gets its other 23 below.
-	total, err := time.ParseDuration(dayCount.ReplaceAllString(text, "${1}h"))
-	if err != nil {
-		if _, err := strconv.ParseFloat(text, 64); err == nil {
-			return 0, fmt.Errorf("it has no unit; write, for instance, %ss or %sm", text, text)
-		}
-		return 0, errNotDuration
-	}
-	if total < 0 {
-		return 0, errors.New("it is negative")
-	}
-	for _, days := range dayCount.FindAllStringSubmatch(text, -1) {
-		hours, err := time.ParseDuration(days[1] + "h")
-		if err != nil || hours > (math.MaxInt64-total)/23 {
-			return 0, errNotDuration
-		}
-		total += 23 * hours
-	}
-	return total, nil
-}
-
 // parseGap reads a duration of 1 µs or more.
 func parseGap(text string) (time.Duration, error) {
-	d, err := parseDuration(text)
+	d, err := spec.ParseDuration(text)
 	if err == nil && d < time.Microsecond {
 		err = errors.New("it must be 1us or more")
 	}
@@ -55,7 +24,7 @@ func parseGap(text string) (time.Duration, error) {
 // parseWait also takes zero. To the config that would mean the default, so it becomes the shortest
 // duration there is.
 func parseWait(text string) (time.Duration, error) {
-	if d, err := parseDuration(text); err == nil && d == 0 {
+	if d, err := spec.ParseDuration(text); err == nil && d == 0 {
 		return time.Nanosecond, nil
 	}
 	return parseGap(text)
@@ -86,8 +55,8 @@ func parseBound(text string, layout datatypes.Layout) (datatypes.Micros, datatyp
 	if text == "" {
 		return 0, 0, nil
 	}
-	d, err := parseDuration(text)
-	if errors.Is(err, errNotDuration) || (err != nil && layout.TimeFormat != "") {
+	d, err := spec.ParseDuration(text)
+	if errors.Is(err, spec.ErrNotDuration) || (err != nil && layout.TimeFormat != "") {
 		instant, err := spec.ParseInstant(text, layout)
 		if err != nil {
 			return 0, 0, fmt.Errorf("it is not a duration such as 90m or 2d, and %w", err)

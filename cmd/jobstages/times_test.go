@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/pipeline"
 )
 
@@ -18,7 +19,7 @@ func TestDurationsTakeDays(t *testing.T) {
 		"0": 0, "0d": 0, "90s": 90 * time.Second, "1d": day, "+1d": day, "1d12h": day + day/2, "1.5d": day + day/2, ".25d": day / 4,
 		"12h1d": day + day/2, "1d1d1us": 2*day + time.Microsecond, "0.1d": day / 10, "106751d23h47m16.854775807s": math.MaxInt64,
 	} {
-		if got, err := parseDuration(text); got != want || err != nil {
+		if got, err := spec.ParseDuration(text); got != want || err != nil {
 			t.Errorf("%s: got %v, %v, want %v", text, got, err, want)
 		}
 	}
@@ -26,7 +27,7 @@ func TestDurationsTakeDays(t *testing.T) {
 		"": "not a duration", "d": "not a duration", "1day": "not a duration", "1d12": "not a duration", "1.2.3d": "not a duration",
 		"1": "no unit", "-1d": "negative", "106752d": "292 years", "106751d23h47m16.854775808s": "292 years", "213504d": "292 years",
 	} {
-		if got, err := parseDuration(text); err == nil || !strings.Contains(err.Error(), want) {
+		if got, err := spec.ParseDuration(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, %v, want an error with %q", text, got, err, want)
 		}
 	}
@@ -57,7 +58,7 @@ func FuzzDurationsAgreeWithGos(f *testing.F) {
 	}
 	wholeDays := regexp.MustCompile(`(^|[a-z])(\d+)d`)
 	f.Fuzz(func(t *testing.T, text string) {
-		got, err := parseDuration(text)
+		got, err := spec.ParseDuration(text)
 		inHours := text
 		for wholeDays.MatchString(inHours) {
 			inHours = wholeDays.ReplaceAllStringFunc(inHours, func(part string) string {

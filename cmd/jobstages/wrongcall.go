@@ -15,7 +15,7 @@ func refuseArguments(_ context.Context, cmd *cli.Command) error {
 	switch {
 	case slices.ContainsFunc(cmd.Lineage()[1:], func(above *cli.Command) bool { return above.NumFlags() > 0 }):
 		return fault.Configf("flags go after the command: %s FLAGS", cmd.FullName())
-	case cmd.NArg() == 0 || cmd.SkipFlagParsing:
+	case cmd.NArg() == 0 || cmd.SkipFlagParsing || len(cmd.Arguments) > 0:
 		return nil
 	case len(cmd.Commands) > 0 && cmd.NumFlags() == 0:
 		return fault.Configf("%q is not a command", cmd.Args().First())

@@ -3,6 +3,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/listing"
+	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/sdk/fault"
@@ -26,6 +28,10 @@ type Launch struct {
 	Link launcher.Link
 	// SummaryFile, if set, takes the summary to a launcher in another process.
 	SummaryFile string
+	// RejectsDir, if set, is a folder where readers leave their bad rows for the writer.
+	RejectsDir string
+	// Warnings are from before the input was listed.
+	Warnings []fault.Message
 	// DryRun means that nothing may be written.
 	DryRun bool
 	// Progress, if set, is told how many of the input's stored bytes have been read in this process.
@@ -36,6 +42,9 @@ type Launch struct {
 	// FilesPerReader, if set, is the most files that one call of a reader takes. SpillAt, if set, is how many
 	// jobs and spans a reader folds before it hands them on.
 	FilesPerReader, SpillAt int
+	// MayBeParts lets the output be a folder. Parts, if set, is their number.
+	MayBeParts bool
+	Parts      int
 }
 
 // Files is a graph's input, listed, and its output, tried.
@@ -45,6 +54,8 @@ type Files struct {
 	Launch Launch
 	// Tasks and Jobs have a group for each call of a reader.
 	Tasks, Jobs []Group
+	// Partitions is the number of those in which repeats are found.
+	Partitions int
 	// Target is for the writer, and holds the Spec.
 	Target publish.Target
 }
@@ -71,7 +82,7 @@ func CheckInput(s spec.Spec) error {
 func Open(ctx context.Context, s spec.Spec, q stages.Query, l Launch) (*Files, error) {
 	q.EndedBy = s.Endings()
 	f := &Files{Query: q, Launch: l, Target: publish.Target{
-		Spec: s, Link: l.Link, SummaryFile: l.SummaryFile, Warnings: s.Warnings(), SkippedFiles: map[string]int64{},
+		Spec: s, Link: l.Link, SummaryFile: l.SummaryFile, Warnings: append(s.Warnings(), l.Warnings...), SkippedFiles: map[string]int64{},
 	}}
 	tasks, err := f.list(ctx, spec.Tasks)
 	if err != nil {
@@ -90,7 +101,51 @@ func Open(ctx context.Context, s spec.Spec, q stages.Query, l Launch) (*Files, e
 
 	inputs := slices.Concat(tasks, jobs)
 	MeterOf(l.Link).start(inputs, l.Progress)
+	f.scale(inputs)
+	if f.Query.Scale.Parts {
+		return f, tryFolder(ctx, s.Typed, inputs, l.DryRun)
+	}
 	return f, tryOutputs(ctx, s.Typed, inputs, l.DryRun)
+}
+
+// scale keeps what a worker loads at once from growing with the input. The parts depend on that alone, so they are
+// the same on every runner.
+func (f *Files) scale(inputs []store.File) {
+	const shardBytes, partitionBytes, mostKeys = 8 << 20, 4 << 20, 1 << 16
+	const fewParts, leastPartBytes = 8, 64 << 10
+	var size int64
+	for _, file := range inputs {
+		size += file.Size
+	}
+	shards := max(size/shardBytes, int64(job.UsualShards))
+	inParts := f.Launch.MayBeParts && f.Target.Spec.InParts()
+	if inParts {
+		shards = cmp.Or(int64(f.Launch.Parts), max(size/shardBytes, min(size/leastPartBytes, fewParts), 1))
+	}
+	f.Query.Scale = stages.Scale{Shards: job.Shards(min(shards, mostKeys)), Spread: f.Launch.Workers > 0, Parts: inParts}
+	f.Partitions = int(min(max(size/partitionBytes, int64(job.UsualShards)), mostKeys))
+}
+
+// tryFolder is [tryOutputs] for an output in parts. From here on, an earlier run's no longer counts as whole.
+func tryFolder(ctx context.Context, p spec.Paths, inputs []store.File, dryRun bool) error {
+	folder := p.Output
+	if i := slices.IndexFunc(inputs, func(f store.File) bool { return publish.IsPart(folder, f.Path) }); i >= 0 {
+		return fmt.Errorf("cannot write to %s: %s is one of the inputs", folder, inputs[i].Name)
+	}
+	if publish.IsPart(folder, p.Rejects) {
+		return fault.Configf("{rejects} names a file that would pass for a part of the output")
+	}
+	if dryRun {
+		return nil
+	}
+	if err := store.MakeFolder(folder); err != nil {
+		return err
+	}
+	p.Output = publish.SuccessFile(folder)
+	if err := tryOutputs(ctx, p, inputs, dryRun); err != nil {
+		return err
+	}
+	return store.RemoveIfThere(ctx, p.Output)
 }
 
 func (f *Files) list(ctx context.Context, table spec.Table) ([]store.File, error) {

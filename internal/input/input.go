@@ -30,17 +30,27 @@ var formats = []format.Format{
 	pbs.Format,
 	gridengine.Format,
 	lsf.Format,
+	sacct.Completions,
 	sacct.Format,
 	jsonl.Format,
 	csv.Format,
 }
 
 // schemas are tried on the titles of the columns, in any format that has such.
-var schemas = []format.Schema{sacct.Schema, sacct.JSONSchema, gridengine.Schema, jobtable.Schema}
+var schemas = []format.Schema{sacct.Schema, sacct.JSONSchema, sacct.SqueueSchema, gridengine.Schema, jobtable.Schema}
 
 // ErrNotBatchLog is the error of Options.NeedBatchLog. It continues a file's name.
 var ErrNotBatchLog = fault.Configf("is not a batch system's log, so both {task_input} and {job_input} are needed, " +
 	"or {trace} for a folder with both tables; without a job table, set {ended_by} any")
+
+// NotBatchLog returns that error, or one with the advice that suits the command.
+func NotBatchLog(s spec.Spec) error {
+	if s.BatchLogOnly {
+		return fault.Configf("is not a batch system's log; for a table with a row for each job, name its user and time in {task_columns}, " +
+			"and for a log of events, use the commands stages and jobs")
+	}
+	return ErrNotBatchLog
+}
 
 // Options says how to read a table.
 type Options struct {

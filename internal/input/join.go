@@ -33,7 +33,7 @@ func (r *Report) addShare(o Report) error {
 	slices.SortFunc(r.Rejects, func(a, b PackedRejects) int { return cmp.Compare(a.FirstLine, b.FirstLine) })
 	r.UnseenTypes = slices.DeleteFunc(r.UnseenTypes, func(value string) bool { return !slices.Contains(o.UnseenTypes, value) })
 	for job, name := range o.Names {
-		if err := r.addName(job, name); err != nil {
+		if err := r.AddName(job, name); err != nil {
 			return err
 		}
 	}

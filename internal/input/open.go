@@ -83,7 +83,7 @@ func (g *group) tryFormats(head *format.Head, binary bool) (*format.Table, error
 		case errors.Is(err, format.ErrUnknown):
 			err = fmt.Errorf("%w. The known formats are %s", err, g.formatNames())
 		case g.options.NeedBatchLog && !isBatchLog && err == nil:
-			err = ErrNotBatchLog
+			err = NotBatchLog(g.options.Spec)
 		case g.options.Table == spec.Jobs && isBatchLog:
 			err = fmt.Errorf("is a batch system's log (%s), which is a table of tasks and needs no job table", f.Name)
 		case err == nil:

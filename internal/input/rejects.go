@@ -2,8 +2,11 @@ package input
 
 import (
 	"bytes"
+	"context"
+	"crypto/sha256"
 	"encoding/gob"
 	"fmt"
+	"io"
 	"iter"
 	"sync"
 	"sync/atomic"
@@ -11,6 +14,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"example.com/jobstages/internal/input/rows"
+	"example.com/jobstages/internal/store"
 )
 
 // The limits hold for all the files of one [Read].
@@ -23,6 +27,8 @@ const (
 type PackedRejects struct {
 	FirstLine, Count int64
 	Data             []byte
+	// File, in place of Data, holds several runs: see [Report.StoreRejects].
+	File string `json:",omitempty"`
 }
 
 // Neither can fail with these options.
@@ -66,11 +72,42 @@ func (r *Report) RejectCount() (n int64) {
 func (r *Report) AllRejects() iter.Seq2[[]rows.Reject, error] {
 	return func(yield func([]rows.Reject, error) bool) {
 		for _, p := range r.Rejects {
-			if !yield(p.open()) {
+			runs, err := p.fetch()
+			if err != nil {
+				yield(nil, err)
 				return
+			}
+			for _, run := range runs {
+				if !yield(run.open()) {
+					return
+				}
 			}
 		}
 	}
+}
+
+// StoreRejects moves the bad rows into a file in dir, so that on a cluster they need not all meet in one worker's
+// memory. To read the same rows again gives the same file.
+func (r *Report) StoreRejects(ctx context.Context, dir string) error {
+	if len(r.Rejects) == 0 {
+		return nil
+	}
+	runs := r.Rejects
+	stored := PackedRejects{FirstLine: runs[0].FirstLine, Count: r.RejectCount()}
+	stored.File = store.Join(dir, fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, r.Table, r.Path, stored.FirstLine))))
+	r.Rejects = []PackedRejects{stored}
+	return store.Write(ctx, store.Output{Path: stored.File, WriteTo: func(w io.Writer) error { return gob.NewEncoder(w).Encode(runs) }})
+}
+
+func (p PackedRejects) fetch() (runs []PackedRejects, err error) {
+	if p.File == "" {
+		return []PackedRejects{p}, nil
+	}
+	data, err := store.ReadFile(context.Background(), p.File)
+	if err == nil {
+		err = gob.NewDecoder(bytes.NewReader(data)).Decode(&runs)
+	}
+	return runs, err
 }
 
 // LastReject returns the file's last bad row, if it has any.

@@ -59,15 +59,15 @@ func (r *Report) add(found *rows.Findings) error {
 		r.PassedOver[what] += n
 	}
 	for _, job := range found.NewNames {
-		if err := r.addName(job.ID, job.Name); err != nil {
+		if err := r.AddName(job.ID, job.Name); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// addName refuses to take two names for one job.
-func (r *Report) addName(job datatypes.JobID, name string) error {
+// AddName refuses to take two names for one job.
+func (r *Report) AddName(job datatypes.JobID, name string) error {
 	if old, ok := r.Names[job]; ok && old != name {
 		return fmt.Errorf("the job names %q and %q have the same 63-bit hash; rename one", min(old, name), max(old, name))
 	}
@@ -151,7 +151,7 @@ func clashOfNames(reports []Report) error {
 	var all Report
 	for _, r := range reports {
 		for id, name := range r.Names {
-			if err := all.addName(id, name); err != nil {
+			if err := all.AddName(id, name); err != nil {
 				return err
 			}
 		}

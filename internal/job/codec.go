@@ -8,6 +8,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/sdk/wire"
 	"example.com/jobstages/internal/spec"
 )
@@ -38,7 +39,7 @@ func decodeState(record []byte) (s State, err error) {
 }
 
 // An encoded state is a sequence of sections, each after its tag. What a job lacks takes no room.
-// Checkpoints hold these bytes, so a tag keeps its number and its layout.
+// Checkpoints hold these bytes, so a tag keeps its number and its layout. They hold no sums and no rows.
 const (
 	endTag = iota
 	submitsTag
@@ -47,6 +48,7 @@ const (
 	valueTag
 	sumTag
 	rowsTag
+	instantsTag
 )
 
 // Encode appends all of s but its key.
@@ -73,6 +75,10 @@ func (s *State) Encode(b *wire.Buffer) {
 		b.Put(rowsTag, int64(len(s.Rows)))
 		b.Data = append(b.Data, s.Rows...)
 	}
+	if len(s.Instants) > 0 {
+		b.Put(instantsTag)
+		encodeSubmits(b, Submits{Spans: s.Instants})
+	}
 	b.Put(endTag)
 }
 
@@ -94,6 +100,10 @@ func (s *State) Decode(b *wire.Buffer) {
 			s.Sums = append(s.Sums, decodeSum(b))
 		case rowsTag:
 			s.Rows = append(s.Rows, b.NextBytes()...)
+		case instantsTag:
+			instants := Submits{Spans: s.Instants}
+			decodeSubmits(b, &instants)
+			s.Instants = instants.Spans
 		default:
 			b.Fail()
 		}
@@ -101,17 +111,35 @@ func (s *State) Decode(b *wire.Buffer) {
 }
 
 func encodeSum(b *wire.Buffer, s SpanSum) {
-	b.Put(int64(s.At), int64(s.Measure), int64(slices.Index(spec.Funcs, s.fn)), s.Count, s.digits, int64(s.exponent))
+	fn := slices.Index(spec.Funcs, s.fn)
+	b.Put(int64(s.At), int64(s.Measure), int64(fn), s.Count)
+	if fn < 0 {
+		b.PutText(string(s.fn))
+		for _, v := range s.values {
+			b.Put(v.Digits, int64(v.Exponent))
+		}
+		return
+	}
 	large := ""
 	if s.large != nil {
 		large = s.large.Text(big.MaxBase)
 	}
+	b.Put(s.digits, int64(s.exponent))
 	b.PutText(large)
 }
 
 func decodeSum(b *wire.Buffer) SpanSum {
 	s := SpanSum{At: datatypes.Micros(b.Next()), Measure: int(b.Next())}
-	s.Sum = Sum{fn: spec.Funcs[uint64(b.Next())%uint64(len(spec.Funcs))], Count: b.Next(), digits: b.Next(), exponent: int32(b.Next())}
+	fn := b.Next()
+	if fn < 0 {
+		s.Count = int64(b.Len())
+		s.fn, s.values = spec.Func(b.NextText()), make([]cell.Decimal, s.Count)
+		for i := range s.values {
+			s.values[i] = cell.Decimal{Digits: b.Next(), Exponent: int32(b.Next())}
+		}
+		return s
+	}
+	s.Sum = Sum{fn: spec.Funcs[fn%int64(len(spec.Funcs))], Count: b.Next(), digits: b.Next(), exponent: int32(b.Next())}
 	if large := b.NextText(); large != "" {
 		s.large, _ = new(big.Int).SetString(large, big.MaxBase)
 	}

@@ -67,3 +67,17 @@ func decodeCounts(data []byte) (c Counts, err error) {
 	}
 	return c, b.Err()
 }
+
+// Largest returns the size of each job's largest stage. The jobs must be normalized.
+func (p Packed) Largest() Counts {
+	const usualBytes = 20
+	c := Counts{Results: make([]Count, 0, len(p.Data)/usualBytes), WithoutSubmit: p.WithoutSubmit}
+	for state := range p.All() {
+		if len(state.Spans) == 0 {
+			c.WithoutSubmit++
+		} else {
+			c.Results = append(c.Results, Count{state.Key(), MostSubmits(state.Spans)})
+		}
+	}
+	return c
+}

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"encoding/binary"
 	"iter"
 	"reflect"
@@ -22,6 +23,15 @@ type Packed struct {
 	Merged bool
 	// WithoutSubmit counts selected jobs that have no SUBMIT, and were left out since no more is asked of them.
 	WithoutSubmit int64
+	// Shard and Labels are for an output in parts, where each shard brings its own texts to its writer.
+	Shard  int64
+	Labels []Label
+}
+
+// Label is a job's name or, if its key has a group, that group's entry in [Groups].
+type Label struct {
+	Key
+	Text string
 }
 
 func init() {
@@ -30,13 +40,20 @@ func init() {
 
 func encodePacked(p Packed) []byte {
 	var b wire.Buffer
-	b.Put(wire.Bool(p.Merged), p.WithoutSubmit)
+	b.Put(wire.Bool(p.Merged), p.WithoutSubmit, p.Shard, int64(len(p.Labels)))
+	for _, l := range p.Labels {
+		b.Put(int64(l.ID), l.Group)
+		b.PutText(l.Text)
+	}
 	return append(b.Data, p.Data...)
 }
 
 func decodePacked(data []byte) (Packed, error) {
 	b := wire.Buffer{Data: data}
-	p := Packed{Merged: b.Next() != 0, WithoutSubmit: b.Next()}
+	p := Packed{Merged: b.Next() != 0, WithoutSubmit: b.Next(), Shard: b.Next()}
+	for range b.Len() {
+		p.Labels = append(p.Labels, Label{Key{datatypes.JobID(b.Next()), b.Next()}, b.NextText()})
+	}
 	p.Data, b.Data = b.Data, nil
 	return p, b.Err()
 }
@@ -132,43 +149,71 @@ func CutGroup(records []Record, group int64) (first, rest []Record) {
 	return records[:n], records[n:]
 }
 
-// shards is the number of keys in the join. It is enough to spread a cluster's work, and few enough that
-// Beam's cost for each key is lost in the noise.
-const shards = 256
+// Shards is the number of keys in the join. Zero means [UsualShards].
+type Shards int
+
+// UsualShards are enough to spread a small cluster's work, and few enough that Beam's cost for each is lost in the noise.
+const UsualShards Shards = 256
+
+// Of returns a job's key.
+func (n Shards) Of(id datatypes.JobID) int64 {
+	return int64(uint32(Mix(id)>>32) % uint32(cmp.Or(n, UsualShards)))
+}
 
 // Packer packs parts of jobs by their key in the join. Its zero value is empty.
 type Packer struct {
+	Shards Shards
 	// Merged is passed on to the elements.
 	Merged bool
-	shards [shards]Packed
+	held   []Packed
 	bytes  int
 }
 
 // Add packs a part of a job, and flushes if much is held.
 func (p *Packer) Add(j *State, emit func(shard int64, p Packed)) {
-	const maxBytes = 4 << 20
-	shard := &p.shards[Mix(j.ID)>>32%shards]
+	shard := p.shardOf(j.ID)
 	p.bytes -= len(shard.Data)
 	shard.Add(j)
-	p.bytes += len(shard.Data)
-	if p.bytes >= maxBytes {
+	p.grow(len(shard.Data), emit)
+}
+
+// AddLabel is [Packer.Add] for a label.
+func (p *Packer) AddLabel(l Label, emit func(shard int64, p Packed)) {
+	const keyBytes = 32
+	shard := p.shardOf(l.ID)
+	shard.Labels = append(shard.Labels, l)
+	p.grow(keyBytes+len(l.Text), emit)
+}
+
+func (p *Packer) shardOf(id datatypes.JobID) *Packed {
+	if p.held == nil {
+		p.held = make([]Packed, cmp.Or(p.Shards, UsualShards))
+	}
+	return &p.held[p.Shards.Of(id)]
+}
+
+func (p *Packer) grow(bytes int, emit func(shard int64, p Packed)) {
+	const maxBytes = 4 << 20
+	if p.bytes += bytes; p.bytes >= maxBytes {
 		p.Flush(emit)
 	}
 }
 
 // Flush emits all that is held.
 func (p *Packer) Flush(emit func(shard int64, p Packed)) {
-	for shard, packed := range p.shards {
-		if len(packed.Data) > 0 {
-			emit(int64(shard), Packed{Data: packed.Data, Merged: p.Merged}.Trimmed())
+	for shard, packed := range p.held {
+		if len(packed.Data)+len(packed.Labels) > 0 {
+			packed.Merged = p.Merged
+			emit(int64(shard), packed.Trimmed())
 		}
 	}
-	*p = Packer{Merged: p.Merged}
+	clear(p.held)
+	p.bytes = 0
 }
 
 // Emit drains t into elements for the join. Complete means that t has seen all task events of its jobs.
-func (t *Table) Emit(complete bool, emit func(shard int64, p Packed)) {
-	merged, others := &Packer{Merged: true}, &Packer{}
+func (t *Table) Emit(shards Shards, complete bool, emit func(shard int64, p Packed)) {
+	merged, others := &Packer{Shards: shards, Merged: true}, &Packer{Shards: shards}
 	t.Drain(func(job *State) {
 		if complete && len(job.Spans) <= 1 {
 			merged.Add(job, emit)

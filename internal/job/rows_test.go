@@ -31,7 +31,7 @@ func TestRowsSurviveJoinedTablesAndPacking(t *testing.T) {
 		}
 		sum.Absorb(part)
 	}
-	sum.Emit(true, func(_ int64, p Packed) {
+	sum.Emit(UsualShards, true, func(_ int64, p Packed) {
 		for state := range p.All() {
 			for row := range state.Rows.All() {
 				got = append(got, fmt.Sprintf("%d %d %d %q", state.ID, row.Time, row.Task, row.Cells))

@@ -23,6 +23,8 @@ type State struct {
 	Values Values
 	// Rows is empty unless a question lists single SUBMITs.
 	Rows Rows
+	// Instants counts the SUBMITs at each single time. It is empty unless a stream watches their rate.
+	Instants []datatypes.Span
 }
 
 // Key names a job, or that part of it whose rows have certain values in the columns that a query groups by.
@@ -75,6 +77,7 @@ func (s *State) append(other *State) {
 	s.add(other.TaskCounts)
 	s.Events = append(s.Events, other.Events...)
 	s.Rows = append(s.Rows, other.Rows...)
+	s.Instants = append(s.Instants, other.Instants...)
 	for _, v := range other.Values {
 		s.Values.Add(v)
 	}
@@ -84,6 +87,9 @@ func (s *State) append(other *State) {
 // before LOST. The methods that speak of stages, or of a first or last event, need that done.
 func (s *State) Normalize(gap datatypes.Micros) {
 	s.MergeSpans(gap)
+	if len(s.Instants) > 1 {
+		s.Instants = datatypes.Merge(s.Instants, 0)
+	}
 	if len(s.Events) > 1 {
 		slices.SortFunc(s.Events, func(a, b Event) int { return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Type, b.Type)) })
 	}
@@ -130,5 +136,5 @@ func (s *State) Outcome() string {
 func (s *State) reset(key Key) {
 	s.ID, s.Group, s.TaskCounts = key.ID, key.Group, TaskCounts{}
 	s.Spans, s.Tasks, s.Sums = s.Spans[:0], s.Tasks[:0], s.Sums[:0]
-	s.Events, s.Values, s.Rows = s.Events[:0], s.Values[:0], s.Rows[:0]
+	s.Events, s.Values, s.Rows, s.Instants = s.Events[:0], s.Values[:0], s.Rows[:0], s.Instants[:0]
 }

@@ -103,7 +103,7 @@ func (s Submits) Cut(pause datatypes.Micros) (before, after Submits) {
 // size is a measure of memory, in units of 24 bytes.
 func (s *Submits) size() int { return len(s.Spans) + len(s.Tasks) + sumSize*len(s.Sums) }
 
-const sumSize = 3
+const sumSize = 4
 
 // DistinctTasks returns the number of distinct tasks in each merged span, or 0 where it is not known.
 func (s Submits) DistinctTasks() []int64 {

@@ -21,11 +21,29 @@ type Sum struct {
 	digits   int64
 	large    *big.Int
 	exponent int32
+	// values has them all, for a percentile. No two Sums share it.
+	values []cell.Decimal
 }
 
 // NewSum returns the Sum of one value.
-func NewSum(fn spec.Func, value cell.Decimal) Sum {
-	return Sum{Count: 1, fn: fn, digits: value.Digits, exponent: value.Exponent}
+func NewSum(fn spec.Func, value cell.Decimal) (s Sum) {
+	s.AddValue(fn, value)
+	return s
+}
+
+// AddValue takes in one value.
+func (s *Sum) AddValue(fn spec.Func, value cell.Decimal) {
+	const safe = 1 << 61
+	switch isTotal := fn == spec.Sum || fn == spec.Mean; {
+	case isTotal && value.Exponent == s.exponent && s.large == nil && uint64(s.digits+safe)|uint64(value.Digits+safe) < 2*safe:
+		s.fn, s.digits = fn, s.digits+value.Digits
+		s.Count++
+	case isTotal || fn == spec.Min || fn == spec.Max:
+		s.Add(Sum{Count: 1, fn: fn, digits: value.Digits, exponent: value.Exponent})
+	default:
+		s.fn, s.values = fn, append(s.values, value)
+		s.Count++
+	}
 }
 
 // Add takes in the values of o, which is of the same measure.
@@ -37,8 +55,33 @@ func (s *Sum) Add(o Sum) {
 		*s = o.clone()
 	case s.fn == spec.Sum || s.fn == spec.Mean:
 		s.addTotal(o)
+	default:
+		s.values = append(s.values, o.values...)
 	}
 	s.Count = count
+}
+
+// Result is what a measure has come to. Its zero value is that of no values.
+type Result struct {
+	Present, IsInt bool    `json:",omitempty"`
+	Int            int64   `json:",omitempty"`
+	Float          float64 `json:",omitempty"`
+}
+
+// Result returns the measure's. It may sort the values.
+func (s Sum) Result() (r Result) {
+	if s.Count == 0 {
+		return r
+	}
+	if s.values != nil {
+		slices.SortFunc(s.values, cell.Decimal.Cmp)
+		s = NewSum(spec.Max, s.values[s.fn.Rank(s.Count)-1])
+	}
+	r.Present = true
+	if r.Int, r.IsInt = s.Int(); !r.IsInt {
+		r.Int, r.Float = 0, s.Float()
+	}
+	return r
 }
 
 func (s Sum) decimal() cell.Decimal { return cell.Decimal{Digits: s.digits, Exponent: s.exponent} }
@@ -47,6 +90,7 @@ func (s Sum) clone() Sum {
 	if s.large != nil {
 		s.large = new(big.Int).Set(s.large)
 	}
+	s.values = slices.Clone(s.values)
 	return s
 }
 
@@ -94,7 +138,7 @@ func powerOfTen(n int32) *big.Int {
 	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil)
 }
 
-// Int returns the measure's result if that is a whole number that fits. The Count must not be 0.
+// Int returns the measure's result if that is a whole number that fits. It needs values, and no percentile.
 func (s Sum) Int() (int64, bool) {
 	if s.large == nil && s.exponent == 0 {
 		return s.digits / s.divisor(), s.digits%s.divisor() == 0
@@ -103,7 +147,7 @@ func (s Sum) Int() (int64, bool) {
 	return exact.Num().Int64(), exact.IsInt() && exact.Num().IsInt64()
 }
 
-// Float returns the float nearest to the measure's result. The Count must not be 0.
+// Float returns the float nearest to the measure's result. It needs values, and no percentile.
 func (s Sum) Float() float64 {
 	const exactInFloat = 1 << 53
 	if s.large == nil && s.exponent == 0 && s.digits < exactInFloat && s.digits > -exactInFloat {

@@ -42,6 +42,9 @@ type rest struct {
 // restSize is what an empty rest adds to [Table.Size].
 const restSize = 4
 
+// decimalBytes is what a percentile takes for each value.
+const decimalBytes = 16
+
 // NewTable returns an empty table that folds at gap, and keeps the task indexes if tasks is set.
 func NewTable(gap datatypes.Micros, tasks bool) *Table {
 	return &Table{gap: gap, tasks: tasks}
@@ -115,7 +118,10 @@ func (e Entry) AddMeasure(at datatypes.Micros, measure int, fn spec.Func, value 
 	isOpen := func(at datatypes.Micros) bool { return at >= e.open.First && at <= e.open.Last }
 	for i := len(r.Sums) - 1; i >= 0 && isOpen(at) && isOpen(r.Sums[i].At); i-- {
 		if sum := &r.Sums[i]; sum.Measure == measure {
-			sum.Add(NewSum(fn, value))
+			sum.AddValue(fn, value)
+			if sum.values != nil {
+				e.t.rowBytes += decimalBytes
+			}
 			return
 		}
 	}

@@ -36,7 +36,7 @@ func TestOnlyWholeJobsOfOneSpanPassForMerged(t *testing.T) {
 		other.Add(2, 11, 0, datatypes.Submit)
 		table.Absorb(other)
 		got := map[datatypes.JobID]bool{}
-		table.Emit(whole, func(_ int64, p Packed) {
+		table.Emit(UsualShards, whole, func(_ int64, p Packed) {
 			for job := range p.All() {
 				got[job.ID] = p.Merged
 			}
@@ -93,7 +93,7 @@ func BenchmarkFold(b *testing.B) {
 				for _, i := range tc.order {
 					table.Add(datatypes.JobID(i/50), datatypes.Micros(i)*70_000, int64(i%50), datatypes.Submit)
 				}
-				table.Emit(true, func(int64, Packed) {})
+				table.Emit(UsualShards, true, func(int64, Packed) {})
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/SUBMIT")
 		})

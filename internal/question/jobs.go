@@ -24,6 +24,12 @@ func (JobTable) Rows(_ beam.Scope, _ stages.Query, jobs beam.PCollection) beam.P
 	return jobs
 }
 
+// RowsOf returns the jobs themselves.
+func (JobTable) RowsOf(_ stages.Query, jobs job.Packed) job.Packed { return jobs }
+
+// Format is CSV, unless another was asked for.
+func (JobTable) Format(in *Input) spec.Format { return in.TableFormat(spec.CSV) }
+
 // CountJobs adds selected jobs to the summary.
 func (in *Input) CountJobs(withSubmit, withoutSubmit int64) {
 	in.Summary.Jobs += withSubmit + withoutSubmit

@@ -1,5 +1,5 @@
 // Package question says what a batch command is: what it needs of the input, its rows, and how it shows
-// them. Each package below this one is one command, and all end in the one writer here.
+// them. Each package below this one is one command, and all end in a writer here.
 package question
 
 import (
@@ -79,14 +79,18 @@ func (fn *writeFn[Q, E]) Setup(ctx context.Context) error {
 
 func (fn *writeFn[Q, E]) ProcessElement(ctx context.Context, _ []byte, rows func(*E) bool, stats func(*publish.Stats) bool) error {
 	return fn.To.Commit(ctx, elements.Of(stats), func(w io.Writer, all *publish.Stats, s *datatypes.Summary) ([]store.Output, error) {
-		zone, err := spec.LoadZone(fn.To.Spec.InZoneOfLog(all.Zone).Layout)
+		in, err := fn.input(all, s)
 		if err != nil {
 			return nil, err
 		}
-		in := &Input{Spec: fn.To.Spec, Query: fn.Query, Zone: zone, Stats: all, Summary: s}
 		err = fn.Question.Render(w, in, elements.Of(rows))
 		return in.Files, err
 	})
+}
+
+func (fn *writeFn[Q, E]) input(all *publish.Stats, s *datatypes.Summary) (*Input, error) {
+	zone, err := spec.LoadZone(fn.To.Spec.InZoneOfLog(all.Zone).Layout)
+	return &Input{Spec: fn.To.Spec, Query: fn.Query, Zone: zone, Stats: all, Summary: s}, err
 }
 
 // checkFit names the fields that a caller of traceio.Open has set otherwise than the writer needs.

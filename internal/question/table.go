@@ -3,6 +3,7 @@ package question
 import (
 	"cmp"
 	"io"
+	"math"
 	"slices"
 
 	"example.com/jobstages/internal/job"
@@ -16,8 +17,9 @@ type Table struct {
 	Columns []table.Column
 	// Usual is the format if none was asked for. Empty means CSV.
 	Usual spec.Format
-	// Rank names the column by which Top chooses rows.
-	Rank string
+	// Rank names the column by which Top chooses rows. With Sorted, the rows are in its order without Top too.
+	Rank   string
+	Sorted bool
 }
 
 // WriteTable writes the rows that fill adds, and counts them in the summary.
@@ -28,9 +30,10 @@ func (in *Input) WriteTable(to io.Writer, t Table, fill func(*table.Writer)) err
 		}
 	}
 	w := table.NewWriter(to, in.TableFormat(cmp.Or(t.Usual, spec.CSV)), t.Columns...)
-	if in.Top > 0 && t.Rank != "" {
-		w.Top(in.Top, t.Rank)
+	if (in.Top > 0 && t.Rank != "") || t.Sorted {
+		w.Top(cmp.Or(in.Top, math.MaxInt), t.Rank)
 	}
+	w.Show(in.Shown)
 	fill(w)
 	err := w.Close()
 	in.Summary.Lines = w.Rows()
@@ -83,27 +86,25 @@ func (in *Input) TimeColumns(names ...string) (columns []table.Column) {
 		return table.Times(in.Zone, names...)
 	}
 	for _, name := range names {
-		columns = append(columns, table.Ints(name+"_us")...)
+		columns = append(columns, table.Column{Name: name + "_us", Kind: table.Int, Rising: true})
 	}
 	return columns
 }
 
-// MeasureColumns hold the query's measures.
-func (in *Input) MeasureColumns() (columns []table.Column) {
-	for _, m := range in.Query.Measures {
+// MeasureColumns hold some measures.
+func MeasureColumns(measures []spec.Measure) (columns []table.Column) {
+	for _, m := range measures {
 		columns = append(columns, table.Numbers(m.Name)...)
 	}
 	return columns
 }
 
-// AddMeasure adds a measure's result, or a null if it has no values.
-func AddMeasure(w *table.Writer, sum job.Sum) {
-	if sum.Count == 0 {
-		w.Null()
-	} else if whole, isWhole := sum.Int(); isWhole {
-		w.Int(whole)
+// AddMeasure adds a measure's result, or a null if it has none.
+func AddMeasure(w *table.Writer, r job.Result) {
+	if r.Present && !r.IsInt {
+		w.Float(r.Float)
 	} else {
-		w.Float(sum.Float())
+		w.OptionalInt(r.Int, r.Present)
 	}
 }
 

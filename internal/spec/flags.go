@@ -27,7 +27,11 @@ type Flags []Flag
 func (s Spec) Flags() Flags {
 	var f Flags
 	f.Add("trace", s.Trace)
-	f.Add("task_input", s.TaskInputs...)
+	if s.Slurm {
+		f.addSwitch("slurm", true)
+	} else {
+		f.Add("task_input", s.TaskInputs...)
+	}
 	f.Add("job_input", s.JobInputs...)
 	f.addNumber("trace_year", int(s.Year))
 	f.Add("task_columns", s.Layout.TaskColumns)

@@ -18,6 +18,8 @@ const (
 	CSV     Format = "csv"
 	JSONL   Format = "jsonl"
 	Parquet Format = "parquet"
+	// Aligned is for people to read.
+	Aligned Format = "table"
 )
 
 // fileFormats are those that a file's ending can stand for.

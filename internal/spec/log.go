@@ -20,6 +20,8 @@ type Log struct {
 	JobsAreUsers bool `json:",omitempty"`
 	// Endings means that it is a batch system's log that says how its jobs ended.
 	Endings bool `json:",omitempty"`
+	// Starts means that it is one that says whether a job has started, and Ends one that says when it ended.
+	Starts, Ends bool `json:",omitempty"`
 	// IDs is the column that Slurm's jobs are known by: JobID or JobIDRaw.
 	IDs string `json:",omitempty"`
 	// Zone is the time zone that the log names.

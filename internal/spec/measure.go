@@ -2,7 +2,9 @@ package spec
 
 import (
 	"fmt"
+	"math"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"example.com/jobstages/internal/sdk/fault"
@@ -28,10 +30,25 @@ const (
 	Max  Func = "max"
 )
 
-// Funcs lists them. The codec of a job's state knows each by its place here.
+// Funcs lists those that are no percentiles.
 var Funcs = []Func{Sum, Mean, Min, Max}
 
-var measureForm = regexp.MustCompile(`^([^=]*[^=\s])\s*=\s*(\w+)\s*\(\s*(.*\S)\s*\)$`)
+var percentileForm = regexp.MustCompile(`^p(100|\d\d?(\.\d{1,4})?)$`)
+
+// IsPercentile reports whether f is median, or has the form of p95 or p99.9.
+func (f Func) IsPercentile() bool { return f == "median" || percentileForm.MatchString(string(f)) }
+
+// Rank returns the place of a percentile among n sorted values, from 1: the nearest rank.
+func (f Func) Rank(n int64) int64 {
+	percent, err := strconv.ParseFloat(string(f[1:]), 64)
+	if err != nil {
+		percent = 50
+	}
+	perMillion := int64(math.Round(percent * 1e4))
+	return max(1, (n*perMillion+1e6-1)/1e6)
+}
+
+var measureForm = regexp.MustCompile(`^([^=]*[^=\s])\s*=\s*([\w.]+)\s*\(\s*(.*\S)\s*\)$`)
 
 // ParseMeasures reads texts of the form NAME=F(COLUMN), as in "cores=sum(cores)". [Parse] checks each F.
 func ParseMeasures(texts []string) (measures []Measure, err error) {

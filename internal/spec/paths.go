@@ -12,7 +12,9 @@ type Paths struct {
 	// Trace is a folder that holds both tables, and takes the place of TaskInputs and JobInputs.
 	Trace                 string   `json:",omitempty"`
 	TaskInputs, JobInputs []string `json:",omitempty"`
-	// Output is a file, or the folder of a stream. Rejects lists the bad rows, which then do not end the run.
+	// Slurm takes the place of all three. Once it has been asked, the TaskInputs hold its answers.
+	Slurm bool `json:",omitempty"`
+	// Output is a file, or a folder. Rejects lists the bad rows, which then do not end the run.
 	Output, Rejects string `json:",omitempty"`
 }
 
@@ -29,7 +31,7 @@ func (p Paths) NamesJobTable() bool { return p.Trace != "" || len(p.JobInputs) >
 
 // RequireInput refuses paths among which there is no task table.
 func (p Paths) RequireInput() error {
-	if p.Trace == "" && len(p.TaskInputs) == 0 {
+	if p.Trace == "" && len(p.TaskInputs) == 0 && !p.Slurm {
 		return fault.Configf("both {task_input} and {job_input} are needed, or {trace} for a folder with both tables")
 	}
 	return nil
@@ -39,6 +41,8 @@ func (p Paths) checkPaths() error {
 	switch inputs := slices.Concat(p.TaskInputs, p.JobInputs); {
 	case p.Trace != "" && len(inputs) > 0:
 		return fault.Errorf("{trace} names both tables, so it cannot go with {task_input} or {job_input}")
+	case p.Slurm && (p.Trace != "" || len(inputs) > 0):
+		return fault.Errorf("{slurm} takes the place of the inputs, so it cannot go with one")
 	case slices.Contains(inputs, ""):
 		return fault.Errorf("an input's name is empty")
 	case p.Rejects != "" && p.Rejects == p.Output:
@@ -66,7 +70,7 @@ func (p Paths) absolute() Paths {
 		return all
 	}
 	return Paths{
-		Trace: paths.Abs(p.Trace), TaskInputs: each(p.TaskInputs), JobInputs: each(p.JobInputs),
+		Trace: paths.Abs(p.Trace), Slurm: p.Slurm, TaskInputs: each(p.TaskInputs), JobInputs: each(p.JobInputs),
 		Output: paths.Abs(p.Output), Rejects: paths.Abs(p.Rejects),
 	}
 }

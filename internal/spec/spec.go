@@ -32,6 +32,9 @@ type Settings struct {
 	// Dedup counts a repeated event once. A batch system's log gets that anyway, unless KeepRepeats is set.
 	Dedup, KeepRepeats bool `json:",omitempty"`
 
+	// BatchLogOnly means that the command reads no other kind of log.
+	BatchLogOnly bool `json:",omitempty"`
+
 	// Gap is the longest pause within a stage. Zero means [DefaultGap].
 	Gap time.Duration `json:",omitempty"`
 	// EndedBy may be zero, and may have no effect. [Spec.Endings] gives those that select the jobs.
@@ -45,6 +48,8 @@ type Settings struct {
 	Format Format `json:",omitempty"`
 	// Top, if set, keeps that many rows: those with the most SUBMITs.
 	Top int `json:",omitempty"`
+	// Shown, if set, is the most rows that the format [Aligned] shows.
+	Shown int `json:",omitempty"`
 	// Dates writes times as dates, in the Layout's zone.
 	Dates bool `json:",omitempty"`
 
@@ -61,9 +66,10 @@ type Spec struct {
 	Tests    [2][]Test
 	// EventTypes gives the type of each listed value, and of [AnyValue]. It is empty if types are codes or names.
 	EventTypes map[string]datatypes.EventType `json:",omitempty"`
-	// Topics, by [Table], and PublishTo are set by [ParseStream].
-	Topics    [2][]Topic `json:",omitzero"`
-	PublishTo Topic      `json:",omitzero"`
+	// AlertRules, Topics, by [Table], and PublishTo are set by [ParseStream].
+	AlertRules []AlertRule `json:",omitempty"`
+	Topics     [2][]Topic  `json:",omitzero"`
+	PublishTo  Topic       `json:",omitzero"`
 }
 
 // Parse refuses settings that cannot work, whatever the files hold. Its error matches fault.ErrConfig.
@@ -117,8 +123,8 @@ func (s *Spec) checkStages() error {
 		return fault.Errorf("{by} has an empty name")
 	}
 	for _, m := range s.Measures {
-		if !slices.Contains(Funcs, m.Func) {
-			return fault.Errorf("{measure} %s has the function %q, which is not one of sum, min, max and mean", m.Name, m.Func)
+		if !slices.Contains(Funcs, m.Func) && !m.Func.IsPercentile() {
+			return fault.Errorf("{measure} %s has the function %q, which is not one of sum, min, max, mean, median and a percentile such as p95", m.Name, m.Func)
 		}
 	}
 	return nil
@@ -126,17 +132,24 @@ func (s *Spec) checkStages() error {
 
 func (s *Spec) checkTable() error {
 	switch {
-	case s.Format != "" && s.Format != Tuple && !slices.Contains(fileFormats, s.Format):
-		return fault.Errorf("{format} %q is not one of tuple, csv, jsonl and parquet", s.Format)
+	case s.Format != "" && s.Format != Tuple && s.Format != Aligned && !slices.Contains(fileFormats, s.Format):
+		return fault.Errorf("{format} %q is not one of tuple, csv, jsonl, parquet and table", s.Format)
 	case s.Format == Tuple && s.NamesJobs():
 		return ErrNamedTuples
 	case s.Format == Tuple && len(s.By) > 0:
 		return fault.Errorf("{format} tuple has no room for the columns of {by}; use csv or jsonl")
 	case s.Top < 0:
 		return fault.Errorf("{top} %d is negative", s.Top)
+	case s.InParts() && s.Top > 0:
+		return fault.Errorf("{top} cannot go with an {output} in parts, each of which has only some of the rows")
+	case s.InParts() && s.Format == Aligned:
+		return fault.Errorf("{format} table cannot go with an {output} in parts")
 	}
 	return nil
 }
+
+// InParts reports whether the output is named as a folder.
+func (s *Spec) InParts() bool { return strings.HasSuffix(s.Typed.Output, "/") }
 
 // NeedsBatchLog reports whether the settings suit only a batch system's log, since they select jobs by their
 // endings and name no job table.

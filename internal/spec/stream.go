@@ -2,7 +2,9 @@ package spec
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/jobstages/datatypes"
@@ -17,13 +19,15 @@ type Stream struct {
 	MaxDelay, Settle, StopWhenIdle time.Duration `json:",omitempty"`
 	Tail                           bool          `json:",omitempty"`
 	Emit                           Emit          `json:",omitempty"`
-	AlertAt                        int64         `json:",omitempty"`
-	Publish, KafkaConfig           string        `json:",omitempty"`
+	Poll                           time.Duration `json:",omitempty"`
+	AlertAt, Publish, KafkaConfig  string        `json:",omitempty"`
 }
+
+// DefaultRange is how far a row may lie behind the watermark, unless another range is set.
+const DefaultRange = 24 * time.Hour
 
 // A scheduler may write a job's record weeks after its SUBMIT, and a job that has ended may be submitted again as late.
 const (
-	defaultRange         = 24 * time.Hour
 	defaultBatchLogRange = 35 * 24 * time.Hour
 	defaultForgetAfter   = 35 * 24 * time.Hour
 )
@@ -39,14 +43,34 @@ func ParseStream(settings Settings) (Spec, error) {
 	stream.Settle = cmp.Or(stream.Settle, time.Second)
 	stream.KafkaConfig = paths.Abs(stream.KafkaConfig)
 	stream.Emit = cmp.Or(stream.Emit, EmitResults)
-	if stream.AlertAt > 0 {
+	if s.AlertRules, err = ParseAlertRules(stream.AlertAt); len(s.AlertRules) > 0 {
 		stream.Emit |= EmitAlerts
 	}
-	if err := cmp.Or(s.parseTopics(), s.RequireInput(), s.checkStream(), s.checkEmit()); err != nil {
+	if err := cmp.Or(err, s.parseTopics(), s.RequireInput(), s.checkStream(), s.checkEmit(), s.tailSlurm()); err != nil {
 		return Spec{}, fault.Config(err)
 	}
 	return s, nil
 }
+
+// tailSlurm makes the input that part of the output folder where Slurm's answers are kept.
+func (s *Spec) tailSlurm() error {
+	const defaultPoll, slurmDelay = 30 * time.Second, 5 * time.Second
+	switch stream := &s.Stream; {
+	case stream.Poll < 0 || (stream.Poll > 0 && !s.Slurm):
+		return fault.Errorf("{poll} is the time between two questions to {slurm}")
+	case !s.Slurm:
+	case strings.Contains(s.Output, "://"):
+		return fault.Errorf("{slurm} keeps its answers in {output}, which must be a local folder")
+	default:
+		stream.Tail, stream.Poll, stream.MaxDelay = true, cmp.Or(stream.Poll, defaultPoll), cmp.Or(stream.MaxDelay, slurmDelay)
+		s.TaskInputs = []string{filepath.Join(s.Output, "_slurm")}
+		s.Typed.TaskInputs = s.TaskInputs
+	}
+	return nil
+}
+
+// AskedFile was last modified when Slurm was last asked with success. It holds the time from which to ask next.
+func (s *Spec) AskedFile() string { return filepath.Join(s.TaskInputs[0], ".asked") }
 
 func (s *Spec) checkStream() error {
 	switch stream := s.Stream; {
@@ -64,17 +88,17 @@ func (s *Spec) checkEmit() error {
 	switch stream := s.Stream; {
 	case s.Output == "":
 		return fault.Errorf("follow needs {output}, a folder for the results")
-	case stream.AlertAt < 0, stream.AlertAt == 0 && stream.Emit&EmitAlerts != 0:
+	case len(s.AlertRules) == 0 && stream.Emit&EmitAlerts != 0:
 		return fault.Errorf("alerts need {alert_at}, a number of SUBMITs from 1 up")
 	case stream.Emit&EmitStages != 0 && !s.EveryJob():
 		return fault.Errorf("{emit} stages needs {ended_by} any, since a stage closes before it is known how its job ends")
-	case s.Format == Parquet:
-		return fault.Errorf("follow's {format} is tuple, csv or jsonl, not parquet; collect can write Parquet")
+	case s.Format == Parquet || s.Format == Aligned:
+		return fault.Errorf("follow's {format} is tuple, csv or jsonl, not %s; collect can write that", string(s.Format))
 	case s.Format == Tuple && stream.Emit != EmitResults:
 		return fault.Errorf("{format} tuple is for results by number alone; use csv or jsonl")
 	}
 	for i, name := range s.By {
-		if slices.Contains(append([]string{"table", "job_id", "stage", "start_us", "end_us", "submits"}, s.By[:i]...), name) {
+		if slices.Contains(append([]string{"table", "job_id", "stage", "start_us", "end_us", "submits"}, s.By[:i]...), name) || (name == "rule" && s.NamesRules()) {
 			return fault.Errorf("{by} %s would give the output two columns of that name", name)
 		}
 	}
@@ -95,5 +119,5 @@ func (s Spec) Range(batchLog bool) time.Duration {
 	if s.NeedsBatchLog() || batchLog && s.EveryJob() {
 		return cmp.Or(s.Stream.DedupRange, defaultBatchLogRange)
 	}
-	return cmp.Or(s.Stream.DedupRange, defaultRange)
+	return cmp.Or(s.Stream.DedupRange, DefaultRange)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"example.com/jobstages/internal/sdk/bounded"
+	"example.com/jobstages/internal/sdk/collection"
 )
 
 func init() {
@@ -27,7 +27,7 @@ func Distinct[T any](s beam.Scope, identify Identify[T], col beam.PCollection) (
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	if err := bounded.Of(col, col.Type().Type()); err != nil {
+	if err := collection.Bounded(col, col.Type().Type()); err != nil {
 		return beam.PCollection{}, fmt.Errorf("dedup: the input %w, so Distinct would wait for ever; use DistinctWithin", err)
 	}
 	s = s.Scope("dedup.Distinct")

@@ -110,9 +110,9 @@ func TestWrongCallsFailAtConstruction(t *testing.T) {
 		return func(_ beam.PCollection, err error) { t.Helper(); wantError(t, err, want) }
 	}
 	words := beam.Create(s, "a")
-	refused("holds string, but the function takes dedup_test.payment")(dedup.Distinct(s, identify, words))
+	refused("holds string, not dedup_test.payment")(dedup.Distinct(s, identify, words))
 	refused("holds KV<int,string>")(dedup.DistinctWithin(s, 0, identifyWord, beam.AddFixedKey(s, words)))
-	refused("not a valid")(dedup.Distinct(s, identify, beam.PCollection{}))
+	refused("is not valid")(dedup.Distinct(s, identify, beam.PCollection{}))
 	refused("is nil")(dedup.Distinct[string](s, nil, words))
 	refused("top level")(dedup.Distinct(s, func(string) (string, time.Time) { return t.Name(), time.Time{} }, words))
 	refused("RegisterDoFn")(dedup.Distinct(s, identifyStranger, beam.Create(s, stranger{})))

@@ -2,17 +2,13 @@ package dedup
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/fnv"
-	"reflect"
-	"regexp"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/util/reflectx"
+
+	"example.com/jobstages/internal/sdk/collection"
 )
 
 // Identify returns an element's ID and its time. Two elements are the same if both are equal.
@@ -21,40 +17,12 @@ import (
 // to beam.RegisterDoFn in an init function. That registers T too.
 type Identify[T any] func(T) (id string, at time.Time)
 
-// nameless matches the names that Go gives to literals, method values and instances of generic functions.
-var nameless = regexp.MustCompile(`\.func\d+(\.\d+)*$|-fm$|\[\.\.\.\]`)
-
-// encode returns the function in the form that travels to workers, or says why it would fail there or on col.
 func (identify Identify[T]) encode(col beam.PCollection) (beam.EncodedFunc, error) {
-	var none beam.EncodedFunc
-	element := reflect.TypeFor[T]()
-	switch {
-	case identify == nil:
-		return none, errors.New("dedup: the function that identifies an element is nil")
-	case !col.IsValid():
-		return none, errors.New("dedup: the input is not a valid PCollection")
-	case col.Type().Type() != element:
-		return none, fmt.Errorf("dedup: the input holds %v, but the function takes %v", col.Type(), element)
-	case col.WindowingStrategy().Fn.Kind != window.GlobalWindows:
-		return none, errors.New("dedup: the input must be in the global window; drop the repeats before WindowInto")
+	fn, err := collection.Encode(identify, col)
+	if err != nil {
+		err = fmt.Errorf("dedup: %w", err)
 	}
-	fn := reflectx.MakeFunc((func(T) (string, time.Time))(identify))
-	if nameless.MatchString(fn.Name()) {
-		return none, fmt.Errorf("dedup: workers cannot find %s by its name; declare a plain function at the top level", fn.Name())
-	}
-	if _, err := runtime.ResolveFunction(fn.Name(), fn.Type()); err != nil || !registered(element) {
-		return none, fmt.Errorf("dedup: workers need %s and the type %v; pass the function to beam.RegisterDoFn in an init function", fn.Name(), element)
-	}
-	return beam.EncodedFunc{Fn: fn}, nil
-}
-
-// registered reports whether a worker would see t as itself, and not as a nameless type of the same shape.
-func registered(t reflect.Type) bool {
-	if key, named := runtime.TypeKey(t); named {
-		_, known := runtime.LookupType(key)
-		return known
-	}
-	return t.Kind() != reflect.Pointer && t.Kind() != reflect.Slice || registered(t.Elem())
+	return fn, err
 }
 
 // eventOf returns the identity of an element. It is part of the stored format. The key, a hash, only

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/timers"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/util/reflectx"
 
+	"example.com/jobstages/internal/sdk/collection"
 	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/internal/sdk/stateful"
 )
@@ -62,6 +63,9 @@ type Report struct {
 func Stream(s beam.Scope, params Params, batches beam.PCollection) (fresh, reports beam.PCollection, err error) {
 	if err := params.check(); err != nil {
 		return fresh, reports, err
+	}
+	if err := collection.Global(batches); err != nil {
+		return fresh, reports, fmt.Errorf("dedup: the input %w", err)
 	}
 	outputs, err := beam.TryParDo(s.Scope("dedup.Stream"), newStreamFn(params), batches)
 	if err != nil {

@@ -30,7 +30,7 @@ func makeJobs(_ []byte, spans, endings func(int64, job.Packed)) {
 		packer.Add(&job.State{ID: id, Events: []job.Event{{Time: time, Type: datatypes.Finish}}}, endings)
 	}
 	packer.Flush(endings)
-	table.Emit(true, spans)
+	table.Emit(job.UsualShards, true, spans)
 }
 
 // BenchmarkGraph runs all between the readers and the writer on the direct runner.

@@ -11,7 +11,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
-	"example.com/jobstages/internal/sdk/bounded"
+	"example.com/jobstages/internal/sdk/collection"
 )
 
 func init() {
@@ -43,7 +43,7 @@ func Find(s beam.Scope, p Params, taskEvents, jobEvents beam.PCollection) (beam.
 }
 
 func checkEvents[Row datatypes.TaskEvent | datatypes.JobEvent](table string, events beam.PCollection) error {
-	if err := bounded.Of(events, reflect.TypeFor[datatypes.Event](), reflect.TypeFor[Row]()); err != nil {
+	if err := collection.Bounded(events, reflect.TypeFor[datatypes.Event](), reflect.TypeFor[Row]()); err != nil {
 		return fmt.Errorf("the collection of %s events %w", table, err)
 	}
 	return nil
@@ -79,7 +79,9 @@ func (fn *foldSubmitsFn) ProcessElement(element beam.T, emit func(int64, job.Pac
 	}
 }
 
-func (fn *foldSubmitsFn) FinishBundle(emit func(int64, job.Packed)) { fn.table.Emit(false, emit) }
+func (fn *foldSubmitsFn) FinishBundle(emit func(int64, job.Packed)) {
+	fn.table.Emit(job.UsualShards, false, emit)
+}
 
 type packEndingsFn struct {
 	EndedBy datatypes.Endings

@@ -16,6 +16,7 @@ import (
 
 func init() {
 	beam.RegisterDoFn(&joinFn{})
+	beam.RegisterDoFn(&everyShardFn{})
 	register.Iter1[job.Packed]()
 	register.Emitter1[job.Packed]()
 }
@@ -29,28 +30,47 @@ func init() {
 // It takes packed spans and packed job events, and returns packed jobs.
 func Join(s beam.Scope, q Query, spans, endings beam.PCollection) beam.PCollection {
 	s = s.Scope("stages.Join")
+	if q.Scale.Parts {
+		endings = beam.Flatten(s, endings, beam.ParDo(s, &everyShardFn{q.Scale.Shards}, beam.Impulse(s)))
+	}
 	return beam.ParDo(s, &joinFn{Query: q}, beam.CoGroupByKey(s, spans, endings))
+}
+
+// everyShardFn makes sure that an empty shard has an element too. A missing one then shows that a step has failed.
+type everyShardFn struct {
+	Shards job.Shards
+}
+
+func (fn *everyShardFn) ProcessElement(_ []byte, emit func(int64, job.Packed)) {
+	for shard := range int64(fn.Shards) {
+		emit(shard, job.Packed{})
+	}
 }
 
 // joinFn holds shards back until it has enough for every core, since the direct runner has one thread.
 type joinFn struct {
 	Query Query
 
-	held      [][]job.Packed
+	held      []heldShard
 	heldBytes int
+}
+
+type heldShard struct {
+	key      int64
+	elements []job.Packed
 }
 
 // StartBundle drops what a failed bundle has left, as the runner sends those elements again.
 func (fn *joinFn) StartBundle(func(job.Packed)) { fn.held, fn.heldBytes = nil, 0 }
 
-func (fn *joinFn) ProcessElement(ctx context.Context, _ int64, spans, endings func(*job.Packed) bool, emit func(job.Packed)) error {
+func (fn *joinFn) ProcessElement(ctx context.Context, key int64, spans, endings func(*job.Packed) bool, emit func(job.Packed)) error {
 	const maxBytes = 4 << 20
 	shard := slices.AppendSeq(slices.Collect(elements.Of(spans)), elements.Of(endings))
-	fn.held = append(fn.held, shard)
+	fn.held = append(fn.held, heldShard{key, shard})
 	for _, packed := range shard {
 		fn.heldBytes += len(packed.Data)
 	}
-	if fn.heldBytes >= maxBytes {
+	if fn.heldBytes >= maxBytes || fn.Query.Scale.Spread {
 		fn.FinishBundle(emit)
 	}
 	// The direct runner does not look at the context itself.
@@ -86,20 +106,21 @@ type joiner struct {
 	state   job.State
 }
 
-func (j *joiner) join(shard []job.Packed) (joined []job.Packed) {
+func (j *joiner) join(shard heldShard) (joined []job.Packed) {
 	const elementBytes = 1 << 20
 	defer j.records.Reset()
-	for _, packed := range shard {
+	out, whole := job.Packed{Shard: shard.key}, j.query.Scale.Parts
+	for _, packed := range shard.elements {
 		j.records.Add(packed)
+		out.Labels = append(out.Labels, packed.Labels...)
 	}
-	var out job.Packed
 	for parts := range j.records.Jobs {
 		j.joinJob(parts, &out)
-		if len(out.Data) >= elementBytes {
+		if len(out.Data) >= elementBytes && !whole {
 			joined, out = append(joined, out.Trimmed()), job.Packed{}
 		}
 	}
-	if len(out.Data) > 0 || out.WithoutSubmit > 0 {
+	if len(out.Data) > 0 || out.WithoutSubmit > 0 || whole {
 		joined = append(joined, out.Trimmed())
 	}
 	return joined

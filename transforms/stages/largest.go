@@ -10,13 +10,13 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
-	"example.com/jobstages/internal/sdk/bounded"
+	"example.com/jobstages/internal/sdk/collection"
 )
 
 func init() {
 	beam.RegisterType(reflect.TypeFor[datatypes.Result]())
 	beam.RegisterFunction(stageSize)
-	beam.RegisterFunction(jobSizes)
+	beam.RegisterFunction(countsOf)
 	beam.RegisterDoFn(&maxCountFn{})
 	beam.RegisterFunction(emitResults)
 	register.Emitter1[datatypes.Result]()
@@ -28,7 +28,7 @@ func init() {
 // It takes a bounded PCollection<datatypes.Stage>, and returns a PCollection<datatypes.Result> in the
 // global window.
 func LargestPerJob(s beam.Scope, stages beam.PCollection) beam.PCollection {
-	if err := bounded.Of(stages, reflect.TypeFor[datatypes.Stage]()); err != nil {
+	if err := collection.Bounded(stages, reflect.TypeFor[datatypes.Stage]()); err != nil {
 		panic(fmt.Errorf("stages.LargestPerJob: the collection %w", err))
 	}
 	s = s.Scope("stages.LargestPerJob")
@@ -44,21 +44,10 @@ func stageSize(stage datatypes.Stage) job.Counts {
 // It takes the jobs of [Join], and returns one element of counts sorted by job, or none if there is no job.
 func Largest(s beam.Scope, jobs beam.PCollection) beam.PCollection {
 	s = s.Scope("stages.Largest")
-	return maxCount(s, beam.ParDo(s, jobSizes, jobs))
+	return maxCount(s, beam.ParDo(s, countsOf, jobs))
 }
 
-func jobSizes(packed job.Packed) job.Counts {
-	const usualBytes = 20
-	c := job.Counts{Results: make([]job.Count, 0, len(packed.Data)/usualBytes), WithoutSubmit: packed.WithoutSubmit}
-	for state := range packed.All() {
-		if len(state.Spans) == 0 {
-			c.WithoutSubmit++
-		} else {
-			c.Results = append(c.Results, job.Count{Key: state.Key(), Submits: job.MostSubmits(state.Spans)})
-		}
-	}
-	return c
-}
+func countsOf(packed job.Packed) job.Counts { return packed.Largest() }
 
 // maxCount keeps the highest count of each job. The combine is global, since Beam's cost is for each key.
 func maxCount(s beam.Scope, counts beam.PCollection) beam.PCollection {

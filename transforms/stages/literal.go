@@ -12,7 +12,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/transforms/stats"
 
 	"example.com/jobstages/datatypes"
-	"example.com/jobstages/internal/sdk/bounded"
+	"example.com/jobstages/internal/sdk/collection"
 )
 
 func init() {
@@ -43,7 +43,7 @@ func Literal(s beam.Scope, p Params, taskEvents, jobEvents beam.PCollection) (be
 	if err := p.check(); err != nil {
 		return beam.PCollection{}, fmt.Errorf("stages.Literal: %w", err)
 	}
-	if err := cmp.Or(bounded.Of(taskEvents, event), bounded.Of(jobEvents, event)); err != nil {
+	if err := cmp.Or(collection.Bounded(taskEvents, event), collection.Bounded(jobEvents, event)); err != nil {
 		return beam.PCollection{}, fmt.Errorf("stages.Literal: a collection of events %w", err)
 	}
 	s = s.Scope("stages.Literal")

@@ -61,10 +61,25 @@ type Query struct {
 	// Rows keeps each single SUBMIT, with its cells in the columns Keep.
 	Rows bool
 	Keep []string `json:",omitempty"`
+	// Lives keeps each batch job's times and size, and its numbers in the columns Numbers. NeedLives makes a row
+	// bad if they cannot be read.
+	Lives, NeedLives bool
+	Numbers          []string `json:",omitempty"`
+	// Scale is set by traceio.Open.
+	Scale Scale
+}
+
+// Scale says how the work is divided. It changes no result, and its zero value suits one machine.
+type Scale struct {
+	Shards job.Shards `json:",omitempty"`
+	// Spread means that a runner gives each core a step of its own.
+	Spread bool `json:",omitempty"`
+	// Parts has [Join] give one element for each shard, with its jobs' names.
+	Parts bool `json:",omitempty"`
 }
 
 // Measure is a number for each stage or job, such as Measure{Name: "wait", Func: "mean", Column: "wait_s"}.
-// Its Func is sum, mean, min or max, over the values that the SUBMITs have in its Column.
+// Its Func is sum, mean, min, max, median or a percentile such as p95, over the values that the SUBMITs have in its Column.
 type Measure = spec.Measure
 
 // MergeGap is the gap at which spans are merged up to the end of the [Join].

@@ -51,7 +51,7 @@ func Sessions(s beam.Scope, q Query, spans beam.PCollection) beam.PCollection {
 	byJob, passing := beam.ParDo2(s, &eventTimeFn{Gap: q.MergeGap()}, spans)
 	windowed := beam.WindowInto(s, window.NewSessions((gap + time.Millisecond).Truncate(time.Millisecond)), byJob)
 	merged := beam.CombinePerKey(s, &mergeFn{Gap: q.MergeGap()}, windowed)
-	return beam.Flatten(s, passing, beam.ParDo(s, &repackFn{}, beam.WindowInto(s, window.NewGlobalWindows(), merged)))
+	return beam.Flatten(s, passing, beam.ParDo(s, &repackFn{Shards: q.Scale.Shards}, beam.WindowInto(s, window.NewGlobalWindows(), merged)))
 }
 
 // eventTimeFn makes an element of each burst of a job's spans, keyed by the job and stamped with its time.
@@ -122,11 +122,12 @@ func (fn *mergeFn) ExtractOutput(a job.State) job.State {
 }
 
 type repackFn struct {
+	Shards job.Shards
 	packer job.Packer
 }
 
 // StartBundle drops what a failed bundle has left, as the runner sends those elements again.
-func (fn *repackFn) StartBundle(func(int64, job.Packed)) { fn.packer = job.Packer{} }
+func (fn *repackFn) StartBundle(func(int64, job.Packed)) { fn.packer = job.Packer{Shards: fn.Shards} }
 
 func (fn *repackFn) ProcessElement(_ int64, merged job.State, emit func(int64, job.Packed)) {
 	fn.packer.Add(&merged, emit)

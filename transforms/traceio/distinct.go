@@ -21,24 +21,23 @@ func init() {
 // Repeats are found in one partition of the records at a time, which is small enough for the processor's
 // cache. On a cluster, Beam's shuffle brings a partition together. A single reader does that itself, in a
 // [shelf], since the direct runner would hold all records in memory and use one core.
-const (
-	partitions  = 256
-	bufferBytes = 32 << 10
-)
+
+// buffersBytes is what the buffers of all partitions hold together.
+const buffersBytes = 8 << 20
 
 // partitioner gathers records in a buffer for each partition. It is for one goroutine.
 type partitioner struct {
 	schema  *distinct.Schema
-	buffers [partitions][]byte
+	buffers [][]byte
 	// take is given each full buffer, and must not keep it.
 	take func(partition int64, records []byte)
 }
 
 func (p *partitioner) add(b *rows.Block, row int) {
-	partition := distinct.Partition(b, row) % partitions
+	partition := distinct.Partition(b, row) * uint64(len(p.buffers)) >> 32
 	buffer := &p.buffers[partition]
 	*buffer = p.schema.Append(*buffer, b, row)
-	if len(*buffer) >= bufferBytes {
+	if len(*buffer)*len(p.buffers) >= buffersBytes {
 		p.take(int64(partition), *buffer)
 		*buffer = (*buffer)[:0]
 	}
@@ -50,7 +49,7 @@ func (p *partitioner) flush() {
 			p.take(int64(partition), records)
 		}
 	}
-	p.buffers = [partitions][]byte{}
+	clear(p.buffers)
 }
 
 // deduplicator folds one row of each event and batch job. It is for one goroutine.
@@ -90,12 +89,12 @@ func (fn *foldDistinctFn) StartBundle(func(int64, job.Packed), func(publish.Stat
 func (fn *foldDistinctFn) ProcessElement(_ int64, records func(*[]byte) bool, emit func(int64, job.Packed), _ func(publish.Stats)) {
 	fn.distinct.fold(slices.Concat(slices.Collect(elements.Of(records))...), func() {
 		if fn.distinct.table.Size() >= fn.Reader.SpillAt {
-			fn.distinct.table.Emit(false, emit)
+			fn.distinct.table.Emit(fn.Reader.Query.Scale.Shards, false, emit)
 		}
 	})
 }
 
 func (fn *foldDistinctFn) FinishBundle(emit func(int64, job.Packed), emitStats func(publish.Stats)) {
-	fn.distinct.table.Emit(false, emit)
-	emitStats(fn.distinct.stats)
+	fn.distinct.table.Emit(fn.Reader.Query.Scale.Shards, false, emit)
+	emitStats(fn.Reader.withoutLabels(fn.distinct.stats, emit))
 }

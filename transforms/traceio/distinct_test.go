@@ -11,9 +11,9 @@ import (
 
 func TestALargePartitionComesInPassesThatKeepRepeatsTogether(t *testing.T) {
 	const tasks, repeats = 4000, 2
-	var s shelf
+	s := newShelf(256)
 	schema := distinct.NewSchema(nil, -1, nil)
-	p := partitioner{schema: schema, take: func(_ int64, piece []byte) { s.put(0, piece) }}
+	p := partitioner{schema: schema, buffers: make([][]byte, 256), take: func(_ int64, piece []byte) { s.put(0, piece) }}
 	for i := range int64(tasks * repeats) {
 		p.add(&rows.Block{
 			Jobs: []datatypes.JobID{1}, Times: []datatypes.Micros{2}, Tasks: []int64{i % tasks}, Types: []datatypes.EventType{datatypes.Submit}, Passes: []bool{true},

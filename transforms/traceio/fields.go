@@ -14,8 +14,8 @@ import (
 
 // fields says what a reader is asked for besides the events, and where each thing is among a block's values.
 type fields struct {
-	columns                         []columns.Column
-	attributes, by, measures, cells columnRange
+	columns                                  []columns.Column
+	attributes, by, measures, cells, numbers columnRange
 	// templates has, for each of the attributes, the job's value to fill in.
 	templates []job.Value
 	// ending is how a batch job ended.
@@ -78,6 +78,16 @@ func taskFields(q stages.Query, tests []spec.Test) *fields {
 	if q.Rows {
 		name := f.add(columns.Column{NameOf: spec.Task})
 		f.cells = columnRange{name.from, f.addTexts(q.Keep, submits).to}
+	}
+	if q.Lives {
+		var numbers []columns.Column
+		for _, c := range job.Life {
+			numbers = append(numbers, columns.Column{OfRecord: c, Kind: columns.Number, BatchLog: true, Optional: !q.NeedLives})
+		}
+		for _, name := range q.Numbers {
+			numbers = append(numbers, columns.Column{Name: name, Kind: columns.Number})
+		}
+		f.numbers = f.add(numbers...)
 	}
 	if q.Attributes {
 		f.ending = f.add(columns.Column{Name: "ending", Optional: true, BatchLog: true})

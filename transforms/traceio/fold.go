@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/job"
@@ -27,6 +28,7 @@ type taskFold struct {
 	// These are buffers.
 	attributes job.Values
 	by, cells  [][]byte
+	numbers    []cell.Number
 }
 
 func (r reader) newFold() *taskFold {
@@ -34,8 +36,11 @@ func (r reader) newFold() *taskFold {
 	return &taskFold{
 		query: q, gap: q.MergeGap(), fields: fields, grouped: groupedTypes(q), table: newTable(q),
 		onlySpans: !q.Tasks && !q.AllEvents && !q.Pauses && len(fields.columns) == 0 && !r.filters(spec.Tasks),
-		stats:     publish.Stats{Groups: job.Groups{}, PerMinute: map[int64]int64{}, SelectedPerMinute: map[int64]int64{}},
-		by:        make([][]byte, len(q.By)),
+		stats: publish.Stats{
+			Groups: job.Groups{}, Grouped: map[job.Key]struct{}{}, Kept: make([]cell.Spellings, len(q.Keep)),
+			PerMinute: map[int64]int64{}, SelectedPerMinute: map[int64]int64{},
+		},
+		by: make([][]byte, len(q.By)),
 	}
 }
 
@@ -89,6 +94,9 @@ func (f *taskFold) groupOf(b *rows.Block, row int, group int64) int64 {
 	}
 	if group == 0 {
 		group = f.stats.Groups.Add(f.by)
+		if f.query.Scale.Parts {
+			f.stats.Grouped[job.Key{ID: b.Jobs[row], Group: group}] = struct{}{}
+		}
 	}
 	return group
 }
@@ -119,7 +127,18 @@ func (f *taskFold) addSubmit(entry job.Entry, b *rows.Block, row int) {
 		for _, column := range f.fields.cells.of(b) {
 			f.cells = append(f.cells, column.Texts[row])
 		}
+		for i, text := range f.cells[1:] {
+			f.stats.Kept[i].Add(text)
+		}
 		entry.AddRow(job.Row{Time: time, Task: b.Tasks[row], Cells: f.cells})
+	}
+	if q.Lives && b.BatchLog {
+		f.numbers = f.numbers[:0]
+		numbers := f.fields.numbers.of(b)
+		for i := range numbers {
+			f.numbers = append(f.numbers, numbers[i].Numbers[row])
+		}
+		entry.AddRow(job.Row{Time: time, Numbers: f.numbers})
 	}
 	if q.Pauses {
 		countMinute(f.stats.PerMinute, b, row)

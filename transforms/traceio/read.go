@@ -26,13 +26,17 @@ type reader struct {
 	Spread, SeesAll bool
 	// SpillAt is the size at which a fold table is handed on, and a new one begun.
 	SpillAt int
+	// Partitions is the number of those in which repeats are found.
+	Partitions int
+	// RejectsDir is as in batch.Launch.
+	RejectsDir string
 }
 
 func newReader(f *Files) reader {
 	s, l := f.Target.Spec, f.Launch
 	return reader{
 		Link: l.Link, Query: f.Query, Spread: l.Workers > 0, SeesAll: len(f.Tasks) == 1 && l.Workers == 0, SpillAt: cmp.Or(l.SpillAt, job.SpillAt),
-		Spec: s,
+		Spec: s, Partitions: f.Partitions, RejectsDir: l.RejectsDir,
 	}
 }
 
@@ -66,7 +70,30 @@ func (r reader) taskFields() *fields { return taskFields(r.Query, r.Spec.Tests[s
 func (r reader) read(ctx context.Context, g batch.Group, o input.Options, sinks []func(*rows.Block)) (publish.Stats, error) {
 	o.Share = g.Share
 	reports, err := input.Read(ctx, g.Files, o, sinks...)
+	for i := 0; i < len(reports) && err == nil && r.RejectsDir != ""; i++ {
+		err = reports[i].StoreRejects(ctx, r.RejectsDir)
+	}
 	return publish.Stats{Readers: 1, Files: reports}, err
+}
+
+// withoutLabels sends the names and the groups' values on with their jobs, if the output is in parts.
+func (r reader) withoutLabels(stats publish.Stats, emit func(int64, job.Packed)) publish.Stats {
+	if !r.Query.Scale.Parts {
+		return stats
+	}
+	packer := job.Packer{Shards: r.Query.Scale.Shards, Merged: true}
+	for i := range stats.Files {
+		for id, name := range stats.Files[i].Names {
+			packer.AddLabel(job.Label{Key: job.Key{ID: id}, Text: name}, emit)
+		}
+		stats.Files[i].Names = nil
+	}
+	for key := range stats.Grouped {
+		packer.AddLabel(job.Label{Key: key, Text: stats.Groups[key.Group]}, emit)
+	}
+	packer.Flush(emit)
+	stats.Groups, stats.Grouped = nil, nil
+	return stats
 }
 
 // relay runs produce on a goroutine of its own, and on this one each function that it hands to onDoFn. A

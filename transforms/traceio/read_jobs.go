@@ -57,7 +57,7 @@ func (fn *readJobTableFn) ProcessElement(
 		sinks := make([]func(*rows.Block), len(threads))
 		for i := range threads {
 			t := &threads[i]
-			t.query, t.fields = q, fields
+			t.query, t.fields, t.packer.Shards = q, fields, q.Scale.Shards
 			t.emit = func(shard int64, p job.Packed) { onDoFn(func() { emit(shard, p) }) }
 			sinks[i] = t.take
 		}
@@ -71,7 +71,7 @@ func (fn *readJobTableFn) ProcessElement(
 		threads[i].packer.Flush(emit)
 		emitSelected(threads[i].selected.Data)
 	}
-	emitStats(stats)
+	emitStats(fn.Reader.withoutLabels(stats, emit))
 	return nil
 }
 

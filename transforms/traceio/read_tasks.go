@@ -63,7 +63,7 @@ func (fn *readTaskTableFn) ProcessElement(ctx context.Context, g batch.Group, se
 	if fn.selected == nil {
 		fn.selected = newSelection(r.Query, elements.Of(selected))
 	}
-	var records shelf
+	records := newShelf(r.Partitions)
 	defer records.data.Close()
 	// A reader that hands on all its jobs at once knows which of them have nothing left to merge.
 	sum, complete := newTable(r.Query), r.SeesAll
@@ -78,7 +78,7 @@ func (fn *readTaskTableFn) ProcessElement(ctx context.Context, g batch.Group, se
 		sinks := make([]func(*rows.Block), len(threads))
 		for i := range threads {
 			t := &taskRows{readTaskTableFn: fn, deduplicator: r.newDeduplicator()}
-			t.records.schema, t.records.take = t.fields.schema, records.put
+			t.records = partitioner{t.fields.schema, make([][]byte, r.Partitions), records.put}
 			if !r.SeesAll {
 				t.records.take = func(partition int64, full []byte) {
 					full = slices.Clone(full)
@@ -90,7 +90,7 @@ func (fn *readTaskTableFn) ProcessElement(ctx context.Context, g batch.Group, se
 					sum.Absorb(table)
 					if sum.Size() >= r.SpillAt && (!complete || sum.Size() >= maxCompleteSize) {
 						complete = false
-						sum.Emit(false, emit)
+						sum.Emit(r.Query.Scale.Shards, false, emit)
 					}
 				})
 			}
@@ -102,7 +102,7 @@ func (fn *readTaskTableFn) ProcessElement(ctx context.Context, g batch.Group, se
 		for _, t := range threads {
 			t.records.flush()
 		}
-		return foldShelf(ctx, &records, threads)
+		return foldShelf(ctx, records, threads)
 	})
 	if err != nil {
 		return r.Link.Fail(ctx, err)
@@ -115,8 +115,8 @@ func (fn *readTaskTableFn) ProcessElement(ctx context.Context, g batch.Group, se
 	if r.SeesAll {
 		fn.selected = nil // There is no other group to keep it for.
 	}
-	sum.Emit(complete, emit)
-	emitStats(stats)
+	sum.Emit(r.Query.Scale.Shards, complete, emit)
+	emitStats(r.withoutLabels(stats, emit))
 	return nil
 }
 
@@ -133,7 +133,7 @@ func foldShelf(ctx context.Context, s *shelf, threads []*taskRows) error {
 	for _, t := range threads {
 		group.Go(func() (err error) {
 			var records []byte
-			for i := next.Add(1) - 1; i < partitions && ctx.Err() == nil; i = next.Add(1) - 1 {
+			for i := next.Add(1) - 1; int(i) < len(s.pieces) && ctx.Err() == nil; i = next.Add(1) - 1 {
 				records, err = s.readPartition(records, int(i), passBytes, func(some []byte) { t.fold(some, t.handOnIfFull) })
 				if err != nil {
 					return err

@@ -12,16 +12,20 @@ import (
 type shelf struct {
 	mu     sync.Mutex
 	data   spill.Buffer
-	pieces [partitions][]struct{ offset, size int64 }
+	pieces [][]piece
 	err    error
 }
 
-func (s *shelf) put(partition int64, piece []byte) {
+type piece struct{ offset, size int64 }
+
+func newShelf(partitions int) *shelf { return &shelf{pieces: make([][]piece, partitions)} }
+
+func (s *shelf) put(partition int64, records []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.err == nil {
-		s.pieces[partition] = append(s.pieces[partition], struct{ offset, size int64 }{s.data.Size(), int64(len(piece))})
-		_, s.err = s.data.Write(piece)
+		s.pieces[partition] = append(s.pieces[partition], piece{s.data.Size(), int64(len(records))})
+		_, s.err = s.data.Write(records)
 	}
 }
 

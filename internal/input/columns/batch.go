@@ -89,6 +89,7 @@ func NewBatchLayout(titles []string, folders []Folder, given *Flags, s Scheduler
 		Cores: l.count(s.Cores), GPUs: l.count(s.GPUs),
 	}
 	l.Endings = s.State == "" || !l.Record.State.IsAbsent()
+	l.Starts, l.Ends = !l.Record.Start.IsAbsent() || !l.Record.State.IsAbsent(), !l.Record.End.IsAbsent()
 	l.Standard = map[string]Source{"call": {Place: -1, From: []Source{l.Roles[spec.Task]}, OfTask: batchjob.CallOf}}
 	for name, title := range standard {
 		l.Standard[name] = l.Own(title)
@@ -179,7 +180,7 @@ func (l *Layout) Read(s Source) Source {
 // IsNoTime reports whether text is what a scheduler or a data frame writes for a time that has not come.
 func IsNoTime(text []byte) bool {
 	switch string(text) {
-	case "0", "0.0", "Unknown", "undefined", "NaT", "4294967294", "4294967295": // The last two are Slurm's NO_VAL and INFINITE.
+	case "0", "0.0", "Unknown", "unknown", "NONE", "undefined", "NaT", "4294967294", "4294967295": // The last two are Slurm's NO_VAL and INFINITE.
 		return true
 	}
 	return cell.Absent(text)
@@ -236,7 +237,7 @@ func (l *Layout) recordSources() (sources []Source) {
 		{needs&batchjob.OfLife != 0, []Source{r.Start, r.End, r.State, r.Nodes}},
 		{needs&batchjob.OfCores != 0, []Source{r.Cores}},
 		{needs&batchjob.OfGPUs != 0, []Source{r.GPUs}},
-		{l.BatchLog && l.Flags.Folds, []Source{r.Cluster, l.Roles[spec.Task]}},
+		{l.BatchLog && (l.Flags.Folds || needs.Has(batchjob.CallNumber)), []Source{r.Cluster, l.Roles[spec.Task]}},
 	} {
 		if s.isRead {
 			sources = append(sources, s.from...)

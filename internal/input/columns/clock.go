@@ -114,11 +114,14 @@ var (
 	otherDateTime   = regexp.MustCompile(`\d[/.-](\d\d?|[A-Za-z]{3})[/.-]\d|\d:\d\d`)
 )
 
+// earliest keeps the distance between two real times from overflowing.
+const earliest = -1 << 60
+
+// When these years start, in microseconds since 1970.
 const (
-	// earliest keeps the distance between two real times from overflowing.
-	earliest = -1 << 60
-	// These are when those years start.
-	Year1990, Year2100, Year10000 = 631152000e6, 4102444800e6, 253402300800e6
+	Year1990  = 631152000e6
+	Year2100  = 4102444800e6
+	Year10000 = 253402300800e6
 )
 
 // NumberUnit returns the unit of a time if that is just a number of them, and otherwise 0.

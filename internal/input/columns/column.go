@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"example.com/jobstages/internal/cell"
+	"example.com/jobstages/internal/job/batchjob"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
 )
@@ -17,7 +19,9 @@ type Column struct {
 	Name string `json:",omitempty"`
 	// NameOf, in place of a Name, asks for the job's or the task's name. That is empty where it is a number.
 	NameOf spec.Role `json:",omitempty"`
-	Kind   Kind      `json:",omitempty"`
+	// OfRecord, in place of a Name, asks for what follows from a batch job, whatever columns the log has.
+	OfRecord batchjob.Column `json:",omitempty"`
+	Kind     Kind            `json:",omitempty"`
 	// Optional asks for an attribute, which is only found as a standard column or a field of the schema. Its
 	// value is empty where a log lacks it, or a log other than a trace has a cell that is not of the Kind.
 	Optional bool `json:",omitempty"`
@@ -26,6 +30,9 @@ type Column struct {
 	// Of limits the rows whose cell is read. The empty set means all that are delivered.
 	Of Types `json:",omitempty"`
 }
+
+// DateColumns are those that follow from a row's time, with their layouts in Go's terms.
+var DateColumns = map[string]string{"day": time.DateOnly, "month": "2006-01"}
 
 // Kind says how a cell is read.
 type Kind int8
@@ -50,7 +57,7 @@ func Tested(t spec.Test) Column {
 func (f *Flags) Wanted() []string {
 	wanted := slices.Concat(f.Mapped[:], f.Batch.Columns(), []string{f.otherJob})
 	for _, c := range f.Columns {
-		if !c.Optional && !c.BatchLog && c.Name != spec.InputColumn {
+		if !c.Optional && !c.BatchLog && c.Name != spec.InputColumn && DateColumns[c.Name] == "" {
 			wanted = append(wanted, c.Name)
 		}
 	}
@@ -73,6 +80,8 @@ func (l *Layout) sourceOf(c Column) Source {
 		return Source{Place: -1, Fixed: []byte(l.input)}
 	case c.BatchLog && !l.BatchLog:
 		return absent
+	case c.OfRecord != 0:
+		return Source{Place: -1, OfRecord: c.OfRecord}
 	case isStandard && (c.Optional || !slices.Contains(l.Titles, c.Name)):
 		return standard
 	}
@@ -83,6 +92,9 @@ func (l *Layout) sourceOf(c Column) Source {
 	// A scheduler's priority and its other fields are not the trace's.
 	if field := FieldNamed(c.Name); place < 0 && field != "" && !l.BatchLog {
 		place, _ = l.findField(field, nil)
+	}
+	if format, ok := DateColumns[c.Name]; ok && place < 0 && !l.Trace {
+		return Source{Place: -1, OfTime: format}
 	}
 	return l.source(place)
 }

@@ -22,6 +22,8 @@ type Layout struct {
 	// Year gives the meaning of the types' codes. It is 0 if the titles do not show it, or no code is read.
 	Year  datatypes.Year
 	Clock Clock
+	// DateZone is that of the [DateColumns]. The Clock's is another if the format gives its times one.
+	DateZone *time.Location
 	// DecimalCommas means that the file may come from where 1.200 is twelve hundred.
 	DecimalCommas bool
 	// IsTyped, if set, reports whether the format stores a cell as a number, so that its point is a decimal one.
@@ -89,7 +91,7 @@ func (l *Layout) setUnitByTitle() error {
 }
 
 func (h *Header) newLayout() *Layout {
-	l := &Layout{Header: h, Values: make([]Source, len(h.Flags.Columns)), Clock: Clock{Calendar: h.Flags.calendar}}
+	l := &Layout{Header: h, Values: make([]Source, len(h.Flags.Columns)), Clock: Clock{Calendar: h.Flags.calendar}, DateZone: h.Flags.calendar.Zone}
 	l.Named, l.NamedTasks, l.AllSubmits = h.namedJobs, h.namedTasks, h.Flags.AllSubmits
 	for r, place := range h.places {
 		l.Roles[r] = h.source(place)

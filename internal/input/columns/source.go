@@ -23,6 +23,8 @@ type Source struct {
 
 	// OfRecord, if set, is the value. It follows from what a batch log's row tells of its job.
 	OfRecord batchjob.Column
+	// OfTime, if set, is one of the [DateColumns].
+	OfTime string
 }
 
 // MaxFrom is the most cells that a value is derived from.
@@ -54,7 +56,7 @@ func (s *Source) Of(cells [][]byte) []byte {
 
 // IsAbsent reports whether no row has a value.
 func (s *Source) IsAbsent() bool {
-	return s.Place < 0 && s.Fixed == nil && s.From == nil && s.OfRecord == 0
+	return s.Place < 0 && s.Fixed == nil && s.From == nil && s.OfRecord == 0 && s.OfTime == ""
 }
 
 func (h *Header) source(place int) Source {

@@ -52,7 +52,7 @@ func (f *Fold) Run(records []byte, take func(*rows.Block)) (repeats int64) {
 			f.foldJobs(offset)
 		default:
 			if r.isOfBatchJob() {
-				r.readDetails(&f.job, f.WithRecords)
+				r.readDetails(&f.job, f.WithRecords || f.hasCalls)
 			}
 			f.readValues(r)
 			f.addRow(r, r.time(), &f.job)
@@ -153,7 +153,7 @@ func (f *Fold) foldJobs(last int) {
 		latest := f.at(records[0].Handle)
 		f.readValues(latest)
 		for _, e := range records[1:] {
-			f.fillGaps(f.at(e.Handle))
+			f.fillGaps(f.at(e.Handle), latest.time() != job.Submit && f.at(e.Handle).time() == job.Submit)
 		}
 		f.addRow(latest, job.Submit, job)
 		f.test()
@@ -167,12 +167,13 @@ func (f *Fold) readValues(r record) {
 	}
 }
 
-// fillGaps takes the values that the row lacks from an earlier record.
-func (f *Fold) fillGaps(earlier record) {
+// fillGaps takes the values that the row lacks from an earlier record. If only that has the job's submit time, as
+// before a resize, it gives the dates too.
+func (f *Fold) fillGaps(earlier record, hasSubmit bool) {
 	var v value
 	values := earlier.values()
 	for i := range f.row {
-		if values = v.cut(values); f.row[i].isAbsent() {
+		if values = v.cut(values); f.row[i].isAbsent() || (hasSubmit && columns.DateColumns[f.Columns[i].Name] != "") {
 			f.row[i] = v
 		}
 	}

@@ -22,12 +22,14 @@ type Schema struct {
 	Columns []columns.Column
 	tests   []spec.Test
 	// input is the index of the column that makes each input a log of its own, or -1.
-	input int
+	input    int
+	hasCalls bool
 }
 
 // NewSchema returns that of some columns, for a table with these tests.
 func NewSchema(wanted []columns.Column, input int, tests []spec.Test) *Schema {
 	s := &Schema{Columns: slices.Clip(wanted), tests: tests, input: input}
+	s.hasCalls = slices.ContainsFunc(wanted, func(c columns.Column) bool { return c.OfRecord == batchjob.CallNumber })
 	for _, t := range tests {
 		column := columns.Tested(t)
 		column.BatchLog = true
@@ -214,7 +216,7 @@ func (r record) hash() uint64 {
 	return (high ^ low ^ task) * 0x9e3779b97f4a7c15
 }
 
-// Partition returns the same number for all the rows that may have to meet. Its low bits are as good as any.
+// Partition returns the same number for all the rows that may have to meet. It has 32 bits.
 // Rows that fold well stay together: some hours of a job, or a thousand of a scheduler's IDs and their arrays.
 func Partition(b *rows.Block, row int) uint64 {
 	near := uint64(b.Jobs[row]) + uint64(b.Times[row]>>34)<<40

@@ -64,7 +64,7 @@ func (b *Builder) readRecords(cells Cells, rows []uint16, submits []datatypes.Mi
 		b.Place.Row++
 		records[i].Place, records[i].Kind = b.Place, sources.Kind|told.Kind
 	}
-	if b.flags.Folds {
+	if b.flags.Folds || r.needs.Has(batchjob.CallNumber) {
 		b.readCalls(cells, rows, tasks)
 		b.readClusters(cells, rows)
 	}
@@ -147,11 +147,21 @@ func (b *Builder) readLives(cells Cells, rows []uint16) {
 		if record.Ending == batchjob.Kill && record.Start == record.End && hasNodes(textsOf(&sources.Nodes, cells, rows[i:i+1], &r.texts)[0]) {
 			record.Kind |= batchjob.Ran
 		}
+		if len(r.flaws) > 0 && !record.Kind.Has(batchjob.Resized) {
+			r.excuseForecasts(i, record.Phase)
+		}
 		record.Settle()
 		if (record.Start != batchjob.Never && record.Start < record.Submit) || (record.End != batchjob.Never && record.End < max(record.Start, record.Submit)) {
 			b.putInOrder(i)
 		}
 	}
+}
+
+// excuseForecasts is for the times of steps that have not come, which count for nothing however they are written.
+func (r *recordReader) excuseForecasts(row int, phase batchjob.Phase) {
+	r.flaws = slices.DeleteFunc(r.flaws, func(f flaw) bool {
+		return f.row == row && (phase == batchjob.Queued || (phase == batchjob.Started && f.spoils == batchjob.OfEnd))
+	})
 }
 
 func packStatus(s batchjob.Status) int64 { return int64(s.Phase)<<8 | int64(s.Ending) }
@@ -165,7 +175,9 @@ func (r *recordReader) learnState(text []byte) int64 {
 	return status
 }
 
-func hasNodes(list []byte) bool { return !cell.Absent(list) && string(list) != "None assigned" }
+func hasNodes(list []byte) bool {
+	return !cell.Absent(list) && string(list) != "None assigned" && string(list) != "(null)"
+}
 
 func setLengths(r *batchjob.Record, wait, run datatypes.Micros) {
 	switch {
@@ -237,17 +249,17 @@ func (b *Builder) putInOrder(row int) {
 func (b *Builder) derive(c *valueColumn, row int) (text []byte, n cell.Number, err error) {
 	r := &b.records
 	if len(r.flaws) > 0 {
-		err = r.flawOf(row, c.OfRecord)
+		err = r.flawOf(row, c.Source.OfRecord)
 	}
 	switch isText := c.Kind == columns.Text; {
 	case err != nil:
-	case !isText && c.OfRecord == batchjob.HowEnded: // It makes the error that any text does.
+	case !isText && c.Source.OfRecord == batchjob.HowEnded: // It makes the error that any text does.
 		text = r.read[row].Ending.Text()
 	case c.folded:
 	case isText:
-		text = r.read[row].AppendText(nil, c.OfRecord)
+		text = r.read[row].AppendText(nil, c.Source.OfRecord)
 	default:
-		n = r.read[row].Number(c.OfRecord)
+		n = r.read[row].Number(c.Source.OfRecord)
 	}
 	return text, n, err
 }

@@ -5,11 +5,13 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"time"
 	"unicode/utf8"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input/columns"
+	"example.com/jobstages/internal/job/batchjob"
 	"example.com/jobstages/internal/spec"
 )
 
@@ -18,6 +20,8 @@ type valueReader struct {
 	columns []valueColumn
 	// arena holds the block's texts, since a format may reuse its cells.
 	arena []byte
+	// reading counts the rows at the block's end whose values are being read.
+	reading int
 	// failed marks the rows that fail a test whose value can be read. Such a row is never bad.
 	failed [MaxRows]bool
 	// These are room for a column's cells, for those of one row, and for the rows that have the column.
@@ -37,6 +41,9 @@ type valueColumn struct {
 	folded bool
 	// marked holds what has been noted in the findings already.
 	marked MarkedNumbers
+	// date is the latest value of a column of dates, which holds from dateFrom up to dateTo.
+	date             []byte
+	dateFrom, dateTo datatypes.Micros
 }
 
 func (r *valueReader) use(l *columns.Layout) {
@@ -53,6 +60,7 @@ func (r *valueReader) use(l *columns.Layout) {
 // first bad row, and returns its index.
 func (b *Builder) readValues(cells Cells, rows []uint16, types []datatypes.EventType) (bad int, err error) {
 	r, block := &b.values, &b.Block
+	r.reading = len(rows)
 	hasTestErrors := b.test(cells, rows, extend(&block.Passes, len(rows)))
 	read := r.columns[:len(block.Values)]
 	if hasTestErrors {
@@ -105,8 +113,8 @@ var allTrue = [MaxRows]bool(slices.Repeat([]bool{true}, MaxRows))
 
 // failsTest reports whether a row fails a test whose value can be read.
 func (b *Builder) failsTest(row *singleRow) bool {
-	if b.records.needs != 0 {
-		return false // Its record is not read yet.
+	if b.records.needs != 0 || slices.ContainsFunc(b.values.columns, func(c valueColumn) bool { return c.OfTime != "" }) {
+		return false // Its record and its time are not read yet.
 	}
 	b.test(row, everyRow[:1], make([]bool, 1))
 	return b.values.failed[0]
@@ -128,8 +136,12 @@ func (b *Builder) readColumn(c *valueColumn, cells Cells, rows []uint16, types [
 	if c.IsAbsent() && c.NameOf != spec.Task {
 		return
 	}
+	if of := c.Source.OfRecord; of != 0 && of != batchjob.HowEnded && c.folded && len(b.records.flaws) == 0 {
+		return // The fold derives it, and no row is bad.
+	}
+	times := b.Block.Times[max(b.Block.Len()-r.reading, 0):]
 	rows, index := r.rowsOfTypes(c.Column.Of, rows, types)
-	if c.From == nil && c.OfRecord == 0 {
+	if c.From == nil && c.Source.OfRecord == 0 {
 		textsOf(c.Source, cells, rows, &r.texts[0])
 	}
 	for i := range c.From {
@@ -143,8 +155,10 @@ func (b *Builder) readColumn(c *valueColumn, cells Cells, rows []uint16, types [
 		switch {
 		case c.NameOf == spec.Task && b.told.Task != nil:
 			text = b.told.Task
-		case c.OfRecord != 0:
+		case c.Source.OfRecord != 0:
 			text, n, err = b.derive(c, int(at))
+		case c.OfTime != "":
+			text = b.dateText(c, times[at])
 		case c.From == nil:
 			text = r.texts[0][i]
 		case c.OfTask != nil:
@@ -170,6 +184,22 @@ func (b *Builder) readColumn(c *valueColumn, cells Cells, rows []uint16, types [
 			return
 		}
 	}
+}
+
+// dateText returns nil for a time that is no date.
+func (b *Builder) dateText(c *valueColumn, t datatypes.Micros) []byte {
+	if t >= c.dateFrom && t < c.dateTo {
+		return c.date
+	}
+	if !b.Layout.Dated && !columns.SinceEpoch(t, t) {
+		return nil
+	}
+	local := time.UnixMicro(int64(t)).In(b.Layout.DateZone)
+	c.date = local.AppendFormat(nil, c.OfTime)
+	// No zone's day changes within a minute of the clock.
+	c.dateFrom = t - datatypes.Micros(local.Second())*1e6 - datatypes.Micros(local.Nanosecond()/1e3)
+	c.dateTo = c.dateFrom + 60e6
+	return c.date
 }
 
 // rowsOfTypes narrows a selection, and gives the index that each row had in it.

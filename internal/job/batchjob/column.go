@@ -6,6 +6,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/cell"
+	"example.com/jobstages/internal/sdk/wire"
 )
 
 // Column is a standard column that follows from a job's [Record]. The zero value is none.
@@ -23,6 +24,12 @@ const (
 	GPUs
 	CoreHours
 	GPUHours
+
+	// These have no name, and are for the sessions. Stay is the seconds from submit to end. Waiting is 1 for a job that has
+	// neither started nor ended, and else 0. CallNumber is the job's Call.
+	Stay
+	Waiting
+	CallNumber
 )
 
 // Columns gives each by its name.
@@ -49,11 +56,11 @@ func (s ColumnSet) Has(c Column) bool { return s>>c&1 != 0 }
 var (
 	OfRun   = SetOf(Run, CoreHours, GPUHours)
 	OfStart = OfRun | SetOf(StartTime, Wait)
-	OfEnd   = OfRun | SetOf(EndTime)
+	OfEnd   = OfRun | SetOf(EndTime, Stay)
 	OfCores = SetOf(Cores, CoreHours)
 	OfGPUs  = SetOf(GPUs, GPUHours)
 	// OfLife are those that a job gets only after it was submitted.
-	OfLife = OfStart | OfEnd | SetOf(HowEnded, Failed)
+	OfLife = OfStart | OfEnd | SetOf(HowEnded, Failed, Waiting)
 )
 
 // MaxSkew is how far one step of a job may seem to lie before the last, since two hosts' clocks differ.
@@ -89,6 +96,12 @@ func (r *Record) Number(c Column) cell.Number {
 		return r.hours(r.Cores)
 	case GPUHours:
 		return r.hours(r.GPUs)
+	case Stay:
+		return seconds(r.stayed())
+	case Waiting:
+		return whole(wire.Bool(r.Phase == Queued), true)
+	case CallNumber:
+		return whole(r.Call, r.Call >= 0)
 	}
 	return cell.Number{}
 }
@@ -121,6 +134,14 @@ func (r *Record) Lasted() datatypes.Micros {
 		return Never
 	}
 	return between(r.Start, r.End)
+}
+
+// stayed takes a job that has ended at an unknown time to have done so at its last known one.
+func (r *Record) stayed() datatypes.Micros {
+	if r.Phase != Ended {
+		return Never
+	}
+	return max(r.Submit, r.Start, r.End) - r.Submit
 }
 
 func between(first, next datatypes.Micros) datatypes.Micros {

@@ -50,6 +50,7 @@ type Status struct {
 // Phase is a step in a job's life.
 type Phase uint8
 
+// The phases, in their order.
 const (
 	// ByTimes leaves the phase to [Record.Settle].
 	ByTimes Phase = iota

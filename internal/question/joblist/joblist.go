@@ -13,7 +13,7 @@ import (
 	"example.com/jobstages/transforms/stages"
 )
 
-func init() { question.Register[Question]() }
+func init() { question.RegisterTable[Question]() }
 
 // Question writes a row for each job, with or without a SUBMIT. What the log cannot tell is empty.
 type Question struct{ question.JobTable }
@@ -27,7 +27,7 @@ func (Question) Needs(q stages.Query) stages.Query {
 // Render writes the table.
 func (Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Packed]) error {
 	columns := slices.Concat(in.JobColumns(), attributeColumns(in), in.TimeColumns("submit", "schedule", "end"),
-		table.Texts("outcome"), table.Ints("tasks", "submits", "evictions", "failures", "kills", "stages", "largest"), in.MeasureColumns())
+		table.Texts("outcome"), table.Ints("tasks", "submits", "evictions", "failures", "kills", "stages", "largest"), question.MeasureColumns(in.Query.Measures))
 	return in.WriteTable(to, question.Table{Columns: columns, Rank: "largest"}, func(w *table.Writer) {
 		for state := range in.SortedJobs(slices.Collect(rows)) {
 			addJob(w, in, state)
@@ -51,7 +51,7 @@ func addJob(w *table.Writer, in *question.Input, state *job.State) {
 	w.OptionalInt(state.Kills, hasEvents || in.Stats.Endings)
 	w.Int(int64(len(state.Spans)), job.MostSubmits(state.Spans))
 	for measure := range in.Query.Measures {
-		question.AddMeasure(w, state.Total(measure))
+		question.AddMeasure(w, state.Total(measure).Result())
 	}
 }
 

@@ -81,3 +81,18 @@ func (s byText[T]) Swap(i, j int) {
 	s.StringSlice.Swap(i, j)
 	s.items[i], s.items[j] = s.items[j], s.items[i]
 }
+
+// WithLabels returns the stats for the writer of one part, whose jobs have brought their texts.
+func (t Stats) WithLabels(labels []job.Label) (*Stats, error) {
+	var named input.Report
+	t.Groups = job.Groups{}
+	for _, l := range labels {
+		if l.Group != 0 {
+			t.Groups[l.Group] = l.Text
+		} else if err := named.AddName(l.ID, l.Text); err != nil {
+			return nil, err
+		}
+	}
+	t.names = named.Names
+	return &t, nil
+}

@@ -9,6 +9,7 @@ import (
 	"example.com/jobstages/internal/spec"
 
 	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/rows"
 	"example.com/jobstages/internal/job"
@@ -36,7 +37,12 @@ type Stats struct {
 	// minute, if the query has Pauses.
 	PerMinute, SelectedPerMinute map[int64]int64 `json:",omitempty"`
 
+	// Kept says how the values of each of the query's Keep are written.
+	Kept []cell.Spellings `json:",omitempty"`
+
 	Groups job.Groups `json:",omitempty"`
+	// Grouped holds the keys that have those groups, if the output is in parts. It never leaves its step.
+	Grouped map[job.Key]struct{} `json:"-"`
 	// borrowsGroups means that Groups is the map of other stats, and must not change.
 	borrowsGroups bool
 
@@ -58,6 +64,16 @@ func (t *Stats) Add(o Stats) {
 	t.PerMinute = addCounts(t.PerMinute, o.PerMinute)
 	t.SelectedPerMinute = addCounts(t.SelectedPerMinute, o.SelectedPerMinute)
 	t.addGroups(o.Groups)
+	if t.Grouped == nil {
+		t.Grouped = map[job.Key]struct{}{}
+	}
+	maps.Copy(t.Grouped, o.Grouped)
+	if t.Kept == nil && o.Kept != nil {
+		t.Kept = make([]cell.Spellings, len(o.Kept))
+	}
+	for i, seen := range o.Kept {
+		t.Kept[i] |= seen
+	}
 }
 
 // addGroups copies nothing while all groups come from one place, as they may be a million.
@@ -128,6 +144,8 @@ func (t *Stats) addTraits(f input.Report) {
 	t.BareTimes = t.BareTimes || f.BareTimes
 	t.NamedTasks = t.NamedTasks || f.NamedTasks
 	t.Endings = t.Endings || f.Endings
+	t.Starts = t.Starts || f.Starts
+	t.Ends = t.Ends || f.Ends
 	t.Zone = cmp.Or(t.Zone, f.Zone)
 	if f.Table == spec.Jobs {
 		t.HasJobTable = true
@@ -137,7 +155,8 @@ func (t *Stats) addTraits(f input.Report) {
 	}
 }
 
-func (t *Stats) summary() datatypes.Summary {
+// Summary sums up the input.
+func (t *Stats) Summary() datatypes.Summary {
 	tasks, jobs := t.Counts(spec.Tasks), t.Counts(spec.Jobs)
 	s := datatypes.Summary{
 		TaskRows: tasks.Rows, JobRows: jobs.Rows, AllocRows: tasks.AllocRows + jobs.AllocRows,

@@ -10,6 +10,7 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/batch"
+	"example.com/jobstages/internal/cell"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/launcher"
@@ -105,6 +106,15 @@ func (in Input) stats() publish.Stats {
 	tasks := input.Report{Path: "tasks", Table: spec.Tasks, Log: in.Log, Names: in.Names}
 	tasks.Rows, tasks.Last, tasks.Timed, tasks.Named = 1, End, true, in.Names != nil
 	stats := publish.Stats{Files: []input.Report{tasks}, Groups: in.Groups}
+	for _, state := range in.Jobs {
+		for row := range state.Rows.All() {
+			kept := make([]cell.Spellings, max(len(row.Cells)-1, 0))
+			for i := range kept {
+				kept[i].Add(row.Cells[1+i])
+			}
+			stats.Add(publish.Stats{Kept: kept})
+		}
+	}
 	if in.HasJobTable {
 		stats.Files = append(stats.Files, input.Report{Path: "jobs", Table: spec.Jobs})
 	}

@@ -52,6 +52,7 @@ func TestTheReportInABrowser(t *testing.T) {
 		"counts pairs as pairs":            pairsAreNotUsers,
 		"knows the names of its key":       searchKnowsTheKey,
 		"draws shares in every chart":      allChartsTakeShares,
+		"names the users who wait":         waitingJobsAreNamed,
 		"labels each time once":            timeLabelsDiffer,
 	}
 	for browser := range browsers {
@@ -379,7 +380,7 @@ func groupsAreColumns(s session, paste pasteFunc) {
 
 	c.TaskInputs = append(c.TaskInputs, swfLog(s.T))
 	s.open(c, "input", desktop)
-	runtest.SameLines(s.T, "charts", "9", s.evaluate(drawnCharts))
+	runtest.SameLines(s.T, "charts", "10", s.evaluate(drawnCharts))
 	for _, axis := range []string{"Share of its sessions (log scale)", "Sessions (log scale)"} {
 		runtest.SameLines(s.T, "axis", axis, s.texts("#stage-sizes [aria-label='y-axis label'] text"))
 		s.press("#shares", " ")
@@ -462,8 +463,8 @@ func searchKnowsTheKey(s session) {
 }
 
 func allChartsTakeShares(s session) {
-	// A mean wait is no count.
-	const inCounts = `[...document.querySelectorAll("section:has(.chart):not(#waits-by-size)")]
+	// A mean wait is no count, and the jobs that wait are not drawn by group.
+	const inCounts = `[...document.querySelectorAll("section:has(.chart):not(#waits-by-size, #waiting-jobs)")]
 		.filter(c => ![...c.querySelectorAll("[aria-label$='axis label']")].some(label => /Share|%/.test(label.textContent))).map(c => c.id)`
 	for by, c := range map[string]pipeline.Config{"outcome": sampleConfig, "queue": accountingConfig(s.T)} {
 		s.open(c, by, desktop)
@@ -476,6 +477,15 @@ func allChartsTakeShares(s session) {
 	s.evaluate(`document.querySelector("#largest-stages .chart").focus()`)
 	if got := s.texts("#largest-stages .readout"); !strings.Contains(got, "2 submissions (50.0%)") {
 		s.Errorf("the first session shows %q", got)
+	}
+}
+
+func waitingJobsAreNamed(s session) {
+	s.open(accountingConfig(s.T), "", desktop)
+	runtest.SameLines(s.T, "the key", "ada|bob", s.texts("#waiting-jobs .key text"))
+	s.press("#waiting-jobs .chart", end)
+	if got := s.texts("#waiting-jobs .readout"); !strings.Contains(got, "bob: 1.5 waiting") {
+		s.Errorf("the last step shows %q", got)
 	}
 }
 

@@ -21,6 +21,8 @@ type chart struct {
 	// id is that of its section, and names its file.
 	id      string
 	columns []table.Column
+	// whole means that the chart is of all jobs, however they are grouped.
+	whole bool
 	// write adds a group's rows. It calls row to start each.
 	write func(g group, row func() *table.Writer)
 }
@@ -45,6 +47,12 @@ func (r report) charts() []chart {
 	if r.showsLargest() {
 		all = append(all, r.largestStages())
 	}
+	if r.Stats.BatchLog {
+		all = append(all, stageLengths)
+	}
+	if r.hasQueue() {
+		all = append(all, r.waitingJobs())
+	}
 	if r.hasWaits() {
 		all = append(all, waitsBySize)
 	}
@@ -64,6 +72,8 @@ func (r report) leftOut() (sentences []string) {
 	}
 	add(!r.showsLargest(), "There is no chart of the largest %ss, since in a trace many of them have no time.", t.Stage)
 	add(!r.Stats.Trace && !r.hasWaits(), "There is no chart of waits, since the input does not say how long these %ss waited.", t.Task)
+	add(r.Stats.BatchLog && !r.hasQueue() && r.comparesLogs(), "There is no chart of the %ss that wait, since each log has its own queue.", t.Task)
+	add(r.Stats.BatchLog && !r.hasQueue() && !r.comparesLogs(), "There is no chart of the %ss that wait, since the input shows none that did.", t.Task)
 	add(!r.Stats.Trace && !r.hasEndings(), "There is no chart of failures, since the input does not say whether these %ss failed.", t.Task)
 	add(r.by != "" && r.sum.JobsWithoutTasks > 0, "There is no chart of the later %ss that bring new %ss, since the input does not tell %[2]ss apart.", t.Stage, t.Task)
 	return sentences
@@ -73,6 +83,9 @@ func (r report) leftOut() (sentences []string) {
 func (c chart) csv(by string, groups ...group) (string, error) {
 	var b strings.Builder
 	columns := c.columns
+	if c.whole {
+		by, groups = "", groups[:1]
+	}
 	if by != "" {
 		columns = append(table.Texts(by), columns...)
 	}
@@ -110,7 +123,7 @@ func writeRatio(w *table.Writer, scale float64, part, whole int64) {
 func writeRange(w *table.Writer, bits int64) { w.Int(1<<(bits-1), math.MaxInt64>>(63-bits)) }
 
 func doublings(id string, of func(group) digest.Histogram) chart {
-	return chart{id, append(table.Ints("from", "to", "count"), table.Numbers("percent")...), func(g group, row func() *table.Writer) {
+	return chart{id: id, columns: append(table.Ints("from", "to", "count"), table.Numbers("percent")...), write: func(g group, row func() *table.Writer) {
 		for _, bin := range of(g) {
 			w := row()
 			writeRange(w, bin.At)
@@ -124,7 +137,7 @@ func doublings(id string, of func(group) digest.Histogram) chart {
 func (r report) pauses() chart {
 	columns := slices.Concat(table.Numbers("above_s", "up_to_s"), table.Ints("count"), table.Bools("ends_stage"), table.Numbers("percent"))
 	end := func(bin int64) float64 { return sixDigits(r.sum.Params.Bins().End(bin) / 1e6) }
-	return chart{"pauses", columns, func(g group, row func() *table.Writer) {
+	return chart{id: "pauses", columns: columns, write: func(g group, row func() *table.Writer) {
 		write := func(above, upTo float64, n int64, endsStage bool) {
 			w := row()
 			w.Float(above)
@@ -144,7 +157,7 @@ func (r report) pauses() chart {
 
 // byGap has a row for each gap, which write continues.
 func (r report) byGap(id string, columns []table.Column, write func(w *table.Writer, g group, gap int64)) chart {
-	return chart{id, append(table.Numbers("gap_s"), columns...), func(g group, row func() *table.Writer) {
+	return chart{id: id, columns: append(table.Numbers("gap_s"), columns...), write: func(g group, row func() *table.Writer) {
 		if g.JobsWithSubmit() == 0 {
 			return
 		}
@@ -206,7 +219,7 @@ func (r report) stepMinutes() int64 {
 }
 
 func (r report) allOverTime() chart {
-	return chart{"submits-over-time", append(r.timeColumn("from"), table.Ints("all_jobs", "selected_jobs")...), func(_ group, row func() *table.Writer) {
+	return chart{id: "submits-over-time", columns: append(r.timeColumn("from"), table.Ints("all_jobs", "selected_jobs")...), write: func(_ group, row func() *table.Writer) {
 		all, selected := map[int64]int64{}, map[int64]int64{}
 		first, last := int64(math.MaxInt64), int64(math.MinInt64)
 		for minute, n := range r.Stats.PerMinute {
@@ -224,7 +237,7 @@ func (r report) allOverTime() chart {
 }
 
 func (r report) groupsOverTime() chart {
-	return chart{"submits-over-time", slices.Concat(r.timeColumn("from"), table.Ints("submits"), table.Numbers("percent")), func(g group, row func() *table.Writer) {
+	return chart{id: "submits-over-time", columns: slices.Concat(r.timeColumn("from"), table.Ints("submits"), table.Numbers("percent")), write: func(g group, row func() *table.Writer) {
 		for _, bin := range g.OverTime.At(r.step) {
 			w := row()
 			r.writeTime(w, datatypes.Micros(bin.At)*digest.Minute)
@@ -234,7 +247,7 @@ func (r report) groupsOverTime() chart {
 	}}
 }
 
-var laterStages = chart{"later-stages", append(table.Ints("later_stages", "with_new_tasks"), table.Numbers("percent_later", "percent_with_new_tasks")...), func(g group, row func() *table.Writer) {
+var laterStages = chart{id: "later-stages", columns: append(table.Ints("later_stages", "with_new_tasks"), table.Numbers("percent_later", "percent_with_new_tasks")...), write: func(g group, row func() *table.Writer) {
 	w := row()
 	w.Int(g.LaterStages(), g.LaterWithNewTasks)
 	writeRatio(w, 100, g.LaterStages(), g.Stages)
@@ -252,7 +265,7 @@ func (r report) largestStages() chart {
 	if r.by != "" {
 		columns = append(columns, table.Numbers("percent")...)
 	}
-	return chart{"largest-stages", columns, func(g group, row func() *table.Writer) {
+	return chart{id: "largest-stages", columns: columns, write: func(g group, row func() *table.Writer) {
 		for _, s := range g.Largest {
 			w := row()
 			w.Text(r.jobName(s.Job))
@@ -272,7 +285,7 @@ func (r report) largestStages() chart {
 	}}
 }
 
-var waitsBySize = chart{"waits-by-size", append(table.Ints("from", "to", "stages", "started"), table.Numbers("mean_wait_s")...), func(g group, row func() *table.Writer) {
+var waitsBySize = chart{id: "waits-by-size", columns: append(table.Ints("from", "to", "stages", "started"), table.Numbers("mean_wait_s")...), write: func(g group, row func() *table.Writer) {
 	for _, bin := range g.Started {
 		w := row()
 		writeRange(w, bin.At)
@@ -281,7 +294,7 @@ var waitsBySize = chart{"waits-by-size", append(table.Ints("from", "to", "stages
 	}
 }}
 
-var failuresBySize = chart{"failures-by-size", append(table.Ints("from", "to", "stages", "ended", "failed"), table.Numbers("percent_failed")...), func(g group, row func() *table.Writer) {
+var failuresBySize = chart{id: "failures-by-size", columns: append(table.Ints("from", "to", "stages", "ended", "failed"), table.Numbers("percent_failed")...), write: func(g group, row func() *table.Writer) {
 	for _, bin := range g.Ended {
 		w := row()
 		writeRange(w, bin.At)
@@ -295,6 +308,9 @@ type drawings struct {
 	GapSeconds  float64 `json:"gapSeconds"`
 	GapLabel    string  `json:"gapLabel"`
 	StepMinutes int64   `json:"stepMinutes"`
+	// Whole holds the rows of each chart that is of all jobs, by its id. QueueMinutes is the step of the waiting jobs.
+	Whole        map[string]string `json:"whole"`
+	QueueMinutes int64             `json:"queueMinutes"`
 	// Series has one entry for each group, or one for all jobs.
 	Series []series `json:"series"`
 }
@@ -313,12 +329,17 @@ type series struct {
 
 func (r report) drawings() (d drawings, err error) {
 	d = drawings{GapSeconds: seconds(r.sum.Params.Gap), GapLabel: words.Duration(r.sum.Params.Gap), StepMinutes: r.step}
+	d.Whole, d.QueueMinutes = map[string]string{}, r.sum.Floods.All.Step
 	charts := r.charts()
 	for _, g := range r.series {
 		s := series{Name: g.name, Label: g.label, Rest: g.rest, Joined: g.joined, CSV: map[string]string{}, PausesBeside: g.AtLimits.Pauses.Total(), PausesWithin: g.AtLimits.ShortPauses}
 		for _, c := range charts {
 			text, csvErr := c.csv(r.by, g)
-			s.CSV[c.id] = text
+			if c.whole {
+				d.Whole[c.id] = text
+			} else {
+				s.CSV[c.id] = text
+			}
 			err = cmp.Or(err, csvErr)
 		}
 		d.Series = append(d.Series, s)

@@ -21,12 +21,12 @@ func (r report) inputFlags(values []string) spec.Flags {
 			part.TaskInputs = r.TaskInputs[at : at+1]
 		}
 	}
-	return part.Flags().Only("trace", "task_input", "job_input", "where")
+	return part.Flags().Only("trace", "slurm", "task_input", "job_input", "where")
 }
 
 // ruleFlags give another command the report's rules.
 func (r report) ruleFlags() spec.Flags {
-	return r.Flags().Without("trace", "task_input", "job_input", "by", "measure", "top", "dates", "output", "rejects")
+	return r.Flags().Without("trace", "slurm", "task_input", "job_input", "by", "measure", "top", "dates", "output", "rejects")
 }
 
 // explainCommand returns the command that explains a job, but for its input and the job.

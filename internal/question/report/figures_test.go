@@ -111,3 +111,25 @@ func TestTheFiguresOfRealLogs(t *testing.T) {
 	page, _ = chartsOf(t, pipeline.Config{TaskInputs: []string{testenv.Shared(t, "logs/NASA-iPSC-1993-3.1-cln.swf.gz")}, By: []string{"cores"}})
 	says(t, page, "69 users", "64 users with more than one")
 }
+
+func TestThePageLeadsWithTheFloodAndShowsWhoWaited(t *testing.T) {
+	rows := "JobID|User|Partition|Submit|Start|End|State\n" +
+		"1_[1-3]|flood|a|2024-03-01T09:00:30|2024-03-01T09:02:00|2024-03-01T09:02:00|CANCELLED\n" +
+		"2|behind|b|2024-03-01T09:01:00|Unknown|Unknown|PENDING\n"
+	for i := range 5 {
+		at := "2024-03-01T08:5" + strconv.Itoa(i) + ":00"
+		rows += strconv.Itoa(3+i) + "|trickle|a|" + at + "|" + at + "|" + at + "|COMPLETED\n"
+	}
+	c := pipeline.Config{TaskInputs: []string{testenv.WriteFile(t, t.TempDir(), "sacct.txt", rows)}}
+	page, chart := chartsOf(t, c)
+	says(t, page, "10m . The highest peak is that of the session that began at 2024-03-01 09:00:30 UTC: user flood had 3 jobs in the system at once",
+		"The largest session began at 2024-03-01 08:50:00 UTC: user trickle had 5")
+	runtest.SameLines(t, "the jobs that wait", "from,job_id,waiting\n2024-03-01T09:00:00Z,flood,1.5\n2024-03-01T09:01:00Z,flood,3\n"+
+		"2024-03-01T09:01:00Z,behind,1\n2024-03-01T09:02:00Z,behind,1\n", chart("waiting-jobs"))
+	runtest.SameLines(t, "the lengths", "from_s,below_s,count,percent\n0,1,2,66.6667\n128,256,1,33.3333\n", chart("stage-lengths"))
+
+	c.By = []string{"queue"}
+	if _, chart = chartsOf(t, c); !strings.Contains(chart("waiting-jobs"), "Z,behind (b),1\n") {
+		t.Errorf("by queue, the jobs that wait are %s", chart("waiting-jobs"))
+	}
+}

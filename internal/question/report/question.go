@@ -4,17 +4,16 @@ package report
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/batch"
 	"example.com/jobstages/internal/input"
 	"example.com/jobstages/internal/input/columns"
@@ -83,10 +82,10 @@ func (r Question) Check(s spec.Spec) error {
 	return cmp.Or(question.CheckNoTable(s), fault.Config(digest.CheckBy(r.By)))
 }
 
-// Needs the tasks, all events, the pauses and the waits, and the attributes to split by one.
+// Needs the tasks, all events, the pauses, a batch log's waits and lives, and the attributes to split by one.
 func (r Question) Needs(q stages.Query) stages.Query {
 	q.Tasks, q.AllEvents, q.Pauses = true, true, true
-	q.Measures = measures
+	q.Measures, q.Lives = measures, q.Endings() == datatypes.AnyJob
 	q.Attributes = q.Attributes || (r.By != "" && r.By != digest.ByOutcome)
 	return q
 }
@@ -138,10 +137,8 @@ func (r report) addChartFiles(dir string) error {
 
 // MakeFolder makes the folder for the charts' data, and tries it before any input is read.
 func MakeFolder(ctx context.Context, dir string) error {
-	if !strings.Contains(dir, "://") {
-		if err := os.MkdirAll(dir, 0o777); err != nil {
-			return fmt.Errorf("cannot make the folder %s: %w", dir, errors.Unwrap(err))
-		}
+	if err := store.MakeFolder(dir); err != nil {
+		return err
 	}
 	return store.CheckWritable(ctx, store.Join(dir, "pauses.csv"))
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/jobstages/datatypes"
@@ -50,6 +51,9 @@ func verb(n int64, stem string) string {
 
 // opening is the sentences that the page starts with.
 func (r report) opening() (sentences []string) {
+	if r.hasFlood() {
+		sentences = append(sentences, r.flood())
+	}
 	if r.showsLargest() {
 		sentences = append(sentences, r.largest())
 	}
@@ -154,6 +158,9 @@ func (r report) headlines() []headline {
 		count(d.Whole.Jobs, r.selected(), "", without),
 		count(d.Submits, t.Submit, "", r.submitsRead()),
 		count(d.Stages, t.Stage, "", words.Count(d.Whole.WithSeveralStages, t.Job)+" with more than one"),
+	}
+	if f := d.Floods.Highest; r.hasFlood() {
+		all = slices.Insert(all, 0, count(f.PeakJobs, t.Task, " at once in the highest peak", t.Job+" "+r.whose(f.Key)))
 	}
 	if len(d.Largest) > 0 {
 		all = append(all, count(d.Largest[0].Count, t.Submit, " in the largest "+t.Stage, t.Job+" "+r.jobName(d.Largest[0].Job)))

@@ -15,7 +15,7 @@ import (
 	"example.com/jobstages/transforms/stages"
 )
 
-func init() { question.Register[Question]() }
+func init() { question.RegisterTable[Question]() }
 
 // Question writes a row for each job with a SUBMIT: as a tuple by default, or as CSV with names or groups.
 type Question struct{}
@@ -34,12 +34,19 @@ func (Question) Rows(s beam.Scope, _ stages.Query, jobs beam.PCollection) beam.P
 	return stages.Largest(s, jobs)
 }
 
-// Render writes the table. A count of 0 only says that its job is selected.
-func (Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Counts]) error {
-	usual := spec.Tuple
+// RowsOf needs no combine, as each job is whole.
+func (Question) RowsOf(_ stages.Query, jobs job.Packed) job.Counts { return jobs.Largest() }
+
+// Format is the one that was asked for, or else tuples where those can hold the rows.
+func (Question) Format(in *question.Input) spec.Format {
 	if in.Stats.Named || len(in.Query.By) > 0 {
-		usual = spec.CSV
+		return in.TableFormat(spec.CSV)
 	}
+	return in.TableFormat(spec.Tuple)
+}
+
+// Render writes the table. A count of 0 only says that its job is selected.
+func (q Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Counts]) error {
 	if in.Stats.Named && in.Format == spec.Tuple {
 		return spec.ErrNamedTuples
 	}
@@ -52,7 +59,7 @@ func (Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Count
 	in.CountJobs(0, all.WithoutSubmit)
 
 	columns := append(in.JobColumns(), table.Ints("submits")...)
-	return in.WriteTable(to, question.Table{Columns: columns, Usual: usual, Rank: "submits"}, func(w *table.Writer) {
+	return in.WriteTable(to, question.Table{Columns: columns, Usual: q.Format(in), Rank: "submits"}, func(w *table.Writer) {
 		for i, c := range all.Results {
 			if c.Submits == 0 {
 				in.CountJobs(0, 1)

@@ -12,7 +12,7 @@ import (
 	"example.com/jobstages/transforms/stages"
 )
 
-func init() { question.Register[Question]() }
+func init() { question.RegisterTable[Question]() }
 
 // Question writes a row for each stage, by job and then by time.
 type Question struct {
@@ -35,7 +35,7 @@ func (q Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Pac
 		detail = table.Ints("new_tasks")
 	}
 	columns := slices.Concat(in.JobColumns(), table.Ints("stage"), in.TimeColumns("start", "end"), table.Ints("submits", "tasks"),
-		table.Bools("largest"), table.Texts("outcome"), table.Bools("at_edge"), detail, in.MeasureColumns())
+		table.Bools("largest"), table.Texts("outcome"), table.Bools("at_edge"), detail, question.MeasureColumns(in.Query.Measures))
 	edge := in.Stats.Edge()
 	return in.WriteTable(to, question.Table{Columns: columns, Rank: "submits"}, func(w *table.Writer) {
 		for state := range in.SortedJobs(slices.Collect(rows)) {
@@ -66,7 +66,7 @@ func (q Question) addStages(w *table.Writer, in *question.Input, state *job.Stat
 			w.OptionalInt(newTasks[i], tasks[i] > 0)
 		}
 		for _, ofStages := range sums {
-			question.AddMeasure(w, ofStages[i])
+			question.AddMeasure(w, ofStages[i].Result())
 		}
 	}
 }

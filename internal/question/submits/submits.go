@@ -15,7 +15,7 @@ import (
 	"example.com/jobstages/transforms/stages"
 )
 
-func init() { question.Register[Question]() }
+func init() { question.RegisterTable[Question]() }
 
 // Question writes a row for each SUBMIT of a selected job, by job, time and task.
 type Question struct {
@@ -37,15 +37,19 @@ func (s Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Pac
 		task = table.Texts("task")
 	}
 	columns := slices.Concat(in.JobColumns(), task, in.TimeColumns("time"), table.Ints("stage", "stage_submits", "pause_us"))
-	jobs := slices.Collect(rows)
 	hasSemicolons := slices.ContainsFunc(in.Stats.Files, func(f input.Report) bool { return f.DecimalCommas })
-	kinds := kindsOf(jobs, len(s.Keep), in.Layout.Decimal == "comma" || (in.Layout.Decimal == "" && hasSemicolons))
+	pointMayGroup := in.Layout.Decimal == "comma" || (in.Layout.Decimal == "" && hasSemicolons)
+	kinds := make([]table.Kind, len(s.Keep))
 	for i, name := range s.Keep {
-		columns = append(columns, kinds[i].column(name)...)
+		kinds[i] = table.Text
+		if i < len(in.Stats.Kept) {
+			kinds[i] = kindOf(in.Stats.Kept[i], pointMayGroup)
+		}
+		columns = append(columns, table.Column{Name: name, Kind: kinds[i]})
 	}
 	return in.WriteTable(to, question.Table{Columns: columns}, func(w *table.Writer) {
 		var sorted sortedRows
-		for state := range in.SortedJobs(jobs) {
+		for state := range in.SortedJobs(slices.Collect(rows)) {
 			sorted.load(state)
 			cells, stage := in.JobCells(state.Key()), 0
 			for i, row := range sorted.rows {
@@ -57,7 +61,7 @@ func (s Question) Render(to io.Writer, in *question.Input, rows iter.Seq[job.Pac
 				w.Int(int64(row.time), int64(stage+1), state.Spans[stage].Count)
 				w.OptionalInt(int64(row.time-sorted.rows[max(i-1, 0)].time), i > 0)
 				for column, kind := range kinds {
-					kind.add(w, sorted.cell(row, 1+column))
+					addKept(w, kind, sorted.cell(row, 1+column))
 				}
 			}
 		}

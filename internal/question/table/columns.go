@@ -21,6 +21,8 @@ type Column struct {
 	Kind Kind
 	// Zone is that in which a column of times is written as text.
 	Zone *time.Location
+	// Rising means that [Writer.Top] puts the lowest first.
+	Rising bool
 }
 
 // Ints makes columns of 64-bit integers.
@@ -30,14 +32,14 @@ func Ints(names ...string) []Column { return columnsLike(Column{Kind: Int}, name
 func Bools(names ...string) []Column { return columnsLike(Column{Kind: Bool}, names) }
 
 // Texts makes columns of text.
-func Texts(names ...string) []Column { return columnsLike(Column{Kind: Text}, names) }
+func Texts(names ...string) []Column { return columnsLike(Column{Kind: Text, Rising: true}, names) }
 
 // Numbers makes columns of numbers that need not be whole. In Parquet they are doubles.
 func Numbers(names ...string) []Column { return columnsLike(Column{Kind: Number}, names) }
 
 // Times makes columns of microseconds since 1970, which are written as RFC 3339 in zone, or as Parquet's timestamps.
 func Times(zone *time.Location, names ...string) []Column {
-	return columnsLike(Column{Kind: Time, Zone: zone}, names)
+	return columnsLike(Column{Kind: Time, Zone: zone, Rising: true}, names)
 }
 
 func columnsLike(c Column, names []string) (columns []Column) {

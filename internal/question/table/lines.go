@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,7 +75,7 @@ func (l *lines) appendCell(data []byte, g *rowGroup, c cell, column *Column) []b
 	case c.kind == Int:
 		return strconv.AppendInt(data, c.value, 10)
 	case c.kind == Number:
-		return strconv.AppendFloat(data, math.Float64frombits(uint64(c.value)), 'f', -1, 64)
+		return strconv.AppendFloat(data, c.float(), 'f', -1, 64)
 	case c.kind == Bool:
 		return strconv.AppendBool(data, c.value != 0)
 	case c.kind == Text:

@@ -23,6 +23,13 @@ type cell struct {
 	kind   Kind
 }
 
+func (c cell) float() float64 {
+	if c.kind == Number {
+		return math.Float64frombits(uint64(c.value))
+	}
+	return float64(c.value)
+}
+
 // rowGroup is the rows that are encoded together: their cells, row after row, and the bytes of their texts.
 type rowGroup struct {
 	cells []cell
@@ -76,9 +83,12 @@ type encoding struct {
 // NewWriter starts a table with these columns. CSV and Parquet name their columns even with no rows, so that they still load.
 func NewWriter(to io.Writer, format spec.Format, columns ...Column) *Writer {
 	w := &Writer{columns: columns, open: &rowGroup{}}
-	if format == spec.Parquet {
+	switch format {
+	case spec.Parquet:
 		w.encoder, w.groupBytes = newParquetFile(to, columns), parquetBytes
-	} else {
+	case spec.Aligned:
+		w.encoder, w.groupBytes = &aligned{to: to, columns: columns}, linesBytes
+	default:
 		w.encoder, w.groupBytes = newLines(to, format, columns), linesBytes
 	}
 	return w

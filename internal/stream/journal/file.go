@@ -9,8 +9,8 @@ import (
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/wire"
+	"example.com/jobstages/internal/tracker/stages"
 	"example.com/jobstages/transforms/dedup"
-	"example.com/jobstages/transforms/stages"
 )
 
 // entry is the content of one file: a poll's new events, or a snapshot of all that is still needed.

@@ -21,8 +21,8 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/store"
+	"example.com/jobstages/internal/tracker/stages"
 	"example.com/jobstages/transforms/dedup"
-	"example.com/jobstages/transforms/stages"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 	"example.com/jobstages/internal/stream/source"
 	"example.com/jobstages/internal/testenv"
 	"example.com/jobstages/internal/testenv/statetest"
+	"example.com/jobstages/internal/tracker/stages"
 	"example.com/jobstages/transforms/dedup"
-	"example.com/jobstages/transforms/stages"
 )
 
 const hour datatypes.Micros = 3600e6

@@ -70,7 +70,7 @@ func (c *Claim) take(ctx context.Context, p Params, onFlink OnFlink) error {
 		}
 	}
 	if p.Spec.PublishTo.Name != "" {
-		if err := f.startPublishing(ctx, p.Spec.PublishTo.Name, c.printed); err != nil {
+		if err := startPublishing(ctx, f.publishedFile(), p.Spec.PublishTo.Name, c.printed); err != nil {
 			return err
 		}
 	}
@@ -145,6 +145,9 @@ func (c *Claim) Statuses(ctx context.Context, ended <-chan struct{}) iter.Seq[St
 		}
 	}
 }
+
+// Warn adds a warning to the next status. It needs the writer in this process.
+func (c *Claim) Warn(text string) { c.shared.warnf("%s", text) }
 
 // Stop is [Folder.Stop] for a signal, unless the folder has become another job's.
 func (c *Claim) Stop(ctx context.Context) error {

@@ -9,14 +9,18 @@ import (
 	"io/fs"
 	"slices"
 
+	"example.com/jobstages/datatypes"
+	"example.com/jobstages/internal/input/columns"
 	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/fault"
 	"example.com/jobstages/internal/spec"
 )
 
 // Collect writes one of a folder's tables as it now stands, with the columns, the order and the default
-// format of the batch commands. If which is 0, that is the results, or the only table.
-func (f Folder) Collect(ctx context.Context, to io.Writer, which spec.Emit, format spec.Format) error {
+// format of the batch commands. If which is 0, that is the results, or the only table. Of the call it takes the
+// format, Dates and their zone.
+func (f Folder) Collect(ctx context.Context, to io.Writer, which spec.Emit, call spec.Spec) error {
+	format := call.TableFormat("")
 	settings, err := f.settings(ctx)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s is not an output folder of follow: there is no %s", f, f.settingsFile())
@@ -37,6 +41,17 @@ func (f Folder) Collect(ctx context.Context, to io.Writer, which spec.Emit, form
 		return err
 	}
 	columns := t.columns()
+	if call.Dates && t.table != spec.EmitResults {
+		status, _ := f.Status(ctx) // Without it, the times must show that they are dates.
+		if len(rows) > 0 && !status.Dated && !isDated(timesOf(rows)) {
+			return fault.Configf("{dates} cannot apply, since the times in %s are not dates", f)
+		}
+		zone, err := spec.LoadZone(datatypes.Layout{TimeZone: cmp.Or(call.Layout.TimeZone, settings.Layout.TimeZone)})
+		if err != nil {
+			return err
+		}
+		copy(columns[1+len(settings.By):], table.Times(zone, "start", "end"))
+	}
 	if t.table == spec.EmitStages {
 		columns = slices.Insert(columns, 1+len(settings.By), table.Ints("stage")...)
 	}
@@ -63,12 +78,14 @@ func (t folderTable) standingRows(ctx context.Context) (standing []row, err erro
 			spansOf[r.key()], _ = spansOf[r.key()].with(t.table, r.span)
 		}
 	}
-	slices.SortFunc(jobs, t.compare)
 	for _, r := range jobs {
 		for _, r.span = range spansOf[r.key()] {
 			r.stage++
 			standing = append(standing, r)
 		}
 	}
+	slices.SortFunc(standing, t.compare)
 	return standing, nil
 }
+
+func isDated(times datatypes.Span) bool { return columns.SinceEpoch(times.First, times.Last) }

@@ -6,9 +6,7 @@ package outbox
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"time"
 
@@ -33,6 +31,8 @@ func (f Folder) statusFile() string { return f.path("_status.json") }
 func (f Folder) metricsFile() string { return f.path("_metrics.prom") }
 
 func (f Folder) publishedFile() string { return f.path("_published.json") }
+
+func (f Folder) postedFile() string { return f.path("_posted.json") }
 
 func (f Folder) settingsFile() string { return f.path("_settings.json") }
 
@@ -64,10 +64,7 @@ func (f Folder) Interrupted(ctx context.Context) bool {
 
 // clearStop takes back a request to stop, if there is one.
 func (f Folder) clearStop(ctx context.Context) error {
-	if err := store.Remove(ctx, f.StopFile()); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return store.RemoveIfThere(ctx, f.StopFile())
 }
 
 func writeJSON[T any](ctx context.Context, path string, value T) error {

@@ -13,8 +13,8 @@ import (
 	"example.com/jobstages/internal/sdk/wire"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/stream/source"
+	"example.com/jobstages/internal/tracker/stages"
 	"example.com/jobstages/transforms/dedup"
-	"example.com/jobstages/transforms/stages"
 )
 
 func init() {
@@ -38,6 +38,7 @@ type note struct {
 	First   datatypes.Micros `json:"first,omitempty"`
 	Last    datatypes.Micros `json:"last,omitempty"`
 	Submits int64            `json:"submits,omitempty"`
+	Rule    string           `json:"rule,omitempty"`
 
 	// Forgotten stands for that many Jobs, or else for one.
 	Forgotten bool  `json:"forgotten,omitempty"`
@@ -53,7 +54,7 @@ type note struct {
 // resultNote takes a row of any table. Savepoints know the step by this name.
 func resultNote(r stages.Row) (string, note) {
 	// Text is taken as the tables will show it, so that a row equals the one that is read back.
-	n := note{Job: r.Job, Name: strings.ToValidUTF8(r.Name, "\uFFFD"), Submits: r.Span.Count}
+	n := note{Job: r.Job, Name: strings.ToValidUTF8(r.Name, "\uFFFD"), Submits: r.Span.Count, Rule: r.Rule}
 	for _, value := range r.By {
 		n.By = append(n.By, strings.ToValidUTF8(value, "\uFFFD"))
 	}
@@ -65,7 +66,7 @@ func resultNote(r stages.Row) (string, note) {
 
 func (n note) row() row {
 	job := cmp.Or(n.Name, strconv.FormatInt(int64(n.Job), 10))
-	return row{job: job, by: n.By, span: datatypes.Span{First: n.First, Last: n.Last, Count: n.Submits}}
+	return row{job: job, by: n.By, rule: n.Rule, span: datatypes.Span{First: n.First, Last: n.Last, Count: n.Submits}}
 }
 
 func forgottenNote(jobs int64) (string, note) { return writerKey, note{Forgotten: true, Jobs: jobs} }

@@ -28,15 +28,16 @@ type published struct {
 }
 
 // startPublishing has a topic get the rows that are written from now on, unless it is owed earlier ones.
-func (f Folder) startPublishing(ctx context.Context, topic string, now Sizes) error {
-	earlier, err := readJSON[published](ctx, f.publishedFile())
+// file is where that is recorded.
+func startPublishing(ctx context.Context, file, topic string, now Sizes) error {
+	earlier, err := readJSON[published](ctx, file)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if earlier.Topic == topic && earlier.Tables.filesBeyond(now) == 0 {
 		return nil
 	}
-	return writeJSON(ctx, f.publishedFile(), published{topic, now})
+	return writeJSON(ctx, file, published{topic, now})
 }
 
 // publisher sends a folder's new rows to a topic, in the background.

@@ -10,7 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"example.com/jobstages/internal/spec"
-	"example.com/jobstages/transforms/stages"
+	"example.com/jobstages/internal/tracker/stages"
 )
 
 func TestRowsWaitInTheFolderWhileTheBrokerIsDown(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/sdk/fault"
@@ -28,8 +29,10 @@ type folderSettings struct {
 	JobWhere []string         `json:"job_where,omitempty"`
 	By       []string         `json:"by,omitempty"`
 	Emit     string           `json:"emit,omitempty"`
-	AlertAt  int64            `json:"alert_at,omitempty"`
-	Format   spec.Format      `json:"format,omitempty"`
+	// AlertRules takes the place of AlertAt, unless one size is the only rule.
+	AlertAt    int64       `json:"alert_at,omitempty"`
+	AlertRules []string    `json:"alert_rules,omitempty"`
+	Format     spec.Format `json:"format,omitempty"`
 	// Named means that jobs have names. The writer sets it, since only the input shows that.
 	Named bool `json:"named,omitempty"`
 }
@@ -58,7 +61,14 @@ func settingsOf(s spec.Spec) folderSettings {
 	settings := folderSettings{
 		Gap: s.Gap.String(), EndedBy: s.Endings().String(), Layout: s.Layout,
 		Where: slices.Sorted(slices.Values(s.Where)), JobWhere: slices.Sorted(slices.Values(s.JobWhere)), By: s.By,
-		AlertAt: s.Stream.AlertAt, Format: s.Format,
+		Format: s.Format,
+	}
+	for _, rule := range s.AlertRules {
+		if s.NamesRules() {
+			settings.AlertRules = append(settings.AlertRules, rule.Name)
+		} else {
+			settings.AlertAt = rule.Submits
+		}
 	}
 	if s.Stream.Emit != spec.EmitResults {
 		settings.Emit = s.Stream.Emit.String()
@@ -82,7 +92,7 @@ func StateFlags(s spec.Spec) Flags {
 // flags spells the settings as checkpoint folders have them. It leaves out the format, on which no saved state depends.
 func (s folderSettings) flags() Flags {
 	flags := Flags{
-		"gap": s.Gap, "ended_by": s.EndedBy, "emit": s.Emit,
+		"gap": s.Gap, "ended_by": s.EndedBy, "emit": s.Emit, "alert_at": strings.Join(s.AlertRules, ","),
 		"where": shell.Join(s.Where...), "job_where": shell.Join(s.JobWhere...), "by": shell.Join(s.By...),
 	}
 	for _, flag := range (spec.Spec{Settings: spec.Settings{Layout: s.Layout}}).Flags().Without("gap") {

@@ -24,16 +24,18 @@ type row struct {
 	by  []string
 	// span is the stage. A result has only its Count.
 	span datatypes.Span
+	// rule is that of an alert, if the table names it.
+	rule string
 	// stage is its number within the job, which only [Folder.Collect] knows.
 	stage int64
 }
 
-// key tells the rows of one job and group from all others in a folder.
+// key tells the rows of one job, group and rule from all others in a folder.
 func (r row) key() string {
-	if len(r.by) == 0 {
+	if len(r.by) == 0 && r.rule == "" {
 		return r.job
 	}
-	return fmt.Sprintf("%q%q", r.job, r.by)
+	return fmt.Sprintf("%q%q%s", r.job, r.by, r.rule)
 }
 
 // folderTable is one table of a folder: how its files are named, written and read.
@@ -82,7 +84,13 @@ func (t folderTable) compare(a, b row) int {
 	if !t.settings.Named {
 		byJob = cmp.Compare(a.number(), b.number())
 	}
-	return cmp.Or(byJob, slices.Compare(a.by, b.by), cmp.Compare(a.span.First, b.span.First))
+	return cmp.Or(byJob, slices.Compare(a.by, b.by), cmp.Compare(a.span.First, b.span.First), cmp.Compare(t.placeOf(a.rule), t.placeOf(b.rule)))
+}
+
+func (t folderTable) placeOf(rule string) int { return slices.Index(t.settings.AlertRules, rule) }
+
+func (t folderTable) hasRule() bool {
+	return t.table == spec.EmitAlerts && t.settings.AlertRules != nil
 }
 
 func (r row) number() int64 {
@@ -98,34 +106,36 @@ func (t folderTable) columns() []table.Column {
 	}
 	if t.table == spec.EmitResults {
 		span = table.Ints("submits")
+	} else if t.hasRule() {
+		span = append(span, table.Texts("rule")...)
 	}
 	return slices.Concat(job, table.Texts(t.settings.By...), span)
 }
 
-// write fills each column by its name. Any other name is one of --by, which the Spec keeps apart from these.
+// write fills each column by its name. The Spec keeps those of --by apart from the others, and a time's is known by its kind.
 func (t folderTable) write(to io.Writer, format spec.Format, columns []table.Column, rows []row) error {
 	w := table.NewWriter(to, format, columns...)
 	for _, r := range rows {
 		for _, c := range columns {
-			switch c.Name {
-			case "table":
+			switch by := slices.Index(t.settings.By, c.Name); {
+			case by >= 0 && c.Kind == table.Text:
+				w.Text(r.by[by])
+			case c.Name == "table":
 				w.Text(t.table.String())
-			case "job_id":
-				if t.settings.Named {
-					w.Text(r.job)
-				} else {
-					w.Int(r.number())
-				}
-			case "stage":
+			case c.Name == "job_id" && t.settings.Named:
+				w.Text(r.job)
+			case c.Name == "job_id":
+				w.Int(r.number())
+			case c.Name == "stage":
 				w.Int(r.stage)
-			case "start_us":
+			case strings.HasPrefix(c.Name, "start"):
 				w.Int(int64(r.span.First))
-			case "end_us":
+			case strings.HasPrefix(c.Name, "end"):
 				w.Int(int64(r.span.Last))
-			case "submits":
-				w.Int(r.span.Count)
+			case c.Name == "rule":
+				w.Text(r.rule)
 			default:
-				w.Text(r.by[slices.Index(t.settings.By, c.Name)])
+				w.Int(r.span.Count)
 			}
 		}
 	}

@@ -110,6 +110,9 @@ func (t folderTable) parse(cells []string, columns int) (r row, ok bool) {
 	if !t.settings.Named {
 		number(r.job)
 	}
+	if t.hasRule() {
+		r.rule, cells = strings.Clone(cells[len(cells)-1]), cells[:len(cells)-1]
+	}
 	r.span.Count = number(cells[len(cells)-1])
 	if t.table != spec.EmitResults {
 		r.span.First, r.span.Last = datatypes.Micros(number(cells[keys])), datatypes.Micros(number(cells[keys+1]))

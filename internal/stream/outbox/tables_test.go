@@ -12,10 +12,10 @@ import (
 	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/internal/testenv/statetest"
-	"example.com/jobstages/transforms/stages"
+	"example.com/jobstages/internal/tracker/stages"
 )
 
-var allTables = spec.Settings{EndedBy: datatypes.AnyJob, Stream: spec.Stream{Emit: spec.EmitResults | spec.EmitStages, AlertAt: 2}}
+var allTables = spec.Settings{EndedBy: datatypes.AnyJob, Stream: spec.Stream{Emit: spec.EmitResults | spec.EmitStages, AlertAt: "2"}}
 
 // startWriter claims a folder for a new run. Leaving the claim is like a kill.
 func startWriter(t *testing.T, p Params) (*Claim, func(...stages.Row)) {
@@ -42,7 +42,7 @@ func rowOf(which spec.Emit, name string, first, last datatypes.Micros, submits i
 func collected(t *testing.T, f Folder, which spec.Emit, format spec.Format) string {
 	t.Helper()
 	var b strings.Builder
-	must(t, f.Collect(t.Context(), &b, which, format))
+	must(t, f.Collect(t.Context(), &b, which, spec.Spec{Settings: spec.Settings{Format: format}}))
 	return b.String()
 }
 
@@ -146,7 +146,7 @@ func TestCollectNamesWhatIsWrong(t *testing.T) {
 		"stages-1.csv: line 3:": {"_settings.json": settings, "stages-1.csv": "job_id,start_us,end_us,submits\n1,2,3,4\n1,2,3\n"},
 		"stages-1.csv: line 2:": {"_settings.json": settings, "stages-1.csv": "job_id,start_us,end_us,submits\n1,2,x,4\n"},
 	} {
-		if err := folderWith(t, content).Collect(t.Context(), io.Discard, spec.EmitStages, ""); err == nil || !strings.Contains(err.Error(), want) {
+		if err := folderWith(t, content).Collect(t.Context(), io.Discard, spec.EmitStages, spec.Spec{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

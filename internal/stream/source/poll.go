@@ -62,6 +62,8 @@ type Poll struct {
 
 	events *events
 	update Update
+	// asked is when Slurm had last answered, before the feeds were refreshed.
+	asked time.Time
 }
 
 // Run does the poll's work, and changes State. All that it emits has the watermark from before the
@@ -138,6 +140,9 @@ func (p *Poll) work(ctx context.Context) (Next, error) {
 	if !p.Stopping() && p.stopAsked(ctx) {
 		p.State.Stopping = p.Now()
 	}
+	if p.Params.Spec.Slurm {
+		p.asked, _ = store.Modified(ctx, p.Params.Spec.AskedFile()) // There is none before the first answer.
+	}
 	for _, table := range p.Params.tables() {
 		if err := p.Feeds[table].Refresh(ctx, p); err != nil {
 			return Stop, err
@@ -204,10 +209,14 @@ func (p *Poll) advance() {
 	progress, tables := &p.State.Progress, p.Params.tables()
 	watermark := progress.Watermark()
 	quiet := p.Params.Spec.Stream.MaxDelay > 0 && progress.Dated && !p.waiting()
+	now := p.Now()
+	if p.Params.Spec.Slurm {
+		now, quiet = p.asked, quiet && !p.asked.IsZero()
+	}
 	for _, table := range tables {
 		if quiet {
 			// Each move costs a status, so it is by whole seconds.
-			p.State.Clocks[table].JumpTo(datatypes.Micros(p.Now().Add(-p.Params.Spec.Stream.MaxDelay).Truncate(time.Second).UnixMicro()))
+			p.State.Clocks[table].JumpTo(datatypes.Micros(now.Add(-p.Params.Spec.Stream.MaxDelay).Truncate(time.Second).UnixMicro()))
 		}
 		progress.Of(table).Latest = max(watermark, min(p.State.Clocks[table].Now, p.Feeds[table].Backlog().From))
 	}

@@ -22,7 +22,7 @@ import (
 	"example.com/jobstages/internal/launcher"
 	"example.com/jobstages/internal/sdk/eventtime"
 	"example.com/jobstages/internal/stream/clock"
-	"example.com/jobstages/transforms/stages"
+	"example.com/jobstages/internal/tracker/stages"
 )
 
 // Params is what a source is given. It is part of the graph, and so holds no secret.
@@ -55,7 +55,7 @@ func (p *Params) Tracker() stages.RowParams {
 	s := &p.Spec
 	params := stages.RowParams{
 		TrackParams: stages.TrackParams{Gap: s.Gap, Range: s.Range(true), ForgetAfter: s.ForgetAfter(), KeepUnended: s.Stream.ForgetAfter == 0},
-		Emit:        s.Stream.Emit, EveryJob: s.EveryJob(), AlertAt: s.Stream.AlertAt, Grouped: len(s.By) > 0,
+		Emit:        s.Stream.Emit, EveryJob: s.EveryJob(), Alerts: s.AlertRules, Grouped: len(s.By) > 0,
 	}
 	if p.InMemory {
 		params.Shards = jobShards

@@ -27,7 +27,8 @@ func upTo(first, last int64) (seconds []int64) {
 func (b *bench) drain() (seconds []int64) {
 	b.t.Helper()
 	b.poll(0)
-	for b.poll(time.Second) == source.ResumeNow {
+	for next := source.ResumeNow; next == source.ResumeNow; {
+		next = b.poll(time.Second)
 	}
 	for _, e := range b.events {
 		var s int64

@@ -26,7 +26,7 @@ func init() {
 var tables = [...]spec.Table{spec.Tasks, spec.Jobs}
 
 // Read yields the SUBMITs and the ending events that are not too late, in the form that
-// stages.Track takes. Each element has the watermark from before its poll as its timestamp, so
+// stages.TrackRows takes. Each element has the watermark from before its poll as its timestamp, so
 // nothing travels behind the watermark.
 //
 // It returns a PCollection<KV<string, dedup.Batch>> and a PCollection<source.Update>.

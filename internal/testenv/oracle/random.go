@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // Random returns a shuffled trace of interleaved jobs, made to be hard at gap: many pauses lie within a
@@ -85,4 +86,27 @@ func writeParts(dir string, events []Event, parts int, render func([]Event) []by
 		}
 	}
 	return nil
+}
+
+// Step is some events of a stream. None of these or of a later step lies before its Watermark.
+type Step struct {
+	Watermark int64
+	Trace
+}
+
+// Stream leaves out the times that no watermark reaches, and cuts the rest into steps, each in no order.
+func (t Trace) Stream(steps int) (kept Trace, stream []Step) {
+	isFar := func(e Event) bool { return e.Time > 1e15 }
+	kept = Trace{slices.DeleteFunc(slices.Clone(t.Tasks), isFar), slices.DeleteFunc(slices.Clone(t.Jobs), isFar)}
+	var times []int64
+	for _, e := range slices.Concat(kept.Tasks, kept.Jobs) {
+		times = append(times, e.Time)
+	}
+	slices.Sort(times)
+	for i := range steps {
+		from, to := times[i*len(times)/steps], append(times, math.MaxInt64)[(i+1)*len(times)/steps]
+		isOutside := func(e Event) bool { return e.Time < from || e.Time >= to }
+		stream = append(stream, Step{from, Trace{slices.DeleteFunc(slices.Clone(kept.Tasks), isOutside), slices.DeleteFunc(slices.Clone(kept.Jobs), isOutside)}})
+	}
+	return kept, stream
 }

@@ -17,10 +17,10 @@ import (
 
 var (
 	arrayStart    = regexp.MustCompile(`^\s*\[\s*(\{|\]\s*(\[|$))`)
-	envelopeStart = regexp.MustCompile(`^\s*\{\s*"(jobs|meta|errors|warnings)"`)
+	envelopeStart = regexp.MustCompile(`^\s*\{\s*"(jobs|meta|errors|warnings|last_backfill|last_update)"`)
 	jobsArray     = regexp.MustCompile(`"jobs"\s*:\s*\[`)
-	// envelopeKeys are those at the top of sacct --json. An object with any other is a row of JSON Lines.
-	envelopeKeys = []string{"jobs", "meta", "errors", "warnings"}
+	// envelopeKeys are those at the top of sacct --json and squeue --json. An object with any other is a row of JSON Lines.
+	envelopeKeys = []string{"jobs", "meta", "errors", "warnings", "last_backfill", "last_update"}
 )
 
 // rewriteArray makes JSON Lines of an array of objects, and of the array "jobs" that sacct --json writes.

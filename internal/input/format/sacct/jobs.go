@@ -48,7 +48,7 @@ func (j Jobs) Exempt(isPlainID func(id []byte) bool) {
 	}
 }
 
-var errArrayCut = errors.New("is a job array that sacct has cut short; export it again with SLURM_BITSTR_LEN=0")
+var errArrayCut = errors.New("is a job array that Slurm has cut short; export it again with SLURM_BITSTR_LEN=0")
 
 // Add takes a row that is no step. id may be nil for the one in its column, and may name an array's pending members.
 func (j Jobs) Add(cells [][]byte, out columns.Output, id []byte) error {

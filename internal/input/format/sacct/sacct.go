@@ -1,5 +1,5 @@
-// Package sacct is what Slurm's command of that name writes. [Format] is its text, with --parsable or
-// --parsable2. The schemas know its columns in any other format, and the same rules then apply.
+// Package sacct is what Slurm writes about its jobs. [Format] is the text of its command sacct, with --parsable or
+// --parsable2, and [Completions] its completion log. The schemas know the columns of those and of squeue in any other format.
 package sacct
 
 import (
@@ -64,6 +64,9 @@ func (f *file) open(head *format.Head, at int) (*format.Table, error) {
 		if titles := strings.Fields(header); idPlace(titles) >= 0 && isSlurm(head, titles, nil) && !head.Flags.MapsAny() {
 			return nil, errors.New("is sacct's table for reading, which cuts long values short; " + advice)
 		}
+		return nil, nil
+	}
+	if isSqueue(strings.Split(header, string(f.delimiter))) {
 		return nil, nil
 	}
 	titles := f.titles(header, head.Flags)

@@ -27,7 +27,7 @@ func TestEveryFormGivesTheSameJobs(t *testing.T) {
 		for _, r := range got {
 			tasks = append(tasks, r.Values[0])
 		}
-		report.IDs = ""
+		report.IDs, report.Starts = "", false
 		if err != nil || strings.Join(tasks, " ") != "7 8_1 8_2 8_3 8_5 8_9 9+0" || report.PassedOver["job steps"] != 1 || report.Log != (spec.Log{Named: true, NamedTasks: true, Dated: true, BatchLog: true, AllSubmits: true, JobsAreUsers: true}) {
 			t.Errorf("%s: got %v, %+v, %v", name, got, report, err)
 		}

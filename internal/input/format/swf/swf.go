@@ -159,6 +159,10 @@ func (f *file) open(head *format.Head) (*format.Table, error) {
 	}
 	l.Dated = l.Clock.Origin > 0
 	l.Zone, l.Flags.Spec = f.zone, l.Flags.Spec.InZoneOfLog(f.zone)
+	if l.DateZone, err = spec.LoadZone(l.Flags.Spec.Layout); err != nil {
+		return nil, err
+	}
+	l.Starts, l.Ends = true, true
 	l.Endings = len(f.rows) == 0 || slices.ContainsFunc(f.rows, func(row [][]byte) bool { return !isUnknown(row[status]) })
 	f.rows = nil // They lie in a chunk that is used again.
 	return &format.Table{Layout: l, First: head.Lines[0], NewDecoder: format.EachLine(f.decode)}, nil

@@ -1,5 +1,5 @@
 // Generate writes the demo's trace into the working directory: a day on a small cluster, whose jobs
-// submit their tasks in waves. The seed is fixed.
+// submit their tasks in waves. It also writes the demo's batch log. The seeds are fixed.
 package main
 
 import (
@@ -36,7 +36,7 @@ type cluster struct {
 
 func main() {
 	tasks, jobs := generate()
-	if err := errors.Join(write("task_events.csv.gz", tasks), write("job_events.csv.gz", jobs)); err != nil {
+	if err := errors.Join(write("task_events.csv.gz", tasks), write("job_events.csv.gz", jobs), write("sacct.txt.gz", generateBatchLog())); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -43,9 +43,13 @@ for (const series of report.series) series.origin = facts.comparesLogs ? parseRo
 /** @type {(row: Row) => number} */
 const timeOf = (row) => row.minute - row.series.origin;
 
-/** @type {(width: number) => object} */
-function timeAxis(width) {
-  const [from, last] = d3.extent(rowsOf("submits-over-time", facts.comparesLogs ? shownSeries() : report.series), timeOf), to = last + report.stepMinutes;
+/**
+ * It covers the SUBMITs, and any further minutes.
+ * @type {(width: number, further?: number[]) => object}
+ */
+function timeAxis(width, further = []) {
+  const [first, last] = d3.extent(rowsOf("submits-over-time", facts.comparesLogs ? shownSeries() : report.series), timeOf);
+  const [from, to] = d3.extent([first, last + report.stepMinutes, ...further]);
   if (facts.dated && !facts.comparesLogs) {
     const dates = d3.scaleUtc([from * 6e4, to * 6e4], [0, 1]), ticks = dates.ticks(Math.max(3, width / 100)).filter((tick) => tick % 6e4 === 0);
     // A time of day alone would come twice on an axis of a day or more.

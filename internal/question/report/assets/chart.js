@@ -12,6 +12,7 @@
  * @property {(row: Row) => number | undefined} [height] The row's place on the y axis, where dots lie so close that x alone cannot tell them apart.
  * @property {(row: Row) => string} value
  * @property {boolean} [upright]
+ * @property {boolean} [named] Its rows have series of their own, which the readout names.
  */
 
 /** Each of these draws its chart again. */
@@ -41,7 +42,7 @@ function addReadout(holder, chart) {
     box.style("left", left ? 0 : null).style("right", left ? null : 0).style("top", chart.upright ? `${drawn.top + stop.pixel + 12}px` : null);
     box.append("b").text(`${chart.place(stop.rows[0])} `);
     for (const row of stop.rows) {
-      const line = box.append("div"), named = facts.by && !chart.upright;
+      const line = box.append("div"), named = chart.named ?? (facts.by && !chart.upright);
       if (named) line.append(() => swatch(row.series));
       line.append("span").text(`${named ? `${labelOf(row.series, 20)}: ` : ""}${chart.value(row)} `);
     }
@@ -88,8 +89,8 @@ function addChart(id, chart) {
 
   // A saved chart has one size, whatever the window's.
   const savedSVG = () => {
-    const width = 640, title = facts.by ? `${name}, by ${facts.by}` : name;
-    const caption = `${subject()}. ${section.select("p").text()}`;
+    const width = 640, title = facts.by && !chart.named ? `${name}, by ${facts.by}` : name;
+    const caption = `${subject(id)}. ${section.select("p").text()}`;
     return new XMLSerializer().serializeToString(figure(chart.draw(rowsToDraw(), width), width, { title, caption }).svg);
   };
   const save = section.append("div").attr("class", "save");

@@ -193,6 +193,31 @@ const largestStages = {
   },
 };
 
+const queueStep = { ...step, x2: (row) => timeOf(row) + report.queueMinutes };
+
+/** @type {Chart} */
+const waitingJobs = {
+  named: true, at: (row) => timeOf(row) + report.queueMinutes / 2,
+  place: (row) => `${duration(report.queueMinutes * 60)} from ${instant(row.minute * 60e6, "%H:%M")}`,
+  value: (row) => `${number(Number(row.waiting.toPrecision(3)))} waiting`,
+  drawn: (rows) => d3.groups(rows, (row) => row.name).flatMap(([name, own], i) => {
+    const series = { label: name || `other ${facts.job}s`, cut: Boolean(name), colour: name ? palette[i] : grey, origin: 0 };
+    return own.map((row) => ({ ...row, series }));
+  }),
+  draw: (rows, width) => ({
+    x: timeAxis(width, [d3.min(rows, timeOf), d3.max(rows, queueStep.x2)]), key: seriesIn(rows),
+    y: linearAxis(d3.max(d3.rollup(rows, (all) => d3.sum(all, (row) => row.waiting), timeOf).values()), `${Tasks} waiting`, false),
+    marks: [Plot.rectY(rows, Plot.stackY({ ...queueStep, x: waitingJobs.at, y: "waiting", fill: (row) => row.series.colour }))],
+  }),
+};
+
+// A length of under a second is drawn as the half second before the first.
+const stageLengths = histogram(facts.stage, {
+  low: (row) => row.below_s / 2, high: (row) => row.below_s,
+  place: (row) => (row.from_s ? `${duration(row.from_s)} to ${duration(row.below_s)}` : "Under 1 s"),
+  x: (_, to) => durationAxis(0.5, Math.max(to, 60), `Length of the ${facts.stage} (log scale)`),
+});
+
 /** @type {(column: string, y: (most: number) => object, value: (row: Row) => string) => Chart} */
 const bySize = (column, y, value) => ({
   at: stageSizes.dot, place: (row) => `${Stages} of ${stageSizes.place(row)}`, value: (row) => `${value(row)}, in ${count(row.stages, facts.stage)}`,
@@ -256,10 +281,12 @@ d3.select("#shares").property("defaultChecked", choices.shares).on("change", ({ 
 });
 
 addChart("later-stages", laterStages);
+addChart("waiting-jobs", waitingJobs);
 addChart("largest-stages", largestStages);
 addChart("waits-by-size", waitsBySize);
 addChart("failures-by-size", failuresBySize);
 addChart("stage-sizes", histogram(facts.stage, stageSizes));
+addChart("stage-lengths", stageLengths);
 addChart("stages-per-job", histogram(facts.part, doublings(facts.part, facts.stage)));
 addChart("pauses", pauses);
 addChart("stages-by-gap", laterByGap);

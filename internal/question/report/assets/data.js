@@ -12,9 +12,15 @@ const choices = { shares: facts.comparesLogs };
 /** @type {() => Series[]} */
 const shownSeries = () => report.series.filter((series) => !series.hidden);
 
+/** Holds the charts that are of all jobs, however they are grouped. */
+const whole = { csv: report.whole, origin: 0 };
+
+/** @type {(id: string) => Series[]} */
+const seriesFor = (id) => (id in whole.csv ? [whole] : shownSeries());
+
 /** @type {(series: Series, id: string) => Row[]} */
 function parseRows(series, id) {
-  const [names, ...lines] = d3.csvParseRows(series.csv[id], (cells) => cells.slice(facts.by ? 1 : 0));
+  const [names, ...lines] = d3.csvParseRows(series.csv[id], (cells) => cells.slice(facts.by && series !== whole ? 1 : 0));
   return lines.map((cells) => {
     const row = { series };
     names.forEach((name, i) => {
@@ -29,20 +35,20 @@ function parseRows(series, id) {
 }
 
 /** @type {(id: string, all?: Series[]) => Row[]} */
-const rowsOf = (id, all = shownSeries()) => all.flatMap((series) => parseRows(series, id));
+const rowsOf = (id, all = seriesFor(id)) => all.flatMap((series) => parseRows(series, id));
 
 /** @type {(id: string) => string} */
-const csvOf = (id) => shownSeries().map(({ csv }, i) => csv[id].slice(i && csv[id].indexOf("\n") + 1)).join("");
+const csvOf = (id) => seriesFor(id).map(({ csv }, i) => csv[id].slice(i && csv[id].indexOf("\n") + 1)).join("");
 
 /** @type {(rows: Row[]) => Series[]} */
 const seriesIn = (rows) => [...new Set(rows.map((row) => row.series))];
 
 /**
  * Says which jobs the charts show.
- * @type {() => string}
+ * @type {(id: string) => string}
  */
-function subject() {
+function subject(id) {
   const shown = shownSeries();
-  if (shown.length === report.series.length) return document.title;
+  if (shown.length === report.series.length || id in whole.csv) return document.title;
   return `${Stages} of the ${facts.selected}s of ${facts.by} ${shown.map((series) => series.name).join("; ")} only, at a gap of ${report.gapLabel}`;
 }

@@ -14,8 +14,8 @@ type Counts struct {
 	// stages after a job's first that hold a task's first SUBMIT. Both leave out the JobsWithoutTasks,
 	// whose input has no task index.
 	Resubmits, LaterWithNewTasks, JobsWithoutTasks int64 `json:",omitempty"`
-	// StageSizes and StagesPerJob are binned by the count's length in bits.
-	StageSizes, StagesPerJob Histogram `json:",omitempty"`
+	// StageSizes and StagesPerJob are binned by the count's length in bits, and StageLengths by that of the whole seconds.
+	StageSizes, StagesPerJob, StageLengths Histogram `json:",omitempty"`
 	// LaterAtGap and DifferingAtGap are binned by the index in [Params.Gaps]. They count the stages after a
 	// job's first at that gap, and the jobs whose result there differs from that at [Params.Gap].
 	LaterAtGap, DifferingAtGap Histogram `json:",omitempty"`
@@ -45,6 +45,7 @@ func (c *Counts) Add(o *Counts) {
 	c.JobsWithoutTasks += o.JobsWithoutTasks
 	c.StageSizes.addAll(o.StageSizes)
 	c.StagesPerJob.addAll(o.StagesPerJob)
+	c.StageLengths.addAll(o.StageLengths)
 	c.LaterAtGap.addAll(o.LaterAtGap)
 	c.DifferingAtGap.addAll(o.DifferingAtGap)
 	c.BySize.add(o.BySize)

@@ -23,6 +23,7 @@ type Digest struct {
 	Groups map[string]*Counts
 	// ByLargest and ByStages hold the jobs that the digest lists.
 	ByLargest, ByStages Ranking
+	Floods              Floods
 }
 
 // Whole counts each job once, however many parts it is split into.
@@ -73,6 +74,9 @@ func (d *Digest) AddJob(state *job.State) {
 	if len(state.Spans) == 0 {
 		return
 	}
+	if len(state.Rows) > 0 {
+		d.Floods.addJob(state, d.Params.Gap)
+	}
 	row := Job{ID: state.ID, Group: key, Stages: counts.Stages, Largest: job.MostSubmits(stages.Spans)}
 	large := d.ByLargest.admits(byLargest, row)
 	split := row.Stages > 1 && d.ByStages.admits(byStages, row)
@@ -103,6 +107,7 @@ func stagesOf(s job.Submits, gap datatypes.Micros) job.Submits {
 func (d *Digest) Add(o Digest) {
 	d.Counts.Add(&o.Counts)
 	d.Whole.add(o.Whole)
+	d.Floods.add(o.Floods)
 	if len(d.Groups) < len(o.Groups) {
 		d.Groups, o.Groups = o.Groups, d.Groups
 	}

@@ -37,6 +37,14 @@ func (h *Histogram) addAll(o Histogram) {
 	}
 }
 
+// at returns the counts in bins of a width that their own divides.
+func (h Histogram) at(width int64) (wide Histogram) {
+	for _, b := range h {
+		wide.add(RoundDown(b.At, width), b.N)
+	}
+	return wide
+}
+
 // Total adds up the counts.
 func (h Histogram) Total() (n int64) {
 	for _, b := range h {

@@ -71,6 +71,7 @@ func (c *Counts) countStages(id datatypes.JobID, stages job.Submits) {
 		}
 		bin := bitLength(s.Count)
 		c.StageSizes.add(bin, 1)
+		c.StageLengths.add(bitLength(int64(uint64(span.Last-span.First)/1e6)), 1)
 		c.Started.add(bin, s.Started)
 		c.WaitMillis.add(bin, s.WaitMillis)
 		c.Ended.add(bin, s.Ended)

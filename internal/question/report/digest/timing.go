@@ -52,13 +52,7 @@ type Series struct {
 }
 
 // At returns the counts at a step that is no shorter than the series' own.
-func (s Series) At(step int64) Histogram {
-	var h Histogram
-	for _, b := range s.Bins {
-		h.add(RoundDown(b.At, step), b.N)
-	}
-	return h
-}
+func (s Series) At(step int64) Histogram { return s.Bins.at(step) }
 
 // cover widens the series to hold the minutes first to last, and returns its step.
 func (s *Series) cover(first, last int64) int64 {
