@@ -4,7 +4,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 # Tools and long traces are kept here, outside the checkout.
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jobstages
-TAGS := flink,dataflow,recovery,browser,peers,kafka
+TAGS := flink,dataflow,recovery,browser,peers,kafka,slurm
 
 # Real traces and their answers, for the tests and benchmarks that use them.
 export JOBSTAGES_DATA ?= $(abspath ../shared)
