@@ -85,8 +85,11 @@ func checkContinues(t *testing.T, earlier, all []string) {
 func TestReleaseSavepointRescaled(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, program string) {
 		s := newStream(t)
-		s.program = program
-		s.finishFrom(s.partWay())
+		// The early releases take many seconds for a checkpoint behind a backlog. Only their savepoint is of interest.
+		s.program, s.onDemand = program, true
+		savepoint := s.partWay()
+		s.onDemand = false
+		s.finishFrom(savepoint)
 	})
 }
 

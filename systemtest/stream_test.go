@@ -3,6 +3,8 @@
 package systemtest
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
@@ -35,6 +37,7 @@ type stream struct {
 	lastRemoved, copies int
 	program             string // the build of jobstages that starts the job
 	onDemand            bool   // the job takes a checkpoint only when the test asks for one
+	described           bool
 }
 
 func newStream(t *testing.T) *stream {
@@ -64,6 +67,7 @@ func (s *stream) command(args ...string) *process {
 func (s *stream) adopt(p *process, parallelism int) {
 	s.t.Helper()
 	s.launcher, s.job = p, s.c.job(s.t, p)
+	s.t.Cleanup(s.describeFailure)
 	await(s.t, "the job to get to work", func() bool { return s.alive().Working() })
 	widest := 0
 	// This answer comes from a cache, which may be from before the job had any steps.
@@ -75,6 +79,30 @@ func (s *stream) adopt(p *process, parallelism int) {
 	})
 	if widest != parallelism {
 		s.t.Fatalf("the job runs at parallelism %d, want %d", widest, parallelism)
+	}
+}
+
+// describeFailure logs what Flink knows of the job, since the cluster's logs go with it.
+func (s *stream) describeFailure() {
+	if !s.t.Failed() || s.described {
+		return
+	}
+	s.described = true
+	ctx := context.WithoutCancel(s.t.Context())
+	for _, path := range []string{"/exceptions", "/checkpoints"} {
+		answer, err := flink.Get[json.RawMessage](ctx, s.job.Cluster, "/jobs/"+s.job.ID+path)
+		s.t.Logf("%s: %.6000s (%v)", path, answer, err)
+	}
+	all, _ := flink.Get[struct{ TaskManagers []struct{ ID string } }](ctx, s.job.Cluster, "/taskmanagers") // The above has the error.
+	for _, manager := range all.TaskManagers {
+		dump, _ := flink.Get[struct {
+			ThreadInfos []struct{ StringifiedThreadInfo string }
+		}](ctx, s.job.Cluster, "/taskmanagers/"+manager.ID+"/thread-dump")
+		for _, thread := range dump.ThreadInfos {
+			if strings.Contains(thread.StringifiedThreadInfo, "org.apache.beam.runners") {
+				s.t.Logf("%.3000s", thread.StringifiedThreadInfo)
+			}
+		}
 	}
 }
 
