@@ -1,7 +1,7 @@
 # The comparison with the peers. docs/performance.md explains it.
 .PHONY: bench bench-inputs bench-follow bench-kafka test-peers
 
-# The other suites are whole, jobs, limits, shapes, commands and flink.
+# The other suites are whole, jobs, limits, shapes, commands, flink and cluster.
 SUITES ?= main,parquet,logs,cores,columns,memory,release,follow,plans
 WITH ?= polars,duckdb,igzip
 RUNS ?= 5

@@ -22,6 +22,11 @@ type columnQuery struct {
 
 var columnQueries = []columnQuery{
 	{
+		title: "`sessions`", call: "sessions", script: "session_table_polars.py", speed: 1, megabytes: 600,
+		rows: `"user", session, start, "end", jobs, calls, peak_rate, peak_jobs, round(mean_wait_s + 1e-7, 3), round(failed + 1e-7, 3), ` +
+			"round(core_hours + 1e-7, 3) FROM read_csv(getenv('OUTPUT'))",
+	},
+	{
 		title: "`stages --by queue` with two measures", call: "stages --by queue --measure cores=sum(cores) --measure wait=mean(wait_s)",
 		script: "sessions_polars.py", speed: 2.5, megabytes: 300,
 		// Polars adds floats, so its means may differ in their last digits.

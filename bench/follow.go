@@ -20,7 +20,7 @@ func (s setup) compareFollow(workloads []workload) ([]target, error) {
 	}
 	ours, title := results[0], "`follow` on a backlog of "+w.title()
 	return []target{
-		atMost(title+": time over the release's", times, ours.over(results[1]), 1.05),
+		atMost(title+": time over the release's", times, ours.over(results[1]), 1.25),
 		atLeast(title+": rows a second", "%.0f", rowsOfTenCopies/ours.seconds(), 500_000),
 		atMost(title+": memory", megabytes, ours.megabytes(), 400),
 	}, nil

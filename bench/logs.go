@@ -26,6 +26,7 @@ var ownLogs = map[string]ownLog{
 	"extreme/users.txt":    {title: "A million users"},
 	"extreme/accounts.txt": {title: "A million values of `--by`"},
 	"extreme/array.txt":    {title: "An array of five million"},
+	"extreme/one-user.txt": {title: "One user with five million jobs"},
 }
 
 // logQueries write the folders of the ownLogs.

@@ -31,9 +31,10 @@ var suites = map[string]suite{
 	"logs":     {defaults(usualLogs...), setup.compareOnLogs},
 	"cores":    {defaults("plain-x10", "parquet-x10", "named/named.csv", "named/named.parquet"), setup.compareCores},
 	"columns":  {defaults("sacct/sacct.txt"), setup.compareColumns},
-	"memory":   {defaults("extreme/users.txt", "extreme/accounts.txt", "extreme/array.txt"), setup.compareMemory},
+	"memory":   {defaults("extreme/users.txt", "extreme/accounts.txt", "extreme/array.txt", "extreme/one-user.txt"), setup.compareMemory},
 	"commands": {withAny(defaults("x1")), setup.compareCommands},
 	"shapes":   {shapeWorkloads(), setup.compareShapes},
+	"cluster":  {defaults("x10", "x55"), setup.compareOnCluster},
 	"flink":    {defaults("part-1", "x1", "x10"), setup.compareWithFlink},
 }
 

@@ -23,14 +23,16 @@ import org.apache.flink.streaming.api.windowing.assigners.EventTimeSessionWindow
 import org.apache.flink.util.CloseableIterator;
 import org.apache.flink.util.Collector;
 
-/** The same job on Flink's own DataStream API. Arguments: TRACE_DIR OUTPUT. */
+/** The same job on Flink's own DataStream API. Arguments: TRACE_DIR OUTPUT, and for a cluster on this machine REST_PORT PARALLELISM JAR. */
 public class FlinkLongestStage {
   public static void main(String[] args) throws Exception {
     Configuration conf = new Configuration();
     conf.setString("rest.bind-address", "127.0.0.1");
     conf.setString("jobmanager.bind-host", "127.0.0.1");
     conf.setString("taskmanager.bind-host", "127.0.0.1");
-    StreamExecutionEnvironment env = StreamExecutionEnvironment.createLocalEnvironment(Runtime.getRuntime().availableProcessors(), conf);
+    StreamExecutionEnvironment env = args.length > 2
+        ? StreamExecutionEnvironment.createRemoteEnvironment("127.0.0.1", Integer.parseInt(args[2]), Integer.parseInt(args[3]), args[4])
+        : StreamExecutionEnvironment.createLocalEnvironment(Runtime.getRuntime().availableProcessors(), conf);
     env.getConfig().enableObjectReuse();
 
     DataStream<Tuple2<Long, Long>> stages = events(env, args[0] + "/task_events", 5, "0")
