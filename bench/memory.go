@@ -34,7 +34,10 @@ func (s setup) compareMemory(workloads []workload) (targets []target, err error)
 		if err != nil {
 			return nil, err
 		}
-		peak := max(results[0].megabytes(), results[1].megabytes(), results[2].megabytes(), results[3].megabytes())
+		peak := max(results[0].megabytes(), results[1].megabytes(), results[2].megabytes())
+		if extremeCalls[w.trace].submits[0] == 5e6 { // For the others, sessions sorts two million rows, and has no target.
+			peak = max(peak, results[3].megabytes())
+		}
 		targets = append(targets, atMost(w.title()+": most memory", megabytes, peak, 600))
 	}
 	return targets, nil

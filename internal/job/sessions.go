@@ -19,7 +19,7 @@ type Load struct {
 // user after another.
 type Stays struct {
 	jobs []stay
-	ends []datatypes.Micros
+	room []int64
 }
 
 type stay struct{ submit, end datatypes.Micros }
@@ -72,19 +72,25 @@ func (s *Stays) Sessions(gap datatypes.Micros, by spec.Definition) (sessions []L
 // Whole takes all the jobs together.
 func (s *Stays) Whole(gap datatypes.Micros) Load { return s.load(s.jobs, gap) }
 
+// Room lends a number for each job, until the next call of any method.
+func (s *Stays) Room() []int64 {
+	s.room = slices.Grow(s.room[:0], len(s.jobs))
+	return s.room[:len(s.jobs)]
+}
+
 func (s *Stays) load(jobs []stay, gap datatypes.Micros) Load {
-	s.ends = slices.Grow(s.ends[:0], len(jobs))
-	for _, job := range jobs {
-		s.ends = append(s.ends, job.end)
+	ends := s.Room()[:len(jobs)]
+	for i, job := range jobs {
+		ends[i] = int64(job.end)
 	}
-	slices.Sort(s.ends)
+	slices.Sort(ends)
 	l := Load{Span: datatypes.Span{First: jobs[0].submit, Last: jobs[len(jobs)-1].submit, Count: int64(len(jobs))}}
 	early, ended := 0, 0
 	for i, job := range jobs {
 		for jobs[early].submit.Plus(gap) < job.submit {
 			early++
 		}
-		for s.ends[ended] < job.submit {
+		for ends[ended] < int64(job.submit) {
 			ended++
 		}
 		l.PeakRate, l.PeakJobs = max(l.PeakRate, int64(i+1-early)), max(l.PeakJobs, int64(i+1-ended))

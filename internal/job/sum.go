@@ -63,9 +63,9 @@ func (s *Sum) Add(o Sum) {
 
 // Result is what a measure has come to. Its zero value is that of no values.
 type Result struct {
-	Present, IsInt bool    `json:",omitempty"`
-	Int            int64   `json:",omitempty"`
-	Float          float64 `json:",omitempty"`
+	Present, IsInt bool
+	Int            int64
+	Float          float64
 }
 
 // Result returns the measure's. It may sort the values.

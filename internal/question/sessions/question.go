@@ -10,13 +10,13 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"example.com/jobstages/datatypes"
 	"example.com/jobstages/internal/job"
 	"example.com/jobstages/internal/question"
 	"example.com/jobstages/internal/question/publish"
 	"example.com/jobstages/internal/question/table"
 	"example.com/jobstages/internal/sdk/coders"
 	"example.com/jobstages/internal/sdk/fault"
+	"example.com/jobstages/internal/sdk/wire"
 	"example.com/jobstages/internal/spec"
 	"example.com/jobstages/transforms/stages"
 )
@@ -78,7 +78,7 @@ func (fn *summarizeFn) ProcessElement(users job.Packed) Summaries {
 func (q Question) RowsOf(query stages.Query, users job.Packed) (all Summaries) {
 	s := summarizer{Question: q, gap: query.StageGap()}
 	for state := range users.All() {
-		all.Rows = append(all.Rows, s.summarize(state)...)
+		all.add(state.Key(), s.summarize(state))
 	}
 	return all
 }
@@ -106,45 +106,33 @@ func (q Question) Render(to io.Writer, in *question.Input, rows iter.Seq[Summari
 	if q.Definition != spec.Arrival && !log.Ends && in.Summary.Submits > 0 {
 		return fault.Configf("{definition} %s needs the times at which jobs ended, which this log lacks", string(q.Definition))
 	}
-	var all []*Summary
+	var all []userRows
+	count := 0
 	for some := range rows {
-		for i := range some.Rows {
-			all = append(all, &some.Rows[i])
-		}
+		all, count = slices.AppendSeq(all, some.users()), count+some.Rows
 	}
-	publish.SortByJob(in.Stats, all, func(s *Summary) job.Key { return s.Key })
-	for i, s := range all {
-		if i == 0 || all[i-1].ID != s.ID {
+	publish.SortByJob(in.Stats, all, func(u userRows) job.Key { return u.Key })
+	for i, u := range all {
+		if i == 0 || all[i-1].ID != u.ID {
 			in.CountJobs(1, 0)
 		}
-	}
-	for ofUser := range runs(all) {
-		slices.SortFunc(ofUser, func(a, b *Summary) int { return cmp.Compare(a.Session, b.Session) })
 	}
 
 	in.Dates = in.Dates || log.Dated
 	t := question.Table{Columns: q.columns(in), Sorted: true}
 	t.Rank = q.rank(t.Columns, log)
 	return in.WriteTable(to, t, func(w *table.Writer) {
-		for _, s := range all {
-			in.JobCells(s.Key).AddTo(w)
-			q.addRow(w, s, log)
+		w.Expect(count)
+		var s summary
+		for _, u := range all {
+			user := in.JobCells(u.Key)
+			for b := (wire.Buffer{Data: u.packed}); len(b.Data) > 0; {
+				s.decode(&b)
+				user.AddTo(w)
+				q.addRow(w, &s, log)
+			}
 		}
 	})
-}
-
-// runs yields the neighbours that have one key.
-func runs(all []*Summary) iter.Seq[[]*Summary] {
-	return func(yield func([]*Summary) bool) {
-		for first, end := 0, 0; first < len(all); first = end {
-			for end < len(all) && all[end].Key == all[first].Key {
-				end++
-			}
-			if !yield(all[first:end]) {
-				return
-			}
-		}
-	}
 }
 
 // rank returns the column to sort by. A time's is known by either of its names.
@@ -160,7 +148,7 @@ func (q Question) rank(columns []table.Column, log spec.Log) string {
 	return "jobs"
 }
 
-func (q Question) addRow(w *table.Writer, s *Summary, log spec.Log) {
+func (q Question) addRow(w *table.Writer, s *summary, log spec.Log) {
 	if q.Users {
 		w.Int(s.Session, s.Largest)
 	} else {
@@ -175,18 +163,3 @@ func (q Question) addRow(w *table.Writer, s *Summary, log spec.Log) {
 		question.AddMeasure(w, result)
 	}
 }
-
-// Summaries is some rows of the table.
-type Summaries struct{ Rows []Summary }
-
-// Summary is a session, or all of a user's.
-type Summary struct {
-	job.Key
-	job.Load
-	// Session is its number, or the number of the user's. Largest counts the jobs of the largest of those.
-	Session, Largest, Calls, Waiting int64
-	// Results has the columns from mean_wait_s on.
-	Results []job.Result
-}
-
-func (s *Summary) holds(t datatypes.Micros) bool { return t >= s.First && t <= s.Last }

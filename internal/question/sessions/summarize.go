@@ -21,18 +21,22 @@ type summarizer struct {
 
 // summarize passes over the jobs twice, to find the sessions and then to add up their values. So a job is unpacked
 // into no more than its two times.
-func (z *summarizer) summarize(state *job.State) (rows []Summary) {
+func (z *summarizer) summarize(state *job.State) (rows []summary) {
 	z.stays.Read(state)
 	var largest int64
 	for i, load := range z.stays.Sessions(z.gap, z.Definition) {
-		rows = append(rows, Summary{Key: state.Key(), Load: load, Session: int64(i + 1)})
+		rows = append(rows, summary{Load: load, Session: int64(i + 1)})
 		largest = max(largest, load.Count)
 	}
 	if z.Users {
-		rows = []Summary{{Key: state.Key(), Load: z.stays.Whole(z.gap), Session: int64(len(rows)), Largest: largest}}
+		rows = []summary{{Load: z.stays.Whole(z.gap), Session: int64(len(rows)), Largest: largest}}
 	}
 
 	totals, at := make([]totals, len(rows)), 0
+	room := z.stays.Room()
+	for i := range rows {
+		totals[i].calls, room = room[:0:rows[i].Count], room[rows[i].Count:]
+	}
 	for row := range state.Rows.All() {
 		if !rows[at].holds(row.Time) {
 			at = sort.Search(len(rows), func(i int) bool { return rows[i].Last >= row.Time })
@@ -77,7 +81,7 @@ func addTo(sum *job.Sum, fn spec.Func, n cell.Number) {
 	}
 }
 
-func (t *totals) fill(row *Summary) {
+func (t *totals) fill(row *summary) {
 	slices.Sort(t.calls)
 	row.Waiting, row.Calls = t.waiting, int64(len(slices.Compact(t.calls)))
 	row.Results = []job.Result{t.wait.Result(), t.failed.Result(), t.cores.hours(), t.gpus.hours()}

@@ -17,6 +17,11 @@ func (w *Writer) Top(rows int, column string) {
 	w.top = &top{rows, slices.IndexFunc(w.columns, func(c Column) bool { return c.Name == column })}
 }
 
+// Expect makes room for the rows that [Writer.Top] will hold, of so many that are to come.
+func (w *Writer) Expect(rows int) {
+	w.open.cells = slices.Grow(w.open.cells, min(rows, w.top.rows)*len(w.columns))
+}
+
 // rankRow is called after each row. It bounds the rows held at about twice those that are wanted.
 func (w *Writer) rankRow() {
 	const fewRows = 1 << 9
