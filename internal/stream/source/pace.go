@@ -10,7 +10,7 @@ import (
 )
 
 // maxInFlight bounds the bytes of events that are emitted and not yet processed.
-const maxInFlight = 16 << 20
+const maxInFlight = 8 << 20
 
 // pacer stands in for the back pressure that Prism lacks: left alone, a source would move a whole backlog
 // into Prism's memory. It works where the source and the writer share a process, as they do there.
